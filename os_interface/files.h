@@ -1,0 +1,19 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace nadir::os {
+
+/// A whole file, of at most `limit` bytes. Throws an Error whose code says why it cannot be read:
+/// INSUFFICIENT_PERMISSIONS, NOT_AVAILABLE and so on.
+std::string readFile(const std::filesystem::path &path, size_t limit = size_t{16} << 20);
+
+/// Readers see the old file or the new one, never a part. The file is private to this user.
+void replaceFile(const std::filesystem::path &path, std::string_view contents);
+
+/// Creates the folder if it is missing. Throws an Error unless it is this user's, and only theirs to write.
+void requirePrivateDirectory(const std::filesystem::path &path);
+
+} // namespace nadir::os

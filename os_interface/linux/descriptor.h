@@ -1,0 +1,43 @@
+// File descriptors, and errno.
+#pragma once
+
+#include <unistd.h>
+
+#include <cerrno>
+#include <string_view>
+#include <utility>
+
+namespace nadir::os {
+
+class Descriptor {
+public:
+    explicit Descriptor(int number = -1) : number_(number) {}
+    Descriptor(Descriptor &&other) noexcept : number_(std::exchange(other.number_, -1)) {}
+    Descriptor &operator=(Descriptor other) noexcept {
+        std::swap(number_, other.number_);
+        return *this;
+    }
+    ~Descriptor() {
+        if (number_ >= 0)
+            ::close(number_);
+    }
+
+    int get() const { return number_; }
+    explicit operator bool() const { return number_ >= 0; }
+
+private:
+    int number_;
+};
+
+/// Repeats a system call that a signal handler interrupted.
+template <class Call>
+auto uninterrupted(Call call) {
+    for (;;)
+        if (const auto result = call(); result >= 0 || errno != EINTR)
+            return result;
+}
+
+/// Throws "cannot <verb> <object>: <reason>", with the result code nearest to `error`.
+[[noreturn]] void failSystem(int error, std::string_view verb, std::string_view object);
+
+} // namespace nadir::os

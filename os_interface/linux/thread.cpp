@@ -1,0 +1,76 @@
+#include "os_interface/thread.h"
+
+#include "os_interface/linux/cpu_set.h"
+#include "os_interface/linux/descriptor.h"
+
+#include <linux/futex.h>
+#include <pthread.h>
+#include <sys/syscall.h>
+
+#include <cfenv>
+#include <climits>
+#include <csignal>
+#include <memory>
+
+namespace nadir::os {
+namespace {
+
+// Kernels keep their arrays on the heap, but their spilled vector registers are here.
+constexpr size_t stackBytes = size_t{8} << 20;
+
+struct ThreadStart {
+    const char *name;
+    CpuSet cpus;
+    std::function<void()> body;
+};
+
+void *threadMain(void *argument) {
+    const std::unique_ptr<ThreadStart> start(static_cast<ThreadStart *>(argument));
+    pthread_setname_np(pthread_self(), start->name);
+    // The creator may be pinned to one CPU. If the set is refused, the inherited one still works.
+    sched_setaffinity(0, sizeof start->cpus, start->cpus.data());
+    std::fesetenv(FE_DFL_ENV);
+    start->body();
+    return nullptr;
+}
+
+} // namespace
+
+void startThread(const char *name, std::span<const unsigned> cpus, std::function<void()> body) {
+    auto start = std::make_unique<ThreadStart>(ThreadStart{name, {}, std::move(body)});
+    for (const unsigned cpu : cpus)
+        CPU_SET_S(cpu, sizeof start->cpus, start->cpus.data());
+
+    // Faults stay unblocked: blocked, they would kill the process past the application's crash handler.
+    sigset_t blocked;
+    sigfillset(&blocked);
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS})
+        sigdelset(&blocked, fault);
+
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
+    pthread_attr_setstacksize(&attributes, stackBytes);
+    int error = pthread_attr_setsigmask_np(&attributes, &blocked);
+    pthread_t thread{};
+    if (error == 0)
+        error = pthread_create(&thread, &attributes, threadMain, start.get());
+    pthread_attr_destroy(&attributes);
+    if (error != 0)
+        failSystem(error, "start", "a thread");
+    std::ignore = start.release(); // The thread owns it now.
+}
+
+void sleepOn(const std::atomic<uint32_t> &word, uint32_t expected, Deadline deadline) {
+    // FUTEX_WAIT_BITSET takes an absolute time on CLOCK_MONOTONIC, which is what steady_clock reads.
+    const auto seconds = std::chrono::floor<std::chrono::seconds>(deadline.time_since_epoch());
+    const timespec until{seconds.count(), (deadline.time_since_epoch() - seconds).count()};
+    syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, expected, deadline == never ? nullptr : &until, nullptr,
+            FUTEX_BITSET_MATCH_ANY);
+}
+
+void wakeAll(const std::atomic<uint32_t> &word) {
+    syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
+}
+
+} // namespace nadir::os

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "os_interface/clock.h"
+
+#include <atomic>
+#include <functional>
+#include <span>
+
+namespace nadir::os {
+
+/// Starts a detached thread that may run on `cpus`. It takes none of the application's signals, and has
+/// the default floating-point mode whatever the caller's is. `body` must not throw.
+void startThread(const char *name, std::span<const unsigned> cpus, std::function<void()> body);
+
+/// Sleeps while `word` holds `expected`, until woken or until the deadline. It may return early.
+void sleepOn(const std::atomic<uint32_t> &word, uint32_t expected, Deadline deadline);
+void wakeAll(const std::atomic<uint32_t> &word);
+
+} // namespace nadir::os

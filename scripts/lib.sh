@@ -1,0 +1,80 @@
+# shellcheck shell=bash
+# What the other scripts share: where things are, and how they get installed.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+deps=$root/.deps
+
+say() { printf '==> %s\n' "$*" >&2; }
+die() {
+    printf 'error: %s\n' "$*" >&2
+    exit 1
+}
+
+# install_debian PACKAGE...: needs root or sudo only when one is missing.
+install_debian() {
+    command -v dpkg-query >/dev/null ||
+        die "set-up knows Debian only; docs/building.md lists what plain cmake needs elsewhere"
+    local missing=() package as_root=()
+    for package; do
+        [[ $(dpkg-query -W -f='${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+            missing+=("$package")
+    done
+    ((${#missing[@]})) || return 0
+    if ((EUID != 0)); then
+        command -v sudo >/dev/null || die "as root, run: apt-get install ${missing[*]}"
+        as_root=(sudo)
+    fi
+    say "Installing ${missing[*]}"
+    # One unreachable third-party source fails the update; the install says whether that mattered.
+    "${as_root[@]}" apt-get -qq update || true
+    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq install -y --no-install-recommends "${missing[@]}"
+}
+
+# provide NAME RECIPE ARGUMENT...: runs "RECIPE .deps/NAME ARGUMENT..." unless that has been done.
+provide() {
+    local folder=$deps/$1 recipe=$2
+    shift 2
+    [[ $(cat "$folder.done" 2>/dev/null) == "$folder $recipe $*" ]] && return 0
+    say "Setting up ${folder#"$root"/}"
+    rm -rf "$folder" "$folder.done"
+    mkdir -p "$deps"
+    "$recipe" "$folder" "$@"
+    echo "$folder $recipe $*" >"$folder.done"
+}
+
+# from_conda FOLDER [--no-deps] PACKAGE=VERSION...
+from_conda() {
+    local folder=$1 conda
+    shift
+    conda=$(type -P micromamba mamba conda | head -n 1) || true
+    [[ $conda ]] || die "this needs micromamba, mamba or conda on the PATH, to get $* from conda-forge.
+micromamba is one file and needs no root: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
+    MAMBA_ROOT_PREFIX=$deps/mamba CONDA_PKGS_DIRS=$deps/mamba/pkgs \
+        "$conda" create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$@" >&2
+}
+
+# The Debian mirror that this system uses.
+debian_mirror() {
+    # shellcheck disable=SC2016
+    apt-get indextargets --no-release-info --format '$(REPO_URI)' |
+        awk '/\/debian\/?$/ && !found { print; found = 1 } END { if (!found) print "http://deb.debian.org/debian" }'
+}
+
+# from_debian FOLDER SUITE PACKAGE VERSION: unpacks one package of any suite. apt gets a private source
+# list and state, so the system is untouched and root is not needed.
+from_debian() {
+    local folder=$1 suite=$2 package=$3 version=$4 state=$deps/apt/$2
+    rm -rf "$state"
+    mkdir -p "$state/lists/partial" "$state/cache"
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(debian_mirror) $suite main" >"$state/list"
+    local apt=(apt-get -qq "-oDir::Etc::SourceList=$state/list" -oDir::Etc::SourceParts=-
+        "-oDir::State::Lists=$state/lists" "-oDir::Cache=$state/cache" "-oAPT::Sandbox::User=$(id -un)")
+    "${apt[@]}" update
+    if ! (cd "$state" && "${apt[@]}" download "$package=$version"); then
+        # A suite in testing keeps only its newest version.
+        say "Debian $suite no longer has $package $version: taking its current version"
+        (cd "$state" && "${apt[@]}" download "$package")
+    fi
+    dpkg-deb -x "$state/$package"_*.deb "$folder"
+    rm -rf "$state"
+}

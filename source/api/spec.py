@@ -1,0 +1,94 @@
+"""Reads the Level Zero headers: functions, their documented checks, and the DDI tables."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+APIS = ("ze", "zet", "zes", "zer")
+
+
+@dataclass(frozen=True)
+class Parameter:
+    type: str
+    name: str
+    optional: bool
+    is_array: bool
+
+
+@dataclass(frozen=True)
+class Check:
+    """A condition in the specification's own notation, and the error that it calls for."""
+
+    condition: str
+    code: str
+
+
+@dataclass(frozen=True)
+class Function:
+    name: str
+    returns: str
+    parameters: tuple[Parameter, ...]
+    checks: tuple[Check, ...]
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str  # ze_command_list, for ze_command_list_dditable_t
+    member: str  # its name in ze_dditable_driver_t
+    getter: str
+    functions: tuple[Function, ...]
+
+
+def _parameters(text: str) -> tuple[Parameter, ...]:
+    return tuple(
+        Parameter(type_, name, "[optional]" in note, "[range" in note)
+        for type_, name, note in re.findall(r"^    (\S.*?) (\w+),? *///< (.*)", text, re.M)
+    )
+
+
+def _checks(comment: str) -> tuple[Check, ...]:
+    checks = []
+    code = ""
+    for line in comment.splitlines():
+        if match := re.fullmatch(r"/// +- ::(ZE_RESULT_\w+)", line):
+            code = match[1]
+        elif match := re.fullmatch(r"/// +\+ `([^`]+)`", line):
+            checks.append(Check(match[1], code))
+    return tuple(checks)
+
+
+def read_functions(header: str) -> dict[str, Function]:
+    pattern = r"^((?:///.*\n)+)ZE_APIEXPORT (\w+) ZE_APICALL\n(\w+)\(\n((?:.*\n)*?)    \);"
+    return {
+        name: Function(name, returns, _parameters(parameters), _checks(comment))
+        for comment, returns, name, parameters in re.findall(pattern, header, re.M)
+    }
+
+
+def read_tables(include_dir: Path, api: str) -> list[Table]:
+    functions = read_functions((include_dir / f"{api}_api.h").read_text(encoding="utf-8"))
+    ddi = (include_dir / f"{api}_ddi.h").read_text(encoding="utf-8")
+    by_pointer = {
+        pointer: functions[name]
+        for name, pointer in re.findall(r"Function-pointer for (\w+) *\ntypedef .*\*(\w+)\)", ddi)
+        if name in functions
+    }
+    getters = {
+        table: getter
+        for getter, table in re.findall(r"^(\w+ProcAddrTable)\(\n.*\n +(\w+)_dditable_t\*", ddi, re.M)
+    }
+    bodies = dict(re.findall(r"typedef struct _(\w+)_dditable_t\n\{([^}]*)\}", ddi))
+    return [
+        Table(name, member, getters[name], tuple(by_pointer[p] for p in re.findall(r"(\w+) +pfn", bodies[name])))
+        for name, member in re.findall(r"^    (\w+)_dditable_t \* +(\w+);", ddi, re.M)
+    ]
+
+
+def read_table_lengths(path: Path) -> dict[str, list[tuple[int, int]]]:
+    """For each table, (minor API version, entries) pairs in rising order of version."""
+    lengths = {}
+    for line in path.read_text(encoding="utf-8").splitlines():
+        if words := line.partition("#")[0].split():
+            pairs = (word.split(":") for word in words[1:])
+            lengths[words[0]] = [(int(version), int(length)) for version, length in pairs]
+    return lengths

@@ -1,0 +1,90 @@
+"""Writes the C++ that stands between one C entry point and its implementation."""
+
+import re
+
+from spec import Check, Function, Parameter
+
+# The class behind each kind of handle, and its header.
+CLASSES = {
+    "ze_driver_handle_t": ("core::Driver", "core/driver.h"),
+    "ze_device_handle_t": ("core::Device", "core/device.h"),
+    "ze_context_handle_t": ("core::Context", "core/context.h"),
+    "ze_command_queue_handle_t": ("core::CommandQueue", "core/command_queue.h"),
+    "ze_fence_handle_t": ("core::Fence", "core/command_queue.h"),
+    "ze_command_list_handle_t": ("core::CommandList", "core/command_list.h"),
+    "ze_event_pool_handle_t": ("core::EventPool", "core/event.h"),
+    "ze_event_handle_t": ("core::Event", "core/event.h"),
+    "ze_module_handle_t": ("core::Module", "core/module.h"),
+    "ze_module_build_log_handle_t": ("core::BuildLog", "core/module.h"),
+    "ze_kernel_handle_t": ("core::Kernel", "core/kernel.h"),
+    "zes_driver_handle_t": ("sysman::Driver", "sysman/driver.h"),
+    "zes_device_handle_t": ("sysman::Device", "sysman/device.h"),
+    "zes_mem_handle_t": ("sysman::Memory", "sysman/device.h"),
+    "zes_engine_handle_t": ("sysman::Engine", "sysman/device.h"),
+    "zes_freq_handle_t": ("sysman::Frequency", "sysman/device.h"),
+    "zes_temp_handle_t": ("sysman::Temperature", "sysman/device.h"),
+    "zes_pwr_handle_t": ("sysman::Power", "sysman/device.h"),
+}
+
+# What a function that returns no result code gives back when it fails.
+FAILURE_VALUES = {"uint32_t": "UINT32_MAX", "ze_context_handle_t": "nullptr", "ze_device_handle_t": "nullptr"}
+
+# The conditions that are checked here, by shape. Others are left to the implementation.
+NAME = r"(\w+(?:->\w+)?)"
+CHECK_FORMS = (
+    (rf"nullptr == {NAME}", r'requireNonNull(\1, CODE, "\1");'),
+    (r"\(nullptr == (\w+)\) && \(0 < (\w+)\)", r'requireArray(\1, \2, CODE, "\1", "\2");'),
+    (rf"(?:::)?(0x\w+|[A-Z]\w+) < {NAME}", r'requireAtMost(\2, \1, CODE, "\2");'),
+    (rf"(?:0|0x0) == {NAME}", r'requireNonZero(\1, CODE, "\1");'),
+    (r"0 != \((\w+) & \(\1 - 1\)\)", r'requirePowerOfTwo(\1, CODE, "\1");'),
+)
+
+
+def _statement(check: Check) -> str | None:
+    for pattern, statement in CHECK_FORMS:
+        if match := re.fullmatch(pattern, check.condition):
+            return match.expand(statement).replace("CODE", check.code)
+    return None
+
+
+def _is_null_checked(function: Function, parameter: Parameter) -> bool:
+    return any(check.condition == f"nullptr == {parameter.name}" for check in function.checks)
+
+
+def _bind(function: Function, parameter: Parameter) -> tuple[str, str]:
+    """The type that the implementation takes, and the expression that the thunk passes."""
+    name = parameter.name
+    if parameter.type in CLASSES:
+        class_name = CLASSES[parameter.type][0]
+        if parameter.optional:
+            return f"{class_name} *", f'fromOptionalHandle<{class_name}>({name}, "{name}")'
+        return f"{class_name} &", f'fromHandle<{class_name}>({name}, "{name}")'
+    pointee = parameter.type.removesuffix("*")
+    is_object = pointee != parameter.type and pointee.removeprefix("const ") not in ("void", "char", "uint8_t")
+    if is_object and not parameter.is_array and _is_null_checked(function, parameter):
+        return f"{pointee} &", f"*{name}"
+    return parameter.type, name
+
+
+def declaration(function: Function, returns: str) -> str:
+    return f"{returns} {function.name}({', '.join(_bind(function, p)[0] for p in function.parameters)});"
+
+
+def thunk(function: Function, implementation: tuple[str, str] | None) -> str:
+    """`implementation` is the namespace and return type of the function's definition, if it has one."""
+    body = [statement for check in function.checks if (statement := _statement(check))]
+    if implementation is None:
+        body.append("failUnimplemented();")
+    else:
+        namespace, returns = implementation
+        call = f"{namespace}::{function.name}({', '.join(_bind(function, p)[1] for p in function.parameters)});"
+        body += [call, "return ZE_RESULT_SUCCESS;"] if returns == "void" else [f"return {call}"]
+    handler = f'recordFailure("{function.name}")'
+    if function.returns != "ze_result_t":
+        handler = f"({handler}, {FAILURE_VALUES[function.returns]})"
+    parameters = ", ".join(f"[[maybe_unused]] {p.type} {p.name}" for p in function.parameters)
+    return (
+        f"{function.returns} ZE_APICALL {function.name}Thunk({parameters}) try {{\n"
+        + "".join(f"    {line}\n" for line in body)
+        + f"}} catch (...) {{\n    return {handler};\n}}\n"
+    )

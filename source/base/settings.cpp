@@ -1,0 +1,59 @@
+#include "base/settings.h"
+
+#include "base/error.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+namespace nadir {
+namespace {
+
+std::string findCacheDirectory(const Settings::Lookup &lookup) {
+    if (std::string chosen = lookup("NADIR_CACHE_DIR"); !trim(chosen).empty())
+        return chosen;
+    // The XDG specification says to ignore a relative path.
+    if (const std::string xdg = lookup("XDG_CACHE_HOME"); xdg.starts_with('/'))
+        return xdg + "/nadir";
+    const std::string home = lookup("HOME");
+    return home.empty() ? home : home + "/.cache/nadir";
+}
+
+} // namespace
+
+size_t chooseSetting(std::string_view variable, std::string_view value,
+                     std::span<const std::string_view> choices) {
+    const auto found = std::ranges::find(choices, value);
+    if (found == choices.end())
+        fail(ZE_RESULT_ERROR_UNINITIALIZED, "{}: {} is not one of {}", variable, quote(value),
+             fmt::join(choices, ", "));
+    return static_cast<size_t>(found - choices.begin());
+}
+
+Settings Settings::read(const Lookup &lookup) {
+    const auto word = [&](const char *name) { return lowercase(trim(lookup(name))); };
+    Settings settings;
+
+    if (const std::string level = word("NADIR_LOG"); !level.empty()) {
+        constexpr std::array<std::string_view, 5> levels{"off", "error", "warning", "info", "debug"};
+        settings.logLevel = static_cast<LogLevel>(chooseSetting("NADIR_LOG", level, levels));
+    }
+    const std::string backends = word("NADIR_BACKENDS");
+    for (const std::string_view name : split(backends, ",; \t"))
+        if (std::ranges::find(settings.backends, name) == settings.backends.end())
+            settings.backends.emplace_back(name);
+    if (const std::string timeout = word("NADIR_BUILD_TIMEOUT"); !timeout.empty()) {
+        const uint32_t seconds = parseNumber<uint32_t>(timeout).value_or(0);
+        if (seconds == 0)
+            fail(ZE_RESULT_ERROR_UNINITIALIZED, "NADIR_BUILD_TIMEOUT: {} is not a whole number of seconds from 1 to {}",
+                 quote(timeout), UINT32_MAX);
+        settings.buildTimeout = std::chrono::seconds(seconds);
+    }
+    settings.hostIsa = word("NADIR_HOST_ISA");
+    settings.buildFlags = lookup("NADIR_BUILD_FLAGS");
+    settings.cacheDirectory = findCacheDirectory(lookup);
+    return settings;
+}
+
+} // namespace nadir

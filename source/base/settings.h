@@ -1,0 +1,36 @@
+// The environment variables that the driver reads (docs/settings.md).
+#pragma once
+
+#include "base/log.h"
+
+#include <chrono>
+#include <functional>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace nadir {
+
+struct Settings {
+    /// A variable's value; empty where it is unset.
+    using Lookup = std::function<std::string(const char *name)>;
+
+    /// Throws an Error that names the variable and the entry that is wrong.
+    static Settings read(const Lookup &lookup);
+
+    /// In lower case and without repeats; empty for the default choice.
+    std::vector<std::string> backends;
+    /// In lower case; empty for the best that the CPU has.
+    std::string hostIsa;
+    std::string buildFlags;
+    std::chrono::seconds buildTimeout{600};
+    /// Empty where there is nowhere to keep a cache.
+    std::string cacheDirectory;
+    LogLevel logLevel = LogLevel::Warning;
+};
+
+/// The position of `value` in `choices`. Throws an Error that names the variable and lists the choices.
+size_t chooseSetting(std::string_view variable, std::string_view value,
+                     std::span<const std::string_view> choices);
+
+} // namespace nadir
