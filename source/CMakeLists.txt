@@ -1,0 +1,105 @@
+add_library(nadir_base STATIC
+    base/error.cpp
+    base/handle.cpp
+    base/hash.cpp
+    base/log.cpp
+    base/settings.cpp
+    base/text.cpp
+    base/error.cpp
+    base/handle.cpp
+    base/hash.cpp
+    base/log.cpp
+    base/settings.cpp
+    base/text.cpp)
+target_include_directories(nadir_base PUBLIC .)
+target_include_directories(nadir_base SYSTEM PRIVATE "${NADIR_XXHASH_INCLUDE}")
+target_link_libraries(nadir_base PUBLIC level_zero_headers fmt::fmt-header-only)
+
+add_library(nadir_backend STATIC
+    backend/event_state.cpp
+    backend/stream.cpp
+    backend/timeline.cpp)
+target_link_libraries(nadir_backend PUBLIC nadir_os)
+
+add_library(nadir_compiler_client STATIC
+    compiler/cache.cpp
+    compiler/client.cpp
+    compiler/host_image.cpp
+    compiler/spirv.cpp)
+target_include_directories(nadir_compiler_client SYSTEM PRIVATE "${NADIR_SPIRV_INCLUDE}")
+target_link_libraries(nadir_compiler_client PUBLIC nadir_os PRIVATE cereal::cereal)
+
+add_library(nadir_devices STATIC
+    devices/host/allocator.cpp
+    devices/host/backend.cpp
+    devices/host/cpu.cpp
+    devices/host/description.cpp
+    devices/host/executor.cpp
+    devices/host/imports.cpp
+    devices/host/linux/engines.cpp
+    devices/host/linux/frequency.cpp
+    devices/host/linux/monitor.cpp
+    devices/host/linux/power.cpp
+    devices/host/linux/temperature.cpp
+    devices/host/program.cpp
+    devices/host/queue.cpp
+    devices/host/thread_pool.cpp
+    devices/registry.cpp)
+target_link_libraries(nadir_devices PUBLIC nadir_backend nadir_compiler_client)
+
+# The generator looks through these for the entry points that they define.
+set(implementations
+    core/allocations.cpp
+    core/append_launch.cpp
+    core/append_memory.cpp
+    core/append_synchronization.cpp
+    core/command_list.cpp
+    core/command_queue.cpp
+    core/context.cpp
+    core/device.cpp
+    core/device_properties.cpp
+    core/driver.cpp
+    core/event.cpp
+    core/group_size.cpp
+    core/kernel.cpp
+    core/memory.cpp
+    core/module.cpp
+    core/platform.cpp
+    sysman/absent_domains.cpp
+    sysman/device.cpp
+    sysman/driver.cpp
+    sysman/engine.cpp
+    sysman/frequency.cpp
+    sysman/memory.cpp
+    sysman/power.cpp
+    sysman/temperature.cpp)
+
+set(generated "${PROJECT_BINARY_DIR}/generated")
+set(thunks ze_thunks.cpp zet_thunks.cpp zes_thunks.cpp zer_thunks.cpp)
+list(TRANSFORM thunks PREPEND "${generated}/")
+# Outputs are rewritten only when they change, so an edit to one implementation recompiles one file.
+add_custom_command(
+    OUTPUT "${generated}/stamp"
+    BYPRODUCTS ${thunks} "${generated}/entry_points.h" "${generated}/api-coverage.md"
+    COMMAND Python3::Interpreter -B api/generate.py --headers "${NADIR_LEVEL_ZERO_INCLUDE}/level_zero"
+            --output "${generated}" ${implementations}
+    COMMAND "${CMAKE_COMMAND}" -E touch "${generated}/stamp"
+    DEPENDS api/generate.py api/spec.py api/thunks.py api/table_lengths.txt ${implementations}
+    WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
+    COMMENT "Generating the C boundary"
+    VERBATIM)
+add_custom_target(nadir_generated DEPENDS "${generated}/stamp")
+
+add_library(nadir SHARED api/boundary.cpp ${thunks} ${implementations})
+add_dependencies(nadir nadir_generated)
+target_include_directories(nadir PRIVATE "${generated}")
+# An entry point whose parameters differ from the generated ones is then a compile error.
+target_compile_options(nadir PRIVATE -Wmissing-declarations)
+target_link_libraries(nadir PRIVATE nadir_devices)
+# nodelete: the loader unloads drivers at exit, while clients and our own threads still use them.
+target_link_options(nadir PRIVATE
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map" LINKER:-z,nodelete LINKER:-z,defs)
+set_target_properties(nadir PROPERTIES
+    OUTPUT_NAME ze_intel_gpu SOVERSION 1 LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map")
+
+add_subdirectory(compiler/helper)

@@ -1,0 +1,52 @@
+// Where a back end starts: a family of devices, and each device's identity.
+#pragma once
+
+#include "backend/device.h"
+#include "backend/monitor.h"
+
+#include <optional>
+
+namespace nadir::backend {
+
+/// A device's fixed facts, in the specification's structures, with `stype` and `pNext` left empty.
+struct Description {
+    /// `timerResolution` is in ticks a second.
+    ze_device_properties_t device{};
+    ze_device_compute_properties_t compute{};
+    ze_device_module_properties_t module{};
+    ze_float_atomic_ext_properties_t floatAtomics{};
+    ze_device_memory_access_properties_t access{};
+    std::vector<ze_command_queue_group_properties_t> queueGroups;
+    std::vector<ze_device_memory_properties_t> memories;
+    std::vector<ze_device_cache_properties_t> caches;
+    std::vector<ze_device_vector_width_properties_ext_t> vectorWidths;
+    std::optional<ze_pci_ext_properties_t> pci;
+};
+
+/// One physical device, or one part of it. Finding it is cheap: contexts, threads and compilers wait for
+/// openDevice(), and sensors for openMonitor(). Each of those is called until it first succeeds.
+class Adapter {
+public:
+    virtual ~Adapter() = default;
+
+    virtual const Description &description() const = 0;
+    virtual std::vector<Adapter *> parts() { return {}; }
+
+    virtual std::unique_ptr<Device> openDevice() = 0;
+    /// Called on whole devices only; their sensors say which part they are on.
+    virtual std::unique_ptr<Monitor> openMonitor() = 0;
+};
+
+/// One vendor's devices: what applications see as a driver handle. It lives as long as the process.
+class Backend {
+public:
+    virtual ~Backend() = default;
+
+    /// The back end owns them, and the list never changes.
+    virtual std::vector<Adapter *> adapters() = 0;
+
+    /// Host memory that all of its devices can reach. `alignment` is a power of two, or 0.
+    virtual Memory allocateHost(size_t size, size_t alignment) = 0;
+};
+
+} // namespace nadir::backend

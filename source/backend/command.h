@@ -1,0 +1,102 @@
+// Commands as plain data. An append validates its arguments and copies them here, once; a recorded list
+// stores the result and an immediate list submits it. Each back end has one visitor.
+#pragma once
+
+#include "backend/event_state.h"
+#include "backend/program.h"
+
+#include <cstddef>
+#include <memory>
+#include <utility>
+#include <variant>
+#include <vector>
+
+namespace nadir::backend {
+
+/// Does nothing itself: it carries waits and a signal.
+struct Marker {};
+
+struct Copy {
+    std::byte *to;
+    const std::byte *from;
+    size_t size;
+};
+
+/// A box of bytes. The pointers are to its first byte.
+struct CopyRegion {
+    struct Pitch {
+        size_t row;
+        size_t slice;
+    };
+    std::byte *to;
+    Pitch toPitch;
+    const std::byte *from;
+    Pitch fromPitch;
+    Extent size;
+};
+
+/// `size` is a multiple of the pattern's.
+struct Fill {
+    std::byte *to;
+    size_t size;
+    std::vector<std::byte> pattern;
+};
+
+/// The sizes are within the device's limits. A count may be 0.
+struct Launch {
+    std::shared_ptr<const Program> program;
+    uint32_t kernel;
+    Extent groupSize;
+    Extent groupCount;
+    /// The kernel's own and its arguments'.
+    uint32_t localBytes;
+    std::vector<std::byte> arguments;
+};
+
+struct ResetEvent {
+    EventRef event;
+};
+
+/// Stores the device's clock, as 64 bits.
+struct WriteTimestamp {
+    std::byte *to;
+};
+
+/// Stores the ze_kernel_timestamp_result_t of each event that is signalled.
+struct CopyEventTimes {
+    struct Entry {
+        EventRef event;
+        std::byte *to;
+    };
+    std::vector<Entry> entries;
+};
+
+using Operation = std::variant<Marker, Copy, CopyRegion, Fill, Launch, ResetEvent, WriteTimestamp, CopyEventTimes>;
+
+struct Command {
+    Operation operation;
+    std::vector<EventRef> waits;
+    /// May be null.
+    EventRef signal;
+};
+
+/// Consecutive commands, and shared ownership of whatever holds them.
+struct CommandRun {
+    std::shared_ptr<const Command> first;
+    size_t count = 0;
+
+    static CommandRun of(Command command) { return {std::make_shared<const Command>(std::move(command)), 1}; }
+    static CommandRun of(const std::shared_ptr<const std::vector<Command>> &commands) {
+        return {{commands, commands->data()}, commands->size()};
+    }
+
+    std::span<const Command> commands() const { return {first.get(), count}; }
+
+    /// Removes the first `length` commands and returns them.
+    CommandRun takeFront(size_t length) {
+        count -= length;
+        return {std::exchange(first, {first, first.get() + length}), length};
+    }
+};
+
+} // namespace nadir::backend

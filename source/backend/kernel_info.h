@@ -1,0 +1,43 @@
+// What core needs to know of a compiled kernel, whatever it was compiled for.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace nadir::backend {
+
+using Extent = std::array<uint32_t, 3>;
+
+struct Parameter {
+    enum class Kind : uint8_t {
+        Value,
+        Pointer,
+        /// The application gives a size. The slot gets a uint32_t: the offset in the group's local memory.
+        Local,
+    };
+
+    Kind kind = Kind::Value;
+    /// Its slot in the launch's argument block.
+    uint32_t offset = 0;
+    uint32_t size = 0;
+};
+
+/// Each local argument starts at a multiple of this: the size of the largest OpenCL type.
+inline constexpr uint32_t localArgumentAlignment = 128;
+
+struct KernelInfo {
+    std::string name;
+    std::vector<Parameter> parameters;
+    uint32_t argumentBytes = 0;
+    /// The kernel's own local variables. They come first; local arguments follow.
+    uint32_t localBytes = 0;
+    uint32_t privateBytes = 0;
+    /// Zeros where the kernel requires none.
+    Extent requiredGroupSize{};
+    uint32_t requiredSubGroupSize = 0;
+    uint32_t subGroupSize = 1;
+};
+
+} // namespace nadir::backend

@@ -1,0 +1,57 @@
+#pragma once
+
+#include "os_interface/thread.h"
+
+#include <algorithm>
+#include <thread>
+
+namespace nadir::backend {
+
+/// Lets threads wait for a condition on atomic variables: spinning briefly, then asleep. Notifying costs no
+/// system call while nobody sleeps.
+class Notifier {
+public:
+    /// Returns false if the deadline comes before `ready()` is true.
+    template <class Ready>
+    bool waitUntil(Ready ready, os::Deadline deadline = os::never) {
+        if (ready())
+            return true;
+        os::Deadline now = os::Clock::now();
+        const os::Deadline stopPolling = now + pollTime;
+        for (const os::Deadline stopSpinning = std::min(deadline, now + spinTime); now < stopSpinning;
+             now = os::Clock::now()) {
+            if (now > stopPolling)
+                std::this_thread::yield(); // The thread that we wait for may need this very CPU.
+            if (ready())
+                return true;
+        }
+        for (; now < deadline; now = os::Clock::now()) {
+            ++sleepers_;
+            const uint32_t epoch = epoch_;
+            if (!ready())
+                os::sleepOn(epoch_, epoch, deadline);
+            --sleepers_;
+            if (ready())
+                return true;
+        }
+        return false;
+    }
+
+    /// Call it after the sequentially consistent store that may have made a condition true.
+    void notifyAll() noexcept {
+        if (sleepers_ != 0) {
+            ++epoch_;
+            os::wakeAll(epoch_);
+        }
+    }
+
+private:
+    static constexpr std::chrono::microseconds pollTime{2};
+    /// About what it costs to go to sleep and be woken on an idle core.
+    static constexpr std::chrono::microseconds spinTime{50};
+
+    std::atomic<uint32_t> epoch_{0};
+    std::atomic<uint32_t> sleepers_{0};
+};
+
+} // namespace nadir::backend

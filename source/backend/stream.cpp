@@ -1,0 +1,140 @@
+#include "backend/stream.h"
+
+#include "base/error.h"
+
+namespace nadir::backend {
+namespace {
+
+/// Two commands: those behind them stay held back until those before them have finished.
+CommandRun drainPoint() {
+    const auto reached = std::make_shared<EventState>(std::make_shared<EventRecord>(), false);
+    return CommandRun::of(std::make_shared<const std::vector<Command>>(
+        std::vector<Command>{{Marker{}, {}, reached}, {Marker{}, {reached}, nullptr}}));
+}
+
+} // namespace
+
+Stream::Ticket Stream::enqueue(std::span<const CommandRun> runs) {
+    std::unique_lock lock(mutex_);
+    if (lost_)
+        fail(ZE_RESULT_ERROR_DEVICE_LOST, "the queue has failed, and takes no more work");
+    const size_t heldBefore = held_.size();
+    try {
+        holdBack(runs);
+    } catch (...) {
+        held_.resize(heldBefore);
+        throw;
+    }
+    try {
+        submitReady();
+    } catch (...) {
+        lose(lock);
+        throw;
+    }
+    return enqueued_;
+}
+
+void Stream::holdBack(std::span<const CommandRun> runs) {
+    Ticket end = enqueued_;
+    bool resetPending = resetPending_;
+    const auto hold = [&](CommandRun run) {
+        if (run.count == 0)
+            return;
+        queue_->prepare(run.commands());
+        end += run.count;
+        held_.push_back(std::move(run));
+    };
+    for (const CommandRun &whole : runs) {
+        CommandRun rest = whole;
+        for (const Command &command : whole.commands()) {
+            // Waits are judged ahead of the device. After a reset in this stream that could see the
+            // event's old signal, so there the judging has to wait for the device to catch up.
+            if (!command.waits.empty() && std::exchange(resetPending, false)) {
+                hold(rest.takeFront(static_cast<size_t>(&command - rest.first.get())));
+                hold(drainPoint());
+            }
+            resetPending = resetPending || std::holds_alternative<ResetEvent>(command.operation);
+        }
+        hold(std::move(rest));
+    }
+    enqueued_ = end;
+    resetPending_ = resetPending;
+}
+
+void Stream::submitReady() {
+    while (!held_.empty() && !listening_) {
+        CommandRun &run = held_.front();
+        size_t ready = 0;
+        while (ready < run.count && waitsAreOver(run.commands()[ready]))
+            ++ready;
+        if (ready != 0)
+            queue_->submit({run.first, ready});
+        submitted_ += ready;
+        if (ready == run.count)
+            held_.pop_front();
+        else
+            run.takeFront(ready);
+    }
+}
+
+bool Stream::waitsAreOver(const Command &command) {
+    for (; waitsPassed_ < command.waits.size(); ++waitsPassed_) {
+        EventState &event = *command.waits[waitsPassed_];
+        listening_ = !event.isSignalled() && event.listen([weak = weak_from_this()](bool signalled) {
+            if (const auto stream = weak.lock())
+                stream->resume(signalled);
+        });
+        if (listening_)
+            return false;
+    }
+    waitsPassed_ = 0;
+    return true;
+}
+
+void Stream::resume(bool signalled) noexcept {
+    std::unique_lock lock(mutex_);
+    listening_ = false;
+    ++waitsPassed_; // The signal counts, even if the event has been reset since.
+    if (!signalled) {
+        lose(lock);
+        return;
+    }
+    try {
+        submitReady();
+    } catch (...) {
+        lose(lock);
+    }
+}
+
+void Stream::lose(std::unique_lock<std::mutex> &lock) noexcept {
+    if (std::exchange(lost_, true))
+        return;
+    // Nothing else touches the held commands from here on. Other streams are told outside the lock.
+    listening_ = true;
+    lock.unlock();
+    queue_->markLost();
+    for (const CommandRun &run : held_)
+        for (const Command &command : run.commands())
+            if (command.signal)
+                command.signal->markLost();
+}
+
+uint64_t Stream::close() noexcept {
+    std::unique_lock lock(mutex_);
+    try {
+        // Finished work may signal the event that held work waits for.
+        for (Ticket finished = 0; finished != submitted_;) {
+            finished = submitted_;
+            lock.unlock();
+            queue_->wait(finished, os::never);
+            lock.lock();
+        }
+    } catch (...) {
+        return 0; // Lost: its waiters have been told.
+    }
+    if (!lost_)
+        held_.clear();
+    return enqueued_ - submitted_;
+}
+
+} // namespace nadir::backend

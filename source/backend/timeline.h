@@ -1,0 +1,26 @@
+#pragma once
+
+#include "backend/notifier.h"
+
+namespace nadir::backend {
+
+/// A count of finished commands that one thread raises and any thread may wait for.
+class Timeline {
+public:
+    void advanceTo(uint64_t count) noexcept;
+
+    /// From now on every wait, present or future, throws DEVICE_LOST.
+    void markLost() noexcept;
+
+    /// Returns false if the deadline comes first.
+    bool wait(uint64_t count, os::Deadline deadline);
+
+private:
+    std::atomic<uint64_t> reached_{0};
+    /// The least count that anybody waits for: a long list wakes its waiter once, not at every command.
+    std::atomic<uint64_t> wakeAt_{UINT64_MAX};
+    std::atomic<bool> lost_{false};
+    Notifier changed_;
+};
+
+} // namespace nadir::backend

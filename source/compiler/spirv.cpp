@@ -1,0 +1,185 @@
+#include "compiler/spirv.h"
+
+#include "base/error.h"
+
+#include <spirv/unified1/spirv.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+namespace nadir::compiler {
+namespace {
+
+constexpr size_t headerWords = 5;
+/// The specification's universal limit.
+constexpr uint32_t maxIdBound = 4'194'303;
+
+template <class... Arguments>
+[[noreturn]] void reject(fmt::format_string<Arguments...> pattern, Arguments &&...arguments) {
+    fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "invalid SPIR-V: {}", text(pattern, std::forward<Arguments>(arguments)...));
+}
+
+std::vector<uint32_t> readWords(std::string_view module) {
+    if (module.size() > maxSpirvBytes)
+        fail(ZE_RESULT_ERROR_INVALID_SIZE, "the module has {} bytes; the limit is {}", module.size(), maxSpirvBytes);
+    if (module.size() < headerWords * sizeof(uint32_t))
+        reject("{} bytes are too few for the header", module.size());
+    std::vector<uint32_t> words(module.size() / sizeof(uint32_t));
+    std::memcpy(words.data(), module.data(), words.size() * sizeof(uint32_t));
+    if (words[0] == __builtin_bswap32(spv::MagicNumber))
+        for (uint32_t &word : words)
+            word = __builtin_bswap32(word);
+    if (words[0] != spv::MagicNumber)
+        reject("it starts with {:#010x}, not with the magic number {:#010x}", words[0], spv::MagicNumber);
+    if (module.size() % sizeof(uint32_t) != 0)
+        reject("its {} bytes are not a whole number of words", module.size());
+    if (words[1] >> 16 != 1)
+        reject("its version word is {:#010x}, which is not SPIR-V 1", words[1]);
+    if (words[3] > maxIdBound)
+        reject("its id bound is {}; the limit is {}", words[3], maxIdBound);
+    return words;
+}
+
+class Instruction {
+public:
+    Instruction(std::span<uint32_t> words, size_t position) : position_(position) {
+        const size_t length = words[position] >> spv::WordCountShift;
+        if (length == 0 || length > words.size() - position)
+            reject("the instruction at word {} has {} words, and {} remain", position, length, words.size() - position);
+        words_ = words.subspan(position, length);
+    }
+
+    size_t position() const { return position_; }
+    size_t length() const { return words_.size(); }
+    uint32_t opcode() const { return words_[0] & spv::OpCodeMask; }
+    void setOpcode(spv::Op opcode) const { words_[0] = (words_[0] & ~spv::OpCodeMask) | opcode; }
+
+    /// Numbered from 1.
+    uint32_t &operand(size_t number) const {
+        if (number >= words_.size())
+            reject("the instruction at word {} (opcode {}) lacks operand {}", position_, opcode(), number);
+        return words_[number];
+    }
+
+private:
+    std::span<uint32_t> words_;
+    size_t position_;
+};
+
+/// Sees that nothing is missing, wherever the module may have been cut.
+class StructureCheck {
+public:
+    void visit(const Instruction &instruction) {
+        switch (instruction.opcode()) {
+        case spv::OpMemoryModel:
+            if (instruction.operand(1) != spv::AddressingModelPhysical64 || instruction.operand(2) != spv::MemoryModelOpenCL)
+                reject("Level Zero needs Physical64 addressing and the OpenCL memory model (the spir64 target)");
+            hasMemoryModel_ = true;
+            break;
+        case spv::OpEntryPoint:
+            needed_.push_back(instruction.operand(2));
+            break;
+        case spv::OpFunctionCall:
+            needed_.push_back(instruction.operand(3));
+            break;
+        case spv::OpFunction:
+            if (std::exchange(inFunction_, true))
+                reject("a function starts at word {}, inside another", instruction.position());
+            functions_.insert(instruction.operand(2));
+            break;
+        case spv::OpFunctionEnd:
+            if (!std::exchange(inFunction_, false))
+                reject("a function ends at word {}, where none has started", instruction.position());
+            break;
+        case spv::OpVariable:
+            hasVariable_ = true;
+            break;
+        default:
+            break;
+        }
+    }
+
+    void finish() const {
+        if (inFunction_)
+            reject("it ends inside a function: it may be cut short");
+        if (!hasMemoryModel_)
+            reject("it has no OpMemoryModel: it may be cut short");
+        for (const uint32_t id : needed_)
+            if (!functions_.contains(id))
+                reject("function %{} is used but not defined: it may be cut short", id);
+        if (functions_.empty() && !hasVariable_)
+            reject("it defines nothing: it may be cut short");
+    }
+
+private:
+    std::unordered_set<uint32_t> functions_;
+    std::vector<uint32_t> needed_;
+    bool hasMemoryModel_ = false;
+    bool hasVariable_ = false;
+    bool inFunction_ = false;
+};
+
+/// Decorations come before types, and types before constants, so one pass is enough.
+class Specializer {
+public:
+    explicit Specializer(std::span<const backend::SpecializationConstant> constants) {
+        for (const auto &constant : constants)
+            valueBySpecId_[constant.id] = constant.value;
+    }
+
+    void visit(const Instruction &instruction) {
+        switch (instruction.opcode()) {
+        case spv::OpDecorate:
+            if (instruction.operand(2) == spv::DecorationSpecId)
+                valueByResult_[instruction.operand(1)] = valueBySpecId_[instruction.operand(3)];
+            break;
+        case spv::OpTypeInt:
+        case spv::OpTypeFloat:
+            bitsByType_[instruction.operand(1)] = instruction.operand(2);
+            break;
+        case spv::OpSpecConstantTrue:
+        case spv::OpSpecConstantFalse:
+            if (const void *value = valueByResult_[instruction.operand(2)])
+                instruction.setOpcode(*static_cast<const uint8_t *>(value) != 0 ? spv::OpSpecConstantTrue
+                                                                                : spv::OpSpecConstantFalse);
+            break;
+        case spv::OpSpecConstant:
+            if (const void *value = valueByResult_[instruction.operand(2)]) {
+                const uint32_t bits = bitsByType_[instruction.operand(1)];
+                if (bits == 0 || bits > 64)
+                    reject("the constant at word {} is not a number of up to 64 bits", instruction.position());
+                instruction.operand(bits > 32 ? 4 : 3) = 0;
+                std::memcpy(&instruction.operand(3), value, (bits + 7) / 8);
+            }
+            break;
+        default:
+            break;
+        }
+    }
+
+private:
+    std::unordered_map<uint32_t, const void *> valueBySpecId_;
+    std::unordered_map<uint32_t, const void *> valueByResult_;
+    std::unordered_map<uint32_t, uint32_t> bitsByType_;
+};
+
+} // namespace
+
+std::string prepareSpirv(std::string_view module, std::span<const backend::SpecializationConstant> constants) {
+    std::vector<uint32_t> words = readWords(module);
+    StructureCheck structure;
+    Specializer specializer(constants);
+    for (size_t position = headerWords; position < words.size();) {
+        const Instruction instruction(words, position);
+        structure.visit(instruction);
+        specializer.visit(instruction);
+        position += instruction.length();
+    }
+    structure.finish();
+    return {reinterpret_cast<const char *>(words.data()), words.size() * sizeof(uint32_t)};
+}
+
+} // namespace nadir::compiler

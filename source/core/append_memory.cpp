@@ -1,0 +1,103 @@
+// The appends that copy and fill.
+
+#include "base/error.h"
+#include "core/command_list.h"
+#include "entry_points.h"
+
+#include <bit>
+
+namespace nadir::core {
+namespace {
+
+using backend::CopyRegion;
+
+std::byte *bytes(void *address) {
+    return static_cast<std::byte *>(address);
+}
+
+const std::byte *bytes(const void *address) {
+    return static_cast<const std::byte *>(address);
+}
+
+/// Checks one side of a region copy, and returns the offset of its first byte.
+size_t locateRegion(const Allocations &allocations, const void *base, const ze_copy_region_t &region,
+                    CopyRegion::Pitch pitch, const char *name) {
+    if (region.height > 1 && pitch.row < region.width)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the pitch of {} is {}, less than the region's width of {}", name,
+             pitch.row, region.width);
+    if (region.depth > 1 && pitch.slice < pitch.row * (region.height - 1) + region.width)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the slice pitch of {} is {}, less than one slice of the region", name,
+             pitch.slice);
+    using Wide = unsigned __int128;
+    const Wide first = Wide{region.originZ} * pitch.slice + Wide{region.originY} * pitch.row + region.originX;
+    const Wide end = first + Wide{region.depth - 1} * pitch.slice + Wide{region.height - 1} * pitch.row + region.width;
+    allocations.checkRange(base, static_cast<size_t>(std::min<Wide>(end, SIZE_MAX)), name);
+    return static_cast<size_t>(first);
+}
+
+/// A depth of 0 means two dimensions, in which the origin's z plays no part.
+ze_copy_region_t inThreeDimensions(ze_copy_region_t region) {
+    if (region.depth == 0) {
+        region.depth = 1;
+        region.originZ = 0;
+    }
+    return region;
+}
+
+} // namespace
+
+void zeCommandListAppendMemoryCopyFromContext(CommandList &list, void *to, Context &fromContext, const void *from,
+                                              size_t size, Event *signal, uint32_t waitCount,
+                                              ze_event_handle_t *waits) {
+    if (&fromContext.driver() != &list.device().driver())
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "hContextSrc belongs to another driver");
+    list.context().allocations().checkRange(to, size, "dstptr");
+    fromContext.allocations().checkRange(from, size, "srcptr");
+    list.append(backend::Copy{bytes(to), bytes(from), size}, {signal, waitCount, waits});
+}
+
+void zeCommandListAppendMemoryCopy(CommandList &list, void *to, const void *from, size_t size, Event *signal,
+                                   uint32_t waitCount, ze_event_handle_t *waits) {
+    core::zeCommandListAppendMemoryCopyFromContext(list, to, list.context(), from, size, signal, waitCount, waits);
+}
+
+void zeCommandListAppendMemoryCopyRegion(CommandList &list, void *to, const ze_copy_region_t &dstRegion,
+                                         uint32_t toPitch, uint32_t toSlicePitch, const void *from,
+                                         const ze_copy_region_t &srcRegion, uint32_t fromPitch,
+                                         uint32_t fromSlicePitch, Event *signal, uint32_t waitCount,
+                                         ze_event_handle_t *waits) {
+    const ze_copy_region_t target = inThreeDimensions(dstRegion);
+    const ze_copy_region_t source = inThreeDimensions(srcRegion);
+    CopyRegion copy{bytes(to),
+                    {toPitch, toSlicePitch},
+                    bytes(from),
+                    {fromPitch, fromSlicePitch},
+                    {source.width, source.height, source.depth}};
+    if (copy.size != backend::Extent{target.width, target.height, target.depth})
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "srcRegion is {} x {} x {}, but dstRegion is {} x {} x {}", source.width,
+             source.height, source.depth, target.width, target.height, target.depth);
+    if (source.width == 0 || source.height == 0) {
+        list.append(backend::Marker{}, {signal, waitCount, waits});
+        return;
+    }
+    const Allocations &allocations = list.context().allocations();
+    copy.to += locateRegion(allocations, to, target, copy.toPitch, "dstptr");
+    copy.from += locateRegion(allocations, from, source, copy.fromPitch, "srcptr");
+    list.append(copy, {signal, waitCount, waits});
+}
+
+void zeCommandListAppendMemoryFill(CommandList &list, void *to, const void *pattern, size_t patternSize, size_t size,
+                                   Event *signal, uint32_t waitCount, ze_event_handle_t *waits) {
+    const size_t longest = list.queueGroup().maxMemoryFillPatternSize;
+    if (!std::has_single_bit(patternSize) || patternSize > longest)
+        fail(ZE_RESULT_ERROR_INVALID_SIZE, "pattern_size is {}; it must be a power of two up to {}", patternSize,
+             longest);
+    if (size % patternSize != 0)
+        fail(ZE_RESULT_ERROR_INVALID_SIZE, "size is {}, which is not a multiple of pattern_size, {}", size,
+             patternSize);
+    list.context().allocations().checkRange(to, size, "ptr");
+    list.append(backend::Fill{bytes(to), size, {bytes(pattern), bytes(pattern) + patternSize}},
+                {signal, waitCount, waits});
+}
+
+} // namespace nadir::core

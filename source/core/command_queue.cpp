@@ -1,0 +1,104 @@
+#include "core/command_queue.h"
+
+#include "base/error.h"
+#include "core/command_list.h"
+#include "entry_points.h"
+
+namespace nadir::core {
+namespace {
+
+void checkExecutable(const CommandList &list, const CommandQueue &queue) {
+    const Submitter &submitter = queue.submitter();
+    if (list.ordinal() != submitter.desc().ordinal)
+        fail(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE, "a list is for queue group {}, but the queue is in group {}",
+             list.ordinal(), submitter.desc().ordinal);
+    if (list.contextHandle() != queue.context() || !submitter.device().isWithin(list.device()))
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "a list was created on another context or device than the queue");
+}
+
+} // namespace
+
+void Fence::signalAt(backend::Stream::Ticket ticket) {
+    const std::lock_guard lock(mutex_);
+    ticket_ = ticket;
+    submitted_.notifyAll();
+}
+
+bool Fence::wait(os::Deadline deadline) {
+    backend::Stream::Ticket ticket = unset;
+    if (!submitted_.waitUntil([&] { return (ticket = ticket_) != unset; }, deadline))
+        return false;
+    { const std::lock_guard signalAtHasReturned(mutex_); }
+    return stream_->wait(ticket, deadline);
+}
+
+void zeCommandQueueCreate(Context &context, Device &device, const ze_command_queue_desc_t &desc,
+                          ze_command_queue_handle_t &queue) {
+    queue = createObject<CommandQueue>(context, device, desc);
+}
+
+void zeCommandQueueDestroy(CommandQueue &queue) {
+    destroyObject(queue);
+}
+
+void zeCommandQueueExecuteCommandLists(CommandQueue &queue, uint32_t listCount, ze_command_list_handle_t *lists,
+                                       Fence *fence) {
+    if (fence != nullptr && !fence->belongsTo(queue))
+        fail(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT, "hFence was created on another queue");
+    std::vector<backend::CommandRun> runs;
+    for (auto *handle : std::span(lists, listCount)) {
+        const auto &list = fromHandle<CommandList>(handle, "an element of phCommandLists");
+        runs.push_back(list.recording());
+        checkExecutable(list, queue);
+    }
+    const auto ticket = queue.submitter().stream()->enqueue(runs);
+    if (fence != nullptr)
+        fence->signalAt(ticket);
+    queue.submitter().finishIfSynchronous(ticket);
+}
+
+ze_result_t zeCommandQueueSynchronize(CommandQueue &queue, uint64_t timeout) {
+    return readiness(queue.submitter().synchronize(timeout));
+}
+
+void zeCommandQueueGetOrdinal(CommandQueue &queue, uint32_t &ordinal) {
+    ordinal = queue.submitter().desc().ordinal;
+}
+
+void zeCommandQueueGetIndex(CommandQueue &queue, uint32_t &index) {
+    index = queue.submitter().desc().index;
+}
+
+void zeCommandQueueGetFlags(CommandQueue &queue, ze_command_queue_flags_t &flags) {
+    flags = queue.submitter().desc().flags;
+}
+
+void zeCommandQueueGetMode(CommandQueue &queue, ze_command_queue_mode_t &mode) {
+    mode = queue.submitter().desc().mode;
+}
+
+void zeCommandQueueGetPriority(CommandQueue &queue, ze_command_queue_priority_t &priority) {
+    priority = queue.submitter().desc().priority;
+}
+
+void zeFenceCreate(CommandQueue &queue, const ze_fence_desc_t &desc, ze_fence_handle_t &fence) {
+    fence = createObject<Fence>(queue, (desc.flags & ZE_FENCE_FLAG_SIGNALED) != 0);
+}
+
+void zeFenceDestroy(Fence &fence) {
+    destroyObject(fence);
+}
+
+ze_result_t zeFenceHostSynchronize(Fence &fence, uint64_t timeout) {
+    return readiness(fence.wait(os::deadlineAfter(timeout)));
+}
+
+ze_result_t zeFenceQueryStatus(Fence &fence) {
+    return core::zeFenceHostSynchronize(fence, 0);
+}
+
+void zeFenceReset(Fence &fence) {
+    fence.reset();
+}
+
+} // namespace nadir::core

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/context.h"
+#include "core/submitter.h"
+
+namespace nadir::core {
+
+/// Any thread may use it.
+class CommandQueue : public Object<CommandQueue, ze_command_queue_handle_t> {
+public:
+    static constexpr const char *noun = "a command queue";
+
+    CommandQueue(Context &context, Device &device, const ze_command_queue_desc_t &desc)
+        : context_(context.handle()), submitter_(context.requireMember(device), desc) {}
+
+    ze_context_handle_t context() const { return context_; }
+    const Submitter &submitter() const { return submitter_; }
+
+private:
+    ze_context_handle_t context_;
+    Submitter submitter_;
+};
+
+/// A place in its queue's stream, so it costs the device nothing.
+class Fence : public Object<Fence, ze_fence_handle_t> {
+public:
+    static constexpr const char *noun = "a fence";
+
+    Fence(const CommandQueue &queue, bool signalled)
+        : stream_(queue.submitter().stream()), ticket_(signalled ? 0 : unset) {}
+
+    bool belongsTo(const CommandQueue &queue) const { return stream_ == queue.submitter().stream(); }
+
+    void signalAt(backend::Stream::Ticket ticket);
+    void reset() { ticket_ = unset; }
+    /// Returns false if the deadline comes first. Another thread may yet submit the fence.
+    bool wait(os::Deadline deadline);
+
+private:
+    static constexpr backend::Stream::Ticket unset = UINT64_MAX;
+
+    std::shared_ptr<backend::Stream> stream_;
+    std::atomic<backend::Stream::Ticket> ticket_;
+    /// Held while the ticket is set, as the waiter that sees it may destroy the fence at once.
+    std::mutex mutex_;
+    backend::Notifier submitted_;
+};
+
+} // namespace nadir::core

@@ -1,0 +1,85 @@
+#include "core/group_size.h"
+
+#include "base/error.h"
+
+#include <algorithm>
+
+namespace nadir::core {
+namespace {
+
+using backend::Extent;
+
+std::string describe(const Extent &extent) {
+    return text("{} x {} x {}", extent[0], extent[1], extent[2]);
+}
+
+bool fitsIn(const Extent &extent, const Extent &limit) {
+    return std::ranges::equal(extent, limit, std::less_equal{});
+}
+
+bool hasZero(const Extent &extent) {
+    return std::ranges::find(extent, 0U) != extent.end();
+}
+
+Extent maxGroupSize(const ze_device_compute_properties_t &limits) {
+    return {limits.maxGroupSizeX, limits.maxGroupSizeY, limits.maxGroupSizeZ};
+}
+
+/// The largest divisor of `number` up to `limit` that is a multiple of `step`, or 0.
+uint32_t largestDivisor(uint32_t number, uint32_t limit, uint32_t step) {
+    uint32_t divisor = std::min(number, limit) / step * step;
+    while (divisor != 0 && number % divisor != 0)
+        divisor -= step;
+    return divisor;
+}
+
+} // namespace
+
+void checkGroupSize(const Extent &size, const backend::KernelInfo &kernel,
+                    const ze_device_compute_properties_t &limits) {
+    if (hasZero(size) || !fitsIn(size, maxGroupSize(limits)) ||
+        uint64_t{size[0]} * size[1] * size[2] > limits.maxTotalGroupSize)
+        fail(ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION,
+             "the group size is {}; it must be from 1 x 1 x 1 to {}, with at most {} work-items", describe(size),
+             describe(maxGroupSize(limits)), limits.maxTotalGroupSize);
+    if (kernel.requiredGroupSize != Extent{} && size != kernel.requiredGroupSize)
+        fail(ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION, "the group size is {}, but kernel {} requires {}",
+             describe(size), quote(kernel.name), describe(kernel.requiredGroupSize));
+}
+
+void checkGroupCount(const Extent &count, const ze_device_compute_properties_t &limits) {
+    const Extent limit{limits.maxGroupCountX, limits.maxGroupCountY, limits.maxGroupCountZ};
+    if (!fitsIn(count, limit))
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the group count is {}; the device's limit is {}", describe(count),
+             describe(limit));
+    // Work-items have a 64-bit linear id.
+    const uint64_t mostGroups = UINT64_MAX / limits.maxTotalGroupSize;
+    if (count[2] != 0 && uint64_t{count[0]} * count[1] > mostGroups / count[2])
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the group count is {}; one launch has at most {} groups",
+             describe(count), mostGroups);
+}
+
+Extent suggestGroupSize(const Extent &global, const backend::KernelInfo &kernel,
+                        const ze_device_compute_properties_t &limits) {
+    if (hasZero(global))
+        fail(ZE_RESULT_ERROR_INVALID_GLOBAL_WIDTH_DIMENSION, "the global size is {}; no dimension may be 0",
+             describe(global));
+    if (kernel.requiredGroupSize != Extent{})
+        return kernel.requiredGroupSize;
+
+    // Enough to make a group's own cost small, yet few enough to leave groups for every core.
+    constexpr uint32_t preferredItems = 256;
+    uint32_t room = std::min(preferredItems, limits.maxTotalGroupSize);
+    Extent size{};
+    for (size_t dimension = 0; dimension < size.size(); ++dimension) {
+        const uint32_t limit = std::min(room, maxGroupSize(limits)[dimension]);
+        if (dimension == 0)
+            size[0] = largestDivisor(global[0], limit, kernel.subGroupSize);
+        if (size[dimension] == 0)
+            size[dimension] = largestDivisor(global[dimension], limit, 1);
+        room /= size[dimension];
+    }
+    return size;
+}
+
+} // namespace nadir::core

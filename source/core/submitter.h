@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/device.h"
+
+namespace nadir::core {
+
+/// A stream and the descriptor that it was made from: what a command queue and an immediate list share.
+class Submitter {
+public:
+    Submitter(Device &device, const ze_command_queue_desc_t &desc)
+        : device_(device), desc_(desc), stream_(device.openStream(desc.ordinal, desc.index)) {}
+    Submitter(const Submitter &) = delete;
+    Submitter &operator=(const Submitter &) = delete;
+    ~Submitter() { device_.closeStream(*stream_); }
+
+    Device &device() const { return device_; }
+    /// Its pNext is stale.
+    const ze_command_queue_desc_t &desc() const { return desc_; }
+    const std::shared_ptr<backend::Stream> &stream() const { return stream_; }
+
+    /// Call it after enqueuing: a synchronous queue returns only when the work is done.
+    void finishIfSynchronous(backend::Stream::Ticket ticket) const {
+        if (desc_.mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS)
+            stream_->wait(ticket, os::never);
+    }
+
+    /// Returns false if the time-out comes first.
+    bool synchronize(uint64_t timeout) const { return stream_->wait(stream_->end(), os::deadlineAfter(timeout)); }
+
+private:
+    Device &device_;
+    ze_command_queue_desc_t desc_;
+    std::shared_ptr<backend::Stream> stream_;
+};
+
+} // namespace nadir::core

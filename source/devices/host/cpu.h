@@ -1,0 +1,23 @@
+#pragma once
+
+#include "compiler/host_isa.h"
+#include "os_interface/machine.h"
+
+namespace nadir::host {
+
+/// The CPU, as far as this process may use it.
+struct Cpu {
+    os::Processor processor;
+    const compiler::HostIsa &isa;
+    /// How many threads run one launch.
+    unsigned threads;
+    uint64_t memoryBytes;
+};
+
+/// `isaLimit` is NADIR_HOST_ISA: the most capable instruction set to use, or empty.
+Cpu findCpu(std::string_view isaLimit);
+
+/// One thread for each CPU of the affinity mask, or fewer if the quota could not keep them busy.
+unsigned usefulThreads(const os::Processor &processor);
+
+} // namespace nadir::host

@@ -1,0 +1,138 @@
+#include "devices/host/executor.h"
+
+#include "devices/host/program.h"
+
+#include <cstring>
+
+namespace nadir::host {
+namespace {
+
+using backend::Command, backend::Copy, backend::CopyEventTimes, backend::CopyRegion, backend::Fill, backend::Launch,
+    backend::Marker, backend::ResetEvent, backend::WriteTimestamp;
+
+/// Copies and fills are shared out in pieces of this size, a multiple of every fill pattern's.
+constexpr size_t pieceBytes = size_t{256} << 10;
+
+uint64_t ticks() {
+    return static_cast<uint64_t>(os::rawMonotonicTime().count());
+}
+
+void fill(std::byte *to, size_t size, std::span<const std::byte> pattern) {
+    if (std::ranges::count(pattern, pattern[0]) == std::ssize(pattern)) {
+        std::memset(to, static_cast<int>(pattern[0]), size);
+        return;
+    }
+    // Double what is written up to a size that stays in the cache, then repeat that.
+    constexpr size_t longestStep = size_t{16} << 10;
+    std::memcpy(to, pattern.data(), pattern.size());
+    for (size_t done = pattern.size(); done < size;) {
+        const size_t step = std::min({done, longestStep, size - done});
+        std::memcpy(to + done, to, step);
+        done += step;
+    }
+}
+
+class Executor {
+public:
+    Executor(ThreadPool &pool, std::byte *scratch) : pool_(pool), scratch_(scratch) {}
+
+    void operator()(const Marker &) const {}
+
+    void operator()(const Copy &copy) const {
+        const std::less<const std::byte *> before;
+        if (before(copy.to, copy.from + copy.size) && before(copy.from, copy.to + copy.size))
+            std::memmove(copy.to, copy.from, copy.size);
+        else
+            inPieces(copy.size, [&](size_t at, size_t size) { std::memcpy(copy.to + at, copy.from + at, size); });
+    }
+
+    void operator()(const CopyRegion &copy) const {
+        const size_t height = copy.size[1];
+        const uint64_t rows = height * copy.size[2];
+        const uint64_t rowsInPiece = std::max<size_t>(1, pieceBytes / copy.size[0]);
+        inParallel((rows + rowsInPiece - 1) / rowsInPiece, 0, [&](uint64_t begin, uint64_t end, std::byte *) {
+            for (uint64_t row = begin * rowsInPiece; row < std::min(rows, end * rowsInPiece); ++row) {
+                const auto offset = [&](CopyRegion::Pitch pitch) {
+                    return row / height * pitch.slice + row % height * pitch.row;
+                };
+                std::memmove(copy.to + offset(copy.toPitch), copy.from + offset(copy.fromPitch), copy.size[0]);
+            }
+        });
+    }
+
+    void operator()(const Fill &command) const {
+        inPieces(command.size, [&](size_t at, size_t size) { fill(command.to + at, size, command.pattern); });
+    }
+
+    void operator()(const Launch &launch) const {
+        const Program::Plan plan = Program::plan(launch);
+        const compiler::HostLaunch state{launch.groupSize, launch.groupCount, launch.arguments.data()};
+        const uint64_t width = launch.groupCount[0];
+        const uint64_t height = launch.groupCount[1];
+        const auto runGroups = [&](uint64_t begin, uint64_t end, std::byte *scratch) {
+            while (begin < end) {
+                const uint64_t row = begin / width;
+                const uint64_t x = begin % width;
+                const uint64_t length = std::min(width - x, end - begin);
+                plan.entry(&state, static_cast<uint32_t>(x), static_cast<uint32_t>(x + length),
+                           static_cast<uint32_t>(row % height), static_cast<uint32_t>(row / height), scratch,
+                           scratch + plan.framesOffset);
+                begin += length;
+            }
+        };
+        inParallel(width * height * launch.groupCount[2], plan.scratchBytes, runGroups);
+    }
+
+    void operator()(const ResetEvent &command) const { command.event->reset(); }
+
+    void operator()(const WriteTimestamp &command) const {
+        const uint64_t now = ticks();
+        std::memcpy(command.to, &now, sizeof now);
+    }
+
+    void operator()(const CopyEventTimes &command) const {
+        for (const auto &[event, to] : command.entries)
+            if (const auto times = event->times())
+                std::memcpy(to, &*times, sizeof *times);
+    }
+
+private:
+    template <class Body>
+    void inParallel(uint64_t iterations, size_t scratchBytes, const Body &body) const {
+        struct BodyLoop final : ThreadPool::Loop {
+            BodyLoop(uint64_t count, size_t bytes, const Body &function) : Loop(count, bytes), body(function) {}
+            void run(uint64_t begin, uint64_t end, std::byte *scratch) const noexcept override {
+                body(begin, end, scratch);
+            }
+            const Body &body;
+        } loop(iterations, scratchBytes, body);
+        pool_.run(loop, scratch_);
+    }
+
+    template <class Body>
+    void inPieces(size_t size, const Body &body) const {
+        inParallel((size + pieceBytes - 1) / pieceBytes, 0, [&](uint64_t begin, uint64_t end, std::byte *) {
+            body(begin * pieceBytes, std::min(size, end * pieceBytes) - begin * pieceBytes);
+        });
+    }
+
+    ThreadPool &pool_;
+    std::byte *scratch_;
+};
+
+} // namespace
+
+size_t scratchBytes(const Command &command) {
+    const auto *launch = std::get_if<Launch>(&command.operation);
+    return launch != nullptr ? Program::plan(*launch).scratchBytes : 0;
+}
+
+void execute(const Command &command, ThreadPool &pool, std::byte *scratch) noexcept {
+    const bool timed = command.signal && command.signal->timed();
+    const uint64_t start = timed ? ticks() : 0;
+    std::visit(Executor(pool, scratch), command.operation);
+    if (command.signal)
+        command.signal->signal(start, timed ? ticks() : 0);
+}
+
+} // namespace nadir::host

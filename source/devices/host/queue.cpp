@@ -1,0 +1,112 @@
+#include "devices/host/queue.h"
+
+#include "backend/timeline.h"
+#include "base/error.h"
+#include "devices/host/executor.h"
+#include "os_interface/memory.h"
+
+namespace nadir::host {
+namespace {
+
+using backend::Command;
+using backend::CommandRun;
+
+/// What a queue and its thread share. The thread may outlive the queue for a moment.
+struct Shared {
+    std::mutex mutex;
+    std::vector<CommandRun> pending;
+    /// Large enough for every command prepared so far. The thread holds on to the one that it is using.
+    std::shared_ptr<os::Pages> scratch = std::make_shared<os::Pages>();
+    bool closed = false;
+    /// The three above have changed since the thread last looked.
+    std::atomic<bool> news{false};
+    backend::Notifier doorbell;
+    alignas(64) backend::Timeline finished;
+
+    template <class Change>
+    void post(Change change) {
+        {
+            const std::lock_guard lock(mutex);
+            change();
+        }
+        news = true;
+        doorbell.notifyAll();
+    }
+};
+
+void serve(Shared &shared, ThreadPool &pool) noexcept {
+    std::vector<CommandRun> runs;
+    std::shared_ptr<os::Pages> scratch;
+    uint64_t finished = 0;
+    for (bool closed = false; !closed; runs.clear()) {
+        shared.doorbell.waitUntil([&] { return shared.news.load(); });
+        {
+            const std::lock_guard lock(shared.mutex);
+            shared.news = false;
+            runs.swap(shared.pending);
+            if (scratch != shared.scratch)
+                scratch = shared.scratch;
+            closed = shared.closed;
+        }
+        for (const CommandRun &run : runs) {
+            for (const Command &command : run.commands()) {
+                execute(command, pool, scratch->data());
+                shared.finished.advanceTo(++finished);
+            }
+        }
+    }
+}
+
+class HostQueue final : public backend::Queue {
+public:
+    explicit HostQueue(ThreadPool &pool) : pool_(pool) {}
+    HostQueue(const HostQueue &) = delete;
+    HostQueue &operator=(const HostQueue &) = delete;
+    ~HostQueue() override {
+        shared_->post([&] { shared_->closed = true; });
+    }
+
+    void prepare(std::span<const Command> commands) override {
+        if (!started_) {
+            pool_.start();
+            os::startThread("nadir-queue", pool_.cpus(), [shared = shared_, &pool = pool_] { serve(*shared, pool); });
+            started_ = true;
+        }
+        for (const Command &command : commands)
+            if (const size_t bytes = scratchBytes(command); bytes > scratchBytes_)
+                growScratch(bytes);
+    }
+
+    void submit(CommandRun run) override {
+        shared_->post([&] { shared_->pending.push_back(std::move(run)); });
+    }
+
+    bool wait(uint64_t count, os::Deadline deadline) override { return shared_->finished.wait(count, deadline); }
+
+    void markLost() noexcept override { shared_->finished.markLost(); }
+
+private:
+    void growScratch(size_t bytes) {
+        try {
+            auto scratch = std::make_shared<os::Pages>(bytes);
+            scratchBytes_ = scratch->size();
+            shared_->post([&] { shared_->scratch.swap(scratch); });
+        } catch (const std::bad_alloc &) {
+            fail(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, "there are no {} bytes for a work-group's local and private memory",
+                 bytes);
+        }
+    }
+
+    ThreadPool &pool_;
+    const std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
+    size_t scratchBytes_ = 0;
+    bool started_ = false;
+};
+
+} // namespace
+
+std::unique_ptr<backend::Queue> makeQueue(ThreadPool &pool) {
+    return std::make_unique<HostQueue>(pool);
+}
+
+} // namespace nadir::host

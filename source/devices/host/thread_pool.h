@@ -1,0 +1,59 @@
+#pragma once
+
+#include "backend/notifier.h"
+
+#include <mutex>
+#include <vector>
+
+namespace nadir::host {
+
+/// The threads that help queues through large commands. A queue's own thread always works too, so a busy
+/// pool slows a queue down and never stops it. Its threads never end, so once started it must not be destroyed.
+class ThreadPool {
+public:
+    /// A loop whose iterations are independent.
+    class Loop {
+    public:
+        /// Each thread that works on it needs `scratchBytes` of its own.
+        Loop(uint64_t iterations, size_t scratchBytes) : iterations_(iterations), scratchBytes_(scratchBytes) {}
+        virtual ~Loop() = default;
+
+        virtual void run(uint64_t begin, uint64_t end, std::byte *scratch) const noexcept = 0;
+
+    private:
+        friend ThreadPool;
+        const uint64_t iterations_;
+        const size_t scratchBytes_;
+        std::atomic<uint64_t> next_{0};
+        std::atomic<unsigned> helpers_{0};
+        Loop *nextOpen_ = nullptr;
+    };
+
+    /// `threads` counts the caller of run().
+    ThreadPool(std::vector<unsigned> cpus, unsigned threads) : cpus_(std::move(cpus)), threads_(threads) {}
+
+    const std::vector<unsigned> &cpus() const { return cpus_; }
+
+    /// Starts the threads that are missing. Those that the system refuses are done without.
+    void start();
+
+    /// Returns when every iteration has run. `scratch` is the calling thread's.
+    void run(Loop &loop, std::byte *scratch) noexcept;
+
+private:
+    void help() noexcept;
+    Loop *join() noexcept;
+    void work(Loop &loop, std::byte *scratch) const noexcept;
+
+    const std::vector<unsigned> cpus_;
+    const unsigned threads_;
+    std::mutex mutex_;
+    unsigned started_ = 0;
+    /// The loops that helpers may join, the oldest first.
+    Loop *open_ = nullptr;
+    std::atomic<uint64_t> openings_{0};
+    backend::Notifier opened_;
+    backend::Notifier helperLeft_;
+};
+
+} // namespace nadir::host

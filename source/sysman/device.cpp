@@ -1,0 +1,80 @@
+#include "sysman/device.h"
+
+#include "entry_points.h"
+#include "sysman/driver.h"
+
+#include <nadir/nadir.h>
+
+#include <bit>
+
+namespace nadir::sysman {
+namespace {
+
+void copyOrUnknown(std::span<char> to, std::string_view from) {
+    copyText(to, from.empty() ? "unknown" : from);
+}
+
+zes_uuid_t uuidOf(const core::Device &device) {
+    return std::bit_cast<zes_uuid_t>(device.description().device.uuid);
+}
+
+} // namespace
+
+Device *Device::find(const void *handle) {
+    if (Device *device = Object::find(handle))
+        return device;
+    if (core::Device *device = core::Device::find(handle))
+        if (Driver *driver = Driver::find(device->driver().handle()))
+            for (const auto &candidate : driver->devices())
+                if (&candidate->core() == &device->root())
+                    return candidate.get();
+    return nullptr;
+}
+
+void zesDeviceGetProperties(Device &device, zes_device_properties_t &properties) {
+    device.core().getProperties(properties.core);
+    properties.numSubdevices = static_cast<uint32_t>(device.core().subDevices().size());
+    const backend::Nameplate nameplate = device.monitor().nameplate();
+    copyOrUnknown(properties.serialNumber, nameplate.serialNumber);
+    copyOrUnknown(properties.boardNumber, nameplate.boardNumber);
+    copyOrUnknown(properties.brandName, nameplate.brand);
+    copyOrUnknown(properties.modelName, nameplate.model);
+    copyOrUnknown(properties.vendorName, nameplate.vendor);
+    copyText(properties.driverVersion, "Nadir " NADIR_VERSION_STRING);
+    // The two APIs number their device types and flags alike.
+    fillExtension<zes_device_ext_properties_t>(properties.pNext, ZES_STRUCTURE_TYPE_DEVICE_EXT_PROPERTIES,
+                                               {.uuid = uuidOf(device.core()),
+                                                .type = static_cast<zes_device_type_t>(properties.core.type),
+                                                .flags = properties.core.flags});
+}
+
+void zesDeviceGetState(Device &, zes_device_state_t &state) {
+    fillOutput(state, {.reset = 0, .repaired = ZES_REPAIR_STATUS_UNSUPPORTED});
+}
+
+void zesDeviceGetSubDevicePropertiesExp(Device &device, uint32_t &count, zes_subdevice_exp_properties_t *properties) {
+    enumerate(count, properties, device.core().subDevices(), [](auto &slot, const auto &part) {
+        fillOutput(slot, {.subdeviceId = part->description().device.subdeviceId, .uuid = uuidOf(*part)});
+    });
+}
+
+void zesDriverGetDeviceByUuidExp(Driver &driver, zes_uuid_t uuid, zes_device_handle_t &found, ze_bool_t &onSubdevice,
+                                 uint32_t &subdeviceId) {
+    const std::function<bool(const core::Device &)> holdsUuid = [&](const core::Device &device) {
+        return std::ranges::equal(uuidOf(device).id, uuid.id) ||
+               std::ranges::any_of(device.subDevices(), [&](const auto &part) { return holdsUuid(*part); });
+    };
+    for (const auto &device : driver.devices()) {
+        if (!holdsUuid(device->core()))
+            continue;
+        const auto &parts = device->core().subDevices();
+        const auto part = std::ranges::find_if(parts, [&](const auto &candidate) { return holdsUuid(*candidate); });
+        found = device->handle();
+        onSubdevice = part != parts.end();
+        subdeviceId = part != parts.end() ? (*part)->description().device.subdeviceId : 0;
+        return;
+    }
+    fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "none of the driver's devices has this UUID");
+}
+
+} // namespace nadir::sysman

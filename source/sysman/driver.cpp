@@ -1,0 +1,55 @@
+#include "sysman/driver.h"
+
+#include "core/platform.h"
+#include "entry_points.h"
+
+namespace nadir::sysman {
+namespace {
+
+struct Drivers {
+    Drivers() {
+        for (const auto &driver : core::Platform::get().drivers())
+            list.push_back(std::make_unique<Driver>(*driver));
+    }
+    std::vector<std::unique_ptr<Driver>> list;
+};
+
+constexpr auto extensions = std::to_array<zes_driver_extension_properties_t>({
+    {ZES_SYSMAN_DEVICE_MAPPING_EXP_NAME, ZES_SYSMAN_DEVICE_MAPPING_EXP_VERSION_1_0},
+    {ZES_POWER_DOMAIN_PROPERTIES_EXP_NAME, ZES_POWER_DOMAIN_PROPERTIES_EXP_VERSION_1_0},
+});
+
+} // namespace
+
+Driver::Driver(core::Driver &driver) : core_(driver) {
+    for (const auto &device : driver.devices())
+        devices_.push_back(std::make_unique<Device>(*device));
+}
+
+Driver *Driver::find(const void *handle) {
+    if (Driver *driver = Object::find(handle))
+        return driver;
+    if (const core::Driver *driver = core::Driver::find(handle))
+        for (const auto &candidate : perProcess<Drivers>().list)
+            if (&candidate->core_ == driver)
+                return candidate.get();
+    return nullptr;
+}
+
+void zesInit(zes_init_flags_t) {
+    perProcess<Drivers>();
+}
+
+void zesDriverGet(uint32_t &count, zes_driver_handle_t *drivers) {
+    enumerateHandles(count, drivers, perProcess<Drivers>().list);
+}
+
+void zesDriverGetExtensionProperties(Driver &, uint32_t &count, zes_driver_extension_properties_t *properties) {
+    enumerate(count, properties, extensions, [](auto &slot, const auto &extension) { slot = extension; });
+}
+
+void zesDeviceGet(Driver &driver, uint32_t &count, zes_device_handle_t *devices) {
+    enumerateHandles(count, devices, driver.devices());
+}
+
+} // namespace nadir::sysman
