@@ -1,0 +1,49 @@
+set(tools "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/nadir")
+set(library "${CMAKE_CURRENT_BINARY_DIR}/library.bc")
+
+add_custom_command(
+    OUTPUT "${library}"
+    COMMAND "${NADIR_CLANG}" -cl-std=CL1.2 -target nvptx64-- -O2 -Werror -fno-vectorize -fno-slp-vectorize
+            -cl-fp32-correctly-rounded-divide-sqrt -Xclang -mlink-builtin-bitcode -Xclang "${NADIR_LIBCLC}"
+            -emit-llvm -c "${CMAKE_CURRENT_SOURCE_DIR}/lowering/library.cl" -o "${library}"
+    DEPENDS lowering/library.cl "${NADIR_LIBCLC}"
+    VERBATIM)
+set_source_files_properties(lowering/library.cpp PROPERTIES
+    OBJECT_DEPENDS "${library}" COMPILE_DEFINITIONS "NADIR_LIBRARY_BITCODE=\"${library}\"")
+
+add_executable(nadir_compiler
+    host/barriers.cpp
+    host/compile.cpp
+    host/item.cpp
+    host/link.cpp
+    host/private_memory.cpp
+    host/work_group.cpp
+    lowering/conversions.cpp
+    lowering/library.cpp
+    lowering/lowering.cpp
+    lowering/primitives.cpp
+    lowering/relational.cpp
+    lowering/synchronization.cpp
+    lowering/vector_data.cpp
+    lowering/work_items.cpp
+    main.cpp
+    passes.cpp
+    simd/divergence.cpp
+    simd/lanes.cpp
+    simd/linear.cpp
+    simd/masks.cpp
+    simd/memory.cpp
+    simd/vectorize.cpp
+    simd/widen.cpp
+    translator.cpp
+    "${library}")
+target_include_directories(nadir_compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} "${NADIR_SPIRV_INCLUDE}")
+# The time goes into LLVM's library, not into this code, and LLVM's headers are slow to optimize.
+target_compile_options(nadir_compiler PRIVATE $<$<CONFIG:Release>:-O1>)
+target_precompile_headers(nadir_compiler PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/Module.h> <llvm/Target/TargetMachine.h>)
+target_link_libraries(nadir_compiler PRIVATE nadir_compiler_client LLVM)
+set_target_properties(nadir_compiler PROPERTIES OUTPUT_NAME nadir-compiler RUNTIME_OUTPUT_DIRECTORY "${tools}")
+
+file(MAKE_DIRECTORY "${tools}")
+file(CREATE_LINK "${NADIR_TRANSLATOR}" "${tools}/llvm-spirv" SYMBOLIC)
+add_dependencies(nadir nadir_compiler)

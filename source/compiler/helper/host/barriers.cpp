@@ -1,0 +1,142 @@
+#include "compiler/helper/host/frame.h"
+#include "compiler/helper/host/item.h"
+
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
+#include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
+
+namespace nadir::compiler {
+namespace {
+
+using namespace llvm;
+
+/// The block that follows a barrier.
+struct Resumption {
+    BasicBlock *block;
+    /// The values that have been computed again in it.
+    DenseMap<Value *, Value *> recomputed;
+};
+
+/// The blocks at whose start `value` is live.
+SmallPtrSet<BasicBlock *, 16> liveBlocks(Instruction &value) {
+    SmallPtrSet<BasicBlock *, 16> live;
+    SmallVector<BasicBlock *> open;
+    for (const Use &use : value.uses()) {
+        auto *user = cast<Instruction>(use.getUser());
+        open.push_back(isa<PHINode>(user) ? cast<PHINode>(user)->getIncomingBlock(use) : user->getParent());
+    }
+    while (!open.empty())
+        if (BasicBlock *block = open.pop_back_val(); block != value.getParent() && live.insert(block).second)
+            append_range(open, predecessors(block));
+    return live;
+}
+
+/// Whether a value follows from the parameters in a few cheap steps, as ids and addresses do.
+bool isCheapToRecompute(Value *value, int &budget) {
+    auto *instruction = dyn_cast<Instruction>(value);
+    if (instruction == nullptr)
+        return true;
+    if (isa<PHINode, FreezeInst>(instruction) || instruction->mayReadOrWriteMemory() || instruction->isIntDivRem() ||
+        !isSafeToSpeculativelyExecute(instruction))
+        return false;
+    // Scalar arithmetic mostly folds into addresses or leaves the loop over sub-groups.
+    budget -= instruction->getType()->isVectorTy() || instruction->getType()->isFloatingPointTy() ? 4 : 1;
+    return budget >= 0 && all_of(instruction->operands(), [&](Value *operand) { return isCheapToRecompute(operand, budget); });
+}
+
+Value *recompute(Value *value, Resumption &resumption) {
+    auto *instruction = dyn_cast<Instruction>(value);
+    if (instruction == nullptr)
+        return value;
+    if (Value *known = resumption.recomputed.lookup(value))
+        return known;
+    Instruction *copy = instruction->clone();
+    for (Use &operand : copy->operands())
+        operand = recompute(operand, resumption);
+    copy->insertBefore(resumption.block->getTerminator());
+    return resumption.recomputed[value] = copy;
+}
+
+/// A value that lives across barriers, and what stands for it after each.
+struct Survivor {
+    Instruction *value;
+    SmallVector<std::pair<BasicBlock *, Value *>> restored;
+};
+
+Survivor preserve(Instruction &value, ArrayRef<Resumption *> crossed, Frame &frame) {
+    Survivor survivor{&value, {}};
+    if (int budget = 24; isCheapToRecompute(&value, budget)) {
+        for (Resumption *resumption : crossed)
+            survivor.restored.emplace_back(resumption->block, recompute(&value, *resumption));
+        return survivor;
+    }
+    Type *type = value.getType();
+    const Align alignment = std::min(value.getDataLayout().getABITypeAlign(type), Align(64));
+    const uint64_t offset = frame.reserve(value.getDataLayout().getTypeAllocSize(type), alignment);
+    IRBuilder<> b(isa<PHINode>(value) ? value.getParent()->getFirstNonPHI() : value.getNextNode());
+    const auto slot = [&] { return b.CreatePtrAdd(value.getFunction()->getArg(FrameParameter), b.getInt64(offset)); };
+    b.CreateAlignedStore(&value, slot(), alignment);
+    for (const Resumption *resumption : crossed) {
+        b.SetInsertPoint(resumption->block->getTerminator());
+        survivor.restored.emplace_back(resumption->block, b.CreateAlignedLoad(type, slot(), alignment));
+    }
+    return survivor;
+}
+
+} // namespace
+
+unsigned splitAtBarriers(Function &item, Frame &frame) {
+    std::vector<Resumption> resumptions;
+    for (CallInst *call : instructionsOf<CallInst>(item)) {
+        if (primitiveOf(*call) != Primitive::Barrier)
+            continue;
+        call->getParent()->splitBasicBlock(call->getNextNode());
+        resumptions.push_back({call->getParent()->splitBasicBlock(call), {}});
+        call->eraseFromParent();
+    }
+    if (resumptions.empty())
+        return 0;
+
+    // The allocas, which hold nothing from one instruction to the next, stay ahead of every start.
+    BasicBlock &entry = item.getEntryBlock();
+    const auto values = instructionsOf<Instruction>(item);
+    BasicBlock *start = entry.splitBasicBlock(entry.begin());
+    std::vector<Survivor> survivors;
+    for (Instruction *value : values) {
+        if (isa<AllocaInst>(value)) {
+            value->moveBefore(entry.getTerminator());
+            continue;
+        }
+        const auto live = liveBlocks(*value);
+        SmallVector<Resumption *> crossed;
+        for (Resumption &resumption : resumptions)
+            if (live.contains(resumption.block))
+                crossed.push_back(&resumption);
+        if (!crossed.empty())
+            survivors.push_back(preserve(*value, crossed, frame));
+    }
+
+    // Each survivor becomes a variable that is assigned again after its barriers.
+    std::vector<AllocaInst *> variables;
+    for (const Survivor &survivor : survivors) {
+        variables.push_back(DemoteRegToStack(*survivor.value));
+        for (const auto &[block, value] : survivor.restored)
+            IRBuilder<>(block->getTerminator()).CreateStore(value, variables.back());
+    }
+
+    IRBuilder<> b(entry.getTerminator());
+    SwitchInst *dispatch = b.CreateSwitch(item.getArg(ResumeParameter), start);
+    entry.getTerminator()->eraseFromParent();
+    unsigned number = 0;
+    for (const Resumption &resumption : resumptions) {
+        Instruction *arrival = resumption.block->getSinglePredecessor()->getTerminator();
+        replaceInstruction(*arrival, IRBuilder<>(arrival).CreateRet(b.getInt32(++number)));
+        dispatch->addCase(b.getInt32(number), resumption.block);
+    }
+    DominatorTree dominators(item);
+    PromoteMemToReg(variables, dominators);
+    return number;
+}
+
+} // namespace nadir::compiler

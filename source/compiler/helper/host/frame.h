@@ -1,0 +1,34 @@
+// A sub-group's frame: memory on the heap for what outlives a register. A worker's stack could not hold a
+// kernel's large arrays, nor a frame for every sub-group of a group.
+#pragma once
+
+#include <llvm/IR/Function.h>
+
+namespace nadir::compiler {
+
+/// It starts with an i32 for the work-group function: what the item last returned.
+class Frame {
+public:
+    /// Returns the offset.
+    uint64_t reserve(uint64_t bytes, llvm::Align alignment) {
+        alignment_ = std::max(alignment_, alignment);
+        const uint64_t offset = llvm::alignTo(end_, alignment);
+        end_ = offset + bytes;
+        return offset;
+    }
+
+    uint64_t bytes() const { return llvm::alignTo(end_, alignment_); }
+
+private:
+    uint64_t end_ = sizeof(uint32_t);
+    llvm::Align alignment_{sizeof(uint32_t)};
+};
+
+/// Moves an item's allocas into the frame, a copy for each lane. Returns one work-item's share in bytes.
+uint32_t placePrivateVariables(llvm::Function &item, unsigned lanes, Frame &frame, const std::string &kernel);
+
+/// Makes each barrier of a vectorized item a return of its number, from which ResumeParameter continues.
+/// Values that live across it are computed again or kept in the frame. Returns how many barriers there are.
+unsigned splitAtBarriers(llvm::Function &item, Frame &frame);
+
+} // namespace nadir::compiler

@@ -1,0 +1,206 @@
+#include "compiler/helper/host/item.h"
+
+#include "compiler/helper/reject.h"
+
+#include <llvm/IR/ConstantRange.h>
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/ReplaceConstant.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+
+namespace nadir::compiler {
+namespace {
+
+using namespace llvm;
+using backend::Parameter;
+
+/// What `operator new` gives the argument block.
+constexpr uint64_t argumentBlockAlignment = 16;
+
+uint32_t metadataNumber(const Function &kernel, StringRef name, unsigned index) {
+    const MDNode *node = kernel.getMetadata(name);
+    if (node == nullptr || index >= node->getNumOperands())
+        return 0;
+    const auto *number = mdconst::dyn_extract<ConstantInt>(node->getOperand(index));
+    return number != nullptr ? static_cast<uint32_t>(number->getLimitedValue(UINT32_MAX)) : 0;
+}
+
+void readRequirements(const Function &kernel, backend::KernelInfo &info) {
+    auto &[x, y, z] = info.requiredGroupSize;
+    for (unsigned dimension = 0; dimension < 3; ++dimension)
+        info.requiredGroupSize[dimension] = metadataNumber(kernel, "reqd_work_group_size", dimension);
+    const uint64_t items = SaturatingMultiply<uint64_t>(uint64_t{x} * y, z);
+    if (info.requiredGroupSize != backend::Extent{} && (items == 0 || items > hostMaxGroupSize))
+        reject("kernel {} requires a group of {} x {} x {}; a group has from 1 to {} work-items", quote(info.name), x, y, z,
+               hostMaxGroupSize);
+    info.requiredSubGroupSize = metadataNumber(kernel, "intel_reqd_sub_group_size", 0);
+}
+
+void layOutArguments(const Function &kernel, backend::KernelInfo &info) {
+    uint64_t end = 0;
+    for (const Argument &argument : kernel.args()) {
+        Type *type = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
+        if (type->isTargetExtTy() || !type->isSized())
+            reject("argument {} of kernel {} is an image, a sampler or another opaque type; those are not supported",
+                   argument.getArgNo(), quote(info.name));
+        auto kind = Parameter::Kind::Value;
+        if (argument.getType()->isPointerTy() && !argument.hasByValAttr())
+            kind = type->getPointerAddressSpace() == LocalSpace ? Parameter::Kind::Local : Parameter::Kind::Pointer;
+        const uint64_t offset = alignTo(end, argumentBlockAlignment);
+        const uint64_t size = kernel.getDataLayout().getTypeAllocSize(type);
+        end = SaturatingAdd(offset, size);
+        if (end > hostMaxArgumentBytes)
+            reject("the arguments of kernel {} take more than {} bytes", quote(info.name), hostMaxArgumentBytes);
+        info.parameters.push_back({kind, static_cast<uint32_t>(offset), static_cast<uint32_t>(size)});
+    }
+    info.argumentBytes = static_cast<uint32_t>(end);
+}
+
+Function &declareItem(Function &kernel) {
+    LLVMContext &context = kernel.getContext();
+    SmallVector<Type *> types(FrameParameter, Type::getInt32Ty(context));
+    types.append({PointerType::get(context, PrivateSpace), PointerType::get(context, LocalSpace)});
+    append_range(types, kernel.getFunctionType()->params());
+    Function &item = *Function::Create(FunctionType::get(Type::getInt32Ty(context), types, false),
+                                       GlobalValue::ExternalLinkage, "item", kernel.getParent());
+    item.setDoesNotThrow();
+    item.setConvergent();
+    const auto limit = [&](Argument *parameter, uint32_t lowest, uint32_t highest) {
+        parameter->addAttr(Attribute::get(context, Attribute::Range, ConstantRange(APInt(32, lowest), APInt(32, highest + 1))));
+    };
+    for (unsigned dimension = 0; dimension < 3; ++dimension) {
+        limit(parameterFor(item, Primitive::LocalId, dimension), 0, hostMaxGroupSize - 1);
+        limit(parameterFor(item, Primitive::GroupSize, dimension), 1, hostMaxGroupSize);
+    }
+    limit(item.getArg(LaneParameter), 0, hostMaxGroupSize - 1);
+    limit(item.getArg(FirstItemParameter), 0, hostMaxGroupSize - 1);
+    for (unsigned index = 0; index < KernelParameters; ++index)
+        item.addParamAttr(index, Attribute::NoUndef);
+    return item;
+}
+
+/// A work-item may write to a structure argument, so it gets a copy. LLVM drops the copy where it does not.
+Value *bindArgument(IRBuilder<> &b, const Argument &original, Argument &parameter) {
+    if (!original.hasByValAttr())
+        return &parameter;
+    AllocaInst *copy = b.CreateAlloca(original.getParamByValType());
+    copy->setAlignment(std::max(copy->getAlign(), original.getParamAlign().valueOrOne()));
+    const uint64_t size = original.getParent()->getDataLayout().getTypeAllocSize(copy->getAllocatedType());
+    AttrBuilder promises(b.getContext());
+    promises.addAttribute(Attribute::NoAlias).addAttribute(Attribute::ReadOnly);
+    parameter.addAttrs(promises.addAlignmentAttr(argumentBlockAlignment).addDereferenceableAttr(size));
+    b.CreateMemCpy(copy, copy->getAlign(), &parameter, Align(argumentBlockAlignment), size);
+    return b.CreatePointerCast(copy, original.getType());
+}
+
+/// Makes the local variables that the item uses offsets into its group's local memory.
+void placeLocalVariables(IRBuilder<> &b, Function &item, backend::KernelInfo &info) {
+    const auto isHere = [&](const Use &use) {
+        const auto *user = dyn_cast<Instruction>(use.getUser());
+        return user != nullptr && user->getFunction() == &item;
+    };
+    SetVector<Constant *> reached;
+    for (Instruction *instruction : instructionsOf<Instruction>(item))
+        for (Value *operand : instruction->operands())
+            if (isa<GlobalVariable, ConstantExpr, ConstantAggregate>(operand))
+                reached.insert(cast<Constant>(operand));
+    SmallVector<Constant *> variables;
+    for (size_t i = 0; i < reached.size(); ++i) {
+        if (!isa<GlobalValue>(reached[i]))
+            for (Value *operand : reached[i]->operands())
+                reached.insert(cast<Constant>(operand));
+        else if (isa<GlobalVariable>(reached[i]) && reached[i]->getType()->getPointerAddressSpace() == LocalSpace)
+            variables.push_back(reached[i]);
+    }
+    convertUsersOfConstantsToInstructions(variables, &item);
+
+    uint64_t end = 0;
+    b.SetInsertPointPastAllocas(&item);
+    for (Constant *constant : variables) {
+        const auto *variable = cast<GlobalVariable>(constant);
+        const DataLayout &layout = item.getDataLayout();
+        // A row that starts a cache line is one vector load, not two.
+        const Align alignment = std::max(layout.getPreferredAlign(variable), Align(64));
+        const uint64_t offset = alignTo(end, alignment);
+        end = SaturatingAdd<uint64_t>(offset, layout.getTypeAllocSize(variable->getValueType()));
+        if (end > hostMaxLocalBytes || alignment > hostScratchAlignment)
+            reject("kernel {} needs more local memory than the device's {} bytes", quote(info.name), hostMaxLocalBytes);
+        constant->replaceUsesWithIf(b.CreateInBoundsPtrAdd(item.getArg(LocalMemoryParameter), b.getInt64(offset)), isHere);
+    }
+    info.localBytes = static_cast<uint32_t>(end);
+}
+
+} // namespace
+
+Item makeItem(const Kernel &kernel) {
+    Function &original = *kernel.function;
+    backend::KernelInfo info{.name = kernel.name};
+    readRequirements(original, info);
+    layOutArguments(original, info);
+
+    Function &item = declareItem(original);
+    item.splice(item.end(), &original);
+    IRBuilder<> b(&item.getEntryBlock(), item.getEntryBlock().begin());
+    for (Argument &argument : original.args())
+        argument.replaceAllUsesWith(bindArgument(b, argument, *item.getArg(KernelParameters + argument.getArgNo())));
+    placeLocalVariables(b, item, info);
+    original.eraseFromParent();
+
+    for (CallInst *call : instructionsOf<CallInst>(item))
+        if (const auto primitive = primitiveOf(*call); primitive && primitive != Primitive::Barrier)
+            replaceInstruction(*call, parameterFor(item, *primitive));
+    for (unsigned dimension = 0; dimension < 3; ++dimension)
+        if (const uint32_t size = info.requiredGroupSize[dimension]; size != 0)
+            parameterFor(item, Primitive::GroupSize, dimension)->replaceAllUsesWith(b.getInt32(size));
+    for (ReturnInst *exit : instructionsOf<ReturnInst>(item))
+        replaceInstruction(*exit, IRBuilder<>(exit).CreateRet(b.getInt32(0)));
+    return {&item, std::move(info)};
+}
+
+void removeScalarHints(Function &item) {
+    for (IntrinsicInst *call : instructionsOf<IntrinsicInst>(item)) {
+        const Intrinsic::ID id = call->getIntrinsicID();
+        if (id == Intrinsic::trap || (call->isAssumeLikeIntrinsic() && call->use_empty()))
+            call->eraseFromParent();
+    }
+    for (UnreachableInst *end : instructionsOf<UnreachableInst>(item)) {
+        IRBuilder<> b(end);
+        replaceInstruction(*end, b.CreateRet(b.getInt32(0)));
+    }
+    // What the optimizer has concluded of the item as a whole will not hold once it has lanes and a frame.
+    item.setAttributes(item.getAttributes().removeFnAttributes(item.getContext()).removeRetAttributes(item.getContext()));
+    for (unsigned index = FrameParameter; index < item.arg_size(); ++index)
+        item.removeParamAttr(index, Attribute::ReadNone);
+    item.setDoesNotThrow();
+}
+
+Function &assignLanes(Function &item, unsigned lanes, bool wholeRows) {
+    ValueToValueMapTy unused;
+    Function &copy = *CloneFunction(&item, unused);
+    BasicBlock *body = copy.getEntryBlock().splitBasicBlock(copy.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    IRBuilder<> b(copy.getEntryBlock().getTerminator());
+    parameterFor(copy, Primitive::SubGroupSize)->replaceAllUsesWith(b.getInt32(lanes));
+    if (lanes == 1)
+        return copy;
+
+    Value *lane = copy.getArg(LaneParameter);
+    if (wholeRows) {
+        Argument *firstX = parameterFor(copy, Primitive::LocalId);
+        Value *aligned = b.CreateAnd(firstX, (hostMaxGroupSize - 1) & ~(lanes - 1));
+        firstX->replaceUsesWithIf(b.CreateAdd(aligned, lane), [&](const Use &use) { return use.getUser() != aligned; });
+        return copy;
+    }
+    const auto size = [&](unsigned dimension) { return parameterFor(copy, Primitive::GroupSize, dimension); };
+    Value *index = b.CreateAdd(copy.getArg(FirstItemParameter), lane);
+    Value *row = b.CreateUDiv(index, size(0));
+    const std::array<Value *, 3> ids{b.CreateURem(index, size(0)), b.CreateURem(row, size(1)), b.CreateUDiv(row, size(1))};
+    for (unsigned dimension = 0; dimension < 3; ++dimension)
+        parameterFor(copy, Primitive::LocalId, dimension)->replaceAllUsesWith(ids[dimension]);
+
+    BasicBlock *idle = BasicBlock::Create(b.getContext(), "", &copy);
+    IRBuilder<>(idle).CreateRet(b.getInt32(0));
+    b.CreateCondBr(b.CreateICmpULT(index, b.CreateMul(b.CreateMul(size(0), size(1)), size(2))), body, idle);
+    b.GetInsertPoint()->eraseFromParent();
+    return copy;
+}
+
+} // namespace nadir::compiler

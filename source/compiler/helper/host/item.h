@@ -1,0 +1,46 @@
+// A kernel as a function of where it runs. Every step of the host compiler keeps this signature.
+#pragma once
+
+#include "compiler/helper/lowering/lowering.h"
+#include "compiler/host_image.h"
+
+namespace nadir::compiler {
+
+/// The parameters: first an i32 for each Primitive but the barrier, in their order; then these; then the
+/// kernel's own. A structure comes as a pointer into the argument block. The function returns an i32: 0 when
+/// the work-items have finished, or the number of the barrier at which they wait.
+enum ItemParameter : uint8_t {
+    /// i32. The only parameter that differs within a sub-group.
+    LaneParameter = static_cast<unsigned>(Primitive::Barrier),
+    /// i32. The linear local id of lane 0.
+    FirstItemParameter,
+    /// i32. The barrier to continue from, or 0 for the start.
+    ResumeParameter,
+    FrameParameter,
+    LocalMemoryParameter,
+    KernelParameters,
+};
+
+inline llvm::Argument *parameterFor(llvm::Function &item, Primitive primitive, unsigned dimension = 0) {
+    return item.getArg(static_cast<unsigned>(primitive) + dimension);
+}
+
+struct Item {
+    llvm::Function *function;
+    /// All but privateBytes and subGroupSize.
+    backend::KernelInfo info;
+};
+
+/// Moves the kernel's body into such a function, lays out its arguments and local variables, and erases it.
+Item makeItem(const Kernel &kernel);
+
+/// Removes from an optimized item what speaks of one work-item alone, or would end the process.
+void removeScalarHints(llvm::Function &item);
+
+/// A copy of the item for sub-groups of `lanes`, with local ids that depend on the lane.
+///
+/// With `wholeRows`, the LocalId parameters are lane 0's. Otherwise only FirstItemParameter is used, and lanes
+/// past the end of the group do nothing.
+llvm::Function &assignLanes(llvm::Function &item, unsigned lanes, bool wholeRows);
+
+} // namespace nadir::compiler

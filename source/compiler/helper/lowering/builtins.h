@@ -1,0 +1,58 @@
+// The families of SPIR-V instructions that the translator leaves as calls.
+#pragma once
+
+#include "compiler/helper/lowering/lowering.h"
+
+namespace nadir::compiler {
+
+/// One such call. The builder inserts before it.
+struct Builtin {
+    llvm::CallInst &call;
+    /// Without mangling and without "__spirv_": "AtomicIAdd", "ocl_exp", "ConvertFToS_Rint_sat".
+    llvm::StringRef name;
+    llvm::IRBuilder<> &builder;
+
+    /// Rejects the module if there are not so many.
+    llvm::Value *argument(unsigned index) const;
+    /// Empty unless it is a constant.
+    std::optional<uint64_t> constant(unsigned index) const;
+    llvm::Type *type() const { return call.getType(); }
+};
+
+// Each emits code for the call and returns its result (for a void call, anything but null). It returns null
+// if the call is not one of its family.
+llvm::Value *lowerWorkItemQuery(const Builtin &builtin);
+llvm::Value *lowerSynchronization(const Builtin &builtin);
+llvm::Value *lowerConversion(const Builtin &builtin);
+llvm::Value *lowerRelational(const Builtin &builtin);
+llvm::Value *lowerVectorData(const Builtin &builtin);
+
+/// SPIR-V's FPRoundingMode.
+enum class Rounding : uint8_t { NearestEven, TowardZero, Up, Down };
+
+/// Converts between floating-point types.
+llvm::Value *convertFloat(llvm::IRBuilder<> &builder, llvm::Value *value, llvm::Type *type, Rounding rounding);
+
+/// 1 for a scalar.
+inline unsigned elementCount(const llvm::Type *type) {
+    const auto *vector = llvm::dyn_cast<llvm::FixedVectorType>(type);
+    return vector != nullptr ? vector->getNumElements() : 1;
+}
+
+/// A scalar stands for each of its would-be elements.
+inline llvm::Value *elementOf(llvm::IRBuilder<> &builder, llvm::Value *value, unsigned index) {
+    return value->getType()->isVectorTy() ? builder.CreateExtractElement(value, index) : value;
+}
+
+/// A vector or scalar of `type`, whose elements are `element(index)`.
+inline llvm::Value *buildElements(llvm::IRBuilder<> &builder, llvm::Type *type,
+                                  llvm::function_ref<llvm::Value *(unsigned)> element) {
+    if (!type->isVectorTy())
+        return element(0);
+    llvm::Value *result = llvm::PoisonValue::get(type);
+    for (unsigned i = 0; i < elementCount(type); ++i)
+        result = builder.CreateInsertElement(result, element(i), i);
+    return result;
+}
+
+} // namespace nadir::compiler

@@ -1,0 +1,115 @@
+#include "compiler/helper/lowering/library.h"
+
+#include "compiler/helper/reject.h"
+
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Linker/Linker.h>
+
+asm(".pushsection .rodata\n"
+    ".balign 16\n"
+    "libraryBitcodeStart:\n"
+    ".incbin \"" NADIR_LIBRARY_BITCODE "\"\n"
+    "libraryBitcodeEnd:\n"
+    ".popsection");
+extern "C" const char libraryBitcodeStart[], libraryBitcodeEnd[]; // NOLINT(*-avoid-c-arrays)
+
+namespace nadir::compiler {
+namespace {
+
+using namespace llvm;
+
+/// Half precision is computed in single.
+Value *widenHalf(IRBuilder<> &b, Value *value) {
+    Type *type = value->getType();
+    return type->getScalarType()->isHalfTy() ? b.CreateFPExt(value, type->getWithNewType(b.getFloatTy())) : value;
+}
+
+Value *narrowTo(IRBuilder<> &b, Value *value, Type *type) {
+    return type->getScalarType()->isHalfTy() ? b.CreateFPTrunc(value, type) : value;
+}
+
+} // namespace
+
+Library::Library(Module &module)
+    : module_(module),
+      library_(cantFail(getLazyBitcodeModule(
+          {StringRef(libraryBitcodeStart, static_cast<size_t>(libraryBitcodeEnd - libraryBitcodeStart)), "library"},
+          module.getContext()))) {
+    library_->setTargetTriple(module.getTargetTriple());
+    library_->setDataLayout(module.getDataLayout());
+}
+
+const Function *Library::find(StringRef operation, Type *type) const {
+    const bool isFloat = type->isFPOrFPVectorTy();
+    const unsigned bits = std::max(type->getScalarSizeInBits(), isFloat ? 32U : 0U);
+    return library_->getFunction(text("nadir_{}_{}{}{}", operation.str(), isFloat ? 'f' : 'i', bits,
+                                      type->isVectorTy() ? text("x{}", elementCount(type)) : ""));
+}
+
+Value *Library::call(IRBuilder<> &builder, const Function &function, ArrayRef<Value *> arguments, Type *result) {
+    SmallVector<Value *> widened;
+    for (Value *argument : arguments)
+        widened.push_back(widenHalf(builder, argument));
+    const FunctionCallee callee = module_.getOrInsertFunction(function.getName(), function.getFunctionType());
+    return narrowTo(builder, builder.CreateCall(callee, widened), result);
+}
+
+Value *Library::lower(const Builtin &builtin) {
+    IRBuilder<> &b = builtin.builder;
+    StringRef operation = builtin.name;
+    if (!operation.consume_front("ocl_") || builtin.call.arg_empty())
+        return nullptr;
+    // The variants that allow less accuracy are no quicker here.
+    for (const char *prefix : {"native_", "half_", "fast_"})
+        operation.consume_front(prefix);
+    operation = operation.split("_R").first;
+
+    Type *firstType = builtin.argument(0)->getType();
+    const SmallVector<Value *> arguments(builtin.call.args());
+    if (const Function *geometric = firstType->isVectorTy() ? find(operation, firstType) : nullptr)
+        return call(b, *geometric, arguments, builtin.type());
+    const Function *function = find(operation, firstType->getScalarType());
+    // A step of single precision is not one of half.
+    if (function == nullptr || (operation == "nextafter" && firstType->getScalarType()->isHalfTy()))
+        return nullptr;
+
+    return buildElements(b, builtin.type(), [&](unsigned index) {
+        Type *resultType = builtin.type()->getScalarType();
+        SmallVector<Value *> elements;
+        for (Value *argument : arguments)
+            elements.push_back(elementOf(b, argument, index));
+        if (!arguments.back()->getType()->isPointerTy())
+            return call(b, *function, elements, resultType);
+
+        // A second result, for any address space. The library writes it to private memory.
+        const bool isInteger = operation == "frexp" || operation == "lgamma_r" || operation == "remquo";
+        Type *storedType = isInteger ? b.getInt32Ty() : resultType;
+        Type *libraryType = isInteger ? storedType : function->getReturnType();
+        BasicBlock &entry = builtin.call.getFunction()->getEntryBlock();
+        elements.back() = IRBuilder<>(&entry, entry.begin()).CreateAlloca(libraryType);
+        Value *result = call(b, *function, elements, resultType);
+        b.CreateStore(narrowTo(b, b.CreateLoad(libraryType, elements.back()), storedType),
+                      b.CreateConstGEP1_32(storedType, arguments.back(), index));
+        return result;
+    });
+}
+
+void Library::link() {
+    const auto internalize = [](Module &module, const StringSet<> &names) {
+        for (const auto &name : names) {
+            GlobalValue *value = module.getNamedValue(name.getKey());
+            if (value->isDeclaration())
+                continue;
+            value->setLinkage(GlobalValue::InternalLinkage);
+            if (auto *function = dyn_cast<Function>(value)) {
+                // Its attributes are for the target that libclc was built for.
+                function->setAttributes({});
+                function->addFnAttr(Attribute::AlwaysInline);
+            }
+        }
+    };
+    if (Linker::linkModules(module_, std::move(library_), Linker::LinkOnlyNeeded, internalize))
+        reject("the module clashes with the library of built-in functions");
+}
+
+} // namespace nadir::compiler

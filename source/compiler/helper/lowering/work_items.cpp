@@ -1,0 +1,90 @@
+// The built-in variables: where a work-item is in its launch.
+
+#include "compiler/helper/lowering/builtins.h"
+
+namespace nadir::compiler {
+namespace {
+
+using namespace llvm;
+
+/// Everything is an i64 here.
+class Position {
+public:
+    explicit Position(IRBuilder<> &builder) : b_(builder) {}
+
+    Value *inDimension(StringRef name, unsigned dimension) {
+        if (name == "LocalInvocationId")
+            return get(Primitive::LocalId, dimension);
+        if (name == "WorkgroupId")
+            return get(Primitive::GroupId, dimension);
+        if (name == "WorkgroupSize" || name == "EnqueuedWorkgroupSize")
+            return get(Primitive::GroupSize, dimension);
+        if (name == "NumWorkgroups")
+            return get(Primitive::GroupCount, dimension);
+        if (name == "GlobalSize")
+            return multiply(get(Primitive::GroupCount, dimension), get(Primitive::GroupSize, dimension));
+        if (name == "GlobalInvocationId")
+            return add(multiply(get(Primitive::GroupId, dimension), get(Primitive::GroupSize, dimension)),
+                       get(Primitive::LocalId, dimension));
+        return name == "GlobalOffset" ? b_.getInt64(0) : nullptr;
+    }
+
+    Value *scalar(StringRef name) {
+        if (name == "LocalInvocationIndex")
+            return linearId("LocalInvocationId", "WorkgroupSize");
+        if (name == "GlobalLinearId")
+            return linearId("GlobalInvocationId", "GlobalSize");
+        if (name == "WorkDim") {
+            const auto used = [&](unsigned d) { return b_.CreateICmpUGT(inDimension("GlobalSize", d), b_.getInt64(1)); };
+            return b_.CreateSelect(used(2), b_.getInt64(3), b_.CreateSelect(used(1), b_.getInt64(2), b_.getInt64(1)));
+        }
+        Value *lanes = get(Primitive::SubGroupSize, 0);
+        Value *items = multiply(multiply(get(Primitive::GroupSize, 0), get(Primitive::GroupSize, 1)),
+                                get(Primitive::GroupSize, 2));
+        Value *item = scalar("LocalInvocationIndex");
+        if (name == "SubgroupMaxSize")
+            return lanes;
+        if (name == "SubgroupId")
+            return b_.CreateUDiv(item, lanes);
+        if (name == "SubgroupLocalInvocationId")
+            return b_.CreateURem(item, lanes);
+        if (name == "NumSubgroups" || name == "NumEnqueuedSubgroups")
+            return add(b_.CreateUDiv(b_.CreateSub(items, b_.getInt64(1)), lanes), b_.getInt64(1));
+        if (name == "SubgroupSize")
+            return b_.CreateBinaryIntrinsic(Intrinsic::umin, lanes, b_.CreateSub(items, multiply(scalar("SubgroupId"), lanes)));
+        return nullptr;
+    }
+
+private:
+    Value *get(Primitive primitive, unsigned dimension) {
+        return b_.CreateZExt(callPrimitive(b_, compiler::inDimension(primitive, dimension)), b_.getInt64Ty());
+    }
+    Value *add(Value *left, Value *right) { return b_.CreateNUWAdd(left, right); }
+    Value *multiply(Value *left, Value *right) { return b_.CreateNUWMul(left, right); }
+
+    Value *linearId(StringRef id, StringRef size) {
+        Value *row = add(multiply(inDimension(id, 2), inDimension(size, 1)), inDimension(id, 1));
+        return add(multiply(row, inDimension(size, 0)), inDimension(id, 0));
+    }
+
+    IRBuilder<> &b_;
+};
+
+} // namespace
+
+Value *lowerWorkItemQuery(const Builtin &builtin) {
+    StringRef name = builtin.name;
+    if (!name.consume_front("BuiltIn") || !builtin.type()->isIntegerTy())
+        return nullptr;
+    Position position(builtin.builder);
+    // The translator reads a vector variable one constant dimension at a time.
+    const uint64_t dimension = builtin.call.arg_empty() ? 0 : builtin.constant(0).value_or(3);
+    Value *value = nullptr;
+    if (builtin.call.arg_empty())
+        value = position.scalar(name);
+    else if (dimension < 3)
+        value = position.inDimension(name, static_cast<unsigned>(dimension));
+    return value != nullptr ? builtin.builder.CreateZExtOrTrunc(value, builtin.type()) : nullptr;
+}
+
+} // namespace nadir::compiler

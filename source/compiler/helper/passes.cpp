@@ -1,0 +1,68 @@
+#include "compiler/helper/passes.h"
+
+#include "compiler/helper/reject.h"
+
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Transforms/Scalar/InferAddressSpaces.h>
+
+namespace nadir::compiler {
+namespace {
+
+using namespace llvm;
+
+PipelineTuningOptions tuning() {
+    // Work-items fill the vectors, and unrolling by halves would only complicate their loops.
+    PipelineTuningOptions options;
+    options.LoopVectorization = false;
+    options.LoopInterleaving = false;
+    options.SLPVectorization = false;
+    return options;
+}
+
+struct Runner {
+    explicit Runner(TargetMachine &machine) : library(machine.getTargetTriple()), builder(&machine, tuning()) {
+        // There is no C library to call, and a loop turned into memset() could not be vectorized.
+        library.disableAllFunctions();
+        functions.registerPass([&] { return TargetLibraryAnalysis(library); });
+        builder.registerModuleAnalyses(modules);
+        builder.registerCGSCCAnalyses(components);
+        builder.registerFunctionAnalyses(functions);
+        builder.registerLoopAnalyses(loops);
+        builder.crossRegisterProxies(loops, functions, components, modules);
+    }
+
+    template <class Manager>
+    Manager parse(StringRef pipeline) {
+        Manager manager;
+        if (auto error = builder.parsePassPipeline(manager, pipeline))
+            reject("internal error: {}", toString(std::move(error)));
+        return manager;
+    }
+
+    TargetLibraryInfoImpl library;
+    PassBuilder builder;
+    LoopAnalysisManager loops;
+    FunctionAnalysisManager functions;
+    CGSCCAnalysisManager components;
+    ModuleAnalysisManager modules;
+};
+
+} // namespace
+
+void Passes::run(Module &module, StringRef pipeline) const {
+    Runner runner(machine_);
+    runner.parse<ModulePassManager>(pipeline).run(module, runner.modules);
+}
+
+void Passes::run(Function &function, StringRef pipeline) const {
+    Runner runner(machine_);
+    runner.parse<FunctionPassManager>(pipeline).run(function, runner.functions);
+}
+
+void Passes::inferAddressSpaces(Function &function, unsigned generic) const {
+    Runner runner(machine_);
+    InferAddressSpacesPass(generic).run(function, runner.functions);
+}
+
+} // namespace nadir::compiler

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <llvm/IR/Module.h>
+#include <llvm/Target/TargetMachine.h>
+
+namespace nadir::compiler {
+
+/// Runs LLVM's passes, named as `opt -passes=` takes them.
+class Passes {
+public:
+    explicit Passes(llvm::TargetMachine &machine) : machine_(machine) {}
+
+    void run(llvm::Module &module, llvm::StringRef pipeline) const;
+    void run(llvm::Function &function, llvm::StringRef pipeline) const;
+
+    /// Gives pointers into the `generic` address space their real one, where that can be told.
+    void inferAddressSpaces(llvm::Function &function, unsigned generic) const;
+
+private:
+    llvm::TargetMachine &machine_;
+};
+
+/// The instructions of one class, collected so that the caller may replace them.
+template <class Kind>
+llvm::SmallVector<Kind *> instructionsOf(llvm::Function &function) {
+    llvm::SmallVector<Kind *> found;
+    for (llvm::BasicBlock &block : function)
+        for (llvm::Instruction &instruction : block)
+            if (auto *match = llvm::dyn_cast<Kind>(&instruction))
+                found.push_back(match);
+    return found;
+}
+
+/// Erases an instruction. Its users get `value`, which may be null if it has none.
+inline void replaceInstruction(llvm::Instruction &instruction, llvm::Value *value) {
+    if (!instruction.use_empty())
+        instruction.replaceAllUsesWith(value);
+    instruction.eraseFromParent();
+}
+
+} // namespace nadir::compiler

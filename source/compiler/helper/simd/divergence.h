@@ -1,0 +1,55 @@
+#pragma once
+
+#include "compiler/helper/simd/linear.h"
+
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/IR/Dominators.h>
+
+namespace nadir::compiler {
+
+/// Finds each value's shape, and which lanes run each block. The two depend on each other, so it starts from
+/// the best case and repeats until nothing changes.
+class Divergence {
+public:
+    Divergence(llvm::Function &function, const llvm::Argument &lane, unsigned lanes);
+
+    struct Entry {
+        /// The block whose lanes this one has whenever it runs. A block that is its own source needs a mask.
+        const llvm::BasicBlock *source = nullptr;
+        /// All its lanes come along one edge, at one time, so its phis need not blend.
+        bool together = true;
+        /// It runs whenever its nearest dominator in the same loop does.
+        bool certain = false;
+    };
+
+    const Entry &entryOf(const llvm::BasicBlock *block) const { return entries_.find(block)->second; }
+    Shape shapeOf(const llvm::Value *value) const;
+    LinearRule ruleFor(const llvm::Instruction &instruction) const;
+    /// Whether its lanes may leave by different edges.
+    bool diverges(const llvm::BasicBlock *block) const;
+
+    /// Reverse post-order.
+    llvm::ArrayRef<llvm::BasicBlock *> blocks() const { return blocks_; }
+    const llvm::DominatorTree &dominators() const { return dominators_; }
+    const llvm::LoopInfo &loops() const { return loops_; }
+
+private:
+    bool sweep();
+    Entry findEntry(const llvm::BasicBlock *block) const;
+    bool isWithinLoopOf(const llvm::BasicBlock *block, const llvm::BasicBlock *other) const;
+    bool alwaysLeadsTo(const llvm::BasicBlock *from, const llvm::BasicBlock *to) const;
+    Shape findShape(const llvm::Instruction &instruction) const;
+
+    unsigned lanes_;
+    llvm::DominatorTree dominators_;
+    llvm::LoopInfo loops_;
+    std::vector<llvm::BasicBlock *> blocks_;
+    llvm::DenseMap<const llvm::Value *, Shape> shapes_;
+    llvm::DenseMap<const llvm::BasicBlock *, Entry> entries_;
+    /// For each block that is certain, the dominator that makes it so.
+    llvm::DenseMap<const llvm::BasicBlock *, const llvm::BasicBlock *> certainAfter_;
+    /// The loops that lanes may leave at different times.
+    llvm::SmallPtrSet<const llvm::Loop *, 8> divergentLoops_;
+};
+
+} // namespace nadir::compiler

@@ -1,0 +1,207 @@
+// Loads, stores and atomics whose lanes differ.
+
+#include "compiler/helper/simd/widen.h"
+
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
+
+namespace nadir::compiler {
+namespace {
+
+using namespace llvm;
+
+/// A plain load or store of a scalar or a vector.
+class Access {
+public:
+    Access(Lanes &lanes, Instruction &instruction)
+        : lanes_(lanes), b_(lanes.builder()), instruction_(instruction), pointer_(getLoadStorePointerOperand(&instruction)),
+          element_(getLoadStoreType(&instruction)->getScalarType()),
+          elementBytes_(lanes.layout().getTypeAllocSize(element_)),
+          elements_(static_cast<unsigned>(leavesOf(getLoadStoreType(&instruction), lanes.layout()).size())),
+          alignment_(commonAlignment(getLoadStoreAlignment(&instruction), elementBytes_)) {}
+
+    /// Whether vector instructions can do it at all.
+    bool isRegular() const {
+        return !instruction_.isAtomic() && !instruction_.isVolatile() && VectorType::isValidElementType(element_) &&
+               lanes_.layout().getTypeSizeInBits(element_) == 8 * elementBytes_;
+    }
+
+    Leaves load() {
+        const auto gather = [&]() -> Leaves {
+            if (!hasMaskedForm() && !(lanes_.maskIsFull() && !isBlock() && !isOnePlace()))
+                return lanes_.inEachLane(instruction_);
+            Leaves result;
+            for (unsigned i = 0; i < elements_; ++i)
+                result.push_back(b_.CreateMaskedGather(lanes_.vectorOf(element_), addresses(i), alignment_, lanes_.mask()));
+            return result;
+        };
+        if (isOnePlace())
+            return lanes_.choose(guard(), [&] { return loadOnePlace(); }, gather);
+        return isBlock() ? lanes_.choose(mayAccessBlock(), [&] { return loadBlock(); }, gather) : gather();
+    }
+
+    Leaves store() {
+        const Leaves values = lanes_.leaves(cast<StoreInst>(instruction_).getValueOperand());
+        // A masked store is slow without mask registers, so there gaps are not worth a block.
+        const bool block = isBlock() && (pitch() == elements_ || lanes_.target().maskRegisters);
+        const auto scatter = [&]() -> Leaves {
+            if (!(lanes_.target().maskRegisters && elementBytes_ >= 4) && !(lanes_.maskIsFull() && !block))
+                return lanes_.inEachLane(instruction_);
+            // Lanes are stored in order, so where they collide the last one's value is whole.
+            for (unsigned i = 0; i < elements_; ++i)
+                b_.CreateMaskedScatter(values[i], addresses(i), alignment_, lanes_.mask());
+            return {};
+        };
+        return block ? lanes_.choose(mayAccessBlock(), [&] { return storeBlock(values); }, scatter) : scatter();
+    }
+
+private:
+    /// Beyond this many elements from one lane to the next, a gather beats loads and shuffles.
+    static constexpr int64_t widestPitch = 4;
+
+    Shape shape() const { return lanes_.shape(pointer_); }
+    bool isOnePlace() const { return shape().isLinear() && shape().stride == 0; }
+
+    /// Elements from one lane's address to the next's.
+    unsigned pitch() const { return static_cast<unsigned>(static_cast<uint64_t>(shape().stride) / elementBytes_); }
+
+    /// Whether the lanes' elements lie close together, in order.
+    bool isBlock() const {
+        const auto bytes = static_cast<int64_t>(elementBytes_);
+        return shape().isLinear() && shape().stride % bytes == 0 && shape().stride >= bytes * elements_ &&
+               shape().stride <= bytes * std::max<int64_t>(widestPitch, PowerOf2Ceil(elements_));
+    }
+
+    bool hasMaskedForm() const {
+        const unsigned narrowest = lanes_.target().maskedElementBytes;
+        return narrowest != 0 && elementBytes_ >= narrowest && elementBytes_ <= 8;
+    }
+
+    Value *guard() const {
+        // A guard of values that no active lane uses may be poison.
+        return shape().guarded ? b_.CreateFreeze(lanes_.guard(pointer_)) : b_.getTrue();
+    }
+
+    Value *mayAccessBlock() const {
+        return hasMaskedForm() || lanes_.maskIsFull() ? guard() : b_.CreateAnd(lanes_.allActive(), guard());
+    }
+
+    Value *addresses(unsigned element) const {
+        Value *first = lanes_.vector(pointer_);
+        return element == 0 ? first : b_.CreateConstGEP1_32(element_, first, element);
+    }
+
+    /// `mask` spread over a block. Gaps inside it may be read, but not written.
+    Value *blockMask(Value *mask, bool withGaps) const {
+        const unsigned length = lanes_.count() * pitch();
+        SmallVector<int> sources;
+        for (unsigned i = 0; i < length; ++i) {
+            const bool used = i % pitch() < elements_ || (withGaps && i < length - pitch());
+            sources.push_back(static_cast<int>(used ? i / pitch() : lanes_.count()));
+        }
+        return b_.CreateShuffleVector(mask, Constant::getNullValue(mask->getType()), sources);
+    }
+
+    Value *fullMask() const { return Constant::getAllOnesValue(lanes_.mask()->getType()); }
+
+    Leaves loadOnePlace() const {
+        Leaves result;
+        for (unsigned i = 0; i < elements_; ++i) {
+            Value *address = b_.CreateConstGEP1_32(element_, lanes_.base(pointer_), i);
+            result.push_back(b_.CreateVectorSplat(lanes_.count(), b_.CreateAlignedLoad(element_, address, alignment_)));
+        }
+        return result;
+    }
+
+    Leaves loadBlock() const {
+        const bool full = lanes_.maskIsFull() || !hasMaskedForm();
+        Value *block = b_.CreateMaskedLoad(FixedVectorType::get(element_, lanes_.count() * pitch()), lanes_.base(pointer_),
+                                           alignment_, blockMask(full ? fullMask() : lanes_.mask(), full));
+        Leaves result;
+        for (unsigned i = 0; i < elements_; ++i)
+            result.push_back(b_.CreateShuffleVector(block, createStrideMask(i, pitch(), lanes_.count())));
+        return result;
+    }
+
+    Leaves storeBlock(Leaves values) const {
+        values.resize(pitch(), PoisonValue::get(values[0]->getType()));
+        Value *block = pitch() == 1 ? values[0]
+                                    : b_.CreateShuffleVector(concatenateVectors(b_, values),
+                                                             createInterleaveMask(lanes_.count(), pitch()));
+        const auto storeUnder = [&](Value *mask) {
+            b_.CreateMaskedStore(block, lanes_.base(pointer_), alignment_, blockMask(mask, false));
+            return Leaves{};
+        };
+        if (!hasMaskedForm())
+            return storeUnder(fullMask());
+        return lanes_.choose(lanes_.target().maskRegisters ? b_.getFalse() : lanes_.allActive(),
+                             [&] { return storeUnder(fullMask()); }, [&] { return storeUnder(lanes_.mask()); });
+    }
+
+    Lanes &lanes_;
+    IRBuilder<> &b_;
+    Instruction &instruction_;
+    Value *pointer_;
+    Type *element_;
+    uint64_t elementBytes_;
+    unsigned elements_;
+    Align alignment_;
+};
+
+struct Reduction {
+    RecurKind kind;
+    APInt identity;
+};
+
+std::optional<Reduction> reductionFor(AtomicRMWInst::BinOp operation, unsigned bits) {
+    switch (operation) {
+    case AtomicRMWInst::Add:
+    case AtomicRMWInst::Sub:
+        return Reduction{RecurKind::Add, APInt::getZero(bits)};
+    case AtomicRMWInst::Or:
+        return Reduction{RecurKind::Or, APInt::getZero(bits)};
+    case AtomicRMWInst::Xor:
+        return Reduction{RecurKind::Xor, APInt::getZero(bits)};
+    case AtomicRMWInst::And:
+        return Reduction{RecurKind::And, APInt::getAllOnes(bits)};
+    case AtomicRMWInst::Min:
+        return Reduction{RecurKind::SMin, APInt::getSignedMaxValue(bits)};
+    case AtomicRMWInst::Max:
+        return Reduction{RecurKind::SMax, APInt::getSignedMinValue(bits)};
+    case AtomicRMWInst::UMin:
+        return Reduction{RecurKind::UMin, APInt::getMaxValue(bits)};
+    case AtomicRMWInst::UMax:
+        return Reduction{RecurKind::UMax, APInt::getZero(bits)};
+    default:
+        return std::nullopt;
+    }
+}
+
+} // namespace
+
+Leaves widenLoad(Lanes &lanes, LoadInst &load) {
+    Access access(lanes, load);
+    return access.isRegular() && !load.use_empty() ? access.load() : lanes.inEachLane(load);
+}
+
+Leaves widenStore(Lanes &lanes, StoreInst &store) {
+    Access access(lanes, store);
+    return access.isRegular() ? access.store() : lanes.inEachLane(store);
+}
+
+Leaves widenAtomic(Lanes &lanes, AtomicRMWInst &atomic) {
+    // Updates of one place whose old values nobody reads become one update.
+    const auto reduction = atomic.use_empty() && lanes.shape(atomic.getPointerOperand()).isUniform()
+                               ? reductionFor(atomic.getOperation(), atomic.getType()->getScalarSizeInBits())
+                               : std::nullopt;
+    if (!reduction)
+        return lanes.inEachLane(atomic);
+    IRBuilder<> &b = lanes.builder();
+    Value *values = lanes.vector(atomic.getValOperand());
+    values = b.CreateSelect(lanes.mask(), values, ConstantInt::get(values->getType(), reduction->identity));
+    b.CreateAtomicRMW(atomic.getOperation(), lanes.base(atomic.getPointerOperand()),
+                      createSimpleTargetReduction(b, values, reduction->kind), atomic.getAlign(), atomic.getOrdering());
+    return {};
+}
+
+} // namespace nadir::compiler

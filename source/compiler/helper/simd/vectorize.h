@@ -1,0 +1,30 @@
+// Whole-function vectorization: one work-item's code becomes a sub-group's (docs/compiler.md).
+#pragma once
+
+#include <llvm/IR/Function.h>
+
+namespace nadir::compiler {
+
+struct SimdTarget {
+    /// A power of two, at least 2.
+    unsigned lanes;
+    /// The narrowest element that has masked loads, masked stores and gathers; 0 if none has.
+    unsigned maskedElementBytes;
+    /// AVX-512: masks cost nothing, and there are scatters.
+    bool maskRegisters;
+};
+
+/// The passes that bring a function into the form that vectorize() needs.
+inline constexpr const char *vectorizablePipeline = "lower-switch,fix-irreducible,loop-simplify,lcssa";
+
+/// A new function of the same type that does what `scalar` does for every value of its parameter `lane`,
+/// from 0 to `target.lanes` - 1, in step. It ignores that parameter itself.
+///
+/// `scalar` has no allocas, and returns nothing but 0. Of the primitives it calls only the barrier.
+llvm::Function &vectorize(llvm::Function &scalar, const llvm::Argument &lane, const SimdTarget &target);
+
+/// Carries masks between blocks as vectors of i32. Without mask registers, LLVM would pack each into bytes
+/// and unpack it again. Run it last: other passes undo it.
+void widenMasks(llvm::Function &function);
+
+} // namespace nadir::compiler
