@@ -1,0 +1,17 @@
+add_library(suite_common OBJECT main.cpp workloads.cpp)
+target_link_libraries(suite_common PUBLIC fmt::fmt-header-only)
+
+add_executable(nadir_suite level_zero_runtime.cpp)
+target_link_libraries(nadir_suite PRIVATE suite_common zello_common)
+add_dependencies(nadir_suite nadir)
+nadir_add_spirv(nadir_suite suite suite.cl)
+
+nadir_add_test(Suite.vectorized COMMAND nadir_suite --check)
+nadir_add_test(Suite.vectorized_baseline COMMAND nadir_suite --check ENVIRONMENT NADIR_HOST_ISA=set:baseline)
+nadir_add_test(Suite.vectorized_avx2 COMMAND nadir_suite --check ENVIRONMENT NADIR_HOST_ISA=set:avx2)
+nadir_add_test(Suite.one_lane COMMAND nadir_suite --check ENVIRONMENT NADIR_BUILD_FLAGS=set:-nadir-one-lane)
+
+# For the peers. scripts/benchmark installs what it needs, and builds it.
+add_executable(opencl_suite EXCLUDE_FROM_ALL opencl_runtime.cpp)
+target_compile_definitions(opencl_suite PRIVATE "SUITE_SOURCE=\"${CMAKE_CURRENT_SOURCE_DIR}/suite.cl\"")
+target_link_libraries(opencl_suite PRIVATE suite_common OpenCL)

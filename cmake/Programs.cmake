@@ -6,9 +6,18 @@ target_link_libraries(level_zero_loader INTERFACE "${NADIR_LOADER}" level_zero_h
 # LD_LIBRARY_PATH may then choose another loader, even one that lacks functions that go uncalled.
 target_link_options(level_zero_loader INTERFACE LINKER:--enable-new-dtags LINKER:-z,lazy)
 
+set(NADIR_SAMPLES zello_world zello_copy zello_immediate zello_events zello_sysman)
+
 set(NADIR_TEST_ENVIRONMENT
     "LD_LIBRARY_PATH=path_list_prepend:${CMAKE_LIBRARY_OUTPUT_DIRECTORY}"
     "NADIR_CACHE_DIR=set:${PROJECT_BINARY_DIR}/test-cache")
+
+# nadir_add_test(NAME COMMAND program argument... [ENVIRONMENT modification...]) runs it on the built driver.
+function(nadir_add_test name)
+    cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT")
+    add_test(NAME ${name} COMMAND ${test_COMMAND})
+    set_property(TEST ${name} PROPERTY ENVIRONMENT_MODIFICATION ${NADIR_TEST_ENVIRONMENT} ${test_ENVIRONMENT})
+endfunction()
 
 # Compiles OpenCL C to bin/kernels/NAME.spv, where programs find it beside themselves. Further arguments
 # are for clang.

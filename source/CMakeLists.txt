@@ -4,12 +4,6 @@ add_library(nadir_base STATIC
     base/hash.cpp
     base/log.cpp
     base/settings.cpp
-    base/text.cpp
-    base/error.cpp
-    base/handle.cpp
-    base/hash.cpp
-    base/log.cpp
-    base/settings.cpp
     base/text.cpp)
 target_include_directories(nadir_base PUBLIC .)
 target_include_directories(nadir_base SYSTEM PRIVATE "${NADIR_XXHASH_INCLUDE}")

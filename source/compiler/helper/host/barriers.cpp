@@ -15,7 +15,7 @@ using namespace llvm;
 struct Resumption {
     BasicBlock *block;
     /// The values that have been computed again in it.
-    DenseMap<Value *, Value *> recomputed;
+    DenseMap<Value *, Value *> recomputed{0};
 };
 
 /// The blocks at whose start `value` is live.
@@ -92,7 +92,7 @@ unsigned splitAtBarriers(Function &item, Frame &frame) {
         if (primitiveOf(*call) != Primitive::Barrier)
             continue;
         call->getParent()->splitBasicBlock(call->getNextNode());
-        resumptions.push_back({call->getParent()->splitBasicBlock(call), {}});
+        resumptions.push_back({call->getParent()->splitBasicBlock(call)});
         call->eraseFromParent();
     }
     if (resumptions.empty())

@@ -2,6 +2,7 @@
 
 #include "compiler/helper/reject.h"
 
+#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/ReplaceConstant.h>
@@ -167,7 +168,7 @@ void removeScalarHints(Function &item) {
         replaceInstruction(*end, b.CreateRet(b.getInt32(0)));
     }
     // What the optimizer has concluded of the item as a whole will not hold once it has lanes and a frame.
-    item.setAttributes(item.getAttributes().removeFnAttributes(item.getContext()).removeRetAttributes(item.getContext()));
+    item.setAttributes(item.getAttributes().removeFnAttributes(item.getContext()).removeAttributesAtIndex(item.getContext(), AttributeList::ReturnIndex));
     for (unsigned index = FrameParameter; index < item.arg_size(); ++index)
         item.removeParamAttr(index, Attribute::ReadNone);
     item.setDoesNotThrow();

@@ -2,6 +2,8 @@
 
 #include "compiler/helper/lowering/builtins.h"
 
+#include <cmath>
+
 namespace nadir::compiler {
 namespace {
 

@@ -18,7 +18,7 @@ bool reachesOtherGroups(std::optional<uint64_t> scope) {
 }
 
 AtomicOrdering orderingOf(std::optional<uint64_t> semantics) {
-    constexpr uint64_t ordered = spv::MemorySemanticsAcquireMask | spv::MemorySemanticsReleaseMask |
+    const uint64_t ordered = spv::MemorySemanticsAcquireMask | spv::MemorySemanticsReleaseMask |
                                  spv::MemorySemanticsAcquireReleaseMask | spv::MemorySemanticsSequentiallyConsistentMask;
     return (semantics.value_or(ordered) & ordered) != 0 ? strongest : AtomicOrdering::Monotonic;
 }

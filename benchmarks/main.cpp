@@ -1,0 +1,95 @@
+// Runs the suite on one runtime: checks each kernel's result, then times it.
+
+#include "runtime.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+
+namespace suite {
+namespace {
+
+constexpr const char *usage = R"(usage: {} [--table | --check] [KERNEL...]
+Prints a line for each kernel: its name, a tab, and the median seconds from launch to the end of the wait.
+  --table  prints for people instead
+  --check  only checks the results
+)";
+
+enum class Mode : uint8_t { Lines, Table, Check };
+
+/// For one launch. Runs for about half a second, after a fifth of that to warm up.
+double medianSeconds(Job &job, unsigned batch) {
+    using Clock = std::chrono::steady_clock;
+    constexpr size_t fewest = 7;
+    std::vector<double> times;
+    for (const std::chrono::milliseconds duration : {std::chrono::milliseconds(100), std::chrono::milliseconds(500)}) {
+        times.clear();
+        for (const auto end = Clock::now() + duration; Clock::now() < end || times.size() < fewest;) {
+            const auto start = Clock::now();
+            job.run(batch);
+            times.push_back(std::chrono::duration<double>(Clock::now() - start).count() / batch);
+        }
+    }
+    std::ranges::sort(times);
+    return times[times.size() / 2];
+}
+
+void report(Mode mode, std::string_view name, bool checked, double seconds) {
+    if (mode == Mode::Lines)
+        fmt::print("{}\t{}\n", name, seconds);
+    else
+        fmt::print("{:<14} {:>8.2f} {}{}\n", name, seconds * (seconds < 1e-4 ? 1e6 : 1e3), seconds < 1e-4 ? "us" : "ms",
+                   checked ? "  right" : "");
+    std::fflush(stdout);
+}
+
+void run(Runtime &runtime, const Kernel &kernel, Mode mode) {
+    const Workload workload = kernel.make();
+    const auto job = runtime.load(kernel.name, workload);
+    job->run(1);
+    if (workload.check) {
+        Floats output(workload.input(0).size());
+        job->readOutput(output);
+        if (const std::string fault = workload.check(workload, output); !fault.empty())
+            throw std::runtime_error(fmt::format("{}: {}", kernel.name, fault));
+    }
+    if (mode == Mode::Check)
+        return;
+    report(mode, kernel.name, workload.check != nullptr, medianSeconds(*job, 1));
+    if (!workload.check)
+        report(mode, fmt::format("{}_batch", kernel.name), false, medianSeconds(*job, 1000));
+}
+
+int runCommand(std::span<char *> command) {
+    Mode mode = Mode::Lines;
+    std::vector<Kernel> chosen;
+    for (const std::string_view argument : command.subspan(1)) {
+        if (argument == "--table" || argument == "--check") {
+            mode = argument == "--table" ? Mode::Table : Mode::Check;
+        } else if (const auto kernel = std::ranges::find(kernels(), argument, &Kernel::name); kernel != kernels().end()) {
+            chosen.push_back(*kernel);
+        } else {
+            if (argument != "--help")
+                fmt::print(stderr, "{:?} is neither an option nor a kernel\n", argument);
+            fmt::print(argument == "--help" ? stdout : stderr, usage, command[0]);
+            return argument == "--help" ? 0 : 2;
+        }
+    }
+    const auto runtime = openRuntime();
+    for (const Kernel &kernel : chosen.empty() ? kernels() : chosen)
+        run(*runtime, kernel, mode);
+    return 0;
+}
+
+} // namespace
+} // namespace suite
+
+int main(int count, char **values) {
+    try {
+        return suite::runCommand({values, values + count});
+    } catch (const std::exception &error) {
+        std::fprintf(stderr, "error: %s\n", error.what());
+        return 1;
+    }
+}

@@ -1,0 +1,69 @@
+// The peers: the first OpenCL platform, which OCL_ICD_VENDORS chooses, compiles suite.cl itself.
+
+#include "runtime.h"
+
+#define CL_HPP_ENABLE_EXCEPTIONS
+#define CL_HPP_TARGET_OPENCL_VERSION 300
+#include <CL/opencl.hpp>
+
+#include <fstream>
+#include <sstream>
+
+namespace suite {
+namespace {
+
+class OpenClJob final : public Job {
+public:
+    OpenClJob(const cl::Program &program, const char *name, const Workload &workload)
+        : kernel_(program, name), globalSize_(workload.globalSize[0], workload.globalSize[1]),
+          groupSize_(workload.groupSize[0], workload.groupSize[1]) {
+        for (cl_uint index = 0; index < workload.arguments.size(); ++index)
+            std::visit([&](const auto &value) { set(index, value); }, workload.arguments[index]);
+    }
+
+    void run(unsigned count) override {
+        for (unsigned i = 0; i < count; ++i)
+            queue_.enqueueNDRangeKernel(kernel_, cl::NullRange, globalSize_, groupSize_);
+        queue_.finish();
+    }
+
+    void readOutput(Floats &output) override {
+        queue_.enqueueReadBuffer(buffers_.front(), CL_TRUE, 0, output.size() * sizeof(float), output.data());
+    }
+
+private:
+    template <class Value>
+    void set(cl_uint index, const Value &value) {
+        kernel_.setArg(index, value);
+    }
+
+    void set(cl_uint index, const Floats &values) {
+        const size_t bytes = values.size() * sizeof(float);
+        queue_.enqueueWriteBuffer(buffers_.emplace_back(CL_MEM_READ_WRITE, bytes), CL_TRUE, 0, bytes, values.data());
+        kernel_.setArg(index, buffers_.back());
+    }
+
+    cl::CommandQueue queue_ = cl::CommandQueue::getDefault();
+    cl::Kernel kernel_;
+    cl::NDRange globalSize_;
+    cl::NDRange groupSize_;
+    std::vector<cl::Buffer> buffers_;
+};
+
+class OpenClRuntime final : public Runtime {
+public:
+    std::unique_ptr<Job> load(const char *kernel, const Workload &workload) override {
+        return std::make_unique<OpenClJob>(program_, kernel, workload);
+    }
+
+private:
+    cl::Program program_{(std::ostringstream() << std::ifstream(SUITE_SOURCE).rdbuf()).str(), true};
+};
+
+} // namespace
+
+std::unique_ptr<Runtime> openRuntime() {
+    return std::make_unique<OpenClRuntime>();
+}
+
+} // namespace suite

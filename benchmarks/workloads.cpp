@@ -1,0 +1,184 @@
+#include "workloads.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+#include <cmath>
+#include <numbers>
+#include <numeric>
+#include <random>
+
+namespace suite {
+namespace {
+
+/// Uniform in [0, 1), and the same with every standard library.
+Floats randomFloats(size_t count, unsigned seed) {
+    std::mt19937 random(seed);
+    Floats values(count);
+    for (float &value : values)
+        value = static_cast<float>(random() >> 8) * 0x1p-24F;
+    return values;
+}
+
+/// Each result may be off by `tolerance` times its size, or times 1 if it is smaller. `mayDiffer` results
+/// are let off altogether.
+template <class Reference>
+std::string compare(const Floats &output, double tolerance, Reference reference, size_t mayDiffer = 0) {
+    size_t differing = 0;
+    for (size_t i = 0; i < output.size(); ++i) {
+        const double expected = reference(i);
+        const bool close = std::abs(output[i] - expected) <= tolerance * std::max(1.0, std::abs(expected));
+        if (!close && ++differing > mayDiffer)
+            return fmt::format("result {} is {}, not {}", i, output[i], expected);
+    }
+    return "";
+}
+
+Workload empty() {
+    return {{1, 1}, {1, 1}, {}, nullptr};
+}
+
+Workload triad() {
+    constexpr uint32_t n = 1 << 24;
+    const auto check = [](const Workload &w, const Floats &a) {
+        return compare(a, 1e-6, [&b = w.input(1), &c = w.input(2)](size_t i) { return b[i] + 3.0 * c[i]; });
+    };
+    return {{n, 1}, {256, 1}, {Floats(n), randomFloats(n, 1), randomFloats(n, 2), 3.0F}, check};
+}
+
+Workload sgemm() {
+    constexpr size_t n = 512;
+    const auto check = [](const Workload &w, const Floats &c) {
+        return compare(c, 1e-5, [&a = w.input(1), &b = w.input(2)](size_t i) {
+            double sum = 0;
+            for (size_t k = 0; k < n; ++k)
+                sum += double{a[i / n * n + k]} * b[k * n + i % n];
+            return sum;
+        });
+    };
+    return {{n, n}, {16, 16}, {Floats(n * n), randomFloats(n * n, 1), randomFloats(n * n, 2), int{n}}, check};
+}
+
+Workload reduce() {
+    constexpr uint32_t n = 1 << 24;
+    constexpr uint32_t group = 256;
+    const auto check = [](const Workload &w, const Floats &sums) {
+        return compare(sums, 1e-6, [in = w.input(1).data()](size_t i) {
+            return std::accumulate(in + i * group, in + (i + 1) * group, 0.0);
+        });
+    };
+    return {{n, 1}, {group, 1}, {Floats(n / group), randomFloats(n, 1)}, check};
+}
+
+Workload mandelbrot() {
+    constexpr size_t n = 1024;
+    const auto rounds = [](size_t pixel) {
+        const auto scaled = [](size_t position) { return 3.0F * static_cast<float>(position) / n; };
+        const float cx = -2.0F + scaled(pixel % n);
+        const float cy = -1.5F + scaled(pixel / n);
+        int i = 0;
+        for (float x = 0, y = 0; i < 256 && x * x + y * y < 4.0F; ++i)
+            std::tie(x, y) = std::pair(x * x - y * y + cx, 2 * x * y + cy);
+        return i;
+    };
+    // On the set's edge, whether a multiply and an add are fused changes the count.
+    const auto check = [=](const Workload &, const Floats &out) { return compare(out, 0, rounds, n * n / 500); };
+    return {{n, n}, {64, 4}, {Floats(n * n), int{n}}, check};
+}
+
+Workload blackScholes() {
+    constexpr uint32_t n = 1 << 22;
+    const auto check = [](const Workload &w, const Floats &call) {
+        return compare(call, 1e-4, [&u = w.input(1), &v = w.input(2)](size_t i) {
+            constexpr double strike = 100;
+            constexpr double rate = 0.02;
+            constexpr double volatility = 0.3;
+            const auto normal = [](double x) { return std::erfc(-x / std::numbers::sqrt2) / 2; };
+            const double spot = 50 + 100.0 * u[i];
+            const double years = 0.25 + 2.0 * v[i];
+            const double spread = volatility * std::sqrt(years);
+            const double d1 = (std::log(spot / strike) + (rate + volatility * volatility / 2) * years) / spread;
+            return spot * normal(d1) - strike * std::exp(-rate * years) * normal(d1 - spread);
+        });
+    };
+    return {{n, 1}, {256, 1}, {Floats(n), randomFloats(n, 1), randomFloats(n, 2)}, check};
+}
+
+Workload nbody() {
+    constexpr size_t n = 4096;
+    const auto check = [](const Workload &w, const Floats &acceleration) {
+        // Terms of both signs cancel, so a small sum still carries the rounding of large ones.
+        return compare(acceleration, 5e-3, [body = w.input(1).data()](size_t i) {
+            const float *me = body + i / 4 * 4;
+            double sum = 0;
+            for (const float *other = body; i % 4 != 3 && other != body + 4 * n; other += 4) {
+                const std::array<double, 3> d{other[0] - me[0], other[1] - me[1], other[2] - me[2]};
+                const double squared = std::inner_product(d.begin(), d.end(), d.begin(), 0.01);
+                sum += d[i % 4] * other[3] / (squared * std::sqrt(squared));
+            }
+            return sum;
+        });
+    };
+    return {{n, 1}, {64, 1}, {Floats(4 * n, -1), randomFloats(4 * n, 1), int{n}}, check};
+}
+
+Workload stencil() {
+    constexpr size_t n = 4096;
+    constexpr float untouched = -1;
+    const auto check = [](const Workload &w, const Floats &out) {
+        return compare(out, 1e-6, [&in = w.input(1)](size_t i) {
+            const bool inside = i % n > 0 && i / n > 0 && i % n < n - 1 && i / n < n - 1;
+            return inside ? 0.2 * (double{in[i]} + in[i - 1] + in[i + 1] + in[i - n] + in[i + n]) : untouched;
+        });
+    };
+    return {{n, n}, {64, 4}, {Floats(n * n, untouched), randomFloats(n * n, 1), int{n}}, check};
+}
+
+Workload histogram() {
+    constexpr uint32_t n = 1 << 24;
+    constexpr uint32_t bins = 256;
+    const auto check = [](const Workload &w, Floats counts) {
+        std::array<int, bins> expected{};
+        for (const float value : w.input(1))
+            ++expected[static_cast<size_t>(value * bins)];
+        for (float &count : counts)
+            count = static_cast<float>(std::bit_cast<int>(count)); // The kernel wrote integers.
+        return compare(counts, 0, [&](size_t i) { return expected[i]; });
+    };
+    return {{n / 16, 1}, {bins, 1}, {Floats(bins), randomFloats(n, 1)}, check};
+}
+
+Workload spmv() {
+    constexpr size_t n = 1 << 19;
+    const auto check = [](const Workload &w, const Floats &y) {
+        return compare(y, 1e-5, [&value = w.input(1), &x = w.input(2)](size_t row) {
+            const uint32_t length = 4 + (static_cast<uint32_t>(row) * 2654435761U >> 28);
+            double sum = 0;
+            for (size_t k = 0; k < length; ++k)
+                sum += double{value[row * 20 + k]} * x[(row + k * k * 37) % n];
+            return sum;
+        });
+    };
+    return {{n, 1}, {64, 1}, {Floats(n), randomFloats(20 * n, 1), randomFloats(n, 2), int{n}}, check};
+}
+
+constexpr auto all = std::to_array<Kernel>({
+    {"empty", empty},
+    {"triad", triad},
+    {"sgemm", sgemm},
+    {"reduce", reduce},
+    {"mandelbrot", mandelbrot},
+    {"black_scholes", blackScholes},
+    {"nbody", nbody},
+    {"stencil", stencil},
+    {"histogram", histogram},
+    {"spmv", spmv},
+});
+
+} // namespace
+
+std::span<const Kernel> kernels() {
+    return all;
+}
+
+} // namespace suite

@@ -1,0 +1,35 @@
+// The kernels of suite.cl, with their inputs and a plain C++ reference for each.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace suite {
+
+using Floats = std::vector<float>;
+using Argument = std::variant<Floats, float, int>;
+
+struct Workload {
+    std::array<uint32_t, 2> globalSize;
+    std::array<uint32_t, 2> groupSize;
+    /// The first, if there is one, is the kernel's output.
+    std::vector<Argument> arguments;
+    /// Takes the output of one launch. Returns what is wrong with it; empty if nothing is.
+    std::function<std::string(const Workload &, const Floats &output)> check;
+
+    const Floats &input(size_t index) const { return std::get<Floats>(arguments[index]); }
+};
+
+struct Kernel {
+    const char *name;
+    Workload (*make)();
+};
+
+std::span<const Kernel> kernels();
+
+} // namespace suite
