@@ -24,8 +24,7 @@ def opencl_peer(name: str, build: Path, prefix: Path) -> Runtime:
     environment = {
         "OCL_ICD_VENDORS": str(prefix / "etc/OpenCL/vendors"),
         "LD_LIBRARY_PATH": str(prefix / "lib"),
-        # PoCL runs its own linker.
-        "PATH": f"{prefix / 'bin'}{os.pathsep}{os.environ['PATH']}",
+        "POCL_CACHE_DIR": str(build / "pocl-cache"),
     }
     return Runtime(name, build / "bin/opencl_suite", environment)
 

@@ -52,12 +52,14 @@ private:
 
 class OpenClRuntime final : public Runtime {
 public:
+    OpenClRuntime() { program_.build(); }
+
     std::unique_ptr<Job> load(const char *kernel, const Workload &workload) override {
         return std::make_unique<OpenClJob>(program_, kernel, workload);
     }
 
 private:
-    cl::Program program_{(std::ostringstream() << std::ifstream(SUITE_SOURCE).rdbuf()).str(), true};
+    cl::Program program_{(std::ostringstream() << std::ifstream(SUITE_SOURCE).rdbuf()).str()};
 };
 
 } // namespace

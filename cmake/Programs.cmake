@@ -8,9 +8,10 @@ target_link_options(level_zero_loader INTERFACE LINKER:--enable-new-dtags LINKER
 
 set(NADIR_SAMPLES zello_world zello_copy zello_immediate zello_events zello_sysman)
 
+set(NADIR_TEST_CACHE "${PROJECT_BINARY_DIR}/test-cache")
 set(NADIR_TEST_ENVIRONMENT
     "LD_LIBRARY_PATH=path_list_prepend:${CMAKE_LIBRARY_OUTPUT_DIRECTORY}"
-    "NADIR_CACHE_DIR=set:${PROJECT_BINARY_DIR}/test-cache")
+    "NADIR_CACHE_DIR=set:${NADIR_TEST_CACHE}")
 
 # nadir_add_test(NAME COMMAND program argument... [ENVIRONMENT modification...]) runs it on the built driver.
 function(nadir_add_test name)
@@ -18,6 +19,10 @@ function(nadir_add_test name)
     add_test(NAME ${name} COMMAND ${test_COMMAND})
     set_property(TEST ${name} PROPERTY ENVIRONMENT_MODIFICATION ${NADIR_TEST_ENVIRONMENT} ${test_ENVIRONMENT})
 endfunction()
+
+# The optimizer makes integers of odd widths.
+set(NADIR_SPIRV_EXTENSIONS
+    +SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,+SPV_INTEL_arbitrary_precision_integers)
 
 # Compiles OpenCL C to bin/kernels/NAME.spv, where programs find it beside themselves. Further arguments
 # are for clang.
@@ -28,10 +33,12 @@ function(nadir_add_spirv target name source)
     add_custom_command(
         OUTPUT "${module}"
         COMMAND "${CMAKE_COMMAND}" -E make_directory "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernels"
-        COMMAND "${NADIR_CLANG}" -cl-std=CL2.0 -target spir64 -O2 -Werror ${ARGN} -emit-llvm -c "${source}" -o "${bitcode}"
-        COMMAND "${NADIR_TRANSLATOR}" --spirv-ext=+SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max
+        COMMAND "${NADIR_CLANG}" -cl-std=CL2.0 -target spir64 -O2 -Werror ${ARGN} -MD -MF "${bitcode}.d" -MT "${module}"
+                -emit-llvm -c "${source}" -o "${bitcode}"
+        COMMAND "${NADIR_TRANSLATOR}" "--spirv-ext=${NADIR_SPIRV_EXTENSIONS}"
                 "${bitcode}" -o "${module}"
         DEPENDS "${source}"
+        DEPFILE "${bitcode}.d"
         VERBATIM)
     add_custom_target(${name}_spirv DEPENDS "${module}")
     add_dependencies(${target} ${name}_spirv)

@@ -1,0 +1,12 @@
+find_package(GTest REQUIRED CONFIG)
+include(GoogleTest)
+
+add_library(test_support INTERFACE)
+target_include_directories(test_support INTERFACE .)
+target_link_libraries(test_support INTERFACE GTest::gmock_main)
+# GoogleTest's macros are slow to optimize, and the time goes into the driver.
+target_compile_options(test_support INTERFACE -O0)
+
+add_subdirectory(blackbox)
+add_subdirectory(boundary)
+add_subdirectory(unit)

@@ -1,0 +1,135 @@
+#include "device_test.h"
+
+#include <numeric>
+
+namespace {
+
+constexpr ze_device_mem_alloc_desc_t onDevice{.stype = ZE_STRUCTURE_TYPE_DEVICE_MEM_ALLOC_DESC};
+constexpr ze_host_mem_alloc_desc_t onHost{.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
+
+using Memory = DeviceTest;
+
+TEST_F(Memory, KnowsTheKindAndRangeOfAnInnerPointer) {
+    for (const auto type : {ZE_MEMORY_TYPE_HOST, ZE_MEMORY_TYPE_DEVICE, ZE_MEMORY_TYPE_SHARED}) {
+        const auto buffer = allocate<char>(type, 1000);
+        ze_memory_allocation_properties_t properties{.stype = ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
+        ze_device_handle_t owner = nullptr;
+        CHECK(zeMemGetAllocProperties(context, buffer.get() + 999, &properties, &owner));
+        EXPECT_EQ(properties.type, type);
+        EXPECT_EQ(owner, type == ZE_MEMORY_TYPE_HOST ? nullptr : device);
+        void *base = nullptr;
+        size_t size = 0;
+        CHECK(zeMemGetAddressRange(context, buffer.get() + 500, &base, &size));
+        EXPECT_EQ(base, buffer.get());
+        EXPECT_EQ(size, 1000);
+    }
+    ze_memory_allocation_properties_t properties{.type = ZE_MEMORY_TYPE_HOST};
+    CHECK(zeMemGetAllocProperties(context, &properties, &properties, nullptr));
+    EXPECT_EQ(properties.type, ZE_MEMORY_TYPE_UNKNOWN);
+}
+
+TEST_F(Memory, IsAlignedAsAsked) {
+    for (size_t alignment = 1; alignment <= 4 << 20; alignment *= 4) {
+        void *memory = nullptr;
+        CHECK(zeMemAllocDevice(context, &onDevice, 24, alignment, device, &memory));
+        EXPECT_EQ(reinterpret_cast<uintptr_t>(memory) % alignment, 0);
+        CHECK(zeMemFree(context, memory));
+    }
+}
+
+TEST_F(Memory, RefusesImpossibleRequestsAndThenAllocates) {
+    void *memory = nullptr;
+    const ze_device_mem_alloc_desc_t noSuchMemory{.stype = onDevice.stype, .ordinal = 99};
+    EXPECT_REFUSED(zeMemAllocHost(context, &onHost, 0, 0, &memory), UNSUPPORTED_SIZE, "size is 0");
+    EXPECT_REFUSED(zeMemAllocHost(context, &onHost, SIZE_MAX, 0, &memory), UNSUPPORTED_SIZE, "maxMemAllocSize");
+    EXPECT_REFUSED(zeMemAllocDevice(context, &onDevice, deviceProperties().maxMemAllocSize + 1, 0, device, &memory),
+                   UNSUPPORTED_SIZE, "maxMemAllocSize");
+    EXPECT_REFUSED(zeMemAllocDevice(context, &onDevice, 8, 24, device, &memory), UNSUPPORTED_ALIGNMENT, "power of two");
+    EXPECT_REFUSED(zeMemAllocDevice(context, &noSuchMemory, 8, 0, device, &memory), INVALID_ARGUMENT, "ordinal is 99");
+
+    CHECK(zeMemAllocDevice(context, &onDevice, 8, 0, device, &memory));
+    EXPECT_REFUSED(zeMemFree(context, static_cast<char *>(memory) + 1), INVALID_ARGUMENT, "not the start");
+    CHECK(zeMemFree(context, memory));
+    EXPECT_REFUSED(zeMemFree(context, memory), INVALID_ARGUMENT, "live allocation");
+}
+
+TEST_F(Memory, RunsOutWithAnErrorAndRecovers) {
+    const uint64_t piece = deviceProperties().maxMemAllocSize / 2;
+    std::vector<void *> taken;
+    ze_result_t result = ZE_RESULT_SUCCESS;
+    for (void *memory = nullptr; taken.size() < 100; taken.push_back(memory))
+        if (result = zeMemAllocDevice(context, &onDevice, piece, 0, device, &memory); result != ZE_RESULT_SUCCESS)
+            break;
+    EXPECT_EQ(result, ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
+    for (void *memory : taken)
+        CHECK(zeMemFree(context, memory));
+    EXPECT_NE(allocate<char>(ZE_MEMORY_TYPE_DEVICE, 1 << 20), nullptr);
+}
+
+class Copy : public DeviceTest, public testing::WithParamInterface<Group> {
+protected:
+    const zello::Owned<ze_command_list_handle_t> list = createImmediateList(GetParam(), synchronous);
+};
+
+TEST_P(Copy, MovesExactlyItsRangeThroughDeviceMemory) {
+    for (const size_t size : {1, 63, 4097, 3'000'001}) {
+        std::vector<uint8_t> expected(size + 2);
+        std::ranges::generate(expected, [i = 0]() mutable { return ++i % 251; });
+        const auto middle = allocate<uint8_t>(ZE_MEMORY_TYPE_DEVICE, size + 3);
+        std::vector<uint8_t> result(size + 2);
+        CHECK(zeCommandListAppendMemoryCopy(list, middle.get() + 3, &expected[1], size, nullptr, 0, nullptr));
+        CHECK(zeCommandListAppendMemoryCopy(list, &result[1], middle.get() + 3, size, nullptr, 0, nullptr));
+        expected.front() = expected.back() = 0;
+        EXPECT_TRUE(result == expected) << size;
+    }
+}
+
+TEST_P(Copy, FillsExactlyItsRangeWithEveryPatternSize) {
+    std::array<uint8_t, 128> pattern{};
+    std::iota(pattern.begin(), pattern.end(), 1);
+    const size_t longest =
+        zello::enumerate(zeDeviceGetCommandQueueGroupProperties, device)[ordinal(GetParam())].maxMemoryFillPatternSize;
+    for (size_t length = 1; length <= std::min(longest, pattern.size()); length *= 2) {
+        for (const size_t repeats : {size_t{1}, size_t{3}, 700'001 / length}) {
+            std::vector<uint8_t> expected(length * (repeats + 2));
+            const auto memory = share(expected);
+            CHECK(zeCommandListAppendMemoryFill(list, &memory[length], pattern.data(), length, length * repeats, nullptr, 0,
+                                                nullptr));
+            for (size_t i = length; i < length * (repeats + 1); ++i)
+                expected[i] = pattern[i % length];
+            EXPECT_TRUE(std::ranges::equal(memory, expected)) << repeats << " of " << length;
+        }
+    }
+}
+
+TEST_P(Copy, MovesABoxBetweenDifferentPitches) {
+    const auto from = share<uint8_t>(size_t{6} * 5 * 4);
+    std::iota(from.begin(), from.end(), 1);
+    const auto to = share<uint8_t>(size_t{4} * 4 * 4);
+    const ze_copy_region_t source{1, 2, 1, 3, 2, 2};
+    const ze_copy_region_t target{0, 1, 2, 3, 2, 2};
+    CHECK(zeCommandListAppendMemoryCopyRegion(list, to.data(), &target, 4, 16, from.data(), &source, 6, 30, nullptr, 0, nullptr));
+    for (size_t i = 0; i < to.size(); ++i) {
+        const auto [x, y, z] = std::array{i % 4, i / 4 % 4, i / 16};
+        const bool inside = x < 3 && y >= 1 && y < 3 && z >= 2;
+        EXPECT_EQ(to[i], inside ? from[(z - 1) * 30 + (y + 1) * 6 + x + 1] : 0) << i;
+    }
+}
+
+TEST_P(Copy, RefusesToPassTheEndOfAnAllocation) {
+    const auto memory = allocate<char>(ZE_MEMORY_TYPE_SHARED, 100);
+    std::array<char, 200> plain{};
+    EXPECT_REFUSED(zeCommandListAppendMemoryCopy(list, &memory[1], plain.data(), 100, nullptr, 0, nullptr), INVALID_SIZE,
+                   "ends after 99");
+    EXPECT_REFUSED(zeCommandListAppendMemoryCopy(list, plain.data(), memory.get(), SIZE_MAX, nullptr, 0, nullptr),
+                   INVALID_SIZE, "address space");
+    EXPECT_REFUSED(zeCommandListAppendMemoryFill(list, memory.get(), plain.data(), 3, 99, nullptr, 0, nullptr),
+                   INVALID_SIZE, "power of two");
+    EXPECT_REFUSED(zeCommandListAppendMemoryFill(list, memory.get(), plain.data(), 1, 101, nullptr, 0, nullptr),
+                   INVALID_SIZE, "ends after 100");
+}
+
+INSTANTIATE_TEST_SUITE_P(, Copy, testing::Values(Group::Compute, Group::CopyOnly),
+                         [](const auto &test) { return test.param == Group::Compute ? "Compute" : "CopyOnly"; });
+
+} // namespace

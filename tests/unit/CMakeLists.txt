@@ -1,0 +1,12 @@
+add_executable(unit_tests
+    cache_test.cpp
+    cgroup_test.cpp
+    child_test.cpp
+    compiler_client_test.cpp
+    host_sensor_test.cpp
+    settings_test.cpp
+    spirv_test.cpp
+    stream_test.cpp)
+target_include_directories(unit_tests SYSTEM PRIVATE "${NADIR_SPIRV_INCLUDE}")
+target_link_libraries(unit_tests PRIVATE test_support nadir_devices)
+gtest_discover_tests(unit_tests TEST_PREFIX Unit.)

@@ -1,0 +1,37 @@
+#include "expect_error.h"
+#include "os_interface/process.h"
+
+namespace nadir::os {
+namespace {
+
+ChildResult shell(const std::string &script, std::string_view input = "", Deadline deadline = never) {
+    return runChild({"/bin/sh", "-c", script}, input, deadline, 8 << 20);
+}
+
+TEST(Child, ExchangesMoreThanASocketHolds) {
+    const std::string input(4 << 20, 'x');
+    const ChildResult result = shell("echo note >&2; /bin/cat", input);
+    EXPECT_EQ(result.end, ChildResult::End::Finished);
+    EXPECT_TRUE(result.output == input);
+    EXPECT_EQ(result.diagnostics, "note\n");
+}
+
+TEST(Child, RaisesNoSignalWhenItReadsNothing) {
+    EXPECT_EQ(shell("echo done", std::string(4 << 20, 'x')).output, "done\n");
+}
+
+TEST(Child, IsStoppedAtTheDeadlineOrTheOutputLimit) {
+    EXPECT_EQ(shell("/bin/sleep 1000", "", Clock::now() + std::chrono::milliseconds(20)).end, ChildResult::End::TimedOut);
+    EXPECT_EQ(shell("/bin/cat /dev/zero").end, ChildResult::End::SaidTooMuch);
+}
+
+TEST(Child, GetsItsArgumentsAsText) {
+    EXPECT_EQ(runChild({"/bin/echo", "$(id); 'a b'"}, "", never, 100).output, "$(id); 'a b'\n");
+}
+
+TEST(Child, IsAnErrorIfItCannotStart) {
+    EXPECT_ERROR(runChild({"/no/such/program"}, "", never, 1), NOT_AVAILABLE, "/no/such/program");
+}
+
+} // namespace
+} // namespace nadir::os
