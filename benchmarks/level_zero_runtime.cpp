@@ -6,9 +6,11 @@ namespace {
 
 class LevelZeroJob final : public Job {
 public:
-    LevelZeroJob(const zello::Session &session, ze_module_handle_t module, const char *name, const Workload &workload)
+    LevelZeroJob(const zello::Session &session, ze_module_handle_t module, const char *name,
+                 const Workload &workload)
         : kernel_(zello::createKernel(module, name)),
-          groups_{workload.globalSize[0] / workload.groupSize[0], workload.globalSize[1] / workload.groupSize[1], 1},
+          groups_{workload.globalSize[0] / workload.groupSize[0],
+                  workload.globalSize[1] / workload.groupSize[1], 1},
           list_(session.createImmediateList(zello::Group::Compute, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS)) {
         CHECK(zeKernelSetGroupSize(kernel_, workload.groupSize[0], workload.groupSize[1], 1));
         for (uint32_t index = 0; index < workload.arguments.size(); ++index)

@@ -23,7 +23,8 @@ double medianSeconds(Job &job, unsigned batch) {
     using Clock = std::chrono::steady_clock;
     constexpr size_t fewest = 7;
     std::vector<double> times;
-    for (const std::chrono::milliseconds duration : {std::chrono::milliseconds(100), std::chrono::milliseconds(500)}) {
+    for (const std::chrono::milliseconds duration :
+         {std::chrono::milliseconds(100), std::chrono::milliseconds(500)}) {
         times.clear();
         for (const auto end = Clock::now() + duration; Clock::now() < end || times.size() < fewest;) {
             const auto start = Clock::now();
@@ -39,8 +40,8 @@ void report(Mode mode, std::string_view name, bool checked, double seconds) {
     if (mode == Mode::Lines)
         fmt::print("{}\t{}\n", name, seconds);
     else
-        fmt::print("{:<14} {:>8.2f} {}{}\n", name, seconds * (seconds < 1e-4 ? 1e6 : 1e3), seconds < 1e-4 ? "us" : "ms",
-                   checked ? "  right" : "");
+        fmt::print("{:<14} {:>8.2f} {}{}\n", name, seconds * (seconds < 1e-4 ? 1e6 : 1e3),
+                   seconds < 1e-4 ? "us" : "ms", checked ? "  right" : "");
     std::fflush(stdout);
 }
 
@@ -67,7 +68,8 @@ int runCommand(std::span<char *> command) {
     for (const std::string_view argument : command.subspan(1)) {
         if (argument == "--table" || argument == "--check") {
             mode = argument == "--table" ? Mode::Table : Mode::Check;
-        } else if (const auto kernel = std::ranges::find(kernels(), argument, &Kernel::name); kernel != kernels().end()) {
+        } else if (const auto kernel = std::ranges::find(kernels(), argument, &Kernel::name);
+                   kernel != kernels().end()) {
             chosen.push_back(*kernel);
         } else {
             if (argument != "--help")

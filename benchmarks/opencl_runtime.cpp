@@ -15,7 +15,8 @@ namespace {
 class OpenClJob final : public Job {
 public:
     OpenClJob(const cl::Program &program, const char *name, const Workload &workload)
-        : kernel_(program, name), globalSize_(workload.globalSize[0], workload.globalSize[1]),
+        : kernel_(program, name),
+          globalSize_(workload.globalSize[0], workload.globalSize[1]),
           groupSize_(workload.groupSize[0], workload.groupSize[1]) {
         for (cl_uint index = 0; index < workload.arguments.size(); ++index)
             std::visit([&](const auto &value) { set(index, value); }, workload.arguments[index]);
@@ -39,7 +40,8 @@ private:
 
     void set(cl_uint index, const Floats &values) {
         const size_t bytes = values.size() * sizeof(float);
-        queue_.enqueueWriteBuffer(buffers_.emplace_back(CL_MEM_READ_WRITE, bytes), CL_TRUE, 0, bytes, values.data());
+        queue_.enqueueWriteBuffer(buffers_.emplace_back(CL_MEM_READ_WRITE, bytes), CL_TRUE, 0, bytes,
+                                  values.data());
         kernel_.setArg(index, buffers_.back());
     }
 

@@ -82,7 +82,9 @@ Workload mandelbrot() {
         return i;
     };
     // On the set's edge, whether a multiply and an add are fused changes the count.
-    const auto check = [=](const Workload &, const Floats &out) { return compare(out, 0, rounds, n * n / 500); };
+    const auto check = [=](const Workload &, const Floats &out) {
+        return compare(out, 0, rounds, n * n / 500);
+    };
     return {{n, n}, {64, 4}, {Floats(n * n), int{n}}, check};
 }
 
@@ -97,7 +99,8 @@ Workload blackScholes() {
             const double spot = 50 + 100.0 * u[i];
             const double years = 0.25 + 2.0 * v[i];
             const double spread = volatility * std::sqrt(years);
-            const double d1 = (std::log(spot / strike) + (rate + volatility * volatility / 2) * years) / spread;
+            const double d1 =
+                (std::log(spot / strike) + (rate + volatility * volatility / 2) * years) / spread;
             return spot * normal(d1) - strike * std::exp(-rate * years) * normal(d1 - spread);
         });
     };

@@ -55,10 +55,12 @@ inline void check(ze_result_t result, const char *call) {
     const auto describe =
         findInLoader<decltype(zeDriverGetLastErrorDescription)>("zeDriverGetLastErrorDescription");
     if (const char *reason = nullptr; describe != nullptr && currentDriver != nullptr &&
-                                      describe(currentDriver, &reason) == ZE_RESULT_SUCCESS && *reason != '\0')
+                                      describe(currentDriver, &reason) == ZE_RESULT_SUCCESS &&
+                                      *reason != '\0')
         message << "\n  " << reason;
     else if (result == ZE_RESULT_ERROR_UNINITIALIZED)
-        message << "\n  The loader found no driver. Is the folder of libze_intel_gpu.so.1 in LD_LIBRARY_PATH?";
+        message
+            << "\n  The loader found no driver. Is the folder of libze_intel_gpu.so.1 in LD_LIBRARY_PATH?";
     throw std::runtime_error(message.str());
 }
 
@@ -82,7 +84,8 @@ template <class Handle>
 class Owned {
 public:
     explicit Owned(ze_result_t (*destroy)(Handle)) : destroy_(destroy) {}
-    Owned(Owned &&other) noexcept : destroy_(other.destroy_), handle_(std::exchange(other.handle_, nullptr)) {}
+    Owned(Owned &&other) noexcept
+        : destroy_(other.destroy_), handle_(std::exchange(other.handle_, nullptr)) {}
     Owned &operator=(Owned &&) = delete;
     ~Owned() {
         if (handle_ != nullptr)
@@ -104,7 +107,8 @@ using Buffer = std::unique_ptr<T[], std::function<void(T *)>>; // NOLINT(*-avoid
 
 /// A module that the build has put in `kernels/`, beside this program.
 inline std::string readSpirv(const std::string &name) {
-    const auto path = std::filesystem::canonical("/proc/self/exe").parent_path() / "kernels" / (name + ".spv");
+    const auto path =
+        std::filesystem::canonical("/proc/self/exe").parent_path() / "kernels" / (name + ".spv");
     const std::ifstream file(path, std::ios::binary);
     require(file.is_open(), "a module at " + path.string());
     return (std::ostringstream() << file.rdbuf()).str();
@@ -228,7 +232,8 @@ Owned<ze_kernel_handle_t> createKernel(ze_module_handle_t module, const char *na
     Owned kernel(zeKernelDestroy);
     CHECK(zeKernelCreate(module, &desc, kernel.address()));
     [[maybe_unused]] uint32_t index = 0;
-    (CHECK(zeKernelSetArgumentValue(kernel, index++, sizeof(Arguments), &arguments)), ...); // NOLINT(bugprone-sizeof-expression)
+    (CHECK(zeKernelSetArgumentValue(kernel, index++, sizeof(Arguments), &arguments)),
+     ...); // NOLINT(bugprone-sizeof-expression)
     return kernel;
 }
 

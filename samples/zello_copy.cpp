@@ -26,7 +26,8 @@ void sample(const zello::Options &options) {
     copy(device.get(), host.get());
     // The second half is overwritten on the way.
     constexpr uint8_t pattern = 0xAB;
-    CHECK(zeCommandListAppendMemoryFill(list, device.get() + count / 2, &pattern, 1, bytes / 2, nullptr, 0, nullptr));
+    CHECK(zeCommandListAppendMemoryFill(list, device.get() + count / 2, &pattern, 1, bytes / 2, nullptr, 0,
+                                        nullptr));
     CHECK(zeCommandListAppendBarrier(list, nullptr, 0, nullptr));
     copy(shared.get(), device.get());
     copy(result.data(), shared.get());

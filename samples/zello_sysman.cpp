@@ -15,7 +15,8 @@ constexpr std::chrono::milliseconds interval{300};
 
 /// The Sysman device for the session's. Before API 1.9 a core handle is the way to name it.
 zes_device_handle_t findSysmanDevice(const zello::Session &session) {
-    const auto byUuid = zello::findInLoader<decltype(zesDriverGetDeviceByUuidExp)>("zesDriverGetDeviceByUuidExp");
+    const auto byUuid =
+        zello::findInLoader<decltype(zesDriverGetDeviceByUuidExp)>("zesDriverGetDeviceByUuidExp");
     if (byUuid == nullptr)
         return session.device;
     CHECK(zesInit(0));
@@ -46,7 +47,8 @@ bool isReadable(ze_result_t result, const char *sensor) {
 template <class Handle, class Counter>
 class Rates {
 public:
-    Rates(const char *sensor, const std::vector<Handle> &handles, ze_result_t (*read)(Handle, Counter *)) : read_(read) {
+    Rates(const char *sensor, const std::vector<Handle> &handles, ze_result_t (*read)(Handle, Counter *))
+        : read_(read) {
         for (Handle handle : handles)
             if (Counter first{}; isReadable(read(handle, &first), sensor))
                 starts_.emplace_back(handle, first);
@@ -58,7 +60,8 @@ public:
         for (const auto &[handle, first] : starts_) {
             Counter last{};
             CHECK(read_(handle, &last));
-            zello::require(last.*field >= first.*field && last.timestamp > first.timestamp, "counters never to fall");
+            zello::require(last.*field >= first.*field && last.timestamp > first.timestamp,
+                           "counters never to fall");
             rates.emplace_back(handle, static_cast<double>(last.*field - first.*field) /
                                            static_cast<double>(last.timestamp - first.timestamp));
         }
@@ -76,7 +79,8 @@ void printLevels(zes_device_handle_t device) {
         if (!isReadable(zesMemoryGetState(module, &state), "memory"))
             continue;
         zello::require(state.size != 0 && state.free <= state.size, "free memory to be a part of all memory");
-        std::printf("  memory       %ju of %ju MiB free\n", uintmax_t{state.free >> 20}, uintmax_t{state.size >> 20});
+        std::printf("  memory       %ju of %ju MiB free\n", uintmax_t{state.free >> 20},
+                    uintmax_t{state.size >> 20});
     }
     for (auto *domain : enumerate(zesDeviceEnumFrequencyDomains, device))
         if (zes_freq_state_t state{.stype = ZES_STRUCTURE_TYPE_FREQ_STATE};
@@ -125,7 +129,8 @@ void sample(const zello::Options &options) {
 
     observe("Idle", device, [] { std::this_thread::sleep_for(interval); });
     const double busy = observe("Running a kernel", device, [&] {
-        for (const auto end = std::chrono::steady_clock::now() + interval; std::chrono::steady_clock::now() < end;)
+        for (const auto end = std::chrono::steady_clock::now() + interval;
+             std::chrono::steady_clock::now() < end;)
             CHECK(zeCommandListAppendLaunchKernel(list, kernel, &groups, nullptr, 0, nullptr));
     });
     zello::require(busy != 0, "an engine to be active while the kernel runs");

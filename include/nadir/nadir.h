@@ -10,7 +10,7 @@
 #define NADIR_QUOTE(macro) NADIR_QUOTE_TOKENS(macro)
 
 /* The end of zes_device_properties_t::driverVersion. */
-#define NADIR_VERSION_STRING \
+#define NADIR_VERSION_STRING                                                                                 \
     NADIR_QUOTE(NADIR_VERSION_MAJOR) "." NADIR_QUOTE(NADIR_VERSION_MINOR) "." NADIR_QUOTE(NADIR_VERSION_PATCH)
 
 /* ze_driver_properties_t::driverVersion. */

@@ -66,7 +66,8 @@ void applyMemoryLimits(const fs::path &root, SystemMemory &memory) {
         const auto limit = probeNumber(group / (version1 ? "memory.limit_in_bytes" : "memory.max"));
         if (!limit || *limit >= memory.physicalBytes)
             continue;
-        uint64_t used = probeNumber(group / (version1 ? "memory.usage_in_bytes" : "memory.current")).value_or(0);
+        uint64_t used =
+            probeNumber(group / (version1 ? "memory.usage_in_bytes" : "memory.current")).value_or(0);
         // Usage includes the page cache, whose inactive part the kernel gives up on demand.
         const std::string statistics = probeText(group / "memory.stat");
         const auto inactive = findField(statistics, version1 ? "total_inactive_file" : "inactive_file");

@@ -84,10 +84,12 @@ public:
         posix_spawnattr_setsigmask(&attributes, &signals);
         sigfillset(&signals);
         posix_spawnattr_setsigdefault(&attributes, &signals);
-        posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
+        posix_spawnattr_setflags(&attributes,
+                                 POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETSIGDEF);
 
         if (error == 0)
-            error = posix_spawn(&id_, arguments[0], &actions, &attributes, arguments.data(), environment.data());
+            error =
+                posix_spawn(&id_, arguments[0], &actions, &attributes, arguments.data(), environment.data());
         posix_spawnattr_destroy(&attributes);
         posix_spawn_file_actions_destroy(&actions);
         if (error != 0)
@@ -130,7 +132,8 @@ ChildResult runChild(const std::vector<std::string> &command, std::string_view i
     auto &[in, out, errors] = streams;
     ChildResult result;
     while (out.fd >= 0 || errors.fd >= 0) {
-        if (uninterrupted([&] { return poll(streams.data(), streams.size(), millisecondsUntil(deadline)); }) < 0)
+        if (uninterrupted([&] { return poll(streams.data(), streams.size(), millisecondsUntil(deadline)); }) <
+            0)
             failSystem(errno, "wait for", quote(command[0]));
         if (in.revents != 0 && !channels[0].send(input))
             in.fd = -1;
@@ -139,7 +142,8 @@ ChildResult runChild(const std::vector<std::string> &command, std::string_view i
         if (errors.revents != 0 && !channels[2].receive(result.diagnostics, diagnosticsLimit))
             errors.fd = -1;
         if (result.output.size() > outputLimit || Clock::now() >= deadline) {
-            result.end = result.output.size() > outputLimit ? ChildResult::End::SaidTooMuch : ChildResult::End::TimedOut;
+            result.end = result.output.size() > outputLimit ? ChildResult::End::SaidTooMuch
+                                                            : ChildResult::End::TimedOut;
             return result;
         }
     }

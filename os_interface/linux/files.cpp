@@ -18,7 +18,8 @@ int writeAll(const Descriptor &file, std::string_view contents) {
     if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && contents.size() > limit.rlim_cur)
         return EFBIG;
     while (!contents.empty()) {
-        const ssize_t size = uninterrupted([&] { return write(file.get(), contents.data(), contents.size()); });
+        const ssize_t size =
+            uninterrupted([&] { return write(file.get(), contents.data(), contents.size()); });
         if (size < 0)
             return errno;
         contents.remove_prefix(static_cast<size_t>(size));
@@ -34,7 +35,8 @@ std::string readFile(const std::filesystem::path &path, size_t limit) {
         failSystem(errno, "open", quote(path.native()));
     std::string contents;
     std::array<char, 16384> buffer; // NOLINT(*-member-init): read() fills what is used.
-    while (const ssize_t size = uninterrupted([&] { return read(file.get(), buffer.data(), buffer.size()); })) {
+    while (const ssize_t size =
+               uninterrupted([&] { return read(file.get(), buffer.data(), buffer.size()); })) {
         if (size < 0 || contents.size() + static_cast<size_t>(size) > limit)
             failSystem(size < 0 ? errno : EFBIG, "read", quote(path.native()));
         contents.append(buffer.data(), static_cast<size_t>(size));
@@ -57,7 +59,7 @@ void replaceFile(const std::filesystem::path &path, std::string_view contents) {
 }
 
 void requirePrivateDirectory(const std::filesystem::path &path) {
-    struct stat status {};
+    struct stat status{};
     if (stat(path.c_str(), &status) != 0) {
         const std::filesystem::path folder = path.has_filename() ? path : path.parent_path();
         std::error_code ignored; // mkdir() reports the consequence.

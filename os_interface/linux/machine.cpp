@@ -77,7 +77,8 @@ Processor describeProcessor() {
     if (const auto kilohertz = probeNumber(cpu / "cpufreq/cpuinfo_max_freq"))
         processor.maxClockMhz = static_cast<uint32_t>(*kilohertz / 1000);
     else
-        processor.maxClockMhz = static_cast<uint32_t>(parseNumber<double>(findField(info, "cpu MHz")).value_or(0));
+        processor.maxClockMhz =
+            static_cast<uint32_t>(parseNumber<double>(findField(info, "cpu MHz")).value_or(0));
 
     // Containers often have an empty machine-id.
     processor.machineId = probeText("/etc/machine-id");

@@ -29,11 +29,13 @@ int64_t readNumber(const std::filesystem::path &file) {
     const std::string contents = readFile(file);
     const auto number = parseNumber<int64_t>(contents);
     if (!number)
-        fail(ZE_RESULT_ERROR_UNKNOWN, "{} holds {}, which is not a number", quote(file.native()), quote(contents));
+        fail(ZE_RESULT_ERROR_UNKNOWN, "{} holds {}, which is not a number", quote(file.native()),
+             quote(contents));
     return *number;
 }
 
-std::vector<std::filesystem::path> listDirectory(const std::filesystem::path &folder, std::string_view prefix) {
+std::vector<std::filesystem::path> listDirectory(const std::filesystem::path &folder,
+                                                 std::string_view prefix) {
     std::vector<std::filesystem::path> entries;
     std::error_code error;
     for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;

@@ -18,7 +18,8 @@ std::optional<uint64_t> probeNumber(const std::filesystem::path &file);
 int64_t readNumber(const std::filesystem::path &file);
 
 /// The entries of a folder whose names start with `prefix`, sorted. None if the folder is missing.
-std::vector<std::filesystem::path> listDirectory(const std::filesystem::path &folder, std::string_view prefix);
+std::vector<std::filesystem::path> listDirectory(const std::filesystem::path &folder,
+                                                 std::string_view prefix);
 
 /// The rest of the first line that starts with `key` and then a colon or white space; empty if none does.
 std::string_view findField(std::string_view lines, std::string_view key);

@@ -65,8 +65,8 @@ void sleepOn(const std::atomic<uint32_t> &word, uint32_t expected, Deadline dead
     // FUTEX_WAIT_BITSET takes an absolute time on CLOCK_MONOTONIC, which is what steady_clock reads.
     const auto seconds = std::chrono::floor<std::chrono::seconds>(deadline.time_since_epoch());
     const timespec until{seconds.count(), (deadline.time_since_epoch() - seconds).count()};
-    syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, expected, deadline == never ? nullptr : &until, nullptr,
-            FUTEX_BITSET_MATCH_ANY);
+    syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, expected, deadline == never ? nullptr : &until,
+            nullptr, FUTEX_BITSET_MATCH_ANY);
 }
 
 void wakeAll(const std::atomic<uint32_t> &word) {

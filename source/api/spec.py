@@ -74,8 +74,7 @@ def read_tables(include_dir: Path, api: str) -> list[Table]:
         if name in functions
     }
     getters = {
-        table: getter
-        for getter, table in re.findall(r"^(\w+ProcAddrTable)\(\n.*\n +(\w+)_dditable_t\*", ddi, re.M)
+        table: getter for getter, table in re.findall(r"^(\w+ProcAddrTable)\(\n.*\n +(\w+)_dditable_t\*", ddi, re.M)
     }
     bodies = dict(re.findall(r"typedef struct _(\w+)_dditable_t\n\{([^}]*)\}", ddi))
     return [

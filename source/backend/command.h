@@ -71,7 +71,8 @@ struct CopyEventTimes {
     std::vector<Entry> entries;
 };
 
-using Operation = std::variant<Marker, Copy, CopyRegion, Fill, Launch, ResetEvent, WriteTimestamp, CopyEventTimes>;
+using Operation =
+    std::variant<Marker, Copy, CopyRegion, Fill, Launch, ResetEvent, WriteTimestamp, CopyEventTimes>;
 
 struct Command {
     Operation operation;

@@ -46,8 +46,9 @@ Settings Settings::read(const Lookup &lookup) {
     if (const std::string timeout = word("NADIR_BUILD_TIMEOUT"); !timeout.empty()) {
         const uint32_t seconds = parseNumber<uint32_t>(timeout).value_or(0);
         if (seconds == 0)
-            fail(ZE_RESULT_ERROR_UNINITIALIZED, "NADIR_BUILD_TIMEOUT: {} is not a whole number of seconds from 1 to {}",
-                 quote(timeout), UINT32_MAX);
+            fail(ZE_RESULT_ERROR_UNINITIALIZED,
+                 "NADIR_BUILD_TIMEOUT: {} is not a whole number of seconds from 1 to {}", quote(timeout),
+                 UINT32_MAX);
         settings.buildTimeout = std::chrono::seconds(seconds);
     }
     settings.hostIsa = word("NADIR_HOST_ISA");

@@ -19,8 +19,8 @@ bool wantsOneLane(const std::string &flags) {
         if (flag == NADIR_BUILD_FLAG_ONE_LANE)
             oneLane = true;
         else if (flag.starts_with("-nadir") || flag.starts_with("--nadir"))
-            fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "unknown build flag {}; Nadir's only one is {}", quote(flag),
-                 NADIR_BUILD_FLAG_ONE_LANE);
+            fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "unknown build flag {}; Nadir's only one is {}",
+                 quote(flag), NADIR_BUILD_FLAG_ONE_LANE);
     }
     return oneLane;
 }
@@ -30,8 +30,8 @@ std::string identify(const std::filesystem::path &program) {
     std::error_code error;
     const auto size = std::filesystem::file_size(program, error);
     if (error)
-        fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "the compiler is not installed: {}: {}", quote(program.native()),
-             error.message());
+        fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "the compiler is not installed: {}: {}",
+             quote(program.native()), error.message());
     return text("{}@{}", size, std::filesystem::last_write_time(program, error).time_since_epoch().count());
 }
 
@@ -56,10 +56,12 @@ std::filesystem::path Client::installedTools() {
 std::string Client::compile(std::string_view target, const backend::ProgramSource &source) const {
     const bool oneLane = wantsOneLane(text("{} {}", source.flags, settings_.buildFlags));
     const std::string spirv = prepareSpirv(source.spirv, source.constants);
-    const std::vector<std::string> command{tools_ / helperName, std::string(target), oneLane ? "one-lane" : "simd"};
+    const std::vector<std::string> command{tools_ / helperName, std::string(target),
+                                           oneLane ? "one-lane" : "simd"};
 
-    const Digest key = digestOf(text("{} {} {} {} {}", identify(command[0]), identify(tools_ / translatorName),
-                                     command[1], command[2], asBytes(digestOf(spirv))));
+    const Digest key =
+        digestOf(text("{} {} {} {} {}", identify(command[0]), identify(tools_ / translatorName), command[1],
+                      command[2], asBytes(digestOf(spirv))));
     if (auto cached = cache_.find(key))
         return std::move(*cached);
     std::string result = runHelper(command, spirv);
@@ -74,7 +76,8 @@ std::string Client::runHelper(const std::vector<std::string> &command, std::stri
     try {
         reply = os::runChild(command, spirv, os::Clock::now() + settings_.buildTimeout, maxOutputBytes);
     } catch (const Error &error) {
-        throw Error(error.code() == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY ? error.code() : failure, error.what());
+        throw Error(error.code() == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY ? error.code() : failure,
+                    error.what());
     }
     if (reply.end == os::ChildResult::End::TimedOut)
         fail(failure, "the compiler was stopped after {} s; NADIR_BUILD_TIMEOUT sets that limit",

@@ -16,15 +16,20 @@ namespace {
 constexpr size_t headerWords = 5;
 /// The specification's universal limit.
 constexpr uint32_t maxIdBound = 4'194'303;
+/// Well above what compilers emit. LLVM takes minutes over a type that one flipped bit has made huge.
+constexpr uint32_t maxIntegerBits = 256;
+constexpr uint32_t maxVectorElements = 64;
 
 template <class... Arguments>
 [[noreturn]] void reject(fmt::format_string<Arguments...> pattern, Arguments &&...arguments) {
-    fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "invalid SPIR-V: {}", text(pattern, std::forward<Arguments>(arguments)...));
+    fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "invalid SPIR-V: {}",
+         text(pattern, std::forward<Arguments>(arguments)...));
 }
 
 std::vector<uint32_t> readWords(std::string_view module) {
     if (module.size() > maxSpirvBytes)
-        fail(ZE_RESULT_ERROR_INVALID_SIZE, "the module has {} bytes; the limit is {}", module.size(), maxSpirvBytes);
+        fail(ZE_RESULT_ERROR_INVALID_SIZE, "the module has {} bytes; the limit is {}", module.size(),
+             maxSpirvBytes);
     if (module.size() < headerWords * sizeof(uint32_t))
         reject("{} bytes are too few for the header", module.size());
     std::vector<uint32_t> words(module.size() / sizeof(uint32_t));
@@ -48,7 +53,8 @@ public:
     Instruction(std::span<uint32_t> words, size_t position) : position_(position) {
         const size_t length = words[position] >> spv::WordCountShift;
         if (length == 0 || length > words.size() - position)
-            reject("the instruction at word {} has {} words, and {} remain", position, length, words.size() - position);
+            reject("the instruction at word {} has {} words, and {} remain", position, length,
+                   words.size() - position);
         words_ = words.subspan(position, length);
     }
 
@@ -69,14 +75,16 @@ private:
     size_t position_;
 };
 
-/// Sees that nothing is missing, wherever the module may have been cut.
+/// Sees that nothing is missing, wherever the module may have been cut, and that types are within the limits.
 class StructureCheck {
 public:
     void visit(const Instruction &instruction) {
         switch (instruction.opcode()) {
         case spv::OpMemoryModel:
-            if (instruction.operand(1) != spv::AddressingModelPhysical64 || instruction.operand(2) != spv::MemoryModelOpenCL)
-                reject("Level Zero needs Physical64 addressing and the OpenCL memory model (the spir64 target)");
+            if (instruction.operand(1) != spv::AddressingModelPhysical64 ||
+                instruction.operand(2) != spv::MemoryModelOpenCL)
+                reject(
+                    "Level Zero needs Physical64 addressing and the OpenCL memory model (the spir64 target)");
             hasMemoryModel_ = true;
             break;
         case spv::OpEntryPoint:
@@ -93,6 +101,16 @@ public:
         case spv::OpFunctionEnd:
             if (!std::exchange(inFunction_, false))
                 reject("a function ends at word {}, where none has started", instruction.position());
+            break;
+        case spv::OpTypeInt:
+            if (instruction.operand(2) > maxIntegerBits)
+                reject("an integer type has {} bits; the limit is {}", instruction.operand(2),
+                       maxIntegerBits);
+            break;
+        case spv::OpTypeVector:
+            if (instruction.operand(3) > maxVectorElements)
+                reject("a vector type has {} elements; the limit is {}", instruction.operand(3),
+                       maxVectorElements);
             break;
         case spv::OpVariable:
             hasVariable_ = true;
@@ -150,7 +168,8 @@ public:
             if (const void *value = valueByResult_[instruction.operand(2)]) {
                 const uint32_t bits = bitsByType_[instruction.operand(1)];
                 if (bits == 0 || bits > 64)
-                    reject("the constant at word {} is not a number of up to 64 bits", instruction.position());
+                    reject("the constant at word {} is not a number of up to 64 bits",
+                           instruction.position());
                 instruction.operand(bits > 32 ? 4 : 3) = 0;
                 std::memcpy(&instruction.operand(3), value, (bits + 7) / 8);
             }
@@ -168,7 +187,8 @@ private:
 
 } // namespace
 
-std::string prepareSpirv(std::string_view module, std::span<const backend::SpecializationConstant> constants) {
+std::string prepareSpirv(std::string_view module,
+                         std::span<const backend::SpecializationConstant> constants) {
     std::vector<uint32_t> words = readWords(module);
     StructureCheck structure;
     Specializer specializer(constants);

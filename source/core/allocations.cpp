@@ -24,7 +24,8 @@ void Allocations::free(const void *base) {
     const auto entry = entries_.extract(numberOf(base));
     lock.unlock(); // Giving memory back can be slow.
     if (!entry)
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "{} is not the start of a live allocation of this context", base);
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "{} is not the start of a live allocation of this context",
+             base);
 }
 
 std::optional<Allocation> Allocations::find(const void *address) const {
@@ -38,7 +39,8 @@ std::optional<Allocation> Allocations::find(const void *address) const {
 Allocation Allocations::require(const void *address, const char *name) const {
     const auto allocation = find(address);
     if (!allocation)
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "{} is {}, which is in no allocation of this context", name, address);
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "{} is {}, which is in no allocation of this context", name,
+             address);
     return *allocation;
 }
 
@@ -48,8 +50,8 @@ void Allocations::checkRange(const void *start, size_t size, const char *name) c
     if (const auto allocation = find(start)) {
         const size_t left = allocation->size - (numberOf(start) - numberOf(allocation->base));
         if (size > left)
-            fail(ZE_RESULT_ERROR_INVALID_SIZE, "{} bytes are asked for at {}, but its allocation ends after {}", size,
-                 name, left);
+            fail(ZE_RESULT_ERROR_INVALID_SIZE,
+                 "{} bytes are asked for at {}, but its allocation ends after {}", size, name, left);
     }
 }
 

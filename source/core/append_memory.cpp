@@ -23,14 +23,15 @@ const std::byte *bytes(const void *address) {
 size_t locateRegion(const Allocations &allocations, const void *base, const ze_copy_region_t &region,
                     CopyRegion::Pitch pitch, const char *name) {
     if (region.height > 1 && pitch.row < region.width)
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the pitch of {} is {}, less than the region's width of {}", name,
-             pitch.row, region.width);
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the pitch of {} is {}, less than the region's width of {}",
+             name, pitch.row, region.width);
     if (region.depth > 1 && pitch.slice < pitch.row * (region.height - 1) + region.width)
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the slice pitch of {} is {}, less than one slice of the region", name,
-             pitch.slice);
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+             "the slice pitch of {} is {}, less than one slice of the region", name, pitch.slice);
     using Wide = unsigned __int128;
     const Wide first = Wide{region.originZ} * pitch.slice + Wide{region.originY} * pitch.row + region.originX;
-    const Wide end = first + Wide{region.depth - 1} * pitch.slice + Wide{region.height - 1} * pitch.row + region.width;
+    const Wide end =
+        first + Wide{region.depth - 1} * pitch.slice + Wide{region.height - 1} * pitch.row + region.width;
     allocations.checkRange(base, static_cast<size_t>(std::min<Wide>(end, SIZE_MAX)), name);
     return static_cast<size_t>(first);
 }
@@ -46,9 +47,9 @@ ze_copy_region_t inThreeDimensions(ze_copy_region_t region) {
 
 } // namespace
 
-void zeCommandListAppendMemoryCopyFromContext(CommandList &list, void *to, Context &fromContext, const void *from,
-                                              size_t size, Event *signal, uint32_t waitCount,
-                                              ze_event_handle_t *waits) {
+void zeCommandListAppendMemoryCopyFromContext(CommandList &list, void *to, Context &fromContext,
+                                              const void *from, size_t size, Event *signal,
+                                              uint32_t waitCount, ze_event_handle_t *waits) {
     if (&fromContext.driver() != &list.device().driver())
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "hContextSrc belongs to another driver");
     list.context().allocations().checkRange(to, size, "dstptr");
@@ -58,7 +59,8 @@ void zeCommandListAppendMemoryCopyFromContext(CommandList &list, void *to, Conte
 
 void zeCommandListAppendMemoryCopy(CommandList &list, void *to, const void *from, size_t size, Event *signal,
                                    uint32_t waitCount, ze_event_handle_t *waits) {
-    core::zeCommandListAppendMemoryCopyFromContext(list, to, list.context(), from, size, signal, waitCount, waits);
+    core::zeCommandListAppendMemoryCopyFromContext(list, to, list.context(), from, size, signal, waitCount,
+                                                   waits);
 }
 
 void zeCommandListAppendMemoryCopyRegion(CommandList &list, void *to, const ze_copy_region_t &dstRegion,
@@ -74,8 +76,8 @@ void zeCommandListAppendMemoryCopyRegion(CommandList &list, void *to, const ze_c
                     {fromPitch, fromSlicePitch},
                     {source.width, source.height, source.depth}};
     if (copy.size != backend::Extent{target.width, target.height, target.depth})
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "srcRegion is {} x {} x {}, but dstRegion is {} x {} x {}", source.width,
-             source.height, source.depth, target.width, target.height, target.depth);
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "srcRegion is {} x {} x {}, but dstRegion is {} x {} x {}",
+             source.width, source.height, source.depth, target.width, target.height, target.depth);
     if (source.width == 0 || source.height == 0) {
         list.append(backend::Marker{}, {signal, waitCount, waits});
         return;
@@ -86,12 +88,12 @@ void zeCommandListAppendMemoryCopyRegion(CommandList &list, void *to, const ze_c
     list.append(copy, {signal, waitCount, waits});
 }
 
-void zeCommandListAppendMemoryFill(CommandList &list, void *to, const void *pattern, size_t patternSize, size_t size,
-                                   Event *signal, uint32_t waitCount, ze_event_handle_t *waits) {
+void zeCommandListAppendMemoryFill(CommandList &list, void *to, const void *pattern, size_t patternSize,
+                                   size_t size, Event *signal, uint32_t waitCount, ze_event_handle_t *waits) {
     const size_t longest = list.queueGroup().maxMemoryFillPatternSize;
     if (!std::has_single_bit(patternSize) || patternSize > longest)
-        fail(ZE_RESULT_ERROR_INVALID_SIZE, "pattern_size is {}; it must be a power of two up to {}", patternSize,
-             longest);
+        fail(ZE_RESULT_ERROR_INVALID_SIZE, "pattern_size is {}; it must be a power of two up to {}",
+             patternSize, longest);
     if (size % patternSize != 0)
         fail(ZE_RESULT_ERROR_INVALID_SIZE, "size is {}, which is not a multiple of pattern_size, {}", size,
              patternSize);

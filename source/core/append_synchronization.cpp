@@ -8,12 +8,13 @@ namespace nadir::core {
 
 // Commands run in order, each seeing the writes of the last: a barrier only has its events to add.
 
-void zeCommandListAppendBarrier(CommandList &list, Event *signal, uint32_t waitCount, ze_event_handle_t *waits) {
+void zeCommandListAppendBarrier(CommandList &list, Event *signal, uint32_t waitCount,
+                                ze_event_handle_t *waits) {
     list.append(backend::Marker{}, {signal, waitCount, waits});
 }
 
-void zeCommandListAppendMemoryRangesBarrier(CommandList &list, uint32_t, const size_t *, const void **, Event *signal,
-                                            uint32_t waitCount, ze_event_handle_t *waits) {
+void zeCommandListAppendMemoryRangesBarrier(CommandList &list, uint32_t, const size_t *, const void **,
+                                            Event *signal, uint32_t waitCount, ze_event_handle_t *waits) {
     list.append(backend::Marker{}, {signal, waitCount, waits});
 }
 
@@ -29,20 +30,21 @@ void zeCommandListAppendEventReset(CommandList &list, Event &event) {
     list.append(backend::ResetEvent{event.state()}, {});
 }
 
-void zeCommandListAppendWriteGlobalTimestamp(CommandList &list, uint64_t &to, Event *signal, uint32_t waitCount,
-                                             ze_event_handle_t *waits) {
+void zeCommandListAppendWriteGlobalTimestamp(CommandList &list, uint64_t &to, Event *signal,
+                                             uint32_t waitCount, ze_event_handle_t *waits) {
     list.context().allocations().checkRange(&to, sizeof to, "dstptr");
     list.append(backend::WriteTimestamp{reinterpret_cast<std::byte *>(&to)}, {signal, waitCount, waits});
 }
 
-void zeCommandListAppendQueryKernelTimestamps(CommandList &list, uint32_t count, ze_event_handle_t *events, void *to,
-                                              const size_t *offsets, Event *signal, uint32_t waitCount,
-                                              ze_event_handle_t *waits) {
+void zeCommandListAppendQueryKernelTimestamps(CommandList &list, uint32_t count, ze_event_handle_t *events,
+                                              void *to, const size_t *offsets, Event *signal,
+                                              uint32_t waitCount, ze_event_handle_t *waits) {
     constexpr size_t resultSize = sizeof(ze_kernel_timestamp_result_t);
     backend::CopyEventTimes copy;
     for (uint32_t i = 0; i < count; ++i) {
         const size_t offset = offsets != nullptr ? offsets[i] : i * resultSize;
-        list.context().allocations().checkRange(to, std::min(offset, SIZE_MAX - resultSize) + resultSize, "dstptr");
+        list.context().allocations().checkRange(to, std::min(offset, SIZE_MAX - resultSize) + resultSize,
+                                                "dstptr");
         copy.entries.push_back({fromHandle<Event>(events[i], "an element of phEvents").timedState(),
                                 static_cast<std::byte *>(to) + offset});
     }

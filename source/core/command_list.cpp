@@ -6,18 +6,23 @@
 namespace nadir::core {
 
 CommandList::CommandList(Context &context, Device &device, const ze_command_list_desc_t &desc)
-    : context_(context.handle()), device_(context.requireMember(device)), ordinal_(desc.commandQueueGroupOrdinal),
+    : context_(context.handle()),
+      device_(context.requireMember(device)),
+      ordinal_(desc.commandQueueGroupOrdinal),
       flags_(desc.flags) {
     queueGroup(); // Checks the ordinal.
 }
 
 CommandList::CommandList(Context &context, Device &device, const ze_command_queue_desc_t &desc)
-    : context_(context.handle()), device_(context.requireMember(device)), ordinal_(desc.ordinal),
+    : context_(context.handle()),
+      device_(context.requireMember(device)),
+      ordinal_(desc.ordinal),
       submitter_(std::in_place, device, desc) {}
 
 const Submitter &CommandList::submitter() const {
     if (!submitter_)
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "hCommandList is a recorded list; this needs an immediate one");
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+             "hCommandList is a recorded list; this needs an immediate one");
     return *submitter_;
 }
 
@@ -32,7 +37,8 @@ backend::CommandRun CommandList::recording() const {
 void CommandList::append(backend::Operation operation, const Synchronization &events) {
     if (closed_)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the list is closed; reset it before appending");
-    backend::Command command{std::move(operation), {}, events.signal != nullptr ? events.signal->state() : nullptr};
+    backend::Command command{
+        std::move(operation), {}, events.signal != nullptr ? events.signal->state() : nullptr};
     for (auto *handle : std::span(events.waits, events.waitCount))
         command.waits.push_back(fromHandle<Event>(handle, "one of the events to wait on").state());
     if (submitter_) {

@@ -10,10 +10,12 @@ namespace {
 void checkExecutable(const CommandList &list, const CommandQueue &queue) {
     const Submitter &submitter = queue.submitter();
     if (list.ordinal() != submitter.desc().ordinal)
-        fail(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE, "a list is for queue group {}, but the queue is in group {}",
-             list.ordinal(), submitter.desc().ordinal);
+        fail(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
+             "a list is for queue group {}, but the queue is in group {}", list.ordinal(),
+             submitter.desc().ordinal);
     if (list.contextHandle() != queue.context() || !submitter.device().isWithin(list.device()))
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "a list was created on another context or device than the queue");
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+             "a list was created on another context or device than the queue");
 }
 
 } // namespace
@@ -28,7 +30,9 @@ bool Fence::wait(os::Deadline deadline) {
     backend::Stream::Ticket ticket = unset;
     if (!submitted_.waitUntil([&] { return (ticket = ticket_) != unset; }, deadline))
         return false;
-    { const std::lock_guard signalAtHasReturned(mutex_); }
+    {
+        const std::lock_guard signalAtHasReturned(mutex_);
+    }
     return stream_->wait(ticket, deadline);
 }
 
@@ -41,8 +45,8 @@ void zeCommandQueueDestroy(CommandQueue &queue) {
     destroyObject(queue);
 }
 
-void zeCommandQueueExecuteCommandLists(CommandQueue &queue, uint32_t listCount, ze_command_list_handle_t *lists,
-                                       Fence *fence) {
+void zeCommandQueueExecuteCommandLists(CommandQueue &queue, uint32_t listCount,
+                                       ze_command_list_handle_t *lists, Fence *fence) {
     if (fence != nullptr && !fence->belongsTo(queue))
         fail(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT, "hFence was created on another queue");
     std::vector<backend::CommandRun> runs;

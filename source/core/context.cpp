@@ -22,8 +22,8 @@ void zeContextCreate(Driver &driver, const ze_context_desc_t &, ze_context_handl
     context = createObject<Context>(driver, Context::Owner::Application);
 }
 
-void zeContextCreateEx(Driver &driver, const ze_context_desc_t &, uint32_t deviceCount, ze_device_handle_t *handles,
-                       ze_context_handle_t &context) {
+void zeContextCreateEx(Driver &driver, const ze_context_desc_t &, uint32_t deviceCount,
+                       ze_device_handle_t *handles, ze_context_handle_t &context) {
     std::vector<Device *> devices;
     for (auto *handle : std::span(handles, deviceCount)) {
         devices.push_back(&fromHandle<Device>(handle, "an element of phDevices"));

@@ -19,8 +19,8 @@ backend::Device &Device::backend() {
 const ze_command_queue_group_properties_t &Device::queueGroup(uint32_t ordinal) const {
     const auto &groups = description().queueGroups;
     if (ordinal >= groups.size())
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the queue group ordinal is {}, but the device has {} groups", ordinal,
-             groups.size());
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the queue group ordinal is {}, but the device has {} groups",
+             ordinal, groups.size());
     return groups[ordinal];
 }
 
@@ -32,8 +32,8 @@ void Device::getProperties(ze_device_properties_t &properties) const {
 
 std::shared_ptr<backend::Stream> Device::openStream(uint32_t ordinal, uint32_t index) {
     if (const uint32_t queues = queueGroup(ordinal).numQueues; index >= queues)
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the queue index is {}, but group {} has {} queues", index, ordinal,
-             queues);
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the queue index is {}, but group {} has {} queues", index,
+             ordinal, queues);
     auto stream = std::make_shared<backend::Stream>(backend().createQueue(ordinal, index));
     const std::lock_guard lock(streamsMutex_);
     streams_.emplace(stream.get(), stream);
@@ -42,8 +42,9 @@ std::shared_ptr<backend::Stream> Device::openStream(uint32_t ordinal, uint32_t i
 
 void Device::closeStream(backend::Stream &stream) noexcept {
     if (stream.close() != 0)
-        log(LogLevel::Warning, "a queue or immediate list was destroyed while its commands waited for an event; "
-                               "they will not run");
+        log(LogLevel::Warning,
+            "a queue or immediate list was destroyed while its commands waited for an event; "
+            "they will not run");
     const std::lock_guard lock(streamsMutex_);
     streams_.erase(&stream);
 }

@@ -27,7 +27,9 @@ public:
     Device &root() { return parent_ != nullptr ? parent_->root() : *this; }
     const std::vector<std::unique_ptr<Device>> &subDevices() const { return subDevices_; }
     /// Whether this is `other`, or a part of it at any depth.
-    bool isWithin(const Device &other) const { return this == &other || (parent_ && parent_->isWithin(other)); }
+    bool isWithin(const Device &other) const {
+        return this == &other || (parent_ && parent_->isWithin(other));
+    }
 
     /// Opens the device for compute on first use.
     backend::Device &backend();

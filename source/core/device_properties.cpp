@@ -8,9 +8,9 @@ namespace nadir::core {
 
 void zeDeviceGetProperties(Device &device, ze_device_properties_t &properties) {
     device.getProperties(properties);
-    fillExtension<ze_eu_count_ext_t>(
-        properties.pNext, ZE_STRUCTURE_TYPE_EU_COUNT_EXT,
-        {.numTotalEUs = properties.numSlices * properties.numSubslicesPerSlice * properties.numEUsPerSubslice});
+    fillExtension<ze_eu_count_ext_t>(properties.pNext, ZE_STRUCTURE_TYPE_EU_COUNT_EXT,
+                                     {.numTotalEUs = properties.numSlices * properties.numSubslicesPerSlice *
+                                                     properties.numEUsPerSubslice});
 }
 
 void zeDeviceGetComputeProperties(Device &device, ze_device_compute_properties_t &properties) {
@@ -19,7 +19,8 @@ void zeDeviceGetComputeProperties(Device &device, ze_device_compute_properties_t
 
 void zeDeviceGetModuleProperties(Device &device, ze_device_module_properties_t &properties) {
     fillOutput(properties, device.description().module);
-    fillExtension(properties.pNext, ZE_STRUCTURE_TYPE_FLOAT_ATOMIC_EXT_PROPERTIES, device.description().floatAtomics);
+    fillExtension(properties.pNext, ZE_STRUCTURE_TYPE_FLOAT_ATOMIC_EXT_PROPERTIES,
+                  device.description().floatAtomics);
 }
 
 void zeDeviceGetCommandQueueGroupProperties(Device &device, uint32_t &count,
@@ -66,7 +67,8 @@ void zeDeviceCanAccessPeer(Device &device, Device &peer, ze_bool_t &value) {
 
 void zeDeviceGetP2PProperties(Device &device, Device &peer, ze_device_p2p_properties_t &properties) {
     const bool sameMemory = &device.root() == &peer.root();
-    properties.flags = sameMemory ? ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS | ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS : 0;
+    properties.flags =
+        sameMemory ? ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS | ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS : 0;
 }
 
 } // namespace nadir::core

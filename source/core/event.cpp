@@ -8,12 +8,16 @@ namespace nadir::core {
 using backend::EventRecord;
 
 EventPool::EventPool(Context &context, const ze_event_pool_desc_t &desc)
-    : context_(context.handle()), flags_(desc.flags), count_(desc.count),
-      records_(context.driver().backend().allocateHost(desc.count * sizeof(EventRecord), alignof(EventRecord))) {}
+    : context_(context.handle()),
+      flags_(desc.flags),
+      count_(desc.count),
+      records_(
+          context.driver().backend().allocateHost(desc.count * sizeof(EventRecord), alignof(EventRecord))) {}
 
 backend::EventRef EventPool::createState(uint32_t index) const {
     if (index >= count_)
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "desc->index is {}, but the pool has {} events", index, count_);
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "desc->index is {}, but the pool has {} events", index,
+             count_);
     auto *record = new (records_.get() + index * sizeof(EventRecord)) EventRecord;
     const bool timed = (flags_ & ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP) != 0;
     return std::make_shared<backend::EventState>(std::shared_ptr<EventRecord>(records_, record), timed);

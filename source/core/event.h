@@ -28,7 +28,10 @@ public:
     static constexpr const char *noun = "an event";
 
     Event(const EventPool &pool, const ze_event_desc_t &desc)
-        : pool_(pool.handle()), signalScope_(desc.signal), waitScope_(desc.wait), state_(pool.createState(desc.index)) {}
+        : pool_(pool.handle()),
+          signalScope_(desc.signal),
+          waitScope_(desc.wait),
+          state_(pool.createState(desc.index)) {}
 
     ze_event_pool_handle_t pool() const { return pool_; }
     ze_event_scope_flags_t signalScope() const { return signalScope_; }

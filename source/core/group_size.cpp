@@ -40,8 +40,8 @@ void checkGroupSize(const Extent &size, const backend::KernelInfo &kernel,
     if (hasZero(size) || !fitsIn(size, maxGroupSize(limits)) ||
         uint64_t{size[0]} * size[1] * size[2] > limits.maxTotalGroupSize)
         fail(ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION,
-             "the group size is {}; it must be from 1 x 1 x 1 to {}, with at most {} work-items", describe(size),
-             describe(maxGroupSize(limits)), limits.maxTotalGroupSize);
+             "the group size is {}; it must be from 1 x 1 x 1 to {}, with at most {} work-items",
+             describe(size), describe(maxGroupSize(limits)), limits.maxTotalGroupSize);
     if (kernel.requiredGroupSize != Extent{} && size != kernel.requiredGroupSize)
         fail(ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION, "the group size is {}, but kernel {} requires {}",
              describe(size), quote(kernel.name), describe(kernel.requiredGroupSize));
@@ -50,8 +50,8 @@ void checkGroupSize(const Extent &size, const backend::KernelInfo &kernel,
 void checkGroupCount(const Extent &count, const ze_device_compute_properties_t &limits) {
     const Extent limit{limits.maxGroupCountX, limits.maxGroupCountY, limits.maxGroupCountZ};
     if (!fitsIn(count, limit))
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the group count is {}; the device's limit is {}", describe(count),
-             describe(limit));
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the group count is {}; the device's limit is {}",
+             describe(count), describe(limit));
     // Work-items have a 64-bit linear id.
     const uint64_t mostGroups = UINT64_MAX / limits.maxTotalGroupSize;
     if (count[2] != 0 && uint64_t{count[0]} * count[1] > mostGroups / count[2])

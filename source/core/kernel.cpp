@@ -13,23 +13,28 @@ using backend::Extent;
 using backend::Parameter;
 
 Kernel::Kernel(const Module &module, std::string_view name)
-    : device_(module.device()), program_(module.program()), position_(module.findKernel(name)),
-      info_(program_->kernels()[position_]), arguments_(info_.argumentBytes), argumentIsSet_(info_.parameters.size()) {
+    : device_(module.device()),
+      program_(module.program()),
+      position_(module.findKernel(name)),
+      info_(program_->kernels()[position_]),
+      arguments_(info_.argumentBytes),
+      argumentIsSet_(info_.parameters.size()) {
     if (info_.requiredGroupSize != Extent{})
         setGroupSize(info_.requiredGroupSize);
 }
 
 void Kernel::setArgument(uint32_t index, size_t size, const void *value) {
     if (index >= info_.parameters.size())
-        fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX, "argIndex is {}, but kernel {} has {} arguments", index,
-             quote(info_.name), info_.parameters.size());
+        fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX, "argIndex is {}, but kernel {} has {} arguments",
+             index, quote(info_.name), info_.parameters.size());
     const Parameter &parameter = info_.parameters[index];
     std::byte *slot = &arguments_[parameter.offset];
     if (parameter.kind == Parameter::Kind::Local) {
         const uint32_t limit = device_.description().compute.maxSharedLocalMemory;
         if (value != nullptr)
-            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "argument {} of kernel {} is local memory: give a size and no value",
-                 index, quote(info_.name));
+            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                 "argument {} of kernel {} is local memory: give a size and no value", index,
+                 quote(info_.name));
         if (size > limit)
             fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
                  "argument {} of kernel {} asks for {} bytes of local memory; the device has {}", index,
@@ -37,8 +42,9 @@ void Kernel::setArgument(uint32_t index, size_t size, const void *value) {
         const auto bytes = static_cast<uint32_t>(size);
         std::memcpy(slot, &bytes, sizeof bytes);
     } else if (size != parameter.size && (value != nullptr || parameter.kind != Parameter::Kind::Pointer)) {
-        fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE, "argSize is {}, but argument {} of kernel {} has {} bytes",
-             size, index, quote(info_.name), parameter.size);
+        fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
+             "argSize is {}, but argument {} of kernel {} has {} bytes", size, index, quote(info_.name),
+             parameter.size);
     } else if (value != nullptr) {
         std::memcpy(slot, value, size);
     } else {
@@ -70,7 +76,8 @@ uint64_t Kernel::layOutLocalMemory(std::byte *block) const {
 }
 
 backend::Launch Kernel::launch(const Extent &groupCount) const {
-    if (const auto unset = std::find(argumentIsSet_.begin(), argumentIsSet_.end(), false); unset != argumentIsSet_.end())
+    if (const auto unset = std::find(argumentIsSet_.begin(), argumentIsSet_.end(), false);
+        unset != argumentIsSet_.end())
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "argument {} of kernel {} has not been set",
              unset - argumentIsSet_.begin(), quote(info_.name));
     const ze_device_compute_properties_t &limits = device_.description().compute;
@@ -80,8 +87,8 @@ backend::Launch Kernel::launch(const Extent &groupCount) const {
     const uint64_t localBytes = layOutLocalMemory(block.data());
     if (localBytes > limits.maxSharedLocalMemory)
         fail(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
-             "kernel {} needs {} bytes of local memory, its arguments included; the device has {}", quote(info_.name),
-             localBytes, limits.maxSharedLocalMemory);
+             "kernel {} needs {} bytes of local memory, its arguments included; the device has {}",
+             quote(info_.name), localBytes, limits.maxSharedLocalMemory);
     return {program_, position_, groupSize_, groupCount, static_cast<uint32_t>(localBytes), std::move(block)};
 }
 
@@ -101,9 +108,10 @@ void zeKernelSetGroupSize(Kernel &kernel, uint32_t x, uint32_t y, uint32_t z) {
     kernel.setGroupSize({x, y, z});
 }
 
-void zeKernelSuggestGroupSize(Kernel &kernel, uint32_t globalX, uint32_t globalY, uint32_t globalZ, uint32_t &x,
-                              uint32_t &y, uint32_t &z) {
-    const Extent size = suggestGroupSize({globalX, globalY, globalZ}, kernel.info(), kernel.device().description().compute);
+void zeKernelSuggestGroupSize(Kernel &kernel, uint32_t globalX, uint32_t globalY, uint32_t globalZ,
+                              uint32_t &x, uint32_t &y, uint32_t &z) {
+    const Extent size =
+        suggestGroupSize({globalX, globalY, globalZ}, kernel.info(), kernel.device().description().compute);
     std::tie(x, y, z) = std::tuple_cat(size);
 }
 
@@ -123,21 +131,23 @@ void zeKernelGetProperties(Kernel &kernel, ze_kernel_properties_t &properties) {
     const backend::KernelInfo &info = kernel.info();
     const uint32_t largestGroup = kernel.device().description().compute.maxTotalGroupSize;
     fillOutput(properties, {
-        .numKernelArgs = static_cast<uint32_t>(info.parameters.size()),
-        .requiredGroupSizeX = info.requiredGroupSize[0],
-        .requiredGroupSizeY = info.requiredGroupSize[1],
-        .requiredGroupSizeZ = info.requiredGroupSize[2],
-        .requiredSubgroupSize = info.requiredSubGroupSize,
-        .maxSubgroupSize = info.subGroupSize,
-        .maxNumSubgroups = largestGroup / info.subGroupSize,
-        .localMemSize = static_cast<uint32_t>(kernel.localBytes()),
-        .privateMemSize = info.privateBytes,
-    });
+                               .numKernelArgs = static_cast<uint32_t>(info.parameters.size()),
+                               .requiredGroupSizeX = info.requiredGroupSize[0],
+                               .requiredGroupSizeY = info.requiredGroupSize[1],
+                               .requiredGroupSizeZ = info.requiredGroupSize[2],
+                               .requiredSubgroupSize = info.requiredSubGroupSize,
+                               .maxSubgroupSize = info.subGroupSize,
+                               .maxNumSubgroups = largestGroup / info.subGroupSize,
+                               .localMemSize = static_cast<uint32_t>(kernel.localBytes()),
+                               .privateMemSize = info.privateBytes,
+                           });
     std::ranges::copy(digestOf(info.name), properties.uuid.kid);
     fillExtension<ze_kernel_preferred_group_size_properties_t>(
-        properties.pNext, ZE_STRUCTURE_TYPE_KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES, {.preferredMultiple = info.subGroupSize});
+        properties.pNext, ZE_STRUCTURE_TYPE_KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES,
+        {.preferredMultiple = info.subGroupSize});
     fillExtension<ze_kernel_max_group_size_properties_ext_t>(
-        properties.pNext, ZE_STRUCTURE_TYPE_KERNEL_MAX_GROUP_SIZE_EXT_PROPERTIES, {.maxGroupSize = largestGroup});
+        properties.pNext, ZE_STRUCTURE_TYPE_KERNEL_MAX_GROUP_SIZE_EXT_PROPERTIES,
+        {.maxGroupSize = largestGroup});
 }
 
 } // namespace nadir::core

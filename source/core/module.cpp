@@ -9,15 +9,18 @@ namespace {
 std::vector<backend::SpecializationConstant> readConstants(const ze_module_constants_t *given) {
     std::vector<backend::SpecializationConstant> constants;
     for (uint32_t i = 0; given != nullptr && i < given->numConstants; ++i) {
-        if (given->pConstantIds == nullptr || given->pConstantValues == nullptr || given->pConstantValues[i] == nullptr)
-            fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "the id or value of specialization constant {} is null", i);
+        if (given->pConstantIds == nullptr || given->pConstantValues == nullptr ||
+            given->pConstantValues[i] == nullptr)
+            fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER,
+                 "the id or value of specialization constant {} is null", i);
         constants.push_back({given->pConstantIds[i], given->pConstantValues[i]});
     }
     return constants;
 }
 
 std::shared_ptr<const backend::Program> build(Device &device, const ze_module_desc_t &desc) {
-    if (findInChain<const ze_module_program_exp_desc_t>(desc.pNext, ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC))
+    if (findInChain<const ze_module_program_exp_desc_t>(desc.pNext,
+                                                        ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC))
         fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "Nadir does not have " ZE_MODULE_PROGRAM_EXP_NAME);
     if (desc.format == ZE_MODULE_FORMAT_NATIVE)
         fail(ZE_RESULT_ERROR_INVALID_NATIVE_BINARY, "the device has no native binary format; give it SPIR-V");
@@ -43,8 +46,8 @@ uint32_t Module::findKernel(std::string_view name) const {
     return found->second;
 }
 
-void zeModuleCreate(Context &context, Device &device, const ze_module_desc_t &desc, ze_module_handle_t &handle,
-                    ze_module_build_log_handle_t *log) {
+void zeModuleCreate(Context &context, Device &device, const ze_module_desc_t &desc,
+                    ze_module_handle_t &handle, ze_module_build_log_handle_t *log) {
     if (log != nullptr)
         *log = nullptr;
     std::unique_ptr<Module> module;

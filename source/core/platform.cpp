@@ -65,7 +65,8 @@ uint32_t zerTranslateDeviceHandleToIdentifier(Device &device) {
 ze_device_handle_t zerTranslateIdentifierToDeviceHandle(uint32_t identifier) {
     const auto &devices = Platform::get().drivers().front()->devices();
     if (identifier >= devices.size())
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "identifier is {}; the highest is {}", identifier, devices.size() - 1);
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "identifier is {}; the highest is {}", identifier,
+             devices.size() - 1);
     return devices[identifier]->handle();
 }
 

@@ -25,7 +25,9 @@ public:
     }
 
     /// Returns false if the time-out comes first.
-    bool synchronize(uint64_t timeout) const { return stream_->wait(stream_->end(), os::deadlineAfter(timeout)); }
+    bool synchronize(uint64_t timeout) const {
+        return stream_->wait(stream_->end(), os::deadlineAfter(timeout));
+    }
 
 private:
     Device &device_;

@@ -52,14 +52,15 @@ void zesDeviceGetState(Device &, zes_device_state_t &state) {
     fillOutput(state, {.reset = 0, .repaired = ZES_REPAIR_STATUS_UNSUPPORTED});
 }
 
-void zesDeviceGetSubDevicePropertiesExp(Device &device, uint32_t &count, zes_subdevice_exp_properties_t *properties) {
+void zesDeviceGetSubDevicePropertiesExp(Device &device, uint32_t &count,
+                                        zes_subdevice_exp_properties_t *properties) {
     enumerate(count, properties, device.core().subDevices(), [](auto &slot, const auto &part) {
         fillOutput(slot, {.subdeviceId = part->description().device.subdeviceId, .uuid = uuidOf(*part)});
     });
 }
 
-void zesDriverGetDeviceByUuidExp(Driver &driver, zes_uuid_t uuid, zes_device_handle_t &found, ze_bool_t &onSubdevice,
-                                 uint32_t &subdeviceId) {
+void zesDriverGetDeviceByUuidExp(Driver &driver, zes_uuid_t uuid, zes_device_handle_t &found,
+                                 ze_bool_t &onSubdevice, uint32_t &subdeviceId) {
     const std::function<bool(const core::Device &)> holdsUuid = [&](const core::Device &device) {
         return std::ranges::equal(uuidOf(device).id, uuid.id) ||
                std::ranges::any_of(device.subDevices(), [&](const auto &part) { return holdsUuid(*part); });
@@ -68,7 +69,8 @@ void zesDriverGetDeviceByUuidExp(Driver &driver, zes_uuid_t uuid, zes_device_han
         if (!holdsUuid(device->core()))
             continue;
         const auto &parts = device->core().subDevices();
-        const auto part = std::ranges::find_if(parts, [&](const auto &candidate) { return holdsUuid(*candidate); });
+        const auto part =
+            std::ranges::find_if(parts, [&](const auto &candidate) { return holdsUuid(*candidate); });
         found = device->handle();
         onSubdevice = part != parts.end();
         subdeviceId = part != parts.end() ? (*part)->description().device.subdeviceId : 0;

@@ -13,7 +13,9 @@ class Resource : public Object<Resource<Self, Handle, Sensor>, Handle> {
 public:
     explicit Resource(std::unique_ptr<Sensor> sensor) : sensor_(std::move(sensor)) {}
 
-    static Self *find(const void *handle) { return static_cast<Self *>(Object<Resource, Handle>::find(handle)); }
+    static Self *find(const void *handle) {
+        return static_cast<Self *>(Object<Resource, Handle>::find(handle));
+    }
 
     Sensor &sensor() const { return *sensor_; }
 
@@ -69,7 +71,8 @@ public:
 
     /// Counts or lists the handles of the domain `Kind`, whose sensors `search` finds on first use.
     template <class Kind, class Handle, class Sensor>
-    void enumerateDomain(uint32_t &count, Handle *handles, backend::Sensors<Sensor> (backend::Monitor::*search)()) {
+    void enumerateDomain(uint32_t &count, Handle *handles,
+                         backend::Sensors<Sensor> (backend::Monitor::*search)()) {
         const auto &resources = std::get<Lazy<List<Kind>>>(domains_).get([&] {
             auto found = std::make_unique<List<Kind>>();
             for (auto &sensor : (monitor().*search)())

@@ -44,7 +44,8 @@ void zesDriverGet(uint32_t &count, zes_driver_handle_t *drivers) {
     enumerateHandles(count, drivers, perProcess<Drivers>().list);
 }
 
-void zesDriverGetExtensionProperties(Driver &, uint32_t &count, zes_driver_extension_properties_t *properties) {
+void zesDriverGetExtensionProperties(Driver &, uint32_t &count,
+                                     zes_driver_extension_properties_t *properties) {
     enumerate(count, properties, extensions, [](auto &slot, const auto &extension) { slot = extension; });
 }
 

@@ -10,9 +10,10 @@ void zesDeviceEnumPowerDomains(Device &device, uint32_t &count, zes_pwr_handle_t
 void zesPowerGetProperties(Power &power, zes_power_properties_t &properties) {
     fillOutput(properties, power.sensor().properties());
     const zes_power_domain_t domain = power.sensor().domain();
-    fillExtension<zes_power_domain_exp_properties_t>(properties.pNext, ZES_STRUCTURE_TYPE_POWER_DOMAIN_EXP_PROPERTIES,
-                                                     {.powerDomain = domain});
-    if (auto *more = findInChain<zes_power_ext_properties_t>(properties.pNext, ZES_STRUCTURE_TYPE_POWER_EXT_PROPERTIES)) {
+    fillExtension<zes_power_domain_exp_properties_t>(
+        properties.pNext, ZES_STRUCTURE_TYPE_POWER_DOMAIN_EXP_PROPERTIES, {.powerDomain = domain});
+    if (auto *more = findInChain<zes_power_ext_properties_t>(properties.pNext,
+                                                             ZES_STRUCTURE_TYPE_POWER_EXT_PROPERTIES)) {
         more->domain = domain;
         if (more->defaultLimit != nullptr)
             fillOutput(*more->defaultLimit, {.limit = properties.defaultLimit});

@@ -21,7 +21,7 @@ foreach(version 1.8.12 1.9.9 1.29.0 1.33.1)
         set(environment "LD_LIBRARY_PATH=path_list_prepend:${loader_${version}}" ${${mode}})
         set(libraries libze_loader.so)
         set(filter ${api_tests})
-        if(mode STREQUAL validation)
+        if(mode STREQUAL "validation")
             list(APPEND libraries libze_validation_layer.so)
             # The layer refuses bad calls itself, and has no description to give.
             string(APPEND filter "-*Refuses*")

@@ -13,11 +13,13 @@ using Api = DeviceTest;
 
 TEST_F(Api, RefusesHandlesOfAnotherKindAndDestroyedOnes) {
     ze_device_properties_t properties{};
-    EXPECT_REFUSED(zeDeviceGetProperties(reinterpret_cast<ze_device_handle_t>(driver), &properties), INVALID_NULL_HANDLE,
-                   "hDevice is not the handle of a device");
-    EXPECT_REFUSED(zeEventHostSignal(reinterpret_cast<ze_event_handle_t>(device)), INVALID_NULL_HANDLE, "hEvent");
+    EXPECT_REFUSED(zeDeviceGetProperties(reinterpret_cast<ze_device_handle_t>(driver), &properties),
+                   INVALID_NULL_HANDLE, "hDevice is not the handle of a device");
+    EXPECT_REFUSED(zeEventHostSignal(reinterpret_cast<ze_event_handle_t>(device)), INVALID_NULL_HANDLE,
+                   "hEvent");
     zes_mem_state_t state{};
-    EXPECT_REFUSED(zesMemoryGetState(reinterpret_cast<zes_mem_handle_t>(device), &state), INVALID_NULL_HANDLE, "hMemory");
+    EXPECT_REFUSED(zesMemoryGetState(reinterpret_cast<zes_mem_handle_t>(device), &state), INVALID_NULL_HANDLE,
+                   "hMemory");
     const ze_command_list_handle_t destroyed = createList(Group::Compute); // NOLINT(misc-misplaced-const)
     EXPECT_REFUSED(zeCommandListClose(destroyed), INVALID_NULL_HANDLE, "destroyed");
     EXPECT_REFUSED(zeCommandListDestroy(destroyed), INVALID_NULL_HANDLE, "destroyed");
@@ -27,15 +29,19 @@ TEST_F(Api, RefusesHandlesOfAnotherKindAndDestroyedOnes) {
 TEST_F(Api, RefusesANullFirstHandle) {
     if (std::getenv("ZE_ENABLE_LOADER_INTERCEPT") != nullptr)
         GTEST_SKIP() << "an intercepting loader reads the first handle before any driver sees it";
-    EXPECT_REFUSED(zeCommandListClose(nullptr), INVALID_NULL_HANDLE, "zeCommandListClose: hCommandList is null");
+    EXPECT_REFUSED(zeCommandListClose(nullptr), INVALID_NULL_HANDLE,
+                   "zeCommandListClose: hCommandList is null");
 }
 
 TEST_F(Api, RefusesNullPointersAndBadEnumerators) {
     ze_command_queue_desc_t desc{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC};
     ze_command_queue_handle_t queue = nullptr;
-    EXPECT_REFUSED(zeCommandQueueCreate(context, nullptr, &desc, &queue), INVALID_NULL_HANDLE, "hDevice is null");
-    EXPECT_REFUSED(zeCommandQueueCreate(context, device, nullptr, &queue), INVALID_NULL_POINTER, "desc is null");
-    EXPECT_REFUSED(zeCommandQueueCreate(context, device, &desc, nullptr), INVALID_NULL_POINTER, "phCommandQueue is null");
+    EXPECT_REFUSED(zeCommandQueueCreate(context, nullptr, &desc, &queue), INVALID_NULL_HANDLE,
+                   "hDevice is null");
+    EXPECT_REFUSED(zeCommandQueueCreate(context, device, nullptr, &queue), INVALID_NULL_POINTER,
+                   "desc is null");
+    EXPECT_REFUSED(zeCommandQueueCreate(context, device, &desc, nullptr), INVALID_NULL_POINTER,
+                   "phCommandQueue is null");
     desc.mode = ZE_COMMAND_QUEUE_MODE_FORCE_UINT32;
     EXPECT_REFUSED(zeCommandQueueCreate(context, device, &desc, &queue), INVALID_ENUMERATION, "desc->mode");
     desc = {.stype = desc.stype, .flags = 1U << 30};
@@ -61,7 +67,9 @@ TEST_F(Api, RefusesWhatIsNotImplemented) {
 
 TEST_F(Api, RefusesOnEachThreadWithItsOwnDescription) {
     EXPECT_REFUSED(zeDeviceGetProperties(device, nullptr), INVALID_NULL_POINTER, "zeDeviceGetProperties");
-    std::jthread([&] { EXPECT_REFUSED(zeDeviceGet(driver, nullptr, nullptr), INVALID_NULL_POINTER, "pCount"); }).join();
+    std::jthread([&] {
+        EXPECT_REFUSED(zeDeviceGet(driver, nullptr, nullptr), INVALID_NULL_POINTER, "pCount");
+    }).join();
     EXPECT_THAT(lastError(), testing::StartsWith("zeDeviceGetProperties"));
 }
 
@@ -86,7 +94,8 @@ TEST_F(Api, AnswersEveryPropertyQuery) {
     EXPECT_STRNE(answers(zeDeviceGetProperties).name, "");
     EXPECT_GE(answers(zeDeviceGetComputeProperties).maxTotalGroupSize, 256);
     EXPECT_GE(answers(zeDeviceGetModuleProperties).spirvVersionSupported, ZE_MAKE_VERSION(1, 2));
-    EXPECT_NE(answers(zeDeviceGetMemoryAccessProperties).hostAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_RW, 0);
+    EXPECT_NE(answers(zeDeviceGetMemoryAccessProperties).hostAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_RW,
+              0);
     answers(zeDeviceGetImageProperties);
     answers(zeDeviceGetExternalMemoryProperties);
     EXPECT_GT(zello::enumerate(zeDeviceGetMemoryProperties, device).at(0).totalSize, 0);

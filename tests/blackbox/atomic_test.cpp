@@ -33,10 +33,11 @@ TEST_F(Atomics, LoseNoUpdate) {
     launch("global_atomics", cells.data(), wide.data(), in.data());
 
     const int sum = std::reduce(in.begin(), in.end());
-    EXPECT_THAT(copyOf(cells), testing::ElementsAre(sum, -sum, std::ranges::min(in), std::ranges::max(in),
-                                                    std::reduce(in.begin(), in.end(), 0, std::bit_xor()),
-                                                    std::ranges::count_if(in, [](int value) { return value % 3 == 0; }),
-                                                    0xFFFF, ~0xFFFF));
+    EXPECT_THAT(copyOf(cells),
+                testing::ElementsAre(sum, -sum, std::ranges::min(in), std::ranges::max(in),
+                                     std::reduce(in.begin(), in.end(), 0, std::bit_xor()),
+                                     std::ranges::count_if(in, [](int value) { return value % 3 == 0; }),
+                                     0xFFFF, ~0xFFFF));
     EXPECT_EQ(wide[0], int64_t{sum} << 20);
 }
 

@@ -10,10 +10,10 @@
 #include <map>
 
 /// The call fails with ZE_RESULT_ERROR_`code`, and its description contains `words`.
-#define EXPECT_REFUSED(call, code, words)                                                                     \
-    do {                                                                                                      \
-        EXPECT_EQ(call, ZE_RESULT_ERROR_##code);                                                              \
-        EXPECT_THAT(lastError(), testing::HasSubstr(words));                                                  \
+#define EXPECT_REFUSED(call, code, words)                                                                    \
+    do {                                                                                                     \
+        EXPECT_EQ(call, ZE_RESULT_ERROR_##code);                                                             \
+        EXPECT_THAT(lastError(), testing::HasSubstr(words));                                                 \
     } while (false)
 
 inline std::string lastError() {
@@ -51,8 +51,10 @@ protected:
     /// From tests/blackbox/kernels. It lasts as long as the test.
     ze_module_handle_t module(const std::string &name, const std::string &flags = "") {
         const auto known = modules_.find({name, flags});
-        return known != modules_.end() ? known->second
-                                       : modules_.emplace(std::pair(name, flags), createModule(name, flags.c_str())).first->second;
+        return known != modules_.end()
+                   ? known->second
+                   : modules_.emplace(std::pair(name, flags), createModule(name, flags.c_str()))
+                         .first->second;
     }
 
     /// Launches, and waits.

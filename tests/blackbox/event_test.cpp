@@ -8,7 +8,8 @@ using zello::createEvent;
 
 class Event : public DeviceTest {
 protected:
-    void store(ze_command_list_handle_t on, int value, ze_event_handle_t signal, std::vector<ze_event_handle_t> waits) {
+    void store(ze_command_list_handle_t on, int value, ze_event_handle_t signal,
+               std::vector<ze_event_handle_t> waits) {
         CHECK(zeCommandListAppendMemoryFill(on, &cell, &value, sizeof value, sizeof value, signal,
                                             static_cast<uint32_t>(waits.size()), waits.data()));
     }
@@ -84,7 +85,8 @@ TEST_F(Event, CarriesTheTimesOfItsLatestRun) {
         EXPECT_EQ(zeEventQueryKernelTimestamp(done, &times), ZE_RESULT_NOT_READY);
         CHECK(zeCommandListAppendWriteGlobalTimestamp(direct, clock.data(), nullptr, 0, nullptr));
         CHECK(zeCommandListAppendLaunchKernel(direct, kernel, &groups, done, 0, nullptr));
-        CHECK(zeCommandListAppendQueryKernelTimestamps(direct, 1, done.address(), queried.data(), nullptr, nullptr, 0, nullptr));
+        CHECK(zeCommandListAppendQueryKernelTimestamps(direct, 1, done.address(), queried.data(), nullptr,
+                                                       nullptr, 0, nullptr));
         uint64_t host = 0;
         CHECK(zeDeviceGetGlobalTimestamps(device, &host, &clock[1]));
         CHECK(zeEventQueryKernelTimestamp(done, &times));
@@ -104,11 +106,12 @@ TEST_F(Event, RefusesMisuse) {
     ze_event_pool_handle_t empty = nullptr;
     const ze_event_pool_desc_t ofNone{.stype = ZE_STRUCTURE_TYPE_EVENT_POOL_DESC};
     EXPECT_REFUSED(zeEventPoolCreate(context, &ofNone, 0, nullptr, &empty), INVALID_SIZE, "count is 0");
-    EXPECT_REFUSED(zeCommandListAppendBarrier(list, nullptr, 2, nullptr), INVALID_SIZE, "phWaitEvents is null");
+    EXPECT_REFUSED(zeCommandListAppendBarrier(list, nullptr, 2, nullptr), INVALID_SIZE,
+                   "phWaitEvents is null");
     EXPECT_REFUSED(zeCommandListAppendBarrier(list, nullptr, 1, &event), INVALID_NULL_HANDLE, "is null");
     ze_kernel_timestamp_result_t times{};
-    EXPECT_REFUSED(zeEventQueryKernelTimestamp(createEvent(createEventPool(1), 0), &times), INVALID_SYNCHRONIZATION_OBJECT,
-                   "KERNEL_TIMESTAMP");
+    EXPECT_REFUSED(zeEventQueryKernelTimestamp(createEvent(createEventPool(1), 0), &times),
+                   INVALID_SYNCHRONIZATION_OBJECT, "KERNEL_TIMESTAMP");
 }
 
 } // namespace

@@ -16,8 +16,8 @@ protected:
 
 TEST_F(Kernel, TakesScalarsOfEverySizeAndANullPointer) {
     const auto out = share<double>(8);
-    const auto kernel = createKernel(basic, "scalars", out.data(), int8_t{-1}, int16_t{-300}, 70000, int64_t{1} << 40,
-                                     0.5F, 1e100, std::array{1.0F, 2.0F, 3.0F, 4.0F});
+    const auto kernel = createKernel(basic, "scalars", out.data(), int8_t{-1}, int16_t{-300}, 70000,
+                                     int64_t{1} << 40, 0.5F, 1e100, std::array{1.0F, 2.0F, 3.0F, 4.0F});
     CHECK(zeKernelSetArgumentValue(kernel, 8, sizeof(void *), nullptr));
     run(kernel, 1);
     EXPECT_THAT(copyOf(out), ElementsAre(-1, -300, 70000, 0x1p40, 0.5, 1e100, 4, 1));
@@ -57,8 +57,8 @@ TEST_F(Kernel, KeepsLocalArgumentsAndLocalVariablesApart) {
 
 TEST_F(Kernel, RunsEachWorkItemOnceInAnyShape) {
     constexpr Extent count{3, 2, 4};
-    for (const Extent size : {Extent{1, 1, 1}, Extent{7, 1, 1}, Extent{33, 3, 1}, Extent{16, 2, 2}, Extent{3, 5, 7},
-                              Extent{1, 1, 19}, Extent{limits().maxTotalGroupSize, 1, 1}}) {
+    for (const Extent size : {Extent{1, 1, 1}, Extent{7, 1, 1}, Extent{33, 3, 1}, Extent{16, 2, 2},
+                              Extent{3, 5, 7}, Extent{1, 1, 19}, Extent{limits().maxTotalGroupSize, 1, 1}}) {
         const Extent global{size[0] * count[0], size[1] * count[1], size[2] * count[2]};
         const uint32_t items = global[0] * global[1] * global[2];
         const auto out = share<std::array<uint32_t, 16>>(items + 64);
@@ -92,16 +92,19 @@ TEST_F(Kernel, ReportsAndKeepsToItsRequiredGroupSize) {
     ze_kernel_properties_t properties{.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
     CHECK(zeKernelGetProperties(kernel, &properties));
     EXPECT_EQ(properties.numKernelArgs, 1);
-    EXPECT_THAT((Extent{properties.requiredGroupSizeX, properties.requiredGroupSizeY, properties.requiredGroupSizeZ}),
-                ElementsAre(6, 2, 1));
-    EXPECT_REFUSED(zeKernelSetGroupSize(kernel, 12, 1, 1), INVALID_GROUP_SIZE_DIMENSION, "requires 6 x 2 x 1");
+    EXPECT_THAT(
+        (Extent{properties.requiredGroupSizeX, properties.requiredGroupSizeY, properties.requiredGroupSizeZ}),
+        ElementsAre(6, 2, 1));
+    EXPECT_REFUSED(zeKernelSetGroupSize(kernel, 12, 1, 1), INVALID_GROUP_SIZE_DIMENSION,
+                   "requires 6 x 2 x 1");
     run(kernel, {6, 2, 1}, {1, 1, 1});
     EXPECT_THAT(copyOf(out), ElementsAre(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11));
 }
 
 TEST_F(Kernel, SuggestsValidGroupSizesThatDivideTheRange) {
     const auto kernel = createKernel(basic, "add");
-    for (const Extent global : {Extent{1, 1, 1}, Extent{7919, 1, 1}, Extent{1000, 1000, 9}, Extent{UINT32_MAX, 2, 1}}) {
+    for (const Extent global :
+         {Extent{1, 1, 1}, Extent{7919, 1, 1}, Extent{1000, 1000, 9}, Extent{UINT32_MAX, 2, 1}}) {
         uint32_t x = 0;
         uint32_t y = 0;
         uint32_t z = 0;
@@ -123,7 +126,8 @@ TEST_F(Kernel, SurvivesDivisionsThatWouldTrap) {
     const auto b = share<int>({-2, -1, 3, 7, 0, -1});
     const auto out = share<int>(12);
     run(createKernel(basic, "divide", out.data(), a.data(), b.data()), a.size());
-    EXPECT_THAT(copyOf(out.first(8)), ElementsAreArray({-3, 1, 7, 0, INT32_MAX / 3, 1, INT32_MIN / 7, INT32_MIN % 7}));
+    EXPECT_THAT(copyOf(out.first(8)),
+                ElementsAreArray({-3, 1, 7, 0, INT32_MAX / 3, 1, INT32_MIN / 7, INT32_MIN % 7}));
 }
 
 TEST_F(Kernel, SharesGlobalVariablesWithinAModuleOnly) {
@@ -141,22 +145,25 @@ TEST_F(Kernel, RefusesBadArgumentsAndShapesAndThenRuns) {
     const auto kernel = createKernel(basic, "add", values.data());
     const int amount = 5;
     const ze_group_count_t one{1, 1, 1};
-    EXPECT_REFUSED(zeCommandListAppendLaunchKernel(direct, kernel, &one, nullptr, 0, nullptr), INVALID_ARGUMENT,
-                   "argument 1 of kernel \"add\" has not been set");
+    EXPECT_REFUSED(zeCommandListAppendLaunchKernel(direct, kernel, &one, nullptr, 0, nullptr),
+                   INVALID_ARGUMENT, "argument 1 of kernel \"add\" has not been set");
     EXPECT_REFUSED(zeKernelSetArgumentValue(kernel, 2, sizeof amount, &amount), INVALID_KERNEL_ARGUMENT_INDEX,
                    "has 2 arguments");
-    EXPECT_REFUSED(zeKernelSetArgumentValue(kernel, 1, 2, &amount), INVALID_KERNEL_ARGUMENT_SIZE, "has 4 bytes");
+    EXPECT_REFUSED(zeKernelSetArgumentValue(kernel, 1, 2, &amount), INVALID_KERNEL_ARGUMENT_SIZE,
+                   "has 4 bytes");
     EXPECT_REFUSED(zeKernelSetGroupSize(kernel, 0, 1, 1), INVALID_GROUP_SIZE_DIMENSION, "0 x 1 x 1");
-    EXPECT_REFUSED(zeKernelSetGroupSize(kernel, limits().maxTotalGroupSize, 2, 1), INVALID_GROUP_SIZE_DIMENSION, "at most");
+    EXPECT_REFUSED(zeKernelSetGroupSize(kernel, limits().maxTotalGroupSize, 2, 1),
+                   INVALID_GROUP_SIZE_DIMENSION, "at most");
     EXPECT_REFUSED(zeKernelSetGroupSize(kernel, 1 << 16, 1 << 16, 1), INVALID_GROUP_SIZE_DIMENSION, "65536");
 
     CHECK(zeKernelSetArgumentValue(kernel, 1, sizeof amount, &amount));
     const ze_group_count_t endless{UINT32_MAX, UINT32_MAX, UINT32_MAX};
-    EXPECT_REFUSED(zeCommandListAppendLaunchKernel(direct, kernel, &endless, nullptr, 0, nullptr), INVALID_ARGUMENT,
-                   "group count");
+    EXPECT_REFUSED(zeCommandListAppendLaunchKernel(direct, kernel, &endless, nullptr, 0, nullptr),
+                   INVALID_ARGUMENT, "group count");
     if (ordinal(Group::CopyOnly) != ordinal(Group::Compute)) {
-        EXPECT_REFUSED(zeCommandListAppendLaunchKernel(createList(Group::CopyOnly), kernel, &one, nullptr, 0, nullptr),
-                       INVALID_COMMAND_LIST_TYPE, "only copies");
+        EXPECT_REFUSED(
+            zeCommandListAppendLaunchKernel(createList(Group::CopyOnly), kernel, &one, nullptr, 0, nullptr),
+            INVALID_COMMAND_LIST_TYPE, "only copies");
     }
     run(kernel, 1);
     EXPECT_EQ(values[0], 5);
@@ -165,12 +172,13 @@ TEST_F(Kernel, RefusesBadArgumentsAndShapesAndThenRuns) {
 TEST_F(Kernel, RefusesMoreLocalMemoryThanTheDeviceHas) {
     const uint32_t limit = limits().maxSharedLocalMemory;
     const auto kernel = createKernel(basic, "local_arguments", share<int>(1).data());
-    EXPECT_REFUSED(zeKernelSetArgumentValue(kernel, 1, SIZE_MAX, nullptr), INVALID_KERNEL_ARGUMENT_SIZE, "local memory");
+    EXPECT_REFUSED(zeKernelSetArgumentValue(kernel, 1, SIZE_MAX, nullptr), INVALID_KERNEL_ARGUMENT_SIZE,
+                   "local memory");
     for (const uint32_t index : {1, 2, 3})
         CHECK(zeKernelSetArgumentValue(kernel, index, limit / 3, nullptr));
     const ze_group_count_t one{1, 1, 1};
-    EXPECT_REFUSED(zeCommandListAppendLaunchKernel(direct, kernel, &one, nullptr, 0, nullptr), OUT_OF_DEVICE_MEMORY,
-                   std::to_string(limit));
+    EXPECT_REFUSED(zeCommandListAppendLaunchKernel(direct, kernel, &one, nullptr, 0, nullptr),
+                   OUT_OF_DEVICE_MEMORY, std::to_string(limit));
 }
 
 } // namespace

@@ -22,7 +22,7 @@ struct Function {
     double doubleUlps;
 };
 
-#define DESCRIBE(name, reference, floatUlps, doubleUlps)                                                      \
+#define DESCRIBE(name, reference, floatUlps, doubleUlps)                                                     \
     {#name, [](long double x, [[maybe_unused]] long double y) { return reference; }, floatUlps, doubleUlps},
 
 std::vector<Function> functions() {
@@ -33,7 +33,8 @@ std::vector<Function> functions() {
 template <class T>
 std::array<std::vector<T>, 2> makeInputs() {
     using Limits = std::numeric_limits<T>;
-    std::vector<T> special{0, 0.5, 1, 2, 3, Limits::min(), Limits::max(), Limits::infinity(), Limits::quiet_NaN()};
+    std::vector<T> special{
+        0, 0.5, 1, 2, 3, Limits::min(), Limits::max(), Limits::infinity(), Limits::quiet_NaN()};
     for (const T value : std::vector(special))
         special.push_back(-value);
     std::array<std::vector<T>, 2> inputs;
@@ -74,12 +75,13 @@ protected:
         const auto out = share<T>(x.size());
         for (const Function &function : functions()) {
             const std::string name = function.name + "_" + type;
-            run(zello::createKernel(module("math"), name.c_str(), out.data(), x.data(), y.data()), out.size());
+            run(zello::createKernel(module("math"), name.c_str(), out.data(), x.data(), y.data()),
+                out.size());
             for (size_t i = 0; i < out.size(); ++i) {
                 const long double exact = function.reference(x[i], y[i]);
                 if (!isWithin(out[i], exact, function.*ulps, (flags & ZE_DEVICE_FP_FLAG_DENORM) == 0)) {
-                    ADD_FAILURE() << std::setprecision(18) << name << " of " << x[i] << ", " << y[i] << " is " << out[i]
-                                  << ", not " << exact;
+                    ADD_FAILURE() << std::setprecision(18) << name << " of " << x[i] << ", " << y[i] << " is "
+                                  << out[i] << ", not " << exact;
                     break;
                 }
             }

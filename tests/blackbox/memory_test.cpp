@@ -41,11 +41,15 @@ TEST_F(Memory, RefusesImpossibleRequestsAndThenAllocates) {
     void *memory = nullptr;
     const ze_device_mem_alloc_desc_t noSuchMemory{.stype = onDevice.stype, .ordinal = 99};
     EXPECT_REFUSED(zeMemAllocHost(context, &onHost, 0, 0, &memory), UNSUPPORTED_SIZE, "size is 0");
-    EXPECT_REFUSED(zeMemAllocHost(context, &onHost, SIZE_MAX, 0, &memory), UNSUPPORTED_SIZE, "maxMemAllocSize");
-    EXPECT_REFUSED(zeMemAllocDevice(context, &onDevice, deviceProperties().maxMemAllocSize + 1, 0, device, &memory),
-                   UNSUPPORTED_SIZE, "maxMemAllocSize");
-    EXPECT_REFUSED(zeMemAllocDevice(context, &onDevice, 8, 24, device, &memory), UNSUPPORTED_ALIGNMENT, "power of two");
-    EXPECT_REFUSED(zeMemAllocDevice(context, &noSuchMemory, 8, 0, device, &memory), INVALID_ARGUMENT, "ordinal is 99");
+    EXPECT_REFUSED(zeMemAllocHost(context, &onHost, SIZE_MAX, 0, &memory), UNSUPPORTED_SIZE,
+                   "maxMemAllocSize");
+    EXPECT_REFUSED(
+        zeMemAllocDevice(context, &onDevice, deviceProperties().maxMemAllocSize + 1, 0, device, &memory),
+        UNSUPPORTED_SIZE, "maxMemAllocSize");
+    EXPECT_REFUSED(zeMemAllocDevice(context, &onDevice, 8, 24, device, &memory), UNSUPPORTED_ALIGNMENT,
+                   "power of two");
+    EXPECT_REFUSED(zeMemAllocDevice(context, &noSuchMemory, 8, 0, device, &memory), INVALID_ARGUMENT,
+                   "ordinal is 99");
 
     CHECK(zeMemAllocDevice(context, &onDevice, 8, 0, device, &memory));
     EXPECT_REFUSED(zeMemFree(context, static_cast<char *>(memory) + 1), INVALID_ARGUMENT, "not the start");
@@ -58,7 +62,8 @@ TEST_F(Memory, RunsOutWithAnErrorAndRecovers) {
     std::vector<void *> taken;
     ze_result_t result = ZE_RESULT_SUCCESS;
     for (void *memory = nullptr; taken.size() < 100; taken.push_back(memory))
-        if (result = zeMemAllocDevice(context, &onDevice, piece, 0, device, &memory); result != ZE_RESULT_SUCCESS)
+        if (result = zeMemAllocDevice(context, &onDevice, piece, 0, device, &memory);
+            result != ZE_RESULT_SUCCESS)
             break;
     EXPECT_EQ(result, ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
     for (void *memory : taken)
@@ -88,13 +93,14 @@ TEST_P(Copy, FillsExactlyItsRangeWithEveryPatternSize) {
     std::array<uint8_t, 128> pattern{};
     std::iota(pattern.begin(), pattern.end(), 1);
     const size_t longest =
-        zello::enumerate(zeDeviceGetCommandQueueGroupProperties, device)[ordinal(GetParam())].maxMemoryFillPatternSize;
+        zello::enumerate(zeDeviceGetCommandQueueGroupProperties, device)[ordinal(GetParam())]
+            .maxMemoryFillPatternSize;
     for (size_t length = 1; length <= std::min(longest, pattern.size()); length *= 2) {
         for (const size_t repeats : {size_t{1}, size_t{3}, 700'001 / length}) {
             std::vector<uint8_t> expected(length * (repeats + 2));
             const auto memory = share(expected);
-            CHECK(zeCommandListAppendMemoryFill(list, &memory[length], pattern.data(), length, length * repeats, nullptr, 0,
-                                                nullptr));
+            CHECK(zeCommandListAppendMemoryFill(list, &memory[length], pattern.data(), length,
+                                                length * repeats, nullptr, 0, nullptr));
             for (size_t i = length; i < length * (repeats + 1); ++i)
                 expected[i] = pattern[i % length];
             EXPECT_TRUE(std::ranges::equal(memory, expected)) << repeats << " of " << length;
@@ -108,7 +114,8 @@ TEST_P(Copy, MovesABoxBetweenDifferentPitches) {
     const auto to = share<uint8_t>(size_t{4} * 4 * 4);
     const ze_copy_region_t source{1, 2, 1, 3, 2, 2};
     const ze_copy_region_t target{0, 1, 2, 3, 2, 2};
-    CHECK(zeCommandListAppendMemoryCopyRegion(list, to.data(), &target, 4, 16, from.data(), &source, 6, 30, nullptr, 0, nullptr));
+    CHECK(zeCommandListAppendMemoryCopyRegion(list, to.data(), &target, 4, 16, from.data(), &source, 6, 30,
+                                              nullptr, 0, nullptr));
     for (size_t i = 0; i < to.size(); ++i) {
         const auto [x, y, z] = std::array{i % 4, i / 4 % 4, i / 16};
         const bool inside = x < 3 && y >= 1 && y < 3 && z >= 2;
@@ -119,17 +126,21 @@ TEST_P(Copy, MovesABoxBetweenDifferentPitches) {
 TEST_P(Copy, RefusesToPassTheEndOfAnAllocation) {
     const auto memory = allocate<char>(ZE_MEMORY_TYPE_SHARED, 100);
     std::array<char, 200> plain{};
-    EXPECT_REFUSED(zeCommandListAppendMemoryCopy(list, &memory[1], plain.data(), 100, nullptr, 0, nullptr), INVALID_SIZE,
-                   "ends after 99");
-    EXPECT_REFUSED(zeCommandListAppendMemoryCopy(list, plain.data(), memory.get(), SIZE_MAX, nullptr, 0, nullptr),
-                   INVALID_SIZE, "address space");
-    EXPECT_REFUSED(zeCommandListAppendMemoryFill(list, memory.get(), plain.data(), 3, 99, nullptr, 0, nullptr),
-                   INVALID_SIZE, "power of two");
-    EXPECT_REFUSED(zeCommandListAppendMemoryFill(list, memory.get(), plain.data(), 1, 101, nullptr, 0, nullptr),
-                   INVALID_SIZE, "ends after 100");
+    EXPECT_REFUSED(zeCommandListAppendMemoryCopy(list, &memory[1], plain.data(), 100, nullptr, 0, nullptr),
+                   INVALID_SIZE, "ends after 99");
+    EXPECT_REFUSED(
+        zeCommandListAppendMemoryCopy(list, plain.data(), memory.get(), SIZE_MAX, nullptr, 0, nullptr),
+        INVALID_SIZE, "address space");
+    EXPECT_REFUSED(
+        zeCommandListAppendMemoryFill(list, memory.get(), plain.data(), 3, 99, nullptr, 0, nullptr),
+        INVALID_SIZE, "power of two");
+    EXPECT_REFUSED(
+        zeCommandListAppendMemoryFill(list, memory.get(), plain.data(), 1, 101, nullptr, 0, nullptr),
+        INVALID_SIZE, "ends after 100");
 }
 
-INSTANTIATE_TEST_SUITE_P(, Copy, testing::Values(Group::Compute, Group::CopyOnly),
-                         [](const auto &test) { return test.param == Group::Compute ? "Compute" : "CopyOnly"; });
+INSTANTIATE_TEST_SUITE_P(, Copy, testing::Values(Group::Compute, Group::CopyOnly), [](const auto &test) {
+    return test.param == Group::Compute ? "Compute" : "CopyOnly";
+});
 
 } // namespace

@@ -13,7 +13,8 @@ protected:
         std::string log;
     };
 
-    Build build(std::string_view spirv, const char *flags = nullptr, ze_module_format_t format = ZE_MODULE_FORMAT_IL_SPIRV) {
+    Build build(std::string_view spirv, const char *flags = nullptr,
+                ze_module_format_t format = ZE_MODULE_FORMAT_IL_SPIRV) {
         const ze_module_desc_t desc{.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
                                     .format = format,
                                     .inputSize = spirv.size(),
@@ -40,10 +41,12 @@ protected:
 
 TEST_F(Module, ListsItsKernelsAndNamesAMissingOne) {
     const auto names = zello::enumerate(zeModuleGetKernelNames, module("samples"));
-    EXPECT_THAT(std::vector<std::string>(names.begin(), names.end()), testing::UnorderedElementsAre("scale_and_add", "collatz"));
+    EXPECT_THAT(std::vector<std::string>(names.begin(), names.end()),
+                testing::UnorderedElementsAre("scale_and_add", "collatz"));
     const ze_kernel_desc_t desc{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = "no\x1b[2Jsuch{}"};
     ze_kernel_handle_t kernel = nullptr;
-    EXPECT_REFUSED(zeKernelCreate(module("samples"), &desc, &kernel), INVALID_KERNEL_NAME, R"("no\x1b[2Jsuch{}")");
+    EXPECT_REFUSED(zeKernelCreate(module("samples"), &desc, &kernel), INVALID_KERNEL_NAME,
+                   R"("no\x1b[2Jsuch{}")");
 }
 
 TEST_F(Module, BuildsWithTheFlagsThatSyclPasses) {
@@ -93,14 +96,17 @@ TEST_F(Module, SurvivesFlippedBits) {
 
 TEST_F(Module, RefusesWhatIsNoModule) {
     EXPECT_THAT(build("kernel void source_text(void) {}").log, HasSubstr("magic number"));
-    EXPECT_EQ(build("not a native binary", nullptr, ZE_MODULE_FORMAT_NATIVE).result, ZE_RESULT_ERROR_INVALID_NATIVE_BINARY);
+    EXPECT_EQ(build("not a native binary", nullptr, ZE_MODULE_FORMAT_NATIVE).result,
+              ZE_RESULT_ERROR_INVALID_NATIVE_BINARY);
     ze_module_desc_t desc{.stype = ZE_STRUCTURE_TYPE_MODULE_DESC, .inputSize = 4};
     ze_module_handle_t built = nullptr;
-    EXPECT_REFUSED(zeModuleCreate(context, device, &desc, &built, nullptr), INVALID_NULL_POINTER, "pInputModule");
+    EXPECT_REFUSED(zeModuleCreate(context, device, &desc, &built, nullptr), INVALID_NULL_POINTER,
+                   "pInputModule");
     desc.pInputModule = reinterpret_cast<const uint8_t *>(sample.data());
     for (const size_t size : {size_t{0}, SIZE_MAX}) {
         desc.inputSize = size;
-        EXPECT_REFUSED(zeModuleCreate(context, device, &desc, &built, nullptr), INVALID_SIZE, std::to_string(size));
+        EXPECT_REFUSED(zeModuleCreate(context, device, &desc, &built, nullptr), INVALID_SIZE,
+                       std::to_string(size));
     }
 }
 

@@ -12,8 +12,8 @@
 #include <csignal>
 
 /// Runs the statements in a new process, whose standard error must then match `errors`.
-#define IN_NEW_PROCESS(errors, ...)                                                                           \
-    GTEST_FLAG_SET(death_test_style, "threadsafe");                                                           \
+#define IN_NEW_PROCESS(errors, ...)                                                                          \
+    GTEST_FLAG_SET(death_test_style, "threadsafe");                                                          \
     EXPECT_EXIT(([&] { __VA_ARGS__; }(), std::exit(HasFailure() ? 1 : 0)), testing::ExitedWithCode(0), errors)
 
 namespace {
@@ -30,8 +30,8 @@ int addOnDevice(int x, int y) {
     std::fill_n(ones.get(), 512, 1);
     const auto kernel = zello::createKernel(module, "scale_and_add", cell.get(), ones.get(), y);
     const ze_group_count_t groups = zello::divideIntoGroups(kernel, 512);
-    CHECK(zeCommandListAppendLaunchKernel(session.createImmediateList(Group::Compute, synchronous), kernel, &groups, nullptr, 0,
-                                          nullptr));
+    CHECK(zeCommandListAppendLaunchKernel(session.createImmediateList(Group::Compute, synchronous), kernel,
+                                          &groups, nullptr, 0, nullptr));
     return cell[511];
 }
 
@@ -52,12 +52,14 @@ void expectSysmanAlone() {
     uint32_t count = 1;
     zes_driver_handle_t driver = nullptr;
     CHECK(zesDriverGet(&count, &driver));
-    EXPECT_FALSE(zello::enumerate(zesDeviceEnumMemoryModules, zello::enumerate(zesDeviceGet, driver).at(0)).empty());
+    EXPECT_FALSE(
+        zello::enumerate(zesDeviceEnumMemoryModules, zello::enumerate(zesDeviceGet, driver).at(0)).empty());
 }
 
 TEST(StartUp, WorksInAnyOrder) {
-    const std::array<std::function<void()>, 3> steps{expectSysmanAlone, [] { EXPECT_EQ(addOnDevice(1, 2), 3); },
-                                                     [] { EXPECT_GT(countDrivers(ZE_INIT_DRIVER_TYPE_FLAG_GPU), 0); }};
+    const std::array<std::function<void()>, 3> steps{
+        expectSysmanAlone, [] { EXPECT_EQ(addOnDevice(1, 2), 3); },
+        [] { EXPECT_GT(countDrivers(ZE_INIT_DRIVER_TYPE_FLAG_GPU), 0); }};
     std::array order{0, 1, 2};
     do {
         IN_NEW_PROCESS("", for (const int step : order) steps[step]());
@@ -65,8 +67,8 @@ TEST(StartUp, WorksInAnyOrder) {
 }
 
 TEST(StartUp, OffersSysmanThroughCoreHandlesWithoutZesInit) {
-    IN_NEW_PROCESS("", setenv("ZES_ENABLE_SYSMAN", "1", 1);
-                   EXPECT_FALSE(zello::enumerate(zesDeviceEnumMemoryModules, zello::Session().device).empty()));
+    IN_NEW_PROCESS("", setenv("ZES_ENABLE_SYSMAN", "1", 1); EXPECT_FALSE(
+                       zello::enumerate(zesDeviceEnumMemoryModules, zello::Session().device).empty()));
 }
 
 TEST(StartUp, IsNoNpuDriver) {
@@ -83,7 +85,8 @@ TEST(StartUp, ReadsSettingsAsPeopleTypeThem) {
 }
 
 TEST(StartUp, NamesTheSettingAndTheEntryThatAreWrong) {
-    IN_NEW_PROCESS("NADIR_BACKENDS: \"hots\" is not one of host, intel, nvidia", setenv("NADIR_BACKENDS", "host,hots", 1);
+    IN_NEW_PROCESS("NADIR_BACKENDS: \"hots\" is not one of host, intel, nvidia",
+                   setenv("NADIR_BACKENDS", "host,hots", 1);
                    EXPECT_EQ(zeInit(0), ZE_RESULT_ERROR_UNINITIALIZED));
 }
 
@@ -105,29 +108,31 @@ TEST(Process, WorksAgainInAForkedChild) {
 }
 
 TEST(Process, ExitsWhileAKernelRuns) {
-    IN_NEW_PROCESS("", const zello::Session session; const auto flag = session.allocate<int>(ZE_MEMORY_TYPE_SHARED, 1);
-                   flag[0] = 0; const auto module = session.createModule("basic");
-                   const auto kernel = zello::createKernel(module, "wait_for_flag", flag.get());
-                   const ze_group_count_t groups = zello::divideIntoGroups(kernel, 1);
-                   const auto list = session.createImmediateList(Group::Compute, asynchronous);
-                   CHECK(zeCommandListAppendLaunchKernel(list, kernel, &groups, nullptr, 0, nullptr)); std::exit(0));
+    IN_NEW_PROCESS(
+        "", const zello::Session session; const auto flag = session.allocate<int>(ZE_MEMORY_TYPE_SHARED, 1);
+        flag[0] = 0; const auto module = session.createModule("basic");
+        const auto kernel = zello::createKernel(module, "wait_for_flag", flag.get());
+        const ze_group_count_t groups = zello::divideIntoGroups(kernel, 1);
+        const auto list = session.createImmediateList(Group::Compute, asynchronous);
+        CHECK(zeCommandListAppendLaunchKernel(list, kernel, &groups, nullptr, 0, nullptr)); std::exit(0));
 }
 
-/// The folder is made once, by the test's own process, and its children find it in NADIR_CACHE_DIR.
+/// The folder is made once, by the test's own process, and its children find it in the environment.
 class Cache : public testing::Test {
 protected:
     Cache() {
-        if (!testing::internal::InDeathTestChild())
-            setenv("NADIR_CACHE_DIR", folder.emplace().path().c_str(), 1);
+        if (std::getenv(variable) == nullptr)
+            setenv(variable, folder.emplace().path().c_str(), 1);
     }
-    ~Cache() override { setenv("NADIR_CACHE_DIR", before.c_str(), 1); }
+    ~Cache() override { unsetenv(variable); }
 
     static void build() {
         setenv("NADIR_LOG", "debug", 1);
+        setenv("NADIR_CACHE_DIR", std::getenv(variable), 1);
         EXPECT_EQ(addOnDevice(1, 2), 3);
     }
 
-    const std::string before = std::getenv("NADIR_CACHE_DIR") != nullptr ? std::getenv("NADIR_CACHE_DIR") : "";
+    static constexpr const char *variable = "TEST_CACHE_FOLDER";
     std::optional<TemporaryFolder> folder;
     const testing::Matcher<const std::string &> compiles = HasSubstr("compiling");
 };
@@ -147,7 +152,7 @@ TEST_F(Cache, MendsACutEntry) {
 }
 
 TEST_F(Cache, IsDoneWithoutWhereItCannotBeKept) {
-    IN_NEW_PROCESS(compiles, setenv("NADIR_CACHE_DIR", "/dev/null/cache", 1); build());
+    IN_NEW_PROCESS(compiles, setenv(variable, "/dev/null/cache", 1); build());
 }
 
 TEST_F(Cache, IsFilledInAnApplicationThatIgnoresItsChildren) {

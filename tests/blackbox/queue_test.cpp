@@ -59,8 +59,8 @@ TEST_F(Queue, CopiesWhileAKernelRuns) {
     const auto compute = createImmediateList(Group::Compute, asynchronous);
     launch(compute, createKernel(basic, "wait_for_flag", &cell));
     const int one = 1;
-    CHECK(zeCommandListAppendMemoryCopy(createImmediateList(Group::CopyOnly, synchronous), &cell, &one, sizeof one, nullptr,
-                                        0, nullptr));
+    CHECK(zeCommandListAppendMemoryCopy(createImmediateList(Group::CopyOnly, synchronous), &cell, &one,
+                                        sizeof one, nullptr, 0, nullptr));
     EXPECT_EQ(zeCommandListHostSynchronize(compute, forever), ZE_RESULT_SUCCESS);
 }
 
@@ -124,7 +124,8 @@ TEST_F(Queue, IsIndependentOfOtherThreadsQueues) {
 TEST_F(Queue, RefusesMisuseAndRunsNoneOfTheCall) {
     zello::Owned other(zeCommandQueueDestroy);
     ze_command_queue_desc_t desc{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC, .ordinal = 99};
-    EXPECT_REFUSED(zeCommandQueueCreate(context, device, &desc, other.address()), INVALID_ARGUMENT, "ordinal is 99");
+    EXPECT_REFUSED(zeCommandQueueCreate(context, device, &desc, other.address()), INVALID_ARGUMENT,
+                   "ordinal is 99");
     desc = {.stype = desc.stype, .index = UINT32_MAX};
     EXPECT_REFUSED(zeCommandQueueCreate(context, device, &desc, other.address()), INVALID_ARGUMENT, "index");
     desc.index = 0;
@@ -133,9 +134,11 @@ TEST_F(Queue, RefusesMisuseAndRunsNoneOfTheCall) {
     auto good = record(createKernel(basic, "add", &cell, 1));
     const auto open = createList(Group::Compute);
     std::array<ze_command_list_handle_t, 2> lists{good, open};
-    EXPECT_REFUSED(zeCommandQueueExecuteCommandLists(queue, 2, lists.data(), nullptr), INVALID_ARGUMENT, "closed");
+    EXPECT_REFUSED(zeCommandQueueExecuteCommandLists(queue, 2, lists.data(), nullptr), INVALID_ARGUMENT,
+                   "closed");
     lists[1] = direct;
-    EXPECT_REFUSED(zeCommandQueueExecuteCommandLists(queue, 2, lists.data(), nullptr), INVALID_COMMAND_LIST_TYPE, "immediate");
+    EXPECT_REFUSED(zeCommandQueueExecuteCommandLists(queue, 2, lists.data(), nullptr),
+                   INVALID_COMMAND_LIST_TYPE, "immediate");
     EXPECT_REFUSED(zeCommandQueueExecuteCommandLists(queue, 0, lists.data(), nullptr), INVALID_SIZE, "is 0");
     EXPECT_REFUSED(zeCommandQueueExecuteCommandLists(queue, 1, lists.data(), createFence(other)),
                    INVALID_SYNCHRONIZATION_OBJECT, "another queue");

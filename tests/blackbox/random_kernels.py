@@ -102,7 +102,9 @@ class Kernel:
                 body = self.block(depth - 1, together and uniform, True)
                 return f"for (uint {i} = 0, n{i} = {rounds} % 5u; {i} < n{i}; ++{i}) {{ {target} += {i};\n{body} }}"
             case "switch":
-                cases = (f"case {n}: {self.block(depth - 1, False, False)} {self.pick(['', 'break;'])}" for n in range(3))
+                cases = (
+                    f"case {n}: {self.block(depth - 1, False, False)} {self.pick(['', 'break;'])}" for n in range(3)
+                )
                 return f"switch ({self.any_value()} % 4u) {{\n" + "\n".join(cases) + "\n}"
             case "exchange":
                 other = self.pick([self.any_value(), "lid + 1", "items - 1 - lid", "a"])

@@ -10,7 +10,8 @@ struct ReferenceKernel {
     void (*function)(uint32_t *out, const uint32_t *in, uint32_t a, uint32_t b);
 
     using Size = std::array<uint32_t, 2>;
-    void run(Size groupSize, Size groupCount, uint32_t *out, const uint32_t *in, uint32_t a, uint32_t b) const;
+    void run(Size groupSize, Size groupCount, uint32_t *out, const uint32_t *in, uint32_t a,
+             uint32_t b) const;
 };
 
 std::span<const ReferenceKernel> referenceKernels();

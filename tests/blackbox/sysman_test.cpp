@@ -43,12 +43,18 @@ TEST_F(Sysman, ListsTheSameDriversAndDevicesAsCore) {
 }
 
 TEST_F(Sysman, TakesACoreHandleForItsDevice) {
-    EXPECT_EQ(enumerate(zesDeviceEnumMemoryModules, device), enumerate(zesDeviceEnumMemoryModules, managed));
+    zes_device_properties_t properties{.stype = ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+    CHECK(zesDeviceGetProperties(device, &properties));
+    EXPECT_THAT(properties.core.uuid.id, testing::ElementsAreArray(uuid.id));
+    zes_mem_state_t state{.stype = ZES_STRUCTURE_TYPE_MEM_STATE};
+    EXPECT_EQ(zesMemoryGetState(enumerate(zesDeviceEnumMemoryModules, device).at(0), &state),
+              ZE_RESULT_SUCCESS);
 }
 
 TEST_F(Sysman, RefusesAnUnknownUuid) {
     ++uuid.id[7];
-    EXPECT_REFUSED(zesDriverGetDeviceByUuidExp(managers, uuid, &managed, &onSubdevice, &subdevice), INVALID_ARGUMENT, "UUID");
+    EXPECT_REFUSED(zesDriverGetDeviceByUuidExp(managers, uuid, &managed, &onSubdevice, &subdevice),
+                   INVALID_ARGUMENT, "UUID");
 }
 
 TEST_F(Sysman, ReportsFreeMemoryWithinTheTotal) {
@@ -75,7 +81,8 @@ TEST_F(Sysman, SeesKernelsAsActivity) {
 
 TEST_F(Sysman, ListsOnlySensorsThatCanBeRead) {
     const auto reads = testing::AnyOf(ZE_RESULT_SUCCESS, ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS);
-    const auto readAll = [&]<class Handle, class Reading>(const std::vector<Handle> &handles, ze_result_t (*read)(Handle, Reading *)) {
+    const auto readAll = [&]<class Handle, class Reading>(const std::vector<Handle> &handles,
+                                                          ze_result_t (*read)(Handle, Reading *)) {
         Reading reading{};
         for (Handle handle : handles)
             EXPECT_THAT(read(handle, &reading), reads) << lastError();

@@ -14,7 +14,8 @@ protected:
     template <class Output, class Input, class... Between>
     std::vector<Output> map(const char *name, const std::vector<Input> &inputs, Between... between) {
         const auto out = share<Output>(inputs.size());
-        run(zello::createKernel(module("types"), name, out.data(), between..., share(inputs).data()), inputs.size());
+        run(zello::createKernel(module("types"), name, out.data(), between..., share(inputs).data()),
+            inputs.size());
         return copyOf(out);
     }
 };
@@ -22,7 +23,8 @@ protected:
 TEST_F(Types, ConversionsRoundAndSaturateAsTold) {
     using Results = std::array<int64_t, 6>;
     EXPECT_THAT(map<Results>("conversions", std::vector{2.5F, -2.5F, 300.7F, 1e20F, -1e20F, NAN}),
-                ElementsAre(Results{2, 3, 2, 2, 2, 2}, Results{-2, -2, -3, 0, -2, 0}, Results{301, 301, 300, 255, 127, 300},
+                ElementsAre(Results{2, 3, 2, 2, 2, 2}, Results{-2, -2, -3, 0, -2, 0},
+                            Results{301, 301, 300, 255, 127, 300},
                             Results{INT32_MAX, INT32_MAX, INT32_MAX, 255, 127, 65535},
                             Results{INT32_MIN, INT32_MIN, INT32_MIN, 0, -128, 0}, Results{}));
 }
@@ -31,7 +33,8 @@ TEST_F(Types, IntegersBecomeFloatsInTheDirectionAskedFor) {
     using Results = std::array<float, 3>;
     constexpr int64_t odd = (1 << 24) + 1;
     EXPECT_THAT(map<Results>("directed_rounding", std::vector<int64_t>{5, odd, -odd, INT64_MAX}),
-                ElementsAre(Results{5, 5, 5}, Results{odd - 1, odd - 1, odd + 1}, Results{-odd - 1, 1 - odd, 1 - odd},
+                ElementsAre(Results{5, 5, 5}, Results{odd - 1, odd - 1, odd + 1},
+                            Results{-odd - 1, 1 - odd, 1 - odd},
                             Results{0x1.fffffep62, 0x1.fffffep62, 0x1p63}));
 }
 
@@ -41,9 +44,10 @@ TEST_F(Types, VectorsAreLoadedSwizzledAndStored) {
     const auto results = map<std::array<float, 4>>("vectors", inputs);
     for (size_t i = 0; i < inputs.size(); ++i) {
         const auto [x, y, z] = inputs[i];
-        EXPECT_THAT(results[i], ElementsAre(std::abs(y * (y + 1) - z * (x + 1)), std::abs(z * (z + 1) - x * (y + 1)),
-                                            std::abs(x * (x + 1) - y * (z + 1)),
-                                            std::abs(x * (z + 1) + y * (x + 1) + z * (y + 1))));
+        EXPECT_THAT(results[i],
+                    ElementsAre(std::abs(y * (y + 1) - z * (x + 1)), std::abs(z * (z + 1) - x * (y + 1)),
+                                std::abs(x * (x + 1) - y * (z + 1)),
+                                std::abs(x * (z + 1) + y * (x + 1) + z * (y + 1))));
     }
 }
 
@@ -64,8 +68,8 @@ TEST_F(Types, IntegerFunctionsMatchTheirDefinitions) {
         const uint32_t x = inputs[i];
         const uint32_t y = ~x * 31;
         EXPECT_THAT(results[i], ElementsAre(std::countl_zero(x), std::countr_zero(x), std::popcount(x),
-                                            std::rotl(x, static_cast<int>(y % 32)), uint64_t{x} * y >> 32, std::min(x, -x),
-                                            (uint64_t{x} + y) / 2, x - std::min(x, y)));
+                                            std::rotl(x, static_cast<int>(y % 32)), uint64_t{x} * y >> 32,
+                                            std::min(x, -x), (uint64_t{x} + y) / 2, x - std::min(x, y)));
     }
 }
 

@@ -32,7 +32,9 @@ public:
         return file;
     }
 
-    std::vector<std::filesystem::path> entries() const { return {std::filesystem::directory_iterator(path_), {}}; }
+    std::vector<std::filesystem::path> entries() const {
+        return {std::filesystem::directory_iterator(path_), {}};
+    }
 
 private:
     std::filesystem::path path_;

@@ -38,7 +38,9 @@ TEST(Cgroup, LimitsMemoryAndCountsInactiveCacheAsFree) {
 }
 
 TEST(Cgroup, QuotaAndAffinityBothLimitTheThreads) {
-    const auto threads = [](std::optional<double> quota) { return host::usefulThreads({.cpus = {0, 2, 4, 6}, .cpuQuota = quota}); };
+    const auto threads = [](std::optional<double> quota) {
+        return host::usefulThreads({.cpus = {0, 2, 4, 6}, .cpuQuota = quota});
+    };
     EXPECT_EQ(threads(std::nullopt), 4);
     EXPECT_EQ(threads(16), 4);
     EXPECT_EQ(threads(1.5), 2);

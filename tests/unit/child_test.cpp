@@ -21,7 +21,8 @@ TEST(Child, RaisesNoSignalWhenItReadsNothing) {
 }
 
 TEST(Child, IsStoppedAtTheDeadlineOrTheOutputLimit) {
-    EXPECT_EQ(shell("/bin/sleep 1000", "", Clock::now() + std::chrono::milliseconds(20)).end, ChildResult::End::TimedOut);
+    EXPECT_EQ(shell("/bin/sleep 1000", "", Clock::now() + std::chrono::milliseconds(20)).end,
+              ChildResult::End::TimedOut);
     EXPECT_EQ(shell("/bin/cat /dev/zero").end, ChildResult::End::SaidTooMuch);
 }
 

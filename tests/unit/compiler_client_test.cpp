@@ -13,10 +13,13 @@ class CompilerClient : public testing::Test {
 protected:
     void install(const std::string &script) const {
         tools.write(translatorName, "");
-        std::filesystem::permissions(tools.write(helperName, "#!/bin/sh\n" + script), std::filesystem::perms::owner_all);
+        std::filesystem::permissions(tools.write(helperName, "#!/bin/sh\n" + script),
+                                     std::filesystem::perms::owner_all);
     }
 
-    void compile() const { Client(settings, tools.path()).compile("baseline", {.spirv = SmallModule().bytes()}); }
+    void compile() const {
+        Client(settings, tools.path()).compile("baseline", {.spirv = SmallModule().bytes()});
+    }
 
     const TemporaryFolder tools;
     Settings settings;

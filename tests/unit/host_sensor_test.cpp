@@ -9,7 +9,8 @@ namespace {
 
 class HostSensors : public testing::Test {
 protected:
-    void write(const std::string &folder, std::initializer_list<std::pair<const char *, const char *>> files) const {
+    void write(const std::string &folder,
+               std::initializer_list<std::pair<const char *, const char *>> files) const {
         for (const auto &[name, contents] : files)
             root.write(folder + "/" + name, std::string(contents) + "\n");
     }
@@ -19,7 +20,8 @@ protected:
 };
 
 TEST_F(HostSensors, AreNotListedWhereAbsent) {
-    write("sys/class/hwmon/hwmon0", {{"name", "nvme"}, {"temp1_label", "Composite"}, {"temp1_input", "40000"}});
+    write("sys/class/hwmon/hwmon0",
+          {{"name", "nvme"}, {"temp1_label", "Composite"}, {"temp1_input", "40000"}});
     EXPECT_TRUE(monitor->findEngines().empty());
     EXPECT_TRUE(monitor->findFrequencies().empty());
     EXPECT_TRUE(monitor->findTemperatures().empty());
@@ -28,7 +30,9 @@ TEST_F(HostSensors, AreNotListedWhereAbsent) {
 
 TEST_F(HostSensors, ActivityIsTheMeanOfOurCpusAndSurvivesOneGoingOffline) {
     const uint64_t tick = 1'000'000 / sysconf(_SC_CLK_TCK);
-    write("proc", {{"stat", "cpu  9 9 9 9 9 9 9\ncpu0 1 2 3 500 60 4 5 7\ncpu1 90 0 0 0 0 0 0\ncpu2 5 0 0 9 9 0 0\nintr 1"}});
+    write("proc",
+          {{"stat",
+            "cpu  9 9 9 9 9 9 9\ncpu0 1 2 3 500 60 4 5 7\ncpu1 90 0 0 0 0 0 0\ncpu2 5 0 0 9 9 0 0\nintr 1"}});
     const auto engines = monitor->findEngines();
     EXPECT_EQ(engines.at(0)->activity().activeTime, 10 * tick);
     write("proc", {{"stat", "cpu0 3 2 3 500 60 4 5 7"}});
@@ -51,9 +55,13 @@ TEST_F(HostSensors, FrequencyIsInMegahertz) {
 }
 
 TEST_F(HostSensors, TemperatureIsTheHottestPackageFoundByLabel) {
-    write("sys/class/hwmon/hwmon3",
-          {{"name", "k10temp"}, {"temp1_label", "Tctl"}, {"temp1_input", "88000"}, {"temp2_label", "Tdie"}, {"temp2_input", "61000"}});
-    write("sys/class/hwmon/hwmon11", {{"name", "k10temp"}, {"temp7_label", "Tdie"}, {"temp7_input", "63500"}});
+    write("sys/class/hwmon/hwmon3", {{"name", "k10temp"},
+                                     {"temp1_label", "Tctl"},
+                                     {"temp1_input", "88000"},
+                                     {"temp2_label", "Tdie"},
+                                     {"temp2_input", "61000"}});
+    write("sys/class/hwmon/hwmon11",
+          {{"name", "k10temp"}, {"temp7_label", "Tdie"}, {"temp7_input", "63500"}});
     const auto sensors = monitor->findTemperatures();
     EXPECT_EQ(sensors.at(0)->celsius(), 63.5);
     std::filesystem::remove(root.path() / "sys/class/hwmon/hwmon11/temp7_input");

@@ -12,7 +12,8 @@ Settings read(std::map<std::string, std::string> environment) {
 
 TEST(Settings, IgnoreCaseSpacesSeparatorsAndRepeats) {
     for (const char *value : {"nvidia,host", " NVIDIA , Host,", "nvidia;host;nvidia\r\n", "nvidia host"})
-        EXPECT_THAT(read({{"NADIR_BACKENDS", value}}).backends, testing::ElementsAre("nvidia", "host")) << value;
+        EXPECT_THAT(read({{"NADIR_BACKENDS", value}}).backends, testing::ElementsAre("nvidia", "host"))
+            << value;
     EXPECT_EQ(read({{"NADIR_LOG", " Debug\n"}}).logLevel, LogLevel::Debug);
     EXPECT_EQ(read({{"NADIR_BUILD_TIMEOUT", " 30 "}}).buildTimeout.count(), 30);
 }
@@ -25,9 +26,11 @@ TEST(Settings, TakeBlankForUnset) {
 }
 
 TEST(Settings, NameTheVariableAndTheValueThatAreWrong) {
-    EXPECT_ERROR(read({{"NADIR_LOG", "loud"}}), UNINITIALIZED, "NADIR_LOG: \"loud\" is not one of off, error");
+    EXPECT_ERROR(read({{"NADIR_LOG", "loud"}}), UNINITIALIZED,
+                 "NADIR_LOG: \"loud\" is not one of off, error");
     for (const std::string value : {"0", "-1", "1.5", "10s", "123456789012345678901234567890"})
-        EXPECT_ERROR(read({{"NADIR_BUILD_TIMEOUT", value}}), UNINITIALIZED, "NADIR_BUILD_TIMEOUT: \"" + value);
+        EXPECT_ERROR(read({{"NADIR_BUILD_TIMEOUT", value}}), UNINITIALIZED,
+                     "NADIR_BUILD_TIMEOUT: \"" + value);
 }
 
 TEST(Settings, PutTheCacheWhereXdgSays) {

@@ -23,7 +23,9 @@ struct SmallModule {
         words.insert(words.end(), operands);
     }
 
-    std::string_view bytes() const { return {reinterpret_cast<const char *>(words.data()), words.size() * sizeof(uint32_t)}; }
+    std::string_view bytes() const {
+        return {reinterpret_cast<const char *>(words.data()), words.size() * sizeof(uint32_t)};
+    }
 
     std::vector<uint32_t> words{spv::MagicNumber, 0x10200, 0, 10, 0};
     size_t constantAt = 0;

@@ -28,10 +28,14 @@ TEST(Spirv, SaysWhatIsWrongWithItsStructure) {
         EXPECT_ERROR(prepareSpirv(module.bytes(), {}), MODULE_BUILD_FAILURE, words);
     };
     expectRefusal([](SmallModule &module) { module.words[3] = UINT32_MAX; }, "id bound");
-    expectRefusal([](SmallModule &module) { module.words[6] = spv::AddressingModelPhysical32; }, "Physical64");
+    expectRefusal([](SmallModule &module) { module.words[6] = spv::AddressingModelPhysical32; },
+                  "Physical64");
     expectRefusal([](SmallModule &module) { module.words.push_back(0); }, "has 0 words");
+    expectRefusal([](SmallModule &module) { module.add(spv::OpTypeInt, {5, 1 << 20, 0}); }, "1048576 bits");
+    expectRefusal([](SmallModule &module) { module.add(spv::OpTypeVector, {5, 1, 65}); }, "65 elements");
     expectRefusal([](SmallModule &module) { module.add(spv::OpDecorate, {1}); }, "lacks operand 2");
-    expectRefusal([](SmallModule &module) { module.add(spv::OpFunctionCall, {1, 5, 9}); }, "%9 is used but not defined");
+    expectRefusal([](SmallModule &module) { module.add(spv::OpFunctionCall, {1, 5, 9}); },
+                  "%9 is used but not defined");
     expectRefusal([](SmallModule &module) { module.words.pop_back(); }, "ends inside a function");
 }
 

@@ -71,7 +71,8 @@ TEST(Stream, PassesALossOnToEveryWaiter) {
     const EventRef end = makeEvent();
     failing.enqueue({gate}, link);
     const auto ticket = dependent.enqueue({link}, end);
-    const std::jthread waiter([&] { EXPECT_ERROR(dependent.stream->wait(ticket, os::never), DEVICE_LOST, "failed"); });
+    const std::jthread waiter(
+        [&] { EXPECT_ERROR(dependent.stream->wait(ticket, os::never), DEVICE_LOST, "failed"); });
     failing.queue->broken = true;
     gate->signal();
     EXPECT_ERROR(end->wait(os::never), DEVICE_LOST, "failed");

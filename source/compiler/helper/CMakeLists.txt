@@ -40,7 +40,6 @@ add_executable(nadir_compiler
 target_include_directories(nadir_compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} "${NADIR_SPIRV_INCLUDE}")
 # The time goes into LLVM's library, not into this code, and LLVM's headers are slow to optimize.
 target_compile_options(nadir_compiler PRIVATE $<$<CONFIG:Release>:-O1>)
-target_precompile_headers(nadir_compiler PRIVATE <llvm/IR/IRBuilder.h> <llvm/IR/Module.h> <llvm/Target/TargetMachine.h>)
 target_link_libraries(nadir_compiler PRIVATE nadir_compiler_client LLVM)
 set_target_properties(nadir_compiler PROPERTIES OUTPUT_NAME nadir-compiler RUNTIME_OUTPUT_DIRECTORY "${tools}")
 

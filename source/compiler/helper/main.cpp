@@ -45,8 +45,8 @@ int main(int count, char **values) {
     const rlimit none{};
     setrlimit(RLIMIT_CORE, &none);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    llvm::sys::AddSignalHandler([](void *) { llvm::errs() << "error: the compiler crashed; the module may be invalid\n"; },
-                                nullptr);
+    llvm::sys::AddSignalHandler(
+        [](void *) { llvm::errs() << "error: the compiler crashed; the module may be invalid\n"; }, nullptr);
     try {
         nadir::compiler::run(std::vector<std::string_view>(values, values + count));
         return 0;

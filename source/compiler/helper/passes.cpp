@@ -21,7 +21,8 @@ PipelineTuningOptions tuning() {
 }
 
 struct Runner {
-    explicit Runner(TargetMachine &machine) : library(machine.getTargetTriple()), builder(&machine, tuning()) {
+    explicit Runner(TargetMachine &machine)
+        : library(machine.getTargetTriple()), builder(&machine, tuning()) {
         // There is no C library to call, and a loop turned into memset() could not be vectorized.
         library.disableAllFunctions();
         functions.registerPass([&] { return TargetLibraryAnalysis(library); });

@@ -38,7 +38,8 @@ void lowerLimit(int resource, rlim_t value) {
 
 /// A damaged module can make the translator loop or allocate for ever. Sound ones need under a tenth of
 /// these limits, which count CPU time so that a busy machine does not fail a build.
-void runTranslator(const std::string &program, const MemoryFile &input, size_t inputBytes, const MemoryFile &output) {
+void runTranslator(const std::string &program, const MemoryFile &input, size_t inputBytes,
+                   const MemoryFile &output) {
     const rlim_t seconds = 5 + (20 * inputBytes >> 20);
     const pid_t child = fork();
     if (child < 0)
@@ -59,14 +60,16 @@ void runTranslator(const std::string &program, const MemoryFile &input, size_t i
     if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU)
         reject("the SPIR-V translator was stopped after {} s; the module is probably invalid", seconds);
     if (WIFSIGNALED(status))
-        reject("the SPIR-V translator crashed ({}); the module is probably invalid", strsignal(WTERMSIG(status)));
+        reject("the SPIR-V translator crashed ({}); the module is probably invalid",
+               strsignal(WTERMSIG(status)));
     if (status != 0)
         reject("the SPIR-V translator refused the module");
 }
 
 } // namespace
 
-std::unique_ptr<llvm::Module> translate(llvm::StringRef spirv, const std::string &program, llvm::LLVMContext &context) {
+std::unique_ptr<llvm::Module> translate(llvm::StringRef spirv, const std::string &program,
+                                        llvm::LLVMContext &context) {
     const MemoryFile input;
     const MemoryFile output;
     llvm::raw_fd_ostream(input.descriptor.get(), false) << spirv;

@@ -13,7 +13,9 @@ namespace {
 class HostDevice final : public backend::Device {
 public:
     HostDevice(const Cpu &cpu, Allocator &allocator, const Settings &settings)
-        : isa_(cpu.isa), allocator_(allocator), compiler_(settings, compiler::Client::installedTools()),
+        : isa_(cpu.isa),
+          allocator_(allocator),
+          compiler_(settings, compiler::Client::installedTools()),
           pool_(cpu.processor.cpus, cpu.threads) {}
 
     backend::Memory allocate(ze_memory_type_t, size_t size, size_t alignment) override {
@@ -41,7 +43,9 @@ private:
 class HostBackend final : public backend::Backend, backend::Adapter {
 public:
     explicit HostBackend(const Settings &settings)
-        : settings_(settings), cpu_(findCpu(settings.hostIsa)), description_(describe(cpu_)),
+        : settings_(settings),
+          cpu_(findCpu(settings.hostIsa)),
+          description_(describe(cpu_)),
           allocator_(cpu_.memoryBytes) {}
 
     std::vector<Adapter *> adapters() override { return {this}; }

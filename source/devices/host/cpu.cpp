@@ -40,7 +40,8 @@ unsigned usefulThreads(const os::Processor &processor) {
 Cpu findCpu(std::string_view isaLimit) {
     os::Processor processor = os::describeProcessor();
     const unsigned threads = usefulThreads(processor);
-    return {std::move(processor), chooseIsa(std::string(isaLimit)), threads, os::readSystemMemory().usableBytes};
+    return {std::move(processor), chooseIsa(std::string(isaLimit)), threads,
+            os::readSystemMemory().usableBytes};
 }
 
 } // namespace nadir::host

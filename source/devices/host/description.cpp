@@ -32,8 +32,10 @@ ze_device_properties_t describeDevice(const Cpu &cpu) {
         .kernelTimestampValidBits = 64,
     };
     // Hashed, as the machine's id is meant to stay private.
-    std::ranges::copy(digestOf(text("Nadir host {} {}", processor.machineId, processor.model)), device.uuid.id);
-    copyText(device.name, text("Nadir host CPU ({})", processor.model.empty() ? "unknown model" : processor.model));
+    std::ranges::copy(digestOf(text("Nadir host {} {}", processor.machineId, processor.model)),
+                      device.uuid.id);
+    copyText(device.name,
+             text("Nadir host CPU ({})", processor.model.empty() ? "unknown model" : processor.model));
     return device;
 }
 
@@ -86,9 +88,9 @@ backend::Description describe(const Cpu &cpu) {
         ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_LOAD_STORE | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_ADD |
         ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_MIN_MAX | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_LOAD_STORE |
         ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_ADD | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_MIN_MAX;
-    constexpr ze_memory_access_cap_flags_t access = ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC |
-                                                    ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT |
-                                                    ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC;
+    constexpr ze_memory_access_cap_flags_t access =
+        ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC |
+        ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT | ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC;
     constexpr size_t longestPattern = 128;
     constexpr ze_command_queue_group_property_flags_t copy = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
 
@@ -106,7 +108,9 @@ backend::Description describe(const Cpu &cpu) {
         .queueGroups = {{.flags = copy | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE,
                          .maxMemoryFillPatternSize = longestPattern,
                          .numQueues = cpu.threads},
-                        {.flags = copy, .maxMemoryFillPatternSize = longestPattern, .numQueues = cpu.threads}},
+                        {.flags = copy,
+                         .maxMemoryFillPatternSize = longestPattern,
+                         .numQueues = cpu.threads}},
         .memories = {{.totalSize = cpu.memoryBytes, .name = "System memory"}},
         .vectorWidths = {describeVectors(cpu.isa.vectorBytes)},
     };

@@ -7,8 +7,8 @@
 namespace nadir::host {
 namespace {
 
-using backend::Command, backend::Copy, backend::CopyEventTimes, backend::CopyRegion, backend::Fill, backend::Launch,
-    backend::Marker, backend::ResetEvent, backend::WriteTimestamp;
+using backend::Command, backend::Copy, backend::CopyEventTimes, backend::CopyRegion, backend::Fill,
+    backend::Launch, backend::Marker, backend::ResetEvent, backend::WriteTimestamp;
 
 /// Copies and fills are shared out in pieces of this size, a multiple of every fill pattern's.
 constexpr size_t pieceBytes = size_t{256} << 10;
@@ -43,7 +43,8 @@ public:
         if (before(copy.to, copy.from + copy.size) && before(copy.from, copy.to + copy.size))
             std::memmove(copy.to, copy.from, copy.size);
         else
-            inPieces(copy.size, [&](size_t at, size_t size) { std::memcpy(copy.to + at, copy.from + at, size); });
+            inPieces(copy.size,
+                     [&](size_t at, size_t size) { std::memcpy(copy.to + at, copy.from + at, size); });
     }
 
     void operator()(const CopyRegion &copy) const {
@@ -55,7 +56,8 @@ public:
                 const auto offset = [&](CopyRegion::Pitch pitch) {
                     return row / height * pitch.slice + row % height * pitch.row;
                 };
-                std::memmove(copy.to + offset(copy.toPitch), copy.from + offset(copy.fromPitch), copy.size[0]);
+                std::memmove(copy.to + offset(copy.toPitch), copy.from + offset(copy.fromPitch),
+                             copy.size[0]);
             }
         });
     }
@@ -100,7 +102,8 @@ private:
     template <class Body>
     void inParallel(uint64_t iterations, size_t scratchBytes, const Body &body) const {
         struct BodyLoop final : ThreadPool::Loop {
-            BodyLoop(uint64_t count, size_t bytes, const Body &function) : Loop(count, bytes), body(function) {}
+            BodyLoop(uint64_t count, size_t bytes, const Body &function)
+                : Loop(count, bytes), body(function) {}
             void run(uint64_t begin, uint64_t end, std::byte *scratch) const noexcept override {
                 body(begin, end, scratch);
             }

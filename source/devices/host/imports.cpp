@@ -55,8 +55,8 @@ void *findImport(std::string_view name) {
     for (const auto &[known, function] : imports)
         if (known == name)
             return function;
-    fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "the module needs the function {}, which the host device does not have",
-         quote(name));
+    fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE,
+         "the module needs the function {}, which the host device does not have", quote(name));
 }
 
 } // namespace nadir::host

@@ -9,6 +9,7 @@ namespace nadir::host {
 
 /// The sensors of the CPUs in `processor`, found under `root`: "/", or a folder laid out like it.
 /// Each operating system has its own definition.
-std::unique_ptr<backend::Monitor> makeMonitor(const os::Processor &processor, const std::filesystem::path &root);
+std::unique_ptr<backend::Monitor> makeMonitor(const os::Processor &processor,
+                                              const std::filesystem::path &root);
 
 } // namespace nadir::host

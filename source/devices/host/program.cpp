@@ -11,7 +11,8 @@ Program::Program(compiler::HostImage image) : memory_(image.totalBytes) {
     for (const compiler::HostRelocation &relocation : image.relocations) {
         uintptr_t value = 0;
         std::memcpy(&value, memory_.data() + relocation.offset, sizeof value);
-        value += reinterpret_cast<uintptr_t>(relocation.import.empty() ? memory_.data() : findImport(relocation.import));
+        value += reinterpret_cast<uintptr_t>(relocation.import.empty() ? memory_.data()
+                                                                       : findImport(relocation.import));
         std::memcpy(memory_.data() + relocation.offset, &value, sizeof value);
     }
     memory_.makeExecutable(image.executableBytes);
@@ -25,8 +26,10 @@ Program::Plan Program::plan(const backend::Launch &launch) {
     const auto &program = static_cast<const Program &>(*launch.program);
     const auto &variants = program.variants_[launch.kernel];
     const auto [x, y, z] = launch.groupSize;
-    const compiler::HostVariant &variant = *std::find_if(
-        variants.begin(), variants.end() - 1, [&](const auto &candidate) { return !candidate.wholeRows || launch.groupSize[0] % candidate.lanes == 0; });
+    const compiler::HostVariant &variant =
+        *std::find_if(variants.begin(), variants.end() - 1, [&](const auto &candidate) {
+            return !candidate.wholeRows || launch.groupSize[0] % candidate.lanes == 0;
+        });
 
     constexpr size_t alignment = compiler::hostScratchAlignment;
     const size_t framesOffset = (launch.localBytes + alignment - 1) / alignment * alignment;

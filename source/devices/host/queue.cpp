@@ -69,7 +69,8 @@ public:
     void prepare(std::span<const Command> commands) override {
         if (!started_) {
             pool_.start();
-            os::startThread("nadir-queue", pool_.cpus(), [shared = shared_, &pool = pool_] { serve(*shared, pool); });
+            os::startThread("nadir-queue", pool_.cpus(),
+                            [shared = shared_, &pool = pool_] { serve(*shared, pool); });
             started_ = true;
         }
         for (const Command &command : commands)
@@ -81,7 +82,9 @@ public:
         shared_->post([&] { shared_->pending.push_back(std::move(run)); });
     }
 
-    bool wait(uint64_t count, os::Deadline deadline) override { return shared_->finished.wait(count, deadline); }
+    bool wait(uint64_t count, os::Deadline deadline) override {
+        return shared_->finished.wait(count, deadline);
+    }
 
     void markLost() noexcept override { shared_->finished.markLost(); }
 
@@ -92,8 +95,8 @@ private:
             scratchBytes_ = scratch->size();
             shared_->post([&] { shared_->scratch.swap(scratch); });
         } catch (const std::bad_alloc &) {
-            fail(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, "there are no {} bytes for a work-group's local and private memory",
-                 bytes);
+            fail(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
+                 "there are no {} bytes for a work-group's local and private memory", bytes);
         }
     }
 

@@ -55,7 +55,8 @@ void ThreadPool::work(Loop &loop, std::byte *scratch) const noexcept {
     // that threads finish together.
     constexpr uint64_t takesPerThread = 8;
     for (uint64_t begin = loop.next_; begin < loop.iterations_;) {
-        const uint64_t end = begin + std::max<uint64_t>(1, (loop.iterations_ - begin) / (threads_ * takesPerThread));
+        const uint64_t end =
+            begin + std::max<uint64_t>(1, (loop.iterations_ - begin) / (threads_ * takesPerThread));
         if (loop.next_.compare_exchange_weak(begin, end)) {
             loop.run(begin, end, scratch);
             begin = loop.next_;

@@ -8,14 +8,16 @@
 namespace nadir::host {
 
 /// The threads that help queues through large commands. A queue's own thread always works too, so a busy
-/// pool slows a queue down and never stops it. Its threads never end, so once started it must not be destroyed.
+/// pool slows a queue down and never stops it. Its threads never end, so once started it must not be
+/// destroyed.
 class ThreadPool {
 public:
     /// A loop whose iterations are independent.
     class Loop {
     public:
         /// Each thread that works on it needs `scratchBytes` of its own.
-        Loop(uint64_t iterations, size_t scratchBytes) : iterations_(iterations), scratchBytes_(scratchBytes) {}
+        Loop(uint64_t iterations, size_t scratchBytes)
+            : iterations_(iterations), scratchBytes_(scratchBytes) {}
         virtual ~Loop() = default;
 
         virtual void run(uint64_t begin, uint64_t end, std::byte *scratch) const noexcept = 0;

@@ -37,12 +37,13 @@ bool isCheapToRecompute(Value *value, int &budget) {
     auto *instruction = dyn_cast<Instruction>(value);
     if (instruction == nullptr)
         return true;
-    if (isa<PHINode, FreezeInst>(instruction) || instruction->mayReadOrWriteMemory() || instruction->isIntDivRem() ||
-        !isSafeToSpeculativelyExecute(instruction))
+    if (isa<PHINode, FreezeInst>(instruction) || instruction->mayReadOrWriteMemory() ||
+        instruction->isIntDivRem() || !isSafeToSpeculativelyExecute(instruction))
         return false;
     // Scalar arithmetic mostly folds into addresses or leaves the loop over sub-groups.
     budget -= instruction->getType()->isVectorTy() || instruction->getType()->isFloatingPointTy() ? 4 : 1;
-    return budget >= 0 && all_of(instruction->operands(), [&](Value *operand) { return isCheapToRecompute(operand, budget); });
+    return budget >= 0 && all_of(instruction->operands(),
+                                 [&](Value *operand) { return isCheapToRecompute(operand, budget); });
 }
 
 Value *recompute(Value *value, Resumption &resumption) {
@@ -75,7 +76,9 @@ Survivor preserve(Instruction &value, ArrayRef<Resumption *> crossed, Frame &fra
     const Align alignment = std::min(value.getDataLayout().getABITypeAlign(type), Align(64));
     const uint64_t offset = frame.reserve(value.getDataLayout().getTypeAllocSize(type), alignment);
     IRBuilder<> b(isa<PHINode>(value) ? value.getParent()->getFirstNonPHI() : value.getNextNode());
-    const auto slot = [&] { return b.CreatePtrAdd(value.getFunction()->getArg(FrameParameter), b.getInt64(offset)); };
+    const auto slot = [&] {
+        return b.CreatePtrAdd(value.getFunction()->getArg(FrameParameter), b.getInt64(offset));
+    };
     b.CreateAlignedStore(&value, slot(), alignment);
     for (const Resumption *resumption : crossed) {
         b.SetInsertPoint(resumption->block->getTerminator());

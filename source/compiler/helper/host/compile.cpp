@@ -19,13 +19,14 @@ using namespace llvm;
 constexpr const char *triple = "x86_64-unknown-linux-gnu";
 
 /// Turns the vectorizer's flags back into jumps, and drops the forms of values that nothing uses.
-constexpr const char *afterVectorizing =
-    "early-cse,adce,instcombine<no-verify-fixpoint>,simplifycfg,jump-threading,early-cse,instcombine<no-verify-fixpoint>,"
-    "simplifycfg,adce,loop-simplify,lcssa";
+constexpr const char *afterVectorizing = "early-cse,adce,instcombine<no-verify-fixpoint>,simplifycfg,jump-"
+                                         "threading,early-cse,instcombine<no-verify-fixpoint>,"
+                                         "simplifycfg,adce,loop-simplify,lcssa";
 
 /// Lifts what sub-groups share out of their loops, and sinks what only slow paths need into them.
 constexpr const char *afterLooping =
-    "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),loop-unroll<O2;no-partial;no-runtime;no-peeling>,"
+    "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),loop-unroll<O2;no-"
+    "partial;no-runtime;no-peeling>,"
     "early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg,sink";
 
 std::unique_ptr<TargetMachine> createMachine(const HostIsa &isa) {
@@ -35,11 +36,14 @@ std::unique_ptr<TargetMachine> createMachine(const HostIsa &isa) {
     LLVMInitializeX86AsmPrinter();
     std::string error;
     // Without fast-gather LLVM expands a masked gather into a branch for each lane.
-    return std::unique_ptr<TargetMachine>(TargetRegistry::lookupTarget(triple, error)->createTargetMachine(
-        triple, isa.cpu, isa.maskedElementBytes != 0 ? "+fast-gather" : "", {}, Reloc::PIC_, CodeModel::Small));
+    return std::unique_ptr<TargetMachine>(
+        TargetRegistry::lookupTarget(triple, error)
+            ->createTargetMachine(triple, isa.cpu, isa.maskedElementBytes != 0 ? "+fast-gather" : "", {},
+                                  Reloc::PIC_, CodeModel::Small));
 }
 
-std::vector<HostVariant> chooseVariants(const backend::KernelInfo &info, bool seesSubGroups, const HostOptions &options) {
+std::vector<HostVariant> chooseVariants(const backend::KernelInfo &info, bool seesSubGroups,
+                                        const HostOptions &options) {
     const uint32_t required = info.requiredSubGroupSize;
     if (required != 0 && required != options.isa.wideLanes && required != options.isa.narrowLanes)
         reject("kernel {} requires sub-groups of {}; the device has {} and {}", quote(info.name), required,
@@ -69,7 +73,8 @@ Function &compileVariant(Function &item, backend::KernelInfo &info, HostVariant 
     if (variant.lanes > 1) {
         Function &scalar = *subGroup;
         passes.run(scalar, vectorizablePipeline);
-        subGroup = &vectorize(scalar, *scalar.getArg(LaneParameter), {variant.lanes, isa.maskedElementBytes, isa.maskRegisters});
+        subGroup = &vectorize(scalar, *scalar.getArg(LaneParameter),
+                              {variant.lanes, isa.maskedElementBytes, isa.maskRegisters});
         scalar.eraseFromParent();
         verify(*subGroup, info.name);
     }
@@ -117,7 +122,8 @@ HostImage compileForHost(Module &module, const HostOptions &options) {
         const bool seesSubGroups = !parameterFor(*item.function, Primitive::SubGroupSize)->use_empty();
         std::vector<HostVariant> variants = chooseVariants(item.info, seesSubGroups, options);
         for (HostVariant &variant : variants)
-            entryNames.emplace_back(compileVariant(*item.function, item.info, variant, options.isa, passes).getName());
+            entryNames.emplace_back(
+                compileVariant(*item.function, item.info, variant, options.isa, passes).getName());
         item.function->eraseFromParent();
         item.info.subGroupSize = variants.front().lanes;
         image.kernels.push_back({std::move(item.info), std::move(variants)});

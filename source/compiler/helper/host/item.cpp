@@ -31,8 +31,8 @@ void readRequirements(const Function &kernel, backend::KernelInfo &info) {
         info.requiredGroupSize[dimension] = metadataNumber(kernel, "reqd_work_group_size", dimension);
     const uint64_t items = SaturatingMultiply<uint64_t>(uint64_t{x} * y, z);
     if (info.requiredGroupSize != backend::Extent{} && (items == 0 || items > hostMaxGroupSize))
-        reject("kernel {} requires a group of {} x {} x {}; a group has from 1 to {} work-items", quote(info.name), x, y, z,
-               hostMaxGroupSize);
+        reject("kernel {} requires a group of {} x {} x {}; a group has from 1 to {} work-items",
+               quote(info.name), x, y, z, hostMaxGroupSize);
     info.requiredSubGroupSize = metadataNumber(kernel, "intel_reqd_sub_group_size", 0);
 }
 
@@ -41,16 +41,19 @@ void layOutArguments(const Function &kernel, backend::KernelInfo &info) {
     for (const Argument &argument : kernel.args()) {
         Type *type = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
         if (type->isTargetExtTy() || !type->isSized())
-            reject("argument {} of kernel {} is an image, a sampler or another opaque type; those are not supported",
+            reject("argument {} of kernel {} is an image, a sampler or another opaque type; those are not "
+                   "supported",
                    argument.getArgNo(), quote(info.name));
         auto kind = Parameter::Kind::Value;
         if (argument.getType()->isPointerTy() && !argument.hasByValAttr())
-            kind = type->getPointerAddressSpace() == LocalSpace ? Parameter::Kind::Local : Parameter::Kind::Pointer;
+            kind = type->getPointerAddressSpace() == LocalSpace ? Parameter::Kind::Local
+                                                                : Parameter::Kind::Pointer;
         const uint64_t offset = alignTo(end, argumentBlockAlignment);
         const uint64_t size = kernel.getDataLayout().getTypeAllocSize(type);
         end = SaturatingAdd(offset, size);
         if (end > hostMaxArgumentBytes)
-            reject("the arguments of kernel {} take more than {} bytes", quote(info.name), hostMaxArgumentBytes);
+            reject("the arguments of kernel {} take more than {} bytes", quote(info.name),
+                   hostMaxArgumentBytes);
         info.parameters.push_back({kind, static_cast<uint32_t>(offset), static_cast<uint32_t>(size)});
     }
     info.argumentBytes = static_cast<uint32_t>(end);
@@ -66,7 +69,8 @@ Function &declareItem(Function &kernel) {
     item.setDoesNotThrow();
     item.setConvergent();
     const auto limit = [&](Argument *parameter, uint32_t lowest, uint32_t highest) {
-        parameter->addAttr(Attribute::get(context, Attribute::Range, ConstantRange(APInt(32, lowest), APInt(32, highest + 1))));
+        parameter->addAttr(Attribute::get(context, Attribute::Range,
+                                          ConstantRange(APInt(32, lowest), APInt(32, highest + 1))));
     };
     for (unsigned dimension = 0; dimension < 3; ++dimension) {
         limit(parameterFor(item, Primitive::LocalId, dimension), 0, hostMaxGroupSize - 1);
@@ -109,7 +113,8 @@ void placeLocalVariables(IRBuilder<> &b, Function &item, backend::KernelInfo &in
         if (!isa<GlobalValue>(reached[i]))
             for (Value *operand : reached[i]->operands())
                 reached.insert(cast<Constant>(operand));
-        else if (isa<GlobalVariable>(reached[i]) && reached[i]->getType()->getPointerAddressSpace() == LocalSpace)
+        else if (isa<GlobalVariable>(reached[i]) &&
+                 reached[i]->getType()->getPointerAddressSpace() == LocalSpace)
             variables.push_back(reached[i]);
     }
     convertUsersOfConstantsToInstructions(variables, &item);
@@ -124,8 +129,10 @@ void placeLocalVariables(IRBuilder<> &b, Function &item, backend::KernelInfo &in
         const uint64_t offset = alignTo(end, alignment);
         end = SaturatingAdd<uint64_t>(offset, layout.getTypeAllocSize(variable->getValueType()));
         if (end > hostMaxLocalBytes || alignment > hostScratchAlignment)
-            reject("kernel {} needs more local memory than the device's {} bytes", quote(info.name), hostMaxLocalBytes);
-        constant->replaceUsesWithIf(b.CreateInBoundsPtrAdd(item.getArg(LocalMemoryParameter), b.getInt64(offset)), isHere);
+            reject("kernel {} needs more local memory than the device's {} bytes", quote(info.name),
+                   hostMaxLocalBytes);
+        constant->replaceUsesWithIf(
+            b.CreateInBoundsPtrAdd(item.getArg(LocalMemoryParameter), b.getInt64(offset)), isHere);
     }
     info.localBytes = static_cast<uint32_t>(end);
 }
@@ -142,7 +149,8 @@ Item makeItem(const Kernel &kernel) {
     item.splice(item.end(), &original);
     IRBuilder<> b(&item.getEntryBlock(), item.getEntryBlock().begin());
     for (Argument &argument : original.args())
-        argument.replaceAllUsesWith(bindArgument(b, argument, *item.getArg(KernelParameters + argument.getArgNo())));
+        argument.replaceAllUsesWith(
+            bindArgument(b, argument, *item.getArg(KernelParameters + argument.getArgNo())));
     placeLocalVariables(b, item, info);
     original.eraseFromParent();
 
@@ -168,7 +176,9 @@ void removeScalarHints(Function &item) {
         replaceInstruction(*end, b.CreateRet(b.getInt32(0)));
     }
     // What the optimizer has concluded of the item as a whole will not hold once it has lanes and a frame.
-    item.setAttributes(item.getAttributes().removeFnAttributes(item.getContext()).removeAttributesAtIndex(item.getContext(), AttributeList::ReturnIndex));
+    item.setAttributes(item.getAttributes()
+                           .removeFnAttributes(item.getContext())
+                           .removeAttributesAtIndex(item.getContext(), AttributeList::ReturnIndex));
     for (unsigned index = FrameParameter; index < item.arg_size(); ++index)
         item.removeParamAttr(index, Attribute::ReadNone);
     item.setDoesNotThrow();
@@ -177,7 +187,8 @@ void removeScalarHints(Function &item) {
 Function &assignLanes(Function &item, unsigned lanes, bool wholeRows) {
     ValueToValueMapTy unused;
     Function &copy = *CloneFunction(&item, unused);
-    BasicBlock *body = copy.getEntryBlock().splitBasicBlock(copy.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+    BasicBlock *body =
+        copy.getEntryBlock().splitBasicBlock(copy.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
     IRBuilder<> b(copy.getEntryBlock().getTerminator());
     parameterFor(copy, Primitive::SubGroupSize)->replaceAllUsesWith(b.getInt32(lanes));
     if (lanes == 1)
@@ -187,13 +198,15 @@ Function &assignLanes(Function &item, unsigned lanes, bool wholeRows) {
     if (wholeRows) {
         Argument *firstX = parameterFor(copy, Primitive::LocalId);
         Value *aligned = b.CreateAnd(firstX, (hostMaxGroupSize - 1) & ~(lanes - 1));
-        firstX->replaceUsesWithIf(b.CreateAdd(aligned, lane), [&](const Use &use) { return use.getUser() != aligned; });
+        firstX->replaceUsesWithIf(b.CreateAdd(aligned, lane),
+                                  [&](const Use &use) { return use.getUser() != aligned; });
         return copy;
     }
     const auto size = [&](unsigned dimension) { return parameterFor(copy, Primitive::GroupSize, dimension); };
     Value *index = b.CreateAdd(copy.getArg(FirstItemParameter), lane);
     Value *row = b.CreateUDiv(index, size(0));
-    const std::array<Value *, 3> ids{b.CreateURem(index, size(0)), b.CreateURem(row, size(1)), b.CreateUDiv(row, size(1))};
+    const std::array<Value *, 3> ids{b.CreateURem(index, size(0)), b.CreateURem(row, size(1)),
+                                     b.CreateUDiv(row, size(1))};
     for (unsigned dimension = 0; dimension < 3; ++dimension)
         parameterFor(copy, Primitive::LocalId, dimension)->replaceAllUsesWith(ids[dimension]);
 

@@ -39,8 +39,8 @@ void removeScalarHints(llvm::Function &item);
 
 /// A copy of the item for sub-groups of `lanes`, with local ids that depend on the lane.
 ///
-/// With `wholeRows`, the LocalId parameters are lane 0's. Otherwise only FirstItemParameter is used, and lanes
-/// past the end of the group do nothing.
+/// With `wholeRows`, the LocalId parameters are lane 0's. Otherwise only FirstItemParameter is used, and
+/// lanes past the end of the group do nothing.
 llvm::Function &assignLanes(llvm::Function &item, unsigned lanes, bool wholeRows);
 
 } // namespace nadir::compiler

@@ -25,7 +25,8 @@ public:
     Linker(const object::ObjectFile &object, HostImage &image) : object_(object), image_(image) {}
 
     StringMap<uint64_t> run() {
-        placeSections([](const ELFSectionRef &section) { return (section.getFlags() & ELF::SHF_WRITE) == 0; });
+        placeSections(
+            [](const ELFSectionRef &section) { return (section.getFlags() & ELF::SHF_WRITE) == 0; });
         placeStubs();
         image_.totalBytes = image_.executableBytes = alignTo(image_.totalBytes + 1, HostImage::pageBytes);
         placeSections([](const ELFSectionRef &section) { return !section.isBSS(); });
@@ -60,7 +61,8 @@ private:
 
     void placeSections(function_ref<bool(const ELFSectionRef &)> wanted) {
         for (const ELFSectionRef section : object_.sections())
-            if ((section.getFlags() & ELF::SHF_ALLOC) != 0 && !starts_.contains(section.getIndex()) && wanted(section))
+            if ((section.getFlags() & ELF::SHF_ALLOC) != 0 && !starts_.contains(section.getIndex()) &&
+                wanted(section))
                 starts_[section.getIndex()] = append(section.getSize(), section.getAlignment(),
                                                      section.isBSS() ? "" : cantFail(section.getContents()));
     }
@@ -83,7 +85,8 @@ private:
     }
 
     void relocate(const object::ELFRelocationRef &relocation, uint64_t place) {
-        uint64_t target = offsetOf(*relocation.getSymbol()) + static_cast<uint64_t>(cantFail(relocation.getAddend()));
+        uint64_t target =
+            offsetOf(*relocation.getSymbol()) + static_cast<uint64_t>(cantFail(relocation.getAddend()));
         switch (relocation.getType()) {
         case ELF::R_X86_64_64:
             support::endian::write64le(&image_.contents[place], target);

@@ -20,7 +20,8 @@ struct ElementAccesses {
                     return false;
                 continue;
             }
-            if (!isa<LoadInst>(user) && !(isa<StoreInst>(user) && use.getOperandNo() == StoreInst::getPointerOperandIndex()))
+            if (!isa<LoadInst>(user) &&
+                !(isa<StoreInst>(user) && use.getOperandNo() == StoreInst::getPointerOperandIndex()))
                 return false;
             const uint64_t size = pointer.getDataLayout().getTypeStoreSize(getLoadStoreType(user));
             if (!isPowerOf2_64(size) || getLoadStoreAlignment(user) < size || (bytes != 0 && size != bytes))
@@ -37,8 +38,10 @@ void interleave(const ElementAccesses &accesses, Value *start, Value *lane, unsi
     for (Use *address : accesses.addresses) {
         auto *access = cast<Instruction>(address->getUser());
         IRBuilder<> b(access);
-        Value *offset = b.CreatePtrDiff(b.getInt8Ty(), b.CreatePointerCast(*address, start->getType()), start);
-        Value *spread = b.CreateAdd(b.CreateMul(offset, b.getInt64(lanes)), b.CreateMul(lane, b.getInt64(accesses.bytes)));
+        Value *offset =
+            b.CreatePtrDiff(b.getInt8Ty(), b.CreatePointerCast(*address, start->getType()), start);
+        Value *spread = b.CreateAdd(b.CreateMul(offset, b.getInt64(lanes)),
+                                    b.CreateMul(lane, b.getInt64(accesses.bytes)));
         *address = b.CreatePtrAdd(start, spread);
         if (auto *load = dyn_cast<LoadInst>(access))
             load->setAlignment(Align(accesses.bytes));
@@ -58,14 +61,16 @@ uint32_t placePrivateVariables(Function &item, unsigned lanes, Frame &frame, con
         const uint64_t bytes = alignTo(size->getFixedValue(), variable->getAlign());
         total = SaturatingAdd(total, bytes);
         if (total > hostMaxPrivateBytes || variable->getAlign() > hostScratchAlignment)
-            reject("kernel {} needs more private memory than the device's {} bytes for a work-item", quote(kernel),
-                   hostMaxPrivateBytes);
+            reject("kernel {} needs more private memory than the device's {} bytes for a work-item",
+                   quote(kernel), hostMaxPrivateBytes);
 
         IRBuilder<> b(variable);
         const Align alignment = std::max(variable->getAlign(), Align(lanes == 1 ? 1 : 64));
-        Value *start = b.CreatePtrAdd(item.getArg(FrameParameter), b.getInt64(frame.reserve(bytes * lanes, alignment)));
+        Value *start =
+            b.CreatePtrAdd(item.getArg(FrameParameter), b.getInt64(frame.reserve(bytes * lanes, alignment)));
         Value *lane = b.CreateZExt(item.getArg(LaneParameter), b.getInt64Ty());
-        if (ElementAccesses accesses; lanes > 1 && accesses.collect(*variable) && accesses.bytes <= alignment.value())
+        if (ElementAccesses accesses;
+            lanes > 1 && accesses.collect(*variable) && accesses.bytes <= alignment.value())
             interleave(accesses, start, lane, lanes);
         else
             start = b.CreatePtrAdd(start, b.CreateMul(lane, b.getInt64(bytes)));

@@ -15,7 +15,9 @@ enum EntryParameter : uint8_t { Launch, FirstX, EndX, GroupY, GroupZ, LocalMemor
 void relaxLocalAtomics(Function &item) {
     for (Instruction *instruction : instructionsOf<Instruction>(item)) {
         if (!instruction->isAtomic() || isa<FenceInst>(instruction) ||
-            instruction->getOperand(isa<StoreInst>(instruction) ? 1 : 0)->getType()->getPointerAddressSpace() != LocalSpace)
+            instruction->getOperand(isa<StoreInst>(instruction) ? 1 : 0)
+                    ->getType()
+                    ->getPointerAddressSpace() != LocalSpace)
             continue;
         if (auto *modify = dyn_cast<AtomicRMWInst>(instruction))
             lowerAtomicRMWInst(modify);
@@ -31,8 +33,9 @@ void relaxLocalAtomics(Function &item) {
 Function &declareEntry(Module &module) {
     IRBuilder<> b(module.getContext());
     Type *number = b.getInt32Ty();
-    auto *type = FunctionType::get(b.getVoidTy(), {b.getPtrTy(), number, number, number, number, b.getPtrTy(LocalSpace), b.getPtrTy()},
-                                   false);
+    auto *type = FunctionType::get(
+        b.getVoidTy(), {b.getPtrTy(), number, number, number, number, b.getPtrTy(LocalSpace), b.getPtrTy()},
+        false);
     Function &entry = *Function::Create(type, GlobalValue::ExternalLinkage, "nadir.entry", module);
     entry.setDoesNotThrow();
     entry.setVisibility(GlobalValue::HiddenVisibility);
@@ -46,8 +49,13 @@ Function &declareEntry(Module &module) {
 class WorkGroupBuilder {
 public:
     WorkGroupBuilder(Function &item, const backend::KernelInfo &info, const HostVariant &variant)
-        : item_(item), info_(info), variant_(variant), entry_(declareEntry(*item.getParent())), b_(newBlock()),
-          arguments_(item.arg_size(), b_.getInt32(0)), next_(b_.CreateAlloca(b_.getInt32Ty())) {}
+        : item_(item),
+          info_(info),
+          variant_(variant),
+          entry_(declareEntry(*item.getParent())),
+          b_(newBlock()),
+          arguments_(item.arg_size(), b_.getInt32(0)),
+          next_(b_.CreateAlloca(b_.getInt32Ty())) {}
 
     Function &build(unsigned barriers) {
         readLaunch();
@@ -69,10 +77,13 @@ public:
 
 private:
     BasicBlock *newBlock() const { return BasicBlock::Create(entry_.getContext(), "", &entry_); }
-    Value *&argument(Primitive primitive, unsigned dimension) { return arguments_[static_cast<unsigned>(primitive) + dimension]; }
+    Value *&argument(Primitive primitive, unsigned dimension) {
+        return arguments_[static_cast<unsigned>(primitive) + dimension];
+    }
 
     Value *load(Type *type, Value *base, uint64_t offset) {
-        return b_.CreateAlignedLoad(type, b_.CreateConstInBoundsGEP1_64(b_.getInt8Ty(), base, offset), Align(1));
+        return b_.CreateAlignedLoad(type, b_.CreateConstInBoundsGEP1_64(b_.getInt8Ty(), base, offset),
+                                    Align(1));
     }
 
     void readLaunch() {
@@ -81,8 +92,10 @@ private:
             const uint64_t offset = dimension * sizeof(uint32_t);
             const uint32_t required = info_.requiredGroupSize[dimension];
             argument(Primitive::GroupSize, dimension) =
-                required != 0 ? b_.getInt32(required) : load(b_.getInt32Ty(), launch, offsetof(HostLaunch, groupSize) + offset);
-            argument(Primitive::GroupCount, dimension) = load(b_.getInt32Ty(), launch, offsetof(HostLaunch, groupCount) + offset);
+                required != 0 ? b_.getInt32(required)
+                              : load(b_.getInt32Ty(), launch, offsetof(HostLaunch, groupSize) + offset);
+            argument(Primitive::GroupCount, dimension) =
+                load(b_.getInt32Ty(), launch, offsetof(HostLaunch, groupCount) + offset);
         }
         argument(Primitive::GroupId, 1) = entry_.getArg(GroupY);
         argument(Primitive::GroupId, 2) = entry_.getArg(GroupZ);
@@ -95,7 +108,8 @@ private:
             Type *type = item_.getArg(index)->getType();
             Value *&value = arguments_[index++];
             if (parameter.kind == backend::Parameter::Kind::Local)
-                value = b_.CreatePtrAdd(entry_.getArg(LocalMemory), load(b_.getInt32Ty(), block, parameter.offset));
+                value = b_.CreatePtrAdd(entry_.getArg(LocalMemory),
+                                        load(b_.getInt32Ty(), block, parameter.offset));
             else if (parameter.kind == backend::Parameter::Kind::Value && type->isPointerTy())
                 value = b_.CreatePointerCast(b_.CreatePtrAdd(block, b_.getInt64(parameter.offset)), type);
             else
@@ -123,9 +137,10 @@ private:
         const auto runFrom = [&](Value *firstItem) {
             arguments_[FirstItemParameter] = firstItem;
             if (variant_.framePerSubGroup) {
-                Value *number = b_.CreateZExt(b_.CreateExactUDiv(firstItem, b_.getInt32(variant_.lanes)), b_.getInt64Ty());
-                arguments_[FrameParameter] =
-                    b_.CreatePtrAdd(entry_.getArg(Frames), b_.CreateMul(number, b_.getInt64(variant_.frameBytes)));
+                Value *number = b_.CreateZExt(b_.CreateExactUDiv(firstItem, b_.getInt32(variant_.lanes)),
+                                              b_.getInt64Ty());
+                arguments_[FrameParameter] = b_.CreatePtrAdd(
+                    entry_.getArg(Frames), b_.CreateMul(number, b_.getInt64(variant_.frameBytes)));
             }
             body();
         };
@@ -140,7 +155,8 @@ private:
                     argument(Primitive::LocalId, 0) = x;
                     argument(Primitive::LocalId, 1) = y;
                     argument(Primitive::LocalId, 2) = z;
-                    runFrom(b_.CreateAdd(b_.CreateMul(b_.CreateAdd(b_.CreateMul(z, size(1)), y), size(0)), x));
+                    runFrom(
+                        b_.CreateAdd(b_.CreateMul(b_.CreateAdd(b_.CreateMul(z, size(1)), y), size(0)), x));
                 });
             });
         });
@@ -159,7 +175,9 @@ private:
             Value *state = arguments_[FrameParameter];
             BasicBlock *run = newBlock();
             BasicBlock *done = newBlock();
-            b_.CreateCondBr(region == 0 ? b_.getTrue() : b_.CreateIsNotNull(b_.CreateLoad(b_.getInt32Ty(), state)), run, done);
+            b_.CreateCondBr(region == 0 ? b_.getTrue()
+                                        : b_.CreateIsNotNull(b_.CreateLoad(b_.getInt32Ty(), state)),
+                            run, done);
             b_.SetInsertPoint(run);
             Value *reached = callItem(region);
             b_.CreateStore(reached, state);

@@ -31,7 +31,8 @@ llvm::Value *lowerVectorData(const Builtin &builtin);
 enum class Rounding : uint8_t { NearestEven, TowardZero, Up, Down };
 
 /// Converts between floating-point types.
-llvm::Value *convertFloat(llvm::IRBuilder<> &builder, llvm::Value *value, llvm::Type *type, Rounding rounding);
+llvm::Value *convertFloat(llvm::IRBuilder<> &builder, llvm::Value *value, llvm::Type *type,
+                          Rounding rounding);
 
 /// 1 for a scalar.
 inline unsigned elementCount(const llvm::Type *type) {

@@ -14,14 +14,16 @@ Value *roundInDirection(IRBuilder<> &b, Value *nearest, Value *isAbove, Value *i
     if (rounding == Rounding::NearestEven)
         return nearest;
     // Neighbouring magnitudes have neighbouring bit patterns.
-    Type *integers = nearest->getType()->getWithNewType(b.getIntNTy(nearest->getType()->getScalarSizeInBits()));
+    Type *integers =
+        nearest->getType()->getWithNewType(b.getIntNTy(nearest->getType()->getScalarSizeInBits()));
     Value *bits = b.CreateBitCast(nearest, integers);
     Value *negative = b.CreateIsNeg(bits);
     Value *tooLarge = b.CreateSelect(negative, isBelow, isAbove);
     Value *wrong = tooLarge;
     if (rounding != Rounding::TowardZero)
         wrong = rounding == Rounding::Up ? isBelow : isAbove;
-    Value *step = b.CreateSelect(tooLarge, Constant::getAllOnesValue(integers), ConstantInt::get(integers, 1));
+    Value *step =
+        b.CreateSelect(tooLarge, Constant::getAllOnesValue(integers), ConstantInt::get(integers, 1));
     return b.CreateBitCast(b.CreateSelect(wrong, b.CreateAdd(bits, step), bits), nearest->getType());
 }
 
@@ -29,7 +31,8 @@ Value *truncateSaturating(IRBuilder<> &b, Value *value, Type *type, bool isSigne
     return b.CreateIntrinsic(type, isSigned ? Intrinsic::fptosi_sat : Intrinsic::fptoui_sat, {value});
 }
 
-Value *floatToInteger(IRBuilder<> &b, Value *value, Type *type, bool isSigned, bool saturate, Rounding rounding) {
+Value *floatToInteger(IRBuilder<> &b, Value *value, Type *type, bool isSigned, bool saturate,
+                      Rounding rounding) {
     if (rounding == Rounding::NearestEven)
         value = b.CreateUnaryIntrinsic(Intrinsic::rint, value);
     else if (rounding != Rounding::TowardZero)
@@ -50,7 +53,8 @@ Value *integerToFloat(IRBuilder<> &b, Value *value, Type *type, bool isSigned, R
                             b.CreateICmp(greater, value, back), rounding);
 }
 
-Value *integerToInteger(IRBuilder<> &b, Value *value, Type *type, bool fromSigned, bool toSigned, bool saturate) {
+Value *integerToInteger(IRBuilder<> &b, Value *value, Type *type, bool fromSigned, bool toSigned,
+                        bool saturate) {
     const unsigned from = value->getType()->getScalarSizeInBits();
     const unsigned to = type->getScalarSizeInBits();
     const auto clamp = [&](Intrinsic::ID side, const APInt &bound) {
@@ -76,8 +80,8 @@ std::optional<Rounding> roundingIn(StringRef suffixes) {
 Value *convertFloat(IRBuilder<> &builder, Value *value, Type *type, Rounding rounding) {
     Value *nearest = builder.CreateFPCast(value, type);
     Value *back = builder.CreateFPCast(nearest, value->getType());
-    return roundInDirection(builder, nearest, builder.CreateFCmpOGT(back, value), builder.CreateFCmpOLT(back, value),
-                            rounding);
+    return roundInDirection(builder, nearest, builder.CreateFCmpOGT(back, value),
+                            builder.CreateFCmpOLT(back, value), rounding);
 }
 
 Value *lowerConversion(const Builtin &builtin) {

@@ -14,12 +14,39 @@
 #define F3(name) TERNARY(float, f32, name, name) TERNARY(double, f64, name, name)
 
 F1(acos) F1(acosh) F1(acospi) F1(asin) F1(asinh) F1(asinpi) F1(atan) F1(atanh) F1(atanpi) F1(cbrt) F1(ceil)
-F1(cos) F1(cosh) F1(cospi) F1(degrees) F1(erf) F1(erfc) F1(exp) F1(exp2) F1(exp10) F1(expm1) F1(fabs)
+F1(cos) F1(cosh) F1(cospi) F1(degrees) F1(erf) F1(exp) F1(exp2) F1(exp10) F1(expm1) F1(fabs)
 F1(floor) F1(lgamma) F1(log) F1(log2) F1(log10) F1(log1p) F1(logb) F1(radians) F1(rint) F1(round) F1(sign)
-F1(sin) F1(sinh) F1(sinpi) F1(tan) F1(tanh) F1(tanpi) F1(tgamma) F1(trunc)
+F1(sin) F1(sinh) F1(sinpi) F1(tan) F1(tanh) F1(tanpi) F1(trunc)
 F2(atan2) F2(atan2pi) F2(copysign) F2(fdim) F2(fmax) F2(fmin) F2(fmod) F2(hypot) F2(maxmag) F2(minmag)
 F2(nextafter) F2(pow) F2(powr) F2(remainder) F2(step)
 F3(fma) F3(mad) F3(mix) F3(smoothstep)
+
+// libclc's erfc rounds x * x + 0.5625, which costs up to 64 ulps where that sum passes 16, 32 or 64.
+float nadir_erfc_f32(float x) {
+    bool passes = (x > 3.92f && x < 4) || (x > 5.6f && x < 5.66f) || (x > 7.96f && x < 8);
+    return passes ? (float)erfc((double)x) : erfc(x);
+}
+UNARY(double, f64, erfc, erfc)
+
+// libclc's tgamma is exp(lgamma(x)), which is accurate only where lgamma is small. The recurrence leads there.
+double nadir_tgamma_f64(double x) {
+    if (!(x < 172))
+        return x * INFINITY;
+    if (x < 0 && x == rint(x))
+        return NAN;
+    if (x < -200)
+        return floor(x / 2) * 2 == floor(x) ? 0.0 : -0.0;
+    bool rising = x < 1;
+    double scale = fabs(x) > 100 ? 0x1p-400 : 1, product = scale, error = 0;
+    while (rising ? x < 1 : x > 2) {
+        double factor = rising ? x++ : --x, rounded = product * factor;
+        error = fma(error, factor, fma(product, factor, -rounded));
+        product = rounded;
+    }
+    product = isnormal(product) ? product + error : product;
+    return rising ? exp(lgamma(x)) / product * scale : exp(lgamma(x)) * product / scale;
+}
+float nadir_tgamma_f32(float x) { return nadir_tgamma_f64(x); }
 
 #define SQRT(x) __builtin_elementwise_sqrt(x)
 #define RSQRT(x) (1 / SQRT(x))

@@ -21,11 +21,40 @@ using namespace llvm;
 /// Half precision is computed in single.
 Value *widenHalf(IRBuilder<> &b, Value *value) {
     Type *type = value->getType();
-    return type->getScalarType()->isHalfTy() ? b.CreateFPExt(value, type->getWithNewType(b.getFloatTy())) : value;
+    return type->getScalarType()->isHalfTy() ? b.CreateFPExt(value, type->getWithNewType(b.getFloatTy()))
+                                             : value;
 }
 
 Value *narrowTo(IRBuilder<> &b, Value *value, Type *type) {
     return type->getScalarType()->isHalfTy() ? b.CreateFPTrunc(value, type) : value;
+}
+
+/// For an argument such as NaN or infinity, libclc converts it to an index, reads its table there, and then
+/// discards what it read. A GPU lets that pass; a CPU may fault.
+void keepWithinTables(Function &function) {
+    for (CastInst *conversion : instructionsOf<CastInst>(function)) {
+        if (!isa<FPToSIInst, FPToUIInst>(conversion))
+            continue;
+        Value *frozen = IRBuilder<>(conversion->getNextNode()).CreateFreeze(conversion);
+        conversion->replaceUsesWithIf(frozen, [&](const Use &use) { return use.getUser() != frozen; });
+    }
+    const DataLayout &layout = function.getDataLayout();
+    for (GetElementPtrInst *address : instructionsOf<GetElementPtrInst>(function)) {
+        const auto *table = dyn_cast<GlobalVariable>(address->getPointerOperand());
+        if (table == nullptr)
+            continue;
+        const uint64_t step = layout.getTypeAllocSize(address->getResultElementType());
+        uint64_t reach = step;
+        for (const User *user : address->users())
+            if (isa<LoadInst>(user))
+                reach = std::max<uint64_t>(reach, layout.getTypeStoreSize(user->getType()));
+        const uint64_t last = (layout.getTypeAllocSize(table->getValueType()) - reach) / step;
+        Use &index = address->getOperandUse(address->getNumIndices());
+        IRBuilder<> b(address);
+        Value *narrow = b.CreateFreeze(b.CreateSExtOrTrunc(index, b.getInt32Ty()));
+        index =
+            b.CreateZExt(b.CreateBinaryIntrinsic(Intrinsic::umin, narrow, b.getInt32(last)), b.getInt64Ty());
+    }
 }
 
 } // namespace
@@ -33,7 +62,8 @@ Value *narrowTo(IRBuilder<> &b, Value *value, Type *type) {
 Library::Library(Module &module)
     : module_(module),
       library_(cantFail(getLazyBitcodeModule(
-          {StringRef(libraryBitcodeStart, static_cast<size_t>(libraryBitcodeEnd - libraryBitcodeStart)), "library"},
+          {StringRef(libraryBitcodeStart, static_cast<size_t>(libraryBitcodeEnd - libraryBitcodeStart)),
+           "library"},
           module.getContext()))) {
     library_->setTargetTriple(module.getTargetTriple());
     library_->setDataLayout(module.getDataLayout());
@@ -46,7 +76,8 @@ const Function *Library::find(StringRef operation, Type *type) const {
                                       type->isVectorTy() ? text("x{}", elementCount(type)) : ""));
 }
 
-Value *Library::call(IRBuilder<> &builder, const Function &function, ArrayRef<Value *> arguments, Type *result) {
+Value *Library::call(IRBuilder<> &builder, const Function &function, ArrayRef<Value *> arguments,
+                     Type *result) {
     SmallVector<Value *> widened;
     for (Value *argument : arguments)
         widened.push_back(widenHalf(builder, argument));
@@ -105,6 +136,7 @@ void Library::link() {
                 // Its attributes are for the target that libclc was built for.
                 function->setAttributes({});
                 function->addFnAttr(Attribute::AlwaysInline);
+                keepWithinTables(*function);
             }
         }
     };

@@ -20,8 +20,8 @@ public:
 
 private:
     const llvm::Function *find(llvm::StringRef operation, llvm::Type *type) const;
-    llvm::Value *call(llvm::IRBuilder<> &builder, const llvm::Function &function, llvm::ArrayRef<llvm::Value *> arguments,
-                      llvm::Type *result);
+    llvm::Value *call(llvm::IRBuilder<> &builder, const llvm::Function &function,
+                      llvm::ArrayRef<llvm::Value *> arguments, llvm::Type *result);
 
     llvm::Module &module_;
     std::unique_ptr<llvm::Module> library_;

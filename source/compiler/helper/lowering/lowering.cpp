@@ -65,9 +65,11 @@ void lowerCall(CallInst &call, const std::string &kernel, Library &library) {
     IRBuilder<> builder(&call);
     const Builtin builtin{call, builtinName(callee->getName()), builder};
     if (builtin.name.empty())
-        reject("kernel {} calls {}, which the module does not define", quote(kernel), quote(demangle(callee->getName())));
+        reject("kernel {} calls {}, which the module does not define", quote(kernel),
+               quote(demangle(callee->getName())));
     Value *result = nullptr;
-    for (const auto family : {lowerWorkItemQuery, lowerSynchronization, lowerConversion, lowerRelational, lowerVectorData})
+    for (const auto family :
+         {lowerWorkItemQuery, lowerSynchronization, lowerConversion, lowerRelational, lowerVectorData})
         result = result != nullptr ? result : family(builtin);
     result = result != nullptr ? result : library.lower(builtin);
     if (result == nullptr) {
@@ -93,7 +95,8 @@ void makeDivisionSafe(BinaryOperator &division) {
             builder.SetInsertPoint(division.getNextNode());
             Value *negated = builder.CreateNeg(&division);
             Value *quotient = builder.CreateSelect(minusOne, negated, &division);
-            division.replaceUsesWithIf(quotient, [&](Use &use) { return use.getUser() != quotient && use.getUser() != negated; });
+            division.replaceUsesWithIf(
+                quotient, [&](Use &use) { return use.getUser() != quotient && use.getUser() != negated; });
             builder.SetInsertPoint(&division);
         }
     }
@@ -125,7 +128,8 @@ std::vector<Kernel> lower(Module &module, const Passes &passes) {
     for (Function &function : module)
         makeDivisionsSafe(function);
     // Scopes and address spaces often become known only once everything is inlined.
-    passes.run(module, "globaldce,function(sroa),always-inline,globaldce,function(sroa,early-cse,simplifycfg,sroa)");
+    passes.run(module,
+               "globaldce,function(sroa),always-inline,globaldce,function(sroa,early-cse,simplifycfg,sroa)");
 
     Library library(module);
     for (const Kernel &kernel : kernels) {

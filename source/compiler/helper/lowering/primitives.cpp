@@ -13,7 +13,9 @@ llvm::Value *callPrimitive(llvm::IRBuilder<> &builder, Primitive primitive) {
     const std::string number = std::to_string(static_cast<unsigned>(primitive));
     const bool barrier = primitive == Primitive::Barrier;
     auto *function = llvm::cast<llvm::Function>(
-        module.getOrInsertFunction("nadir.primitive." + number, barrier ? builder.getVoidTy() : builder.getInt32Ty())
+        module
+            .getOrInsertFunction("nadir.primitive." + number,
+                                 barrier ? builder.getVoidTy() : builder.getInt32Ty())
             .getCallee());
     function->addFnAttr(marker, number);
     function->setDoesNotThrow();

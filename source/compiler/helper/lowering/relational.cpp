@@ -10,7 +10,8 @@ namespace {
 using namespace llvm;
 
 Value *asIntegers(IRBuilder<> &b, Value *value) {
-    return b.CreateBitCast(value, value->getType()->getWithNewType(b.getIntNTy(value->getType()->getScalarSizeInBits())));
+    return b.CreateBitCast(
+        value, value->getType()->getWithNewType(b.getIntNTy(value->getType()->getScalarSizeInBits())));
 }
 
 /// An i1 for each element, or null.
@@ -34,14 +35,16 @@ Value *lowerTest(const Builtin &builtin) {
     Value *flags = b.CreateIsNotNull(builtin.argument(0));
     Value *result = elementOf(b, flags, 0);
     for (unsigned i = 1; i < elementCount(flags->getType()); ++i)
-        result = b.CreateBinOp(name == "Any" ? Instruction::Or : Instruction::And, result, elementOf(b, flags, i));
+        result =
+            b.CreateBinOp(name == "Any" ? Instruction::Or : Instruction::And, result, elementOf(b, flags, i));
     return result;
 }
 
 Value *dot(IRBuilder<> &b, Value *left, Value *right) {
     Value *sum = b.CreateFMul(elementOf(b, left, 0), elementOf(b, right, 0));
     for (unsigned i = 1; i < elementCount(left->getType()); ++i)
-        sum = b.CreateIntrinsic(sum->getType(), Intrinsic::fmuladd, {elementOf(b, left, i), elementOf(b, right, i), sum});
+        sum = b.CreateIntrinsic(sum->getType(), Intrinsic::fmuladd,
+                                {elementOf(b, left, i), elementOf(b, right, i), sum});
     return sum;
 }
 
@@ -54,10 +57,12 @@ Value *lowerRelational(const Builtin &builtin) {
     if (builtin.name == "Dot")
         return dot(b, builtin.argument(0), builtin.argument(1));
     if (builtin.name == "BitCount")
-        return b.CreateZExtOrTrunc(b.CreateUnaryIntrinsic(Intrinsic::ctpop, builtin.argument(0)), builtin.type());
+        return b.CreateZExtOrTrunc(b.CreateUnaryIntrinsic(Intrinsic::ctpop, builtin.argument(0)),
+                                   builtin.type());
     if (builtin.name == "ocl_select") {
         Value *selector = builtin.argument(2);
-        Value *second = selector->getType()->isVectorTy() ? b.CreateIsNeg(selector) : b.CreateIsNotNull(selector);
+        Value *second =
+            selector->getType()->isVectorTy() ? b.CreateIsNeg(selector) : b.CreateIsNotNull(selector);
         return b.CreateSelect(second, builtin.argument(1), builtin.argument(0));
     }
     if (builtin.name == "ocl_bitselect") {

@@ -19,12 +19,14 @@ bool reachesOtherGroups(std::optional<uint64_t> scope) {
 
 AtomicOrdering orderingOf(std::optional<uint64_t> semantics) {
     const uint64_t ordered = spv::MemorySemanticsAcquireMask | spv::MemorySemanticsReleaseMask |
-                                 spv::MemorySemanticsAcquireReleaseMask | spv::MemorySemanticsSequentiallyConsistentMask;
+                             spv::MemorySemanticsAcquireReleaseMask |
+                             spv::MemorySemanticsSequentiallyConsistentMask;
     return (semantics.value_or(ordered) & ordered) != 0 ? strongest : AtomicOrdering::Monotonic;
 }
 
 Value *fence(IRBuilder<> &builder, std::optional<uint64_t> scope) {
-    return builder.CreateFence(strongest, reachesOtherGroups(scope) ? SyncScope::System : SyncScope::SingleThread);
+    return builder.CreateFence(strongest,
+                               reachesOtherGroups(scope) ? SyncScope::System : SyncScope::SingleThread);
 }
 
 /// The operands are a pointer, a scope and semantics, then values.
@@ -35,7 +37,9 @@ Value *lowerAtomic(const Builtin &builtin, StringRef operation) {
     const auto modify = [&](AtomicRMWInst::BinOp kind, Value *value) {
         return b.CreateAtomicRMW(kind, pointer, value, std::nullopt, ordering);
     };
-    const auto naturalAlignment = [&](Type *type) { return Align(builtin.call.getDataLayout().getTypeStoreSize(type)); };
+    const auto naturalAlignment = [&](Type *type) {
+        return Align(builtin.call.getDataLayout().getTypeStoreSize(type));
+    };
 
     if (operation == "Load") {
         LoadInst *load = b.CreateAlignedLoad(builtin.type(), pointer, naturalAlignment(builtin.type()));
@@ -49,8 +53,9 @@ Value *lowerAtomic(const Builtin &builtin, StringRef operation) {
         return store;
     }
     if (operation == "CompareExchange" || operation == "CompareExchangeWeak")
-        return b.CreateExtractValue(
-            b.CreateAtomicCmpXchg(pointer, builtin.argument(5), builtin.argument(4), std::nullopt, ordering, ordering), 0);
+        return b.CreateExtractValue(b.CreateAtomicCmpXchg(pointer, builtin.argument(5), builtin.argument(4),
+                                                          std::nullopt, ordering, ordering),
+                                    0);
     if (operation == "FlagTestAndSet")
         return b.CreateZExt(b.CreateIsNotNull(modify(AtomicRMWInst::Xchg, b.getInt32(1))), builtin.type());
     if (operation == "IIncrement" || operation == "IDecrement")

@@ -26,7 +26,8 @@ Place locate(IRBuilder<> &b, StringRef name, Type *type, Value *offset, Value *b
 
 Value *shuffle(IRBuilder<> &b, Value *source, Value *mask, Type *type) {
     Value *indices = b.CreateAnd(mask, elementCount(source->getType()) - 1);
-    return buildElements(b, type, [&](unsigned i) { return b.CreateExtractElement(source, elementOf(b, indices, i)); });
+    return buildElements(
+        b, type, [&](unsigned i) { return b.CreateExtractElement(source, elementOf(b, indices, i)); });
 }
 
 } // namespace
@@ -51,8 +52,8 @@ Value *lowerVectorData(const Builtin &builtin) {
     if (name == "ocl_shuffle")
         return shuffle(b, builtin.argument(0), builtin.argument(1), builtin.type());
     if (name == "ocl_shuffle2")
-        return shuffle(b, concatenateVectors(b, {builtin.argument(0), builtin.argument(1)}), builtin.argument(2),
-                       builtin.type());
+        return shuffle(b, concatenateVectors(b, {builtin.argument(0), builtin.argument(1)}),
+                       builtin.argument(2), builtin.type());
     return name == "ocl_prefetch" ? builtin.argument(0) : nullptr; // Only a hint.
 }
 

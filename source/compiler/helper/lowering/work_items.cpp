@@ -35,8 +35,11 @@ public:
         if (name == "GlobalLinearId")
             return linearId("GlobalInvocationId", "GlobalSize");
         if (name == "WorkDim") {
-            const auto used = [&](unsigned d) { return b_.CreateICmpUGT(inDimension("GlobalSize", d), b_.getInt64(1)); };
-            return b_.CreateSelect(used(2), b_.getInt64(3), b_.CreateSelect(used(1), b_.getInt64(2), b_.getInt64(1)));
+            const auto used = [&](unsigned d) {
+                return b_.CreateICmpUGT(inDimension("GlobalSize", d), b_.getInt64(1));
+            };
+            return b_.CreateSelect(used(2), b_.getInt64(3),
+                                   b_.CreateSelect(used(1), b_.getInt64(2), b_.getInt64(1)));
         }
         Value *lanes = get(Primitive::SubGroupSize, 0);
         Value *items = multiply(multiply(get(Primitive::GroupSize, 0), get(Primitive::GroupSize, 1)),
@@ -51,7 +54,8 @@ public:
         if (name == "NumSubgroups" || name == "NumEnqueuedSubgroups")
             return add(b_.CreateUDiv(b_.CreateSub(items, b_.getInt64(1)), lanes), b_.getInt64(1));
         if (name == "SubgroupSize")
-            return b_.CreateBinaryIntrinsic(Intrinsic::umin, lanes, b_.CreateSub(items, multiply(scalar("SubgroupId"), lanes)));
+            return b_.CreateBinaryIntrinsic(Intrinsic::umin, lanes,
+                                            b_.CreateSub(items, multiply(scalar("SubgroupId"), lanes)));
         return nullptr;
     }
 

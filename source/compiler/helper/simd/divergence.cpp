@@ -88,12 +88,14 @@ Divergence::Entry Divergence::findEntry(const BasicBlock *block) const {
     if (loops_.isLoopHeader(block)) {
         // The lanes that have left no longer care what the header's phis hold.
         const Loop *loop = loops_.getLoopFor(block);
-        return {divergentLoops_.contains(loop) ? block : entryOf(loop->getLoopPreheader()).source, true, true};
+        return {divergentLoops_.contains(loop) ? block : entryOf(loop->getLoopPreheader()).source, true,
+                true};
     }
     const BasicBlock *source = entryOf(*pred_begin(block)).source;
-    const bool oneSource = isWithinLoopOf(block, source) && all_of(predecessors(block), [&](const BasicBlock *previous) {
-        return entryOf(previous).source == source && !diverges(previous);
-    });
+    const bool oneSource =
+        isWithinLoopOf(block, source) && all_of(predecessors(block), [&](const BasicBlock *previous) {
+            return entryOf(previous).source == source && !diverges(previous);
+        });
     const BasicBlock *only = block->getSinglePredecessor();
     Entry entry{oneSource ? source : block, oneSource || (only != nullptr && isWithinLoopOf(block, only))};
     if (const BasicBlock *dominator = certainAfter_.lookup(block)) {
@@ -113,11 +115,14 @@ Shape Divergence::findShape(const Instruction &instruction) const {
         return shape;
     }
     // The same store or copy by every lane is as good as one; the same increment is not.
-    const bool repeatable = !instruction.mayHaveSideEffects() || isa<LoadInst, StoreInst, FenceInst, MemIntrinsic>(instruction) ||
+    const bool repeatable = !instruction.mayHaveSideEffects() ||
+                            isa<LoadInst, StoreInst, FenceInst, MemIntrinsic>(instruction) ||
                             primitiveOf(instruction) == Primitive::Barrier;
-    if (repeatable && all_of(instruction.operands(), [&](const Value *operand) { return shapeOf(operand).isUniform(); }))
+    if (repeatable &&
+        all_of(instruction.operands(), [&](const Value *operand) { return shapeOf(operand).isUniform(); }))
         return Shape::uniform();
-    return instruction.mayHaveSideEffects() || instruction.mayReadFromMemory() ? Shape::varying() : ruleFor(instruction).result;
+    return instruction.mayHaveSideEffects() || instruction.mayReadFromMemory() ? Shape::varying()
+                                                                               : ruleFor(instruction).result;
 }
 
 } // namespace nadir::compiler

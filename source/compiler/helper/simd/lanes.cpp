@@ -29,8 +29,9 @@ void collectLeaves(const Leaf &part, const DataLayout &layout, SmallVectorImpl<L
 
 /// In a stack slot an element must be whole bytes, and addressable.
 Type *storedType(Type *type) {
-    return type->isIntegerTy() ? IntegerType::get(type->getContext(), PowerOf2Ceil(std::max(8U, type->getIntegerBitWidth())))
-                               : type;
+    return type->isIntegerTy()
+               ? IntegerType::get(type->getContext(), PowerOf2Ceil(std::max(8U, type->getIntegerBitWidth())))
+               : type;
 }
 
 } // namespace
@@ -68,7 +69,8 @@ Value *Lanes::insertLeaf(Value *whole, const Leaf &leaf, Value *scalar) {
     if (whole->getType()->isVectorTy())
         return builder_.CreateInsertElement(whole, scalar, index);
     const Leaf rest{leaf.type, 0, {leaf.path.begin() + 1, leaf.path.end()}};
-    return builder_.CreateInsertValue(whole, insertLeaf(builder_.CreateExtractValue(whole, index), rest, scalar), index);
+    return builder_.CreateInsertValue(
+        whole, insertLeaf(builder_.CreateExtractValue(whole, index), rest, scalar), index);
 }
 
 Leaves Lanes::leaves(Value *value) {
@@ -80,10 +82,12 @@ Leaves Lanes::leaves(Value *value) {
         Type *type = vectorOf(first->getType()->isPointerTy() ? builder_.getInt64Ty() : first->getType());
         SmallVector<Constant *> offsets;
         for (uint64_t lane = 0; lane < count(); ++lane)
-            offsets.push_back(ConstantInt::get(type->getScalarType(), lane * static_cast<uint64_t>(valueShape.stride)));
+            offsets.push_back(
+                ConstantInt::get(type->getScalarType(), lane * static_cast<uint64_t>(valueShape.stride)));
         return {first->getType()->isPointerTy()
                     ? builder_.CreatePtrAdd(first, ConstantVector::get(offsets))
-                    : builder_.CreateAdd(builder_.CreateVectorSplat(count(), first), ConstantVector::get(offsets))};
+                    : builder_.CreateAdd(builder_.CreateVectorSplat(count(), first),
+                                         ConstantVector::get(offsets))};
     }
     Leaves result;
     for (const Leaf &leaf : leavesOf(value->getType(), layout()))
@@ -110,7 +114,8 @@ Leaves Lanes::choose(Value *condition, Emit likely, Emit otherwise) {
         return known->isOne() ? likely() : otherwise();
     std::array<BasicBlock *, 2> arms{newBlock(), newBlock()};
     constexpr uint32_t odds = 100;
-    builder_.CreateCondBr(condition, arms[0], arms[1], MDBuilder(builder_.getContext()).createBranchWeights(odds, 1));
+    builder_.CreateCondBr(condition, arms[0], arms[1],
+                          MDBuilder(builder_.getContext()).createBranchWeights(odds, 1));
     BasicBlock *join = newBlock();
     std::array<Leaves, 2> results;
     for (size_t arm = 0; arm < arms.size(); ++arm) {
@@ -153,7 +158,9 @@ Leaves Lanes::inEachLane(Instruction &instruction) {
     PHINode *state = b.CreatePHI(b.getInt64Ty(), 2);
     state->addIncoming(maskIsFull() ? b.getInt64(0) : active, before);
     Value *lane = maskIsFull() ? state : b.CreateBinaryIntrinsic(Intrinsic::cttz, state, b.getTrue());
-    const auto element = [&](AllocaInst *slot, Type *type) { return b.CreateInBoundsGEP(storedType(type), slot, lane); };
+    const auto element = [&](AllocaInst *slot, Type *type) {
+        return b.CreateInBoundsGEP(storedType(type), slot, lane);
+    };
 
     Instruction *copy = instruction.clone();
     copy->dropUnknownNonDebugMetadata();
@@ -162,18 +169,22 @@ Leaves Lanes::inEachLane(Instruction &instruction) {
         const bool uniform = shape(operand).isUniform();
         Value *whole = uniform ? base(operand) : PoisonValue::get(operand->getType());
         for (const Leaf &leaf : uniform ? SmallVector<Leaf>{} : leavesOf(operand->getType(), layout()))
-            whole = insertLeaf(whole, leaf,
-                               b.CreateTrunc(b.CreateLoad(storedType(leaf.type), element(*input++, leaf.type)), leaf.type));
+            whole = insertLeaf(
+                whole, leaf,
+                b.CreateTrunc(b.CreateLoad(storedType(leaf.type), element(*input++, leaf.type)), leaf.type));
         operand = whole;
     }
     b.Insert(copy);
 
     SmallVector<std::pair<AllocaInst *, Type *>> outputs;
-    for (const Leaf &leaf : instruction.use_empty() ? SmallVector<Leaf>{} : leavesOf(copy->getType(), layout())) {
+    for (const Leaf &leaf :
+         instruction.use_empty() ? SmallVector<Leaf>{} : leavesOf(copy->getType(), layout())) {
         outputs.emplace_back(takeSlot(leaf.type), leaf.type);
-        b.CreateStore(b.CreateZExt(extractLeaf(copy, leaf), storedType(leaf.type)), element(outputs.back().first, leaf.type));
+        b.CreateStore(b.CreateZExt(extractLeaf(copy, leaf), storedType(leaf.type)),
+                      element(outputs.back().first, leaf.type));
     }
-    Value *next = maskIsFull() ? b.CreateAdd(state, b.getInt64(1)) : b.CreateAnd(state, b.CreateSub(state, b.getInt64(1)));
+    Value *next = maskIsFull() ? b.CreateAdd(state, b.getInt64(1))
+                               : b.CreateAnd(state, b.CreateSub(state, b.getInt64(1)));
     state->addIncoming(next, loop);
     BasicBlock *after = newBlock();
     b.CreateCondBr(b.CreateICmpEQ(next, b.getInt64(maskIsFull() ? count() : 0)), after, loop);

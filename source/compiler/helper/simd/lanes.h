@@ -40,7 +40,9 @@ public:
     const SimdTarget &target() const { return target_; }
     const llvm::DataLayout &layout() const { return function_.getDataLayout(); }
     unsigned count() const { return target_.lanes; }
-    llvm::FixedVectorType *vectorOf(llvm::Type *type) const { return llvm::FixedVectorType::get(type, count()); }
+    llvm::FixedVectorType *vectorOf(llvm::Type *type) const {
+        return llvm::FixedVectorType::get(type, count());
+    }
 
     Shape shape(const llvm::Value *value) const { return divergence_.shapeOf(value); }
     Form &form(const llvm::Value *value) { return forms_[value]; }
@@ -55,7 +57,9 @@ public:
     void setMask(llvm::Value *mask) { mask_ = mask; }
     bool maskIsFull() const { return llvm::isa<llvm::Constant>(mask_); }
     /// A mask as an integer, lane 0 lowest.
-    llvm::Value *bitsOf(llvm::Value *mask) { return builder_.CreateBitCast(mask, builder_.getIntNTy(count())); }
+    llvm::Value *bitsOf(llvm::Value *mask) {
+        return builder_.CreateBitCast(mask, builder_.getIntNTy(count()));
+    }
     llvm::Value *allActive() { return builder_.CreateIsNull(builder_.CreateNot(bitsOf(mask_))); }
 
     llvm::BasicBlock *newBlock() { return llvm::BasicBlock::Create(function_.getContext(), "", &function_); }

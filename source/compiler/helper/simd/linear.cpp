@@ -53,9 +53,13 @@ private:
         return SaturatingMultiply<uint64_t>(step, lanes_ - 1);
     }
 
-    const ConstantInt *constant(unsigned operand) const { return dyn_cast<ConstantInt>(instruction_.getOperand(operand)); }
+    const ConstantInt *constant(unsigned operand) const {
+        return dyn_cast<ConstantInt>(instruction_.getOperand(operand));
+    }
 
-    LinearRule always(uint64_t stride) const { return {Shape::linear(SignExtend64(stride, bitsOf(&instruction_)), guarded_)}; }
+    LinearRule always(uint64_t stride) const {
+        return {Shape::linear(SignExtend64(stride, bitsOf(&instruction_)), guarded_)};
+    }
 
     LinearRule provided(Condition condition, unsigned operand, uint64_t stride, unsigned bit = 0) const {
         const Value *value = instruction_.getOperand(operand);
@@ -64,7 +68,8 @@ private:
             return {};
         // Lanes that are near each other and never negative cannot lie on both sides of either wrap.
         if ((condition == Condition::NoUnsignedWrap || condition == Condition::NoSignedWrap) &&
-            computeKnownBits(value, instruction_.getDataLayout(), 0, nullptr, nullptr, nullptr, false).isNonNegative())
+            computeKnownBits(value, instruction_.getDataLayout(), 0, nullptr, nullptr, nullptr, false)
+                .isNonNegative())
             return always(stride);
         return {Shape::linear(always(stride).result.stride, true), condition, operand, bit};
     }
@@ -113,9 +118,11 @@ private:
         }
     }
 
-    /// Its operands are disjoint in the active lanes, but need not be in lane 0. The vectorizer makes it a sum.
+    /// Its operands are disjoint in the active lanes, but need not be in lane 0. The vectorizer makes it a
+    /// sum.
     LinearRule disjointOr() const {
-        return cast<PossiblyDisjointInst>(instruction_).isDisjoint() ? always(stride(0) + stride(1)) : LinearRule{};
+        return cast<PossiblyDisjointInst>(instruction_).isDisjoint() ? always(stride(0) + stride(1))
+                                                                     : LinearRule{};
     }
 
     LinearRule shift() const {
@@ -139,7 +146,8 @@ private:
         const unsigned moving = stride(0) != 0 ? 0 : 1;
         if (const ConstantInt *bits = constant(1)) {
             const uint64_t kept = bits->getZExtValue();
-            if (const auto lowest = static_cast<unsigned>(countr_zero(kept)); kept != 0 && span(0) >> lowest == 0)
+            if (const auto lowest = static_cast<unsigned>(countr_zero(kept));
+                kept != 0 && span(0) >> lowest == 0)
                 return provided(Condition::SameHighBits, 0, 0, lowest);
             if ((~kept & maskTrailingOnes<uint64_t>(bit_width(span(0))) & -(stride(0) & -stride(0))) != 0)
                 return {}; // It clears a bit that always differs.
@@ -157,7 +165,8 @@ private:
     LinearRule address() const {
         uint64_t bytes = stride(0);
         unsigned operand = 1;
-        for (auto step = gep_type_begin(instruction_); step != gep_type_end(instruction_); ++step, ++operand) {
+        for (auto step = gep_type_begin(instruction_); step != gep_type_end(instruction_);
+             ++step, ++operand) {
             if (stride(operand) == 0)
                 continue;
             if (bitsOf(step.getOperand()) != 64)
@@ -179,7 +188,8 @@ LinearRule findLinearRule(const Instruction &instruction, ShapeOf shapeOf, unsig
     return RuleFinder(instruction, shapeOf, lanes).find();
 }
 
-Value *testLinearRule(IRBuilder<> &b, const LinearRule &rule, Instruction &first, int64_t stride, unsigned lanes) {
+Value *testLinearRule(IRBuilder<> &b, const LinearRule &rule, Instruction &first, int64_t stride,
+                      unsigned lanes) {
     Value *base = first.getOperand(rule.operand);
     const unsigned bits = base->getType()->getIntegerBitWidth();
     const APInt span(bits, static_cast<uint64_t>(stride * (lanes - 1)), true);
@@ -187,10 +197,12 @@ Value *testLinearRule(IRBuilder<> &b, const LinearRule &rule, Instruction &first
     const auto other = [&] { return first.getOperand(1 - rule.operand); };
     const auto doesNotWrap = [&](bool isSigned) {
         if (stride > 0)
-            return b.CreateICmp(isSigned ? CmpInst::ICMP_SLE : CmpInst::ICMP_ULE, base,
-                                b.getInt((isSigned ? APInt::getSignedMaxValue(bits) : APInt::getMaxValue(bits)) - span));
-        return b.CreateICmp(isSigned ? CmpInst::ICMP_SGE : CmpInst::ICMP_UGE, base,
-                            b.getInt((isSigned ? APInt::getSignedMinValue(bits) : APInt::getZero(bits)) - span));
+            return b.CreateICmp(
+                isSigned ? CmpInst::ICMP_SLE : CmpInst::ICMP_ULE, base,
+                b.getInt((isSigned ? APInt::getSignedMaxValue(bits) : APInt::getMaxValue(bits)) - span));
+        return b.CreateICmp(
+            isSigned ? CmpInst::ICMP_SGE : CmpInst::ICMP_UGE, base,
+            b.getInt((isSigned ? APInt::getSignedMinValue(bits) : APInt::getZero(bits)) - span));
     };
 
     switch (rule.condition) {
@@ -201,12 +213,14 @@ Value *testLinearRule(IRBuilder<> &b, const LinearRule &rule, Instruction &first
         return b.CreateIsNull(b.CreateLShr(b.CreateXor(base, last()), rule.bit));
     case Condition::KeptByMask: {
         // The bits below the stride's lowest are the same in every lane.
-        Value *cleared = b.CreateAnd(b.CreateNot(other()), static_cast<uint64_t>(-(stride & -stride)) & maxUIntN(bits));
+        Value *cleared =
+            b.CreateAnd(b.CreateNot(other()), static_cast<uint64_t>(-(stride & -stride)) & maxUIntN(bits));
         Value *belowLowest = b.CreateAnd(b.CreateNot(cleared), b.CreateSub(cleared, b.getIntN(bits, 1)));
         return b.CreateICmpULE(b.CreateXor(base, last()), belowLowest);
     }
     case Condition::SameQuotient: {
-        const bool isSigned = first.getOpcode() == Instruction::SDiv || first.getOpcode() == Instruction::SRem;
+        const bool isSigned =
+            first.getOpcode() == Instruction::SDiv || first.getOpcode() == Instruction::SRem;
         Value *remainder = isSigned ? b.CreateSRem(base, other()) : b.CreateURem(base, other());
         // With nothing negative, signs do not matter and nothing wraps.
         return b.CreateAnd(b.CreateIsNotNeg(b.CreateOr({base, last(), other()})),

@@ -36,7 +36,7 @@ LinearRule findLinearRule(const llvm::Instruction &instruction, ShapeOf shapeOf,
 
 /// An i1: whether the rule's condition holds. `first` is a copy of the instruction that works on its
 /// operands' bases, and `stride` is that of the rule's operand.
-llvm::Value *testLinearRule(llvm::IRBuilder<> &builder, const LinearRule &rule, llvm::Instruction &first, int64_t stride,
-                            unsigned lanes);
+llvm::Value *testLinearRule(llvm::IRBuilder<> &builder, const LinearRule &rule, llvm::Instruction &first,
+                            int64_t stride, unsigned lanes);
 
 } // namespace nadir::compiler

@@ -28,7 +28,9 @@ void widenMasks(Function &function) {
             for (const auto [value, block] : zip_equal(phi->incoming_values(), phi->blocks())) {
                 Value *known = widened.lookup(dyn_cast<Instruction>(value));
                 cast<PHINode>(wide)->addIncoming(
-                    known != nullptr ? known : IRBuilder<>(block->getTerminator()).CreateSExt(value, wide->getType()), block);
+                    known != nullptr ? known
+                                     : IRBuilder<>(block->getTerminator()).CreateSExt(value, wide->getType()),
+                    block);
             }
         }
         // The sign bit is what blends and masked moves look at.
@@ -45,7 +47,8 @@ void widenMasks(Function &function) {
     }
     for (const auto &[mask, wide] : widened)
         if (isa<PHINode>(mask))
-            replaceInstruction(*mask, PoisonValue::get(mask->getType())); // Only other such phis still use it.
+            replaceInstruction(*mask,
+                               PoisonValue::get(mask->getType())); // Only other such phis still use it.
 }
 
 } // namespace nadir::compiler

@@ -14,7 +14,10 @@ using namespace llvm;
 class Access {
 public:
     Access(Lanes &lanes, Instruction &instruction)
-        : lanes_(lanes), b_(lanes.builder()), instruction_(instruction), pointer_(getLoadStorePointerOperand(&instruction)),
+        : lanes_(lanes),
+          b_(lanes.builder()),
+          instruction_(instruction),
+          pointer_(getLoadStorePointerOperand(&instruction)),
           element_(getLoadStoreType(&instruction)->getScalarType()),
           elementBytes_(lanes.layout().getTypeAllocSize(element_)),
           elements_(static_cast<unsigned>(leavesOf(getLoadStoreType(&instruction), lanes.layout()).size())),
@@ -22,7 +25,8 @@ public:
 
     /// Whether vector instructions can do it at all.
     bool isRegular() const {
-        return !instruction_.isAtomic() && !instruction_.isVolatile() && VectorType::isValidElementType(element_) &&
+        return !instruction_.isAtomic() && !instruction_.isVolatile() &&
+               VectorType::isValidElementType(element_) &&
                lanes_.layout().getTypeSizeInBits(element_) == 8 * elementBytes_;
     }
 
@@ -32,7 +36,8 @@ public:
                 return lanes_.inEachLane(instruction_);
             Leaves result;
             for (unsigned i = 0; i < elements_; ++i)
-                result.push_back(b_.CreateMaskedGather(lanes_.vectorOf(element_), addresses(i), alignment_, lanes_.mask()));
+                result.push_back(b_.CreateMaskedGather(lanes_.vectorOf(element_), addresses(i), alignment_,
+                                                       lanes_.mask()));
             return result;
         };
         if (isOnePlace())
@@ -52,7 +57,9 @@ public:
                 b_.CreateMaskedScatter(values[i], addresses(i), alignment_, lanes_.mask());
             return {};
         };
-        return block ? lanes_.choose(mayAccessBlock(), [&] { return storeBlock(values); }, scatter) : scatter();
+        return block ? lanes_.choose(
+                           mayAccessBlock(), [&] { return storeBlock(values); }, scatter)
+                     : scatter();
     }
 
 private:
@@ -63,7 +70,9 @@ private:
     bool isOnePlace() const { return shape().isLinear() && shape().stride == 0; }
 
     /// Elements from one lane's address to the next's.
-    unsigned pitch() const { return static_cast<unsigned>(static_cast<uint64_t>(shape().stride) / elementBytes_); }
+    unsigned pitch() const {
+        return static_cast<unsigned>(static_cast<uint64_t>(shape().stride) / elementBytes_);
+    }
 
     /// Whether the lanes' elements lie close together, in order.
     bool isBlock() const {
@@ -108,15 +117,17 @@ private:
         Leaves result;
         for (unsigned i = 0; i < elements_; ++i) {
             Value *address = b_.CreateConstGEP1_32(element_, lanes_.base(pointer_), i);
-            result.push_back(b_.CreateVectorSplat(lanes_.count(), b_.CreateAlignedLoad(element_, address, alignment_)));
+            result.push_back(
+                b_.CreateVectorSplat(lanes_.count(), b_.CreateAlignedLoad(element_, address, alignment_)));
         }
         return result;
     }
 
     Leaves loadBlock() const {
         const bool full = lanes_.maskIsFull() || !hasMaskedForm();
-        Value *block = b_.CreateMaskedLoad(FixedVectorType::get(element_, lanes_.count() * pitch()), lanes_.base(pointer_),
-                                           alignment_, blockMask(full ? fullMask() : lanes_.mask(), full));
+        Value *block = b_.CreateMaskedLoad(FixedVectorType::get(element_, lanes_.count() * pitch()),
+                                           lanes_.base(pointer_), alignment_,
+                                           blockMask(full ? fullMask() : lanes_.mask(), full));
         Leaves result;
         for (unsigned i = 0; i < elements_; ++i)
             result.push_back(b_.CreateShuffleVector(block, createStrideMask(i, pitch(), lanes_.count())));
@@ -134,8 +145,9 @@ private:
         };
         if (!hasMaskedForm())
             return storeUnder(fullMask());
-        return lanes_.choose(lanes_.target().maskRegisters ? b_.getFalse() : lanes_.allActive(),
-                             [&] { return storeUnder(fullMask()); }, [&] { return storeUnder(lanes_.mask()); });
+        return lanes_.choose(
+            lanes_.target().maskRegisters ? b_.getFalse() : lanes_.allActive(),
+            [&] { return storeUnder(fullMask()); }, [&] { return storeUnder(lanes_.mask()); });
     }
 
     Lanes &lanes_;
@@ -200,7 +212,8 @@ Leaves widenAtomic(Lanes &lanes, AtomicRMWInst &atomic) {
     Value *values = lanes.vector(atomic.getValOperand());
     values = b.CreateSelect(lanes.mask(), values, ConstantInt::get(values->getType(), reduction->identity));
     b.CreateAtomicRMW(atomic.getOperation(), lanes.base(atomic.getPointerOperand()),
-                      createSimpleTargetReduction(b, values, reduction->kind), atomic.getAlign(), atomic.getOrdering());
+                      createSimpleTargetReduction(b, values, reduction->kind), atomic.getAlign(),
+                      atomic.getOrdering());
     return {};
 }
 

@@ -29,8 +29,9 @@ struct Shape {
     Shape meet(Shape other) const {
         if (kind == Kind::Unknown || other.kind == Kind::Unknown)
             return kind == Kind::Unknown ? other : *this;
-        return isLinear() && other.isLinear() && stride == other.stride ? linear(stride, guarded || other.guarded)
-                                                                        : varying();
+        return isLinear() && other.isLinear() && stride == other.stride
+                   ? linear(stride, guarded || other.guarded)
+                   : varying();
     }
 
     bool operator==(const Shape &) const = default;

@@ -20,9 +20,11 @@ public:
             // A block that lanes reach by leaving loops comes after the outermost of them.
             BasicBlock *dominator = divergence_.dominators()[block]->getIDom()->getBlock();
             const Loop *left = nullptr;
-            for (const Loop *loop = loopOf(dominator); loop != nullptr && !loop->contains(block); loop = loop->getParentLoop())
+            for (const Loop *loop = loopOf(dominator); loop != nullptr && !loop->contains(block);
+                 loop = loop->getParentLoop())
                 left = loop;
-            (left != nullptr ? places_[left->getHeader()].afterLoop : places_[dominator].inside).push_back(block);
+            (left != nullptr ? places_[left->getHeader()].afterLoop : places_[dominator].inside)
+                .push_back(block);
         }
     }
 
@@ -61,7 +63,8 @@ private:
     /// Starts the variables of blocks afresh, so that none carries a value around an enclosing loop.
     void declare(ArrayRef<BasicBlock *> blocks) {
         for (BasicBlock *block : blocks) {
-            places_[block].arrivals = declare(Constant::getNullValue(sourceOf(block) == block ? maskType() : b_.getInt1Ty()));
+            places_[block].arrivals =
+                declare(Constant::getNullValue(sourceOf(block) == block ? maskType() : b_.getInt1Ty()));
             for (PHINode &phi : block->phis()) {
                 const Shape shape = lanes_.shape(&phi);
                 Lanes::Form &variables = phis_[&phi];
@@ -69,7 +72,8 @@ private:
                     variables.base = declare(PoisonValue::get(phi.getType()));
                 if (shape.guarded)
                     variables.guard = declare(PoisonValue::get(b_.getInt1Ty()));
-                for (const Leaf &leaf : shape.isExact() ? SmallVector<Leaf>{} : leavesOf(phi.getType(), lanes_.layout()))
+                for (const Leaf &leaf :
+                     shape.isExact() ? SmallVector<Leaf>{} : leavesOf(phi.getType(), lanes_.layout()))
                     variables.leaves.push_back(declare(PoisonValue::get(lanes_.vectorOf(leaf.type))));
             }
         }
@@ -138,9 +142,12 @@ private:
     }
 
     void readPhi(const PHINode &phi) {
-        const auto value = [&](Value *variable) { return variable != nullptr ? read(cast<AllocaInst>(variable)) : nullptr; };
+        const auto value = [&](Value *variable) {
+            return variable != nullptr ? read(cast<AllocaInst>(variable)) : nullptr;
+        };
         const Lanes::Form &variables = phis_[&phi];
-        lanes_.form(&phi) = {value(variables.base), value(variables.guard), to_vector<1>(map_range(variables.leaves, value))};
+        lanes_.form(&phi) = {value(variables.base), value(variables.guard),
+                             to_vector<1>(map_range(variables.leaves, value))};
     }
 
     void emitBranch(BasicBlock *block, const BranchInst &branch) {
@@ -164,7 +171,8 @@ private:
             BasicBlock *target = branch.getSuccessor(arm);
             b_.SetInsertPoint(arms[arm]);
             takeEdge(block, target, mask);
-            const bool emptiesLoop = loop != nullptr && !loop->contains(target) && sourceOf(block) == sourceOf(loop->getHeader());
+            const bool emptiesLoop =
+                loop != nullptr && !loop->contains(target) && sourceOf(block) == sourceOf(loop->getHeader());
             b_.CreateBr(emptiesLoop ? places_[loop->getHeader()].loopEnd : join);
         }
         b_.SetInsertPoint(join);
@@ -186,7 +194,8 @@ private:
                 continue;
             const Leaves values = lanes_.leaves(incoming);
             for (const auto [value, variable] : zip_equal(values, variables.leaves))
-                b_.CreateStore(blend ? b_.CreateSelect(mask, value, read(cast<AllocaInst>(variable))) : value, variable);
+                b_.CreateStore(blend ? b_.CreateSelect(mask, value, read(cast<AllocaInst>(variable))) : value,
+                               variable);
         }
     }
 
@@ -202,7 +211,8 @@ private:
 } // namespace
 
 Function &vectorize(Function &scalar, const Argument &lane, const SimdTarget &target) {
-    Function &vector = *Function::Create(scalar.getFunctionType(), scalar.getLinkage(), "sub_group", scalar.getParent());
+    Function &vector =
+        *Function::Create(scalar.getFunctionType(), scalar.getLinkage(), "sub_group", scalar.getParent());
     vector.copyAttributesFrom(&scalar);
     const Divergence divergence(scalar, lane, target.lanes);
     Lanes lanes(vector, divergence, target);

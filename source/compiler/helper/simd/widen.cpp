@@ -19,18 +19,22 @@ public:
     Leaves visitAtomicRMWInst(AtomicRMWInst &atomic) { return widenAtomic(lanes_, atomic); }
 
     Leaves visitUnaryOperator(UnaryOperator &operation) {
-        return byLeaf(operation, [&](ArrayRef<Value *> in) { return b_.CreateUnOp(operation.getOpcode(), in[0]); });
+        return byLeaf(operation,
+                      [&](ArrayRef<Value *> in) { return b_.CreateUnOp(operation.getOpcode(), in[0]); });
     }
 
     Leaves visitBinaryOperator(BinaryOperator &operation) {
         return byLeaf(operation, [&](ArrayRef<Value *> in) {
-            return operation.isIntDivRem() && !isa<Constant>(in[1]) ? divide(operation.getOpcode(), in[0], in[1])
-                                                                    : b_.CreateBinOp(operation.getOpcode(), in[0], in[1]);
+            return operation.isIntDivRem() && !isa<Constant>(in[1])
+                       ? divide(operation.getOpcode(), in[0], in[1])
+                       : b_.CreateBinOp(operation.getOpcode(), in[0], in[1]);
         });
     }
 
     Leaves visitCmpInst(CmpInst &compare) {
-        return byLeaf(compare, [&](ArrayRef<Value *> in) { return b_.CreateCmp(compare.getPredicate(), in[0], in[1]); });
+        return byLeaf(compare, [&](ArrayRef<Value *> in) {
+            return b_.CreateCmp(compare.getPredicate(), in[0], in[1]);
+        });
     }
 
     Leaves visitFreezeInst(FreezeInst &freeze) {
@@ -49,7 +53,8 @@ public:
         if (leafCount(cast.getSrcTy()) != leafCount(cast.getDestTy()))
             return regroupBits(cast);
         Type *type = lanes_.vectorOf(cast.getType()->getScalarType());
-        return byLeaf(cast, [&](ArrayRef<Value *> in) { return b_.CreateCast(cast.getOpcode(), in[0], type); });
+        return byLeaf(cast,
+                      [&](ArrayRef<Value *> in) { return b_.CreateCast(cast.getOpcode(), in[0], type); });
     }
 
     Leaves visitGetElementPtrInst(GetElementPtrInst &address) {
@@ -58,7 +63,8 @@ public:
         // Uniform operands stay scalar, which is how gather instructions want their base.
         SmallVector<Value *> operands;
         for (Value *operand : address.operands())
-            operands.push_back(lanes_.shape(operand).isUniform() ? lanes_.base(operand) : lanes_.vector(operand));
+            operands.push_back(lanes_.shape(operand).isUniform() ? lanes_.base(operand)
+                                                                 : lanes_.vector(operand));
         return {b_.CreateGEP(address.getSourceElementType(), operands[0], ArrayRef(operands).drop_front())};
     }
 
@@ -83,7 +89,8 @@ public:
         both.append(lanes_.leaves(shuffle.getOperand(1)));
         Leaves result;
         for (const int index : shuffle.getShuffleMask())
-            result.push_back(index < 0 ? PoisonValue::get(both[0]->getType()) : both[static_cast<size_t>(index)]);
+            result.push_back(index < 0 ? PoisonValue::get(both[0]->getType())
+                                       : both[static_cast<size_t>(index)]);
         return result;
     }
 
@@ -95,19 +102,24 @@ public:
 
     Leaves visitInsertValueInst(InsertValueInst &insert) {
         Leaves whole = lanes_.leaves(insert.getAggregateOperand());
-        copy(lanes_.leaves(insert.getInsertedValueOperand()), whole.begin() + firstLeafAt(insert.getType(), insert.getIndices()));
+        copy(lanes_.leaves(insert.getInsertedValueOperand()),
+             whole.begin() + firstLeafAt(insert.getType(), insert.getIndices()));
         return whole;
     }
 
     Leaves visitIntrinsicInst(IntrinsicInst &call) {
         const Intrinsic::ID id = call.getIntrinsicID();
         if (isa<WithOverflowInst>(call) && leafCount(call.getType()) == 2) {
-            Value *both = b_.CreateBinaryIntrinsic(id, lanes_.vector(call.getArgOperand(0)), lanes_.vector(call.getArgOperand(1)));
+            Value *both = b_.CreateBinaryIntrinsic(id, lanes_.vector(call.getArgOperand(0)),
+                                                   lanes_.vector(call.getArgOperand(1)));
             return {b_.CreateExtractValue(both, 0), b_.CreateExtractValue(both, 1)};
         }
-        const auto staysScalar = [&](const Use &use) { return isVectorIntrinsicWithScalarOpAtArg(id, use.getOperandNo()); };
-        if (!isTriviallyVectorizable(id) ||
-            any_of(call.args(), [&](const Use &use) { return staysScalar(use) && !lanes_.shape(use).isUniform(); }))
+        const auto staysScalar = [&](const Use &use) {
+            return isVectorIntrinsicWithScalarOpAtArg(id, use.getOperandNo());
+        };
+        if (!isTriviallyVectorizable(id) || any_of(call.args(), [&](const Use &use) {
+                return staysScalar(use) && !lanes_.shape(use).isUniform();
+            }))
             return visitInstruction(call);
         return byLeaf(call, [&](ArrayRef<Value *> in) {
             SmallVector<Value *> arguments;
@@ -129,7 +141,8 @@ private:
     /// For an operation that treats each element alike. A scalar operand serves for every element.
     Leaves byLeaf(Instruction &instruction, function_ref<Value *(ArrayRef<Value *>)> emit) {
         SmallVector<Leaves> operands;
-        for (Value *operand : isa<CallInst>(instruction) ? cast<CallInst>(instruction).args() : instruction.operands())
+        for (Value *operand :
+             isa<CallInst>(instruction) ? cast<CallInst>(instruction).args() : instruction.operands())
             operands.push_back(lanes_.leaves(operand));
         IRBuilder<>::FastMathFlagGuard restore(b_);
         if (isa<FPMathOperator>(instruction))
@@ -148,17 +161,20 @@ private:
         if (const auto *known = dyn_cast<ConstantInt>(index))
             return known->equalsInt(position) ? there : elsewhere;
         Value *indices = b_.CreateZExtOrTrunc(lanes_.vector(index), lanes_.vectorOf(b_.getInt32Ty()));
-        return b_.CreateSelect(b_.CreateICmpEQ(indices, ConstantInt::get(indices->getType(), position)), there, elsewhere);
+        return b_.CreateSelect(b_.CreateICmpEQ(indices, ConstantInt::get(indices->getType(), position)),
+                               there, elsewhere);
     }
 
     Value *divide(Instruction::BinaryOps opcode, Value *dividend, Value *divisor) {
         Type *type = divisor->getType();
         if (type->getScalarSizeInBits() > 32) // An inactive lane may hold anything.
-            return b_.CreateBinOp(opcode, dividend, b_.CreateSelect(lanes_.mask(), divisor, ConstantInt::get(type, 1)));
+            return b_.CreateBinOp(opcode, dividend,
+                                  b_.CreateSelect(lanes_.mask(), divisor, ConstantInt::get(type, 1)));
         // There is no vector division of integers, but that of doubles is exact for these.
         const bool isSigned = opcode == Instruction::SDiv || opcode == Instruction::SRem;
         const auto toReal = [&](Value *value) {
-            return b_.CreateCast(isSigned ? Instruction::SIToFP : Instruction::UIToFP, value, lanes_.vectorOf(b_.getDoubleTy()));
+            return b_.CreateCast(isSigned ? Instruction::SIToFP : Instruction::UIToFP, value,
+                                 lanes_.vectorOf(b_.getDoubleTy()));
         };
         Value *quotient = b_.CreateCast(isSigned ? Instruction::FPToSI : Instruction::FPToUI,
                                         b_.CreateFDiv(toReal(dividend), toReal(divisor)), type);
@@ -180,7 +196,8 @@ private:
         for (uint64_t bit = 0; bit < from * source.size(); bit += to) {
             Value *value = b_.CreateZExtOrTrunc(b_.CreateLShr(source[bit / from], bit % from), integers);
             for (uint64_t part = from; part < to; part += from)
-                value = b_.CreateOr(value, b_.CreateShl(b_.CreateZExt(source[(bit + part) / from], integers), part));
+                value = b_.CreateOr(value,
+                                    b_.CreateShl(b_.CreateZExt(source[(bit + part) / from], integers), part));
             result.push_back(b_.CreateBitCast(value, lanes_.vectorOf(cast.getDestTy()->getScalarType())));
         }
         return result;
@@ -198,15 +215,18 @@ void emitLinear(Lanes &lanes, Instruction &instruction, Lanes::Form &form) {
     first->dropPoisonGeneratingAnnotations();
     first->dropUBImplyingAttrsAndMetadata();
     form.base = first;
-    if (const auto *disjoint = dyn_cast<PossiblyDisjointInst>(&instruction); disjoint != nullptr && disjoint->isDisjoint())
+    if (const auto *disjoint = dyn_cast<PossiblyDisjointInst>(&instruction);
+        disjoint != nullptr && disjoint->isDisjoint())
         form.base = b.CreateAdd(first->getOperand(0), first->getOperand(1));
     if (!lanes.shape(&instruction).guarded)
         return;
 
     const LinearRule rule = lanes.divergence().ruleFor(instruction);
-    form.guard = rule.condition == LinearRule::Condition::None
-                     ? b.getTrue()
-                     : testLinearRule(b, rule, *first, lanes.shape(instruction.getOperand(rule.operand)).stride, lanes.count());
+    form.guard =
+        rule.condition == LinearRule::Condition::None
+            ? b.getTrue()
+            : testLinearRule(b, rule, *first, lanes.shape(instruction.getOperand(rule.operand)).stride,
+                             lanes.count());
     for (const Value *operand : instruction.operands())
         if (lanes.shape(operand).guarded)
             form.guard = b.CreateAnd(form.guard, lanes.guard(operand));

@@ -51,7 +51,8 @@ private:
         for (const size_t column : {1, 2, 3, 6, 7}) {
             const auto ticks = column < fields.size() ? parseNumber<uint64_t>(fields[column]) : std::nullopt;
             if (!ticks)
-                fail(ZE_RESULT_ERROR_UNKNOWN, "the line of CPU {} in {} is garbled", known->first, quote(file_.native()));
+                fail(ZE_RESULT_ERROR_UNKNOWN, "the line of CPU {} in {} is garbled", known->first,
+                     quote(file_.native()));
             busy += *ticks;
         }
         known->second = std::max(known->second, busy);

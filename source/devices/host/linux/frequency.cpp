@@ -20,7 +20,8 @@ public:
 
     zes_freq_state_t state() override {
         const std::vector<double> clocks = readMhz("scaling_cur_freq");
-        const double mean = std::accumulate(clocks.begin(), clocks.end(), 0.0) / static_cast<double>(clocks.size());
+        const double mean =
+            std::accumulate(clocks.begin(), clocks.end(), 0.0) / static_cast<double>(clocks.size());
         return {.currentVoltage = -1, .request = -1, .tdp = -1, .efficient = -1, .actual = mean};
     }
 
@@ -43,7 +44,8 @@ private:
 
 } // namespace
 
-backend::Sensors<backend::FrequencySensor> findFrequencies(const fs::path &root, std::span<const unsigned> cpus) {
+backend::Sensors<backend::FrequencySensor> findFrequencies(const fs::path &root,
+                                                           std::span<const unsigned> cpus) {
     std::vector<fs::path> folders;
     uint64_t lowest = UINT64_MAX;
     uint64_t highest = 0;
@@ -60,7 +62,8 @@ backend::Sensors<backend::FrequencySensor> findFrequencies(const fs::path &root,
     backend::Sensors<backend::FrequencySensor> sensors;
     if (!folders.empty())
         sensors.push_back(std::make_unique<CpuFrequency>(
-            std::move(folders), zes_freq_range_t{static_cast<double>(lowest) / 1000, static_cast<double>(highest) / 1000}));
+            std::move(folders),
+            zes_freq_range_t{static_cast<double>(lowest) / 1000, static_cast<double>(highest) / 1000}));
     return sensors;
 }
 

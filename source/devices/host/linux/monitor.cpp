@@ -29,16 +29,21 @@ private:
 
 class HostMonitor final : public backend::Monitor {
 public:
-    HostMonitor(os::Processor processor, fs::path root) : processor_(std::move(processor)), root_(std::move(root)) {}
+    HostMonitor(os::Processor processor, fs::path root)
+        : processor_(std::move(processor)), root_(std::move(root)) {}
 
-    backend::Nameplate nameplate() override { return {.vendor = processor_.vendor, .model = processor_.model}; }
+    backend::Nameplate nameplate() override {
+        return {.vendor = processor_.vendor, .model = processor_.model};
+    }
 
     Sensors<backend::MemorySensor> findMemory() override {
         Sensors<backend::MemorySensor> sensors;
         sensors.push_back(std::make_unique<SystemMemory>());
         return sensors;
     }
-    Sensors<backend::EngineSensor> findEngines() override { return host::findEngines(root_, processor_.cpus); }
+    Sensors<backend::EngineSensor> findEngines() override {
+        return host::findEngines(root_, processor_.cpus);
+    }
     Sensors<backend::FrequencySensor> findFrequencies() override {
         return host::findFrequencies(root_, processor_.cpus);
     }

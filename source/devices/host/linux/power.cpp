@@ -12,17 +12,21 @@ class RaplEnergy final : public backend::PowerSensor {
 public:
     RaplEnergy(zes_power_domain_t domain, const std::vector<fs::path> &folders) : domain_(domain) {
         for (const fs::path &folder : folders)
-            zones_.push_back({folder / "energy_uj", os::probeNumber(folder / "max_energy_range_uj").value_or(0)});
+            zones_.push_back(
+                {folder / "energy_uj", os::probeNumber(folder / "max_energy_range_uj").value_or(0)});
     }
 
-    zes_power_properties_t properties() const override { return {.defaultLimit = -1, .minLimit = -1, .maxLimit = -1}; }
+    zes_power_properties_t properties() const override {
+        return {.defaultLimit = -1, .minLimit = -1, .maxLimit = -1};
+    }
     zes_power_domain_t domain() const override { return domain_; }
 
     zes_power_energy_counter_t energy() override {
         const std::lock_guard lock(mutex_);
         for (Zone &zone : zones_) {
             const auto now = static_cast<uint64_t>(os::readNumber(zone.counter));
-            totalMicrojoules_ += now >= zone.last ? now - zone.last : std::max(zone.range, zone.last) - zone.last + now;
+            totalMicrojoules_ +=
+                now >= zone.last ? now - zone.last : std::max(zone.range, zone.last) - zone.last + now;
             zone.last = now;
         }
         return {totalMicrojoules_, microsecondsNow()};
@@ -50,8 +54,9 @@ backend::Sensors<backend::PowerSensor> findPower(const fs::path &root) {
     const auto zones = os::listDirectory(root / "sys/class/powercap", "intel-rapl:");
     const auto offer = [&](zes_power_domain_t domain, std::string_view nameStart) {
         std::vector<fs::path> folders;
-        std::ranges::copy_if(zones, std::back_inserter(folders),
-                             [&](const fs::path &zone) { return os::probeText(zone / "name").starts_with(nameStart); });
+        std::ranges::copy_if(zones, std::back_inserter(folders), [&](const fs::path &zone) {
+            return os::probeText(zone / "name").starts_with(nameStart);
+        });
         if (!folders.empty())
             sensors.push_back(std::make_unique<RaplEnergy>(domain, folders));
     };

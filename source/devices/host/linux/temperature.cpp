@@ -27,7 +27,8 @@ std::vector<std::string> findLabelled(const fs::path &chip, std::string_view lab
     constexpr std::string_view suffix = "_label";
     std::vector<std::string> channels;
     for (const fs::path &file : os::listDirectory(chip, "temp"))
-        if (const std::string &name = file.native(); name.ends_with(suffix) && os::probeText(file).starts_with(labelStart))
+        if (const std::string &name = file.native();
+            name.ends_with(suffix) && os::probeText(file).starts_with(labelStart))
             channels.push_back(name.substr(0, name.size() - suffix.size()));
     return channels;
 }
@@ -37,7 +38,8 @@ class CpuTemperature final : public backend::TemperatureSensor {
 public:
     explicit CpuTemperature(std::vector<std::string> channels)
         : channels_(std::move(channels)),
-          criticalCelsius_(static_cast<double>(os::probeNumber(channels_.front() + "_crit").value_or(0)) / 1000) {}
+          criticalCelsius_(static_cast<double>(os::probeNumber(channels_.front() + "_crit").value_or(0)) /
+                           1000) {}
 
     zes_temp_properties_t properties() const override {
         return {.type = ZES_TEMP_SENSORS_GLOBAL, .maxTemperature = criticalCelsius_};
