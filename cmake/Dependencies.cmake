@@ -26,6 +26,8 @@ target_include_directories(level_zero_headers INTERFACE "${PROJECT_SOURCE_DIR}/i
 # The kernel's interfaces to Intel GPUs. Debian 12's headers lack xe. The rest of that package comes last in
 # the search, for the few headers that these need and the system lacks.
 find_path(NADIR_DRM_INCLUDE xe_drm.h HINTS "${NADIR_DEPS}/kernel-headers/usr/include" PATH_SUFFIXES drm REQUIRED)
+find_library(NADIR_LIBDRM drm REQUIRED)
+find_library(NADIR_LIBUDEV udev REQUIRED)
 add_library(drm_headers INTERFACE)
 target_include_directories(drm_headers SYSTEM INTERFACE "${NADIR_DRM_INCLUDE}")
 target_compile_options(drm_headers INTERFACE "-idirafter${NADIR_DRM_INCLUDE}/..")

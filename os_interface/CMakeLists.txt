@@ -1,13 +1,19 @@
 add_library(nadir_os STATIC
+    linux/attribute.cpp
     linux/cgroup.cpp
     linux/child.cpp
     linux/clock.cpp
     linux/descriptor.cpp
+    linux/drm_clients.cpp
+    linux/drm_file.cpp
     linux/files.cpp
+    linux/generic_netlink.cpp
     linux/machine.cpp
     linux/memory.cpp
+    linux/pmu.cpp
     linux/process.cpp
     linux/sysfs.cpp
-    linux/thread.cpp)
+    linux/thread.cpp
+    linux/udev.cpp)
 target_include_directories(nadir_os PUBLIC "${PROJECT_SOURCE_DIR}")
-target_link_libraries(nadir_os PUBLIC nadir_base Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(nadir_os PUBLIC nadir_base Threads::Threads ${CMAKE_DL_LIBS} PRIVATE drm_headers "${NADIR_LIBDRM}" "${NADIR_LIBUDEV}")

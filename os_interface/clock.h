@@ -20,4 +20,10 @@ inline Deadline deadlineAfter(uint64_t nanoseconds) {
 /// The clock of Level Zero's host timestamps: monotonic, and never slewed.
 std::chrono::nanoseconds rawMonotonicTime();
 
+/// The same clock, for the timestamps of Sysman's counters.
+inline uint64_t microsecondsNow() {
+    return static_cast<uint64_t>(
+        std::chrono::duration_cast<std::chrono::microseconds>(rawMonotonicTime()).count());
+}
+
 } // namespace nadir::os

@@ -8,8 +8,9 @@
 
 namespace nadir::os {
 
-/// Starts a detached thread that may run on `cpus`. It takes none of the application's signals, and has
-/// the default floating-point mode whatever the caller's is. `body` must not throw.
+/// Starts a detached thread that may run on `cpus`, or with none where its creator may. It takes none of the
+/// application's signals, and has the default floating-point mode whatever the caller's is. `body` must not
+/// throw.
 void startThread(const char *name, std::span<const unsigned> cpus, std::function<void()> body);
 
 /// Sleeps while `word` holds `expected`, until woken or until the deadline. It may return early.

@@ -38,8 +38,34 @@ add_library(nadir_devices STATIC
     devices/host/program.cpp
     devices/host/queue.cpp
     devices/host/thread_pool.cpp
+    devices/intel/description.cpp
+    devices/intel/linux/activity.cpp
+    devices/intel/linux/backend.cpp
+    devices/intel/linux/card.cpp
+    devices/intel/linux/clients.cpp
+    devices/intel/linux/engines.cpp
+    devices/intel/linux/fans.cpp
+    devices/intel/linux/firmware.cpp
+    devices/intel/linux/frequency.cpp
+    devices/intel/linux/hwmon.cpp
+    devices/intel/linux/i915.cpp
+    devices/intel/linux/memory.cpp
+    devices/intel/linux/monitor.cpp
+    devices/intel/linux/pci.cpp
+    devices/intel/linux/performance.cpp
+    devices/intel/linux/power.cpp
+    devices/intel/linux/ras.cpp
+    devices/intel/linux/reading.cpp
+    devices/intel/linux/reset.cpp
+    devices/intel/linux/scheduler.cpp
+    devices/intel/linux/standby.cpp
+    devices/intel/linux/telemetry.cpp
+    devices/intel/linux/temperature.cpp
+    devices/intel/linux/xe.cpp
+    devices/intel/products.cpp
+    devices/intel/telemetry_layouts.cpp
     devices/registry.cpp)
-target_link_libraries(nadir_devices PUBLIC nadir_backend nadir_compiler_client)
+target_link_libraries(nadir_devices PUBLIC nadir_backend nadir_compiler_client PRIVATE drm_headers)
 
 # The generator looks through these for the entry points that they define.
 set(implementations
@@ -62,11 +88,21 @@ set(implementations
     sysman/absent_domains.cpp
     sysman/device.cpp
     sysman/driver.cpp
+    sysman/ecc.cpp
     sysman/engine.cpp
+    sysman/events.cpp
+    sysman/fan.cpp
+    sysman/firmware.cpp
     sysman/frequency.cpp
     sysman/memory.cpp
+    sysman/pci.cpp
+    sysman/performance.cpp
     sysman/power.cpp
-    sysman/temperature.cpp)
+    sysman/ras.cpp
+    sysman/scheduler.cpp
+    sysman/standby.cpp
+    sysman/temperature.cpp
+    sysman/virtual_function.cpp)
 
 set(generated "${PROJECT_BINARY_DIR}/generated")
 set(thunks ze_thunks.cpp zet_thunks.cpp zes_thunks.cpp zer_thunks.cpp)

@@ -19,6 +19,11 @@ ze_result_t resultFor(int error) {
     case ENODATA:
     case EBUSY:
         return ZE_RESULT_ERROR_NOT_AVAILABLE;
+    case EINVAL:
+    case ERANGE:
+        return ZE_RESULT_ERROR_INVALID_ARGUMENT;
+    case EOPNOTSUPP:
+        return ZE_RESULT_ERROR_UNSUPPORTED_FEATURE;
     case ENOMEM:
     case EAGAIN:
     case EMFILE:

@@ -10,6 +10,10 @@
 
 namespace nadir::os {
 
+bool exists(const std::filesystem::path &path) {
+    return !path.empty() && access(path.c_str(), F_OK) == 0;
+}
+
 std::string probeText(const std::filesystem::path &file) {
     // Most probes miss, and a miss need not cost an exception.
     if (faccessat(AT_FDCWD, file.c_str(), R_OK, AT_EACCESS) != 0)
@@ -25,8 +29,15 @@ std::optional<uint64_t> probeNumber(const std::filesystem::path &file) {
     return parseNumber<uint64_t>(probeText(file));
 }
 
+std::optional<uint32_t> probeHex(const std::filesystem::path &file) {
+    return parseHex<uint32_t>(probeText(file));
+}
+
 int64_t readNumber(const std::filesystem::path &file) {
-    const std::string contents = readFile(file);
+    return requireNumber(readFile(file), file);
+}
+
+int64_t requireNumber(std::string_view contents, const std::filesystem::path &file) {
     const auto number = parseNumber<int64_t>(contents);
     if (!number)
         fail(ZE_RESULT_ERROR_UNKNOWN, "{} holds {}, which is not a number", quote(file.native()),

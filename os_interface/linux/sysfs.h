@@ -10,12 +10,18 @@
 
 namespace nadir::os {
 
+/// False for an empty path.
+bool exists(const std::filesystem::path &path);
+
 /// A file's text, trimmed; empty if it is missing or unreadable. For discovery, where absence is normal.
 std::string probeText(const std::filesystem::path &file);
 std::optional<uint64_t> probeNumber(const std::filesystem::path &file);
+std::optional<uint32_t> probeHex(const std::filesystem::path &file);
 
 /// A file that holds one integer. Throws an Error if it is unreadable or garbled.
 int64_t readNumber(const std::filesystem::path &file);
+/// The same for contents that have been read already.
+int64_t requireNumber(std::string_view contents, const std::filesystem::path &file);
 
 /// The entries of a folder whose names start with `prefix`, sorted. None if the folder is missing.
 std::vector<std::filesystem::path> listDirectory(const std::filesystem::path &folder,

@@ -19,11 +19,18 @@ CLASSES = {
     "ze_kernel_handle_t": ("core::Kernel", "core/kernel.h"),
     "zes_driver_handle_t": ("sysman::Driver", "sysman/driver.h"),
     "zes_device_handle_t": ("sysman::Device", "sysman/device.h"),
-    "zes_mem_handle_t": ("sysman::Memory", "sysman/device.h"),
-    "zes_engine_handle_t": ("sysman::Engine", "sysman/device.h"),
-    "zes_freq_handle_t": ("sysman::Frequency", "sysman/device.h"),
-    "zes_temp_handle_t": ("sysman::Temperature", "sysman/device.h"),
-    "zes_pwr_handle_t": ("sysman::Power", "sysman/device.h"),
+    "zes_mem_handle_t": ("sysman::Memory", "sysman/resources.h"),
+    "zes_engine_handle_t": ("sysman::Engine", "sysman/resources.h"),
+    "zes_freq_handle_t": ("sysman::Frequency", "sysman/resources.h"),
+    "zes_temp_handle_t": ("sysman::Temperature", "sysman/resources.h"),
+    "zes_pwr_handle_t": ("sysman::Power", "sysman/resources.h"),
+    "zes_fan_handle_t": ("sysman::Fan", "sysman/resources.h"),
+    "zes_sched_handle_t": ("sysman::Scheduler", "sysman/resources.h"),
+    "zes_standby_handle_t": ("sysman::Standby", "sysman/resources.h"),
+    "zes_perf_handle_t": ("sysman::Performance", "sysman/resources.h"),
+    "zes_ras_handle_t": ("sysman::ErrorSet", "sysman/resources.h"),
+    "zes_firmware_handle_t": ("sysman::Firmware", "sysman/resources.h"),
+    "zes_vf_handle_t": ("sysman::VirtualFunction", "sysman/resources.h"),
 }
 
 # What a function that returns no result code gives back when it fails.
@@ -54,8 +61,10 @@ def _is_null_checked(function: Function, parameter: Parameter) -> bool:
 def _bind(function: Function, parameter: Parameter) -> tuple[str, str]:
     """The type that the implementation takes, and the expression that the thunk passes."""
     name = parameter.name
-    if parameter.type in CLASSES:
-        class_name = CLASSES[parameter.type][0]
+    # A few Sysman functions name the core's type for the driver, and are given either handle.
+    handle = "zes_driver_handle_t" if (function.name[:3], name) == ("zes", "hDriver") else parameter.type
+    if handle in CLASSES:
+        class_name = CLASSES[handle][0]
         if parameter.optional:
             return f"{class_name} *", f'fromOptionalHandle<{class_name}>({name}, "{name}")'
         return f"{class_name} &", f'fromHandle<{class_name}>({name}, "{name}")'

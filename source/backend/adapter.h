@@ -10,7 +10,7 @@ namespace nadir::backend {
 
 /// A device's fixed facts, in the specification's structures, with `stype` and `pNext` left empty.
 struct Description {
-    /// `timerResolution` is in ticks a second.
+    /// `timerResolution` is in ticks a second, or 0 if that is not known.
     ze_device_properties_t device{};
     ze_device_compute_properties_t compute{};
     ze_device_module_properties_t module{};
@@ -21,6 +21,10 @@ struct Description {
     std::vector<ze_device_cache_properties_t> caches;
     std::vector<ze_device_vector_width_properties_ext_t> vectorWidths;
     std::optional<ze_pci_ext_properties_t> pci;
+    /// Less than the topology's product where sub-slices or slices differ.
+    uint32_t euCount = 0;
+    /// 0 for what is not an Intel GPU.
+    uint32_t ipVersion = 0;
 };
 
 /// One physical device, or one part of it. Finding it is cheap: contexts, threads and compilers wait for
@@ -31,6 +35,8 @@ public:
 
     virtual const Description &description() const = 0;
     virtual std::vector<Adapter *> parts() { return {}; }
+    /// Throws DEVICE_LOST if the device is gone, or takes no more work.
+    virtual void checkHealth() {}
 
     virtual std::unique_ptr<Device> openDevice() = 0;
     /// Called on whole devices only; their sensors say which part they are on.

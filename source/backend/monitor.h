@@ -1,58 +1,12 @@
-// Sysman's view of a device. A back end offers the sensors that it truly has.
-//
-// Any thread may call anything. Properties never change. A reading that cannot be had is an Error, never a
-// zero; it fails that call alone. Units are the specification's, and `stype` and `pNext` are left empty.
+// Sysman's view of a device. A back end offers what it truly has, on the terms of sensors.h.
 #pragma once
 
-#include <level_zero/zes_api.h>
+#include "backend/sensors.h"
 
-#include <memory>
+#include <functional>
 #include <string>
-#include <vector>
 
 namespace nadir::backend {
-
-class MemorySensor {
-public:
-    virtual ~MemorySensor() = default;
-    virtual zes_mem_properties_t properties() const = 0;
-    virtual zes_mem_state_t state() = 0;
-};
-
-class EngineSensor {
-public:
-    virtual ~EngineSensor() = default;
-    virtual zes_engine_properties_t properties() const = 0;
-    /// In microseconds. Neither counter ever falls.
-    virtual zes_engine_stats_t activity() = 0;
-};
-
-class FrequencySensor {
-public:
-    virtual ~FrequencySensor() = default;
-    virtual zes_freq_properties_t properties() const = 0;
-    virtual zes_freq_state_t state() = 0;
-    virtual zes_freq_range_t range() = 0;
-};
-
-class TemperatureSensor {
-public:
-    virtual ~TemperatureSensor() = default;
-    virtual zes_temp_properties_t properties() const = 0;
-    virtual double celsius() = 0;
-};
-
-class PowerSensor {
-public:
-    virtual ~PowerSensor() = default;
-    virtual zes_power_properties_t properties() const = 0;
-    virtual zes_power_domain_t domain() const = 0;
-    /// In microjoules and microseconds. It never falls, even where the hardware's counter wraps.
-    virtual zes_power_energy_counter_t energy() = 0;
-};
-
-template <class Sensor>
-using Sensors = std::vector<std::unique_ptr<Sensor>>;
 
 /// Empty where unknown.
 struct Nameplate {
@@ -63,17 +17,44 @@ struct Nameplate {
     std::string boardNumber;
 };
 
+class PciLink : public Sensor<zes_pci_properties_t> {
+public:
+    virtual zes_pci_state_t state() = 0;
+    virtual std::vector<zes_pci_bar_properties_1_2_t> bars() = 0;
+    virtual zes_pci_stats_t statistics() = 0;
+};
+
 /// Finds a device's sensors. Each domain is asked for when the application first wants it.
 class Monitor {
 public:
     virtual ~Monitor() = default;
 
     virtual Nameplate nameplate() = 0;
+    virtual bool isWedged() { return false; }
+    virtual zes_device_ecc_state_t ecc() { failLacking("way to learn its ECC state"); }
+    /// Each process once.
+    virtual std::vector<zes_process_state_t> processes() { failLacking("list of processes"); }
+    /// With no `type`, in whichever way the system prefers. `force` kills the processes that use the device.
+    virtual void reset(std::optional<zes_reset_type_t> /*type*/, bool /*force*/) { failLacking("reset"); }
+
+    /// Gets the events that have just happened, on any thread. It must not throw.
+    using Listener = std::function<void(zes_event_type_flags_t)>;
+    /// Called until it first succeeds. The listener lives as long as the process.
+    virtual void watch(const Listener &) { failLacking("events"); }
+
+    virtual std::unique_ptr<PciLink> findPciLink() { failLacking("PCI link"); }
     virtual Sensors<MemorySensor> findMemory() { return {}; }
     virtual Sensors<EngineSensor> findEngines() { return {}; }
     virtual Sensors<FrequencySensor> findFrequencies() { return {}; }
     virtual Sensors<TemperatureSensor> findTemperatures() { return {}; }
     virtual Sensors<PowerSensor> findPower() { return {}; }
+    virtual Sensors<FanSensor> findFans() { return {}; }
+    virtual Sensors<Scheduler> findSchedulers() { return {}; }
+    virtual Sensors<StandbyControl> findStandby() { return {}; }
+    virtual Sensors<PerformanceControl> findPerformance() { return {}; }
+    virtual Sensors<ErrorCounters> findErrorCounters() { return {}; }
+    virtual Sensors<Firmware> findFirmware() { return {}; }
+    virtual Sensors<VirtualFunction> findVirtualFunctions() { return {}; }
 };
 
 } // namespace nadir::backend

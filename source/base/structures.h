@@ -61,6 +61,11 @@ void enumerateStructures(uint32_t &count, Structure *slots, const Items &items) 
     enumerate(count, slots, items, [](Structure &slot, const Structure &item) { fillOutput(slot, item); });
 }
 
+template <class Value, class Items>
+void enumerateValues(uint32_t &count, Value *slots, const Items &items) {
+    enumerate(count, slots, items, [](Value &slot, const Value &item) { slot = item; });
+}
+
 /// `objects` holds pointers.
 template <class Handle, class Objects>
 void enumerateHandles(uint32_t &count, Handle *slots, const Objects &objects) {

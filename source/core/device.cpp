@@ -26,7 +26,7 @@ const ze_command_queue_group_properties_t &Device::queueGroup(uint32_t ordinal) 
 
 void Device::getProperties(ze_device_properties_t &properties) const {
     fillOutput(properties, description().device);
-    if (properties.stype != ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2)
+    if (properties.stype != ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 && properties.timerResolution != 0)
         properties.timerResolution = std::nano::den / properties.timerResolution;
 }
 
@@ -68,7 +68,7 @@ void zeDeviceGetRootDevice(Device &device, ze_device_handle_t &root) {
 }
 
 void zeDeviceGetStatus(Device &device) {
-    device.backend();
+    device.adapter().checkHealth();
 }
 
 void zeDeviceSynchronize(Device &device) {

@@ -9,8 +9,10 @@ namespace nadir::core {
 void zeDeviceGetProperties(Device &device, ze_device_properties_t &properties) {
     device.getProperties(properties);
     fillExtension<ze_eu_count_ext_t>(properties.pNext, ZE_STRUCTURE_TYPE_EU_COUNT_EXT,
-                                     {.numTotalEUs = properties.numSlices * properties.numSubslicesPerSlice *
-                                                     properties.numEUsPerSubslice});
+                                     {.numTotalEUs = device.description().euCount});
+    if (auto *version = findInChain<ze_device_ip_version_ext_t>(properties.pNext,
+                                                                ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT))
+        version->ipVersion = device.description().ipVersion;
 }
 
 void zeDeviceGetComputeProperties(Device &device, ze_device_compute_properties_t &properties) {

@@ -12,6 +12,8 @@ namespace {
 
 constexpr auto extensions = std::to_array<ze_driver_extension_properties_t>({
     {ZE_DRIVER_DDI_HANDLES_EXT_NAME, ZE_DRIVER_DDI_HANDLES_EXT_VERSION_1_1},
+    {ZE_DEVICE_IP_VERSION_EXT_NAME, ZE_DEVICE_IP_VERSION_VERSION_1_0},
+    {ZE_PCI_PROPERTIES_EXT_NAME, ZE_PCI_PROPERTIES_EXT_VERSION_1_0},
     {ZE_DEVICE_VECTOR_SIZES_EXT_NAME, ZE_DEVICE_VECTOR_SIZES_EXT_VERSION_1_0},
     {ZE_EU_COUNT_EXT_NAME, ZE_EU_COUNT_EXT_VERSION_1_0},
     {ZE_FLOAT_ATOMICS_EXT_NAME, ZE_FLOAT_ATOMICS_EXT_VERSION_1_0},
@@ -50,7 +52,7 @@ void zeDriverGetIpcProperties(Driver &, ze_driver_ipc_properties_t &properties) 
 }
 
 void zeDriverGetExtensionProperties(Driver &, uint32_t &count, ze_driver_extension_properties_t *properties) {
-    enumerate(count, properties, extensions, [](auto &slot, const auto &extension) { slot = extension; });
+    enumerateValues(count, properties, extensions);
 }
 
 void zeDriverGetExtensionFunctionAddress(Driver &, const char *name, void *&address) {

@@ -1,21 +1,37 @@
 #include "backend/registry.h"
 
+#include "base/log.h"
 #include "devices/host/backend.h"
+#include "devices/intel/backend.h"
 
 #include <array>
 
 namespace nadir::backend {
 
 std::vector<std::unique_ptr<Backend>> openBackends(const Settings &settings) {
-    // The GPU names are accepted, and find no device: this build has no back end for them.
+    // "nvidia" is accepted, and finds no device: this build has no back end for it.
     constexpr std::array<std::string_view, 3> names{"host", "intel", "nvidia"};
-    std::vector<std::unique_ptr<Backend>> backends;
     for (const std::string &name : settings.backends)
-        if (names[chooseSetting("NADIR_BACKENDS", name, names)] == "host")
+        chooseSetting("NADIR_BACKENDS", name, names);
+    // Programs take the first device, and only the host runs kernels.
+    const std::vector<std::string> byDefault{"host", "intel"};
+
+    std::vector<std::unique_ptr<Backend>> backends;
+    std::optional<Error> failure;
+    for (const std::string &name : settings.backends.empty() ? byDefault : settings.backends) {
+        if (name == "host")
             backends.push_back(host::openBackend(settings));
-    // Unless it is asked for, the host stands in only where no GPU can run kernels.
-    if (settings.backends.empty())
-        backends.push_back(host::openBackend(settings));
+        try {
+            if (auto gpus = name == "intel" ? intel::openBackend() : nullptr)
+                backends.push_back(std::move(gpus));
+        } catch (const Error &error) {
+            failure = error;
+        }
+    }
+    if (failure && backends.empty())
+        throw Error(*failure);
+    if (failure)
+        log(LogLevel::Warning, failure->what());
     return backends;
 }
 

@@ -13,14 +13,6 @@ void zesDeviceEnumFabricPorts(Device &, uint32_t &count, zes_fabric_port_handle_
     count = 0;
 }
 
-void zesDeviceEnumFans(Device &, uint32_t &count, zes_fan_handle_t *) {
-    count = 0;
-}
-
-void zesDeviceEnumFirmwares(Device &, uint32_t &count, zes_firmware_handle_t *) {
-    count = 0;
-}
-
 void zesDeviceEnumLeds(Device &, uint32_t &count, zes_led_handle_t *) {
     count = 0;
 }
@@ -29,23 +21,7 @@ void zesDeviceEnumOverclockDomains(Device &, uint32_t &count, zes_overclock_hand
     count = 0;
 }
 
-void zesDeviceEnumPerformanceFactorDomains(Device &, uint32_t &count, zes_perf_handle_t *) {
-    count = 0;
-}
-
 void zesDeviceEnumPsus(Device &, uint32_t &count, zes_psu_handle_t *) {
-    count = 0;
-}
-
-void zesDeviceEnumRasErrorSets(Device &, uint32_t &count, zes_ras_handle_t *) {
-    count = 0;
-}
-
-void zesDeviceEnumSchedulers(Device &, uint32_t &count, zes_sched_handle_t *) {
-    count = 0;
-}
-
-void zesDeviceEnumStandbyDomains(Device &, uint32_t &count, zes_standby_handle_t *) {
     count = 0;
 }
 

@@ -48,8 +48,31 @@ void zesDeviceGetProperties(Device &device, zes_device_properties_t &properties)
                                                 .flags = properties.core.flags});
 }
 
-void zesDeviceGetState(Device &, zes_device_state_t &state) {
-    fillOutput(state, {.reset = 0, .repaired = ZES_REPAIR_STATUS_UNSUPPORTED});
+void zesDeviceGetState(Device &device, zes_device_state_t &state) {
+    const bool wedged = device.monitor().isWedged();
+    fillOutput(state, {.reset = wedged ? zes_reset_reason_flags_t{ZES_RESET_REASON_FLAG_WEDGED} : 0,
+                       .repaired = ZES_REPAIR_STATUS_UNSUPPORTED});
+    if (auto *more = findInChain<zes_device_ext_state_t>(const_cast<void *>(state.pNext),
+                                                         ZES_STRUCTURE_TYPE_DEVICE_EXT_STATE))
+        more->flags = wedged ? ZES_DEVICE_STATE_EXT_FLAG_WEDGED : ZES_DEVICE_STATE_EXT_FLAG_NORMAL;
+}
+
+void zesDeviceReset(Device &device, ze_bool_t force) {
+    device.monitor().reset(std::nullopt, force != 0);
+}
+
+void zesDeviceResetExt(Device &device, zes_reset_properties_t &properties) {
+    device.monitor().reset(properties.resetType, properties.force != 0);
+}
+
+void zesDeviceProcessesGetState(Device &device, uint32_t &count, zes_process_state_t *slots) {
+    const std::vector<zes_process_state_t> processes = device.monitor().processes();
+    const uint32_t room = count;
+    enumerateStructures(count, slots, processes);
+    if (count < processes.size()) {
+        count = static_cast<uint32_t>(processes.size());
+        fail(ZE_RESULT_ERROR_INVALID_SIZE, "*pCount is {}, but {} processes use the device", room, count);
+    }
 }
 
 void zesDeviceGetSubDevicePropertiesExp(Device &device, uint32_t &count,

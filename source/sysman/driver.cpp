@@ -17,6 +17,10 @@ struct Drivers {
 constexpr auto extensions = std::to_array<zes_driver_extension_properties_t>({
     {ZES_SYSMAN_DEVICE_MAPPING_EXP_NAME, ZES_SYSMAN_DEVICE_MAPPING_EXP_VERSION_1_0},
     {ZES_POWER_DOMAIN_PROPERTIES_EXP_NAME, ZES_POWER_DOMAIN_PROPERTIES_EXP_VERSION_1_0},
+    {ZES_POWER_LIMITS_EXT_NAME, ZES_POWER_LIMITS_EXT_VERSION_1_0},
+    {ZES_ENGINE_ACTIVITY_EXT_NAME, ZES_ENGINE_ACTIVITY_EXT_VERSION_1_0},
+    {ZES_RAS_GET_STATE_EXP_NAME, ZES_RAS_STATE_EXP_VERSION_1_0},
+    {ZES_DEVICE_EXT_STATE_NAME, ZES_DEVICE_EXT_STATE_VERSION_1_0},
 });
 
 } // namespace
@@ -46,7 +50,7 @@ void zesDriverGet(uint32_t &count, zes_driver_handle_t *drivers) {
 
 void zesDriverGetExtensionProperties(Driver &, uint32_t &count,
                                      zes_driver_extension_properties_t *properties) {
-    enumerate(count, properties, extensions, [](auto &slot, const auto &extension) { slot = extension; });
+    enumerateValues(count, properties, extensions);
 }
 
 void zesDeviceGet(Driver &driver, uint32_t &count, zes_device_handle_t *devices) {

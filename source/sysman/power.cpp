@@ -2,9 +2,52 @@
 #include "sysman/device.h"
 
 namespace nadir::sysman {
+namespace {
+
+using Limit = zes_power_limit_ext_desc_t;
+
+const Limit *findLevel(const std::vector<Limit> &limits, zes_power_level_t level) {
+    const auto found = std::ranges::find(limits, level, &Limit::level);
+    return found != limits.end() ? &*found : nullptr;
+}
+
+Limit requireLevel(const std::vector<Limit> &limits, zes_power_level_t level) {
+    const Limit *limit = findLevel(limits, level);
+    if (limit == nullptr)
+        fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the power domain has no limit of level {}",
+             static_cast<int>(level));
+    return *limit;
+}
+
+/// Takes from each request what its limit lets change.
+void setLimits(Power &power, std::span<const Limit> requests) {
+    const std::vector<Limit> present = power.sensor().limits();
+    std::vector<Limit> changed;
+    for (const Limit &request : requests) {
+        if (findLevel(changed, request.level) != nullptr)
+            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the limit of level {} is given twice",
+                 static_cast<int>(request.level));
+        Limit &limit = changed.emplace_back(requireLevel(present, request.level));
+        limit.enabled = limit.enabledStateLocked != 0 ? limit.enabled : request.enabled;
+        limit.interval = limit.intervalValueLocked != 0 ? limit.interval : request.interval;
+        limit.limit = limit.limitValueLocked != 0 ? limit.limit : request.limit;
+    }
+    power.sensor().setLimits(changed);
+}
+
+} // namespace
 
 void zesDeviceEnumPowerDomains(Device &device, uint32_t &count, zes_pwr_handle_t *domains) {
-    device.enumerateDomain<Power>(count, domains, &backend::Monitor::findPower);
+    enumerateHandles(count, domains, device.domain<Power>(&backend::Monitor::findPower));
+}
+
+void zesDeviceGetCardPowerDomain(Device &device, zes_pwr_handle_t &card) {
+    const auto &domains = device.domain<Power>(&backend::Monitor::findPower);
+    const auto found = std::ranges::find(domains, ZES_POWER_DOMAIN_CARD,
+                                         [](const auto &power) { return power->sensor().domain(); });
+    if (found == domains.end())
+        backend::failLacking("power domain for the whole card");
+    card = (*found)->handle();
 }
 
 void zesPowerGetProperties(Power &power, zes_power_properties_t &properties) {
@@ -16,12 +59,85 @@ void zesPowerGetProperties(Power &power, zes_power_properties_t &properties) {
                                                              ZES_STRUCTURE_TYPE_POWER_EXT_PROPERTIES)) {
         more->domain = domain;
         if (more->defaultLimit != nullptr)
-            fillOutput(*more->defaultLimit, {.limit = properties.defaultLimit});
+            fillOutput(*more->defaultLimit, {.limitUnit = ZES_LIMIT_UNIT_POWER,
+                                             .enabledStateLocked = 1,
+                                             .enabled = properties.defaultLimit > 0,
+                                             .intervalValueLocked = 1,
+                                             .limitValueLocked = 1,
+                                             .limit = properties.defaultLimit});
     }
 }
 
 void zesPowerGetEnergyCounter(Power &power, zes_power_energy_counter_t &energy) {
     energy = power.sensor().energy();
+}
+
+void zesPowerGetLimitsExt(Power &power, uint32_t &count, zes_power_limit_ext_desc_t *limits) {
+    enumerateStructures(count, limits, power.sensor().limits());
+}
+
+void zesPowerSetLimitsExt(Power &power, uint32_t &count, zes_power_limit_ext_desc_t *limits) {
+    if (limits == nullptr && count != 0)
+        fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "pSustained is null, but *pCount is {}", count);
+    setLimits(power, {limits, count});
+}
+
+// The older and newer forms are views of the same limits.
+
+void zesPowerGetLimitsExt2(Power &power, uint32_t &milliwatts) {
+    milliwatts =
+        static_cast<uint32_t>(requireLevel(power.sensor().limits(), ZES_POWER_LEVEL_SUSTAINED).limit);
+}
+
+void zesPowerSetLimitsExt2(Power &power, uint32_t milliwatts) {
+    Limit limit = requireLevel(power.sensor().limits(), ZES_POWER_LEVEL_SUSTAINED);
+    limit.enabled = 1;
+    limit.limit = static_cast<int32_t>(std::min<uint32_t>(milliwatts, INT32_MAX));
+    setLimits(power, {&limit, 1});
+}
+
+void zesPowerGetLimits(Power &power, zes_power_sustained_limit_t *sustained, zes_power_burst_limit_t *burst,
+                       zes_power_peak_limit_t *peak) {
+    const std::vector<Limit> limits = power.sensor().limits();
+    if (limits.empty())
+        backend::failLacking("limits for this power domain");
+    const auto inMilliwatts = [&](zes_power_level_t level) {
+        const Limit *limit = findLevel(limits, level);
+        return limit != nullptr && limit->limitUnit == ZES_LIMIT_UNIT_POWER
+                   ? *limit
+                   : Limit{.interval = -1, .limit = -1};
+    };
+    if (const Limit limit = inMilliwatts(ZES_POWER_LEVEL_SUSTAINED); sustained != nullptr)
+        *sustained = {limit.enabled, limit.limit, limit.interval};
+    if (const Limit limit = inMilliwatts(ZES_POWER_LEVEL_BURST); burst != nullptr)
+        *burst = {limit.enabled, limit.limit};
+    if (peak != nullptr)
+        *peak = {inMilliwatts(ZES_POWER_LEVEL_PEAK).limit, -1};
+}
+
+void zesPowerSetLimits(Power &power, const zes_power_sustained_limit_t *sustained,
+                       const zes_power_burst_limit_t *burst, const zes_power_peak_limit_t *peak) {
+    const std::vector<Limit> present = power.sensor().limits();
+    std::vector<Limit> requests;
+    const auto request = [&](zes_power_level_t level, ze_bool_t enabled, int32_t milliwatts,
+                             int32_t interval) {
+        if (milliwatts == -1) // What zesPowerGetLimits says of a limit that is not there.
+            return;
+        Limit &limit = requests.emplace_back(requireLevel(present, level));
+        if (limit.limitUnit != ZES_LIMIT_UNIT_POWER)
+            fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+                 "the limit is on current; zesPowerSetLimitsExt sets it");
+        limit.enabled = enabled;
+        limit.limit = milliwatts;
+        limit.interval = interval > 0 ? interval : limit.interval;
+    };
+    if (sustained != nullptr)
+        request(ZES_POWER_LEVEL_SUSTAINED, sustained->enabled, sustained->power, sustained->interval);
+    if (burst != nullptr)
+        request(ZES_POWER_LEVEL_BURST, burst->enabled, burst->power, 0);
+    if (peak != nullptr)
+        request(ZES_POWER_LEVEL_PEAK, 1, peak->powerAC, 0);
+    setLimits(power, requests);
 }
 
 } // namespace nadir::sysman

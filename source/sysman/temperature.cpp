@@ -4,7 +4,7 @@
 namespace nadir::sysman {
 
 void zesDeviceEnumTemperatureSensors(Device &device, uint32_t &count, zes_temp_handle_t *sensors) {
-    device.enumerateDomain<Temperature>(count, sensors, &backend::Monitor::findTemperatures);
+    enumerateHandles(count, sensors, device.domain<Temperature>(&backend::Monitor::findTemperatures));
 }
 
 void zesTemperatureGetProperties(Temperature &temperature, zes_temp_properties_t &properties) {

@@ -113,6 +113,7 @@ backend::Description describe(const Cpu &cpu) {
                          .numQueues = cpu.threads}},
         .memories = {{.totalSize = cpu.memoryBytes, .name = "System memory"}},
         .vectorWidths = {describeVectors(cpu.isa.vectorBytes)},
+        .euCount = cpu.threads,
     };
     for (const uint64_t bytes : cpu.processor.cacheBytes)
         description.caches.push_back({.cacheSize = bytes});

@@ -26,7 +26,7 @@ public:
     zes_engine_stats_t activity() override {
         const std::lock_guard lock(mutex_);
         const std::string contents = os::readFile(file_);
-        const uint64_t timestamp = microsecondsNow();
+        const uint64_t timestamp = os::microsecondsNow();
         bool found = false;
         for (const std::string_view line : split(contents, "\n"))
             found = (line.starts_with("cpu") && update(split(line, " "))) || found;

@@ -1,31 +1,12 @@
 #include "devices/host/monitor.h"
 
+#include "backend/system_memory.h"
 #include "devices/host/linux/sensors.h"
 
 namespace nadir::host {
 namespace {
 
 using backend::Sensors;
-
-class SystemMemory final : public backend::MemorySensor {
-public:
-    zes_mem_properties_t properties() const override {
-        // The enumeration has no "unknown", and only root may read the real type.
-        return {.type = ZES_MEM_TYPE_DDR,
-                .location = ZES_MEM_LOC_SYSTEM,
-                .physicalSize = physicalBytes_,
-                .busWidth = -1,
-                .numChannels = -1};
-    }
-
-    zes_mem_state_t state() override {
-        const os::SystemMemory memory = os::readSystemMemory();
-        return {.health = ZES_MEM_HEALTH_UNKNOWN, .free = memory.availableBytes, .size = memory.usableBytes};
-    }
-
-private:
-    uint64_t physicalBytes_ = os::readSystemMemory().physicalBytes;
-};
 
 class HostMonitor final : public backend::Monitor {
 public:
@@ -38,7 +19,7 @@ public:
 
     Sensors<backend::MemorySensor> findMemory() override {
         Sensors<backend::MemorySensor> sensors;
-        sensors.push_back(std::make_unique<SystemMemory>());
+        sensors.push_back(std::make_unique<backend::SystemMemory>());
         return sensors;
     }
     Sensors<backend::EngineSensor> findEngines() override {

@@ -1,3 +1,4 @@
+#include "backend/rising_counter.h"
 #include "devices/host/linux/sensors.h"
 #include "os_interface/linux/sysfs.h"
 
@@ -13,7 +14,8 @@ public:
     RaplEnergy(zes_power_domain_t domain, const std::vector<fs::path> &folders) : domain_(domain) {
         for (const fs::path &folder : folders)
             zones_.push_back(
-                {folder / "energy_uj", os::probeNumber(folder / "max_energy_range_uj").value_or(0)});
+                {folder / "energy_uj",
+                 backend::RisingCounter(os::probeNumber(folder / "max_energy_range_uj").value_or(0))});
     }
 
     zes_power_properties_t properties() const override {
@@ -23,27 +25,21 @@ public:
 
     zes_power_energy_counter_t energy() override {
         const std::lock_guard lock(mutex_);
-        for (Zone &zone : zones_) {
-            const auto now = static_cast<uint64_t>(os::readNumber(zone.counter));
-            totalMicrojoules_ +=
-                now >= zone.last ? now - zone.last : std::max(zone.range, zone.last) - zone.last + now;
-            zone.last = now;
-        }
-        return {totalMicrojoules_, microsecondsNow()};
+        uint64_t total = 0;
+        for (Zone &zone : zones_)
+            total += zone.microjoules.update(static_cast<uint64_t>(os::readNumber(zone.counter)));
+        return {total, os::microsecondsNow()};
     }
 
 private:
     struct Zone {
         fs::path counter;
-        /// Where it wraps.
-        uint64_t range;
-        uint64_t last = 0;
+        backend::RisingCounter microjoules;
     };
 
     zes_power_domain_t domain_;
     std::mutex mutex_;
     std::vector<Zone> zones_;
-    uint64_t totalMicrojoules_ = 0;
 };
 
 } // namespace

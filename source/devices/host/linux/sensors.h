@@ -17,9 +17,4 @@ backend::Sensors<backend::FrequencySensor> findFrequencies(const fs::path &root,
 backend::Sensors<backend::TemperatureSensor> findTemperatures(const fs::path &root);
 backend::Sensors<backend::PowerSensor> findPower(const fs::path &root);
 
-inline uint64_t microsecondsNow() {
-    return static_cast<uint64_t>(
-        std::chrono::duration_cast<std::chrono::microseconds>(os::rawMonotonicTime()).count());
-}
-
 } // namespace nadir::host

@@ -1,0 +1,70 @@
+#include "os_interface/linux/drm_clients.h"
+
+#include "base/text.h"
+#include "os_interface/linux/sysfs.h"
+
+#include <dirent.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+
+namespace nadir::os {
+namespace {
+
+/// Calls `visit(number, name, folder's descriptor)` for each entry whose name is a number.
+/// A machine has a great many descriptors, so this makes no path for each.
+template <class Visit>
+void forEachNumbered(const std::string &path, Visit visit) {
+    const std::unique_ptr<DIR, int (*)(DIR *)> folder(opendir(path.c_str()), closedir);
+    while (const dirent *entry = folder ? readdir(folder.get()) : nullptr)
+        if (const auto number = parseNumber<uint32_t>(entry->d_name))
+            visit(*number, entry->d_name, dirfd(folder.get()));
+}
+
+} // namespace
+
+std::vector<OpenFile> findOpenFiles(std::span<const std::filesystem::path> nodes) {
+    std::vector<OpenFile> files;
+    forEachNumbered("/proc", [&](uint32_t process, const char *, int) {
+        forEachNumbered(text("/proc/{}/fd", process), [&](uint32_t descriptor, const char *name, int folder) {
+            std::array<char, 64> link{};
+            const std::string_view target(
+                link.data(), std::max<ssize_t>(0, readlinkat(folder, name, link.data(), link.size())));
+            if (std::ranges::any_of(nodes, [&](const auto &node) { return node.native() == target; }))
+                files.push_back({process, descriptor});
+        });
+    });
+    std::ranges::sort(files);
+    return files;
+}
+
+DrmClient parseDrmClient(std::string_view fdinfo) {
+    DrmClient client;
+    constexpr std::string_view prefix = "drm-";
+    for (const std::string_view line : split(fdinfo, "\n")) {
+        const size_t colon = line.find(':');
+        if (!line.starts_with(prefix) || colon == std::string_view::npos)
+            continue;
+        const std::string_view key = line.substr(prefix.size(), colon - prefix.size());
+        const auto words = split(line.substr(colon + 1), whitespace);
+        if (words.empty())
+            continue;
+        const auto number = parseNumber<uint64_t>(words[0]);
+        if (key == "pdev")
+            client.pciAddress = words[0];
+        else if (key == "client-id" && number)
+            client.id = *number;
+        else if (number)
+            client.counters[std::string(key)] = *number << (words.back() == "KiB"   ? 10
+                                                            : words.back() == "MiB" ? 20
+                                                                                    : 0);
+    }
+    return client;
+}
+
+DrmClient readDrmClient(OpenFile file) {
+    return parseDrmClient(probeText(text("/proc/{}/fdinfo/{}", file.process, file.descriptor)));
+}
+
+} // namespace nadir::os

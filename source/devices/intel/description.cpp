@@ -1,0 +1,128 @@
+#include "devices/intel/description.h"
+
+#include "base/text.h"
+#include "os_interface/machine.h"
+
+#include <algorithm>
+#include <bit>
+#include <map>
+
+namespace nadir::intel {
+namespace {
+
+constexpr uint16_t vendorId = 0x8086;
+
+/// The layout of Intel's own drivers, so that what has been stored under a UUID still finds its GPU.
+ze_device_uuid_t makeUuid(const Hardware &hardware, const ze_pci_address_ext_t &address,
+                          std::optional<uint32_t> tile) {
+    struct Fields {
+        uint16_t vendor, device, revision, domain;
+        uint8_t bus, slot, function;
+        /// Only a domain past 16 bits, as behind Intel's VMD, puts anything here.
+        std::array<uint8_t, 4> more;
+        uint8_t tileFromOne;
+    };
+    const auto word = [](uint32_t value) { return static_cast<uint16_t>(value); };
+    const auto byte = [](uint32_t value) { return static_cast<uint8_t>(value); };
+    return std::bit_cast<ze_device_uuid_t>(Fields{vendorId,
+                                                  word(hardware.deviceId),
+                                                  word(hardware.revision),
+                                                  word(address.domain),
+                                                  byte(address.bus),
+                                                  byte(address.device),
+                                                  byte(address.function),
+                                                  {byte(address.domain >> 16), byte(address.domain >> 24)},
+                                                  byte(tile ? *tile + 1 : 0)});
+}
+
+void addTile(backend::Description &description, const Tile &tile, const Product &product) {
+    ze_device_properties_t &device = description.device;
+    std::map<uint32_t, uint32_t> subSlicesBySlice;
+    for (const uint32_t subSlice : tile.subSlices) {
+        const uint32_t slice =
+            product.generation != nullptr ? subSlice / product.generation->subSlicesPerSlice : 0;
+        device.numSubslicesPerSlice = std::max(device.numSubslicesPerSlice, ++subSlicesBySlice[slice]);
+    }
+    device.numSlices += static_cast<uint32_t>(subSlicesBySlice.size());
+    device.numEUsPerSubslice = std::max(device.numEUsPerSubslice, tile.maxEusPerSubSlice);
+    device.coreClockRate = std::max(device.coreClockRate, tile.maxClockMhz);
+    description.euCount += tile.eus;
+
+    ze_device_memory_properties_t &memory = description.memories.front();
+    memory.totalSize +=
+        tile.memoryBytes != 0 || product.memory ? tile.memoryBytes : os::readSystemMemory().usableBytes;
+    copyText(memory.name, product.memory == ZES_MEM_TYPE_HBM ? "HBM" : "DDR");
+    device.maxMemAllocSize = memory.totalSize;
+}
+
+std::vector<ze_command_queue_group_properties_t> describeQueues(const Hardware &hardware, uint32_t tile) {
+    const auto count = [&](EngineClass kind) {
+        return static_cast<uint32_t>(std::ranges::count_if(hardware.engines, [&](const Engine &engine) {
+            return engine.kind == kind && engine.tile == tile;
+        }));
+    };
+    constexpr ze_command_queue_group_property_flags_t copy = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
+    const uint32_t compute =
+        count(EngineClass::Compute) != 0 ? count(EngineClass::Compute) : count(EngineClass::Render);
+    const uint32_t copiers = count(EngineClass::Copy);
+    // The first copy engine serves the host's link. The others, where there are any, are a group of their
+    // own.
+    std::vector<ze_command_queue_group_properties_t> groups{
+        {.flags = copy | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE,
+         .maxMemoryFillPatternSize = 128,
+         .numQueues = compute},
+        {.flags = copy, .maxMemoryFillPatternSize = 1, .numQueues = std::min(copiers, 1U)},
+        {.flags = copy, .maxMemoryFillPatternSize = 1, .numQueues = std::max(copiers, 1U) - 1}};
+    std::erase_if(groups, [](const auto &group) { return group.numQueues == 0; });
+    return groups;
+}
+
+ze_device_compute_properties_t describeCompute(const Generation &generation) {
+    const uint32_t items = generation.maxGroupSize;
+    ze_device_compute_properties_t compute{.maxTotalGroupSize = items,
+                                           .maxGroupSizeX = items,
+                                           .maxGroupSizeY = items,
+                                           .maxGroupSizeZ = items,
+                                           .maxGroupCountX = UINT32_MAX,
+                                           .maxGroupCountY = UINT32_MAX,
+                                           .maxGroupCountZ = UINT32_MAX,
+                                           .maxSharedLocalMemory = generation.localMemoryBytes};
+    for (uint32_t lanes = generation.simdWidth; lanes <= 32; lanes *= 2)
+        compute.subGroupSizes[compute.numSubGroupSizes++] = lanes;
+    return compute;
+}
+
+} // namespace
+
+// The module and access properties stay 0, which says that the device takes no SPIR-V and no allocations.
+backend::Description describe(const Hardware &hardware, const ze_pci_ext_properties_t &pci,
+                              std::optional<uint32_t> tile) {
+    backend::Description description{
+        .device = {.type = ZE_DEVICE_TYPE_GPU,
+                   .vendorId = vendorId,
+                   .deviceId = hardware.deviceId,
+                   .flags = (hardware.isDiscrete() ? 0U : uint32_t{ZE_DEVICE_PROPERTY_FLAG_INTEGRATED}) |
+                            (tile ? uint32_t{ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE} : 0U),
+                   .subdeviceId = tile.value_or(0),
+                   .timerResolution = hardware.timestampHz,
+                   .timestampValidBits = 36,
+                   .kernelTimestampValidBits = 32,
+                   .uuid = makeUuid(hardware, pci.address, tile)},
+        .queueGroups = describeQueues(hardware, tile.value_or(0)),
+        .memories = {{}},
+        .pci = pci,
+        .ipVersion = hardware.product.ipVersion};
+    copyText(description.device.name, productName(hardware.deviceId));
+    for (uint32_t number = 0; number < hardware.tiles.size(); ++number)
+        if (tile.value_or(number) == number)
+            addTile(description, hardware.tiles[number], hardware.product);
+    if (const Generation *generation = hardware.product.generation) {
+        description.device.flags |= generation->ecc ? ZE_DEVICE_PROPERTY_FLAG_ECC : 0;
+        description.device.numThreadsPerEU = generation->threadsPerEu;
+        description.device.physicalEUSimdWidth = generation->simdWidth;
+        description.compute = describeCompute(*generation);
+    }
+    return description;
+}
+
+} // namespace nadir::intel

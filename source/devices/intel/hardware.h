@@ -1,0 +1,59 @@
+// What a GPU is made of, whichever kernel driver says so.
+#pragma once
+
+#include "devices/intel/products.h"
+
+#include <vector>
+
+namespace nadir::intel {
+
+/// Numbered as both kernel drivers do.
+enum class EngineClass : uint8_t { Render, Copy, Video, VideoEnhance, Compute };
+inline constexpr size_t engineClasses = 5;
+
+struct Engine {
+    EngineClass kind;
+    uint16_t instance;
+    uint16_t gt;
+    uint32_t tile;
+};
+
+/// A unit with its own clocks and power gating. A tile has one, and may have a second for media.
+struct Gt {
+    uint16_t id = 0;
+    uint32_t tile = 0;
+    bool isMedia = false;
+};
+
+struct Tile {
+    /// The numbers of the sub-slices that are enabled, in order.
+    std::vector<uint32_t> subSlices;
+    uint32_t eus = 0;
+    uint32_t maxEusPerSubSlice = 0;
+    /// 0 if it has no memory of its own.
+    uint64_t memoryBytes = 0;
+    uint32_t maxClockMhz = 0;
+};
+
+struct Hardware {
+    uint32_t deviceId = 0;
+    uint32_t revision = 0;
+    Product product;
+    uint32_t timestampHz = 0;
+    /// Never empty.
+    std::vector<Tile> tiles{1};
+    std::vector<Gt> gts{1};
+    std::vector<Engine> engines;
+
+    bool isDiscrete() const { return product.memory || tiles[0].memoryBytes != 0; }
+
+    /// Says in a Sysman structure that it is about one tile, unless that is the whole device.
+    template <class Properties>
+    Properties onTile(std::optional<uint32_t> tile, Properties properties) const {
+        properties.onSubdevice = tile && tiles.size() > 1;
+        properties.subdeviceId = tile.value_or(0);
+        return properties;
+    }
+};
+
+} // namespace nadir::intel

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "base/error.h"
+#include "devices/intel/linux/kernel_driver.h"
+#include "os_interface/linux/attribute.h"
+#include "os_interface/linux/udev.h"
+
+#include <memory>
+
+namespace nadir::intel {
+
+/// One GPU under its kernel driver. It lives as long as the process, and any thread may use it.
+class Card {
+public:
+    /// Opens the node, and asks what the GPU is. Throws an Error if it cannot.
+    Card(const os::RenderNode &found, const KernelDriver &kernel);
+
+    const KernelDriver &kernel() const { return kernel_; }
+    const Folders &folders() const { return folders_; }
+    const Hardware &hardware() const { return hardware_; }
+    /// "0000:03:00.0"
+    std::string slot() const { return folders_.device.filename(); }
+
+    /// The card's nodes in /dev, as other processes name them.
+    std::vector<fs::path> nodePaths() const;
+
+    /// The render node. It is opened again after closeNode(), or after the kernel driver has been restarted.
+    std::shared_ptr<const os::DrmFile> node();
+    void closeNode();
+
+    /// Calls `query(node)`, with the node of the kernel driver that has the card now.
+    template <class Query>
+    auto ask(Query query) {
+        try {
+            return query(*node());
+        } catch (const Error &error) {
+            if (error.code() != ZE_RESULT_ERROR_DEVICE_LOST)
+                throw;
+            closeNode();
+            return query(*node());
+        }
+    }
+
+    /// Whether it is suspended to save power. Then nearly any ioctl or reading would wake it.
+    /// Throws DEVICE_LOST if it has left the machine.
+    bool isAsleep();
+    bool isWedged();
+
+private:
+    const KernelDriver &kernel_;
+    const fs::path nodePath_;
+    const Folders folders_;
+    Hardware hardware_;
+    std::optional<os::Attribute> powerState_;
+    std::mutex mutex_;
+    std::shared_ptr<const os::DrmFile> node_;
+};
+
+} // namespace nadir::intel

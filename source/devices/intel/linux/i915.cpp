@@ -1,0 +1,168 @@
+#include "devices/intel/linux/kernel_driver.h"
+#include "devices/intel/linux/reply.h"
+#include "os_interface/linux/sysfs.h"
+
+#include <i915_drm.h>
+
+#include <algorithm>
+#include <array>
+
+namespace nadir::intel {
+namespace {
+
+constexpr std::array<const char *, engineClasses> folderNames{"rcs", "bcs", "vcs", "vecs", "ccs"};
+constexpr std::array<const char *, engineClasses> usageNames{"render", "copy", "video", "video-enhance",
+                                                             "compute"};
+
+/// Empty if the kernel or the GPU does not have this query.
+std::optional<Reply> query(const os::DrmFile &node, uint64_t kind, std::string_view subject) {
+    drm_i915_query_item item{.query_id = kind};
+    drm_i915_query request{.num_items = 1, .items_ptr = reinterpret_cast<uintptr_t>(&item)};
+    node.query(DRM_IOCTL_I915_QUERY, &request, subject);
+    if (item.length <= 0)
+        return std::nullopt;
+    Reply reply(static_cast<size_t>(item.length));
+    item.data_ptr = reply.address();
+    node.query(DRM_IOCTL_I915_QUERY, &request, subject);
+    if (item.length < 0)
+        os::failSystem(-item.length, "query", subject);
+    return reply;
+}
+
+/// 0 if the kernel does not have it.
+uint32_t parameter(const os::DrmFile &node, int name) {
+    int value = 0;
+    drm_i915_getparam request{name, &value};
+    return node.tryControl(DRM_IOCTL_I915_GETPARAM, &request) == 0 ? static_cast<uint32_t>(value) : 0;
+}
+
+/// i915 drives no GPU with more than one tile.
+std::optional<drm_i915_memory_region_info> queryLocalMemory(const os::DrmFile &node) {
+    if (const auto reply = query(node, DRM_I915_QUERY_MEMORY_REGIONS, "the GPU's memory"))
+        for (const auto &region :
+             reply->elements<drm_i915_memory_region_info>(sizeof(drm_i915_query_memory_regions)))
+            if (region.region.memory_class == I915_MEMORY_CLASS_DEVICE)
+                return region;
+    return std::nullopt;
+}
+
+void readTopology(const Reply &reply, Tile &tile) {
+    const auto layout = reply.at<drm_i915_query_topology_info>(0);
+    for (size_t slice = 0; slice < layout.max_slices; ++slice) {
+        const size_t mask = sizeof layout + layout.subslice_offset + slice * layout.subslice_stride;
+        for (const uint32_t subSlice : reply.setBits(mask, layout.subslice_stride)) {
+            const size_t number = slice * layout.max_subslices + subSlice;
+            const auto eus = static_cast<uint32_t>(
+                reply.setBits(sizeof layout + layout.eu_offset + number * layout.eu_stride, layout.eu_stride)
+                    .size());
+            tile.subSlices.push_back(static_cast<uint32_t>(number));
+            tile.eus += eus;
+            tile.maxEusPerSubSlice = std::max(tile.maxEusPerSubSlice, eus);
+        }
+    }
+}
+
+class I915 final : public KernelDriver {
+public:
+    void queryHardware(const os::DrmFile &node, const Folders &folders, Hardware &hardware) const override {
+        hardware.revision = parameter(node, I915_PARAM_REVISION);
+        hardware.timestampHz = parameter(node, I915_PARAM_CS_TIMESTAMP_FREQUENCY);
+        if (const auto topology = query(node, DRM_I915_QUERY_TOPOLOGY_INFO, "the GPU's topology"))
+            readTopology(*topology, hardware.tiles[0]);
+        if (const auto memory = queryLocalMemory(node))
+            hardware.tiles[0].memoryBytes = memory->probed_size;
+        // No query lists the GTs. A second one is for media.
+        if (os::exists(folders.card / "gt/gt1"))
+            hardware.gts.push_back({.id = 1, .isMedia = true});
+        const auto engines = query(node, DRM_I915_QUERY_ENGINE_INFO, "the GPU's engines");
+        for (const auto &info :
+             engines ? engines->elements<drm_i915_engine_info>(sizeof(drm_i915_query_engine_info))
+                     : std::vector<drm_i915_engine_info>{}) {
+            const auto kind = static_cast<EngineClass>(info.engine.engine_class);
+            const bool isMedia = kind == EngineClass::Video || kind == EngineClass::VideoEnhance;
+            if (info.engine.engine_class < engineClasses)
+                hardware.engines.push_back(
+                    {kind, info.engine.engine_instance, isMedia ? hardware.gts.back().id : uint16_t{0}, 0});
+        }
+    }
+
+    std::vector<uint64_t> queryUsedBytes(const os::DrmFile &node) const override {
+        const auto memory = queryLocalMemory(node);
+        return {memory ? memory->probed_size - memory->unallocated_size : 0};
+    }
+
+    bool isWedged(const os::DrmFile &node) const override {
+        // For a client that has submitted nothing, throttling only asks whether the GPU is terminally wedged.
+        const int error = node.tryControl(DRM_IOCTL_I915_GEM_THROTTLE, nullptr);
+        if (error != 0 && error != EIO)
+            node.query(DRM_IOCTL_I915_GEM_THROTTLE, nullptr, "the GPU's state");
+        return error == EIO;
+    }
+
+    std::vector<FirmwareVersion> queryFirmware(const os::DrmFile &node) const override {
+        const auto reply = query(node, DRM_I915_QUERY_GUC_SUBMISSION_VERSION, "the GPU's firmware");
+        if (!reply)
+            return {};
+        const auto version = reply->at<drm_i915_query_guc_submission_version>(0);
+        return {{"GuC submission", text("{}.{}.{}", version.major, version.minor, version.patch)}};
+    }
+
+    GtFiles filesOf(const Folders &folders, const Gt &gt) const override {
+        const fs::path folder = folders.card / text("gt/gt{}", gt.id);
+        // Before Linux 5.19 the one GT's clocks were in the card's folder.
+        const std::string start = os::exists(folder) ? folder / "rps_" : folders.card / "gt_";
+        const auto clock = [&](const char *name) { return fs::path(text("{}{}_freq_mhz", start, name)); };
+        return {.hardwareMin = clock("RPn"),
+                .hardwareMax = clock("RP0"),
+                .min = clock("min"),
+                .max = clock("max"),
+                .factoryMin = folder / ".defaults/rps_min_freq_mhz",
+                .factoryMax = folder / ".defaults/rps_max_freq_mhz",
+                .boost = clock("boost"),
+                .actual = clock("act"),
+                .requested = clock("cur"),
+                .efficient = clock("RP1"),
+                .throttled = folder / "throttle_reason_status",
+                .throttleReason = folder / "throttle_reason_",
+                .sleepEnabled = folder / "rc6_enable",
+                .mediaRatio = folder / "media_freq_factor"};
+    }
+
+    fs::path schedulerFolder(const Folders &folders, const Engine &engine) const override {
+        return folders.card /
+               text("engine/{}{}", folderNames[static_cast<size_t>(engine.kind)], engine.instance);
+    }
+
+    SchedulerFiles schedulerFiles() const override {
+        return {{"timeslice_duration_ms", 1000},
+                {"preempt_timeout_ms", 1000},
+                {"heartbeat_interval_ms", 1000},
+                true};
+    }
+
+    std::string pmuName(const Folders &folders, const Hardware &hardware) const override {
+        std::string name = hardware.isDiscrete() ? "i915_" + folders.device.filename().native() : "i915";
+        std::ranges::replace(name, ':', '_');
+        return name;
+    }
+
+    std::optional<PmuEvents> pmuEvents(const Engine &engine, uint32_t function) const override {
+        const auto kind = static_cast<uint64_t>(engine.kind);
+        return function == 0 ? std::optional(PmuEvents{I915_PMU_ENGINE_BUSY(kind, uint64_t{engine.instance})})
+                             : std::nullopt;
+    }
+
+    double busySeconds(const os::DrmClient &client, EngineClass kind, const Hardware &) const override {
+        const auto time = client.counters.find(text("engine-{}", usageNames[static_cast<size_t>(kind)]));
+        return time != client.counters.end() ? static_cast<double>(time->second) / std::nano::den : 0;
+    }
+};
+
+} // namespace
+
+const KernelDriver &i915Driver() {
+    static const auto *driver = new I915;
+    return *driver;
+}
+
+} // namespace nadir::intel

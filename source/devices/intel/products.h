@@ -1,0 +1,41 @@
+// What a PCI id says of a GPU.
+#pragma once
+
+#include <level_zero/zes_api.h>
+
+#include <optional>
+#include <string>
+
+namespace nadir::intel {
+
+/// As ze_device_ip_version_ext_t has it.
+constexpr uint32_t ipVersion(uint32_t architecture, uint32_t release, uint32_t revision = 0) {
+    return architecture << 22 | release << 14 | revision;
+}
+
+struct Generation {
+    const char *name;
+    uint32_t threadsPerEu;
+    uint32_t simdWidth;
+    /// The kernel numbers sub-slices through the whole GT; this many neighbours are a slice.
+    uint32_t subSlicesPerSlice;
+    uint32_t maxGroupSize;
+    uint32_t localMemoryBytes;
+    double clockStepMhz = 50.0 / 3;
+    /// Its memory always has error correction.
+    bool ecc = false;
+};
+
+struct Product {
+    /// Null for an id that this table does not have.
+    const Generation *generation = nullptr;
+    /// Of the stepping that was sold. From Meteor Lake on, the hardware can say its own.
+    uint32_t ipVersion = 0;
+    /// Of its own memory; empty if it is integrated.
+    std::optional<zes_mem_type_t> memory;
+};
+
+Product findProduct(uint32_t deviceId);
+std::string productName(uint32_t deviceId);
+
+} // namespace nadir::intel

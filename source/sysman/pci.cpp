@@ -1,0 +1,25 @@
+#include "entry_points.h"
+#include "sysman/device.h"
+
+namespace nadir::sysman {
+
+void zesDevicePciGetProperties(Device &device, zes_pci_properties_t &properties) {
+    fillOutput(properties, device.pciLink().properties());
+}
+
+void zesDevicePciGetState(Device &device, zes_pci_state_t &state) {
+    fillOutput(state, device.pciLink().state());
+}
+
+void zesDevicePciGetBars(Device &device, uint32_t &count, zes_pci_bar_properties_t *bars) {
+    enumerate(count, bars, device.pciLink().bars(), [](zes_pci_bar_properties_t &slot, const auto &bar) {
+        fillOutput(slot, {.type = bar.type, .index = bar.index, .base = bar.base, .size = bar.size});
+        fillExtension(slot.pNext, ZES_STRUCTURE_TYPE_PCI_BAR_PROPERTIES_1_2, bar);
+    });
+}
+
+void zesDevicePciGetStats(Device &device, zes_pci_stats_t &statistics) {
+    statistics = device.pciLink().statistics();
+}
+
+} // namespace nadir::sysman
