@@ -1,139 +1,141 @@
-// Reads the first device's sensors while it is idle, and again while it runs a kernel.
+// Reads every Sysman domain of every device. Then it runs a kernel on the first, and sees that as activity.
 
-#include "zello_common.h"
-
-#include <level_zero/zes_api.h>
+#include "sysman_report.h"
 
 #include <chrono>
+#include <map>
+#include <optional>
 #include <thread>
 
 namespace {
 
 using zello::enumerate;
+using zello::Line;
 
 constexpr std::chrono::milliseconds interval{300};
 
-/// The Sysman device for the session's. Before API 1.9 a core handle is the way to name it.
-zes_device_handle_t findSysmanDevice(const zello::Session &session) {
-    const auto byUuid =
-        zello::findInLoader<decltype(zesDriverGetDeviceByUuidExp)>("zesDriverGetDeviceByUuidExp");
-    if (byUuid == nullptr)
-        return session.device;
-    CHECK(zesInit(0));
-    uint32_t count = 1;
-    zes_driver_handle_t driver = nullptr;
-    CHECK(zesDriverGet(&count, &driver));
-    ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
-    CHECK(zeDeviceGetProperties(session.device, &properties));
-    zes_uuid_t uuid{};
-    std::ranges::copy(properties.uuid.id, uuid.id);
-    zes_device_handle_t device = nullptr;
-    ze_bool_t onSubdevice = 0;
-    uint32_t subdevice = 0;
-    CHECK(byUuid(driver, uuid, &device, &onSubdevice, &subdevice));
-    return device;
+template <class Driver>
+std::vector<Driver> listDrivers(ze_result_t (*query)(uint32_t *, Driver *)) {
+    uint32_t count = 0;
+    CHECK(query(&count, nullptr));
+    std::vector<Driver> drivers(count);
+    CHECK(query(&count, drivers.data()));
+    return drivers;
 }
 
-/// Some sensors are for root alone.
-bool isReadable(ze_result_t result, const char *sensor) {
-    if (result != ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS)
-        zello::check(result, sensor);
-    else
-        std::printf("  %-12s not permitted\n", sensor);
-    return result == ZE_RESULT_SUCCESS;
+/// Under a loader without zesInit, core handles stand for them.
+std::vector<zes_device_handle_t> findDevices() {
+    const bool hasInit = zello::findInLoader<decltype(zesInit)>("zesInit") != nullptr;
+    if (hasInit)
+        CHECK(zesInit(0));
+    std::vector<zes_device_handle_t> devices;
+    for (auto *driver :
+         listDrivers(hasInit ? zello::findInLoader<decltype(zesDriverGet)>("zesDriverGet") : zeDriverGet))
+        for (auto *device : enumerate(
+                 hasInit ? zello::findInLoader<decltype(zesDeviceGet)>("zesDeviceGet") : zeDeviceGet, driver))
+            devices.push_back(device);
+    return devices;
 }
 
 /// The first readings of one kind of counter.
 template <class Handle, class Counter>
 class Rates {
 public:
-    Rates(const char *sensor, const std::vector<Handle> &handles, ze_result_t (*read)(Handle, Counter *))
-        : read_(read) {
+    Rates(std::vector<Handle> handles, ze_result_t (*read)(Handle, Counter *)) : read_(read) {
         for (Handle handle : handles)
-            if (Counter first{}; isReadable(read(handle, &first), sensor))
-                starts_.emplace_back(handle, first);
+            read(handle, &starts_[handle]); // A failure comes again in since().
     }
 
-    /// How fast `field` has risen since then, for each microsecond.
-    std::vector<std::pair<Handle, double>> of(uint64_t Counter::*field) const {
-        std::vector<std::pair<Handle, double>> rates;
-        for (const auto &[handle, first] : starts_) {
-            Counter last{};
-            CHECK(read_(handle, &last));
-            zello::require(last.*field >= first.*field && last.timestamp > first.timestamp,
-                           "counters never to fall");
-            rates.emplace_back(handle, static_cast<double>(last.*field - first.*field) /
-                                           static_cast<double>(last.timestamp - first.timestamp));
-        }
-        return rates;
+    /// How much `field` has risen since then in each microsecond, if it can be read.
+    std::optional<double> since(Line &line, Handle handle, uint64_t Counter::*field) const {
+        const Counter &first = starts_.at(handle);
+        Counter last{};
+        if (!line.got(read_(handle, &last), "counter"))
+            return std::nullopt;
+        zello::require(last.*field >= first.*field && last.timestamp > first.timestamp,
+                       "counters never to fall");
+        return static_cast<double>(last.*field - first.*field) /
+               static_cast<double>(last.timestamp - first.timestamp);
     }
 
 private:
     ze_result_t (*read_)(Handle, Counter *);
-    std::vector<std::pair<Handle, Counter>> starts_;
+    std::map<Handle, Counter> starts_;
 };
-
-void printLevels(zes_device_handle_t device) {
-    for (auto *module : enumerate(zesDeviceEnumMemoryModules, device)) {
-        zes_mem_state_t state{.stype = ZES_STRUCTURE_TYPE_MEM_STATE};
-        if (!isReadable(zesMemoryGetState(module, &state), "memory"))
-            continue;
-        zello::require(state.size != 0 && state.free <= state.size, "free memory to be a part of all memory");
-        std::printf("  memory       %ju of %ju MiB free\n", uintmax_t{state.free >> 20},
-                    uintmax_t{state.size >> 20});
-    }
-    for (auto *domain : enumerate(zesDeviceEnumFrequencyDomains, device))
-        if (zes_freq_state_t state{.stype = ZES_STRUCTURE_TYPE_FREQ_STATE};
-            isReadable(zesFrequencyGetState(domain, &state), "frequency"))
-            std::printf("  frequency    %.0f MHz\n", state.actual);
-    for (auto *sensor : enumerate(zesDeviceEnumTemperatureSensors, device))
-        if (double celsius = 0; isReadable(zesTemperatureGetState(sensor, &celsius), "temperature"))
-            std::printf("  temperature  %.1f C\n", celsius);
-}
 
 /// Prints the readings over the time that `work` takes. Returns the share of it that the busiest engine
 /// worked, or -1 if no engine can be read.
-double observe(const char *title, zes_device_handle_t device, const std::function<void()> &work) {
-    std::printf("%s\n", title);
-    const Rates engines("activity", enumerate(zesDeviceEnumEngineGroups, device), zesEngineGetActivity);
-    const Rates energy("power", enumerate(zesDeviceEnumPowerDomains, device), zesPowerGetEnergyCounter);
+double observe(zes_device_handle_t device, bool everyEngine, const std::function<void()> &work) {
+    const Rates activity(enumerate(zesDeviceEnumEngineGroups, device), zesEngineGetActivity);
+    const Rates energy(enumerate(zesDeviceEnumPowerDomains, device), zesPowerGetEnergyCounter);
     work();
     double busiest = -1;
-    for (const auto &[engine, share] : engines.of(&zes_engine_stats_t::activeTime))
-        busiest = std::max(busiest, share);
-    if (busiest >= 0)
-        std::printf("  activity     %.0f %%\n", 100 * std::min(busiest, 1.0));
-    for (const auto &[domain, watts] : energy.of(&zes_power_energy_counter_t::energy))
-        std::printf("  power        %.1f W\n", watts);
-    printLevels(device);
+    zello::printEach("activity", device, zesDeviceEnumEngineGroups, zesEngineGetProperties,
+                     [&](Line &line, auto *engine, const auto &properties) {
+                         const bool isGroup = properties.type <= ZES_ENGINE_GROUP_COPY_ALL ||
+                                              properties.type == ZES_ENGINE_GROUP_RENDER_ALL;
+                         if (!everyEngine && !isGroup)
+                             return;
+                         line.add(zello::nameOf(properties.type));
+                         if (const auto share =
+                                 activity.since(line, engine, &zes_engine_stats_t::activeTime)) {
+                             line.add(100 * std::min(*share, 1.0), " %");
+                             busiest = std::max(busiest, *share);
+                         }
+                     });
+    zello::printEach(
+        "power", device, zesDeviceEnumPowerDomains, zesPowerGetProperties,
+        [&](Line &line, auto *domain, const auto &) {
+            zes_power_ext_properties_t more{.stype = ZES_STRUCTURE_TYPE_POWER_EXT_PROPERTIES};
+            zes_power_properties_t properties{.stype = ZES_STRUCTURE_TYPE_POWER_PROPERTIES, .pNext = &more};
+            CHECK(zesPowerGetProperties(domain, &properties));
+            line.add(zello::nameOf(more.domain, {"unknown", "card", "package", "stack", "memory", "GPU"}));
+            if (const auto watts = energy.since(line, domain, &zes_power_energy_counter_t::energy))
+                line.add(*watts, " W");
+        });
+    zello::printLevels(device);
     return busiest;
 }
 
-void sample(const zello::Options &options) {
-    setenv("ZES_ENABLE_SYSMAN", "1", 0); // For loaders without zesInit.
-    const zello::Session session;
-    auto *device = findSysmanDevice(session);
-    zes_device_properties_t properties{.stype = ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES};
-    CHECK(zesDeviceGetProperties(device, &properties));
-    std::printf("Device: %s\n", properties.core.name);
-    if (options.verbose)
-        std::printf("  vendor %s, model %s, driver %s\n", properties.vendorName, properties.modelName,
-                    properties.driverVersion);
-
+void observeUnderLoad(const zello::Session &session, zes_device_handle_t device, bool everyEngine) {
     constexpr uint32_t count = 1 << 18;
     const auto steps = session.allocate<uint32_t>(ZE_MEMORY_TYPE_DEVICE, count);
     const auto module = session.createModule("samples");
     const auto kernel = zello::createKernel(module, "collatz", steps.get());
     const ze_group_count_t groups = zello::divideIntoGroups(kernel, count);
     const auto list = session.createImmediateList(zello::Group::Compute, ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS);
-
-    observe("Idle", device, [] { std::this_thread::sleep_for(interval); });
-    const double busy = observe("Running a kernel", device, [&] {
+    std::cout << "The first device, running a kernel\n";
+    const double busy = observe(device, everyEngine, [&] {
         for (const auto end = std::chrono::steady_clock::now() + interval;
              std::chrono::steady_clock::now() < end;)
             CHECK(zeCommandListAppendLaunchKernel(list, kernel, &groups, nullptr, 0, nullptr));
     });
     zello::require(busy != 0, "an engine to be active while the kernel runs");
+}
+
+void sample(const zello::Options &options) {
+    setenv("ZES_ENABLE_SYSMAN", "1", 0); // For loaders without zesInit.
+    const zello::Session session;
+    const std::vector<zes_device_handle_t> devices = findDevices();
+    for (auto *device : devices) {
+        zes_device_properties_t properties{.stype = ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+        CHECK(zesDeviceGetProperties(device, &properties));
+        std::cout << "Device: " << properties.core.name << '\n';
+        if (options.verbose)
+            Line("identity")
+                .add(properties.vendorName)
+                .add(properties.modelName)
+                .add(properties.driverVersion);
+        zello::printHealth(device);
+        zello::printPci(device);
+        observe(device, options.verbose, [] { std::this_thread::sleep_for(interval); });
+        zello::printSettings(device);
+        zello::printUsers(device);
+    }
+    ze_device_module_properties_t modules{.stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
+    CHECK(zeDeviceGetModuleProperties(session.device, &modules));
+    if (modules.spirvVersionSupported != 0)
+        observeUnderLoad(session, devices.at(0), options.verbose);
 }
 
 } // namespace
