@@ -7,6 +7,8 @@ target_link_libraries(test_support INTERFACE GTest::gmock_main)
 # GoogleTest's macros are slow to optimize, and the time goes into the driver.
 target_compile_options(test_support INTERFACE -O0)
 
+add_subdirectory(emulator)
 add_subdirectory(blackbox)
 add_subdirectory(boundary)
+add_subdirectory(intel)
 add_subdirectory(unit)

@@ -1,0 +1,286 @@
+// The three machines. The files are those that Linux 7.2 creates for each card; the values are made up.
+#include "machine/description.h"
+#include "machine/pci.h"
+#include "machine/telemetry.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+
+namespace nadir::emulator {
+namespace {
+
+struct Value {
+    template <class T>
+    Value(const T &value) : line(fmt::format("{}\n", value)) {}
+    std::string line;
+};
+
+void add(Files &files, const std::string &folder,
+         std::initializer_list<std::pair<std::string, Value>> values) {
+    for (const auto &[name, value] : values)
+        files[folder + name] = value.line;
+}
+
+void addWithDefaults(Files &files, const std::string &folder,
+                     std::initializer_list<std::pair<std::string, Value>> values) {
+    add(files, folder, values);
+    add(files, folder + ".defaults/", values);
+}
+
+constexpr std::array throttleReasons{"pl1",     "pl2",  "pl4",           "thermal",
+                                     "prochot", "ratl", "vr_thermalert", "vr_tdc"};
+constexpr const char *powerProfiles = "[base]    power_saving";
+
+Description plainCard(Driver driver, std::uint16_t id, std::uint8_t revision, unsigned bus, unsigned minor) {
+    Description card{driver, {.bus = bus}, id, revision, minor, findGpu(id).value_or(Gpu())};
+    card.countsWhenIdle = true;
+    const Gpu &gpu = card.gpu;
+    const std::uint64_t window = std::uint64_t{minor + 1} << 40;
+    const PciFunction function{
+        .address = card.address,
+        .deviceId = id,
+        .classCode = gpu.isPonteVecchio() ? 0x038000U : 0x030000U,
+        // Behind the card's own switch, an Arc GPU reports the slowest link that there is.
+        .generation = gpu.isPonteVecchio() ? gpu.pcieGeneration : 1,
+        .lanes = gpu.isPonteVecchio() ? gpu.pcieLanes : 1,
+        .revision = revision,
+        .bars = {{window, std::uint64_t{16} << 20 << (gpu.tiles - 1)},
+                 {window + (std::uint64_t{1} << 39), std::bit_ceil(gpu.vramMiB * gpu.tiles) << 20}},
+        .driver = std::string(card.driverName())};
+    for (const auto &[name, text] : filesOf(function))
+        card.files["device/" + name] = text;
+    add(card.files, "device/",
+        {{"reset", ""},
+         {"reset_method", "flr bus"},
+         {"remove", ""},
+         {"d3cold_allowed", 1},
+         {"power/autosuspend_delay_ms", 1000}});
+
+    const std::string firmware =
+        fmt::format("device/{}.mei-gscfi.{}/mei/mei{}/", card.driverName(), bus << 8, minor);
+    add(card.files, firmware,
+        {{"kind", "gscfi"},
+         {"fw_ver", "0:101.2.3.1400\n0:0.0.0.0\n0:101.2.3.1400"},
+         {"dev_state", "ENABLED"}});
+    card.files[firmware + "uevent"] = "";
+    return card;
+}
+
+struct Frequencies {
+    unsigned lowest;
+    unsigned efficient;
+    unsigned highest;
+};
+
+void addXeGt(Files &files, const std::string &folder, const std::string &idleName, Frequencies mhz,
+             std::initializer_list<const char *> engines) {
+    add(files, folder + "freq0/",
+        {{"act_freq", 0},
+         {"cur_freq", mhz.efficient},
+         {"min_freq", mhz.efficient},
+         {"max_freq", mhz.highest},
+         {"rpn_freq", mhz.lowest},
+         {"rpe_freq", mhz.efficient},
+         {"rpa_freq", mhz.highest},
+         {"rp0_freq", mhz.highest},
+         {"power_profile", powerProfiles},
+         {"throttle/status", 0},
+         {"throttle/reasons", "none"}});
+    for (const char *reason : throttleReasons)
+        add(files, folder + "freq0/throttle/reason_", {{reason, 0}});
+    add(files, folder + "gtidle/",
+        {{"name", idleName}, {"idle_status", "gt-c6"}, {"idle_residency_ms", 60'000}});
+    for (const char *engine : engines)
+        addWithDefaults(files, fmt::format("{}engines/{}/", folder, engine),
+                        {{"job_timeout_ms", 5000},
+                         {"job_timeout_min", 1},
+                         {"job_timeout_max", 10'000},
+                         {"timeslice_duration_us", 1000},
+                         {"timeslice_duration_min", 1},
+                         {"timeslice_duration_max", 10'000'000},
+                         {"preempt_timeout_us", 640'000},
+                         {"preempt_timeout_min", 1},
+                         {"preempt_timeout_max", 10'000'000}});
+}
+
+void addTelemetry(Files &files, unsigned number, std::uint32_t guid) {
+    const std::string folder = fmt::format("intel_vsec.telemetry.0/intel_pmt/telem{}/", number);
+    const std::string region = initialTelemetry(guid);
+    add(files, folder, {{"guid", fmt::format("{:#x}", guid)}, {"offset", 0}, {"size", region.size()}});
+    files[folder + "telem"] = region;
+    files[folder + "uevent"] = "";
+}
+
+Description b580() {
+    Description card = plainCard(Driver::xe, 0xe20b, 0, 0x13, 0);
+    Files &files = card.files;
+    addXeGt(files, "device/tile0/gt0/", "gt0-rc", {400, 1200, 2850}, {"rcs", "bcs", "ccs"});
+    addXeGt(files, "device/tile0/gt1/", "gt1-mc", {400, 1200, 1500}, {"vcs", "vecs"});
+    add(files, "device/",
+        {{"tile0/gt0/ccs_mode", 1},
+         {"tile0/gt0/num_cslices", 2},
+         {"auto_link_downgrade_capable", 0},
+         {"auto_link_downgrade_status", 0},
+         {"lb_fan_control_version", "1.2.0.31"},
+         {"lb_voltage_regulator_version", "2.0.1.7"},
+         {"vram_d3cold_threshold", 300}});
+
+    constexpr unsigned virtualFunctions = 4;
+    add(files, "device/sriov_",
+        {{"totalvfs", virtualFunctions},
+         {"numvfs", 0},
+         {"offset", 1},
+         {"stride", 1},
+         {"vf_device", "e20b"},
+         {"drivers_autoprobe", 0}});
+    for (unsigned function = 0; function <= virtualFunctions; ++function) {
+        const std::string profile = function ? fmt::format("device/sriov_admin/vf{}/profile/", function)
+                                             : "device/sriov_admin/pf/profile/";
+        add(files, profile, {{"exec_quantum_ms", 0}, {"preempt_timeout_us", 0}});
+        if (function)
+            add(files, profile, {{"vram_quota", 0}});
+    }
+
+    add(files, "device/hwmon/hwmon2/",
+        {{"name", "xe"},
+         {"energy1_label", "card"},
+         {"energy1_input", 1'250'000'000},
+         {"energy2_label", "pkg"},
+         {"energy2_input", 1'000'000'000},
+         {"power1_label", "card"},
+         {"power1_max", 190'000'000},
+         {"power1_max_interval", 28'000},
+         {"power1_cap", 228'000'000},
+         {"power1_cap_interval", 15},
+         {"power1_crit", 380'000'000},
+         {"fan1_input", 900},
+         {"fan2_input", 920},
+         {"temp2_label", "pkg"},
+         {"temp2_input", 45'000},
+         {"temp2_max", 90'000},
+         {"temp2_crit", 100'000},
+         {"temp2_emergency", 125'000},
+         {"temp3_label", "vram"},
+         {"temp3_input", 50'000},
+         {"temp3_crit", 105'000},
+         {"temp3_emergency", 125'000},
+         {"temp4_label", "mctrl"},
+         {"temp4_input", 43'000},
+         {"temp5_label", "pcie"},
+         {"temp5_input", 41'000}});
+    files["device/hwmon/hwmon2/uevent"] = "";
+
+    Files telemetry;
+    addTelemetry(telemetry, 1, guid::battlemagePower);
+    addTelemetry(telemetry, 2, guid::battlemageManagement);
+    for (const auto &[name, text] : telemetry)
+        files["device/" + name] = text;
+    return card;
+}
+
+Description a380() {
+    Description card = plainCard(Driver::i915, 0x56a5, 5, 0x13, 0);
+    Files &files = card.files;
+    for (const char *prefix : {"gt_", "gt/gt0/rps_"})
+        add(files, prefix,
+            {{"act_freq_mhz", 0},
+             {"cur_freq_mhz", 600},
+             {"min_freq_mhz", 300},
+             {"max_freq_mhz", 2450},
+             {"boost_freq_mhz", 2450},
+             {"RPn_freq_mhz", 300},
+             {"RP1_freq_mhz", 600},
+             {"RP0_freq_mhz", 2450}});
+    for (const char *folder : {"power/", "gt/gt0/"})
+        add(files, folder, {{"rc6_enable", 1}, {"rc6_residency_ms", 60'000}});
+    add(files, "gt/gt0/",
+        {{"id", 0},
+         {"punit_req_freq_mhz", 600},
+         {"media_RP0_freq_mhz", 1400},
+         {"media_RPn_freq_mhz", 300},
+         {"media_freq_factor", 128},
+         {"media_freq_factor.scale", "0.00390625"},
+         {"slpc_ignore_eff_freq", 0},
+         {"slpc_power_profile", powerProfiles},
+         {"throttle_reason_status", 0},
+         {".defaults/rps_min_freq_mhz", 300},
+         {".defaults/rps_max_freq_mhz", 2450}});
+    for (const char *reason : throttleReasons)
+        add(files, "gt/gt0/throttle_reason_", {{reason, 0}});
+    add(files, "", {{"error", "No error state collected"}});
+
+    for (unsigned type = render; type <= compute; ++type)
+        for (unsigned instance = 0; instance < card.gpu.engines[type]; ++instance) {
+            const std::string name = fmt::format("{}{}", engineClassNames[type], instance);
+            const std::string folder = "engine/" + name + "/";
+            const char *capabilities = type == video ? "hevc sfc" : type == videoEnhance ? "sfc" : "";
+            add(files, folder,
+                {{"name", name},
+                 {"class", type},
+                 {"instance", instance},
+                 {"capabilities", capabilities},
+                 {"known_capabilities", capabilities}});
+            addWithDefaults(files, folder,
+                            {{"timeslice_duration_ms", 1},
+                             {"heartbeat_interval_ms", 2500},
+                             {"preempt_timeout_ms", type == render || type == compute ? 7500 : 640},
+                             {"stop_timeout_ms", 100},
+                             {"max_busywait_duration_ns", 8000}});
+        }
+
+    add(files, "device/hwmon/hwmon2/",
+        {{"name", "i915"},
+         {"energy1_input", 1'000'000'000},
+         {"power1_max", 55'000'000},
+         {"power1_max_interval", 28'000},
+         {"power1_rated_max", 75'000'000},
+         {"in0_input", 650},
+         {"temp1_input", 48'000},
+         {"fan1_input", 1100}});
+    files["device/hwmon/hwmon2/uevent"] = "";
+    return card;
+}
+
+Description max1550(unsigned index) {
+    Description card = plainCard(Driver::xe, 0x0bd5, 0x2f, 0x13 + 0x10 * index, index);
+    Files &files = card.files;
+    for (unsigned tile = 0; tile < card.gpu.tiles; ++tile) {
+        const std::string gt = fmt::format("device/tile{0}/gt{0}/", tile);
+        addXeGt(files, gt, fmt::format("gt{}-rc", tile), {200, 1000, 1600}, {"bcs", "ccs"});
+        add(files, gt, {{"ccs_mode", 1}, {"num_cslices", 4}});
+        add(files, fmt::format("device/tile{}/memory/freq0/", tile), {{"min_freq", 400}, {"max_freq", 1600}});
+    }
+    const std::string hwmon = fmt::format("device/hwmon/hwmon{}/", 2 + index);
+    add(files, hwmon,
+        {{"name", "xe"},
+         {"energy2_label", "pkg"},
+         {"energy2_input", 1'000'000'000U * (index + 1)},
+         {"power2_label", "pkg"},
+         {"power2_max", 600'000'000},
+         {"power2_max_interval", 1000},
+         {"power2_rated_max", 600'000'000},
+         {"curr2_label", "pkg"},
+         {"curr2_crit", 1'000'000}});
+    files[hwmon + "uevent"] = "";
+
+    addTelemetry(card.managementFiles, 3 * index + 1, guid::ponteVecchioCard);
+    addTelemetry(card.managementFiles, 3 * index + 2, guid::ponteVecchioTile);
+    addTelemetry(card.managementFiles, 3 * index + 3, guid::ponteVecchioTile);
+    return card;
+}
+
+} // namespace
+
+std::vector<Description> describeMachine(std::string_view name) {
+    if (name == "b580")
+        return {b580()};
+    if (name == "a380-i915")
+        return {a380()};
+    if (name == "max1550x2")
+        return {max1550(0), max1550(1)};
+    throw std::runtime_error(
+        fmt::format("there is no machine '{}'; there are {}", name, fmt::join(machineNames, ", ")));
+}
+
+} // namespace nadir::emulator

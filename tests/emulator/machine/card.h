@@ -1,0 +1,150 @@
+// The state of one card: its engines, what they have counted, and its power management.
+#pragma once
+
+#include "machine/description.h"
+#include "system/tree.h"
+
+namespace nadir::emulator {
+
+/// The time that drives all counters.
+class Clock {
+public:
+    std::int64_t now() const { return frozenAt_.value_or(nowNs()) + offset_; }
+    void freeze() { frozenAt_ = frozenAt_.value_or(nowNs()); }
+    void advance(std::int64_t ns) { offset_ += ns; }
+
+private:
+    std::optional<std::int64_t> frozenAt_;
+    std::int64_t offset_ = 0;
+};
+
+struct Gt {
+    unsigned tile;
+    bool media;
+};
+
+struct Engine {
+    EngineClass type;
+    unsigned instance;
+    unsigned gt;
+
+    auto operator<=>(const Engine &) const = default;
+};
+
+/// What one DRM client has used.
+struct Usage {
+    std::array<double, engineClassNames.size()> busyNs{};
+    /// In system memory, then in each tile's.
+    std::array<std::uint64_t, 3> bytes{};
+};
+
+struct Load {
+    Engine engine;
+    /// The SR-IOV function; 0 is the physical one.
+    unsigned function = 0;
+    /// The load ends with its client.
+    std::optional<std::weak_ptr<Usage>> client;
+    double busy = 0;
+};
+
+/// Totals since the driver was bound.
+struct Counters {
+    struct OfGt {
+        double busyNs = 0;
+        /// Integrals of the frequencies, in MHz times seconds.
+        double actualMegacycles = 0;
+        double requestedMegacycles = 0;
+    };
+
+    double elapsedNs = 0;
+    double packageJoules = 0;
+    double cardJoules = 0;
+    std::vector<OfGt> gts;
+    /// By engine and SR-IOV function.
+    std::map<std::pair<Engine, unsigned>, double> engineBusyNs;
+};
+
+/// What starts over when the driver is bound. A file that was opened on an earlier binding keeps that one.
+struct Binding {
+    bool ended = false;
+    bool wedged = false;
+    bool suspended = false;
+    /// Each open event of xe's PMU keeps the card awake.
+    unsigned powerHolders = 0;
+    std::int64_t timestampOffset = 0;
+    std::vector<Load> loads;
+    std::vector<std::weak_ptr<Usage>> clients;
+    /// drm-ras counters, by severity and component.
+    std::array<std::array<std::uint32_t, 6>, 2> errors{};
+};
+
+class Card {
+public:
+    Card(Description description, unsigned index, Tree &tree, const Clock &clock);
+
+    Description &description() { return description_; }
+    const Gpu &gpu() const { return description_.gpu; }
+    bool onXe() const { return description_.driver == Driver::xe; }
+    unsigned index() const { return index_; }
+
+    const std::string &pciFolder() const { return pciFolder_; }
+    std::string cardFolder() const;
+    std::string primaryName() const;
+    std::string renderName() const;
+    std::string pmuName() const;
+    std::uint32_t pmuType() const { return firstPmuType + index_; }
+    /// The absolute path of a file that is named as in Description::files.
+    std::string pathOf(const std::string &name) const;
+    /// What such a file holds, if it is there and holds a number.
+    std::optional<std::uint64_t> number(const std::string &name) const;
+
+    const std::vector<Gt> &gts() const { return gts_; }
+    unsigned mainGtOf(unsigned tile) const { return gpu().mediaVersion ? 2 * tile : tile; }
+    /// The engines that user space may use.
+    std::vector<Engine> engines() const;
+    bool has(const Engine &engine) const;
+
+    void bind();
+    const std::shared_ptr<Binding> &binding() const { return binding_; }
+
+    /// Brings the counters up to the present.
+    const Counters &counters();
+    void setLoad(const Load &load);
+    /// The share of time that the busiest engine of the GT works.
+    double busyShare(unsigned gt) const;
+    /// In MHz. Under load both are the upper limit.
+    std::uint64_t actualFrequency(unsigned gt) const;
+    std::uint64_t requestedFrequency(unsigned gt) const;
+    std::uint64_t timestamp();
+    unsigned timestampBits() const { return gpu().version >= 2000 ? 64 : 36; }
+    /// Region 0 is system memory, and the next are the tiles'.
+    std::uint64_t totalBytes(unsigned region) const;
+    std::uint64_t usedBytes(unsigned region) const;
+
+    /// Notes an access for which a kernel resumes the card.
+    void wake(std::string_view cause);
+    bool trySuspend();
+
+    bool plugged = false;
+    std::uint64_t resets = 0;
+    std::uint64_t wakeUps = 0;
+    std::string wakeUpCauses;
+
+private:
+    /// Far above the types of the host's own PMUs.
+    static constexpr std::uint32_t firstPmuType = 1000;
+
+    std::string frequencyFile(unsigned gt, std::string_view which) const;
+
+    Description description_;
+    unsigned index_;
+    Tree &tree_;
+    const Clock &clock_;
+    std::string pciFolder_;
+    std::vector<Gt> gts_;
+    std::shared_ptr<Binding> binding_ = std::make_shared<Binding>(Binding{.ended = true});
+    Counters counters_;
+    std::int64_t countedUntil_ = 0;
+};
+
+} // namespace nadir::emulator

@@ -1,0 +1,177 @@
+#include "system/open_file.h"
+
+#include <fmt/format.h>
+
+#include <dirent.h>
+#include <poll.h>
+#include <sys/file.h>
+#include <sys/mman.h>
+
+#include <cstring>
+#include <filesystem>
+
+namespace nadir::emulator {
+namespace {
+
+/// Returns the program's end. The other end hangs up when that is closed for the last time.
+Descriptor backWithPipe(OpenFile &file) {
+    int ends[2];
+    require(pipe2(ends, O_CLOEXEC | (file.flags & O_NONBLOCK)) == 0, ENFILE);
+    Descriptor reader(ends[0]);
+    Descriptor writer(ends[1]);
+    // fdopen checks the access mode.
+    if ((file.flags & O_ACCMODE) == O_RDONLY) {
+        file.backing = std::move(writer);
+        return reader;
+    }
+    file.backing = std::move(reader);
+    if ((file.flags & O_ACCMODE) == O_RDWR)
+        return reopen(writer, O_RDWR | (file.flags & O_NONBLOCK));
+    return writer;
+}
+
+/// Returns the program's description. It holds a lock, which ends with its last descriptor and mapping.
+Descriptor backWithMemory(OpenFile &file) {
+    constexpr off_t sparseSize = off_t{1} << 56;
+    file.backing = Descriptor(memfd_create("nadir-emulate", MFD_CLOEXEC));
+    require(file.backing && ftruncate(file.backing.get(), sparseSize) == 0, ENFILE);
+    Descriptor theirs = reopen(file.backing, file.flags & (O_ACCMODE | O_NONBLOCK));
+    require(flock(theirs.get(), LOCK_EX) == 0, ENFILE);
+    return theirs;
+}
+
+bool closed(const OpenFile &file) {
+    if (file.mappable())
+        return flock(file.backing.get(), LOCK_EX | LOCK_NB) == 0;
+    pollfd end{.fd = file.backing.get()};
+    return poll(&end, 1, 0) > 0;
+}
+
+class Attribute : public OpenFile {
+public:
+    explicit Attribute(Tree &tree) : tree_(tree) {}
+
+    std::string read(const Caller &caller, std::uint64_t offset, size_t size) override {
+        // A read that continues the last one is served from the same text, and does not reach the driver.
+        if (offset == 0 || offset != next_ || node->binary) {
+            reachDriver();
+            text_ = node->contents(caller);
+        }
+        std::string part = text_.substr(std::min<size_t>(offset, text_.size()), size);
+        next_ = offset + part.size();
+        return part;
+    }
+
+    void write(const Caller &, std::string_view bytes) override {
+        ++tree_.writes;
+        reachDriver();
+        require(node->store != nullptr, EIO);
+        node->store(bytes);
+    }
+
+private:
+    void reachDriver() const {
+        require(!node->removed, ENODEV);
+        require(node->accessError == 0, node->accessError);
+        if (node->onAccess)
+            node->onAccess();
+    }
+
+    Tree &tree_;
+    std::string text_;
+    std::uint64_t next_ = 0;
+};
+
+class Folder : public OpenFile {
+public:
+    std::string read(const Caller &, std::uint64_t, size_t) override { throw Errno{EISDIR}; }
+
+    Reply list(const Caller &caller) override {
+        require(!node->removed, ENOENT);
+        if (position == 0)
+            gather();
+        std::string records;
+        for (; position < entries_.size(); ++position) {
+            const Entry &entry = entries_[position];
+            const size_t size = (offsetof(dirent64, d_name) + entry.name.size() + 8) & ~size_t{7};
+            if (records.size() + size > static_cast<unsigned>(caller.arguments[2])) {
+                require(!records.empty());
+                break;
+            }
+            dirent64 record{.d_ino = entry.inode,
+                            .d_off = static_cast<off_t>(position + 1),
+                            .d_reclen = static_cast<unsigned short>(size),
+                            .d_type = static_cast<unsigned char>(IFTODT(entry.mode))};
+            entry.name.copy(record.d_name, sizeof record.d_name - 1);
+            records += bytesOf(record).substr(0, size);
+        }
+        caller.copyOut(caller.arguments[1], records);
+        return static_cast<std::int64_t>(records.size());
+    }
+
+private:
+    struct Entry {
+        std::string name;
+        ino_t inode;
+        mode_t mode;
+    };
+
+    void gather() {
+        entries_ = {{".", node->inode, S_IFDIR}, {"..", 1, S_IFDIR}};
+        for (const auto &[name, child] : node->children)
+            entries_.push_back({name, child->inode, child->mode});
+        if (!node->overHost)
+            return;
+        const std::unique_ptr<DIR, int (*)(DIR *)> host(opendir(node->path.c_str()), closedir);
+        while (const dirent *entry = host ? readdir(host.get()) : nullptr) {
+            const std::string_view name = entry->d_name;
+            if (name != "." && name != ".." && !node->children.contains(name))
+                entries_.push_back({entry->d_name, entry->d_ino, static_cast<mode_t>(DTTOIF(entry->d_type))});
+        }
+    }
+
+    std::vector<Entry> entries_;
+};
+
+} // namespace
+
+Descriptor reopen(const Descriptor &descriptor, int flags) {
+    Descriptor again(open(fmt::format("/proc/self/fd/{}", descriptor.get()).c_str(), flags | O_CLOEXEC));
+    require(static_cast<bool>(again), ENFILE);
+    return again;
+}
+
+Reply OpenFiles::add(const std::shared_ptr<OpenFile> &file, int flags) {
+    if (files_.size() >= reapAt_)
+        reap();
+    file->flags = flags;
+    Reply reply(Reply::Kind::newDescriptor);
+    reply.value = flags & O_CLOEXEC;
+    reply.descriptor = file->mappable() ? backWithMemory(*file) : backWithPipe(*file);
+    struct stat status{};
+    fstat(file->backing.get(), &status);
+    files_[{status.st_dev, status.st_ino}] = file;
+    return reply;
+}
+
+std::shared_ptr<OpenFile> OpenFiles::find(pid_t thread, int descriptor) const {
+    struct stat status{};
+    if (files_.empty() || stat(fmt::format("/proc/{}/fd/{}", thread, descriptor).c_str(), &status) != 0)
+        return nullptr;
+    const auto found = files_.find({status.st_dev, status.st_ino});
+    return found == files_.end() ? nullptr : found->second;
+}
+
+void OpenFiles::reap() {
+    std::erase_if(files_, [](const auto &entry) { return closed(*entry.second); });
+    reapAt_ = 2 * files_.size() + 16;
+}
+
+std::shared_ptr<OpenFile> openAttribute(Tree &tree) {
+    return std::make_shared<Attribute>(tree);
+}
+std::shared_ptr<OpenFile> openFolder() {
+    return std::make_shared<Folder>();
+}
+
+} // namespace nadir::emulator

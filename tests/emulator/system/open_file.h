@@ -1,0 +1,62 @@
+// What stands behind the descriptors that the emulator hands out.
+#pragma once
+
+#include "system/tree.h"
+
+#include <fcntl.h>
+
+namespace nadir::emulator {
+
+/// One open file description. Duplicates and children share it, and it is destroyed some time after the
+/// last of them closes. Each operation may throw Errno.
+class OpenFile {
+public:
+    virtual ~OpenFile() = default;
+
+    virtual std::string read(const Caller &, std::uint64_t /*offset*/, size_t /*size*/) {
+        throw Errno{EINVAL};
+    }
+    virtual void write(const Caller &, std::string_view) { throw Errno{EINVAL}; }
+    virtual Reply ioctl(const Caller &) { return -ENOTTY; }
+    /// getdents64.
+    virtual Reply list(const Caller &) { return -ENOTDIR; }
+    /// bind, recvmsg and the rest; `Caller::call` tells which.
+    virtual Reply socketCall(const Caller &) { return -ENOTSOCK; }
+    /// The driver's lines of /proc/PID/fdinfo/N.
+    virtual std::string fdinfo() { return {}; }
+    /// Whether the descriptor is real memory, which mmap reaches without the emulator's help.
+    virtual bool mappable() const { return false; }
+
+    /// Empty if the file is not in the tree.
+    std::shared_ptr<Node> node;
+    /// What /proc/PID/fd/N says.
+    std::string path;
+    int flags = O_RDWR;
+    std::uint64_t position = 0;
+    /// The emulator's end of the pipe that the program holds, or its own view of the memory.
+    Descriptor backing;
+};
+
+/// Recognizes the emulator's descriptors in any process, by the inode of the pipe or memfd behind them.
+/// So dup, fork, exec, descriptor passing and close need no interception.
+class OpenFiles {
+public:
+    /// The reply gives the caller a descriptor for the file.
+    Reply add(const std::shared_ptr<OpenFile> &file, int flags);
+    std::shared_ptr<OpenFile> find(pid_t thread, int descriptor) const;
+    /// Destroys the files that no process holds any more.
+    void reap();
+
+private:
+    std::map<std::pair<dev_t, ino_t>, std::shared_ptr<OpenFile>> files_;
+    size_t reapAt_ = 0;
+};
+
+/// Opens the file behind one of the emulator's own descriptors once more, as a separate description.
+Descriptor reopen(const Descriptor &descriptor, int flags);
+
+/// A sysfs attribute, read and written as kernfs does it.
+std::shared_ptr<OpenFile> openAttribute(Tree &tree);
+std::shared_ptr<OpenFile> openFolder();
+
+} // namespace nadir::emulator

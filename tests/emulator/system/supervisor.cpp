@@ -1,0 +1,243 @@
+#include "system/supervisor.h"
+
+#include <fmt/format.h>
+
+#include <fcntl.h>
+#include <linux/audit.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstring>
+
+namespace nadir::emulator {
+namespace {
+
+std::vector<sock_filter> buildFilter(const std::vector<int> &calls) {
+    std::vector<sock_filter> program;
+    const auto add = [&](std::uint16_t code, std::uint32_t value, std::uint8_t ifSo = 0,
+                         std::uint8_t ifNot = 0) { program.push_back({code, ifSo, ifNot, value}); };
+    constexpr std::uint16_t load = BPF_LD | BPF_W | BPF_ABS;
+    constexpr std::uint16_t skipIfEqual = BPF_JMP | BPF_JEQ | BPF_K;
+    constexpr std::uint16_t decide = BPF_RET | BPF_K;
+    const auto interceptIf = [&](std::uint32_t value) {
+        add(skipIfEqual, value, 0, 1);
+        add(decide, SECCOMP_RET_USER_NOTIF);
+    };
+    const auto interceptByArgument = [&](int call, size_t index, std::uint32_t mask,
+                                         std::initializer_list<std::uint32_t> values) {
+        add(skipIfEqual, call, 0, 3 + 2 * values.size());
+        add(load, offsetof(seccomp_data, args) + 8 * index);
+        add(BPF_ALU | BPF_AND | BPF_K, mask);
+        for (const std::uint32_t value : values)
+            interceptIf(value);
+        add(decide, SECCOMP_RET_ALLOW);
+    };
+
+    add(load, offsetof(seccomp_data, arch));
+    add(skipIfEqual, AUDIT_ARCH_X86_64, 1, 0);
+    add(decide, SECCOMP_RET_ALLOW);
+    add(load, offsetof(seccomp_data, nr));
+    for (const int call : calls)
+        interceptIf(call);
+    interceptByArgument(SYS_ioctl, 1, 0xff00, {'d' << 8, '$' << 8});
+    interceptByArgument(SYS_socket, 0, ~0U, {AF_NETLINK});
+    add(decide, SECCOMP_RET_ALLOW);
+    return program;
+}
+
+struct Launch {
+    char *const *command;
+    sock_fprog filter;
+    sigset_t signalMask;
+    sighandler_t childHandler;
+    int listener = -1;
+    int error = 0;
+};
+
+/// Shares memory and descriptors with the emulator until exec. That is how the listener gets there: once
+/// the filter is on, sending it would wait for an answer that needs it.
+int execute(void *argument) {
+    Launch &launch = *static_cast<Launch *>(argument);
+    signal(SIGCHLD, launch.childHandler);
+    sigprocmask(SIG_SETMASK, &launch.signalMask, nullptr);
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0);
+    // A signal must not restart a call that is half served. Older kernels would also slow the program down
+    // with mitigations that they tie to seccomp.
+    constexpr unsigned flags = SECCOMP_FILTER_FLAG_NEW_LISTENER | SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV |
+                               SECCOMP_FILTER_FLAG_SPEC_ALLOW;
+    launch.listener = static_cast<int>(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &launch.filter));
+    if (launch.listener >= 0)
+        execvp(launch.command[0], launch.command);
+    launch.error = errno;
+    _exit(1);
+}
+
+class Supervisor {
+public:
+    Supervisor(char *const *command, const std::vector<int> &calls, const Kernel &kernel) : kernel_(kernel) {
+        std::vector<sock_filter> filter = buildFilter(calls);
+        Launch launch{command, {static_cast<unsigned short>(filter.size()), filter.data()}};
+        sigset_t handled;
+        sigemptyset(&handled);
+        for (const int each : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGPIPE})
+            sigaddset(&handled, each);
+        sigprocmask(SIG_BLOCK, &handled, &launch.signalMask);
+        signals_ = Descriptor(signalfd(-1, &handled, SFD_CLOEXEC | SFD_NONBLOCK));
+        launch.childHandler = signal(SIGCHLD, SIG_DFL);
+        // Yama lets only an ancestor read a process's memory, so orphans must stay our descendants.
+        prctl(PR_SET_CHILD_SUBREAPER, 1);
+
+        std::vector<char> stack(size_t{1} << 20);
+        child_ = clone(execute, stack.data() + stack.size(), CLONE_VM | CLONE_VFORK | CLONE_FILES | SIGCHLD,
+                       &launch);
+        listener_ = Descriptor(launch.listener);
+        if (child_ < 0)
+            throw std::runtime_error(fmt::format("cannot start a process: {}", std::strerror(errno)));
+        if (!listener_)
+            throw std::runtime_error(fmt::format(
+                "cannot install a seccomp listener: {}. It takes Linux 5.19, and a process that is not "
+                "already under one, as it is under nadir-emulate",
+                std::strerror(launch.error)));
+        if (launch.error)
+            throw LaunchError(fmt::format("cannot run {}: {}", command[0], std::strerror(launch.error)),
+                              launch.error == ENOENT ? 127 : 126);
+        tune();
+    }
+
+    int run() {
+        while (!status_ && serveOnce()) {
+        }
+        for (int status = 0; !status_ && waitpid(child_, &status, 0) == child_;)
+            status_ = status;
+        outliveCommand();
+        return status_.value_or(0);
+    }
+
+private:
+    struct Request {
+        std::uint64_t id;
+        Caller caller;
+    };
+
+    void tune() const {
+        // Since Linux 6.6 the caller and the emulator can hand one CPU back and forth.
+        constexpr unsigned long setFlags = SECCOMP_IOW(4, std::uint64_t);
+        constexpr unsigned long synchronousWakeUp = 1;
+        ioctl(listener_.get(), setFlags, synchronousWakeUp);
+        // Each open file of every process takes a descriptor here.
+        rlimit limit{};
+        getrlimit(RLIMIT_NOFILE, &limit);
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+
+    /// Processes that the command left behind cannot even write without us, so a copy serves them to their
+    /// end.
+    void outliveCommand() {
+        pollfd users{.fd = listener_.get()};
+        if (poll(&users, 1, 0) != 0 || fork() != 0)
+            return;
+        const Descriptor null(open("/dev/null", O_RDWR));
+        for (const int stream : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO})
+            dup2(null.get(), stream);
+        while (serveOnce()) {
+        }
+        _exit(0);
+    }
+
+    /// False once no process is left under the filter.
+    bool serveOnce() {
+        pollfd sources[] = {{listener_.get(), POLLIN, 0}, {signals_.get(), POLLIN, 0}};
+        poll(sources, std::size(sources), blocked_.empty() ? -1 : 1);
+        if (sources[1].revents)
+            handleSignals();
+        if (sources[0].revents & POLLIN)
+            receive();
+        std::erase_if(blocked_, [&](Request &request) {
+            return ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &request.id) != 0 || answer(request);
+        });
+        return !(sources[0].revents & POLLHUP);
+    }
+
+    void handleSignals() {
+        for (signalfd_siginfo received{}; read(signals_.get(), &received, sizeof received) > 0;) {
+            const int number = static_cast<int>(received.ssi_signo);
+            // What the terminal sends has reached the command too. SIGPIPE comes from our own pipes.
+            if (number != SIGCHLD && number != SIGPIPE && received.ssi_code != SI_KERNEL && !status_)
+                kill(child_, number);
+        }
+        int status = 0;
+        for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;)
+            if (ended == child_)
+                status_ = status;
+    }
+
+    void receive() {
+        seccomp_notif notification{};
+        if (ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_RECV, &notification) != 0)
+            return;
+        Request request{notification.id,
+                        {.thread = static_cast<pid_t>(notification.pid),
+                         .call = notification.data.nr,
+                         .startNs = nowNs()}};
+        std::ranges::copy(notification.data.args, request.caller.arguments.begin());
+        if (!answer(request))
+            blocked_.push_back(request);
+    }
+
+    bool answer(Request &request) const {
+        Reply reply;
+        try {
+            reply = kernel_(request.caller);
+        } catch (const Errno &error) {
+            reply = -error.code;
+        }
+        if (reply.kind == Reply::Kind::retry)
+            return false;
+        if (reply.kind == Reply::Kind::newDescriptor) {
+            const seccomp_notif_addfd transfer{.id = request.id,
+                                               .flags = SECCOMP_ADDFD_FLAG_SEND,
+                                               .srcfd = static_cast<std::uint32_t>(reply.descriptor.get()),
+                                               .newfd_flags = static_cast<std::uint32_t>(reply.value)};
+            if (ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ADDFD, &transfer) >= 0)
+                return true;
+            reply = -errno;
+        }
+        seccomp_notif_resp response{.id = request.id};
+        if (reply.kind == Reply::Kind::toHost)
+            response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+        else if (reply.value < 0)
+            response.error = static_cast<std::int32_t>(reply.value);
+        else
+            response.val = reply.value;
+        // This fails only if the caller has died.
+        ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_SEND, &response);
+        return true;
+    }
+
+    const Kernel &kernel_;
+    Descriptor signals_;
+    Descriptor listener_;
+    pid_t child_ = 0;
+    std::optional<int> status_;
+    std::vector<Request> blocked_;
+};
+
+} // namespace
+
+int supervise(char *const *command, const std::vector<int> &calls, const Kernel &kernel) {
+    return Supervisor(command, calls, kernel).run();
+}
+
+} // namespace nadir::emulator

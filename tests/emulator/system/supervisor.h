@@ -1,0 +1,24 @@
+// Runs a command under a seccomp filter, and answers the system calls that the filter sends here.
+#pragma once
+
+#include "system/caller.h"
+
+#include <functional>
+#include <stdexcept>
+
+namespace nadir::emulator {
+
+/// May throw Errno. It runs on one thread and must not block: see Reply::Kind::retry.
+using Kernel = std::function<Reply(Caller &)>;
+
+/// The command could not be executed. `status` is what a shell would exit with.
+struct LaunchError : std::runtime_error {
+    LaunchError(const std::string &what, int exitStatus) : runtime_error(what), status(exitStatus) {}
+    int status;
+};
+
+/// Intercepts `calls`, the ioctls of DRM and perf, and the creation of netlink sockets, in the command and
+/// all its descendants. Passes signals on to it, and returns its wait status.
+int supervise(char *const *command, const std::vector<int> &calls, const Kernel &kernel);
+
+} // namespace nadir::emulator
