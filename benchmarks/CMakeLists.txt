@@ -15,3 +15,5 @@ nadir_add_test(Suite.one_lane COMMAND nadir_suite --check ENVIRONMENT NADIR_BUIL
 add_executable(opencl_suite EXCLUDE_FROM_ALL opencl_runtime.cpp)
 target_compile_definitions(opencl_suite PRIVATE "SUITE_SOURCE=\"${CMAKE_CURRENT_SOURCE_DIR}/suite.cl\"")
 target_link_libraries(opencl_suite PRIVATE suite_common OpenCL)
+
+add_subdirectory(sysman)

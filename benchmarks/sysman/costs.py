@@ -1,0 +1,71 @@
+"""Measures what monitoring costs: time, system calls and growth."""
+
+import re
+import statistics
+import tempfile
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from drivers import Driver, Drivers, print_table
+
+POLLS = 25
+# An hour at ten samples a second. The probe also reports after a tenth of them.
+SOAK_POLLS = 36_000
+
+
+def describe(sensors: Iterable[str]) -> str:
+    kinds = Counter(re.sub(r"^gpu\d+/|\[.*?\]", "", sensor) for sensor in sensors)
+    return ", ".join(f"{count} {kind}" for kind, count in sorted(kinds.items())) or "none"
+
+
+def count_calls(driver: Driver, sensors: Sequence[str]) -> dict[str, int]:
+    """By phase. The probe writes to its output just before and just after each."""
+    with tempfile.TemporaryDirectory() as folder:
+        trace = Path(folder) / "trace"
+        driver.probe("time", "1", *sensors, under=["strace", "-f", "-qq", "-o", trace])
+        text = trace.read_text(errors="replace")
+    phases = re.findall(r'write\(1, "(\w+) = ".*?\n(.*?)^\d+ +write\(1, ', text, re.S | re.M)
+    return {phase: len(re.findall(r"^\d+ +\w+\(", calls, re.M)) for phase, calls in phases}
+
+
+def measure(drivers: Sequence[Driver], sensors: Sequence[str], rounds: int) -> dict[str, list[str]]:
+    """By phase: a cell for each driver, then the first one's time as a share of the last one's."""
+    seconds: dict[tuple[str, str], list[float]] = defaultdict(list)
+    # In turn, so that a busy moment of the machine costs all alike.
+    for _ in range(rounds):
+        for driver in drivers:
+            for phase, value in driver.probe("time", str(POLLS), *sensors).items():
+                seconds[driver.name, phase].append(float(value))
+    calls = [count_calls(driver, sensors) for driver in drivers]
+    cells = {}
+    for phase in calls[0]:
+        medians = [statistics.median(seconds[driver.name, phase]) for driver in drivers]
+        cells[phase] = [f"{time * 1e3:.3f} ms ({count[phase]})" for time, count in zip(medians, calls, strict=True)]
+        cells[phase].append(f"{medians[0] / medians[-1]:.2f}")
+    return cells
+
+
+def report_times(drivers: Drivers, rounds: int) -> None:
+    ours, theirs = set(drivers.nadir.probe("sensors")), set(drivers.intel.probe("sensors"))
+    print(f"- Sensors that both answer: {describe(ours & theirs)}")
+    print(f"- Only Nadir: {describe(ours - theirs)}")
+    print(f"- Only Intel: {describe(theirs - ours)}\n")
+    columns = drivers.nadir, drivers.nadir_gpus_only, drivers.intel
+    own = measure(columns, [], rounds)
+    rows = [
+        ["`zesInit`, which loads the driver", *own["init"]],
+        ["Finding all sensors, and the first poll", *own["first"]],
+        [f"A poll of all sensors ({len(ours)} against {len(theirs)})", *own["poll"]],
+    ]
+    if shared := sorted(ours & theirs):
+        rows.append([f"A poll of the {len(shared)} that both answer", *measure(columns, shared, rounds)["poll"]])
+    rows.append(["Listing processes", *own["processes"]])
+    print_table([f"Median of {rounds} processes (system calls)", *(c.name for c in columns), "Nadir ÷ Intel"], rows)
+
+
+def report_growth(drivers: Drivers) -> None:
+    values = drivers.nadir.probe("soak", str(SOAK_POLLS))
+    polls = dict.fromkeys(key.partition("/")[0] for key in values)
+    rows = [[done, *(values[f"{done}/{what}"] for what in ("resident", "heap", "descriptors"))] for done in polls]
+    print_table(["Nadir, after polls", "Resident bytes", "Heap bytes", "Descriptors"], rows)
