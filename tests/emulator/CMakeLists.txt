@@ -1,13 +1,16 @@
 add_executable(nadir-emulate
+    drivers/address_space.cpp
     drivers/client.cpp
+    drivers/command_streamer.cpp
     drivers/i915.cpp
     drivers/i915_queries.cpp
     drivers/netlink.cpp
     drivers/pmu.cpp
     drivers/ras.cpp
-    drivers/sync_objects.cpp
+    drivers/sync_object.cpp
     drivers/xe.cpp
     drivers/xe_queries.cpp
+    drivers/xe_queue.cpp
     machine/attributes.cpp
     machine/built_in.cpp
     machine/capture.cpp
@@ -32,3 +35,26 @@ target_link_libraries(nadir-emulate PRIVATE drm_headers fmt::fmt)
 add_library(emulator_control INTERFACE)
 target_include_directories(emulator_control INTERFACE ..)
 add_dependencies(emulator_control nadir-emulate)
+
+find_library(NADIR_UDEV_LIBRARY udev REQUIRED)
+add_executable(emulator_tests tests/batch_test.cpp tests/machine_test.cpp)
+target_include_directories(emulator_tests PRIVATE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(emulator_tests PRIVATE test_support emulator_control drm_headers "${NADIR_UDEV_LIBRARY}")
+
+# Tests change their machine, so each gets its own. The start of a suite's name says which.
+set(machine_of_B580 b580)
+set(machine_of_A380 a380-i915)
+set(machine_of_Max1550 max1550x2)
+foreach(source tests/batch_test.cpp tests/machine_test.cpp)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
+    file(STRINGS ${source} tests REGEX "^TEST")
+    foreach(test IN LISTS tests)
+        string(REGEX MATCH "\\(((B580|A380|Max1550)[A-Za-z]*), ([A-Za-z0-9]+)\\)" name "${test}")
+        set(name "${CMAKE_MATCH_1}.${CMAKE_MATCH_3}")
+        add_test(NAME Emulator.${name}
+            COMMAND nadir-emulate --machine ${machine_of_${CMAKE_MATCH_2}} --user root --
+                    $<TARGET_FILE:emulator_tests> --gtest_filter=${name})
+    endforeach()
+endforeach()
+add_test(NAME Emulator.Command
+    COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/tests/command_test.py" $<TARGET_FILE:nadir-emulate>)

@@ -124,7 +124,9 @@ int run(const Options &options) {
     std::vector<int> calls{SYS_perf_event_open, SYS_capget};
     calls.insert(calls.end(), pathCalls().begin(), pathCalls().end());
     calls.insert(calls.end(), descriptorCalls().begin(), descriptorCalls().end());
-    return endLike(supervise(options.command, calls, [&](Caller &caller) { return serve(machine, caller); }));
+    const Kernel kernel{[&](Caller &caller) { return serve(machine, caller); },
+                        [&] { return machine.work(); }};
+    return endLike(supervise(options.command, calls, kernel));
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 // One open DRM node: what the DRM core does for both drivers.
 #pragma once
 
+#include "drivers/sync_object.h"
 #include "machine/machine.h"
 
 #include <algorithm>
@@ -73,9 +74,6 @@ public:
     const std::shared_ptr<Usage> usage = std::make_shared<Usage>();
 
 protected:
-    /// The last timeline point that was signalled; nothing while the object has no fence.
-    using SyncObject = std::optional<std::uint64_t>;
-
     virtual void beforeIoctl(const Ioctl &) {}
     virtual Reply driverIoctl(Ioctl &call) = 0;
     virtual std::string driverFdinfo() = 0;

@@ -1,5 +1,6 @@
-// xe's objects: buffers, address spaces and queues. They are checked and accounted for, and nothing runs.
+// xe's ioctls on buffers, address spaces and queues.
 #include "drivers/queries.h"
+#include "drivers/xe_queue.h"
 
 #include <fmt/format.h>
 
@@ -10,6 +11,10 @@
 namespace nadir::emulator {
 namespace {
 
+std::uint64_t pointOf(const drm_xe_sync &sync) {
+    return sync.type == DRM_XE_SYNC_TYPE_SYNCOBJ ? 0 : sync.timeline_value;
+}
+
 class XeClient : public Client {
 public:
     using Client::Client;
@@ -19,13 +24,14 @@ public:
     }
 
 private:
-    struct AddressSpace {
+    struct Vm {
         std::uint32_t flags;
+        std::shared_ptr<AddressSpace> memory;
     };
     struct Queue {
-        std::uint32_t addressSpace;
-        /// Empty for a queue that only binds.
-        std::vector<Engine> engines;
+        std::uint32_t vmFlags;
+        std::uint16_t width;
+        std::shared_ptr<XeQueue> jobs;
     };
 
     void beforeIoctl(const Ioctl &call) override {
@@ -65,15 +71,14 @@ private:
         case DRM_XE_EXEC_QUEUE_GET_PROPERTY: {
             auto &request = call.argument<drm_xe_exec_queue_get_property>();
             require(zero(request.reserved));
-            queues_.at(request.exec_queue_id);
+            request.value = queues_.at(request.exec_queue_id).jobs->banned();
             require(request.property == DRM_XE_EXEC_QUEUE_GET_PROPERTY_BAN);
-            request.value = 0;
             return 0;
         }
         case DRM_XE_WAIT_USER_FENCE:
             return waitForUserFence(caller, call.argument<drm_xe_wait_user_fence>());
         case DRM_XE_EXEC:
-            return -EOPNOTSUPP;
+            return execute(caller, call.argument<drm_xe_exec>());
         case DRM_XE_OBSERVATION:
             return -ENODEV;
         default:
@@ -141,7 +146,7 @@ private:
                     (!(flags & DRM_XE_VM_CREATE_FLAG_SCRATCH_PAGE) || card.gpu().version >= 2000));
         else
             require(!(flags & DRM_XE_VM_CREATE_FLAG_NO_VM_OVERCOMMIT));
-        request.vm_id = addressSpaces_.add({flags});
+        request.vm_id = addressSpaces_.add({flags, std::make_shared<AddressSpace>(backing)});
         return 0;
     }
 
@@ -183,29 +188,73 @@ private:
         }
         require(!signals || !(addressSpaceFlags & DRM_XE_VM_CREATE_FLAG_LR_MODE), EOPNOTSUPP);
         require(sync.type == DRM_XE_SYNC_TYPE_SYNCOBJ || sync.timeline_value != 0);
-        const SyncObject &object = syncObjects.at(sync.handle);
-        require(signals || object.has_value());
+        require(syncObjects.at(sync.handle).submitted(pointOf(sync)) || signals);
     }
 
+    void applyBinding(const Caller &caller, const drm_xe_vm_bind_op &operation, AddressSpace &memory) {
+        using Kind = AddressSpace::Mapping::Kind;
+        const BufferObject object = operation.obj ? objects.at(operation.obj) : BufferObject();
+        if (operation.op == DRM_XE_VM_BIND_OP_MAP)
+            memory.map(operation.addr, {operation.obj ? Kind::object : Kind::null, operation.range,
+                                        object.fileOffset + operation.obj_offset});
+        else if (operation.op == DRM_XE_VM_BIND_OP_MAP_USERPTR)
+            memory.map(operation.addr, {Kind::user, operation.range, operation.userptr, caller.thread});
+        else if (operation.op == DRM_XE_VM_BIND_OP_UNMAP)
+            memory.unmap(operation.addr, operation.range);
+        else if (operation.op == DRM_XE_VM_BIND_OP_UNMAP_ALL)
+            memory.unmapObject(object.fileOffset, object.size);
+    }
+
+    /// A binding that depends on a fence blocks, where the kernel would queue it.
     Reply bind(const Caller &caller, const drm_xe_vm_bind &request) {
-        const std::uint32_t flags = addressSpaces_.at(request.vm_id, EINVAL).flags;
+        const Vm &vm = addressSpaces_.at(request.vm_id, EINVAL);
         require(zero(request.pad, request.pad2, request.reserved, request.extensions));
         require(request.num_syncs <= DRM_XE_MAX_SYNCS);
-        require(!request.exec_queue_id || queues_.at(request.exec_queue_id).engines.empty());
-        if (request.num_binds == 1)
-            checkBinding(request.bind, request.vm_id);
-        else
-            for (const auto &operation :
-                 caller.readArray<drm_xe_vm_bind_op>(request.vector_of_binds, request.num_binds))
-                checkBinding(operation, request.vm_id);
+        require(!request.exec_queue_id || queues_.at(request.exec_queue_id).jobs->binds());
+        const auto operations =
+            request.num_binds == 1
+                ? std::vector{request.bind}
+                : caller.readArray<drm_xe_vm_bind_op>(request.vector_of_binds, request.num_binds);
+        for (const drm_xe_vm_bind_op &operation : operations)
+            checkBinding(operation, request.vm_id);
         const auto syncs = caller.readArray<drm_xe_sync>(request.syncs, request.num_syncs);
-        for (const drm_xe_sync &sync : syncs)
-            checkSync(sync, flags);
+        for (const drm_xe_sync &sync : syncs) {
+            checkSync(sync, vm.flags);
+            if (!sync.flags && !syncObjects.at(sync.handle).signalled(pointOf(sync)))
+                return Reply::Kind::retry;
+        }
+        for (const drm_xe_vm_bind_op &operation : operations)
+            applyBinding(caller, operation, *vm.memory);
         for (const drm_xe_sync &sync : syncs)
             if (sync.type == DRM_XE_SYNC_TYPE_USER_FENCE)
                 caller.write(sync.addr, sync.timeline_value);
-            else if (sync.flags & DRM_XE_SYNC_FLAG_SIGNAL)
-                syncObjects.at(sync.handle) = sync.type == DRM_XE_SYNC_TYPE_SYNCOBJ ? 0 : sync.timeline_value;
+            else if (sync.flags)
+                syncObjects.at(sync.handle).attach(pointOf(sync), {});
+        return 0;
+    }
+
+    Reply execute(const Caller &caller, const drm_xe_exec &request) {
+        require(zero(request.extensions, request.pad, request.reserved) &&
+                request.num_syncs <= DRM_XE_MAX_SYNCS);
+        const Queue &queue = queues_.at(request.exec_queue_id);
+        require(!queue.jobs->binds() &&
+                (request.num_batch_buffer == 0 || request.num_batch_buffer == queue.width));
+        require(request.num_batch_buffer == 1, EOPNOTSUPP);
+        require(!queue.jobs->banned(), ECANCELED);
+        const auto syncs = caller.readArray<drm_xe_sync>(request.syncs, request.num_syncs);
+        XeJob job{request.address};
+        for (const drm_xe_sync &sync : syncs) {
+            checkSync(sync, queue.vmFlags);
+            if (!sync.flags)
+                job.dependencies.emplace_back(syncObjects.at(sync.handle), pointOf(sync));
+        }
+        for (const drm_xe_sync &sync : syncs)
+            if (sync.type == DRM_XE_SYNC_TYPE_USER_FENCE)
+                job.userFences.emplace_back(sync.addr, sync.timeline_value);
+            else if (sync.flags)
+                syncObjects.at(sync.handle).attach(pointOf(sync), job.token);
+        queue.jobs->submit(std::move(job));
+        machine.workers.push_back(queue.jobs);
         return 0;
     }
 
@@ -217,18 +266,19 @@ private:
         const auto instances = caller.readArray<drm_xe_engine_class_instance>(request.instances, count);
         const drm_xe_engine_class_instance &first = instances.front();
         require(first.gt_id < card.gts().size());
-        Queue queue{request.vm_id, {}};
+        std::optional<Engine> engine;
         if (first.engine_class == DRM_XE_ENGINE_CLASS_VM_BIND)
             require(count == 1 && first.engine_instance == 0);
         else
             for (const drm_xe_engine_class_instance &each : instances) {
                 require(each.engine_class == first.engine_class && each.engine_class <= compute &&
                         each.gt_id == first.gt_id);
-                queue.engines.push_back(
-                    {static_cast<EngineClass>(each.engine_class), each.engine_instance, each.gt_id});
-                require(card.has(queue.engines.back()));
+                const Engine placement{static_cast<EngineClass>(each.engine_class), each.engine_instance,
+                                       each.gt_id};
+                require(card.has(placement));
+                engine = engine.value_or(placement);
             }
-        addressSpaces_.at(request.vm_id);
+        const Vm &vm = addressSpaces_.at(request.vm_id);
         forEachExtension(caller, request.extensions, [&](std::uint32_t name, std::uint64_t address) {
             const auto property = caller.read<drm_xe_ext_set_property>(address);
             require(name == DRM_XE_EXEC_QUEUE_EXTENSION_SET_PROPERTY && zero(property.pad));
@@ -237,7 +287,8 @@ private:
             require(priority ? property.value <= 2 : property.value >= 1 && property.value <= 10'000'000);
             require(!priority || property.value < 2 || caller.privileged(), EPERM);
         });
-        request.exec_queue_id = queues_.add(std::move(queue));
+        request.exec_queue_id =
+            queues_.add({vm.flags, request.width, std::make_shared<XeQueue>(card, usage, engine, vm.memory)});
         return 0;
     }
 
@@ -246,12 +297,12 @@ private:
         require(!(request.flags & ~DRM_XE_UFENCE_WAIT_FLAG_ABSTIME) &&
                 request.op <= DRM_XE_UFENCE_WAIT_OP_LTE);
         require(request.addr % 8 == 0);
-        if (request.exec_queue_id)
-            queues_.at(request.exec_queue_id);
+        const bool banned = request.exec_queue_id && queues_.at(request.exec_queue_id).jobs->banned();
         const std::uint64_t found = caller.read<std::uint64_t>(request.addr) & request.mask;
         const std::uint64_t wanted = request.value & request.mask;
         const std::array outcomes{found == wanted, found != wanted, found > wanted,
                                   found >= wanted, found < wanted,  found <= wanted};
+        require(outcomes.at(request.op) || !banned, EIO);
         const bool absolute = request.flags & DRM_XE_UFENCE_WAIT_FLAG_ABSTIME;
         const std::int64_t passed = nowNs() - (absolute ? 0 : caller.startNs);
         if (!outcomes.at(request.op) && (request.timeout < 0 || passed < request.timeout))
@@ -261,7 +312,7 @@ private:
         return outcomes.at(request.op) ? 0 : -ETIME;
     }
 
-    Handles<AddressSpace> addressSpaces_;
+    Handles<Vm> addressSpaces_;
     Handles<Queue> queues_;
 };
 

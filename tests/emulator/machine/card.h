@@ -18,6 +18,14 @@ private:
     std::int64_t offset_ = 0;
 };
 
+/// Work that goes on between system calls, as a GPU's does.
+class Worker {
+public:
+    virtual ~Worker() = default;
+    /// Does a little, without blocking. False if nothing is left to do.
+    virtual bool work() = 0;
+};
+
 struct Gt {
     unsigned tile;
     bool media;

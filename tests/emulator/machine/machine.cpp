@@ -294,6 +294,17 @@ void Machine::reapClients(const Card &card) {
         files.reap();
 }
 
+bool Machine::work() {
+    if (workers.empty())
+        return false;
+    files.reap();
+    std::erase_if(workers, [](const std::weak_ptr<Worker> &each) {
+        const std::shared_ptr<Worker> worker = each.lock();
+        return !worker || !worker->work();
+    });
+    return !workers.empty();
+}
+
 void Machine::announce(const std::string &action, const std::string &folder, const std::string &subsystem,
                        std::vector<std::string> properties) {
     if (const Node *uevent = tree.find(folder + "/uevent")) {

@@ -46,12 +46,16 @@ public:
     /// Ends the loads, and frees the memory, of clients that have closed.
     void reapClients(const Card &card);
 
+    /// Lets each of `workers` go on, and forgets those that are done. False if none is left.
+    bool work();
+
     Tree tree;
     Clock clock;
     std::deque<Card> cards;
     /// After the cards, as a file that closes still uses its card.
     OpenFiles files;
     std::vector<std::weak_ptr<UeventListener>> listeners;
+    std::vector<std::weak_ptr<Worker>> workers;
     User user = User::real;
     int pmuError = 0;
     std::uint64_t lastClientId = 0;

@@ -83,7 +83,12 @@ std::string cpuMask(int cpus) {
 
 PciFunction bridge(PciAddress address, std::uint16_t id, PciFunction::Port port, unsigned firstBus,
                    unsigned lastBus) {
-    return {.address = address, .deviceId = id, .port = port, .firstBus = firstBus, .lastBus = lastBus};
+    return {.address = address,
+            .deviceId = id,
+            .port = port,
+            .firstBus = firstBus,
+            .lastBus = lastBus,
+            .driver = "pcieport"};
 }
 
 } // namespace

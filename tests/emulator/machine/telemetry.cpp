@@ -50,6 +50,8 @@ std::vector<Field> battlemageManagementFields() {
                                  {296, 8, 1 << 12, Source::busySeconds, 2e9 / 256}, // packets
                                  {304, 8, 1 << 11, Source::busySeconds, 1e9 / 256},
                                  {3688, 4, (1 << channels / 2) - 1}}); // the memory units that exist
+    for (size_t regulator = 0; regulator < 4; ++regulator)
+        fields.push_back({244 + 4 * regulator, 4, 40 + regulator}); // its temperature
     for (size_t channel = 0; channel < channels; ++channel) {
         fields.push_back(
             {376 + 80 * channel, 8, 2000, Source::busySeconds, readRequestsPerSecond / channels});

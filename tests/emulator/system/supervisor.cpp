@@ -83,6 +83,16 @@ int execute(void *argument) {
     _exit(1);
 }
 
+/// The real kernel holds signals back while a call is with us, so a call that blocks must give way to them.
+bool signalPending(pid_t thread) {
+    const std::string status = readHostFile(fmt::format("/proc/{}/status", thread));
+    const auto mask = [&](std::string_view label) {
+        const size_t line = status.find(label);
+        return line == std::string::npos ? 0 : std::strtoull(&status[line + label.size()], nullptr, 16);
+    };
+    return (mask("\nSigPnd:") | mask("\nShdPnd:")) & ~mask("\nSigBlk:");
+}
+
 class Supervisor {
 public:
     Supervisor(char *const *command, const std::vector<int> &calls, const Kernel &kernel) : kernel_(kernel) {
@@ -159,11 +169,12 @@ private:
     /// False once no process is left under the filter.
     bool serveOnce() {
         pollfd sources[] = {{listener_.get(), POLLIN, 0}, {signals_.get(), POLLIN, 0}};
-        poll(sources, std::size(sources), blocked_.empty() ? -1 : 1);
+        poll(sources, std::size(sources), blocked_.empty() && !working_ ? -1 : 1);
         if (sources[1].revents)
             handleSignals();
         if (sources[0].revents & POLLIN)
             receive();
+        working_ = kernel_.work();
         std::erase_if(blocked_, [&](Request &request) {
             return ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &request.id) != 0 || answer(request);
         });
@@ -199,12 +210,15 @@ private:
     bool answer(Request &request) const {
         Reply reply;
         try {
-            reply = kernel_(request.caller);
+            reply = kernel_.serve(request.caller);
         } catch (const Errno &error) {
             reply = -error.code;
         }
-        if (reply.kind == Reply::Kind::retry)
-            return false;
+        if (reply.kind == Reply::Kind::retry) {
+            if (!signalPending(request.caller.thread))
+                return false;
+            reply = -EINTR;
+        }
         if (reply.kind == Reply::Kind::newDescriptor) {
             const seccomp_notif_addfd transfer{.id = request.id,
                                                .flags = SECCOMP_ADDFD_FLAG_SEND,
@@ -230,6 +244,7 @@ private:
     Descriptor signals_;
     Descriptor listener_;
     pid_t child_ = 0;
+    bool working_ = false;
     std::optional<int> status_;
     std::vector<Request> blocked_;
 };

@@ -8,8 +8,13 @@
 
 namespace nadir::emulator {
 
-/// May throw Errno. It runs on one thread and must not block: see Reply::Kind::retry.
-using Kernel = std::function<Reply(Caller &)>;
+/// Both run on one thread and must not block: see Reply::Kind::retry.
+struct Kernel {
+    /// May throw Errno.
+    std::function<Reply(Caller &)> serve;
+    /// Called after each system call, and each millisecond for as long as it returns true.
+    std::function<bool()> work;
+};
 
 /// The command could not be executed. `status` is what a shell would exit with.
 struct LaunchError : std::runtime_error {
