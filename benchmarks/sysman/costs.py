@@ -9,7 +9,7 @@ from pathlib import Path
 
 from drivers import Driver, Drivers, print_table
 
-POLLS = 25
+POLLS = 15
 # An hour at ten samples a second. The probe also reports after a tenth of them.
 SOAK_POLLS = 36_000
 
@@ -19,31 +19,34 @@ def describe(sensors: Iterable[str]) -> str:
     return ", ".join(f"{count} {kind}" for kind, count in sorted(kinds.items())) or "none"
 
 
-def count_calls(driver: Driver, sensors: Sequence[str]) -> dict[str, int]:
+def count_calls(driver: Driver, arguments: Sequence[str]) -> dict[str, int]:
     """By phase. The probe writes to its output just before and just after each."""
     with tempfile.TemporaryDirectory() as folder:
         trace = Path(folder) / "trace"
-        driver.probe("time", "1", *sensors, under=["strace", "-f", "-qq", "-o", trace])
+        driver.probe(*arguments, under=["strace", "-f", "-qq", "-o", trace])
         text = trace.read_text(errors="replace")
     phases = re.findall(r'write\(1, "(\w+) = ".*?\n(.*?)^\d+ +write\(1, ', text, re.S | re.M)
-    return {phase: len(re.findall(r"^\d+ +\w+\(", calls, re.M)) for phase, calls in phases}
+    calls = {phase: len(re.findall(r"^\d+ +\w+\(", lines, re.M)) for phase, lines in phases}
+    return {phase: round(count / POLLS) if phase == "poll" else count for phase, count in calls.items()}
 
 
-def measure(drivers: Sequence[Driver], sensors: Sequence[str], rounds: int) -> dict[str, list[str]]:
+def measure(drivers: Sequence[Driver], arguments: Sequence[str], rounds: int) -> dict[str, list[str]]:
     """By phase: a cell for each driver, then the first one's time as a share of the last one's."""
-    seconds: dict[tuple[str, str], list[float]] = defaultdict(list)
+    seconds: dict[str, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
     # In turn, so that a busy moment of the machine costs all alike.
     for _ in range(rounds):
         for driver in drivers:
-            for phase, value in driver.probe("time", str(POLLS), *sensors).items():
-                seconds[driver.name, phase].append(float(value))
-    calls = [count_calls(driver, sensors) for driver in drivers]
-    cells = {}
-    for phase in calls[0]:
-        medians = [statistics.median(seconds[driver.name, phase]) for driver in drivers]
-        cells[phase] = [f"{time * 1e3:.3f} ms ({count[phase]})" for time, count in zip(medians, calls, strict=True)]
-        cells[phase].append(f"{medians[0] / medians[-1]:.2f}")
-    return cells
+            for phase, value in driver.probe(*arguments).items():
+                seconds[phase][driver.name].append(float(value))
+    calls = {driver.name: count_calls(driver, arguments) for driver in drivers}
+    first, last = drivers[0].name, drivers[-1].name
+    rows = {}
+    for phase, by_driver in seconds.items():
+        medians = {name: statistics.median(times) for name, times in by_driver.items()}
+        cells = {name: f"{time * 1e3:.3f} ms ({calls[name][phase]})" for name, time in medians.items()}
+        share = f"{medians[first] / medians[last]:.3f}" if first in medians and last in medians else ""
+        rows[phase] = [*(cells.get(driver.name, "no answer") for driver in drivers), share]
+    return rows
 
 
 def report_times(drivers: Drivers, rounds: int) -> None:
@@ -52,15 +55,19 @@ def report_times(drivers: Drivers, rounds: int) -> None:
     print(f"- Only Nadir: {describe(ours - theirs)}")
     print(f"- Only Intel: {describe(theirs - ours)}\n")
     columns = drivers.nadir, drivers.nadir_gpus_only, drivers.intel
-    own = measure(columns, [], rounds)
+    own = measure(columns, ["time", str(POLLS)], rounds)
+    named = measure([driver.named_to_loader() for driver in columns], ["init"], rounds)
     rows = [
         ["`zesInit`, which loads the driver", *own["init"]],
+        ["The same with `ZE_ENABLE_ALT_DRIVERS`: no search for drivers", *named["init"]],
         ["Finding all sensors, and the first poll", *own["first"]],
         [f"A poll of all sensors ({len(ours)} against {len(theirs)})", *own["poll"]],
     ]
     if shared := sorted(ours & theirs):
-        rows.append([f"A poll of the {len(shared)} that both answer", *measure(columns, shared, rounds)["poll"]])
-    rows.append(["Listing processes", *own["processes"]])
+        alike = measure(columns, ["time", str(POLLS), *shared], rounds)
+        rows.append([f"A poll of the {len(shared)} that both answer", *alike["poll"]])
+    if "processes" in own:
+        rows.append(["Listing processes", *own["processes"]])
     print_table([f"Median of {rounds} processes (system calls)", *(c.name for c in columns), "Nadir ÷ Intel"], rows)
 
 

@@ -27,6 +27,12 @@ def add_work() -> None:
     script(f"load 0 bcs0 0.25 0 {client} 0")
 
 
+def enable_virtual_functions() -> None:
+    count = Path(script("path 0 pci")) / "sriov_numvfs"
+    if count.exists():
+        count.write_text("2")
+
+
 def agree(key: str, ours: str, theirs: str) -> bool:
     if ABSENT in (ours, theirs):
         return False
@@ -62,8 +68,10 @@ def compare(ours: Values, theirs: Values) -> None:
     print_table(["Value", "Of", "Nadir", "Intel"], table)
 
 
-def report(drivers: Drivers) -> None:
+def report(drivers: Drivers, privileged: bool) -> None:
     add_work()
+    if privileged:
+        enable_virtual_functions()
     both = drivers.nadir, drivers.intel
     rates = [driver.probe("rates") for driver in both]
     # From here on, both read the same counters.

@@ -4,7 +4,7 @@ import os
 import subprocess
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 Values = dict[str, str]
@@ -13,8 +13,13 @@ Values = dict[str, str]
 @dataclass(frozen=True)
 class Driver:
     name: str
-    command: Sequence[str | Path]
-    environment: dict[str, str] = field(default_factory=dict)
+    library: Path
+    command: Sequence[str]
+    environment: dict[str, str]
+
+    def named_to_loader(self) -> "Driver":
+        """Spares the loader its search for drivers, which takes the same time whatever it finds."""
+        return replace(self, environment=self.environment | {"ZE_ENABLE_ALT_DRIVERS": str(self.library)})
 
     def probe(self, *arguments: str, under: Sequence[str | Path] = ()) -> Values:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("NADIR_", "ZE"))}
@@ -43,15 +48,16 @@ def find_drivers(build: Path, peer: Path) -> Drivers:
     """Intel's driver needs a newer C library than Debian 12's, so both get the peer's, and its loader."""
     libraries = peer / "usr/lib/x86_64-linux-gnu"
 
-    def command(*folders: Path) -> list[str | Path]:
-        path = os.pathsep.join(map(str, folders))
-        return [libraries / "ld-linux-x86-64.so.2", "--library-path", path, build / "bin/sysman_probe"]
+    def driver(name: str, folder: Path, **environment: str) -> Driver:
+        # Only for the probe: strace needs the system's libraries.
+        path = ["env", f"LD_LIBRARY_PATH={folder}:{libraries}"]
+        command = [*path, str(libraries / "ld-linux-x86-64.so.2"), str(build / "bin/sysman_probe")]
+        return Driver(name, folder / "libze_intel_gpu.so.1", command, environment)
 
-    ours = command(build / "lib", libraries)
     return Drivers(
-        Driver("Nadir", ours),
-        Driver("Nadir, GPUs only", ours, {"NADIR_BACKENDS": "intel"}),
-        Driver("Intel", command(libraries)),
+        driver("Nadir", build / "lib"),
+        driver("Nadir, GPUs only", build / "lib", NADIR_BACKENDS="intel"),
+        driver("Intel", libraries),
     )
 
 

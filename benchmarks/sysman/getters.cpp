@@ -135,7 +135,7 @@ void showComponent(const Key &key, zes_pwr_handle_t power) {
         tryEnumerate(zesPowerGetLimitsExt, power, {ZES_STRUCTURE_TYPE_POWER_LIMIT_EXT_DESC});
     show(key / "limitsExt", result);
     for (const zes_power_limit_ext_desc_t &limit : limits)
-        show((key / "limitsExt/item")[nameOf(limit.level)], limit);
+        showItem((key / "limitsExt/item")[nameOf(limit.level)], limit);
     get(key / "limitsExt2", uint32_t{}, NEWER(zesPowerGetLimitsExt2), power);
     uint32_t instant = 0;
     if (get(key / "usage", uint32_t{}, NEWER(zesPowerGetUsage), power, &instant))
@@ -193,8 +193,7 @@ void showProcesses(const Key &key, zes_device_handle_t device) {
         const Key one = (key / "item")[id == getpid()    ? "self"
                                        : id == getppid() ? "parent"
                                                          : std::to_string(id)];
-        show(one, std::string("listed"));
-        show(one, process);
+        showItem(one, process);
     }
 }
 
@@ -216,8 +215,7 @@ void showPci(const Key &key, zes_device_handle_t device) {
     show(key / "bars", result);
     for (size_t i = 0; i < bars.size(); ++i) {
         const Key bar = (key / "bars/item")[bars[i].index];
-        show(bar, std::string("listed"));
-        show(bar, bars[i]);
+        showItem(bar, bars[i]);
         show(bar / "extension", newer[i]);
     }
 }

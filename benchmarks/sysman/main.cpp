@@ -17,8 +17,9 @@ constexpr const char *usage = R"(usage: sysman_probe COMMAND
   getters                  print what each Sysman getter answers
   rates                    print how fast each counter rises, per unit of its timestamp
   sensors                  list the sensors that answer
+  init                     time zesInit
   time POLLS [SENSOR...]   time zesInit, the first poll, and POLLS more of all sensors or of these
-  soak POLLS               poll all sensors and processes, and print the footprint as it goes
+  soak POLLS               poll all sensors, now and then the processes, and print the footprint
 )";
 
 void poll(const std::vector<Sensor> &sensors) {
@@ -39,17 +40,19 @@ void timePhase(const std::string &name, size_t repeats, const std::function<void
     std::cout << times[repeats / 2].count() << '\n' << std::flush;
 }
 
-void showTimes(size_t polls, std::span<const std::string> names) {
+void timeInit() {
     timePhase("init", 1, [] { CHECK(zesInit(0)); });
+}
+
+void showTimes(size_t polls, std::span<const std::string> names) {
+    timeInit();
     // A driver could make zesInit quick by leaving its work to this phase.
     std::vector<Sensor> sensors;
     timePhase("first", 1, [&] { sensors = findSensors(names); });
     timePhase("poll", polls, [&] { poll(sensors); });
-    const std::vector<Sensor> lists = findProcessLists();
-    timePhase("processes", std::min<size_t>(polls, 3), [&] {
-        for (const Sensor &list : lists)
-            list.read();
-    });
+    if (const std::vector<Sensor> lists = names.empty() ? findProcessLists() : std::vector<Sensor>{};
+        !lists.empty())
+        timePhase("processes", 1, [&] { poll(lists); });
 }
 
 void showRates() {
@@ -89,7 +92,7 @@ void soak(size_t polls) {
     const std::vector<Sensor> lists = findProcessLists();
     for (size_t done = 1; done <= polls; ++done) {
         poll(sensors);
-        if (done % 10 == 1)
+        if (done % 100 == 1)
             poll(lists);
         // The first report makes the buffers and touches the code that the later ones use.
         if (done == 1 || done == polls / 100 || done == polls / 10 || done == polls)
@@ -115,6 +118,8 @@ bool run(std::span<const std::string> words) {
         showRates();
     else if (command == "sensors" && words.size() == 1)
         showSensors();
+    else if (command == "init" && words.size() == 1)
+        timeInit();
     else if (command == "time" && polls != 0)
         showTimes(polls, words.subspan(2));
     else if (command == "soak" && polls != 0 && words.size() == 2)

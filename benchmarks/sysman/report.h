@@ -82,6 +82,12 @@ bool get(const Key &key, Value value, Getter getter, Inputs... inputs) {
     return true;
 }
 
+/// The first line stands for the whole item when another driver lacks it.
+void showItem(const Key &key, const auto &item) {
+    show(key, std::string("listed"));
+    show(key, item);
+}
+
 /// Counts, then fills. Each item starts as `blank`. There are no items after a failure.
 template <class Item, class Owner>
 std::pair<ze_result_t, std::vector<Item>> tryEnumerate(ze_result_t (*getter)(Owner, uint32_t *, Item *),
@@ -98,9 +104,9 @@ std::pair<ze_result_t, std::vector<Item>> tryEnumerate(ze_result_t (*getter)(Own
 template <class Item, class Owner>
 void getList(const Key &key, Item blank, ze_result_t (*getter)(Owner, uint32_t *, Item *), Owner owner) {
     const auto [result, items] = tryEnumerate(getter, owner, blank);
-    if (succeeded(key, result))
-        for (size_t i = 0; i < items.size(); ++i)
-            show((key / "item")[i], items[i]);
+    show(key, result);
+    for (size_t i = 0; i < items.size(); ++i)
+        showItem((key / "item")[i], items[i]);
 }
 
 /// Every core property query, on each Intel GPU and its sub-devices.

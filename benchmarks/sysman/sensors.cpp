@@ -67,6 +67,7 @@ std::vector<Sensor> findProcessLists() {
                                                         {ZES_STRUCTURE_TYPE_PROCESS_STATE})
                                                .first};
                          }});
+    std::erase_if(lists, [](const Sensor &list) { return list.read().result != ZE_RESULT_SUCCESS; });
     return lists;
 }
 

@@ -21,8 +21,8 @@ struct Sensor {
 /// been read once.
 std::vector<Sensor> findSensors(std::span<const std::string> names = {});
 
-/// After zesInit: for each GPU, the list of the processes that use it. Its cost depends on all that the
-/// machine runs, so it is timed apart.
+/// After zesInit: for each GPU that gives it, the list of the processes that use it. Its cost depends on all
+/// that the machine runs, so it is timed apart.
 std::vector<Sensor> findProcessLists();
 
 } // namespace probe

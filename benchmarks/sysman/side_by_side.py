@@ -20,7 +20,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--captures", type=Path, help="a folder of captures to add to the default machines")
     parser.add_argument("--only", choices=PARTS, action="append", help="the default is all three")
     parser.add_argument("--user", choices=("root", "unprivileged"), default="root", help="the emulated rights")
-    parser.add_argument("--rounds", type=int, default=21, choices=range(1, 1000), metavar="N")
+    parser.add_argument("--rounds", type=int, default=11, choices=range(1, 1000), metavar="N")
     parser.add_argument("--inside", action="store_true", help=argparse.SUPPRESS)
     parser.add_argument("machines", nargs="*", help=f"{', '.join(MACHINES)}, or the folder of a capture")
     return parser.parse_args()
@@ -35,7 +35,7 @@ def compare_here(options: argparse.Namespace) -> None:
         costs.report_growth(drivers)
     # Last, as it stops the machine's clock.
     if "differences" in parts:
-        differences.report(drivers)
+        differences.report(drivers, options.user == "root")
 
 
 def compare_on_each_machine(options: argparse.Namespace) -> bool:
