@@ -40,6 +40,12 @@ Client::Client(Machine &on, Card &of, bool render)
     : machine(on), card(of), binding(of.binding()), render_(render), id_(++on.lastClientId) {
     std::erase_if(binding->clients, [](const std::weak_ptr<Usage> &each) { return each.expired(); });
     binding->clients.push_back(usage);
+    if (!render) {
+        machine.files.reap();
+        wasMaster_ = binding->master.expired();
+        if (wasMaster_)
+            binding->master = usage;
+    }
 }
 
 Reply Client::ioctl(const Caller &caller) {
@@ -70,6 +76,16 @@ void Client::describeDriver(Ioctl &call) {
     copyField(call.caller, version.date, version.date_len, "0");
     copyField(call.caller, version.desc, version.desc_len,
               card.onXe() ? "Intel Xe2 Graphics" : "Intel Graphics");
+}
+
+Reply Client::changeMaster(const Caller &caller, bool acquire) {
+    require(!render_ && (wasMaster_ || caller.privileged()), EACCES);
+    machine.files.reap();
+    const std::shared_ptr<Usage> current = binding->master.lock();
+    require(current == usage || (acquire && !current), acquire ? EBUSY : EINVAL);
+    binding->master = acquire ? usage : nullptr;
+    wasMaster_ = true;
+    return 0;
 }
 
 Reply Client::coreIoctl(Ioctl &call) {
@@ -105,11 +121,12 @@ Reply Client::coreIoctl(Ioctl &call) {
     case _IOC_NR(DRM_IOCTL_SYNCOBJ_TIMELINE_SIGNAL):
     case _IOC_NR(DRM_IOCTL_SYNCOBJ_QUERY):
         return syncObjectIoctl(call);
+    case _IOC_NR(DRM_IOCTL_SET_MASTER):
+    case _IOC_NR(DRM_IOCTL_DROP_MASTER):
+        return changeMaster(call.caller, call.number == _IOC_NR(DRM_IOCTL_SET_MASTER));
     case _IOC_NR(DRM_IOCTL_GET_CLIENT):
     case _IOC_NR(DRM_IOCTL_GET_MAGIC):
     case _IOC_NR(DRM_IOCTL_GET_UNIQUE):
-    case _IOC_NR(DRM_IOCTL_SET_MASTER):
-    case _IOC_NR(DRM_IOCTL_DROP_MASTER):
     case _IOC_NR(DRM_IOCTL_MODE_GETRESOURCES):
         return render_ ? -EACCES : -EOPNOTSUPP;
     default:

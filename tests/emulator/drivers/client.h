@@ -88,8 +88,10 @@ private:
     Reply coreIoctl(Ioctl &call);
     Reply syncObjectIoctl(Ioctl &call);
     void describeDriver(Ioctl &call);
+    Reply changeMaster(const Caller &caller, bool acquire);
 
     bool render_;
+    bool wasMaster_ = false;
     std::uint64_t id_;
     std::string name_;
     std::uint64_t nextFileOffset_ = std::uint64_t{1} << 32;

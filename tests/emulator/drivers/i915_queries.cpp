@@ -168,7 +168,8 @@ std::int32_t answer(Client &client, const Caller &caller, const drm_i915_query_i
     }
     const auto length = static_cast<std::int32_t>(reply.size());
     if (item.length != 0) {
-        require(item.length >= length);
+        // The kernel compares without sign, so an error left from the last call passes.
+        require(static_cast<std::uint32_t>(item.length) >= reply.size());
         require(caller.readArray<char>(item.data_ptr, clearedBytes) == std::vector<char>(clearedBytes));
         caller.copyOut(item.data_ptr, reply);
     }

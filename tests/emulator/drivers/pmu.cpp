@@ -51,7 +51,7 @@ Source xeSource(Card &card, std::uint64_t config) {
 }
 
 Source i915Source(Card &card, std::uint64_t config) {
-    const Source never{[](const Counters &) { return 0.0; }};
+    const auto never = [](const Counters &) { return 0.0; };
     if (config < I915_PMU_ACTUAL_FREQUENCY) {
         const std::vector<Engine> engines = card.engines();
         const auto engine = std::ranges::find_if(engines, [&](const Engine &each) {
@@ -61,7 +61,7 @@ Source i915Source(Card &card, std::uint64_t config) {
         require(engine != engines.end(), ENODEV);
         require(sample <= I915_SAMPLE_SEMA, ENOENT);
         if (sample != I915_SAMPLE_BUSY)
-            return never;
+            return {never};
         return {[engine = *engine](const Counters &now) { return engineBusyNs(now, engine, 0); }};
     }
     const std::uint64_t gt = config >> __I915_PMU_GT_SHIFT;
@@ -73,7 +73,7 @@ Source i915Source(Card &card, std::uint64_t config) {
         return {[=](const Counters &now) { return now.gts[gt].requestedMegacycles; }};
     case I915_PMU_INTERRUPTS:
         require(gt == 0, ENOENT);
-        return never;
+        return {never};
     case I915_PMU_RC6_RESIDENCY:
         return {[=](const Counters &now) { return now.elapsedNs - now.gts[gt].busyNs; }};
     case I915_PMU_SOFTWARE_GT_AWAKE_TIME:

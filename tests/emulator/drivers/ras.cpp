@@ -3,8 +3,6 @@
 #include <drm_ras.h>
 #include <linux/genetlink.h>
 
-#include <cstring>
-
 namespace nadir::emulator {
 namespace {
 
@@ -14,7 +12,7 @@ template <class T>
 T take(std::string_view bytes) {
     T value;
     require(bytes.size() >= sizeof value);
-    std::memcpy(&value, bytes.data(), sizeof value);
+    bytes.copy(reinterpret_cast<char *>(&value), sizeof value);
     return value;
 }
 

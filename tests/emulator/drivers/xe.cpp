@@ -27,6 +27,7 @@ private:
     struct Vm {
         std::uint32_t flags;
         std::shared_ptr<AddressSpace> memory;
+        std::shared_ptr<XeQueue> bindings;
     };
     struct Queue {
         std::uint32_t vmFlags;
@@ -146,7 +147,9 @@ private:
                     (!(flags & DRM_XE_VM_CREATE_FLAG_SCRATCH_PAGE) || card.gpu().version >= 2000));
         else
             require(!(flags & DRM_XE_VM_CREATE_FLAG_NO_VM_OVERCOMMIT));
-        request.vm_id = addressSpaces_.add({flags, std::make_shared<AddressSpace>(backing)});
+        const auto memory = std::make_shared<AddressSpace>(backing);
+        request.vm_id =
+            addressSpaces_.add({flags, memory, std::make_shared<XeQueue>(card, usage, std::nullopt, memory)});
         return 0;
     }
 
@@ -191,21 +194,43 @@ private:
         require(syncObjects.at(sync.handle).submitted(pointOf(sync)) || signals);
     }
 
-    void applyBinding(const Caller &caller, const drm_xe_vm_bind_op &operation, AddressSpace &memory) {
+    std::function<void(AddressSpace &)> prepareBinding(pid_t owner, const drm_xe_vm_bind_op &operation) {
         using Kind = AddressSpace::Mapping::Kind;
         const BufferObject object = operation.obj ? objects.at(operation.obj) : BufferObject();
-        if (operation.op == DRM_XE_VM_BIND_OP_MAP)
-            memory.map(operation.addr, {operation.obj ? Kind::object : Kind::null, operation.range,
-                                        object.fileOffset + operation.obj_offset});
-        else if (operation.op == DRM_XE_VM_BIND_OP_MAP_USERPTR)
-            memory.map(operation.addr, {Kind::user, operation.range, operation.userptr, caller.thread});
-        else if (operation.op == DRM_XE_VM_BIND_OP_UNMAP)
-            memory.unmap(operation.addr, operation.range);
-        else if (operation.op == DRM_XE_VM_BIND_OP_UNMAP_ALL)
-            memory.unmapObject(object.fileOffset, object.size);
+        return [=](AddressSpace &memory) {
+            if (operation.op == DRM_XE_VM_BIND_OP_MAP)
+                memory.map(operation.addr, {operation.obj ? Kind::object : Kind::null, operation.range,
+                                            object.fileOffset + operation.obj_offset});
+            else if (operation.op == DRM_XE_VM_BIND_OP_MAP_USERPTR)
+                memory.map(operation.addr, {Kind::user, operation.range, operation.userptr, owner});
+            else if (operation.op == DRM_XE_VM_BIND_OP_UNMAP)
+                memory.unmap(operation.addr, operation.range);
+            else if (operation.op == DRM_XE_VM_BIND_OP_UNMAP_ALL)
+                memory.unmapObject(object.fileOffset, object.size);
+        };
     }
 
-    /// A binding that depends on a fence blocks, where the kernel would queue it.
+    /// A user fence is at a CPU address for a binding, and at a GPU address for a batch.
+    void submit(const Caller &caller, const std::shared_ptr<XeQueue> &queue, XeJob job,
+                const std::vector<drm_xe_sync> &syncs, std::uint32_t vmFlags) {
+        for (const drm_xe_sync &sync : syncs) {
+            checkSync(sync, vmFlags);
+            if (!sync.flags)
+                job.dependencies.emplace_back(syncObjects.at(sync.handle), pointOf(sync));
+        }
+        for (const drm_xe_sync &sync : syncs)
+            if (sync.type == DRM_XE_SYNC_TYPE_USER_FENCE && queue->binds())
+                job.bindings.emplace_back(
+                    [=](AddressSpace &) { caller.write(sync.addr, sync.timeline_value); });
+            else if (sync.type == DRM_XE_SYNC_TYPE_USER_FENCE)
+                job.userFences.emplace_back(sync.addr, sync.timeline_value);
+            else if (sync.flags)
+                syncObjects.at(sync.handle).attach(pointOf(sync), job.token);
+        queue->submit(std::move(job));
+        if (queue->work())
+            machine.workers.push_back(queue);
+    }
+
     Reply bind(const Caller &caller, const drm_xe_vm_bind &request) {
         const Vm &vm = addressSpaces_.at(request.vm_id, EINVAL);
         require(zero(request.pad, request.pad2, request.reserved, request.extensions));
@@ -215,21 +240,13 @@ private:
             request.num_binds == 1
                 ? std::vector{request.bind}
                 : caller.readArray<drm_xe_vm_bind_op>(request.vector_of_binds, request.num_binds);
-        for (const drm_xe_vm_bind_op &operation : operations)
+        XeJob job;
+        for (const drm_xe_vm_bind_op &operation : operations) {
             checkBinding(operation, request.vm_id);
-        const auto syncs = caller.readArray<drm_xe_sync>(request.syncs, request.num_syncs);
-        for (const drm_xe_sync &sync : syncs) {
-            checkSync(sync, vm.flags);
-            if (!sync.flags && !syncObjects.at(sync.handle).signalled(pointOf(sync)))
-                return Reply::Kind::retry;
+            job.bindings.push_back(prepareBinding(caller.thread, operation));
         }
-        for (const drm_xe_vm_bind_op &operation : operations)
-            applyBinding(caller, operation, *vm.memory);
-        for (const drm_xe_sync &sync : syncs)
-            if (sync.type == DRM_XE_SYNC_TYPE_USER_FENCE)
-                caller.write(sync.addr, sync.timeline_value);
-            else if (sync.flags)
-                syncObjects.at(sync.handle).attach(pointOf(sync), {});
+        submit(caller, request.exec_queue_id ? queues_.at(request.exec_queue_id).jobs : vm.bindings,
+               std::move(job), caller.readArray<drm_xe_sync>(request.syncs, request.num_syncs), vm.flags);
         return 0;
     }
 
@@ -241,20 +258,8 @@ private:
                 (request.num_batch_buffer == 0 || request.num_batch_buffer == queue.width));
         require(request.num_batch_buffer == 1, EOPNOTSUPP);
         require(!queue.jobs->banned(), ECANCELED);
-        const auto syncs = caller.readArray<drm_xe_sync>(request.syncs, request.num_syncs);
-        XeJob job{request.address};
-        for (const drm_xe_sync &sync : syncs) {
-            checkSync(sync, queue.vmFlags);
-            if (!sync.flags)
-                job.dependencies.emplace_back(syncObjects.at(sync.handle), pointOf(sync));
-        }
-        for (const drm_xe_sync &sync : syncs)
-            if (sync.type == DRM_XE_SYNC_TYPE_USER_FENCE)
-                job.userFences.emplace_back(sync.addr, sync.timeline_value);
-            else if (sync.flags)
-                syncObjects.at(sync.handle).attach(pointOf(sync), job.token);
-        queue.jobs->submit(std::move(job));
-        machine.workers.push_back(queue.jobs);
+        submit(caller, queue.jobs, {request.address},
+               caller.readArray<drm_xe_sync>(request.syncs, request.num_syncs), queue.vmFlags);
         return 0;
     }
 

@@ -31,7 +31,9 @@ bool XeQueue::work() {
         while (!jobs_.empty() && std::ranges::all_of(jobs_.front().dependencies, ready)) {
             XeJob &job = jobs_.front();
             setBusy(true);
-            if (!runCommands(*memory_, job.nextCommand))
+            for (const auto &binding : job.bindings)
+                binding(*memory_);
+            if (engine_ && !runCommands(*memory_, job.nextCommand))
                 break;
             for (const auto &[address, value] : job.userFences) {
                 memory_->store(address + 4, value >> 32);

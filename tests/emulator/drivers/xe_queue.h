@@ -1,4 +1,4 @@
-// An exec queue of xe: batches that run one after another.
+// An exec queue of xe: batches, or changes to an address space, that run one after another.
 #pragma once
 
 #include "drivers/address_space.h"
@@ -11,6 +11,8 @@ namespace nadir::emulator {
 
 struct XeJob {
     std::uint64_t nextCommand = 0;
+    /// What a queue that binds does in place of a batch.
+    std::vector<std::function<void(AddressSpace &)>> bindings;
     /// Sync objects as they were at submission, each with its point.
     std::vector<std::pair<SyncObject, std::uint64_t>> dependencies;
     /// GPU addresses and values.

@@ -82,6 +82,7 @@ struct Binding {
     std::int64_t timestampOffset = 0;
     std::vector<Load> loads;
     std::vector<std::weak_ptr<Usage>> clients;
+    std::weak_ptr<Usage> master;
     /// drm-ras counters, by severity and component.
     std::array<std::array<std::uint32_t, 6>, 2> errors{};
 };

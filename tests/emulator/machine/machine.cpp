@@ -95,6 +95,8 @@ void Machine::addBusControls() {
 void Machine::addFunction(const std::string &folder, const PciFunction &function) {
     for (const auto &[name, text] : filesOf(function))
         describePciFile(tree.file(fmt::format("{}/{}", folder, name), text));
+    if (!function.driver.empty())
+        tree.link(folder + "/driver", tree.folder("/sys/bus/pci/drivers/" + function.driver).path);
     tree.link(folder + "/subsystem", "/sys/bus/pci");
     tree.link("/sys/bus/pci/devices/" + nameOf(folder), folder);
 }
@@ -158,6 +160,11 @@ void Machine::bind(Card &card) {
     tree.file(debugFolder + "/name",
               fmt::format("{0} dev={1} unique={1}\n", description.driverName(), description.address.name()),
               0400);
+    // IGT idles the card through this before each test. Here nothing is cached or in flight.
+    if (!card.onXe())
+        tree.file(debugFolder + "/i915_gem_drop_caches", "", 0600).store = [](std::string_view text) {
+            parseOrRefuse(text);
+        };
     addPmuFiles(tree, card);
     addNode(card, true);
     addNode(card, false);

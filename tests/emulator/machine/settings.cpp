@@ -55,9 +55,19 @@ struct Write {
     }
 };
 
+/// The firmware keeps its request within the limits. The file of each is `prefix`, its kind, and `suffix`.
+void followLimits(const Write &write, const std::string &prefix, const char *suffix) {
+    const auto read = [&](const char *kind) { return write.card.number(prefix + kind + suffix); };
+    if (const auto requested = read("cur"))
+        write.keep(prefix + "cur" + suffix,
+                   std::to_string(std::min(std::max(*requested, read("min").value_or(0)),
+                                           read("max").value_or(UINT32_MAX))));
+}
+
 /// xe lets the minimum pass the maximum.
 void xeFrequency(const Write &write) {
     write.keepWithin(write.beside("rpn_freq", 0), write.beside("rp0_freq", UINT32_MAX));
+    followLimits(write, parentOf(write.name) + "/", "_freq");
 }
 
 void i915Frequency(const Write &write) {
@@ -83,6 +93,8 @@ void i915Frequency(const Write &write) {
         write.keep(fileOf(fmt::format("gt/gt{}/rps_", gt), which), std::to_string(value));
     if (own == "gt/gt0/rps_")
         write.keep(fileOf("gt_", which), std::to_string(value));
+    for (const std::string &prefix : {own, std::string("gt_"), std::string("gt/gt0/rps_")})
+        followLimits(write, prefix, "_freq_mhz");
 }
 
 void powerProfile(const Write &write) {

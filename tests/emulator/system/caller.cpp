@@ -16,6 +16,20 @@ iovec remote(std::uint64_t address, size_t size) {
     return {reinterpret_cast<void *>(address), size}; // NOLINT(performance-no-int-to-ptr)
 }
 
+/// On x86 the kernel can read a mapping that is only writable, which process_vm_readv refuses.
+bool readWriteOnly(pid_t thread, void *to, std::uint64_t address, size_t size) {
+    std::istringstream maps(readHostFile(fmt::format("/proc/{}/maps", thread)));
+    std::uint64_t start = 0;
+    std::uint64_t end = 0;
+    char dash = 0;
+    for (std::string rest; maps >> std::hex >> start >> dash >> end && std::getline(maps, rest);)
+        if (start <= address && address < end && size <= end - address && rest.starts_with(" -w")) {
+            const Descriptor memory(open(fmt::format("/proc/{}/mem", thread).c_str(), O_RDONLY | O_CLOEXEC));
+            return pread(memory.get(), to, size, static_cast<off_t>(address)) == static_cast<ssize_t>(size);
+        }
+    return false;
+}
+
 } // namespace
 
 bool Caller::privileged() const {
@@ -32,7 +46,9 @@ bool Caller::privileged() const {
 void Caller::copyIn(void *to, std::uint64_t address, size_t size) const {
     const iovec local{to, size};
     const iovec from = remote(address, size);
-    require(process_vm_readv(thread, &local, 1, &from, 1, 0) == static_cast<ssize_t>(size), EFAULT);
+    require(process_vm_readv(thread, &local, 1, &from, 1, 0) == static_cast<ssize_t>(size) ||
+                readWriteOnly(thread, to, address, size),
+            EFAULT);
 }
 
 void Caller::copyOut(std::uint64_t address, std::string_view bytes) const {
