@@ -14,7 +14,7 @@ namespace nadir::os {
 std::string environmentVariable(const char *name);
 
 /// The folder of the library or program that holds this code, with links resolved.
-const std::filesystem::path &ownDirectory();
+std::filesystem::path ownDirectory();
 
 struct ChildResult {
     enum class End : uint8_t { Finished, TimedOut, SaidTooMuch };

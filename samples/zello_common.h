@@ -103,7 +103,7 @@ private:
 
 /// Memory that is freed with its owner.
 template <class T>
-using Buffer = std::unique_ptr<T[], std::function<void(T *)>>; // NOLINT(*-avoid-c-arrays)
+using Buffer = std::unique_ptr<T[], std::function<void(T *)>>;
 
 /// A module that the build has put in `kernels/`, beside this program.
 inline std::string readSpirv(const std::string &name) {
@@ -232,8 +232,8 @@ Owned<ze_kernel_handle_t> createKernel(ze_module_handle_t module, const char *na
     Owned kernel(zeKernelDestroy);
     CHECK(zeKernelCreate(module, &desc, kernel.address()));
     [[maybe_unused]] uint32_t index = 0;
-    (CHECK(zeKernelSetArgumentValue(kernel, index++, sizeof(Arguments), &arguments)),
-     ...); // NOLINT(bugprone-sizeof-expression)
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a pointer is passed as any other value is.
+    (CHECK(zeKernelSetArgumentValue(kernel, index++, sizeof(Arguments), &arguments)), ...);
     return kernel;
 }
 

@@ -41,7 +41,7 @@ std::vector<zes_device_handle_t> findDevices() {
 template <class Handle, class Counter>
 class Rates {
 public:
-    Rates(std::vector<Handle> handles, ze_result_t (*read)(Handle, Counter *)) : read_(read) {
+    Rates(const std::vector<Handle> &handles, ze_result_t (*read)(Handle, Counter *)) : read_(read) {
         for (Handle handle : handles)
             read(handle, &starts_[handle]); // A failure comes again in since().
     }

@@ -26,7 +26,7 @@ size_t Attribute::readBytes(std::span<char> bytes) {
 }
 
 std::string Attribute::readText() {
-    std::array<char, 4096> page; // NOLINT(*-member-init): the read fills what is used.
+    std::array<char, 4096> page; // The read fills what is used.
     return std::string(trim({page.data(), readBytes(page)}));
 }
 

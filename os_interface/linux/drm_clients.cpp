@@ -12,14 +12,15 @@
 namespace nadir::os {
 namespace {
 
-/// Calls `visit(number, name, folder's descriptor)` for each entry whose name is a number.
-/// A machine has a great many descriptors, so this makes no path for each.
+/// Calls `visit(number, name, folder's descriptor)` for each entry whose name is a number, until it returns
+/// false. A machine has a great many descriptors, so this makes no path for each.
 template <class Visit>
 void forEachNumbered(const std::string &path, Visit visit) {
     const std::unique_ptr<DIR, int (*)(DIR *)> folder(opendir(path.c_str()), closedir);
     while (const dirent *entry = folder ? readdir(folder.get()) : nullptr)
-        if (const auto number = parseNumber<uint32_t>(entry->d_name))
-            visit(*number, entry->d_name, dirfd(folder.get()));
+        if (const auto number = parseNumber<uint32_t>(entry->d_name);
+            number && !visit(*number, entry->d_name, dirfd(folder.get())))
+            return;
 }
 
 } // namespace
@@ -29,11 +30,15 @@ std::vector<OpenFile> findOpenFiles(std::span<const std::filesystem::path> nodes
     forEachNumbered("/proc", [&](uint32_t process, const char *, int) {
         forEachNumbered(text("/proc/{}/fd", process), [&](uint32_t descriptor, const char *name, int folder) {
             std::array<char, 64> link{};
-            const std::string_view target(
-                link.data(), std::max<ssize_t>(0, readlinkat(folder, name, link.data(), link.size())));
+            const ssize_t size = readlinkat(folder, name, link.data(), link.size());
+            if (size < 0)
+                return errno == ENOENT; // Any other failure is the whole process's.
+            const std::string_view target(link.data(), static_cast<size_t>(size));
             if (std::ranges::any_of(nodes, [&](const auto &node) { return node.native() == target; }))
                 files.push_back({process, descriptor});
+            return true;
         });
+        return true;
     });
     std::ranges::sort(files);
     return files;

@@ -11,6 +11,8 @@ class DrmFile {
 public:
     explicit DrmFile(const std::filesystem::path &node);
 
+    int descriptor() const { return file_.get(); }
+
     /// Returns 0, or errno.
     int tryControl(unsigned long request, void *argument) const noexcept;
     /// `subject` completes "cannot query ...".

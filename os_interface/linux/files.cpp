@@ -34,7 +34,7 @@ std::string readFile(const std::filesystem::path &path, size_t limit) {
     if (!file)
         failSystem(errno, "open", quote(path.native()));
     std::string contents;
-    std::array<char, 16384> buffer; // NOLINT(*-member-init): read() fills what is used.
+    std::array<char, 16384> buffer; // read() fills what is used.
     while (const ssize_t size =
                uninterrupted([&] { return read(file.get(), buffer.data(), buffer.size()); })) {
         if (size < 0 || contents.size() + static_cast<size_t>(size) > limit)

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "os_interface/linux/sysfs.h"
 
+#include <fcntl.h>
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
 
@@ -23,6 +24,7 @@ int firstCpu(const std::string &mask) {
 
 PmuGroup::PmuGroup(const std::string &name)
     : name_(name),
+      typeFile_(open((folderOf(name) / "type").c_str(), O_RDONLY | O_CLOEXEC)),
       type_(static_cast<uint32_t>(readNumber(folderOf(name) / "type"))),
       cpu_(firstCpu(probeText(folderOf(name) / "cpumask"))) {}
 
@@ -36,6 +38,11 @@ size_t PmuGroup::add(uint64_t config) {
         failSystem(error, "open", text("event {:#x} of the PMU {}", config, name_));
     counters_.push_back(std::move(counter));
     return counters_.size() - 1;
+}
+
+bool PmuGroup::isAlive() const {
+    char digit = 0;
+    return uninterrupted([&] { return pread(typeFile_.get(), &digit, 1, 0); }) > 0;
 }
 
 std::vector<uint64_t> PmuGroup::read() const {

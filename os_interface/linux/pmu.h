@@ -16,10 +16,13 @@ public:
     /// Starts a counter, and returns its position in what read() gives.
     size_t add(uint64_t config);
 
+    /// False once the PMU's driver has gone. Its counters then stand still, and say nothing of it.
+    bool isAlive() const;
     std::vector<uint64_t> read() const;
 
 private:
     std::string name_;
+    Descriptor typeFile_;
     uint32_t type_;
     int cpu_;
     std::vector<Descriptor> counters_;

@@ -15,16 +15,17 @@ namespace {
     pthread_atfork(nullptr, nullptr, [] { ++forkDepth; });
 }
 
-const std::filesystem::path *findOwnDirectory() {
+const std::filesystem::path *findOwnFile() noexcept try {
     Dl_info info{};
-    dladdr(reinterpret_cast<void *>(&findOwnDirectory), &info);
-    std::error_code ignored;
-    return new std::filesystem::path(std::filesystem::canonical(info.dli_fname, ignored).parent_path());
+    dladdr(reinterpret_cast<void *>(&findOwnFile), &info);
+    return new std::filesystem::path(std::filesystem::absolute(info.dli_fname));
+} catch (const std::exception &) {
+    return nullptr;
 }
 
-// Resolved at load: the library may have been found by a relative path, and the application may then
+// Found at load: the library may have been named by a relative path, and the application may then
 // change its working directory. Never destroyed, as a module may be built while the process exits.
-const std::filesystem::path *const directoryAtLoad = findOwnDirectory();
+const std::filesystem::path *const fileAtLoad = findOwnFile();
 
 } // namespace
 
@@ -33,8 +34,9 @@ std::string environmentVariable(const char *name) {
     return value != nullptr ? value : "";
 }
 
-const std::filesystem::path &ownDirectory() {
-    return *directoryAtLoad;
+std::filesystem::path ownDirectory() {
+    std::error_code ignored; // Whoever looks in the empty path then says what is missing.
+    return fileAtLoad != nullptr ? std::filesystem::canonical(*fileAtLoad, ignored).parent_path() : "";
 }
 
 } // namespace nadir::os

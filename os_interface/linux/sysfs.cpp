@@ -7,22 +7,31 @@
 #include <fcntl.h>
 
 #include <algorithm>
+#include <array>
 
 namespace nadir::os {
+
+constexpr size_t longestProbe = size_t{16} << 20;
 
 bool exists(const std::filesystem::path &path) {
     return !path.empty() && access(path.c_str(), F_OK) == 0;
 }
 
 std::string probeText(const std::filesystem::path &file) {
-    // Most probes miss, and a miss need not cost an exception.
-    if (faccessat(AT_FDCWD, file.c_str(), R_OK, AT_EACCESS) != 0)
-        return {};
-    try {
-        return std::string(trim(readFile(file)));
-    } catch (const Error &) {
-        return {};
+    const Descriptor opened(
+        file.empty() ? -1 : uninterrupted([&] { return open(file.c_str(), O_RDONLY | O_CLOEXEC); }));
+    std::string contents;
+    // A short read is the end of a file of /sys. One of /proc may go on after any whole record.
+    const bool inSysfs = file.native().starts_with("/sys/");
+    for (std::array<char, 4096> page{}; opened;) {
+        const ssize_t size = uninterrupted([&] { return read(opened.get(), page.data(), page.size()); });
+        if (size < 0 || contents.size() > longestProbe)
+            return {};
+        contents.append(page.data(), static_cast<size_t>(size));
+        if (size == 0 || (inSysfs && size < std::ssize(page)))
+            break;
     }
+    return std::string(trim(contents));
 }
 
 std::optional<uint64_t> probeNumber(const std::filesystem::path &file) {

@@ -1,6 +1,7 @@
 #include "os_interface/linux/udev.h"
 
 #include "base/error.h"
+#include "base/log.h"
 #include "os_interface/linux/descriptor.h"
 #include "os_interface/linux/sysfs.h"
 #include "os_interface/thread.h"
@@ -8,9 +9,9 @@
 #include <libudev.h>
 #include <poll.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 
 #include <algorithm>
-#include <cstdio>
 
 namespace nadir::os {
 namespace {
@@ -28,6 +29,15 @@ std::string orEmpty(const char *value) {
     return value != nullptr ? value : "";
 }
 
+/// The numbers between colons and dots.
+std::vector<uint32_t> parseHexList(std::string_view list) {
+    std::vector<uint32_t> numbers;
+    for (const std::string_view piece : split(list, ":."))
+        if (const auto number = parseHex<uint32_t>(piece))
+            numbers.push_back(*number);
+    return numbers;
+}
+
 void report(udev_device *event, const std::string &pathStart, const std::function<void(DrmEvent)> &listener) {
     // A connector's folder is inside the card's.
     const std::string path = orEmpty(udev_device_get_syspath(event));
@@ -43,10 +53,10 @@ void report(udev_device *event, const std::string &pathStart, const std::functio
 } // namespace
 
 PciAddress parsePciAddress(const std::string &slot) {
-    PciAddress a;
-    if (std::sscanf(slot.c_str(), "%x:%x:%x.%x", &a.domain, &a.bus, &a.device, &a.function) != 4)
+    const std::vector<uint32_t> numbers = parseHexList(slot);
+    if (numbers.size() != 4)
         fail(ZE_RESULT_ERROR_UNKNOWN, "{} is not a PCI address", quote(slot));
-    return a;
+    return {numbers[0], numbers[1], numbers[2], numbers[3]};
 }
 
 std::vector<RenderNode> findRenderNodes() {
@@ -57,15 +67,19 @@ std::vector<RenderNode> findRenderNodes() {
         struct stat status{};
         if (stat(path.c_str(), &status) != 0 || !S_ISCHR(status.st_mode))
             continue;
-        const Device node(udev_device_new_from_devnum(context.get(), 'c', status.st_rdev), udev_device_unref);
-        udev_device *pci = node ? udev_device_get_parent(node.get()) : nullptr;
-        if (pci == nullptr)
-            continue;
-        RenderNode found{path, udev_device_get_syspath(pci),
-                         orEmpty(udev_device_get_property_value(pci, "DRIVER"))};
-        const std::string ids = orEmpty(udev_device_get_property_value(pci, "PCI_ID"));
-        if (std::sscanf(ids.c_str(), "%x:%x", &found.vendorId, &found.deviceId) == 2)
-            nodes.push_back(std::move(found));
+        // The link leads to "PCI FUNCTION/drm/renderDN". libudev would follow it with a hundred system calls.
+        const std::filesystem::path numbers = "/sys/dev/char";
+        std::error_code gone;
+        const auto link =
+            read_symlink(numbers / text("{}:{}", major(status.st_rdev), minor(status.st_rdev)), gone);
+        const auto folder = (numbers / link).lexically_normal().parent_path().parent_path();
+        const Device pci(gone ? nullptr : udev_device_new_from_syspath(context.get(), folder.c_str()),
+                         udev_device_unref);
+        const auto property = [&](const char *name) {
+            return orEmpty(udev_device_get_property_value(pci.get(), name));
+        };
+        if (const auto ids = parseHexList(pci ? property("PCI_ID") : ""); ids.size() == 2)
+            nodes.push_back({path, folder, property("DRIVER"), ids[1]});
     }
     std::ranges::sort(nodes, {}, [](const RenderNode &node) { return node.device.filename(); });
     return nodes;
@@ -91,8 +105,8 @@ void watchDrmDevice(const std::filesystem::path &device, std::function<void(DrmE
                 try {
                     if (const Device event{udev_monitor_receive_device(monitor.get()), udev_device_unref})
                         report(event.get(), start, listener);
-                } catch (
-                    const std::bad_alloc &) { // NOLINT(bugprone-empty-catch): the next event may fare better.
+                } catch (const std::bad_alloc &) {
+                    log(LogLevel::Warning, "a device event was lost for want of memory");
                 }
             }
         });

@@ -23,7 +23,6 @@ struct RenderNode {
     /// The PCI function's folder in /sys/devices. Its name is the address.
     std::filesystem::path device;
     std::string driver;
-    uint32_t vendorId = 0;
     uint32_t deviceId = 0;
 };
 

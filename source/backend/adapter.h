@@ -27,13 +27,14 @@ struct Description {
     uint32_t ipVersion = 0;
 };
 
-/// One physical device, or one part of it. Finding it is cheap: contexts, threads and compilers wait for
-/// openDevice(), and sensors for openMonitor(). Each of those is called until it first succeeds.
+/// One physical device, or one part of it. Finding it is cheap: its facts wait for description(), contexts,
+/// threads and compilers for openDevice(), and sensors for openMonitor(). Each of the last two, and parts(),
+/// is called until it first succeeds.
 class Adapter {
 public:
     virtual ~Adapter() = default;
 
-    virtual const Description &description() const = 0;
+    virtual const Description &description() = 0;
     virtual std::vector<Adapter *> parts() { return {}; }
     /// Throws DEVICE_LOST if the device is gone, or takes no more work.
     virtual void checkHealth() {}
@@ -47,6 +48,9 @@ public:
 class Backend {
 public:
     virtual ~Backend() = default;
+
+    /// As NADIR_BACKENDS has it.
+    virtual std::string_view name() const = 0;
 
     /// The back end owns them, and the list never changes.
     virtual std::vector<Adapter *> adapters() = 0;

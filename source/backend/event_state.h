@@ -14,11 +14,8 @@ namespace nadir::backend {
 
 /// The part of an event that lives in its pool's memory, where a device can reach it.
 struct alignas(64) EventRecord {
-    enum class Status : uint64_t {
-        Waiting,
-        Signalled,
-        Lost
-    }; // NOLINT(performance-enum-size): devices store 64 bits.
+    /// Devices store 64 bits.
+    enum class Status : uint64_t { Waiting, Signalled, Lost }; // NOLINT(performance-enum-size)
 
     std::atomic<Status> status{Status::Waiting};
     /// On the device's clock; written before the status.

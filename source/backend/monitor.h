@@ -21,6 +21,8 @@ class PciLink : public Sensor<zes_pci_properties_t> {
 public:
     virtual zes_pci_state_t state() = 0;
     virtual std::vector<zes_pci_bar_properties_1_2_t> bars() = 0;
+    /// Whether the firmware has chosen a slower generation than the card has.
+    virtual bool isDowngraded() = 0;
     virtual zes_pci_stats_t statistics() = 0;
 };
 

@@ -7,9 +7,15 @@
 namespace nadir::core {
 
 Device::Device(Driver &driver, backend::Adapter &adapter, Device *parent)
-    : driver_(driver), adapter_(adapter), parent_(parent) {
-    for (backend::Adapter *part : adapter.parts())
-        subDevices_.push_back(std::make_unique<Device>(driver, *part, this));
+    : driver_(driver), adapter_(adapter), parent_(parent) {}
+
+const Device::List &Device::subDevices() {
+    return subDevices_.get([&] {
+        auto parts = std::make_unique<List>();
+        for (backend::Adapter *part : adapter_.parts())
+            parts->push_back(std::make_unique<Device>(driver_, *part, this));
+        return parts;
+    });
 }
 
 backend::Device &Device::backend() {
@@ -51,11 +57,12 @@ void Device::closeStream(backend::Stream &stream) noexcept {
 
 void Device::synchronize() {
     std::unique_lock lock(streamsMutex_);
-    const auto streams = streams_;
+    const std::vector<std::pair<backend::Stream *, std::shared_ptr<backend::Stream>>> streams(
+        streams_.begin(), streams_.end());
     lock.unlock();
     for (const auto &[address, stream] : streams)
         stream->wait(stream->end(), os::never);
-    for (const auto &subDevice : subDevices_)
+    for (const auto &subDevice : subDevices())
         subDevice->synchronize();
 }
 

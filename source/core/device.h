@@ -25,7 +25,8 @@ public:
     /// Null for a whole device.
     Device *parent() const { return parent_; }
     Device &root() { return parent_ != nullptr ? parent_->root() : *this; }
-    const std::vector<std::unique_ptr<Device>> &subDevices() const { return subDevices_; }
+    using List = std::vector<std::unique_ptr<Device>>;
+    const List &subDevices();
     /// Whether this is `other`, or a part of it at any depth.
     bool isWithin(const Device &other) const {
         return this == &other || (parent_ && parent_->isWithin(other));
@@ -49,7 +50,7 @@ private:
     Driver &driver_;
     backend::Adapter &adapter_;
     Device *parent_;
-    std::vector<std::unique_ptr<Device>> subDevices_;
+    Lazy<List> subDevices_;
     Lazy<backend::Device> backend_;
     std::mutex streamsMutex_;
     std::unordered_map<backend::Stream *, std::shared_ptr<backend::Stream>> streams_;

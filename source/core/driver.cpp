@@ -39,9 +39,8 @@ void zeDriverGetApiVersion(Driver &, ze_api_version_t &version) {
 
 void zeDriverGetProperties(Driver &driver, ze_driver_properties_t &properties) {
     properties.driverVersion = NADIR_DRIVER_VERSION;
-    // The first device's name tells one back end from another.
-    const char *family = driver.devices().front()->description().device.name;
-    std::ranges::copy(digestOf(text("Nadir {} {}", NADIR_VERSION_STRING, family)), properties.uuid.id);
+    std::ranges::copy(digestOf(text("Nadir {} {}", NADIR_VERSION_STRING, driver.backend().name())),
+                      properties.uuid.id);
     fillExtension<ze_driver_ddi_handles_ext_properties_t>(
         properties.pNext, ZE_STRUCTURE_TYPE_DRIVER_DDI_HANDLES_EXT_PROPERTIES,
         {.flags = ZE_DRIVER_DDI_HANDLE_EXT_FLAG_DDI_HANDLE_EXT_SUPPORTED});

@@ -84,7 +84,7 @@ void zesDeviceGetSubDevicePropertiesExp(Device &device, uint32_t &count,
 
 void zesDriverGetDeviceByUuidExp(Driver &driver, zes_uuid_t uuid, zes_device_handle_t &found,
                                  ze_bool_t &onSubdevice, uint32_t &subdeviceId) {
-    const std::function<bool(const core::Device &)> holdsUuid = [&](const core::Device &device) {
+    const std::function<bool(core::Device &)> holdsUuid = [&](core::Device &device) {
         return std::ranges::equal(uuidOf(device).id, uuid.id) ||
                std::ranges::any_of(device.subDevices(), [&](const auto &part) { return holdsUuid(*part); });
     };

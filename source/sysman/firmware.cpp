@@ -8,7 +8,13 @@ void zesDeviceEnumFirmwares(Device &device, uint32_t &count, zes_firmware_handle
 }
 
 void zesFirmwareGetProperties(Firmware &firmware, zes_firmware_properties_t &properties) {
-    const std::string version = firmware.sensor().version();
+    std::string version = "unknown"; // The specification's word for it, and the name is still of use.
+    try {
+        version = firmware.sensor().version();
+    } catch (const Error &error) {
+        if (error.code() != ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS)
+            throw;
+    }
     fillOutput(properties, firmware.sensor().properties());
     copyText(properties.version, version);
 }

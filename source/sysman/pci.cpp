@@ -5,10 +5,16 @@ namespace nadir::sysman {
 
 void zesDevicePciGetProperties(Device &device, zes_pci_properties_t &properties) {
     fillOutput(properties, device.pciLink().properties());
+    fillExtension<zes_pci_link_speed_downgrade_ext_properties_t>(
+        properties.pNext, ZES_STRUCTURE_TYPE_PCI_LINK_SPEED_DOWNGRADE_EXT_PROPERTIES,
+        {.maxPciGenSupported = properties.maxSpeed.gen});
 }
 
 void zesDevicePciGetState(Device &device, zes_pci_state_t &state) {
     fillOutput(state, device.pciLink().state());
+    if (auto *more = findInChain<zes_pci_link_speed_downgrade_ext_state_t>(
+            const_cast<void *>(state.pNext), ZES_STRUCTURE_TYPE_PCI_LINK_SPEED_DOWNGRADE_EXT_STATE))
+        more->pciLinkSpeedDowngradeStatus = device.pciLink().isDowngraded();
 }
 
 void zesDevicePciGetBars(Device &device, uint32_t &count, zes_pci_bar_properties_t *bars) {

@@ -20,7 +20,7 @@ TEST_F(Api, RefusesHandlesOfAnotherKindAndDestroyedOnes) {
     zes_mem_state_t state{};
     EXPECT_REFUSED(zesMemoryGetState(reinterpret_cast<zes_mem_handle_t>(device), &state), INVALID_NULL_HANDLE,
                    "hMemory");
-    const ze_command_list_handle_t destroyed = createList(Group::Compute); // NOLINT(misc-misplaced-const)
+    const ze_command_list_handle_t destroyed = createList(Group::Compute);
     EXPECT_REFUSED(zeCommandListClose(destroyed), INVALID_NULL_HANDLE, "destroyed");
     EXPECT_REFUSED(zeCommandListDestroy(destroyed), INVALID_NULL_HANDLE, "destroyed");
     EXPECT_EQ(zeDeviceGetProperties(device, &properties), ZE_RESULT_SUCCESS);

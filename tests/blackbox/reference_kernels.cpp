@@ -14,7 +14,7 @@ struct WorkItem {
 thread_local WorkItem self;
 
 // OpenCL C's names.
-// NOLINTBEGIN(readability-identifier-naming)
+// NOLINTBEGIN(readability-identifier-naming,misc-unused-using-decls)
 using uchar = uint8_t;
 using uint = uint32_t;
 using ulong = uint64_t;
@@ -45,7 +45,7 @@ size_t get_global_linear_id() {
 #define kernel
 #define global
 #define local static
-// NOLINTEND(readability-identifier-naming)
+// NOLINTEND(readability-identifier-naming,misc-unused-using-decls)
 
 #include <random.cl>
 #undef barrier

@@ -1,5 +1,6 @@
 #include "devices/host/backend.h"
 
+#include "base/lazy.h"
 #include "compiler/client.h"
 #include "devices/host/allocator.h"
 #include "devices/host/description.h"
@@ -42,31 +43,42 @@ private:
 
 class HostBackend final : public backend::Backend, backend::Adapter {
 public:
-    explicit HostBackend(const Settings &settings)
-        : settings_(settings),
-          cpu_(findCpu(settings.hostIsa)),
-          description_(describe(cpu_)),
-          allocator_(cpu_.memoryBytes) {}
+    explicit HostBackend(const Settings &settings) : settings_(settings), isa_(chooseIsa(settings.hostIsa)) {}
 
+    std::string_view name() const override { return "host"; }
     std::vector<Adapter *> adapters() override { return {this}; }
 
     backend::Memory allocateHost(size_t size, size_t alignment) override {
-        return allocator_.allocate(size, alignment, ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY);
+        return machine().allocator.allocate(size, alignment, ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY);
     }
 
-    const backend::Description &description() const override { return description_; }
+    const backend::Description &description() override { return machine().description; }
 
     std::unique_ptr<backend::Device> openDevice() override {
-        return std::make_unique<HostDevice>(cpu_, allocator_, settings_);
+        return std::make_unique<HostDevice>(machine().cpu, machine().allocator, settings_);
     }
 
-    std::unique_ptr<backend::Monitor> openMonitor() override { return makeMonitor(cpu_.processor, "/"); }
+    std::unique_ptr<backend::Monitor> openMonitor() override {
+        return makeMonitor(machine().cpu.processor, "/");
+    }
 
 private:
+    /// Learning it takes a hundred system calls, which a monitor of GPUs has no use for.
+    struct Machine {
+        explicit Machine(const compiler::HostIsa &isa)
+            : cpu(findCpu(isa)), description(describe(cpu)), allocator(cpu.memoryBytes) {}
+        Cpu cpu;
+        backend::Description description;
+        Allocator allocator;
+    };
+
+    Machine &machine() {
+        return machine_.get([&] { return std::make_unique<Machine>(isa_); });
+    }
+
     const Settings &settings_;
-    Cpu cpu_;
-    backend::Description description_;
-    Allocator allocator_;
+    const compiler::HostIsa &isa_;
+    Lazy<Machine> machine_;
 };
 
 } // namespace

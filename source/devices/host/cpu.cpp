@@ -21,6 +21,8 @@ size_t bestIsa() {
     return avx512 ? 2 : 1;
 }
 
+} // namespace
+
 const compiler::HostIsa &chooseIsa(std::string limit) {
     if (limit.empty())
         return hostIsas[bestIsa()];
@@ -30,18 +32,15 @@ const compiler::HostIsa &chooseIsa(std::string limit) {
     return hostIsas[std::min(bestIsa(), chooseSetting("NADIR_HOST_ISA", limit, names))];
 }
 
-} // namespace
-
 unsigned usefulThreads(const os::Processor &processor) {
     const auto cpus = static_cast<double>(processor.cpus.size());
     return static_cast<unsigned>(std::min(cpus, std::ceil(processor.cpuQuota.value_or(cpus))));
 }
 
-Cpu findCpu(std::string_view isaLimit) {
+Cpu findCpu(const compiler::HostIsa &isa) {
     os::Processor processor = os::describeProcessor();
     const unsigned threads = usefulThreads(processor);
-    return {std::move(processor), chooseIsa(std::string(isaLimit)), threads,
-            os::readSystemMemory().usableBytes};
+    return {std::move(processor), isa, threads, os::readSystemMemory().usableBytes};
 }
 
 } // namespace nadir::host

@@ -14,8 +14,10 @@ struct Cpu {
     uint64_t memoryBytes;
 };
 
-/// `isaLimit` is NADIR_HOST_ISA: the most capable instruction set to use, or empty.
-Cpu findCpu(std::string_view isaLimit);
+/// `limit` is NADIR_HOST_ISA: the most capable instruction set to use, or empty.
+const compiler::HostIsa &chooseIsa(std::string limit);
+
+Cpu findCpu(const compiler::HostIsa &isa);
 
 /// One thread for each CPU of the affinity mask, or fewer if the quota could not keep them busy.
 unsigned usefulThreads(const os::Processor &processor);

@@ -130,6 +130,7 @@ size_t scratchBytes(const Command &command) {
     return launch != nullptr ? Program::plan(*launch).scratchBytes : 0;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): an operation is never without a value.
 void execute(const Command &command, ThreadPool &pool, std::byte *scratch) noexcept {
     const bool timed = command.signal && command.signal->timed();
     const uint64_t start = timed ? ticks() : 0;

@@ -38,11 +38,11 @@ ze_device_uuid_t makeUuid(const Hardware &hardware, const ze_pci_address_ext_t &
 void addTile(backend::Description &description, const Tile &tile, const Product &product) {
     ze_device_properties_t &device = description.device;
     std::map<uint32_t, uint32_t> subSlicesBySlice;
-    for (const uint32_t subSlice : tile.subSlices) {
-        const uint32_t slice =
-            product.generation != nullptr ? subSlice / product.generation->subSlicesPerSlice : 0;
-        device.numSubslicesPerSlice = std::max(device.numSubslicesPerSlice, ++subSlicesBySlice[slice]);
-    }
+    const uint32_t usual = product.generation != nullptr ? product.generation->subSlicesPerSlice : UINT32_MAX;
+    const uint32_t perSlice = tile.subSlicesPerSlice != 0 ? tile.subSlicesPerSlice : usual;
+    for (const uint32_t subSlice : tile.subSlices)
+        device.numSubslicesPerSlice =
+            std::max(device.numSubslicesPerSlice, ++subSlicesBySlice[subSlice / perSlice]);
     device.numSlices += static_cast<uint32_t>(subSlicesBySlice.size());
     device.numEUsPerSubslice = std::max(device.numEUsPerSubslice, tile.maxEusPerSubSlice);
     device.coreClockRate = std::max(device.coreClockRate, tile.maxClockMhz);
@@ -97,6 +97,7 @@ ze_device_compute_properties_t describeCompute(const Generation &generation) {
 // The module and access properties stay 0, which says that the device takes no SPIR-V and no allocations.
 backend::Description describe(const Hardware &hardware, const ze_pci_ext_properties_t &pci,
                               std::optional<uint32_t> tile) {
+    const bool hasWideTimestamps = hardware.product.ipVersion >= ipVersion(20, 0);
     backend::Description description{
         .device = {.type = ZE_DEVICE_TYPE_GPU,
                    .vendorId = vendorId,
@@ -105,8 +106,8 @@ backend::Description describe(const Hardware &hardware, const ze_pci_ext_propert
                             (tile ? uint32_t{ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE} : 0U),
                    .subdeviceId = tile.value_or(0),
                    .timerResolution = hardware.timestampHz,
-                   .timestampValidBits = 36,
-                   .kernelTimestampValidBits = 32,
+                   .timestampValidBits = hasWideTimestamps ? 64U : 36U,
+                   .kernelTimestampValidBits = hasWideTimestamps ? 64U : 32U,
                    .uuid = makeUuid(hardware, pci.address, tile)},
         .queueGroups = describeQueues(hardware, tile.value_or(0)),
         .memories = {{}},

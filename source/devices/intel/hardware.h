@@ -28,6 +28,8 @@ struct Gt {
 struct Tile {
     /// The numbers of the sub-slices that are enabled, in order.
     std::vector<uint32_t> subSlices;
+    /// 0 where the kernel does not say.
+    uint32_t subSlicesPerSlice = 0;
     uint32_t eus = 0;
     uint32_t maxEusPerSubSlice = 0;
     /// 0 if it has no memory of its own.

@@ -17,7 +17,7 @@ struct Generation {
     const char *name;
     uint32_t threadsPerEu;
     uint32_t simdWidth;
-    /// The kernel numbers sub-slices through the whole GT; this many neighbours are a slice.
+    /// xe numbers sub-slices through the whole GT; this many neighbours are a slice.
     uint32_t subSlicesPerSlice;
     uint32_t maxGroupSize;
     uint32_t localMemoryBytes;

@@ -31,6 +31,15 @@ TelemetryLayout battlemage(uint32_t memoryUnits, bool firstRevision) {
     return layout;
 }
 
+TelemetryLayout battlemagePowerUnit(bool firstRevision) {
+    TelemetryLayout layout{
+        .peakBandwidth = 58,
+        .energy = {{ZES_POWER_DOMAIN_GPU, {{.low = 1628}}}, {ZES_POWER_DOMAIN_MEMORY, {{.low = 1640}}}}};
+    if (!firstRevision)
+        layout.energy[ZES_POWER_DOMAIN_CARD] = {{.low = 52}};
+    return layout;
+}
+
 TelemetryLayout alchemist(unsigned memoryChannels) {
     TelemetryLayout layout{.temperatures = {{ZES_TEMP_SENSORS_GPU, 56}}};
     for (unsigned channel = 0; channel < memoryChannels; ++channel) {
@@ -67,7 +76,7 @@ std::optional<TelemetryLayout> findTelemetryLayout(uint32_t guid) {
     case 0x1e2f8202:
     case 0x1e2f8301:
     case 0x1e2f8302:
-        return TelemetryLayout{.peakBandwidth = 58}; // Battlemage's power unit.
+        return battlemagePowerUnit(guid == 0x1e2f8200);
     case 0x5e2f8210:
     case 0x5e2f8211:
         return battlemage(6, guid == 0x5e2f8210);

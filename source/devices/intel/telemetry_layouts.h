@@ -4,6 +4,7 @@
 
 #include <level_zero/zes_api.h>
 
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -31,6 +32,8 @@ struct TelemetryLayout {
     TelemetrySum memoryWrittenBytes;
     /// Of 16 bits that give the memory's greatest bandwidth, in units of 100 Mbit/s.
     std::optional<uint16_t> peakBandwidth;
+    /// In units of 2^-14 joules.
+    std::map<zes_power_domain_t, TelemetrySum> energy;
     TelemetrySum pciReceivedBytes;
     TelemetrySum pciSentBytes;
     TelemetrySum pciPackets;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <bit>
 #include <charconv>
+#include <sstream>
 
 namespace nadir::emulator {
 namespace {
@@ -200,6 +201,15 @@ void reset(const Write &write) {
     ++write.card.resets;
 }
 
+/// The methods to try, in order. Each must be one that the function has.
+void resetMethods(const Write &write) {
+    std::istringstream words{std::string(write.text)};
+    std::string methods;
+    for (std::string method; words >> method; methods += (methods.empty() ? "" : " ") + method)
+        require(write.textAtBoot.find(method) != std::string_view::npos);
+    write.keep(write.name, methods);
+}
+
 void remove(const Write &write) {
     if (parseOrRefuse(write.text))
         write.machine.unplug(write.card);
@@ -244,6 +254,7 @@ constexpr Setting settings[] = {
     {"device/power/control", 0644, runtimePowerControl},
     {"device/power/autosuspend_delay_ms", 0644, anyNumber},
     {"device/reset", 0200, reset},
+    {"device/reset_method", 0644, resetMethods},
     {"device/remove", 0220, remove},
 };
 

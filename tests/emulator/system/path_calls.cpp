@@ -224,7 +224,8 @@ private:
 
     void locateInProc(const ProcPath &proc) {
         const std::shared_ptr<OpenFile> file = files_.find(proc.thread, proc.descriptor);
-        if (!file)
+        // The emulator holds a copy of each descriptor, but is no user of the machine.
+        if (!file || proc.thread == getpid())
             return;
         if (proc.info && file->mappable() && proc.rest.empty()) {
             diverted_ = true;

@@ -11,7 +11,7 @@ asm(".pushsection .rodata\n"
     ".incbin \"" NADIR_LIBRARY_BITCODE "\"\n"
     "libraryBitcodeEnd:\n"
     ".popsection");
-extern "C" const char libraryBitcodeStart[], libraryBitcodeEnd[]; // NOLINT(*-avoid-c-arrays)
+extern "C" const char libraryBitcodeStart[], libraryBitcodeEnd[];
 
 namespace nadir::compiler {
 namespace {

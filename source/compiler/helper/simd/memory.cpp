@@ -5,6 +5,8 @@
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
+#include <bit>
+
 namespace nadir::compiler {
 namespace {
 
@@ -78,7 +80,7 @@ private:
     bool isBlock() const {
         const auto bytes = static_cast<int64_t>(elementBytes_);
         return shape().isLinear() && shape().stride % bytes == 0 && shape().stride >= bytes * elements_ &&
-               shape().stride <= bytes * std::max<int64_t>(widestPitch, PowerOf2Ceil(elements_));
+               shape().stride <= bytes * std::max<int64_t>(widestPitch, std::bit_ceil(elements_));
     }
 
     bool hasMaskedForm() const {

@@ -38,12 +38,13 @@ Activity::Pmu Activity::openPmu(uint32_t function) const {
                 fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
                      "the kernel driver does not count a virtual function's activity");
             if (!pmu.group)
-                pmu.group.emplace(card_.kernel().pmuName(card_.folders(), hardware));
+                pmu.group = std::make_unique<os::PmuGroup>(card_.kernel().pmuName(card_.folders(), hardware));
             const size_t active = pmu.group->add(events->active);
             pmu.counters[engine] = {active, events->total ? std::optional(pmu.group->add(*events->total))
                                                           : std::nullopt};
         } catch (const Error &error) {
-            pmu.refusal = error;
+            pmu.refusalCode = error.code();
+            pmu.refusal = error.what();
             if (!pmu.group || error.code() == ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS)
                 break;
         }
@@ -52,7 +53,7 @@ Activity::Pmu Activity::openPmu(uint32_t function) const {
 }
 
 void Activity::samplePmu(Pmu &pmu) {
-    const std::vector<uint64_t> raw = pmu.group.value().read();
+    const std::vector<uint64_t> raw = pmu.group->read();
     const uint64_t now = os::microsecondsNow();
     const double elapsed = static_cast<double>(now - pmu.sample.timestamp) / std::micro::den;
     for (size_t engine = 0; engine < pmu.counters.size() && !pmu.raw.empty(); ++engine) {
@@ -82,51 +83,49 @@ void Activity::sampleClients() {
                                         static_cast<double>(countOfClass(card_.hardware(), engine.kind)));
 }
 
-const Activity::Sample &Activity::sampleFor(const Meter &meter) {
+const Activity::Sample *Activity::sampleFor(const Meter &meter) {
+    const uint64_t now = os::microsecondsNow();
     const auto isSpent = [&](const Sample &sample) {
-        return sample.number <= meter.sampleNumber ||
-               os::microsecondsNow() - sample.timestamp > sampleLifeMicroseconds;
+        return sample.number <= meter.sampleNumber || now - sample.timestamp > sampleLifeMicroseconds;
     };
-    Pmu &pmu = pmus_.at(meter.function);
+    auto found = pmus_.find(meter.function);
+    const bool isDue = found == pmus_.end() || isSpent(found->second.sample);
+    // A kernel driver that has been restarted has a new PMU.
+    if (found == pmus_.end() || (isDue && !(found->second.group && found->second.group->isAlive()))) {
+        if (card_.isAsleep())
+            return nullptr;
+        found = pmus_.insert_or_assign(meter.function, openPmu(meter.function)).first;
+    }
+    Pmu &pmu = found->second;
     if (std::ranges::all_of(meter.engines, [&](size_t engine) { return pmu.counters[engine].has_value(); })) {
-        if (isSpent(pmu.sample))
+        if (isDue)
             samplePmu(pmu);
-        return pmu.sample;
+        return &pmu.sample;
     }
     if (meter.function != 0 || !isWholeClasses(card_.hardware(), meter.engines))
-        fail(pmu.refusal.value().code(),
-             "{}; without it, only the engines of a whole class can be read together",
-             pmu.refusal.value().what());
+        fail(pmu.refusalCode, "{}; without it, only the engines of a whole class can be read together",
+             pmu.refusal);
     if (isSpent(clientSample_))
         sampleClients();
-    return clientSample_;
+    return &clientSample_;
 }
 
 zes_engine_stats_t Activity::read(Meter &meter) {
     const std::lock_guard lock(mutex_);
-    if (!pmus_.contains(meter.function) && !card_.isAsleep())
-        pmus_.emplace(meter.function, openPmu(meter.function));
-    if (!pmus_.contains(meter.function))
-        return {static_cast<uint64_t>(meter.totalSeconds * std::micro::den),
-                meter.timestamp = os::microsecondsNow()};
-    try {
-        const Sample &sample = sampleFor(meter);
+    const Sample *sample = sampleFor(meter);
+    if (sample != nullptr) {
         double seconds = 0;
         for (const size_t engine : meter.engines)
-            seconds += sample.seconds[engine] / static_cast<double>(meter.engines.size());
+            seconds += sample->seconds[engine] / static_cast<double>(meter.engines.size());
         // A source that has been opened anew starts again from 0.
-        if (std::exchange(meter.source, &sample) == &sample)
+        if (std::exchange(meter.source, sample) == sample)
             meter.totalSeconds += std::max(0.0, seconds - meter.seconds);
         meter.seconds = seconds;
-        meter.sampleNumber = sample.number;
-        meter.timestamp = std::max(meter.timestamp, sample.timestamp);
-        return {static_cast<uint64_t>(meter.totalSeconds * std::micro::den), meter.timestamp};
-    } catch (const Error &error) {
-        // The counters of a driver that has been restarted are dead.
-        if (error.code() != ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS && !pmus_.at(meter.function).refusal)
-            pmus_.erase(meter.function);
-        throw;
+        meter.sampleNumber = sample->number;
     }
+    meter.timestamp =
+        std::max(meter.timestamp, sample != nullptr ? sample->timestamp : os::microsecondsNow());
+    return {static_cast<uint64_t>(meter.totalSeconds * std::micro::den), meter.timestamp};
 }
 
 void Activity::close() {

@@ -44,10 +44,11 @@ private:
             size_t active;
             std::optional<size_t> total;
         };
-        std::optional<os::PmuGroup> group;
+        std::unique_ptr<os::PmuGroup> group;
         /// By engine; empty for one that the PMU does not count, as `refusal` explains.
         std::vector<std::optional<Counter>> counters;
-        std::optional<Error> refusal;
+        ze_result_t refusalCode = ZE_RESULT_SUCCESS;
+        std::string refusal;
         std::vector<uint64_t> raw;
         Sample sample;
     };
@@ -55,7 +56,8 @@ private:
     Pmu openPmu(uint32_t function) const;
     void samplePmu(Pmu &pmu);
     void sampleClients();
-    const Sample &sampleFor(const Meter &meter);
+    /// Null while the card sleeps and has no PMU open.
+    const Sample *sampleFor(const Meter &meter);
 
     Card &card_;
     Clients &clients_;

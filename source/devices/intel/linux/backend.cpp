@@ -15,16 +15,22 @@ namespace {
 
 class IntelAdapter final : public backend::Adapter {
 public:
-    IntelAdapter(const std::shared_ptr<Card> &card, const ze_pci_ext_properties_t &pci,
-                 std::optional<uint32_t> tile)
-        : card_(card), description_(describe(card->hardware(), pci, tile)) {
-        const size_t tiles = card->hardware().tiles.size();
-        for (uint32_t part = 0; !tile && tiles > 1 && part < tiles; ++part)
-            parts_.push_back(std::make_unique<IntelAdapter>(card, pci, part));
+    IntelAdapter(std::shared_ptr<Card> card, std::optional<uint32_t> tile)
+        : card_(std::move(card)), tile_(tile) {}
+
+    const backend::Description &description() override {
+        return description_.get([&] {
+            return std::make_unique<backend::Description>(
+                describe(card_->hardware(), describePciLink(*card_), tile_));
+        });
     }
 
-    const backend::Description &description() const override { return description_; }
-    std::vector<Adapter *> parts() override { return addressesOf(parts_); }
+    std::vector<Adapter *> parts() override {
+        const size_t tiles = card_->hardware().tiles.size();
+        while (!tile_ && tiles > 1 && parts_.size() < tiles)
+            parts_.push_back(std::make_unique<IntelAdapter>(card_, parts_.size()));
+        return addressesOf(parts_);
+    }
 
     void checkHealth() override {
         if (card_->isWedged())
@@ -51,11 +57,13 @@ public:
 
 private:
     std::shared_ptr<Card> card_;
-    backend::Description description_;
+    std::optional<uint32_t> tile_;
+    Lazy<backend::Description> description_;
     std::vector<std::unique_ptr<IntelAdapter>> parts_;
 };
 
 struct IntelBackend final : backend::Backend {
+    std::string_view name() const override { return "intel"; }
     std::vector<backend::Adapter *> adapters() override { return IntelAdapter::addressesOf(cards); }
     backend::Memory allocateHost(size_t, size_t) override { failToCompute(); }
 
@@ -72,8 +80,7 @@ std::unique_ptr<backend::Backend> openBackend() {
             continue;
         try {
             const auto card = std::make_shared<Card>(found, found.driver == "xe" ? xeDriver() : i915Driver());
-            backend->cards.push_back(
-                std::make_unique<IntelAdapter>(card, describePciLink(*card), std::nullopt));
+            backend->cards.push_back(std::make_unique<IntelAdapter>(card, std::nullopt));
         } catch (const Error &error) {
             const bool refused = error.code() == ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS;
             failures.emplace_back(error.code(),
@@ -83,7 +90,7 @@ std::unique_ptr<backend::Backend> openBackend() {
         }
     }
     if (backend->cards.empty() && !failures.empty())
-        throw failures.front(); // NOLINT(misc-throw-by-value-catch-by-reference)
+        throw failures.front();
     for (const Error &failure : failures)
         log(LogLevel::Warning, failure.what());
     return backend->cards.empty() ? nullptr : std::move(backend);

@@ -16,24 +16,31 @@ Card::Card(const os::RenderNode &found, const KernelDriver &kernel)
     : kernel_(kernel),
       nodePath_(found.node),
       folders_(findFolders(found.device)),
-      hardware_{.deviceId = found.deviceId, .product = findProduct(found.deviceId)},
+      deviceId_(found.deviceId),
       node_(std::make_shared<os::DrmFile>(nodePath_)) {
-    try {
-        Hardware queried = hardware_;
-        kernel_.queryHardware(*node_, folders_, queried);
-        hardware_ = std::move(queried);
-    } catch (const Error &) {
-        // A wedged GPU answers nothing, yet it is the one that an administrator wants to see and reset.
-        if (!kernel_.isWedged(*node_))
-            throw;
-        hardware_.revision = os::probeHex(folders_.device / "revision").value_or(0);
-    }
-    for (const Gt &gt : hardware_.gts)
-        if (!gt.isMedia)
-            hardware_.tiles[gt.tile].maxClockMhz =
-                static_cast<uint32_t>(os::probeNumber(kernel_.filesOf(folders_, gt).hardwareMax).value_or(0));
     if (const fs::path file = folders_.device / "power/runtime_status"; os::exists(file))
         powerState_.emplace(file);
+}
+
+const Hardware &Card::hardware() const {
+    return hardware_.get([&] {
+        const Hardware known{.deviceId = deviceId_, .product = findProduct(deviceId_)};
+        auto hardware = std::make_unique<Hardware>();
+        try {
+            ask([&](const os::DrmFile &node) { kernel_.queryHardware(node, folders_, *hardware = known); });
+        } catch (const Error &) {
+            // A wedged GPU answers nothing, yet it is the one that an administrator wants to see and reset.
+            if (!kernel_.isWedged(*node()))
+                throw;
+            *hardware = known;
+            hardware->revision = os::probeHex(folders_.device / "revision").value_or(0);
+        }
+        for (const Gt &gt : hardware->gts)
+            if (!gt.isMedia)
+                hardware->tiles[gt.tile].maxClockMhz = static_cast<uint32_t>(
+                    os::probeNumber(kernel_.filesOf(folders_, gt).hardwareMax).value_or(0));
+        return hardware;
+    });
 }
 
 std::vector<fs::path> Card::nodePaths() const {
@@ -43,26 +50,38 @@ std::vector<fs::path> Card::nodePaths() const {
     return paths;
 }
 
-std::shared_ptr<const os::DrmFile> Card::node() {
+std::shared_ptr<const os::DrmFile> Card::node() const {
     const std::lock_guard lock(mutex_);
     if (node_)
         return node_;
     // The number may have changed, and the old one may be another card's.
     for (const os::RenderNode &found : os::findRenderNodes())
-        if (found.device == folders_.device && found.deviceId == hardware_.deviceId)
+        if (found.device == folders_.device && found.deviceId == deviceId_)
             return node_ = std::make_shared<os::DrmFile>(found.node);
     fail(ZE_RESULT_ERROR_DEVICE_LOST, "the GPU at {} is gone", slot());
 }
 
-void Card::closeNode() {
+bool Card::isOwn(os::OpenFile file) const {
+    const std::lock_guard lock(mutex_);
+    return node_ && static_cast<int>(file.descriptor) == node_->descriptor() &&
+           static_cast<pid_t>(file.process) == getpid();
+}
+
+void Card::closeNode() const {
     const std::lock_guard lock(mutex_);
     node_.reset();
 }
 
 bool Card::isAsleep() {
+    const os::Deadline now = os::Clock::now();
+    if (now < awakeUntil_.load())
+        return false;
     try {
         const std::string state = powerState_ ? powerState_->readText() : "";
-        return state == "suspended" || state == "suspending";
+        if (state == "suspended" || state == "suspending")
+            return true;
+        awakeUntil_ = now + std::chrono::milliseconds(1);
+        return false;
     } catch (const Error &) {
         if (!os::exists(folders_.device))
             fail(ZE_RESULT_ERROR_DEVICE_LOST, "the GPU at {} is gone", slot());

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/lazy.h"
 #include "devices/intel/linux/kernel_driver.h"
+#include "os_interface/clock.h"
 #include "os_interface/linux/attribute.h"
 #include "os_interface/linux/udev.h"
 
@@ -12,12 +14,13 @@ namespace nadir::intel {
 /// One GPU under its kernel driver. It lives as long as the process, and any thread may use it.
 class Card {
 public:
-    /// Opens the node, and asks what the GPU is. Throws an Error if it cannot.
+    /// Opens the node. Throws an Error if it cannot.
     Card(const os::RenderNode &found, const KernelDriver &kernel);
 
     const KernelDriver &kernel() const { return kernel_; }
     const Folders &folders() const { return folders_; }
-    const Hardware &hardware() const { return hardware_; }
+    /// The first call asks the kernel.
+    const Hardware &hardware() const;
     /// "0000:03:00.0"
     std::string slot() const { return folders_.device.filename(); }
 
@@ -25,12 +28,15 @@ public:
     std::vector<fs::path> nodePaths() const;
 
     /// The render node. It is opened again after closeNode(), or after the kernel driver has been restarted.
-    std::shared_ptr<const os::DrmFile> node();
-    void closeNode();
+    std::shared_ptr<const os::DrmFile> node() const;
+    void closeNode() const;
+
+    /// Whether it is the render node that this object holds.
+    bool isOwn(os::OpenFile file) const;
 
     /// Calls `query(node)`, with the node of the kernel driver that has the card now.
     template <class Query>
-    auto ask(Query query) {
+    auto ask(Query query) const {
         try {
             return query(*node());
         } catch (const Error &error) {
@@ -50,10 +56,13 @@ private:
     const KernelDriver &kernel_;
     const fs::path nodePath_;
     const Folders folders_;
-    Hardware hardware_;
+    const uint32_t deviceId_;
+    mutable Lazy<Hardware> hardware_;
     std::optional<os::Attribute> powerState_;
-    std::mutex mutex_;
-    std::shared_ptr<const os::DrmFile> node_;
+    /// A poll of many sensors looks at the power state once.
+    std::atomic<os::Deadline> awakeUntil_;
+    mutable std::mutex mutex_;
+    mutable std::shared_ptr<const os::DrmFile> node_;
 };
 
 } // namespace nadir::intel

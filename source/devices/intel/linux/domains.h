@@ -18,15 +18,11 @@ Sensors<backend::Firmware> findFirmware(Card &card);
 Sensors<backend::FrequencySensor> findFrequencies(Card &card);
 Sensors<backend::MemorySensor> findMemory(Card &card, Telemetry &telemetry);
 Sensors<backend::PerformanceControl> findPerformance(Card &card);
-Sensors<backend::PowerSensor> findPower(Card &card);
+Sensors<backend::PowerSensor> findPower(Card &card, Telemetry &telemetry);
 Sensors<backend::Scheduler> findSchedulers(Card &card);
 Sensors<backend::StandbyControl> findStandby(Card &card);
 Sensors<backend::TemperatureSensor> findTemperatures(Card &card, Telemetry &telemetry);
 Sensors<backend::VirtualFunction> findVirtualFunctions(Card &card, Activity &activity);
-
-inline fs::path memoryClockFolder(const Card &card, uint32_t tile) {
-    return card.folders().device / text("tile{}/memory/freq0", tile);
-}
 
 void resetCard(Card &card, std::optional<zes_reset_type_t> type, bool force);
 

@@ -142,12 +142,6 @@ Sensors<backend::FrequencySensor> findFrequencies(Card &card) {
         offer(gt.isMedia ? ZES_FREQ_DOMAIN_MEDIA : ZES_FREQ_DOMAIN_GPU, gt.tile,
               card.kernel().filesOf(card.folders(), gt),
               gt.isMedia || voltages.empty() ? "" : voltages.front().file("input"));
-    // Of HBM the kernel gives the range, and no more.
-    for (uint32_t tile = 0; tile < card.hardware().tiles.size(); ++tile) {
-        const fs::path folder = memoryClockFolder(card, tile);
-        offer(ZES_FREQ_DOMAIN_MEMORY, tile,
-              {.hardwareMin = folder / "min_freq", .hardwareMax = folder / "max_freq"}, "");
-    }
     return sensors;
 }
 

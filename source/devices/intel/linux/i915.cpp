@@ -14,16 +14,16 @@ constexpr std::array<const char *, engineClasses> folderNames{"rcs", "bcs", "vcs
 constexpr std::array<const char *, engineClasses> usageNames{"render", "copy", "video", "video-enhance",
                                                              "compute"};
 
-/// Empty if the kernel or the GPU does not have this query.
+/// Empty if the kernel or the GPU does not have this query. A reply may be given more room than it needs, so
+/// nobody asks for its size first.
 std::optional<Reply> query(const os::DrmFile &node, uint64_t kind, std::string_view subject) {
-    drm_i915_query_item item{.query_id = kind};
+    constexpr int32_t room = 8192;
+    Reply reply(room);
+    drm_i915_query_item item{.query_id = kind, .length = room, .data_ptr = reply.address()};
     drm_i915_query request{.num_items = 1, .items_ptr = reinterpret_cast<uintptr_t>(&item)};
     node.query(DRM_IOCTL_I915_QUERY, &request, subject);
-    if (item.length <= 0)
+    if (item.length == -EINVAL || item.length == -ENODEV)
         return std::nullopt;
-    Reply reply(static_cast<size_t>(item.length));
-    item.data_ptr = reply.address();
-    node.query(DRM_IOCTL_I915_QUERY, &request, subject);
     if (item.length < 0)
         os::failSystem(-item.length, "query", subject);
     return reply;
@@ -48,6 +48,7 @@ std::optional<drm_i915_memory_region_info> queryLocalMemory(const os::DrmFile &n
 
 void readTopology(const Reply &reply, Tile &tile) {
     const auto layout = reply.at<drm_i915_query_topology_info>(0);
+    tile.subSlicesPerSlice = layout.max_subslices;
     for (size_t slice = 0; slice < layout.max_slices; ++slice) {
         const size_t mask = sizeof layout + layout.subslice_offset + slice * layout.subslice_stride;
         for (const uint32_t subSlice : reply.setBits(mask, layout.subslice_stride)) {

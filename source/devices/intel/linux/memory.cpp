@@ -22,8 +22,9 @@ public:
                 card, *region,
                 std::vector{&region->layout().memoryReadBytes, &region->layout().memoryWrittenBytes});
         // A tile has four stacks of HBM, each 128 bytes wide.
-        peakBytesPerSecond_ = os::probeNumber(memoryClockFolder(card, tile) / "max_freq").value_or(0) *
-                              std::micro::den * 4 * 128;
+        peakBytesPerSecond_ =
+            os::probeNumber(card.folders().device / text("tile{}/memory/freq0/max_freq", tile)).value_or(0) *
+            std::micro::den * 4 * 128;
     }
 
     zes_mem_properties_t properties() const override {

@@ -5,6 +5,7 @@
 #include "devices/intel/linux/domains.h"
 #include "devices/intel/linux/pci.h"
 #include "devices/intel/linux/telemetry.h"
+#include "os_interface/linux/sysfs.h"
 
 namespace nadir::intel {
 namespace {
@@ -14,7 +15,11 @@ public:
     explicit IntelMonitor(Card &card) : card_(card), clients_(card), activity_(card, clients_) {}
 
     backend::Nameplate nameplate() override {
-        return {.vendor = "Intel(R) Corporation", .model = productName(card_.hardware().deviceId)};
+        const std::string intel = "Intel(R) Corporation";
+        const bool isOwnBoard = os::probeHex(card_.folders().device / "subsystem_vendor") == 0x8086;
+        return {.vendor = intel,
+                .brand = isOwnBoard ? intel : "",
+                .model = productName(card_.hardware().deviceId)};
     }
 
     bool isWedged() override { return card_.isWedged(); }
@@ -50,7 +55,7 @@ public:
     Sensors<backend::TemperatureSensor> findTemperatures() override {
         return intel::findTemperatures(card_, telemetry());
     }
-    Sensors<backend::PowerSensor> findPower() override { return intel::findPower(card_); }
+    Sensors<backend::PowerSensor> findPower() override { return intel::findPower(card_, telemetry()); }
     Sensors<backend::FanSensor> findFans() override { return intel::findFans(card_); }
     Sensors<backend::Scheduler> findSchedulers() override { return intel::findSchedulers(card_); }
     Sensors<backend::StandbyControl> findStandby() override { return intel::findStandby(card_); }

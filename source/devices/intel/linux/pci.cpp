@@ -15,16 +15,16 @@ namespace {
 struct LinkGeneration {
     std::string_view transfers;
     /// Of one lane in one direction, after encoding.
-    int64_t bytesPerSecond;
+    double bytesPerSecond;
 };
 
 constexpr auto linkGenerations = std::to_array<LinkGeneration>({
-    {"2.5 ", 2'500'000'000 / 10},
-    {"5", 5'000'000'000 / 10},
-    {"8", 8'000'000'000 / 8 * 128 / 130},
-    {"16", 16'000'000'000 / 8 * 128 / 130},
-    {"32", 32'000'000'000 / 8 * 128 / 130},
-    {"64", 64'000'000'000 / 8 * 242 / 256},
+    {"2.5 ", 2.5e9 / 10},
+    {"5", 5e9 / 10},
+    {"8", 8e9 / 8 * 128 / 130},
+    {"16", 16e9 / 8 * 128 / 130},
+    {"32", 32e9 / 8 * 128 / 130},
+    {"64", 64e9 / 8 * 242 / 256},
 });
 
 /// From "16.0 GT/s PCIe" and "8". An integrated GPU says "Unknown", and 0 or 255.
@@ -34,7 +34,8 @@ zes_pci_speed_t parseSpeed(std::string_view transfers, std::string_view lanes) {
     for (size_t i = 0; i < linkGenerations.size(); ++i) {
         if (transfers.starts_with(linkGenerations[i].transfers)) {
             speed.gen = static_cast<int32_t>(i + 1);
-            speed.maxBandwidth = speed.width > 0 ? linkGenerations[i].bytesPerSecond * speed.width : -1;
+            speed.maxBandwidth =
+                speed.width > 0 ? static_cast<int64_t>(linkGenerations[i].bytesPerSecond * speed.width) : -1;
         }
     }
     return speed;
@@ -101,6 +102,15 @@ public:
                             .resizableBarEnabled = sizes != 0 && size >> 20 == std::bit_floor(sizes)});
         }
         return bars;
+    }
+
+    bool isDowngraded() override {
+        const fs::path file = card_.folders().device / "auto_link_downgrade_status";
+        if (!os::exists(file))
+            return false;
+        if (card_.isAsleep())
+            failAsleep(card_);
+        return os::readNumber(file) != 0;
     }
 
     zes_pci_stats_t statistics() override {

@@ -1,6 +1,7 @@
 #include "backend/rising_counter.h"
 #include "devices/intel/linux/domains.h"
 #include "devices/intel/linux/hwmon.h"
+#include "devices/intel/linux/telemetry.h"
 #include "os_interface/clock.h"
 #include "os_interface/linux/sysfs.h"
 
@@ -61,19 +62,24 @@ struct DomainFiles {
 
 class PowerDomain final : public backend::PowerSensor {
 public:
-    PowerDomain(Card &card, zes_power_domain_t domain, const DomainFiles &files)
+    PowerDomain(Card &card, zes_power_domain_t domain, const DomainFiles &files, Telemetry &telemetry)
         : card_(card), domain_(domain), energy_(card, files.energy) {
         limits_.emplace_back(card, ZES_POWER_LEVEL_SUSTAINED, ZES_LIMIT_UNIT_POWER, files.sustained);
         limits_.emplace_back(card, ZES_POWER_LEVEL_BURST, ZES_LIMIT_UNIT_POWER, files.burst);
         if (!limits_.emplace_back(card, ZES_POWER_LEVEL_PEAK, ZES_LIMIT_UNIT_POWER, files.peakPower).value)
             limits_.emplace_back(card, ZES_POWER_LEVEL_PEAK, ZES_LIMIT_UNIT_CURRENT, files.peakCurrent);
         limits_.remove_if([](const Limit &limit) { return !limit.value; });
+        // Anybody may read hwmon, but on some boards its counter for the card stays at 0.
+        auto *region =
+            telemetry.find(0, [&](const TelemetryLayout &layout) { return layout.energy.contains(domain); });
+        if (region != nullptr && os::probeNumber(files.energy).value_or(0) == 0)
+            telemetry_.emplace(card, *region, std::vector{&region->layout().energy.at(domain)});
         // Some cards are rated at 0.
         if (const uint64_t rated = os::probeNumber(files.rated).value_or(0); rated != 0)
             ratedMilliwatts_ = static_cast<int32_t>(rated / 1000);
     }
 
-    bool isEmpty() const { return !energy_ && limits_.empty(); }
+    bool isEmpty() const { return !energy_ && !telemetry_ && limits_.empty(); }
 
     zes_power_properties_t properties() const override {
         return {
@@ -82,6 +88,11 @@ public:
     zes_power_domain_t domain() const override { return domain_; }
 
     zes_power_energy_counter_t energy() override {
+        if (telemetry_) {
+            const uint64_t units = telemetry_->read().front();
+            return {(units >> 14) * std::micro::den + ((units & 0x3FFF) * std::micro::den >> 14),
+                    os::microsecondsNow()};
+        }
         if (!energy_)
             backend::failLacking("energy counter for this power domain");
         const std::lock_guard lock(mutex_);
@@ -108,6 +119,7 @@ private:
     Card &card_;
     zes_power_domain_t domain_;
     Reading energy_;
+    std::optional<TelemetryTotals> telemetry_;
     std::list<Limit> limits_;
     int32_t ratedMilliwatts_ = -1;
     std::mutex mutex_;
@@ -124,7 +136,7 @@ zes_power_domain_t domainOf(const HwmonChannel &channel) {
 
 } // namespace
 
-Sensors<backend::PowerSensor> findPower(Card &card) {
+Sensors<backend::PowerSensor> findPower(Card &card, Telemetry &telemetry) {
     std::map<zes_power_domain_t, DomainFiles> files;
     for (const HwmonChannel &channel : findHwmonChannels(card, "energy"))
         files[domainOf(channel)].energy = channel.file("input");
@@ -137,10 +149,12 @@ Sensors<backend::PowerSensor> findPower(Card &card) {
         domain.burst = channel.file("cap");
         domain.peakPower = channel.file("crit");
     }
-    // Many monitors read only the first domain, and on some cards the card's counter stays at 0.
+    // Many monitors read only the first domain, and the package's is the one that every user can read.
     Sensors<backend::PowerSensor> sensors;
-    for (const zes_power_domain_t kind : {ZES_POWER_DOMAIN_PACKAGE, ZES_POWER_DOMAIN_CARD})
-        if (auto domain = std::make_unique<PowerDomain>(card, kind, files[kind]); !domain->isEmpty())
+    for (const zes_power_domain_t kind :
+         {ZES_POWER_DOMAIN_PACKAGE, ZES_POWER_DOMAIN_CARD, ZES_POWER_DOMAIN_GPU, ZES_POWER_DOMAIN_MEMORY})
+        if (auto domain = std::make_unique<PowerDomain>(card, kind, files[kind], telemetry);
+            !domain->isEmpty())
             sensors.push_back(std::move(domain));
     return sensors;
 }

@@ -52,18 +52,19 @@ void resetCard(Card &card, std::optional<zes_reset_type_t> type, bool force) {
     const std::string_view method = type == ZES_RESET_TYPE_FLR ? "flr" : "bus";
     if (type && std::ranges::count(split(methods, " "), method) == 0)
         backend::failLacking(text("reset by the method {}", quote(method)));
+    const auto chooser = type ? std::optional<os::AttributeWriter>(methodFile) : std::nullopt;
     evictUsers(card, force);
 
     card.closeNode();
     unbind.write(card.slot());
     const auto giveBack = [&] {
         bind.write(card.slot());
-        if (type)
-            os::AttributeWriter(methodFile).write(methods);
+        if (chooser)
+            chooser->write(methods);
     };
     try {
-        if (type)
-            os::AttributeWriter(methodFile).write(method);
+        if (chooser)
+            chooser->write(method);
         reset.write("1");
     } catch (const Error &) {
         giveBack();

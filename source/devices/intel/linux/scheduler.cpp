@@ -60,8 +60,9 @@ public:
           timeslice_(card, folders, files.timeslice),
           preemption_(card, folders, files.preemption),
           watchdog_(card, folders, files.watchdog) {
-        const uint32_t modes = 1 << ZES_SCHED_MODE_TIMEOUT | 1 << ZES_SCHED_MODE_TIMESLICE |
-                               (canTurnOff_ ? 1 << ZES_SCHED_MODE_EXCLUSIVE : 0);
+        const uint32_t modes =
+            1 << ZES_SCHED_MODE_TIMESLICE |
+            (canTurnOff_ ? 1 << ZES_SCHED_MODE_TIMEOUT | 1 << ZES_SCHED_MODE_EXCLUSIVE : 0);
         properties_ = card.hardware().onTile(
             tile, zes_sched_properties_t{.canControl = 1, .engines = engines, .supportedModes = modes});
     }

@@ -8,45 +8,13 @@
 namespace nadir::intel {
 namespace {
 
-/// The hottest of some places, from hwmon, in thousandths of a degree.
-class HwmonTemperature final : public backend::TemperatureSensor {
-public:
-    HwmonTemperature(Card &card, zes_temp_sensors_t type, const std::vector<HwmonChannel> &channels)
-        : card_(card), properties_{.type = type} {
-        for (const HwmonChannel &channel : channels) {
-            inputs_.emplace_back(card, channel.file("input"));
-            const auto critical =
-                static_cast<double>(os::probeNumber(channel.file("crit")).value_or(0)) / 1000;
-            properties_.maxTemperature = std::max(properties_.maxTemperature, critical);
-        }
-    }
-
-    zes_temp_properties_t properties() const override { return properties_; }
-
-    double celsius() override {
-        if (card_.isAsleep())
-            failAsleep(card_);
-        int64_t hottest = INT64_MIN;
-        for (Reading &input : inputs_)
-            hottest = std::max(hottest, input.get(false));
-        return static_cast<double>(hottest) / 1000;
-    }
-
-private:
-    Card &card_;
-    zes_temp_properties_t properties_;
-    std::list<Reading> inputs_;
-};
-
-/// The same from telemetry.
+/// The hottest of some places, from telemetry.
 class TelemetryThermometer final : public backend::TemperatureSensor {
 public:
     TelemetryThermometer(Card &card, zes_temp_sensors_t type, TelemetryRegion &region)
         : card_(card), type_(type), region_(region) {
-        // A regulator is on the board, not in the chip.
         for (const TelemetryTemperature &place : region.layout().temperatures)
-            if (place.type == type ||
-                (type == ZES_TEMP_SENSORS_GLOBAL && place.type != ZES_TEMP_SENSORS_VOLTAGE_REGULATOR))
+            if (place.type == type || type == ZES_TEMP_SENSORS_GLOBAL)
                 offsets_.push_back(place.offset);
     }
 
@@ -74,6 +42,43 @@ private:
     std::vector<size_t> offsets_;
 };
 
+/// The same from hwmon, which is in thousandths of a degree.
+class HwmonTemperature final : public backend::TemperatureSensor {
+public:
+    HwmonTemperature(Card &card, zes_temp_sensors_t type, const std::vector<HwmonChannel> &channels,
+                     std::unique_ptr<TelemetryThermometer> more)
+        : card_(card), properties_{.type = type}, more_(std::move(more)) {
+        for (const HwmonChannel &channel : channels) {
+            inputs_.emplace_back(card, channel.file("input"));
+            const auto critical =
+                static_cast<double>(os::probeNumber(channel.file("crit")).value_or(0)) / 1000;
+            properties_.maxTemperature = std::max(properties_.maxTemperature, critical);
+        }
+    }
+
+    zes_temp_properties_t properties() const override { return properties_; }
+
+    double celsius() override {
+        if (card_.isAsleep())
+            failAsleep(card_);
+        int64_t hottest = INT64_MIN;
+        for (Reading &input : inputs_)
+            hottest = std::max(hottest, input.get(false));
+        const double celsius = static_cast<double>(hottest) / 1000;
+        try {
+            return more_ ? std::max(celsius, more_->celsius()) : celsius;
+        } catch (const Error &) {
+            return celsius; // One missing source costs only itself.
+        }
+    }
+
+private:
+    Card &card_;
+    zes_temp_properties_t properties_;
+    std::unique_ptr<TelemetryThermometer> more_;
+    std::list<Reading> inputs_;
+};
+
 /// i915's one channel has no label, and is the package's.
 bool belongsTo(const HwmonChannel &channel, zes_temp_sensors_t type) {
     if (type == ZES_TEMP_SENSORS_GPU)
@@ -85,6 +90,13 @@ bool belongsTo(const HwmonChannel &channel, zes_temp_sensors_t type) {
 } // namespace
 
 Sensors<backend::TemperatureSensor> findTemperatures(Card &card, Telemetry &telemetry) {
+    const auto fromTelemetry = [&](zes_temp_sensors_t type, uint32_t tile) {
+        auto *region =
+            telemetry.find(tile, [](const TelemetryLayout &layout) { return !layout.temperatures.empty(); });
+        auto sensor =
+            region != nullptr ? std::make_unique<TelemetryThermometer>(card, type, *region) : nullptr;
+        return sensor && !sensor->isEmpty() ? std::move(sensor) : nullptr;
+    };
     const std::vector<HwmonChannel> channels = findHwmonChannels(card, "temp");
     const size_t tiles = card.hardware().tiles.size();
     Sensors<backend::TemperatureSensor> sensors;
@@ -92,15 +104,15 @@ Sensors<backend::TemperatureSensor> findTemperatures(Card &card, Telemetry &tele
                                           ZES_TEMP_SENSORS_MEMORY, ZES_TEMP_SENSORS_VOLTAGE_REGULATOR}) {
         std::vector<HwmonChannel> own = channels;
         std::erase_if(own, [&](const HwmonChannel &channel) { return !belongsTo(channel, type); });
-        if (!own.empty())
-            sensors.push_back(std::make_unique<HwmonTemperature>(card, type, own));
         // Anybody may read hwmon, so telemetry only adds what it lacks.
+        if (!own.empty())
+            sensors.push_back(std::make_unique<HwmonTemperature>(
+                card, type, own,
+                type == ZES_TEMP_SENSORS_GLOBAL ? fromTelemetry(ZES_TEMP_SENSORS_VOLTAGE_REGULATOR, 0)
+                                                : nullptr));
         for (uint32_t tile = 0; tile < tiles && (own.empty() || tiles > 1); ++tile)
-            if (auto *region = telemetry.find(
-                    tile, [](const TelemetryLayout &layout) { return !layout.temperatures.empty(); }))
-                if (auto sensor = std::make_unique<TelemetryThermometer>(card, type, *region);
-                    !sensor->isEmpty())
-                    sensors.push_back(std::move(sensor));
+            if (auto sensor = fromTelemetry(type, tile))
+                sensors.push_back(std::move(sensor));
     }
     return sensors;
 }
