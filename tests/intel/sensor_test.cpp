@@ -147,6 +147,10 @@ EMULATED_TEST(Sensors, AnswerTrulyOrRefuseWithoutPrivileges, EVERY_MACHINE) {
     EXPECT_EQ(attempt(zesFrequencyGetState, clock()), ZE_RESULT_SUCCESS);
     EXPECT_EQ(attempt(zesEngineGetActivity, engine(ZES_ENGINE_GROUP_ALL)), ZE_RESULT_SUCCESS);
     EXPECT_EQ(attempt(zesFirmwareGetProperties, all(zesDeviceEnumFirmwares).back()), ZE_RESULT_SUCCESS);
+    zes_ras_state_t errors{};
+    EXPECT_EQ(all(zesDeviceEnumRasErrorSets).size(), machine == "max1550x2" ? 2 : 0);
+    for (auto *set : all(zesDeviceEnumRasErrorSets))
+        EXPECT_REFUSED(zesRasGetState(set, 0, &errors), INSUFFICIENT_PERMISSIONS, "drm-ras");
     auto *memory = all(zesDeviceEnumMemoryModules).at(0);
     if (onI915) {
         EXPECT_REFUSED(attempt(zesMemoryGetState, memory), INSUFFICIENT_PERMISSIONS, "CAP_PERFMON");

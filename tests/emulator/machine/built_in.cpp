@@ -58,7 +58,8 @@ Description plainCard(Driver driver, std::uint16_t id, std::uint8_t revision, un
          {"power/autosuspend_delay_ms", 1000}});
 
     // Bit n stands for 2^n MiB: from 256 MiB up to all of the memory.
-    card.files["device/resource2_resize"] = fmt::format("{:016x}\n", 2 * std::bit_ceil(gpu.vramMiB * gpu.tiles) - 256);
+    card.files["device/resource2_resize"] =
+        fmt::format("{:016x}\n", 2 * std::bit_ceil(gpu.vramMiB * gpu.tiles) - 256);
 
     const std::string firmware =
         fmt::format("device/{}.mei-gscfi.{}/mei/mei{}/", card.driverName(), bus << 8, minor);

@@ -8,6 +8,7 @@
 #include <cstdio>
 #include <fstream>
 #include <sstream>
+#include <utility>
 
 namespace nadir::emulator {
 namespace {
@@ -71,7 +72,11 @@ std::optional<Description> readCard(const fs::path &folder, unsigned minor) {
     const std::string source = (folder / "device/uevent").string();
     if (!card.files.contains("device/uevent"))
         throw std::runtime_error(source + " is missing; it names the card's driver, PCI id and address");
-    const std::string &uevent = card.files["device/uevent"];
+    // An editor, or git on Windows, may have changed the line ends. A PCI device's values hold no spaces.
+    std::string &uevent = card.files["device/uevent"];
+    std::istringstream lines(std::exchange(uevent, ""));
+    for (std::string line; lines >> line;)
+        uevent += line + "\n";
 
     const std::string driver = property(uevent, "DRIVER");
     if (driver != "xe" && driver != "i915")

@@ -70,7 +70,7 @@ class Command(unittest.TestCase):
             limit = Path(folder, "card3/device/hwmon/hwmon7/power1_max")
             limit.parent.mkdir(parents=True)
             limit.write_text("5000000\n")
-            (limit.parents[2] / "uevent").write_text("DRIVER=i915\nPCI_ID=8086:FFFE\nPCI_SLOT_NAME=0001:01:00.0\n")
+            (limit.parents[2] / "uevent").write_text("DRIVER=i915 \r\nPCI_ID=8086:FFFE\nPCI_SLOT_NAME=0001:01:00.0")
             script = "f=/sys/class/hwmon/hwmon7/power1_max; echo 9000000 > $f; cat $f; ls /dev/dri/card*"
             result = emulate("--sysfs", folder, "--user", "root", "--", "sh", "-c", script)
             self.assertEqual(result.stdout, b"9000000\n/dev/dri/card3\n")

@@ -66,6 +66,24 @@ private:
     std::map<Category, uint32_t> ids_;
 };
 
+/// Stands for a set that the kernel will not show to this user. A monitor takes a failed listing for a broken
+/// device.
+class RefusedErrors final : public backend::ErrorCounters {
+public:
+    RefusedErrors(zes_ras_error_type_t type, std::string reason) : type_(type), reason_(std::move(reason)) {}
+
+    zes_ras_properties_t properties() const override { return {.type = type_}; }
+    std::vector<Category> categories() const override { refuse(); }
+    uint64_t count(Category) override { refuse(); }
+    void clear(Category) override { refuse(); }
+
+private:
+    [[noreturn]] void refuse() const { fail(ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS, "{}", reason_); }
+
+    zes_ras_error_type_t type_;
+    std::string reason_;
+};
+
 } // namespace
 
 Sensors<backend::ErrorCounters> findErrorCounters(Card &card) {
@@ -75,11 +93,13 @@ Sensors<backend::ErrorCounters> findErrorCounters(Card &card) {
     try {
         kernel = std::make_shared<os::GenericNetlink>(DRM_RAS_FAMILY_NAME);
         nodes = kernel->request(DRM_RAS_CMD_LIST_NODES, {}, true);
-    } catch (const Error &) {
+    } catch (const Error &error) {
         // A refusal says nothing of this card, and only those with error correction are known to count.
         const Generation *generation = card.hardware().product.generation;
-        if (kernel && generation != nullptr && generation->ecc)
-            throw;
+        if (error.code() == ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS && kernel && generation != nullptr &&
+            generation->ecc)
+            for (const auto type : {ZES_RAS_ERROR_TYPE_CORRECTABLE, ZES_RAS_ERROR_TYPE_UNCORRECTABLE})
+                sets.push_back(std::make_unique<RefusedErrors>(type, error.what()));
     }
     for (const Attributes &node : nodes) {
         const std::string severity = node.name(DRM_RAS_A_NODE_ATTRS_NODE_NAME);
