@@ -39,7 +39,7 @@ def agree(key: str, ours: str, theirs: str) -> bool:
     if key.endswith("/rate"):
         return math.isclose(float(ours), float(theirs), rel_tol=RATE_TOLERANCE, abs_tol=0.005)
     # Each driver chooses where its timestamps start. The rates check their unit.
-    return ours == theirs or key.endswith("/timestamp")
+    return ours == theirs or key.endswith(("/timestamp", "/samplingCounterValue"))
 
 
 def shorten(value: str) -> str:

@@ -170,8 +170,12 @@ void showComponent(const Key &key, zes_temp_handle_t sensor) {
 void showComponent(const Key &key, zes_vf_handle_t function) {
     getList(key / "memory", {ZES_STRUCTURE_TYPE_VF_UTIL_MEM_EXP2}, zesVFManagementGetVFMemoryUtilizationExp2,
             function);
-    getList(key / "engines", {ZES_STRUCTURE_TYPE_VF_UTIL_ENGINE_EXP2},
-            zesVFManagementGetVFEngineUtilizationExp2, function);
+    const auto [result, shares] = tryEnumerate(zesVFManagementGetVFEngineUtilizationExp2, function,
+                                               {ZES_STRUCTURE_TYPE_VF_UTIL_ENGINE_EXP2});
+    show(key / "engines", result);
+    std::map<zes_engine_group_t, size_t> seen;
+    for (const zes_vf_util_engine_exp2_t &share : shares)
+        showItem((key / "engines/item")[nameOf(share.vfEngineType)][seen[share.vfEngineType]++], share);
 }
 
 template <class Handle, class Properties>
