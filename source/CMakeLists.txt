@@ -15,27 +15,20 @@ add_library(nadir_backend STATIC
     backend/timeline.cpp)
 target_link_libraries(nadir_backend PUBLIC nadir_os)
 
-add_library(nadir_compiler_client STATIC
-    compiler/cache.cpp
-    compiler/client.cpp
-    compiler/host_image.cpp
-    compiler/spirv.cpp)
-target_include_directories(nadir_compiler_client SYSTEM PRIVATE "${NADIR_SPIRV_INCLUDE}")
-target_link_libraries(nadir_compiler_client PUBLIC nadir_os PRIVATE cereal::cereal)
+include(modules.cmake)
 
 add_library(nadir_devices STATIC
+    ${device_module_sources}
     devices/host/allocator.cpp
     devices/host/backend.cpp
     devices/host/cpu.cpp
     devices/host/description.cpp
     devices/host/executor.cpp
-    devices/host/imports.cpp
     devices/host/linux/engines.cpp
     devices/host/linux/frequency.cpp
     devices/host/linux/monitor.cpp
     devices/host/linux/power.cpp
     devices/host/linux/temperature.cpp
-    devices/host/program.cpp
     devices/host/queue.cpp
     devices/host/thread_pool.cpp
     devices/intel/description.cpp
@@ -69,8 +62,8 @@ target_link_libraries(nadir_devices PUBLIC nadir_backend nadir_compiler_client P
 
 # The generator looks through these for the entry points that they define.
 set(implementations
+    ${core_module_sources}
     core/allocations.cpp
-    core/append_launch.cpp
     core/append_memory.cpp
     core/append_synchronization.cpp
     core/command_list.cpp
@@ -80,10 +73,7 @@ set(implementations
     core/device_properties.cpp
     core/driver.cpp
     core/event.cpp
-    core/group_size.cpp
-    core/kernel.cpp
     core/memory.cpp
-    core/module.cpp
     core/platform.cpp
     sysman/absent_domains.cpp
     sysman/device.cpp

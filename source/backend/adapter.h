@@ -23,6 +23,8 @@ struct Description {
     std::optional<ze_pci_ext_properties_t> pci;
     /// Less than the topology's product where sub-slices or slices differ.
     uint32_t euCount = 0;
+    /// The most work-groups that run at once; 0 where there are no cooperative launches.
+    uint32_t cooperativeGroups = 0;
     /// 0 for what is not an Intel GPU.
     uint32_t ipVersion = 0;
 };

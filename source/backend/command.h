@@ -3,7 +3,7 @@
 #pragma once
 
 #include "backend/event_state.h"
-#include "backend/program.h"
+#include "backend/launch.h"
 
 #include <cstddef>
 #include <memory>
@@ -40,17 +40,6 @@ struct Fill {
     std::byte *to;
     size_t size;
     std::vector<std::byte> pattern;
-};
-
-/// The sizes are within the device's limits. A count may be 0.
-struct Launch {
-    std::shared_ptr<const Program> program;
-    uint32_t kernel;
-    Extent groupSize;
-    Extent groupCount;
-    /// The kernel's own and its arguments'.
-    uint32_t localBytes;
-    std::vector<std::byte> arguments;
 };
 
 struct ResetEvent {

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/structures.h"
-#include "core/context.h"
+#include "core/module.h"
 #include "entry_points.h"
 
 #include <nadir/nadir.h>
@@ -16,8 +16,6 @@ constexpr auto extensions = std::to_array<ze_driver_extension_properties_t>({
     {ZE_PCI_PROPERTIES_EXT_NAME, ZE_PCI_PROPERTIES_EXT_VERSION_1_0},
     {ZE_DEVICE_VECTOR_SIZES_EXT_NAME, ZE_DEVICE_VECTOR_SIZES_EXT_VERSION_1_0},
     {ZE_EU_COUNT_EXT_NAME, ZE_EU_COUNT_EXT_VERSION_1_0},
-    {ZE_FLOAT_ATOMICS_EXT_NAME, ZE_FLOAT_ATOMICS_EXT_VERSION_1_0},
-    {ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_NAME, ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_VERSION_1_0},
 });
 
 } // namespace
@@ -51,7 +49,9 @@ void zeDriverGetIpcProperties(Driver &, ze_driver_ipc_properties_t &properties) 
 }
 
 void zeDriverGetExtensionProperties(Driver &, uint32_t &count, ze_driver_extension_properties_t *properties) {
-    enumerateValues(count, properties, extensions);
+    std::vector all(extensions.begin(), extensions.end());
+    all.insert(all.end(), moduleExtensions.begin(), moduleExtensions.end());
+    enumerateValues(count, properties, all);
 }
 
 void zeDriverGetExtensionFunctionAddress(Driver &, const char *name, void *&address) {

@@ -2,7 +2,15 @@
 
 #include "core/context.h"
 
+#include <array>
+
 namespace nadir::core {
+
+/// The driver's extensions that concern modules and kernels.
+inline constexpr auto moduleExtensions = std::to_array<ze_driver_extension_properties_t>({
+    {ZE_FLOAT_ATOMICS_EXT_NAME, ZE_FLOAT_ATOMICS_EXT_VERSION_1_0},
+    {ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_NAME, ZE_KERNEL_MAX_GROUP_SIZE_PROPERTIES_EXT_VERSION_1_0},
+});
 
 /// Immutable. Its kernels and their launches share the program, so they outlive it safely.
 class Module : public Object<Module, ze_module_handle_t> {

@@ -24,7 +24,7 @@ public:
     }
 
     std::shared_ptr<const backend::Program> build(const backend::ProgramSource &source) override {
-        return std::make_shared<Program>(compiler::decodeHostImage(compiler_.compile(isa_.name, source)));
+        return buildProgram(compiler_, isa_, source);
     }
 
     std::unique_ptr<backend::Queue> createQueue(uint32_t, uint32_t) override { return makeQueue(pool_); }

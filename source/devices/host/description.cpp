@@ -2,8 +2,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "compiler/host_image.h"
-#include "compiler/spirv.h"
+#include "devices/host/kernel_features.h"
 
 #include <nadir/nadir.h>
 
@@ -39,31 +38,6 @@ ze_device_properties_t describeDevice(const Cpu &cpu) {
     return device;
 }
 
-ze_device_compute_properties_t describeCompute(const compiler::HostIsa &isa) {
-    constexpr uint32_t items = compiler::hostMaxGroupSize;
-    return {.maxTotalGroupSize = items,
-            .maxGroupSizeX = items,
-            .maxGroupSizeY = items,
-            .maxGroupSizeZ = items,
-            .maxGroupCountX = UINT32_MAX,
-            .maxGroupCountY = UINT32_MAX,
-            .maxGroupCountZ = UINT32_MAX,
-            .maxSharedLocalMemory = compiler::hostMaxLocalBytes,
-            .numSubGroupSizes = 2,
-            .subGroupSizes = {isa.narrowLanes, isa.wideLanes}};
-}
-
-ze_device_module_properties_t describeModules(const compiler::HostIsa &isa) {
-    const ze_device_fp_flags_t arithmetic = ZE_DEVICE_FP_FLAG_INF_NAN | ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST |
-                                            (isa.fusedMultiplyAdd ? ZE_DEVICE_FP_FLAG_FMA : 0);
-    return {.spirvVersionSupported = ZE_MAKE_VERSION(1, compiler::newestSpirvMinorVersion),
-            .flags = ZE_DEVICE_MODULE_FLAG_FP64 | ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS,
-            // Arithmetic keeps single-precision denormals, but some of libclc's functions flush them.
-            .fp32flags = arithmetic | ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT,
-            .fp64flags = arithmetic | ZE_DEVICE_FP_FLAG_DENORM,
-            .maxArgumentsSize = compiler::hostMaxArgumentBytes};
-}
-
 ze_device_vector_width_properties_ext_t describeVectors(uint32_t bytes) {
     // Work-items fill the lanes, so a kernel gains nothing from vector types of its own.
     return {.vector_width_size = bytes * 8,
@@ -84,10 +58,6 @@ ze_device_vector_width_properties_ext_t describeVectors(uint32_t bytes) {
 } // namespace
 
 backend::Description describe(const Cpu &cpu) {
-    constexpr ze_device_fp_atomic_ext_flags_t floatAtomics =
-        ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_LOAD_STORE | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_ADD |
-        ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_MIN_MAX | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_LOAD_STORE |
-        ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_ADD | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_MIN_MAX;
     constexpr ze_memory_access_cap_flags_t access =
         ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC |
         ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT | ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC;
@@ -96,16 +66,14 @@ backend::Description describe(const Cpu &cpu) {
 
     backend::Description description{
         .device = describeDevice(cpu),
-        .compute = describeCompute(cpu.isa),
-        .module = describeModules(cpu.isa),
-        .floatAtomics = {.fp32Flags = floatAtomics, .fp64Flags = floatAtomics},
         .access = {.hostAllocCapabilities = access,
                    .deviceAllocCapabilities = access,
                    .sharedSingleDeviceAllocCapabilities = access,
                    .sharedCrossDeviceAllocCapabilities = access,
                    .sharedSystemAllocCapabilities = access},
         // Any number of queues may share an index; each has a thread of its own.
-        .queueGroups = {{.flags = copy | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE,
+        .queueGroups = {{.flags = copy | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE |
+                                  ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS,
                          .maxMemoryFillPatternSize = longestPattern,
                          .numQueues = cpu.threads},
                         {.flags = copy,
@@ -117,6 +85,7 @@ backend::Description describe(const Cpu &cpu) {
     };
     for (const uint64_t bytes : cpu.processor.cacheBytes)
         description.caches.push_back({.cacheSize = bytes});
+    describeKernels(cpu, description);
     return description;
 }
 

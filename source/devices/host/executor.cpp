@@ -1,6 +1,6 @@
 #include "devices/host/executor.h"
 
-#include "devices/host/program.h"
+#include "devices/host/launch.h"
 
 #include <cstring>
 
@@ -51,39 +51,24 @@ public:
         const size_t height = copy.size[1];
         const uint64_t rows = height * copy.size[2];
         const uint64_t rowsInPiece = std::max<size_t>(1, pieceBytes / copy.size[0]);
-        inParallel((rows + rowsInPiece - 1) / rowsInPiece, 0, [&](uint64_t begin, uint64_t end, std::byte *) {
-            for (uint64_t row = begin * rowsInPiece; row < std::min(rows, end * rowsInPiece); ++row) {
-                const auto offset = [&](CopyRegion::Pitch pitch) {
-                    return row / height * pitch.slice + row % height * pitch.row;
-                };
-                std::memmove(copy.to + offset(copy.toPitch), copy.from + offset(copy.fromPitch),
-                             copy.size[0]);
-            }
-        });
+        pool_.inParallel((rows + rowsInPiece - 1) / rowsInPiece, 0, scratch_,
+                         [&](uint64_t begin, uint64_t end, std::byte *) {
+                             for (uint64_t row = begin * rowsInPiece; row < std::min(rows, end * rowsInPiece);
+                                  ++row) {
+                                 const auto offset = [&](CopyRegion::Pitch pitch) {
+                                     return row / height * pitch.slice + row % height * pitch.row;
+                                 };
+                                 std::memmove(copy.to + offset(copy.toPitch),
+                                              copy.from + offset(copy.fromPitch), copy.size[0]);
+                             }
+                         });
     }
 
     void operator()(const Fill &command) const {
         inPieces(command.size, [&](size_t at, size_t size) { fill(command.to + at, size, command.pattern); });
     }
 
-    void operator()(const Launch &launch) const {
-        const Program::Plan plan = Program::plan(launch);
-        const compiler::HostLaunch state{launch.groupSize, launch.groupCount, launch.arguments.data()};
-        const uint64_t width = launch.groupCount[0];
-        const uint64_t height = launch.groupCount[1];
-        const auto runGroups = [&](uint64_t begin, uint64_t end, std::byte *scratch) {
-            while (begin < end) {
-                const uint64_t row = begin / width;
-                const uint64_t x = begin % width;
-                const uint64_t length = std::min(width - x, end - begin);
-                plan.entry(&state, static_cast<uint32_t>(x), static_cast<uint32_t>(x + length),
-                           static_cast<uint32_t>(row % height), static_cast<uint32_t>(row / height), scratch,
-                           scratch + plan.framesOffset);
-                begin += length;
-            }
-        };
-        inParallel(width * height * launch.groupCount[2], plan.scratchBytes, runGroups);
-    }
+    void operator()(const Launch &launch) const { runLaunch(launch, pool_, scratch_); }
 
     void operator()(const ResetEvent &command) const { command.event->reset(); }
 
@@ -100,23 +85,11 @@ public:
 
 private:
     template <class Body>
-    void inParallel(uint64_t iterations, size_t scratchBytes, const Body &body) const {
-        struct BodyLoop final : ThreadPool::Loop {
-            BodyLoop(uint64_t count, size_t bytes, const Body &function)
-                : Loop(count, bytes), body(function) {}
-            void run(uint64_t begin, uint64_t end, std::byte *scratch) const noexcept override {
-                body(begin, end, scratch);
-            }
-            const Body &body;
-        } loop(iterations, scratchBytes, body);
-        pool_.run(loop, scratch_);
-    }
-
-    template <class Body>
     void inPieces(size_t size, const Body &body) const {
-        inParallel((size + pieceBytes - 1) / pieceBytes, 0, [&](uint64_t begin, uint64_t end, std::byte *) {
-            body(begin * pieceBytes, std::min(size, end * pieceBytes) - begin * pieceBytes);
-        });
+        pool_.inParallel((size + pieceBytes - 1) / pieceBytes, 0, scratch_,
+                         [&](uint64_t begin, uint64_t end, std::byte *) {
+                             body(begin * pieceBytes, std::min(size, end * pieceBytes) - begin * pieceBytes);
+                         });
     }
 
     ThreadPool &pool_;
@@ -127,7 +100,7 @@ private:
 
 size_t scratchBytes(const Command &command) {
     const auto *launch = std::get_if<Launch>(&command.operation);
-    return launch != nullptr ? Program::plan(*launch).scratchBytes : 0;
+    return launch != nullptr ? scratchBytes(*launch) : 0;
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): an operation is never without a value.

@@ -2,6 +2,7 @@
 
 #include "devices/host/imports.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace nadir::host {
@@ -36,6 +37,12 @@ Program::Plan Program::plan(const backend::Launch &launch) {
     const size_t frames = variant.framePerSubGroup ? (x * y * z + variant.lanes - 1) / variant.lanes : 1;
     return {reinterpret_cast<compiler::HostEntry>(program.memory_.data() + variant.entry), framesOffset,
             framesOffset + frames * variant.frameBytes};
+}
+
+std::shared_ptr<const backend::Program> buildProgram(const compiler::Client &client,
+                                                     const compiler::HostIsa &isa,
+                                                     const backend::ProgramSource &source) {
+    return std::make_shared<Program>(compiler::decodeHostImage(client.compile(isa.name, source)));
 }
 
 } // namespace nadir::host

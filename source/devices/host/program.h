@@ -1,7 +1,9 @@
 #pragma once
 
-#include "backend/command.h"
+#include "backend/launch.h"
+#include "compiler/client.h"
 #include "compiler/host_image.h"
+#include "compiler/host_isa.h"
 #include "os_interface/memory.h"
 
 namespace nadir::host {
@@ -26,5 +28,9 @@ private:
     std::vector<backend::KernelInfo> kernels_;
     std::vector<std::vector<compiler::HostVariant>> variants_;
 };
+
+std::shared_ptr<const backend::Program> buildProgram(const compiler::Client &client,
+                                                     const compiler::HostIsa &isa,
+                                                     const backend::ProgramSource &source);
 
 } // namespace nadir::host

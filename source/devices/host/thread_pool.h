@@ -38,9 +38,25 @@ public:
 
     /// Starts the threads that are missing. Those that the system refuses are done without.
     void start();
+    /// How many threads really run a loop, its caller included.
+    unsigned threads() const { return started_ + 1; }
 
     /// Returns when every iteration has run. `scratch` is the calling thread's.
     void run(Loop &loop, std::byte *scratch) noexcept;
+
+    /// The same for a function of `(begin, end, scratch)`.
+    template <class Body>
+    void inParallel(uint64_t iterations, size_t scratchBytes, std::byte *scratch, const Body &body) noexcept {
+        struct BodyLoop final : Loop {
+            BodyLoop(uint64_t count, size_t bytes, const Body &function)
+                : Loop(count, bytes), body(function) {}
+            void run(uint64_t begin, uint64_t end, std::byte *own) const noexcept override {
+                body(begin, end, own);
+            }
+            const Body &body;
+        } loop(iterations, scratchBytes, body);
+        run(loop, scratch);
+    }
 
 private:
     void help() noexcept;
@@ -50,7 +66,7 @@ private:
     const std::vector<unsigned> cpus_;
     const unsigned threads_;
     std::mutex mutex_;
-    unsigned started_ = 0;
+    std::atomic<unsigned> started_{0};
     /// The loops that helpers may join, the oldest first.
     Loop *open_ = nullptr;
     std::atomic<uint64_t> openings_{0};
