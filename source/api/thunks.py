@@ -46,8 +46,13 @@ CHECK_FORMS = (
     (r"0 != \((\w+) & \(\1 - 1\)\)", r'requirePowerOfTwo(\1, CODE, "\1");'),
 )
 
+# The headers state these without their exception: an extension in the chain may stand in for the field.
+CONDITIONAL_CHECKS = {"nullptr == desc->pInputModule", "0 == desc->inputSize"}
+
 
 def _statement(check: Check) -> str | None:
+    if check.condition in CONDITIONAL_CHECKS:
+        return None
     for pattern, statement in CHECK_FORMS:
         if match := re.fullmatch(pattern, check.condition):
             return match.expand(statement).replace("CODE", check.code)

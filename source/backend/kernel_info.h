@@ -38,6 +38,8 @@ struct KernelInfo {
     Extent requiredGroupSize{};
     uint32_t requiredSubGroupSize = 0;
     uint32_t subGroupSize = 1;
+    /// As they would be written in OpenCL C, with spaces between them.
+    std::string attributes;
 };
 
 } // namespace nadir::backend

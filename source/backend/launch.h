@@ -8,15 +8,28 @@
 
 namespace nadir::backend {
 
+/// Counts in the application's memory, which are read when the launch starts.
+struct IndirectCounts {
+    /// If not null, it replaces `Launch::groupCount`.
+    const ze_group_count_t *groups = nullptr;
+    /// If not null, the launch does nothing unless `position` is below it.
+    const uint32_t *launches = nullptr;
+    uint32_t position = 0;
+};
+
 /// The sizes are within the device's limits. A count may be 0.
 struct Launch {
     std::shared_ptr<const Program> program;
     uint32_t kernel;
     Extent groupSize;
     Extent groupCount;
+    Extent globalOffset;
     /// The kernel's own and its arguments'.
     uint32_t localBytes;
     std::vector<std::byte> arguments;
+    IndirectCounts indirect;
+    /// All groups run at once, and may wait for each other.
+    bool cooperative = false;
 };
 
 } // namespace nadir::backend

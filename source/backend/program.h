@@ -2,6 +2,10 @@
 
 #include "backend/kernel_info.h"
 
+#include <level_zero/ze_api.h>
+
+#include <map>
+#include <memory>
 #include <span>
 #include <string_view>
 
@@ -13,18 +17,74 @@ struct SpecializationConstant {
     const void *value;
 };
 
-/// The application's memory: valid during the call only, and not yet checked.
-struct ProgramSource {
-    std::string_view spirv;
+struct ProgramInput {
+    std::string_view bytes;
     std::string_view flags;
     std::span<const SpecializationConstant> constants;
 };
 
-/// A module, loaded on a device. Immutable. Launches share it, so it may be destroyed on any thread.
+/// The application's memory: valid during the call only, and not yet checked. The inputs, of which there is
+/// at least one, become one program, in which each may use what the others export.
+struct ProgramSource {
+    ze_module_format_t format;
+    std::span<const ProgramInput> inputs;
+};
+
+/// A function or a global variable that has a name outside its program.
+struct Symbol {
+    enum class Kind : uint8_t { Function, Variable };
+    enum class Linkage : uint8_t {
+        /// Only the host knows it by this name.
+        Host,
+        Export,
+        /// An export that other programs may have too, with the same meaning.
+        LinkOnce,
+    };
+
+    std::string name;
+    Kind kind = Kind::Function;
+    Linkage linkage = Linkage::Export;
+    /// As kernels see it.
+    uint64_t address = 0;
+    uint64_t size = 0;
+};
+
+/// A name that a program uses and does not define.
+struct Import {
+    std::string name;
+    /// Otherwise only exported functions use it, and the program's own kernels run without it.
+    bool required = true;
+};
+
+struct ProgramInfo {
+    /// While an import is required, they have nothing but their names.
+    std::vector<KernelInfo> kernels;
+    std::vector<Symbol> symbols;
+    std::vector<Import> imports;
+};
+
+class Program;
+
+/// A program as it was built, and the programs that export its imports.
+struct LinkPart {
+    std::shared_ptr<const Program> program;
+    std::map<std::string, const Program *> exporters;
+};
+
+/// A module, loaded on a device. Launches share it, so it may be destroyed on any thread.
 class Program {
 public:
     virtual ~Program() = default;
-    virtual std::span<const KernelInfo> kernels() const = 0;
+
+    virtual const ProgramInfo &info() const = 0;
+    /// The warnings of its build.
+    virtual std::string_view log() const = 0;
+    /// An input from which this and every later release builds the same program.
+    virtual std::string nativeBinary() const = 0;
+
+    /// A program with the same kernels, ready to run. `parts` starts with this one, and holds every exporter
+    /// that any of them names. The result uses their variables, and keeps them alive.
+    virtual std::shared_ptr<const Program> link(std::span<const LinkPart> parts) const = 0;
 };
 
 } // namespace nadir::backend

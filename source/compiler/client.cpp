@@ -6,27 +6,11 @@
 #include "compiler/tools.h"
 #include "os_interface/process.h"
 
-#include <nadir/nadir.h>
-
 namespace nadir::compiler {
 namespace {
 
-/// Whether the flags ask for one lane. Those meant for other compilers change nothing here.
-bool wantsOneLane(const std::string &flags) {
-    bool oneLane = false;
-    const std::string lower = lowercase(flags);
-    for (const std::string_view flag : split(lower, whitespace)) {
-        if (flag == NADIR_BUILD_FLAG_ONE_LANE)
-            oneLane = true;
-        else if (flag.starts_with("-nadir") || flag.starts_with("--nadir"))
-            fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "unknown build flag {}; Nadir's only one is {}",
-                 quote(flag), NADIR_BUILD_FLAG_ONE_LANE);
-    }
-    return oneLane;
-}
-
 /// Changes whenever the program is rebuilt or replaced, and costs no process to learn.
-std::string identify(const std::filesystem::path &program) {
+std::string identifyProgram(const std::filesystem::path &program) {
     std::error_code error;
     const auto size = std::filesystem::file_size(program, error);
     if (error)
@@ -53,28 +37,58 @@ std::filesystem::path Client::installedTools() {
     return os::ownDirectory() / "nadir";
 }
 
-std::string Client::compile(std::string_view target, const backend::ProgramSource &source) const {
-    const bool oneLane = wantsOneLane(text("{} {}", source.flags, settings_.buildFlags));
-    const std::string spirv = prepareSpirv(source.spirv, source.constants);
-    const std::vector<std::string> command{tools_ / helperName, std::string(target),
-                                           oneLane ? "one-lane" : "simd"};
+Build Client::build(std::string_view target, const backend::ProgramSource &source) const {
+    Build build;
+    NativeBinary &binary = build.binary;
+    for (const backend::ProgramInput &input : source.inputs) {
+        if (source.format == ZE_MODULE_FORMAT_IL_SPIRV) {
+            binary.modules.push_back({prepareSpirv(input.bytes, input.constants), std::string(input.flags)});
+            continue;
+        }
+        NativeBinary given = decodeNativeBinary(input.bytes);
+        for (NativeBinary::Module &module : given.modules)
+            binary.modules.push_back({prepareSpirv(module.spirv, {}), std::move(module.flags)});
+        if (source.inputs.size() == 1) {
+            binary.compiler = std::move(given.compiler);
+            binary.code = std::move(given.code);
+        }
+    }
+    for (const NativeBinary::Module &module : binary.modules)
+        build.log += build.options.read(module.flags);
+    build.log += build.options.read(settings_.buildFlags);
 
-    const Digest key =
-        digestOf(text("{} {} {} {} {}", identify(command[0]), identify(tools_ / translatorName), command[1],
-                      command[2], asBytes(digestOf(spirv))));
+    if (std::string identity = identify(target, build.options); identity != binary.compiler) {
+        Request request{.parts = {{}}, .options = build.options};
+        for (const NativeBinary::Module &module : binary.modules)
+            request.parts[0].spirv.push_back(module.spirv);
+        binary.code = compile(target, request);
+        binary.compiler = std::move(identity);
+    }
+    return build;
+}
+
+std::string Client::identify(std::string_view target, const Options &options) const {
+    return text("{} {} {} {:d}{:d}", identifyProgram(tools_ / helperName),
+                identifyProgram(tools_ / translatorName), target, options.oneLane, options.optimize);
+}
+
+std::string Client::compile(std::string_view target, const Request &request) const {
+    const std::string encoded = encode(request);
+    const Digest key = digestOf(identify(target, request.options).append(asBytes(digestOf(encoded))));
     if (auto cached = cache_.find(key))
         return std::move(*cached);
-    std::string result = runHelper(command, spirv);
+    std::string result = runHelper(target, encoded);
     cache_.store(key, result);
     return result;
 }
 
-std::string Client::runHelper(const std::vector<std::string> &command, std::string_view spirv) const {
-    log(LogLevel::Debug, text("compiling {} bytes of SPIR-V for {}", spirv.size(), command[1]));
+std::string Client::runHelper(std::string_view target, std::string_view request) const {
+    log(LogLevel::Debug, text("compiling {} bytes of SPIR-V for {}", request.size(), target));
     constexpr auto failure = ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
     os::ChildResult reply;
     try {
-        reply = os::runChild(command, spirv, os::Clock::now() + settings_.buildTimeout, maxOutputBytes);
+        reply = os::runChild({tools_ / helperName, std::string(target)}, request,
+                             os::Clock::now() + settings_.buildTimeout, maxOutputBytes);
     } catch (const Error &error) {
         throw Error(error.code() == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY ? error.code() : failure,
                     error.what());

@@ -3,16 +3,25 @@
 #include "backend/program.h"
 #include "base/settings.h"
 #include "compiler/cache.h"
+#include "compiler/native_binary.h"
+#include "compiler/request.h"
 
 namespace nadir::compiler {
 
 inline constexpr size_t maxOutputBytes = size_t{1} << 30;
 
+struct Build {
+    NativeBinary binary;
+    Options options;
+    /// Warnings.
+    std::string log;
+};
+
 /// Compiles in the helper process, or finds the result in the cache. Any thread may use it.
 ///
 /// LLVM and the translator stay out of the driver: they crash or hang on bad input, and clash with an
-/// application's own LLVM. The helper reads SPIR-V on its standard input, and writes a sealed result to its
-/// standard output and a log to its standard error.
+/// application's own LLVM. The helper reads a Request on its standard input, and writes a sealed result to
+/// its standard output and a log to its standard error.
 class Client {
 public:
     /// `tools` is the folder of the helper and the translator.
@@ -21,11 +30,15 @@ public:
     /// Where the tools are, seen from the driver's library.
     static std::filesystem::path installedTools();
 
-    /// What the helper makes of `source` for `target`. Throws an Error whose sentence is the build log.
-    std::string compile(std::string_view target, const backend::ProgramSource &source) const;
+    /// These two throw an Error whose sentence is the build log.
+    Build build(std::string_view target, const backend::ProgramSource &source) const;
+    /// The helper's reply.
+    std::string compile(std::string_view target, const Request &request) const;
 
 private:
-    std::string runHelper(const std::vector<std::string> &command, std::string_view spirv) const;
+    /// Where it is the same, the same SPIR-V gives the same code.
+    std::string identify(std::string_view target, const Options &options) const;
+    std::string runHelper(std::string_view target, std::string_view request) const;
 
     const Settings &settings_;
     std::filesystem::path tools_;

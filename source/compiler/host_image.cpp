@@ -1,12 +1,6 @@
 #include "compiler/host_image.h"
 
-#include <cereal/archives/binary.hpp>
-#include <cereal/types/array.hpp>
-#include <cereal/types/common.hpp>
-#include <cereal/types/string.hpp>
-#include <cereal/types/vector.hpp>
-
-#include <sstream>
+#include "compiler/archive.h"
 
 namespace nadir::backend {
 
@@ -18,7 +12,22 @@ void serialize(Archive &archive, Parameter &parameter) {
 template <class Archive>
 void serialize(Archive &archive, KernelInfo &kernel) {
     archive(kernel.name, kernel.parameters, kernel.argumentBytes, kernel.localBytes, kernel.privateBytes,
-            kernel.requiredGroupSize, kernel.requiredSubGroupSize, kernel.subGroupSize);
+            kernel.requiredGroupSize, kernel.requiredSubGroupSize, kernel.subGroupSize, kernel.attributes);
+}
+
+template <class Archive>
+void serialize(Archive &archive, Symbol &symbol) {
+    archive(symbol.name, symbol.kind, symbol.linkage, symbol.address, symbol.size);
+}
+
+template <class Archive>
+void serialize(Archive &archive, Import &import) {
+    archive(import.name, import.required);
+}
+
+template <class Archive>
+void serialize(Archive &archive, ProgramInfo &program) {
+    archive(program.kernels, program.symbols, program.imports);
 }
 
 } // namespace nadir::backend
@@ -31,31 +40,22 @@ void serialize(Archive &archive, HostVariant &variant) {
 }
 
 template <class Archive>
-void serialize(Archive &archive, HostKernel &kernel) {
-    archive(kernel.info, kernel.variants);
-}
-
-template <class Archive>
 void serialize(Archive &archive, HostRelocation &relocation) {
-    archive(relocation.offset, relocation.import);
+    archive(relocation.offset, relocation.addend, relocation.target, relocation.name, relocation.part);
 }
 
 template <class Archive>
 void serialize(Archive &archive, HostImage &image) {
-    archive(image.contents, image.executableBytes, image.totalBytes, image.relocations, image.kernels);
+    archive(image.contents, image.executableBytes, image.totalBytes, image.relocations, image.program,
+            image.variants, image.variables);
 }
 
 std::string encode(const HostImage &image) {
-    std::ostringstream stream;
-    cereal::BinaryOutputArchive{stream}(image);
-    return std::move(stream).str();
+    return toBytes(image);
 }
 
 HostImage decodeHostImage(std::string_view bytes) {
-    std::istringstream stream{std::string(bytes)};
-    HostImage image;
-    cereal::BinaryInputArchive{stream}(image);
-    return image;
+    return fromBytes<HostImage>(bytes);
 }
 
 } // namespace nadir::compiler

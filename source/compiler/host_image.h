@@ -3,7 +3,7 @@
 // The driver and the helper come from one build, and cache keys name the helper, so this may change freely.
 #pragma once
 
-#include "backend/kernel_info.h"
+#include "backend/program.h"
 
 #include <cstddef>
 #include <string_view>
@@ -17,16 +17,30 @@ inline constexpr uint32_t hostMaxPrivateBytes = 1 << 20;
 inline constexpr uint32_t hostMaxArgumentBytes = 64 << 10;
 /// Of local memory and of frames; no variable may ask for more.
 inline constexpr uint32_t hostScratchAlignment = 4096;
+/// What a kernel may require.
+inline constexpr std::array<uint32_t, 3> hostSubGroupSizes{8, 16, 32};
+/// Just below local memory lie eight bytes for each sub-group, through which a group's collectives pass.
+inline constexpr uint32_t hostGroupSlotBytes = 8 * hostMaxGroupSize;
+
+// The driver's functions that kernels call (devices/host/launch_services.h).
+inline constexpr std::string_view hostPrintName = "nadir.print";
+inline constexpr std::string_view hostFailAssertionName = "nadir.fail_assertion";
+inline constexpr std::string_view hostComplainName = "nadir.complain";
+inline constexpr std::string_view hostAwaitAllGroupsName = "nadir.await_all_groups";
 
 struct HostLaunch {
     backend::Extent groupSize;
     backend::Extent groupCount;
+    backend::Extent globalOffset;
     /// Laid out as KernelInfo::parameters says, and aligned to 16 bytes.
     const std::byte *arguments;
+    /// How far from the start of local memory the frames begin and end.
+    uint64_t framesOffset;
+    uint64_t framesEnd;
 };
 
 /// Runs the work-groups (x, y, z) for x in [firstX, endX), one after another. The range is not empty.
-using HostEntry = void (*)(const HostLaunch *launch, uint32_t firstX, uint32_t endX, uint32_t y, uint32_t z,
+using HostEntry = void (*)(HostLaunch *launch, uint32_t firstX, uint32_t endX, uint32_t y, uint32_t z,
                            std::byte *localMemory, std::byte *frames);
 
 /// One compiled form of a kernel.
@@ -43,17 +57,24 @@ struct HostVariant {
     bool framePerSubGroup = false;
 };
 
-struct HostKernel {
-    backend::KernelInfo info;
-    /// The fastest first. The last one runs any group size that the kernel allows.
-    std::vector<HostVariant> variants;
-};
-
-/// Eight bytes to which an address must be added once the image is in memory.
+/// Eight bytes that are to hold an address, once the image is in memory.
 struct HostRelocation {
+    enum class Target : uint8_t {
+        /// The image's own start.
+        Image,
+        /// `name` is a function of the driver, the C library or the compiler's runtime.
+        Function,
+        /// `name` is in HostImage::variables of the request's part `part`.
+        Variable,
+        /// `name` is an import. It lies in writable memory, and waits until the program is linked.
+        Import,
+    };
+
     uint64_t offset = 0;
-    /// A function of the C library or compiler runtime; empty for the image's own start.
-    std::string import;
+    uint64_t addend = 0;
+    Target target = Target::Image;
+    std::string name;
+    uint32_t part = 0;
 };
 
 /// Position-independent code and its data, linked and laid out as they are to lie in memory.
@@ -66,7 +87,13 @@ struct HostImage {
     uint64_t executableBytes = 0;
     uint64_t totalBytes = 0;
     std::vector<HostRelocation> relocations;
-    std::vector<HostKernel> kernels;
+
+    /// The address of a variable's symbol is its offset.
+    backend::ProgramInfo program;
+    /// For each kernel, the fastest first. The last one runs any group size that the kernel allows.
+    std::vector<std::vector<HostVariant>> variants;
+    /// The offsets of the writable variables, under the names by which a linked image asks for them.
+    std::map<std::string, uint64_t> variables;
 };
 
 std::string encode(const HostImage &image);

@@ -79,6 +79,7 @@ private:
 class StructureCheck {
 public:
     void visit(const Instruction &instruction) {
+        ++instructions_;
         switch (instruction.opcode()) {
         case spv::OpMemoryModel:
             if (instruction.operand(1) != spv::AddressingModelPhysical64 ||
@@ -120,7 +121,7 @@ public:
         }
     }
 
-    void finish() const {
+    void finish(uint32_t idBound) const {
         if (inFunction_)
             reject("it ends inside a function: it may be cut short");
         if (!hasMemoryModel_)
@@ -128,13 +129,15 @@ public:
         for (const uint32_t id : needed_)
             if (!functions_.contains(id))
                 reject("function %{} is used but not defined: it may be cut short", id);
-        if (functions_.empty() && !hasVariable_)
+        // A module may be empty, but then it has no use for more ids than it has instructions.
+        if (functions_.empty() && !hasVariable_ && idBound > instructions_ + 1)
             reject("it defines nothing: it may be cut short");
     }
 
 private:
     std::unordered_set<uint32_t> functions_;
     std::vector<uint32_t> needed_;
+    size_t instructions_ = 0;
     bool hasMemoryModel_ = false;
     bool hasVariable_ = false;
     bool inFunction_ = false;
@@ -198,7 +201,7 @@ std::string prepareSpirv(std::string_view module,
         specializer.visit(instruction);
         position += instruction.length();
     }
-    structure.finish();
+    structure.finish(words[3]);
     return {reinterpret_cast<const char *>(words.data()), words.size() * sizeof(uint32_t)};
 }
 

@@ -14,9 +14,9 @@ using backend::Parameter;
 
 Kernel::Kernel(const Module &module, std::string_view name)
     : device_(module.device()),
-      program_(module.program()),
+      program_(module.runnable()),
       position_(module.findKernel(name)),
-      info_(program_->kernels()[position_]),
+      info_(program_->info().kernels[position_]),
       arguments_(info_.argumentBytes),
       argumentIsSet_(info_.parameters.size()) {
     if (info_.requiredGroupSize != Extent{})
@@ -51,6 +51,22 @@ void Kernel::setArgument(uint32_t index, size_t size, const void *value) {
         std::memset(slot, 0, parameter.size); // A null pointer, or a scalar of 0.
     }
     argumentIsSet_[index] = true;
+}
+
+void Kernel::setArguments(const void *const *values) {
+    if (values == nullptr && !info_.parameters.empty())
+        fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "pArguments is null, but kernel {} has {} arguments",
+             quote(info_.name), info_.parameters.size());
+    for (uint32_t index = 0; index < info_.parameters.size(); ++index) {
+        const Parameter &parameter = info_.parameters[index];
+        if (parameter.kind != Parameter::Kind::Local)
+            setArgument(index, parameter.size, values[index]);
+        else if (values[index] != nullptr)
+            setArgument(index, *static_cast<const size_t *>(values[index]), nullptr);
+        else
+            fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER,
+                 "argument {} of kernel {} is local memory: point to its size", index, quote(info_.name));
+    }
 }
 
 void Kernel::setGroupSize(const Extent &size) {
@@ -89,7 +105,9 @@ backend::Launch Kernel::launch(const Extent &groupCount) const {
         fail(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
              "kernel {} needs {} bytes of local memory, its arguments included; the device has {}",
              quote(info_.name), localBytes, limits.maxSharedLocalMemory);
-    return {program_, position_, groupSize_, groupCount, static_cast<uint32_t>(localBytes), std::move(block)};
+    return {program_,        position_,     groupSize_,
+            groupCount,      globalOffset_, static_cast<uint32_t>(localBytes),
+            std::move(block)};
 }
 
 void zeKernelCreate(Module &module, const ze_kernel_desc_t &desc, ze_kernel_handle_t &kernel) {
@@ -113,6 +131,21 @@ void zeKernelSuggestGroupSize(Kernel &kernel, uint32_t globalX, uint32_t globalY
     const Extent size =
         suggestGroupSize({globalX, globalY, globalZ}, kernel.info(), kernel.device().description().compute);
     std::tie(x, y, z) = std::tuple_cat(size);
+}
+
+void zeKernelSuggestMaxCooperativeGroupCount(Kernel &kernel, uint32_t &count) {
+    count = kernel.device().description().cooperativeGroups;
+}
+
+void zeKernelSetGlobalOffsetExp(Kernel &kernel, uint32_t x, uint32_t y, uint32_t z) {
+    kernel.setGlobalOffset({x, y, z});
+}
+
+// It states a preference, and no device here lets a kernel divide a cache.
+void zeKernelSetCacheConfig(Kernel &, ze_cache_config_flags_t) {}
+
+void zeKernelGetSourceAttributes(Kernel &kernel, uint32_t &size, char **buffer) {
+    returnString(size, buffer != nullptr ? *buffer : nullptr, kernel.info().attributes);
 }
 
 void zeKernelSetIndirectAccess(Kernel &kernel, ze_kernel_indirect_access_flags_t flags) {

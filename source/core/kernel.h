@@ -15,7 +15,10 @@ public:
     const backend::KernelInfo &info() const { return info_; }
 
     void setArgument(uint32_t index, size_t size, const void *value);
+    /// A pointer to each argument's value, or to the size_t that is a local argument's size.
+    void setArguments(const void *const *values);
     void setGroupSize(const backend::Extent &size);
+    void setGlobalOffset(const backend::Extent &offset) { globalOffset_ = offset; }
 
     ze_kernel_indirect_access_flags_t indirectAccess() const { return indirectAccess_; }
     void setIndirectAccess(ze_kernel_indirect_access_flags_t flags) { indirectAccess_ = flags; }
@@ -38,6 +41,7 @@ private:
     std::vector<std::byte> arguments_;
     std::vector<bool> argumentIsSet_;
     backend::Extent groupSize_{1, 1, 1};
+    backend::Extent globalOffset_{};
     ze_kernel_indirect_access_flags_t indirectAccess_ = 0;
 };
 

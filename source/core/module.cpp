@@ -3,40 +3,74 @@
 #include "base/structures.h"
 #include "entry_points.h"
 
+#include <bit>
+#include <cstring>
+
 namespace nadir::core {
 namespace {
 
-std::vector<backend::SpecializationConstant> readConstants(const ze_module_constants_t *given) {
-    std::vector<backend::SpecializationConstant> constants;
-    for (uint32_t i = 0; given != nullptr && i < given->numConstants; ++i) {
-        if (given->pConstantIds == nullptr || given->pConstantValues == nullptr ||
-            given->pConstantValues[i] == nullptr)
-            fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER,
-                 "the id or value of specialization constant {} is null", i);
-        constants.push_back({given->pConstantIds[i], given->pConstantValues[i]});
-    }
-    return constants;
-}
+using backend::Symbol;
 
-std::shared_ptr<const backend::Program> build(Device &device, const ze_module_desc_t &desc) {
-    if (findInChain<const ze_module_program_exp_desc_t>(desc.pNext,
-                                                        ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC))
-        fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "Nadir does not have " ZE_MODULE_PROGRAM_EXP_NAME);
-    if (desc.format == ZE_MODULE_FORMAT_NATIVE)
-        fail(ZE_RESULT_ERROR_INVALID_NATIVE_BINARY, "the device has no native binary format; give it SPIR-V");
-    const auto constants = readConstants(desc.pConstants);
-    return device.backend().build({{reinterpret_cast<const char *>(desc.pInputModule), desc.inputSize},
-                                   desc.pBuildFlags != nullptr ? desc.pBuildFlags : "",
-                                   constants});
+/// The modules of a descriptor, or of the program descriptor in its chain.
+class Inputs {
+public:
+    explicit Inputs(const ze_module_desc_t &desc) {
+        const auto *program = findInChain<const ze_module_program_exp_desc_t>(
+            desc.pNext, ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC);
+        if (program == nullptr) {
+            add("pInputModule", desc.pInputModule, desc.inputSize, desc.pBuildFlags, desc.pConstants);
+            return;
+        }
+        if (program->count == 0)
+            fail(ZE_RESULT_ERROR_INVALID_SIZE, "the program has 0 modules");
+        if (program->inputSizes == nullptr || program->pInputModules == nullptr)
+            fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "the program's inputSizes or pInputModules is null");
+        for (uint32_t i = 0; i < program->count; ++i)
+            add(text("pInputModules[{}]", i), program->pInputModules[i], program->inputSizes[i],
+                program->pBuildFlags != nullptr ? program->pBuildFlags[i] : nullptr,
+                program->pConstants != nullptr ? program->pConstants[i] : nullptr);
+    }
+
+    std::span<const backend::ProgramInput> all() const { return inputs_; }
+
+private:
+    void add(std::string_view name, const uint8_t *bytes, size_t size, const char *flags,
+             const ze_module_constants_t *given) {
+        if (bytes == nullptr)
+            fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "{} is null", name);
+        if (size == 0)
+            fail(ZE_RESULT_ERROR_INVALID_SIZE, "the size of {} is 0", name);
+        auto &constants = constants_.emplace_back();
+        for (uint32_t i = 0; given != nullptr && i < given->numConstants; ++i) {
+            if (given->pConstantIds == nullptr || given->pConstantValues == nullptr ||
+                given->pConstantValues[i] == nullptr)
+                fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER,
+                     "the id or value of specialization constant {} is null", i);
+            constants.push_back({given->pConstantIds[i], given->pConstantValues[i]});
+        }
+        inputs_.push_back(
+            {{reinterpret_cast<const char *>(bytes), size}, flags != nullptr ? flags : "", constants});
+    }
+
+    std::vector<backend::ProgramInput> inputs_;
+    std::vector<std::vector<backend::SpecializationConstant>> constants_;
+};
+
+void *addressOf(const Symbol &symbol) {
+    return std::bit_cast<void *>(symbol.address);
 }
 
 } // namespace
 
 Module::Module(Device &device, std::shared_ptr<const backend::Program> program)
-    : device_(device), program_(std::move(program)) {
+    : device_(device),
+      program_(std::move(program)),
+      linkage_{{{program_, {}}}, needsLinking() ? nullptr : program_} {
     uint32_t position = 0;
-    for (const backend::KernelInfo &kernel : program_->kernels())
+    for (const backend::KernelInfo &kernel : program_->info().kernels)
         kernelsByName_.emplace(kernel.name, position++);
+    for (const Symbol &symbol : program_->info().symbols)
+        symbolsByName_.emplace(symbol.name, &symbol);
 }
 
 uint32_t Module::findKernel(std::string_view name) const {
@@ -46,20 +80,57 @@ uint32_t Module::findKernel(std::string_view name) const {
     return found->second;
 }
 
-void zeModuleCreate(Context &context, Device &device, const ze_module_desc_t &desc,
-                    ze_module_handle_t &handle, ze_module_build_log_handle_t *log) {
-    if (log != nullptr)
-        *log = nullptr;
-    std::unique_ptr<Module> module;
+const Symbol *Module::findSymbol(std::string_view name) const {
+    const auto found = symbolsByName_.find(name);
+    return found != symbolsByName_.end() ? found->second : nullptr;
+}
+
+bool Module::needsLinking() const {
+    return std::ranges::any_of(program_->info().imports, &backend::Import::required);
+}
+
+Module::Linkage Module::linkage() const {
+    const std::lock_guard lock(mutex_);
+    return linkage_;
+}
+
+void Module::setLinkage(Linkage linkage) {
+    const std::lock_guard lock(mutex_);
+    linkage_ = std::move(linkage);
+}
+
+std::shared_ptr<const backend::Program> Module::runnable() const {
+    const std::lock_guard lock(mutex_);
+    if (!linkage_.runnable)
+        fail(ZE_RESULT_ERROR_INVALID_MODULE_UNLINKED,
+             "the module imports {}; zeModuleDynamicLink must link it with a module that exports that",
+             quote(std::ranges::find(program_->info().imports, true, &backend::Import::required)->name));
+    return linkage_.runnable;
+}
+
+void BuildLog::record(ze_module_build_log_handle_t *log, const std::function<std::string()> &work) {
+    if (log == nullptr) {
+        work();
+        return;
+    }
+    *log = nullptr;
     try {
-        module = std::make_unique<Module>(device, build(context.requireMember(device), desc));
+        *log = createObject<BuildLog>(work());
     } catch (const Error &error) {
-        if (log != nullptr)
-            *log = createObject<BuildLog>(error.what());
+        *log = createObject<BuildLog>(error.what());
         throw;
     }
-    if (log != nullptr)
-        *log = createObject<BuildLog>("");
+}
+
+void zeModuleCreate(Context &context, Device &device, const ze_module_desc_t &desc,
+                    ze_module_handle_t &handle, ze_module_build_log_handle_t *log) {
+    std::unique_ptr<Module> module;
+    BuildLog::record(log, [&] {
+        const Inputs inputs(desc);
+        module = std::make_unique<Module>(
+            device, context.requireMember(device).backend().build({desc.format, inputs.all()}));
+        return std::string(module->program().log());
+    });
     handle = module.release()->handle();
 }
 
@@ -68,12 +139,39 @@ void zeModuleDestroy(Module &module) {
 }
 
 void zeModuleGetKernelNames(Module &module, uint32_t &count, const char **names) {
-    enumerate(count, names, module.program()->kernels(),
+    enumerate(count, names, module.program().info().kernels,
               [](const char *&name, const backend::KernelInfo &kernel) { name = kernel.name.c_str(); });
 }
 
-void zeModuleGetProperties(Module &, ze_module_properties_t &properties) {
-    properties.flags = 0; // A module that uses an import does not build.
+void zeModuleGetProperties(Module &module, ze_module_properties_t &properties) {
+    properties.flags = module.needsLinking() ? ZE_MODULE_PROPERTY_FLAG_IMPORTS : 0;
+}
+
+void zeModuleGetNativeBinary(Module &module, size_t &size, uint8_t *buffer) {
+    const std::string binary = module.program().nativeBinary();
+    if (buffer != nullptr && size != 0 && size < binary.size())
+        fail(ZE_RESULT_ERROR_INVALID_SIZE, "the buffer has {} bytes, and the native binary {}", size,
+             binary.size());
+    if (buffer != nullptr && size != 0)
+        std::memcpy(buffer, binary.data(), binary.size());
+    size = binary.size();
+}
+
+void zeModuleGetGlobalPointer(Module &module, const char *name, size_t *size, void **pointer) {
+    const Symbol *symbol = module.findSymbol(name);
+    if (symbol == nullptr || symbol->kind != Symbol::Kind::Variable)
+        fail(ZE_RESULT_ERROR_INVALID_GLOBAL_NAME, "the module has no global variable named {}", quote(name));
+    if (size != nullptr)
+        *size = symbol->size;
+    if (pointer != nullptr)
+        *pointer = addressOf(*symbol);
+}
+
+void zeModuleGetFunctionPointer(Module &module, const char *name, void *&pointer) {
+    const Symbol *symbol = module.findSymbol(name);
+    if (symbol == nullptr || symbol->kind != Symbol::Kind::Function)
+        fail(ZE_RESULT_ERROR_INVALID_FUNCTION_NAME, "the module exports no function named {}", quote(name));
+    pointer = addressOf(*symbol);
 }
 
 void zeModuleBuildLogDestroy(BuildLog &log) {

@@ -18,7 +18,7 @@ add_executable(blackbox_tests
 target_link_libraries(blackbox_tests PRIVATE test_support zello_common)
 add_dependencies(blackbox_tests nadir samples_spirv)
 
-foreach(name basic math types undefined)
+foreach(name basic math types)
     nadir_add_spirv(blackbox_tests ${name} kernels/${name}.cl)
 endforeach()
 nadir_add_spirv(blackbox_tests atomics kernels/atomics.cl -D__opencl_c_ext_fp32_global_atomic_add

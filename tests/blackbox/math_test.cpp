@@ -1,5 +1,4 @@
 #include "device_test.h"
-#include "kernels/math_functions.h"
 
 #include <cmath>
 #include <numbers>
@@ -7,81 +6,131 @@
 
 namespace {
 
-constexpr long double pi = std::numbers::pi_v<long double>;
+using Real = long double;
+
+constexpr Real pi = std::numbers::pi_v<Real>;
+
+/// A floating-point type. Normal numbers have exponents from 1 - maxExponent to maxExponent.
+struct Format {
+    const char *name;
+    int digits;
+    int maxExponent;
+
+    Real ulp(Real x) const {
+        return ldexpl(1, std::clamp(ilogbl(x), 1 - maxExponent, maxExponent) + 1 - digits);
+    }
+    Real smallestNormal() const { return ldexpl(1, 1 - maxExponent); }
+    Real largest() const { return ldexpl(2, maxExponent) - ulp(INFINITY); }
+
+    Real round(Real x) const {
+        const Real nearest = rintl(x / ulp(x)) * ulp(x);
+        return fabsl(nearest) > largest() ? x * INFINITY : nearest;
+    }
+
+    Real next(Real x, Real y) const {
+        if (!std::islessgreater(x, y))
+            return x == y ? y : NAN;
+        const Real nudged = nextafterl(x, y);
+        const Real steps = nudged / ulp(nudged);
+        return std::isinf(x) ? copysignl(largest(), x)
+                             : round((x < y ? ceill(steps) : floorl(steps)) * ulp(nudged));
+    }
+};
 
 /// Reduces before it multiplies, so that whole numbers give exact zeros.
-long double sinPi(long double x) {
-    const long double turn = remainderl(x, 2);
+Real sinPi(Real x) {
+    const Real turn = remainderl(x, 2);
     return sinl(pi * (fabsl(turn) > 0.5L ? copysignl(1, turn) - turn : turn));
+}
+
+Real cosPi(Real x) {
+    return sinPi(0.5L - fabsl(fmodl(x, 2)));
+}
+
+Real fraction(Real x, const Format &format) {
+    return std::isinf(x) ? 0 : std::min(x - floorl(x), format.next(1, 0));
+}
+
+Real root(Real x, int n) {
+    if (n == 0 || (x < 0 && n % 2 == 0))
+        return NAN;
+    return copysignl(powl(fabsl(x), 1.0L / n), n % 2 != 0 ? x : 1);
 }
 
 struct Function {
     std::string name;
-    long double (*reference)(long double x, long double y);
-    double floatUlps;
-    double doubleUlps;
+    Real (*reference)(Real x, Real y, int n, const Format &format);
+    double ulps;
 };
 
-#define DESCRIBE(name, reference, floatUlps, doubleUlps)                                                     \
-    {#name, [](long double x, [[maybe_unused]] long double y) { return reference; }, floatUlps, doubleUlps},
+#define MATH(name, expression, reference, ulps)                                                              \
+    {#name,                                                                                                  \
+     [](Real x, [[maybe_unused]] Real y, [[maybe_unused]] int n, [[maybe_unused]] const Format &format) {    \
+         return static_cast<Real>(reference);                                                                \
+     },                                                                                                      \
+     ulps},
 
 std::vector<Function> functions() {
-    return {MATH_OF_X(DESCRIBE) MATH_OF_X_AND_Y(DESCRIBE)};
+    return {
+#include "kernels/math_functions.h"
+    };
 }
 
 /// Every pair of special values, then numbers near 1, then numbers of any size.
 template <class T>
-std::array<std::vector<T>, 2> makeInputs() {
-    using Limits = std::numeric_limits<T>;
-    std::vector<T> special{
-        0, 0.5, 1, 2, 3, Limits::min(), Limits::max(), Limits::infinity(), Limits::quiet_NaN()};
-    for (const T value : std::vector(special))
+std::array<std::vector<T>, 2> makeInputs(const Format &format, bool withDenormals) {
+    std::vector<Real> special{0, 0.5, 1, 2, 3, format.smallestNormal(), format.largest(), INFINITY, NAN};
+    if (withDenormals)
+        special.insert(special.end(), {format.ulp(0), 77 * format.ulp(0)});
+    for (const Real value : std::vector(special))
         special.push_back(-value);
     std::array<std::vector<T>, 2> inputs;
-    for (const T x : special) {
-        inputs[0].insert(inputs[0].end(), special.size(), x);
-        inputs[1].insert(inputs[1].end(), special.begin(), special.end());
+    for (const Real x : special) {
+        for (const Real y : special) {
+            inputs[0].push_back(static_cast<T>(x));
+            inputs[1].push_back(static_cast<T>(y));
+        }
     }
     std::mt19937 random(1);
     for (auto &values : inputs) {
         while (values.size() < 16384) {
-            const int reach = values.size() < 12288 ? 7 : Limits::max_exponent - 3;
-            const T magnitude = std::ldexp(std::uniform_real_distribution<T>(1, 2)(random),
-                                           std::uniform_int_distribution(-reach, reach)(random));
-            values.push_back(random() % 3 == 0 ? -magnitude : magnitude);
+            const int reach = values.size() < 12288 ? 7 : format.maxExponent - 2;
+            const Real magnitude = std::ldexp(std::uniform_real_distribution<Real>(1, 2)(random),
+                                              std::uniform_int_distribution(-reach, reach)(random));
+            values.push_back(static_cast<T>(format.round(random() % 3 == 0 ? -magnitude : magnitude)));
         }
     }
     return inputs;
 }
 
-template <class T>
-bool isWithin(T result, long double exact, double ulps, bool mayFlush) {
-    using Limits = std::numeric_limits<T>;
+bool isWithin(Real result, Real exact, double ulps, const Format &format, bool mayFlush) {
     if (std::isnan(exact) || std::isnan(result))
         return std::isnan(exact) && std::isnan(result);
-    if (result == static_cast<T>(exact) || (mayFlush && result == 0 && fabsl(exact) < Limits::min()))
+    if (result == format.round(exact) || (mayFlush && result == 0 && fabsl(exact) < format.smallestNormal()))
         return true;
-    const int exponent = std::clamp(ilogbl(exact), Limits::min_exponent - 1, Limits::max_exponent - 1);
-    return fabsl(result - exact) <= ulps * ldexpl(Limits::epsilon(), exponent);
+    return fabsl(result - exact) <= ulps * format.ulp(exact);
 }
 
 class Math : public DeviceTest {
 protected:
     template <class T>
-    void expectAccuracy(const std::string &type, double Function::*ulps, ze_device_fp_flags_t flags) {
-        const auto inputs = makeInputs<T>();
+    void expectAccuracy(const Format &format, ze_device_fp_flags_t flags, double mostUlps = INFINITY) {
+        const bool hasDenormals = (flags & ZE_DEVICE_FP_FLAG_DENORM) != 0;
+        const auto inputs = makeInputs<T>(format, hasDenormals);
         const auto x = share(inputs[0]);
         const auto y = share(inputs[1]);
         const auto out = share<T>(x.size());
         for (const Function &function : functions()) {
-            const std::string name = function.name + "_" + type;
-            run(zello::createKernel(module("math"), name.c_str(), out.data(), x.data(), y.data()),
-                out.size());
+            const std::string name = function.name + "_" + format.name;
+            const auto kernel =
+                zello::createKernel(module("math"), name.c_str(), out.data(), x.data(), y.data());
+            run(kernel, out.size());
             for (size_t i = 0; i < out.size(); ++i) {
-                const long double exact = function.reference(x[i], y[i]);
-                if (!isWithin(out[i], exact, function.*ulps, (flags & ZE_DEVICE_FP_FLAG_DENORM) == 0)) {
-                    ADD_FAILURE() << std::setprecision(18) << name << " of " << x[i] << ", " << y[i] << " is "
-                                  << out[i] << ", not " << exact;
+                const int n = static_cast<int>(i % 19) - 9;
+                const Real exact = function.reference(x[i], y[i], n, format);
+                if (!isWithin(out[i], exact, std::min(function.ulps, mostUlps), format, !hasDenormals)) {
+                    ADD_FAILURE() << std::setprecision(18) << name << " of " << x[i] << ", " << y[i] << ", "
+                                  << n << " is " << out[i] << ", not " << exact;
                     break;
                 }
             }
@@ -92,8 +141,10 @@ protected:
 TEST_F(Math, FunctionsKeepToTheSpecifiedAccuracy) {
     ze_device_module_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
     CHECK(zeDeviceGetModuleProperties(device, &properties));
-    expectAccuracy<float>("float", &Function::floatUlps, properties.fp32flags);
-    expectAccuracy<double>("double", &Function::doubleUlps, properties.fp64flags);
+    // No limit for half is tighter than one ulp, correct rounding aside.
+    expectAccuracy<float>({"half", 11, 15}, properties.fp16flags, 1);
+    expectAccuracy<float>({"float", 24, 127}, properties.fp32flags);
+    expectAccuracy<double>({"double", 53, 1023}, properties.fp64flags);
 }
 
 } // namespace

@@ -60,13 +60,6 @@ TEST_F(Module, NamesAMistypedFlagInTheLog) {
     EXPECT_THAT(built.log, HasSubstr("\"-nadir-onelane\""));
 }
 
-TEST_F(Module, NamesAnUndefinedFunctionInTheLog) {
-    const Build built = build(zello::readSpirv("undefined"));
-    EXPECT_EQ(built.result, ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);
-    EXPECT_THAT(built.log, HasSubstr("somebody_elses"));
-    EXPECT_THAT(lastError(), HasSubstr("somebody_elses"));
-}
-
 TEST_F(Module, RefusesSpirvThatIsCutAnywhere) {
     for (size_t size = 1; size < sample.size(); ++size) {
         const Build built = build(std::string_view(sample).substr(0, size));

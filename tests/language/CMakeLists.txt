@@ -1,1 +1,31 @@
-# Tests of the kernel language.
+# Black-box tests of modules, launches and the kernel language.
+
+add_executable(language_tests
+    group_test.cpp
+    instruction_test.cpp
+    launch_test.cpp
+    link_test.cpp
+    native_binary_test.cpp
+    output_test.cpp)
+target_link_libraries(language_tests PRIVATE test_support zello_common)
+target_compile_definitions(language_tests PRIVATE "NADIR_FIXTURES=\"${CMAKE_CURRENT_SOURCE_DIR}/fixtures\"")
+add_dependencies(language_tests nadir)
+
+foreach(extension INTEL_subgroups INTEL_function_pointers INTEL_bfloat16_conversion KHR_linkonce_odr
+        KHR_subgroup_rotate KHR_integer_dot_product KHR_bit_instructions)
+    string(APPEND NADIR_SPIRV_EXTENSIONS ",+SPV_${extension}")
+endforeach()
+# Only the full header declares Intel's functions.
+foreach(name empty exporter groups importer instructions launches output pointers pointer_targets stored sub_groups
+        third unsupported)
+    nadir_add_spirv(language_tests ${name} kernels/${name}.cl -cl-no-stdinc -Xclang -finclude-default-header)
+endforeach()
+nadir_add_spirv(language_tests groups_unoptimized kernels/groups.cl -O0)
+
+list(GET NADIR_TEST_ENVIRONMENT 0 find_driver)
+gtest_discover_tests(language_tests NO_PRETTY_VALUES
+    PROPERTIES ENVIRONMENT_MODIFICATION "${find_driver}" ENVIRONMENT "NADIR_CACHE_DIR=${NADIR_TEST_CACHE}")
+foreach(isa baseline avx2)
+    nadir_add_test(Isa.${isa}.Language COMMAND language_tests --gtest_filter=Groups.*:Instructions.*
+                   ENVIRONMENT NADIR_HOST_ISA=set:${isa})
+endforeach()

@@ -18,7 +18,8 @@ protected:
     }
 
     void compile() const {
-        Client(settings, tools.path()).compile("baseline", {.spirv = SmallModule().bytes()});
+        Client(settings, tools.path())
+            .compile("baseline", {.parts = {{.spirv = {std::string(SmallModule().bytes())}}}});
     }
 
     const TemporaryFolder tools;

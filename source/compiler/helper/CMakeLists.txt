@@ -17,17 +17,28 @@ add_executable(nadir_compiler
     host/item.cpp
     host/link.cpp
     host/private_memory.cpp
+    host/services.cpp
     host/work_group.cpp
+    lowering/attributes.cpp
+    lowering/builtins.cpp
     lowering/conversions.cpp
+    lowering/groups.cpp
+    lowering/inlining.cpp
+    lowering/integers.cpp
     lowering/library.cpp
     lowering/lowering.cpp
+    lowering/memory.cpp
+    lowering/output.cpp
     lowering/primitives.cpp
     lowering/relational.cpp
+    lowering/sub_groups.cpp
     lowering/synchronization.cpp
     lowering/vector_data.cpp
     lowering/work_items.cpp
     main.cpp
     passes.cpp
+    program.cpp
+    simd/collectives.cpp
     simd/divergence.cpp
     simd/lanes.cpp
     simd/linear.cpp

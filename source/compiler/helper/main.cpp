@@ -1,15 +1,16 @@
-// nadir-compiler TARGET simd|one-lane [--print-ir] < MODULE.spv > SEALED-RESULT
+// nadir-compiler TARGET < REQUEST > SEALED-RESULT
+// nadir-compiler TARGET --print-ir [BUILD-FLAGS] < MODULE.spv
 //
-// The driver's helper process (compiler/client.h). --print-ir writes the final LLVM IR to standard error.
+// The driver's helper process (compiler/client.h). The second form shows the final LLVM IR of one module.
 
 #include "compiler/helper/host/compile.h"
 #include "compiler/helper/reject.h"
-#include "compiler/helper/translator.h"
 #include "compiler/seal.h"
 #include "compiler/tools.h"
 
 #include <llvm/Support/MemoryBuffer.h>
 #include <llvm/Support/Signals.h>
+#include <llvm/Support/raw_ostream.h>
 
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -21,9 +22,9 @@ namespace nadir::compiler {
 namespace {
 
 void run(std::span<const std::string_view> arguments) {
-    const bool printIr = arguments.size() == 4 && arguments[3] == "--print-ir";
-    if ((arguments.size() != 3 && !printIr) || (arguments[2] != "simd" && arguments[2] != "one-lane"))
-        reject("usage: {} TARGET simd|one-lane [--print-ir] < MODULE.spv", helperName);
+    const bool printIr = arguments.size() > 2 && arguments[2] == "--print-ir";
+    if (arguments.size() != 2 && !printIr)
+        reject("usage: {} TARGET --print-ir [BUILD-FLAGS] < MODULE.spv", helperName);
     const auto *isa = std::ranges::find(hostIsas, arguments[1], &HostIsa::name);
     if (isa == hostIsas.end())
         reject("there is no target named {}", quote(arguments[1]));
@@ -31,10 +32,20 @@ void run(std::span<const std::string_view> arguments) {
     const auto input = llvm::MemoryBuffer::getSTDIN();
     if (!input)
         reject("cannot read the module: {}", input.getError().message());
-    llvm::LLVMContext context;
     const auto translator = std::filesystem::path(arguments[0]).replace_filename(translatorName);
-    const auto module = translate((*input)->getBuffer(), translator, context);
-    llvm::outs() << seal(encode(compileForHost(*module, {*isa, arguments[2] == "one-lane", printIr})));
+    const std::string_view bytes = (*input)->getBuffer();
+    if (!printIr) {
+        llvm::outs() << seal(encode(compileForHost(decodeRequest(bytes), *isa, translator, false)));
+        return;
+    }
+    Request request{.parts = {{.spirv = {std::string(bytes)}}}};
+    for (const std::string_view flags : arguments.subspan(3))
+        llvm::errs() << request.options.read(flags);
+    const HostImage image = compileForHost(request, *isa, translator, true);
+    for (const backend::Import &import : image.program.imports)
+        if (import.required)
+            reject("the module imports {}, so its kernels are compiled only when it is linked",
+                   quote(import.name));
 }
 
 } // namespace

@@ -1,6 +1,7 @@
 #include "devices/host/imports.h"
 
 #include "base/error.h"
+#include "devices/host/launch_services.h"
 
 #include <cmath>
 #include <cstring>
@@ -25,6 +26,10 @@ void *address(Function *function) {
 void *findImport(std::string_view name) {
     using Unary = double(double);
     const std::initializer_list<std::pair<std::string_view, void *>> imports{
+        {compiler::hostPrintName, address(print)},
+        {compiler::hostFailAssertionName, address(failAssertion)},
+        {compiler::hostComplainName, address(complain)},
+        {compiler::hostAwaitAllGroupsName, address(awaitAllGroups)},
         {"memcpy", address(::memcpy)},
         {"memmove", address(::memmove)},
         {"memset", address(::memset)},

@@ -4,7 +4,8 @@
 
 namespace nadir::host {
 
-/// A function that LLVM calls where the CPU has no instruction for the job. Throws if it is not one of those.
+/// A function that kernels call: a launch's service, or one that LLVM uses where the CPU has no instruction
+/// for the job. Throws if it is none of those.
 void *findImport(std::string_view name);
 
 } // namespace nadir::host

@@ -1,48 +1,125 @@
 #include "devices/host/program.h"
 
+#include "base/error.h"
 #include "devices/host/imports.h"
+#include "os_interface/memory.h"
 
 #include <algorithm>
 #include <cstring>
 
 namespace nadir::host {
+namespace {
 
-Program::Program(compiler::HostImage image) : memory_(image.totalBytes) {
-    std::memcpy(memory_.data(), image.contents.data(), image.contents.size());
-    for (const compiler::HostRelocation &relocation : image.relocations) {
-        uintptr_t value = 0;
-        std::memcpy(&value, memory_.data() + relocation.offset, sizeof value);
-        value += reinterpret_cast<uintptr_t>(relocation.import.empty() ? memory_.data()
-                                                                       : findImport(relocation.import));
-        std::memcpy(memory_.data() + relocation.offset, &value, sizeof value);
+using backend::LinkPart;
+using backend::Symbol;
+using compiler::HostRelocation;
+
+/// The compiler's image, in executable memory.
+class Program final : public backend::Program {
+public:
+    /// `parts` are the programs whose variables the code uses, if it was made by linking them.
+    Program(const compiler::Client &client, const compiler::HostIsa &isa, compiler::Build build,
+            std::span<const LinkPart> parts = {})
+        : client_(client),
+          isa_(isa),
+          build_(std::move(build)),
+          image_(compiler::decodeHostImage(build_.binary.code)),
+          memory_(image_.totalBytes) {
+        for (const LinkPart &part : parts)
+            parts_.push_back(std::static_pointer_cast<const Program>(part.program));
+        std::memcpy(memory_.data(), image_.contents.data(), image_.contents.size());
+        image_.contents = std::string();
+        for (const HostRelocation &relocation : image_.relocations)
+            if (relocation.target != HostRelocation::Target::Import)
+                relocate(relocation, addressFor(relocation));
+        memory_.makeExecutable(image_.executableBytes);
+        for (Symbol &symbol : image_.program.symbols)
+            if (symbol.kind == Symbol::Kind::Variable)
+                symbol.address += start();
     }
-    memory_.makeExecutable(image.executableBytes);
-    for (compiler::HostKernel &kernel : image.kernels) {
-        kernels_.push_back(std::move(kernel.info));
-        variants_.push_back(std::move(kernel.variants));
+
+    const backend::ProgramInfo &info() const override { return image_.program; }
+    std::string_view log() const override { return build_.log; }
+    std::string nativeBinary() const override { return compiler::encode(build_.binary); }
+
+    std::shared_ptr<const backend::Program> link(std::span<const LinkPart> parts) const override {
+        std::map<const backend::Program *, uint32_t> positions;
+        for (const LinkPart &part : parts)
+            positions.emplace(part.program.get(), positions.size());
+        compiler::Request request{.options = build_.options, .linking = true};
+        for (const LinkPart &part : parts) {
+            auto &requested = request.parts.emplace_back();
+            for (const auto &module : static_cast<const Program &>(*part.program).build_.binary.modules)
+                requested.spirv.push_back(module.spirv);
+            for (const auto &[name, exporter] : part.exporters)
+                requested.exporters[name] = positions.at(exporter);
+        }
+        compiler::Build linked{.binary = {.code = client_.compile(isa_.name, request)}};
+        auto result = std::make_shared<Program>(client_, isa_, std::move(linked), parts);
+        completeInitializers(parts.front());
+        return result;
     }
-}
 
-Program::Plan Program::plan(const backend::Launch &launch) {
-    const auto &program = static_cast<const Program &>(*launch.program);
-    const auto &variants = program.variants_[launch.kernel];
-    const auto [x, y, z] = launch.groupSize;
-    const compiler::HostVariant &variant =
-        *std::find_if(variants.begin(), variants.end() - 1, [&](const auto &candidate) {
-            return !candidate.wholeRows || launch.groupSize[0] % candidate.lanes == 0;
-        });
+    LaunchPlan plan(const backend::Launch &launch) const {
+        const auto &variants = image_.variants[launch.kernel];
+        const auto [x, y, z] = launch.groupSize;
+        const compiler::HostVariant &variant =
+            *std::find_if(variants.begin(), variants.end() - 1, [&](const auto &candidate) {
+                return !candidate.wholeRows || launch.groupSize[0] % candidate.lanes == 0;
+            });
 
-    constexpr size_t alignment = compiler::hostScratchAlignment;
-    const size_t framesOffset = (launch.localBytes + alignment - 1) / alignment * alignment;
-    const size_t frames = variant.framePerSubGroup ? (x * y * z + variant.lanes - 1) / variant.lanes : 1;
-    return {reinterpret_cast<compiler::HostEntry>(program.memory_.data() + variant.entry), framesOffset,
-            framesOffset + frames * variant.frameBytes};
-}
+        constexpr size_t alignment = compiler::hostScratchAlignment;
+        const size_t framesOffset = (launch.localBytes + alignment - 1) / alignment * alignment;
+        const size_t frames = variant.framePerSubGroup ? (x * y * z + variant.lanes - 1) / variant.lanes : 1;
+        return {reinterpret_cast<compiler::HostEntry>(memory_.data() + variant.entry), framesOffset,
+                framesOffset + frames * variant.frameBytes};
+    }
+
+private:
+    uint64_t start() const { return reinterpret_cast<uintptr_t>(memory_.data()); }
+
+    void relocate(const HostRelocation &relocation, uint64_t address) const {
+        address += relocation.addend;
+        std::memcpy(memory_.data() + relocation.offset, &address, sizeof address);
+    }
+
+    uint64_t addressFor(const HostRelocation &relocation) const {
+        if (relocation.target == HostRelocation::Target::Image)
+            return start();
+        if (relocation.target == HostRelocation::Target::Function)
+            return reinterpret_cast<uintptr_t>(findImport(relocation.name));
+        const Program &owner = *parts_.at(relocation.part);
+        return owner.start() + owner.image_.variables.at(relocation.name);
+    }
+
+    /// Stores the addresses of imported variables with which this program's own variables start.
+    void completeInitializers(const LinkPart &self) const {
+        for (const HostRelocation &relocation : image_.relocations) {
+            if (relocation.target != HostRelocation::Target::Import)
+                continue;
+            const auto &symbols = self.exporters.at(relocation.name)->info().symbols;
+            relocate(relocation, std::ranges::find(symbols, relocation.name, &Symbol::name)->address);
+        }
+    }
+
+    const compiler::Client &client_;
+    const compiler::HostIsa &isa_;
+    const compiler::Build build_;
+    compiler::HostImage image_;
+    os::Pages memory_;
+    std::vector<std::shared_ptr<const Program>> parts_;
+};
+
+} // namespace
 
 std::shared_ptr<const backend::Program> buildProgram(const compiler::Client &client,
                                                      const compiler::HostIsa &isa,
                                                      const backend::ProgramSource &source) {
-    return std::make_shared<Program>(compiler::decodeHostImage(client.compile(isa.name, source)));
+    return std::make_shared<Program>(client, isa, client.build(isa.name, source));
+}
+
+LaunchPlan planLaunch(const backend::Launch &launch) {
+    return static_cast<const Program &>(*launch.program).plan(launch);
 }
 
 } // namespace nadir::host

@@ -1,12 +1,13 @@
-#include "math_functions.h"
+#pragma OPENCL EXTENSION cl_khr_fp16 : enable
 
-#define KERNEL(T, name, call)                                                                                 \
-    kernel void name##_##T(global T *out, global const T *xs, global const T *ys) {                           \
-        T x = xs[get_global_id(0)], y = ys[get_global_id(0)];                                                 \
-        out[get_global_id(0)] = call;                                                                         \
+// Halves come and go as floats.
+#define KERNEL(T, Stored, name, expression)                                                            \
+    kernel void name##_##T(global Stored *out, global const Stored *xs, global const Stored *ys) {     \
+        T x = xs[get_global_id(0)], y = ys[get_global_id(0)], second;                                  \
+        int n = get_global_id(0) % 19 - 9;                                                             \
+        out[get_global_id(0)] = (T)(expression);                                                       \
     }
-#define UNARY(name, reference, single, twice) KERNEL(float, name, name(x)) KERNEL(double, name, name(x))
-#define BINARY(name, reference, single, twice) KERNEL(float, name, name(x, y)) KERNEL(double, name, name(x, y))
+#define MATH(name, expression, reference, ulps) \
+    KERNEL(half, float, name, expression) KERNEL(float, float, name, expression) KERNEL(double, double, name, expression)
 
-MATH_OF_X(UNARY)
-MATH_OF_X_AND_Y(BINARY)
+#include "math_functions.h"

@@ -1,28 +1,79 @@
-// Read as OpenCL C and as C++: F(name, its reference in long double, ulps allowed in float, in double).
-// The limits are the OpenCL SPIR-V environment's, which Level Zero adopts.
+// Read as OpenCL C and as C++: MATH(name, the kernel's expression, its reference in long double, ulps
+// allowed). x and y are any numbers, and n is a small integer. The limits are those of the OpenCL SPIR-V
+// environment, which Level Zero adopts; it sets none for lgamma.
 
-#define MATH_OF_X(F)                                                                                         \
-    F(acos, acosl(x), 4, 4)                                                                                  \
-    F(acosh, acoshl(x), 4, 4) F(acospi, acosl(x) / pi, 5, 5) F(asin, asinl(x), 4, 4)                         \
-        F(asinh, asinhl(x), 4, 4) F(asinpi, asinl(x) / pi, 5, 5) F(atan, atanl(x), 5, 5)                     \
-            F(atanh, atanhl(x), 5, 5) F(atanpi, atanl(x) / pi, 5, 5) F(cbrt, cbrtl(x), 2, 2)                 \
-                F(ceil, ceill(x), 0, 0) F(cos, cosl(x), 4, 4) F(cosh, coshl(x), 4, 4)                        \
-                    F(cospi, sinPi(0.5L - fabsl(fmodl(x, 2))), 4, 4) F(erf, erfl(x), 16, 16)                 \
-                        F(erfc, erfcl(x), 16, 16) F(exp, expl(x), 3, 3) F(exp2, exp2l(x), 3, 3)              \
-                            F(exp10, powl(10, x), 3, 3) F(expm1, expm1l(x), 3, 3) F(fabs, fabsl(x), 0, 0)    \
-                                F(floor, floorl(x), 0, 0) F(log, logl(x), 3, 3) F(log2, log2l(x), 3, 3)      \
-                                    F(log10, log10l(x), 3, 3) F(log1p, log1pl(x), 2, 2)                      \
-                                        F(logb, logbl(x), 0, 0) F(rint, rintl(x), 0, 0)                      \
-                                            F(round, roundl(x), 0, 0) F(rsqrt, 1 / sqrtl(x), 2, 2)           \
-                                                F(sin, sinl(x), 4, 4) F(sinh, sinhl(x), 4, 4)                \
-                                                    F(sinpi, sinPi(x), 4, 4) F(sqrt, sqrtl(x), 0.501, 0.501) \
-                                                        F(tan, tanl(x), 5, 5) F(tanh, tanhl(x), 5, 5)        \
-                                                            F(tgamma, tgammal(x), 16, 16)                    \
-                                                                F(trunc, truncl(x), 0, 0)
-
-#define MATH_OF_X_AND_Y(F)                                                                                   \
-    F(atan2, atan2l(x, y), 6, 6)                                                                             \
-    F(atan2pi, atan2l(x, y) / pi, 6, 6) F(copysign, copysignl(x, y), 0, 0)                                   \
-        F(fdim, fdiml(x, y), 0.501, 0.501) F(fmax, fmaxl(x, y), 0, 0) F(fmin, fminl(x, y), 0, 0)             \
-            F(fmod, fmodl(x, y), 0, 0) F(hypot, hypotl(x, y), 4, 4) F(pow, powl(x, y), 16, 16)               \
-                F(remainder, remainderl(x, y), 0, 0)
+// clang-format off
+MATH(acos, acos(x), acosl(x), 4)
+MATH(acosh, acosh(x), acoshl(x), 4)
+MATH(acospi, acospi(x), acosl(x) / pi, 5)
+MATH(asin, asin(x), asinl(x), 4)
+MATH(asinh, asinh(x), asinhl(x), 4)
+MATH(asinpi, asinpi(x), asinl(x) / pi, 5)
+MATH(atan, atan(x), atanl(x), 5)
+MATH(atan2, atan2(x, y), atan2l(x, y), 6)
+MATH(atan2pi, atan2pi(x, y), atan2l(x, y) / pi, 6)
+MATH(atanh, atanh(x), atanhl(x), 5)
+MATH(atanpi, atanpi(x), atanl(x) / pi, 5)
+MATH(cbrt, cbrt(x), cbrtl(x), 2)
+MATH(ceil, ceil(x), ceill(x), 0)
+MATH(copysign, copysign(x, y), copysignl(x, y), 0)
+MATH(cos, cos(x), cosl(x), 4)
+MATH(cosh, cosh(x), coshl(x), 4)
+MATH(cospi, cospi(x), cosPi(x), 4)
+MATH(degrees, degrees(x), x * 180 / pi, 2)
+MATH(divide, x / y, x / y, 0.501)
+MATH(erf, erf(x), erfl(x), 16)
+MATH(erfc, erfc(x), erfcl(x), 16)
+MATH(exp, exp(x), expl(x), 3)
+MATH(exp2, exp2(x), exp2l(x), 3)
+MATH(exp10, exp10(x), powl(10, x), 3)
+MATH(expm1, expm1(x), expm1l(x), 3)
+MATH(fabs, fabs(x), fabsl(x), 0)
+MATH(fdim, fdim(x, y), fdiml(x, y), 0.501)
+MATH(floor, floor(x), floorl(x), 0)
+MATH(fma, fma(x, y, -x), fmal(x, y, -x), 0.501)
+MATH(fmax, fmax(x, y), fmaxl(x, y), 0)
+MATH(fmin, fmin(x, y), fminl(x, y), 0)
+MATH(fmod, fmod(x, y), fmodl(x, y), 0)
+MATH(fract, fract(x, &second), fraction(x, format), 0.501)
+MATH(fract_whole, (fract(x, &second), second), floorl(x), 0)
+MATH(frexp, frexp(x, &n), frexpl(x, &n), 0)
+MATH(frexp_exponent, (frexp(x, &n), n), std::isfinite(x) && x != 0 ? logbl(x) + 1 : 0, 0)
+MATH(hypot, hypot(x, y), hypotl(x, y), 4)
+MATH(ilogb, isfinite(x) && x != 0 ? ilogb(x) : 0, std::isfinite(x) && x != 0 ? logbl(x) : 0, 0)
+MATH(ldexp, ldexp(x, 9 * n), ldexpl(x, 9 * n), 0.501)
+MATH(lgamma, lgamma(fabs(x) + 3), lgammal(format.round(fabsl(x) + 3)), 16)
+MATH(log, log(x), logl(x), 3)
+MATH(log2, log2(x), log2l(x), 3)
+MATH(log10, log10(x), log10l(x), 3)
+MATH(log1p, log1p(x), log1pl(x), 2)
+MATH(logb, logb(x), logbl(x), 0)
+MATH(maxmag, maxmag(x, y), fabsl(x) > fabsl(y) ? x : fabsl(y) > fabsl(x) ? y : fmaxl(x, y), 0)
+MATH(minmag, minmag(x, y), fabsl(x) < fabsl(y) ? x : fabsl(y) < fabsl(x) ? y : fminl(x, y), 0)
+MATH(modf, modf(x, &second), std::isinf(x) ? 0 : x - truncl(x), 0)
+MATH(modf_whole, (modf(x, &second), second), truncl(x), 0)
+MATH(nextafter, nextafter(x, y), format.next(x, y), 0)
+MATH(pow, pow(x, y), powl(x, y), 16)
+MATH(pown, pown(x, n), powl(x, n), 16)
+MATH(powr, powr(x, y), x < 0 ? NAN : expl(y * logl(fabsl(x))), 16)
+MATH(radians, radians(x), x * pi / 180, 2)
+MATH(remainder, remainder(x, y), remainderl(x, y), 0)
+MATH(remquo, remquo(x, y, &n), remainderl(x, y), 0)
+MATH(remquo_quotient, isnan(remquo(x, y, &n)) ? 0 : n % 8, std::isnan(remquol(x, y, &n)) ? 0 : n % 8, 0)
+MATH(rint, rint(x), rintl(x), 0)
+MATH(rootn, rootn(x, n), root(x, n), 16)
+MATH(round, round(x), roundl(x), 0)
+MATH(rsqrt, rsqrt(x), 1 / sqrtl(x), 2)
+MATH(sign, sign(x), (x > 0) - (x < 0), 0)
+MATH(sin, sin(x), sinl(x), 4)
+MATH(sincos, sincos(x, &second), sinl(x), 4)
+MATH(sincos_cosine, (sincos(x, &second), second), cosl(x), 4)
+MATH(sinh, sinh(x), sinhl(x), 4)
+MATH(sinpi, sinpi(x), sinPi(x), 4)
+MATH(sqrt, sqrt(x), sqrtl(x), 0.501)
+MATH(tan, tan(x), tanl(x), 5)
+MATH(tanh, tanh(x), tanhl(x), 5)
+MATH(tanpi, cospi(x) != 0 ? tanpi(x) : 0, cosPi(x) != 0 ? sinPi(x) / cosPi(x) : 0, 6)
+MATH(tgamma, tgamma(x), tgammal(x), 16)
+MATH(trunc, trunc(x), truncl(x), 0)
+// clang-format on

@@ -2,10 +2,12 @@
 
 #include "compiler/helper/host/frame.h"
 #include "compiler/helper/host/link.h"
+#include "compiler/helper/host/services.h"
 #include "compiler/helper/host/work_group.h"
 #include "compiler/helper/reject.h"
 #include "compiler/helper/simd/vectorize.h"
 
+#include <llvm/ADT/StringSet.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
@@ -18,6 +20,10 @@ using namespace llvm;
 
 constexpr const char *triple = "x86_64-unknown-linux-gnu";
 
+/// The least that leaves the vectorizer registers, not memory, to work on.
+constexpr const char *withoutOptimizing =
+    "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce)";
+
 /// Turns the vectorizer's flags back into jumps, and drops the forms of values that nothing uses.
 constexpr const char *afterVectorizing = "early-cse,adce,instcombine<no-verify-fixpoint>,simplifycfg,jump-"
                                          "threading,early-cse,instcombine<no-verify-fixpoint>,"
@@ -29,7 +35,7 @@ constexpr const char *afterLooping =
     "partial;no-runtime;no-peeling>,"
     "early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg,sink";
 
-std::unique_ptr<TargetMachine> createMachine(const HostIsa &isa) {
+std::unique_ptr<TargetMachine> createMachine(const HostIsa &isa, const Options &options) {
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
@@ -39,19 +45,17 @@ std::unique_ptr<TargetMachine> createMachine(const HostIsa &isa) {
     return std::unique_ptr<TargetMachine>(
         TargetRegistry::lookupTarget(triple, error)
             ->createTargetMachine(triple, isa.cpu, isa.maskedElementBytes != 0 ? "+fast-gather" : "", {},
-                                  Reloc::PIC_, CodeModel::Small));
+                                  Reloc::PIC_, CodeModel::Small,
+                                  options.optimize ? CodeGenOptLevel::Default : CodeGenOptLevel::Less));
 }
 
-std::vector<HostVariant> chooseVariants(const backend::KernelInfo &info, bool seesSubGroups,
-                                        const HostOptions &options) {
+std::vector<HostVariant> chooseVariants(const Item &item, const HostIsa &isa, const Options &options) {
+    const backend::KernelInfo &info = item.info;
     const uint32_t required = info.requiredSubGroupSize;
-    if (required != 0 && required != options.isa.wideLanes && required != options.isa.narrowLanes)
-        reject("kernel {} requires sub-groups of {}; the device has {} and {}", quote(info.name), required,
-               options.isa.narrowLanes, options.isa.wideLanes);
     if (options.oneLane && required == 0)
         return {{.lanes = 1}};
-    const uint32_t wide = required != 0 ? required : options.isa.wideLanes;
-    const uint32_t narrow = required != 0 || seesSubGroups ? wide : options.isa.narrowLanes;
+    const uint32_t wide = required != 0 ? required : isa.wideLanes;
+    const uint32_t narrow = required != 0 || seesSubGroups(*item.function) ? wide : isa.narrowLanes;
     const HostVariant rows{.lanes = wide};
     const HostVariant general{.lanes = narrow, .wholeRows = false};
     if (const uint32_t x = info.requiredGroupSize[0]; x != 0)
@@ -101,42 +105,74 @@ SmallString<0> emitObject(Module &module, TargetMachine &machine) {
     return object;
 }
 
+/// Says where the image's own variables lie, and which of its relocations are for those of other programs.
+void describeVariables(const Program &program, bool linking, const StringMap<uint64_t> &offsets,
+                       HostImage &image) {
+    StringMap<const Variable *> elsewhere;
+    for (const Variable &variable : program.variables) {
+        if (linking) {
+            elsewhere[variable.symbol] = &variable;
+            continue;
+        }
+        image.variables[variable.key] = offsets.at(variable.symbol);
+        for (const size_t entry : variable.entries)
+            image.program.symbols[entry].address = offsets.at(variable.symbol);
+    }
+    StringSet<> imports;
+    for (const backend::Import &import : image.program.imports)
+        if (import.required)
+            imports.insert(import.name);
+    for (HostRelocation &relocation : image.relocations) {
+        if (const Variable *variable = elsewhere.lookup(relocation.name))
+            relocation = {relocation.offset, relocation.addend, HostRelocation::Target::Variable,
+                          variable->key, variable->part};
+        else if (imports.contains(relocation.name))
+            relocation.target = HostRelocation::Target::Import;
+    }
+}
+
 } // namespace
 
-HostImage compileForHost(Module &module, const HostOptions &options) {
-    const auto machine = createMachine(options.isa);
-    module.setTargetTriple(triple);
-    module.setDataLayout(machine->createDataLayout());
-    module.setModuleInlineAsm("");
+HostImage compileForHost(const Request &request, const HostIsa &isa, const std::string &translator,
+                         bool printIr) {
+    const auto machine = createMachine(isa, request.options);
     const Passes passes(*machine);
+    LLVMContext context;
+    Program program = combine(request, translator, machine->createDataLayout(), context);
+    Module &module = *program.module;
+    module.setTargetTriple(triple);
+    lower(program, passes);
 
     std::vector<Item> items;
-    for (const Kernel &kernel : lower(module, passes))
+    for (const Kernel &kernel : program.kernels)
         items.push_back(makeItem(kernel));
-    passes.run(module, "default<O2>");
+    passes.run(module, request.options.optimize ? "default<O2>" : withoutOptimizing);
 
-    HostImage image;
+    HostImage image{.program = std::move(program.info)};
     std::vector<std::string> entryNames;
-    for (Item &item : items) {
+    for (const auto [position, item] : enumerate(items)) {
         removeScalarHints(*item.function);
-        const bool seesSubGroups = !parameterFor(*item.function, Primitive::SubGroupSize)->use_empty();
-        std::vector<HostVariant> variants = chooseVariants(item.info, seesSubGroups, options);
+        std::vector<HostVariant> &variants =
+            image.variants.emplace_back(chooseVariants(item, isa, request.options));
         for (HostVariant &variant : variants)
             entryNames.emplace_back(
-                compileVariant(*item.function, item.info, variant, options.isa, passes).getName());
+                compileVariant(*item.function, item.info, variant, isa, passes).getName());
         item.function->eraseFromParent();
-        item.info.subGroupSize = variants.front().lanes;
-        image.kernels.push_back({std::move(item.info), std::move(variants)});
+        // Narrower lanes serve only kernels that cannot tell.
+        const uint32_t lanes = variants.front().lanes;
+        item.info.subGroupSize = lanes == 1 ? 1 : std::max(lanes, hostSubGroupSizes.front());
+        image.program.kernels[position] = std::move(item.info);
     }
     passes.run(module, "globaldce");
-    if (options.printIr)
+    if (printIr)
         module.print(errs(), nullptr);
 
     const StringMap<uint64_t> offsets = link(emitObject(module, *machine), image);
     auto name = entryNames.begin();
-    for (HostKernel &kernel : image.kernels)
-        for (HostVariant &variant : kernel.variants)
+    for (std::vector<HostVariant> &variants : image.variants)
+        for (HostVariant &variant : variants)
             variant.entry = offsets.at(*name++);
+    describeVariables(program, request.linking, offsets, image);
     return image;
 }
 

@@ -2,19 +2,12 @@
 
 #include "compiler/host_image.h"
 #include "compiler/host_isa.h"
-
-#include <llvm/IR/Module.h>
+#include "compiler/request.h"
 
 namespace nadir::compiler {
 
-struct HostOptions {
-    const HostIsa &isa;
-    /// Skip the vectorizer: every sub-group is one work-item.
-    bool oneLane;
-    bool printIr;
-};
-
-/// Takes the translator's output, and uses it up.
-HostImage compileForHost(llvm::Module &module, const HostOptions &options);
+/// `translator` is the path of that program. `printIr` writes the final LLVM IR to standard error.
+HostImage compileForHost(const Request &request, const HostIsa &isa, const std::string &translator,
+                         bool printIr);
 
 } // namespace nadir::compiler

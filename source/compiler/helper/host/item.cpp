@@ -1,5 +1,7 @@
 #include "compiler/helper/host/item.h"
 
+#include "compiler/helper/host/services.h"
+#include "compiler/helper/lowering/attributes.h"
 #include "compiler/helper/reject.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -17,23 +19,15 @@ using backend::Parameter;
 /// What `operator new` gives the argument block.
 constexpr uint64_t argumentBlockAlignment = 16;
 
-uint32_t metadataNumber(const Function &kernel, StringRef name, unsigned index) {
-    const MDNode *node = kernel.getMetadata(name);
-    if (node == nullptr || index >= node->getNumOperands())
-        return 0;
-    const auto *number = mdconst::dyn_extract<ConstantInt>(node->getOperand(index));
-    return number != nullptr ? static_cast<uint32_t>(number->getLimitedValue(UINT32_MAX)) : 0;
-}
-
-void readRequirements(const Function &kernel, backend::KernelInfo &info) {
-    auto &[x, y, z] = info.requiredGroupSize;
-    for (unsigned dimension = 0; dimension < 3; ++dimension)
-        info.requiredGroupSize[dimension] = metadataNumber(kernel, "reqd_work_group_size", dimension);
+void checkRequirements(const backend::KernelInfo &info) {
+    const auto &[x, y, z] = info.requiredGroupSize;
     const uint64_t items = SaturatingMultiply<uint64_t>(uint64_t{x} * y, z);
     if (info.requiredGroupSize != backend::Extent{} && (items == 0 || items > hostMaxGroupSize))
         reject("kernel {} requires a group of {} x {} x {}; a group has from 1 to {} work-items",
                quote(info.name), x, y, z, hostMaxGroupSize);
-    info.requiredSubGroupSize = metadataNumber(kernel, "intel_reqd_sub_group_size", 0);
+    if (info.requiredSubGroupSize != 0 && !is_contained(hostSubGroupSizes, info.requiredSubGroupSize))
+        reject("kernel {} requires sub-groups of {}; the device has {}, {} and {}", quote(info.name),
+               info.requiredSubGroupSize, hostSubGroupSizes[0], hostSubGroupSizes[1], hostSubGroupSizes[2]);
 }
 
 void layOutArguments(const Function &kernel, backend::KernelInfo &info) {
@@ -62,7 +56,8 @@ void layOutArguments(const Function &kernel, backend::KernelInfo &info) {
 Function &declareItem(Function &kernel) {
     LLVMContext &context = kernel.getContext();
     SmallVector<Type *> types(FrameParameter, Type::getInt32Ty(context));
-    types.append({PointerType::get(context, PrivateSpace), PointerType::get(context, LocalSpace)});
+    types.append({PointerType::get(context, PrivateSpace), PointerType::get(context, LocalSpace),
+                  PointerType::get(context, PrivateSpace)});
     append_range(types, kernel.getFunctionType()->params());
     Function &item = *Function::Create(FunctionType::get(Type::getInt32Ty(context), types, false),
                                        GlobalValue::ExternalLinkage, "item", kernel.getParent());
@@ -76,7 +71,7 @@ Function &declareItem(Function &kernel) {
         limit(parameterFor(item, Primitive::LocalId, dimension), 0, hostMaxGroupSize - 1);
         limit(parameterFor(item, Primitive::GroupSize, dimension), 1, hostMaxGroupSize);
     }
-    limit(item.getArg(LaneParameter), 0, hostMaxGroupSize - 1);
+    limit(item.getArg(LaneParameter), 0, hostSubGroupSizes.back() - 1);
     limit(item.getArg(FirstItemParameter), 0, hostMaxGroupSize - 1);
     for (unsigned index = 0; index < KernelParameters; ++index)
         item.addParamAttr(index, Attribute::NoUndef);
@@ -142,7 +137,8 @@ void placeLocalVariables(IRBuilder<> &b, Function &item, backend::KernelInfo &in
 Item makeItem(const Kernel &kernel) {
     Function &original = *kernel.function;
     backend::KernelInfo info{.name = kernel.name};
-    readRequirements(original, info);
+    readAttributes(original, info);
+    checkRequirements(info);
     layOutArguments(original, info);
 
     Function &item = declareItem(original);
@@ -154,9 +150,7 @@ Item makeItem(const Kernel &kernel) {
     placeLocalVariables(b, item, info);
     original.eraseFromParent();
 
-    for (CallInst *call : instructionsOf<CallInst>(item))
-        if (const auto primitive = primitiveOf(*call); primitive && primitive != Primitive::Barrier)
-            replaceInstruction(*call, parameterFor(item, *primitive));
+    providePrimitives(item);
     for (unsigned dimension = 0; dimension < 3; ++dimension)
         if (const uint32_t size = info.requiredGroupSize[dimension]; size != 0)
             parameterFor(item, Primitive::GroupSize, dimension)->replaceAllUsesWith(b.getInt32(size));
@@ -191,8 +185,10 @@ Function &assignLanes(Function &item, unsigned lanes, bool wholeRows) {
         copy.getEntryBlock().splitBasicBlock(copy.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
     IRBuilder<> b(copy.getEntryBlock().getTerminator());
     parameterFor(copy, Primitive::SubGroupSize)->replaceAllUsesWith(b.getInt32(lanes));
-    if (lanes == 1)
+    if (lanes == 1) {
+        removeCollectives(copy);
         return copy;
+    }
 
     Value *lane = copy.getArg(LaneParameter);
     if (wholeRows) {

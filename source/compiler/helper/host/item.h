@@ -6,18 +6,19 @@
 
 namespace nadir::compiler {
 
-/// The parameters: first an i32 for each Primitive but the barrier, in their order; then these; then the
+/// The parameters: first an i32 for each Primitive before the barrier, in their order; then these; then the
 /// kernel's own. A structure comes as a pointer into the argument block. The function returns an i32: 0 when
 /// the work-items have finished, or the number of the barrier at which they wait.
 enum ItemParameter : uint8_t {
-    /// i32. The only parameter that differs within a sub-group.
-    LaneParameter = static_cast<unsigned>(Primitive::Barrier),
-    /// i32. The linear local id of lane 0.
-    FirstItemParameter,
+    /// The only parameter that differs within a sub-group.
+    LaneParameter = static_cast<unsigned>(Primitive::Lane),
+    FirstItemParameter = static_cast<unsigned>(Primitive::FirstItem),
     /// i32. The barrier to continue from, or 0 for the start.
     ResumeParameter,
     FrameParameter,
     LocalMemoryParameter,
+    /// The HostLaunch.
+    LaunchParameter,
     KernelParameters,
 };
 

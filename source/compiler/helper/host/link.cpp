@@ -67,14 +67,22 @@ private:
                                                      section.isBSS() ? "" : cantFail(section.getContents()));
     }
 
-    /// The C library may be anywhere in the address space, too far for a call to reach.
+    static bool isUndefined(const SymbolRef &symbol) {
+        return (cantFail(symbol.getFlags()) & SymbolRef::SF_Undefined) != 0;
+    }
+
+    /// What the code needs from outside may be anywhere in the address space, too far for it to reach.
     void placeStubs() {
-        for (const SymbolRef &symbol : object_.symbols()) {
-            const StringRef name = cantFail(symbol.getName());
-            if ((cantFail(symbol.getFlags()) & SymbolRef::SF_Undefined) == 0 || name.empty())
-                continue;
-            stubs_[name] = append(stubCode.size(), Align(stubCode.size()), stubCode);
-            image_.relocations.push_back({stubs_[name] + stubAddressOffset, name.str()});
+        for (const object::SectionRef &relocations : object_.sections()) {
+            for (const object::RelocationRef &relocation : relocations.relocations()) {
+                const StringRef name = cantFail(relocation.getSymbol()->getName());
+                if (relocation.getType() == ELF::R_X86_64_64 || !isUndefined(*relocation.getSymbol()) ||
+                    stubs_.contains(name))
+                    continue;
+                stubs_[name] = append(stubCode.size(), Align(stubCode.size()), stubCode);
+                image_.relocations.push_back(
+                    {stubs_[name] + stubAddressOffset, 0, HostRelocation::Target::Function, name.str()});
+            }
         }
     }
 
@@ -89,8 +97,12 @@ private:
             offsetOf(*relocation.getSymbol()) + static_cast<uint64_t>(cantFail(relocation.getAddend()));
         switch (relocation.getType()) {
         case ELF::R_X86_64_64:
-            support::endian::write64le(&image_.contents[place], target);
-            image_.relocations.push_back({place, ""});
+            if (const SymbolRef symbol = *relocation.getSymbol(); isUndefined(symbol))
+                image_.relocations.push_back({place, target - offsetOf(symbol),
+                                              HostRelocation::Target::Function,
+                                              cantFail(symbol.getName()).str()});
+            else
+                image_.relocations.push_back({place, target});
             return;
         case ELF::R_X86_64_GOTPCREL:
         case ELF::R_X86_64_GOTPCRELX:

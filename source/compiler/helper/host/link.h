@@ -7,7 +7,7 @@
 namespace nadir::compiler {
 
 /// Lays an x86-64 ELF object out in `image`, so that the driver need only copy it and add addresses.
-/// Returns the offset of each global symbol.
+/// Every symbol that it does not define is taken for a function. Returns the offset of each global symbol.
 llvm::StringMap<uint64_t> link(llvm::StringRef object, HostImage &image);
 
 } // namespace nadir::compiler

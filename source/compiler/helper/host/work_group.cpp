@@ -96,9 +96,12 @@ private:
                               : load(b_.getInt32Ty(), launch, offsetof(HostLaunch, groupSize) + offset);
             argument(Primitive::GroupCount, dimension) =
                 load(b_.getInt32Ty(), launch, offsetof(HostLaunch, groupCount) + offset);
+            argument(Primitive::GlobalOffset, dimension) =
+                load(b_.getInt32Ty(), launch, offsetof(HostLaunch, globalOffset) + offset);
         }
         argument(Primitive::GroupId, 1) = entry_.getArg(GroupY);
         argument(Primitive::GroupId, 2) = entry_.getArg(GroupZ);
+        arguments_[LaunchParameter] = launch;
         arguments_[FrameParameter] = entry_.getArg(Frames);
         arguments_[LocalMemoryParameter] = entry_.getArg(LocalMemory);
 

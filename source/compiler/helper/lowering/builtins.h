@@ -26,6 +26,26 @@ llvm::Value *lowerSynchronization(const Builtin &builtin);
 llvm::Value *lowerConversion(const Builtin &builtin);
 llvm::Value *lowerRelational(const Builtin &builtin);
 llvm::Value *lowerVectorData(const Builtin &builtin);
+llvm::Value *lowerGroupOperation(const Builtin &builtin);
+llvm::Value *lowerSubGroupOperation(const Builtin &builtin);
+llvm::Value *lowerMemory(const Builtin &builtin);
+llvm::Value *lowerInteger(const Builtin &builtin);
+llvm::Value *lowerOutput(const Builtin &builtin);
+
+/// Another lane's value, which may be a vector. The lane's number wraps around.
+llvm::Value *shuffleLanes(llvm::IRBuilder<> &builder, llvm::Value *value, llvm::Value *lane);
+
+/// Applies `operation` to each element of a value, taken as an integer of 8, 16, 32 or 64 bits.
+llvm::Value *onBitsOfElements(llvm::IRBuilder<> &builder, llvm::Value *value,
+                              llvm::function_ref<llvm::Value *(llvm::Value *)> operation);
+
+llvm::AllocaInst *newPrivateVariable(llvm::IRBuilder<> &builder, llvm::Type *type);
+
+// These emit control flow. The builder must be before an instruction, and is there again afterwards.
+/// Only the first work-item of the group runs `body`.
+void inFirstItem(llvm::IRBuilder<> &builder, llvm::function_ref<void()> body);
+void forEach(llvm::IRBuilder<> &builder, llvm::Value *first, llvm::Value *end, llvm::Value *step,
+             llvm::function_ref<void(llvm::Value *)> body);
 
 /// SPIR-V's FPRoundingMode.
 enum class Rounding : uint8_t { NearestEven, TowardZero, Up, Down };

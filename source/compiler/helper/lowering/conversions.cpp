@@ -1,4 +1,5 @@
-// Conversions that saturate or name a rounding mode. The translator makes the plain ones LLVM's casts.
+// Conversions that saturate, name a rounding mode, or are of bfloat16. The translator makes the plain ones
+// LLVM's casts.
 
 #include "compiler/helper/lowering/builtins.h"
 
@@ -67,6 +68,23 @@ Value *integerToInteger(IRBuilder<> &b, Value *value, Type *type, bool fromSigne
     return b.CreateIntCast(value, type, fromSigned);
 }
 
+/// A bfloat16 is the upper half of a float.
+Value *floatToBfloat(IRBuilder<> &b, Value *value, Type *type) {
+    Type *words = type->getWithNewBitWidth(32);
+    Value *bits = b.CreateBitCast(value, words);
+    Value *upper = b.CreateLShr(bits, 16);
+    Value *nearestEven =
+        b.CreateAdd(b.CreateAdd(bits, ConstantInt::get(words, 0x7fff)), b.CreateAnd(upper, 1));
+    Value *quiet = b.CreateOr(upper, 0x40);
+    return b.CreateTrunc(b.CreateSelect(b.CreateFCmpUNO(value, value), quiet, b.CreateLShr(nearestEven, 16)),
+                         type);
+}
+
+Value *bfloatToFloat(IRBuilder<> &b, Value *value, Type *type) {
+    return b.CreateBitCast(b.CreateShl(b.CreateZExt(value, value->getType()->getWithNewBitWidth(32)), 16),
+                           type);
+}
+
 std::optional<Rounding> roundingIn(StringRef suffixes) {
     constexpr std::array names{"_rte", "_rtz", "_rtp", "_rtn"};
     for (size_t mode = 0; mode < names.size(); ++mode)
@@ -96,6 +114,10 @@ Value *lowerConversion(const Builtin &builtin) {
     if (operation == "ConvertSToF" || operation == "ConvertUToF")
         return integerToFloat(b, builtin.argument(0), builtin.type(), operation == "ConvertSToF",
                               rounding.value_or(Rounding::NearestEven));
+    if (operation == "ConvertFToBF16INTEL")
+        return floatToBfloat(b, builtin.argument(0), builtin.type());
+    if (operation == "ConvertBF16ToFINTEL")
+        return bfloatToFloat(b, builtin.argument(0), builtin.type());
     if (operation == "FConvert")
         return convertFloat(b, builtin.argument(0), builtin.type(), rounding.value_or(Rounding::NearestEven));
     if (const bool isSigned = operation == "SConvert"; isSigned || operation == "UConvert")

@@ -58,12 +58,15 @@ float nadir_tgamma_f32(float x) { return nadir_tgamma_f64(x); }
     T nadir_distance_##S(V p, V q) { return distance(p, q); }      \
     UNARY(V, S, normalize, normalize)
 
+// libclc's ldexp makes a number of a NaN, and its first root of the least normal number is 0.
 #define FLOATING(T, S)                                                            \
     UNARY(T, S, sqrt, SQRT) UNARY(T, S, rsqrt, RSQRT)                             \
     UNARY(T, S, recip, RECIP) BINARY(T, S, divide, DIVIDE)                        \
     BINARY(T, S, fmax_common, fmax) BINARY(T, S, fmin_common, fmin)               \
     TERNARY(T, S, fclamp, clamp)                                                  \
-    WITH(T, S, ldexp, int) WITH(T, S, pown, int) WITH(T, S, rootn, int)           \
+    WITH(T, S, pown, int)                                                         \
+    T nadir_ldexp_##S(T x, int n) { return isfinite(x) ? ldexp(x, n) : x; }       \
+    T nadir_rootn_##S(T x, int n) { return n == 1 ? x : rootn(x, n); }            \
     WITH(T, S, fract, T *) WITH(T, S, modf, T *) WITH(T, S, sincos, T *)          \
     WITH(T, S, frexp, int *) WITH(T, S, lgamma_r, int *)                          \
     T nadir_remquo_##S(T x, T y, int *quotient) { return remquo(x, y, quotient); } \
@@ -76,6 +79,24 @@ FLOATING(float, f32)
 FLOATING(double, f64)
 float nadir_nan_i32(uint code) { return nan(code); }
 double nadir_nan_i64(ulong code) { return nan(code); }
+
+// Halves come and go as floats, and use the functions for float. For these few that would be wrong.
+float nadir_nan_i16(ushort code) { return NAN; }
+double nadir_fma_f16(float x, float y, float z) { return (double)x * y + z; }
+float nadir_fract_f16(float x, float *whole) {
+    float part = fract(x, whole);
+    return part > 0x1.ffcp-1f ? 0x1.ffcp-1f : part;
+}
+float nadir_nextafter_f16(float x, float y) {
+    if (isnan(x) || isnan(y) || x == y)
+        return x == y ? y : x + y;
+    if (x == 0)
+        return copysign(0x1p-24f, y);
+    float from = fmin(fabs(x), 0x1p16f);
+    bool grows = (x < y) == (x > 0);
+    float step = ldexp(1.0f, max(ilogb(grows ? from : 0.9999f * from), -14) - 10);
+    return copysign(grows ? from + step : from - step, x);
+}
 
 #define MAD_HI(x, y, z) (mul_hi(x, y) + (z))
 

@@ -70,10 +70,13 @@ Library::Library(Module &module)
 }
 
 const Function *Library::find(StringRef operation, Type *type) const {
-    const bool isFloat = type->isFPOrFPVectorTy();
-    const unsigned bits = std::max(type->getScalarSizeInBits(), isFloat ? 32U : 0U);
-    return library_->getFunction(text("nadir_{}_{}{}{}", operation.str(), isFloat ? 'f' : 'i', bits,
-                                      type->isVectorTy() ? text("x{}", elementCount(type)) : ""));
+    const auto withBits = [&](unsigned bits) {
+        return library_->getFunction(text("nadir_{}_{}{}{}", operation.str(),
+                                          type->isFPOrFPVectorTy() ? 'f' : 'i', bits,
+                                          type->isVectorTy() ? text("x{}", elementCount(type)) : ""));
+    };
+    const Function *exact = withBits(type->getScalarSizeInBits());
+    return exact == nullptr && type->getScalarType()->isHalfTy() ? withBits(32) : exact;
 }
 
 Value *Library::call(IRBuilder<> &builder, const Function &function, ArrayRef<Value *> arguments,
@@ -100,8 +103,7 @@ Value *Library::lower(const Builtin &builtin) {
     if (const Function *geometric = firstType->isVectorTy() ? find(operation, firstType) : nullptr)
         return call(b, *geometric, arguments, builtin.type());
     const Function *function = find(operation, firstType->getScalarType());
-    // A step of single precision is not one of half.
-    if (function == nullptr || (operation == "nextafter" && firstType->getScalarType()->isHalfTy()))
+    if (function == nullptr)
         return nullptr;
 
     return buildElements(b, builtin.type(), [&](unsigned index) {
@@ -116,8 +118,7 @@ Value *Library::lower(const Builtin &builtin) {
         const bool isInteger = operation == "frexp" || operation == "lgamma_r" || operation == "remquo";
         Type *storedType = isInteger ? b.getInt32Ty() : resultType;
         Type *libraryType = isInteger ? storedType : function->getReturnType();
-        BasicBlock &entry = builtin.call.getFunction()->getEntryBlock();
-        elements.back() = IRBuilder<>(&entry, entry.begin()).CreateAlloca(libraryType);
+        elements.back() = newPrivateVariable(b, libraryType);
         Value *result = call(b, *function, elements, resultType);
         b.CreateStore(narrowTo(b, b.CreateLoad(libraryType, elements.back()), storedType),
                       b.CreateConstGEP1_32(storedType, arguments.back(), index));

@@ -1,50 +1,16 @@
 #include "compiler/helper/lowering/builtins.h"
+#include "compiler/helper/lowering/inlining.h"
 #include "compiler/helper/lowering/library.h"
 #include "compiler/helper/reject.h"
 
 #include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Verifier.h>
 
 namespace nadir::compiler {
 namespace {
 
 using namespace llvm;
-
-/// Leaves the kernels as the module's only roots, and marks everything for inlining.
-std::vector<Kernel> isolateKernels(Module &module) {
-    std::vector<Kernel> kernels;
-    for (Function &function : module) {
-        if (function.isDeclaration())
-            continue;
-        const bool isKernel = function.getCallingConv() == CallingConv::SPIR_KERNEL;
-        if (isKernel)
-            kernels.push_back({function.getName().str(), &function});
-        function.setName("function");
-        function.setComdat(nullptr);
-        function.setLinkage(isKernel ? GlobalValue::ExternalLinkage : GlobalValue::InternalLinkage);
-        function.removeFnAttr(Attribute::OptimizeNone);
-        function.removeFnAttr(Attribute::NoInline);
-        function.addFnAttr(Attribute::AlwaysInline);
-        // LLVM would take `restrict` to mean that no other work-item writes there during a barrier.
-        for (Argument &argument : function.args())
-            argument.removeAttr(Attribute::NoAlias);
-        for (CallInst *call : instructionsOf<CallInst>(function)) {
-            call->removeFnAttr(Attribute::OptimizeNone);
-            call->removeFnAttr(Attribute::NoInline);
-        }
-    }
-    for (GlobalVariable &variable : make_early_inc_range(module.globals())) {
-        if (variable.hasAppendingLinkage()) {
-            variable.eraseFromParent(); // llvm.used and the like.
-        } else if (!variable.isDeclaration()) {
-            variable.setName("variable");
-            variable.setComdat(nullptr);
-            variable.setSection("");
-            variable.setLinkage(GlobalValue::InternalLinkage);
-        }
-    }
-    return kernels;
-}
 
 /// "_Z15__spirv_ocl_expf" gives "ocl_exp". Empty for a name of another form.
 StringRef builtinName(StringRef symbol) {
@@ -53,29 +19,39 @@ StringRef builtinName(StringRef symbol) {
     return symbol.consume_front("__spirv_") ? symbol : "";
 }
 
+/// "llvm.sin.f32" gives "ocl_sin", for the intrinsics that LLVM would leave to a C library. Empty for others.
+std::string libraryName(const Function &intrinsic) {
+    const StringRef name = intrinsic.getName().split('.').second.split('.').first;
+    const bool inLibrary = is_contained({"acos", "asin", "atan", "cos", "cosh", "exp", "exp10", "exp2", "log",
+                                         "log10", "log2", "pow", "sin", "sinh", "tan", "tanh"},
+                                        name);
+    return inLibrary ? "ocl_" + name.str() : "";
+}
+
 void lowerCall(CallInst &call, const std::string &kernel, Library &library) {
     const Function *callee = call.getCalledFunction();
-    if (callee == nullptr)
-        reject("kernel {} calls through a function pointer, which is not supported", quote(kernel));
     if (!callee->isDeclaration())
         reject("kernel {} is recursive, which SPIR-V for Level Zero does not allow", quote(kernel));
-    if (callee->isIntrinsic())
+    const bool isIntrinsic = callee->isIntrinsic();
+    const std::string name = isIntrinsic ? libraryName(*callee) : builtinName(callee->getName()).str();
+    if ((isIntrinsic && name.empty()) || primitiveOf(call))
         return;
 
     IRBuilder<> builder(&call);
-    const Builtin builtin{call, builtinName(callee->getName()), builder};
+    const Builtin builtin{call, name, builder};
     if (builtin.name.empty())
         reject("kernel {} calls {}, which the module does not define", quote(kernel),
                quote(demangle(callee->getName())));
     Value *result = nullptr;
     for (const auto family :
-         {lowerWorkItemQuery, lowerSynchronization, lowerConversion, lowerRelational, lowerVectorData})
+         {lowerSubGroupOperation, lowerWorkItemQuery, lowerSynchronization, lowerConversion, lowerRelational,
+          lowerVectorData, lowerGroupOperation, lowerMemory, lowerInteger, lowerOutput})
         result = result != nullptr ? result : family(builtin);
     result = result != nullptr ? result : library.lower(builtin);
     if (result == nullptr) {
         const bool extended = builtin.name.starts_with("ocl_");
         reject("kernel {} uses {}{}, which is not supported", quote(kernel), extended ? "OpenCL.std " : "Op",
-               builtin.name.drop_front(extended ? 4 : 0).str());
+               builtin.name.split("_R").first.drop_front(extended ? 4 : 0).str());
     }
     if (!call.getType()->isVoidTy() && result->getType() != call.getType())
         reject("kernel {} uses {} with a wrong type", quote(kernel), quote(builtin.name));
@@ -110,29 +86,34 @@ void makeDivisionsSafe(Function &function) {
             makeDivisionSafe(*operation);
 }
 
+/// Hints for other compilers, and the events of copies, which are over when they start.
+void removeBookkeeping(Function &function) {
+    for (Instruction *instruction : instructionsOf<Instruction>(function)) {
+        const auto *call = dyn_cast<IntrinsicInst>(instruction);
+        const Intrinsic::ID id = call != nullptr ? call->getIntrinsicID() : Intrinsic::not_intrinsic;
+        if (id == Intrinsic::ptr_annotation || id == Intrinsic::annotation)
+            replaceInstruction(*instruction, call->getArgOperand(0));
+        else if (id == Intrinsic::var_annotation || id == Intrinsic::stacksave ||
+                 id == Intrinsic::stackrestore ||
+                 (isa<LoadInst, StoreInst>(instruction) && getLoadStoreType(instruction)->isTargetExtTy()))
+            replaceInstruction(*instruction, instruction->getType()->isVoidTy()
+                                                 ? nullptr
+                                                 : PoisonValue::get(instruction->getType()));
+    }
+}
+
 } // namespace
 
-Value *Builtin::argument(unsigned index) const {
-    if (index >= call.arg_size())
-        reject("{} has too few operands", quote(name));
-    return call.getArgOperand(index);
-}
-
-std::optional<uint64_t> Builtin::constant(unsigned index) const {
-    const auto *value = dyn_cast<ConstantInt>(argument(index));
-    return value != nullptr ? std::optional(value->getLimitedValue()) : std::nullopt;
-}
-
-std::vector<Kernel> lower(Module &module, const Passes &passes) {
-    const std::vector<Kernel> kernels = isolateKernels(module);
-    for (Function &function : module)
+void lower(const Program &program, const Passes &passes) {
+    Module &module = *program.module;
+    for (Function &function : module) {
+        removeBookkeeping(function);
         makeDivisionsSafe(function);
-    // Scopes and address spaces often become known only once everything is inlined.
-    passes.run(module,
-               "globaldce,function(sroa),always-inline,globaldce,function(sroa,early-cse,simplifycfg,sroa)");
+    }
+    inlineEverything(program, passes);
 
     Library library(module);
-    for (const Kernel &kernel : kernels) {
+    for (const Kernel &kernel : program.kernels) {
         passes.inferAddressSpaces(*kernel.function, GenericSpace);
         for (CallInst *call : instructionsOf<CallInst>(*kernel.function))
             lowerCall(*call, kernel.name, library);
@@ -143,9 +124,8 @@ std::vector<Kernel> lower(Module &module, const Passes &passes) {
     passes.run(module, "always-inline,globaldce");
 
     for (const GlobalVariable &variable : module.globals())
-        if (variable.isDeclaration())
-            reject("the module uses the variable {}, which it does not define", quote(variable.getName()));
-    return kernels;
+        if (const StringRef name = builtinName(variable.getName()); !name.empty())
+            reject("the module uses {}, which is not supported", quote(name));
 }
 
 } // namespace nadir::compiler

@@ -1,4 +1,4 @@
-// Barriers, fences and atomics.
+// Barriers, fences, atomics and the clock.
 
 #include "compiler/helper/lowering/builtins.h"
 
@@ -80,19 +80,38 @@ Value *lowerAtomic(const Builtin &builtin, StringRef operation) {
     return kind != AtomicRMWInst::BAD_BINOP ? modify(kind, builtin.argument(3)) : nullptr;
 }
 
+/// The operands are the scope that waits, and the scope and semantics of the fence.
+Value *lowerBarrier(const Builtin &builtin) {
+    IRBuilder<> &b = builtin.builder;
+    const uint64_t scope = builtin.constant(0).value_or(spv::ScopeWorkgroup);
+    // A sub-group's lanes are in step already, and need only the fence.
+    if (scope > spv::ScopeWorkgroup)
+        return fence(b, builtin.constant(1));
+    if (reachesOtherGroups(builtin.constant(1)))
+        fence(b, builtin.constant(1));
+    if (reachesOtherGroups(scope)) {
+        callPrimitive(b, Primitive::Barrier);
+        inFirstItem(b, [&] { callPrimitive(b, Primitive::AwaitAllGroups); });
+    }
+    return callPrimitive(b, Primitive::Barrier);
+}
+
+Value *readClock(IRBuilder<> &b, Type *type) {
+    return b.CreateBitCast(b.CreateIntrinsic(b.getInt64Ty(), Intrinsic::readcyclecounter, {}), type);
+}
+
 } // namespace
 
 Value *lowerSynchronization(const Builtin &builtin) {
     if (builtin.name == "MemoryBarrier")
         return fence(builtin.builder, builtin.constant(0));
-    if (builtin.name == "ControlBarrier") {
-        // A sub-group's lanes are in step already, and need only the fence.
-        const bool wholeGroup = builtin.constant(0).value_or(spv::ScopeWorkgroup) <= spv::ScopeWorkgroup;
-        Value *result = nullptr;
-        if (!wholeGroup || reachesOtherGroups(builtin.constant(1)))
-            result = fence(builtin.builder, builtin.constant(1));
-        return wholeGroup ? callPrimitive(builtin.builder, Primitive::Barrier) : result;
-    }
+    // All of a split barrier's waiting may be done in its second half.
+    if (builtin.name == "ControlBarrierArriveINTEL")
+        return fence(builtin.builder, builtin.constant(1));
+    if (builtin.name == "ControlBarrier" || builtin.name == "ControlBarrierWaitINTEL")
+        return lowerBarrier(builtin);
+    if (builtin.name.starts_with("ReadClockKHR"))
+        return readClock(builtin.builder, builtin.type());
     StringRef operation = builtin.name;
     return operation.consume_front("Atomic") ? lowerAtomic(builtin, operation) : nullptr;
 }

@@ -1,6 +1,7 @@
 #include "compiler/helper/simd/divergence.h"
 
-#include "compiler/helper/lowering/lowering.h"
+#include "compiler/helper/lowering/primitives.h"
+#include "compiler/helper/simd/collectives.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -114,6 +115,9 @@ Shape Divergence::findShape(const Instruction &instruction) const {
             shape = shape.meet(shapeOf(incoming));
         return shape;
     }
+    if (isCollective(primitiveOf(instruction)))
+        return shapeOfCollective(
+            cast<CallInst>(instruction), [this](const Value *value) { return shapeOf(value); }, lanes_);
     // The same store or copy by every lane is as good as one; the same increment is not.
     const bool repeatable = !instruction.mayHaveSideEffects() ||
                             isa<LoadInst, StoreInst, FenceInst, MemIntrinsic>(instruction) ||

@@ -20,7 +20,8 @@ inline constexpr const char *vectorizablePipeline = "lower-switch,fix-irreducibl
 /// A new function of the same type that does what `scalar` does for every value of its parameter `lane`,
 /// from 0 to `target.lanes` - 1, in step. It ignores that parameter itself.
 ///
-/// `scalar` has no allocas, and returns nothing but 0. Of the primitives it calls only the barrier.
+/// `scalar` has no allocas, and returns nothing but 0. Of the primitives it calls only the barrier and
+/// the collectives.
 llvm::Function &vectorize(llvm::Function &scalar, const llvm::Argument &lane, const SimdTarget &target);
 
 /// Carries masks between blocks as vectors of i32. Without mask registers, LLVM would pack each into bytes

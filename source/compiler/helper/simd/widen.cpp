@@ -1,5 +1,8 @@
 #include "compiler/helper/simd/widen.h"
 
+#include "compiler/helper/lowering/primitives.h"
+#include "compiler/helper/simd/collectives.h"
+
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/InstVisitor.h>
 
@@ -235,6 +238,10 @@ void emitLinear(Lanes &lanes, Instruction &instruction, Lanes::Form &form) {
 } // namespace
 
 void emitInstruction(Lanes &lanes, Instruction &instruction) {
+    if (isCollective(primitiveOf(instruction))) {
+        emitCollective(lanes, cast<CallInst>(instruction));
+        return;
+    }
     const Shape shape = lanes.shape(&instruction);
     Lanes::Form &form = lanes.form(&instruction);
     if (shape.isUniform())

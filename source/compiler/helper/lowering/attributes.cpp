@@ -1,0 +1,51 @@
+#include "compiler/helper/lowering/attributes.h"
+
+#include "base/text.h"
+
+#include <llvm/IR/Constants.h>
+#include <llvm/IR/Metadata.h>
+
+namespace nadir::compiler {
+namespace {
+
+using namespace llvm;
+
+uint32_t numberIn(const MDNode *node, unsigned index) {
+    if (node == nullptr || index >= node->getNumOperands())
+        return 0;
+    const auto *number = mdconst::dyn_extract<ConstantInt>(node->getOperand(index));
+    return number != nullptr ? static_cast<uint32_t>(number->getLimitedValue(UINT32_MAX)) : 0;
+}
+
+/// SPIR-V does not say whether an integer is signed.
+std::string nameOf(const Type *type) {
+    const unsigned bytes = type->getScalarSizeInBits() / 8;
+    constexpr std::array integers{"char", "short", "int", "long"};
+    constexpr std::array reals{"", "half", "float", "double"};
+    const auto *vector = dyn_cast<FixedVectorType>(type);
+    return (type->isFPOrFPVectorTy() ? reals : integers)[Log2_32(std::clamp(bytes, 1U, 8U))] +
+           (vector != nullptr ? std::to_string(vector->getNumElements()) : "");
+}
+
+} // namespace
+
+void readAttributes(const Function &kernel, backend::KernelInfo &info) {
+    for (unsigned dimension = 0; dimension < 3; ++dimension)
+        info.requiredGroupSize[dimension] = numberIn(kernel.getMetadata("reqd_work_group_size"), dimension);
+    info.requiredSubGroupSize = numberIn(kernel.getMetadata("intel_reqd_sub_group_size"), 0);
+
+    std::string attributes;
+    for (const char *name : {"reqd_work_group_size", "work_group_size_hint"})
+        if (const MDNode *size = kernel.getMetadata(name))
+            attributes +=
+                text("{}({},{},{}) ", name, numberIn(size, 0), numberIn(size, 1), numberIn(size, 2));
+    if (const MDNode *hint = kernel.getMetadata("vec_type_hint");
+        hint != nullptr && hint->getNumOperands() != 0)
+        if (const auto *example = mdconst::dyn_extract<Constant>(hint->getOperand(0)))
+            attributes += text("vec_type_hint({}) ", nameOf(example->getType()));
+    if (info.requiredSubGroupSize != 0)
+        attributes += text("intel_reqd_sub_group_size({})", info.requiredSubGroupSize);
+    info.attributes = trim(attributes);
+}
+
+} // namespace nadir::compiler

@@ -1,0 +1,75 @@
+// What each device provides in its own way. Lowered kernels call nothing but these and LLVM's intrinsics.
+#pragma once
+
+#include <llvm/IR/IRBuilder.h>
+
+#include <optional>
+
+namespace nadir::compiler {
+
+enum class Primitive : uint8_t {
+    // Where the work-item is. Each returns an i32. There is one of these five for each of x, y and z.
+    LocalId,
+    GroupId = LocalId + 3,
+    GroupSize = GroupId + 3,
+    GroupCount = GroupSize + 3,
+    GlobalOffset = GroupCount + 3,
+    /// The lanes of a full sub-group, at most 32. Work-items fill sub-groups in the order of their linear
+    /// ids.
+    SubGroupSize = GlobalOffset + 3,
+    /// The position in the sub-group.
+    Lane,
+    /// The linear local id of lane 0.
+    FirstItem,
+
+    /// Every work-item of the group arrives, and sees the others' writes.
+    Barrier,
+
+    // The active lanes of a sub-group run these together. Values are scalars of 8 to 64 bits.
+    /// (i32 value, i32 lane): that lane's value. LLVM 19 fails on some permutations of other widths.
+    Shuffle,
+    /// (i1): an i32 with a bit for each active lane in which it is true.
+    Ballot,
+    /// (value, Combination, i32 cluster): the values combined within each run of `cluster` lanes, which is a
+    /// constant power of two.
+    Reduce,
+    /// (value, Combination): the values of the lanes before this one, combined.
+    ExclusiveScan,
+
+    /// A pointer to local memory that has eight bytes for each sub-group, and that nothing else uses.
+    GroupSlots,
+    /// (pointer): an i32, the AddressSpace into which a generic pointer points.
+    SpaceOf,
+
+    /// (format, backend::PrintValue array, i64 count): printf's result.
+    Print,
+    /// (backend::FailedAssertion).
+    FailAssertion,
+    /// (message): tells the user of a fault that the kernel has passed over.
+    Complain,
+    /// Called by one work-item of each group. In a cooperative launch, it returns when all have called.
+    AwaitAllGroups,
+};
+
+inline Primitive inDimension(Primitive first, unsigned dimension) {
+    return static_cast<Primitive>(static_cast<unsigned>(first) + dimension);
+}
+
+inline bool isCollective(std::optional<Primitive> primitive) {
+    return primitive >= Primitive::Shuffle && primitive <= Primitive::ExclusiveScan;
+}
+
+llvm::Value *callPrimitive(llvm::IRBuilder<> &builder, Primitive primitive,
+                           llvm::ArrayRef<llvm::Value *> arguments = {});
+std::optional<Primitive> primitiveOf(const llvm::Instruction &instruction);
+
+/// An associative operation. Primitives take it as a constant i32.
+enum class Combination : uint8_t { Add, Mul, SMin, UMin, SMax, UMax, And, Or, Xor, FAdd, FMul, FMin, FMax };
+
+/// Of a call to Reduce or ExclusiveScan.
+Combination combinationOf(const llvm::CallInst &call);
+llvm::Constant *identityOf(Combination combination, llvm::Type *type);
+llvm::Value *combineValues(llvm::IRBuilder<> &builder, Combination combination, llvm::Value *left,
+                           llvm::Value *right);
+
+} // namespace nadir::compiler

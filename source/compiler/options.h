@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace nadir::compiler {
+
+struct Options {
+    /// Skip the vectorizer: every sub-group is one work-item.
+    bool oneLane = false;
+    bool optimize = true;
+
+    /// Takes in build flags, between spaces or commas. Returns a line of warning for each that is ignored.
+    /// Throws MODULE_BUILD_FAILURE for a mistyped one of Nadir's own.
+    std::string read(std::string_view flags);
+};
+
+} // namespace nadir::compiler

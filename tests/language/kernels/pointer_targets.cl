@@ -1,0 +1,1 @@
+int negate(int value) { return -value; }
