@@ -58,7 +58,7 @@ float nadir_tgamma_f32(float x) { return nadir_tgamma_f64(x); }
     T nadir_distance_##S(V p, V q) { return distance(p, q); }      \
     UNARY(V, S, normalize, normalize)
 
-// libclc's ldexp makes a number of a NaN, and its first root of the least normal number is 0.
+// libclc's ldexp makes a number of a NaN, and its first roots flush the least normal numbers.
 #define FLOATING(T, S)                                                            \
     UNARY(T, S, sqrt, SQRT) UNARY(T, S, rsqrt, RSQRT)                             \
     UNARY(T, S, recip, RECIP) BINARY(T, S, divide, DIVIDE)                        \
@@ -66,7 +66,7 @@ float nadir_tgamma_f32(float x) { return nadir_tgamma_f64(x); }
     TERNARY(T, S, fclamp, clamp)                                                  \
     WITH(T, S, pown, int)                                                         \
     T nadir_ldexp_##S(T x, int n) { return isfinite(x) ? ldexp(x, n) : x; }       \
-    T nadir_rootn_##S(T x, int n) { return n == 1 ? x : rootn(x, n); }            \
+    T nadir_rootn_##S(T x, int n) { return n == 1 ? x : n == -1 ? 1 / x : rootn(x, n); } \
     WITH(T, S, fract, T *) WITH(T, S, modf, T *) WITH(T, S, sincos, T *)          \
     WITH(T, S, frexp, int *) WITH(T, S, lgamma_r, int *)                          \
     T nadir_remquo_##S(T x, T y, int *quotient) { return remquo(x, y, quotient); } \

@@ -34,7 +34,9 @@ public:
 
     Leaves load() {
         const auto gather = [&]() -> Leaves {
-            if (!hasMaskedForm() && !(lanes_.maskIsFull() && !isBlock() && !isOnePlace()))
+            // LLVM would expand a gather that the CPU lacks into a branch for each lane.
+            if (!(hasMaskedForm() && elementBytes_ >= 4) &&
+                !(lanes_.maskIsFull() && !isBlock() && !isOnePlace()))
                 return lanes_.inEachLane(instruction_);
             Leaves result;
             for (unsigned i = 0; i < elements_; ++i)

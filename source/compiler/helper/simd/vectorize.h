@@ -8,7 +8,7 @@ namespace nadir::compiler {
 struct SimdTarget {
     /// A power of two, at least 2.
     unsigned lanes;
-    /// The narrowest element that has masked loads, masked stores and gathers; 0 if none has.
+    /// The narrowest element that has masked loads and stores; 0 if none has.
     unsigned maskedElementBytes;
     /// AVX-512: masks cost nothing, and there are scatters.
     bool maskRegisters;
