@@ -12,8 +12,10 @@ add_library(nadir_os STATIC
     linux/memory.cpp
     linux/pmu.cpp
     linux/process.cpp
+    linux/shared_memory.cpp
     linux/sysfs.cpp
     linux/thread.cpp
+    linux/topology.cpp
     linux/udev.cpp)
 target_include_directories(nadir_os PUBLIC "${PROJECT_SOURCE_DIR}")
 target_link_libraries(nadir_os PUBLIC nadir_base Threads::Threads ${CMAKE_DL_LIBS} PRIVATE drm_headers "${NADIR_LIBDRM}" "${NADIR_LIBUDEV}")

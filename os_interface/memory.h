@@ -1,12 +1,26 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <span>
 
 namespace nadir::os {
 
 size_t pageSize();
+
+enum class Access : uint8_t { None, ReadOnly, ReadWrite };
+
+// These take whole pages.
+
+/// Addresses with nothing behind them, at `wish` if that is free. Throws an Error if there are too few.
+std::byte *reserveAddresses(const void *wish, size_t size);
+void releaseAddresses(std::byte *start, size_t size) noexcept;
+/// Replaces whatever is there by zeroed, private pages. Returns false if the system refuses.
+bool renewPages(std::byte *start, size_t size, Access access) noexcept;
+void protectPages(std::byte *start, size_t size, Access access);
+/// Pages that are touched from now on come from this NUMA node, while it has room.
+void preferNode(std::byte *start, size_t size, unsigned node) noexcept;
 
 /// Zeroed, writable, private pages. They take physical memory only once touched.
 class Pages {

@@ -14,7 +14,8 @@ namespace nadir::os {
 void startThread(const char *name, std::span<const unsigned> cpus, std::function<void()> body);
 
 /// Sleeps while `word` holds `expected`, until woken or until the deadline. It may return early.
-void sleepOn(const std::atomic<uint32_t> &word, uint32_t expected, Deadline deadline);
-void wakeAll(const std::atomic<uint32_t> &word);
+/// A `shared` word is in memory that is mapped more than once.
+void sleepOn(const std::atomic<uint32_t> &word, uint32_t expected, Deadline deadline, bool shared);
+void wakeAll(const std::atomic<uint32_t> &word, bool shared);
 
 } // namespace nadir::os

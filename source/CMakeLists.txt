@@ -10,9 +10,11 @@ target_include_directories(nadir_base SYSTEM PRIVATE "${NADIR_XXHASH_INCLUDE}")
 target_link_libraries(nadir_base PUBLIC level_zero_headers fmt::fmt-header-only)
 
 add_library(nadir_backend STATIC
+    backend/command.cpp
     backend/event_state.cpp
     backend/stream.cpp
-    backend/timeline.cpp)
+    backend/timeline.cpp
+    backend/watcher.cpp)
 target_link_libraries(nadir_backend PUBLIC nadir_os)
 
 include(modules.cmake)
@@ -29,6 +31,7 @@ add_library(nadir_devices STATIC
     devices/host/linux/monitor.cpp
     devices/host/linux/power.cpp
     devices/host/linux/temperature.cpp
+    devices/host/partition.cpp
     devices/host/queue.cpp
     devices/host/thread_pool.cpp
     devices/intel/description.cpp
@@ -69,12 +72,23 @@ set(implementations
     core/command_list.cpp
     core/command_queue.cpp
     core/context.cpp
+    core/counter_board.cpp
+    core/counter_event.cpp
     core/device.cpp
     core/device_properties.cpp
     core/driver.cpp
     core/event.cpp
+    core/event_pool.cpp
+    core/event_times.cpp
+    core/external_memory.cpp
+    core/hierarchy.cpp
+    core/ipc_handle.cpp
     core/memory.cpp
     core/platform.cpp
+    core/recording.cpp
+    core/reservations.cpp
+    core/streams.cpp
+    core/virtual_memory.cpp
     sysman/absent_domains.cpp
     sysman/device.cpp
     sysman/driver.cpp

@@ -1,16 +1,52 @@
 #include "os_interface/memory.h"
 
+#include "base/error.h"
 #include "os_interface/linux/descriptor.h"
+#include "os_interface/linux/protection.h"
 
-#include <sys/mman.h>
+#include <linux/mempolicy.h>
+#include <sys/syscall.h>
 
 #include <algorithm>
+#include <array>
 #include <new>
 
 namespace nadir::os {
 
 size_t pageSize() {
     return static_cast<size_t>(sysconf(_SC_PAGESIZE));
+}
+
+std::byte *reserveAddresses(const void *wish, size_t size) {
+    void *start =
+        mmap(const_cast<void *>(wish), size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (start == MAP_FAILED)
+        fail(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "the address space has no free range of {} bytes", size);
+    return static_cast<std::byte *>(start);
+}
+
+void releaseAddresses(std::byte *start, size_t size) noexcept {
+    munmap(start, size);
+}
+
+bool renewPages(std::byte *start, size_t size, Access access) noexcept {
+    const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | (access == Access::None ? MAP_NORESERVE : 0);
+    return mmap(start, size, protectionFor(access), flags, -1, 0) != MAP_FAILED;
+}
+
+void protectPages(std::byte *start, size_t size, Access access) {
+    if (mprotect(start, size, protectionFor(access)) != 0)
+        failSystem(errno, "change", "the access to memory");
+}
+
+void preferNode(std::byte *start, size_t size, unsigned node) noexcept {
+    constexpr unsigned mostNodes = 1024;
+    std::array<uint64_t, mostNodes / 64> mask{};
+    if (node >= mostNodes)
+        return;
+    mask[node / 64] = uint64_t{1} << node % 64;
+    // Where this is refused, a page comes from the node of the thread that first touches it.
+    syscall(SYS_mbind, start, size, MPOL_PREFERRED, mask.data(), mostNodes + 1, 0);
 }
 
 Pages::Pages(size_t size, size_t alignment) {

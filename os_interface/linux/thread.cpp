@@ -61,16 +61,16 @@ void startThread(const char *name, std::span<const unsigned> cpus, std::function
     std::ignore = start.release(); // The thread owns it now.
 }
 
-void sleepOn(const std::atomic<uint32_t> &word, uint32_t expected, Deadline deadline) {
+void sleepOn(const std::atomic<uint32_t> &word, uint32_t expected, Deadline deadline, bool shared) {
     // FUTEX_WAIT_BITSET takes an absolute time on CLOCK_MONOTONIC, which is what steady_clock reads.
     const auto seconds = std::chrono::floor<std::chrono::seconds>(deadline.time_since_epoch());
     const timespec until{seconds.count(), (deadline.time_since_epoch() - seconds).count()};
-    syscall(SYS_futex, &word, FUTEX_WAIT_BITSET_PRIVATE, expected, deadline == never ? nullptr : &until,
-            nullptr, FUTEX_BITSET_MATCH_ANY);
+    syscall(SYS_futex, &word, shared ? FUTEX_WAIT_BITSET : FUTEX_WAIT_BITSET_PRIVATE, expected,
+            deadline == never ? nullptr : &until, nullptr, FUTEX_BITSET_MATCH_ANY);
 }
 
-void wakeAll(const std::atomic<uint32_t> &word) {
-    syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
+void wakeAll(const std::atomic<uint32_t> &word, bool shared) {
+    syscall(SYS_futex, &word, shared ? FUTEX_WAKE : FUTEX_WAKE_PRIVATE, INT_MAX, nullptr, nullptr, 0);
 }
 
 } // namespace nadir::os

@@ -12,8 +12,9 @@ CLASSES = {
     "ze_command_queue_handle_t": ("core::CommandQueue", "core/command_queue.h"),
     "ze_fence_handle_t": ("core::Fence", "core/command_queue.h"),
     "ze_command_list_handle_t": ("core::CommandList", "core/command_list.h"),
-    "ze_event_pool_handle_t": ("core::EventPool", "core/event.h"),
+    "ze_event_pool_handle_t": ("core::EventPool", "core/event_pool.h"),
     "ze_event_handle_t": ("core::Event", "core/event.h"),
+    "ze_physical_mem_handle_t": ("core::PhysicalMemory", "core/physical_memory.h"),
     "ze_module_handle_t": ("core::Module", "core/module.h"),
     "ze_module_build_log_handle_t": ("core::BuildLog", "core/module.h"),
     "ze_kernel_handle_t": ("core::Kernel", "core/kernel.h"),
@@ -49,6 +50,13 @@ CHECK_FORMS = (
 # The headers state these without their exception: an extension in the chain may stand in for the field.
 CONDITIONAL_CHECKS = {"nullptr == desc->pInputModule", "0 == desc->inputSize"}
 
+WAIVED_CHECKS = {
+    # Programs ask this, and other drivers answer.
+    ("zeVirtualMemQueryPageSize", "0 == size"),
+    # The parameter's own description allows it, for host memory.
+    ("zePhysicalMemCreate", "nullptr == hDevice"),
+}
+
 
 def _statement(check: Check) -> str | None:
     if check.condition in CONDITIONAL_CHECKS:
@@ -70,7 +78,7 @@ def _bind(function: Function, parameter: Parameter) -> tuple[str, str]:
     handle = "zes_driver_handle_t" if (function.name[:3], name) == ("zes", "hDriver") else parameter.type
     if handle in CLASSES:
         class_name = CLASSES[handle][0]
-        if parameter.optional:
+        if parameter.optional or (function.name, f"nullptr == {name}") in WAIVED_CHECKS:
             return f"{class_name} *", f'fromOptionalHandle<{class_name}>({name}, "{name}")'
         return f"{class_name} &", f'fromHandle<{class_name}>({name}, "{name}")'
     pointee = parameter.type.removesuffix("*")
@@ -86,7 +94,8 @@ def declaration(function: Function, returns: str) -> str:
 
 def thunk(function: Function, implementation: tuple[str, str] | None) -> str:
     """`implementation` is the namespace and return type of the function's definition, if it has one."""
-    body = [statement for check in function.checks if (statement := _statement(check))]
+    checks = [check for check in function.checks if (function.name, check.condition) not in WAIVED_CHECKS]
+    body = [statement for check in checks if (statement := _statement(check))]
     if implementation is None:
         body.append("failUnimplemented();")
     else:

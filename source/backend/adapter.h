@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/device.h"
+#include "backend/memory.h"
 #include "backend/monitor.h"
 
 #include <optional>
@@ -17,7 +18,13 @@ struct Description {
     ze_float_atomic_ext_properties_t floatAtomics{};
     ze_device_memory_access_properties_t access{};
     std::vector<ze_command_queue_group_properties_t> queueGroups;
-    std::vector<ze_device_memory_properties_t> memories;
+    struct Memory {
+        ze_device_memory_properties_t basic{};
+        ze_device_memory_ext_properties_t extended{};
+    };
+    std::vector<Memory> memories;
+    ze_device_external_memory_properties_t externalMemory{};
+    ze_device_readonly_memory_capability_t readOnlyPages = ZE_DEVICE_READONLY_MEMORY_CAPABILITY_NONE;
     std::vector<ze_device_cache_properties_t> caches;
     std::vector<ze_device_vector_width_properties_ext_t> vectorWidths;
     std::optional<ze_pci_ext_properties_t> pci;
@@ -30,14 +37,17 @@ struct Description {
 };
 
 /// One physical device, or one part of it. Finding it is cheap: its facts wait for description(), contexts,
-/// threads and compilers for openDevice(), and sensors for openMonitor(). Each of the last two, and parts(),
-/// is called until it first succeeds.
+/// threads and compilers for openDevice(), and sensors for openMonitor(). Each of the last two is called
+/// until it first succeeds. Any thread may call anything.
 class Adapter {
 public:
     virtual ~Adapter() = default;
 
     virtual const Description &description() = 0;
+    /// None, or at least two; the same every time.
     virtual std::vector<Adapter *> parts() { return {}; }
+    /// This device with nothing but `kept`, which are some of its parts, or parts of those.
+    virtual Adapter &narrowedTo(std::span<Adapter *const> /*kept*/) { return *this; }
     /// Throws DEVICE_LOST if the device is gone, or takes no more work.
     virtual void checkHealth() {}
 
@@ -57,8 +67,7 @@ public:
     /// The back end owns them, and the list never changes.
     virtual std::vector<Adapter *> adapters() = 0;
 
-    /// Host memory that all of its devices can reach. `alignment` is a power of two, or 0.
-    virtual Memory allocateHost(size_t size, size_t alignment) = 0;
+    virtual MemoryManager &memory() = 0;
 };
 
 } // namespace nadir::backend

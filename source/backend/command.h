@@ -60,14 +60,28 @@ struct CopyEventTimes {
     std::vector<Entry> entries;
 };
 
-using Operation =
-    std::variant<Marker, Copy, CopyRegion, Fill, Launch, ResetEvent, WriteTimestamp, CopyEventTimes>;
+/// A marker whose times start where those of an earlier command of the same queue did.
+struct EndSpan {
+    EventRef start;
+};
+
+/// The application's function, to be called on a thread of the host.
+struct HostCall {
+    ze_host_function_callback_t function;
+    void *data;
+};
+
+using Operation = std::variant<Marker, Copy, CopyRegion, Fill, Launch, ResetEvent, WriteTimestamp,
+                               CopyEventTimes, EndSpan, HostCall>;
 
 struct Command {
     Operation operation;
     std::vector<EventRef> waits;
     /// May be null.
     EventRef signal;
+
+    /// Whether one of its operands or arguments points into `memory`.
+    bool names(std::span<const std::byte> memory) const;
 };
 
 /// Consecutive commands, and shared ownership of whatever holds them.
@@ -76,9 +90,6 @@ struct CommandRun {
     size_t count = 0;
 
     static CommandRun of(Command command) { return {std::make_shared<const Command>(std::move(command)), 1}; }
-    static CommandRun of(const std::shared_ptr<const std::vector<Command>> &commands) {
-        return {{commands, commands->data()}, commands->size()};
-    }
 
     std::span<const Command> commands() const { return {first.get(), count}; }
 

@@ -1,6 +1,9 @@
 #include "backend/event_state.h"
 
+#include "backend/watcher.h"
 #include "base/error.h"
+
+#include <utility>
 
 namespace nadir::backend {
 namespace {
@@ -15,9 +18,33 @@ bool isSignalledOrFail(Status status) {
 
 } // namespace
 
+EventState::EventState(std::shared_ptr<EventRecord> record, bool timed, std::shared_ptr<Watcher> watcher)
+    : poolRecord_(std::move(record)),
+      record_(*poolRecord_),
+      watcher_(std::move(watcher)),
+      timed_(timed),
+      changed_(watcher_ ? watcher_->notifier() : ownNotifier_) {}
+
+EventState::EventState(Counter counter, bool timed, std::shared_ptr<Watcher> watcher)
+    : counter_(std::move(counter)),
+      watcher_(std::move(watcher)),
+      timed_(timed),
+      changed_(watcher_->notifier()) {}
+
+void EventState::Due::call() const noexcept {
+    for (const Listener &listener : listeners)
+        listener(signalled);
+}
+
+EventState::Due EventState::takeDue(Status status) noexcept {
+    if (status == Status::Waiting)
+        return {};
+    return {std::exchange(listeners_, {}), status == Status::Signalled};
+}
+
 void EventState::signal(uint64_t startTicks, uint64_t endTicks) noexcept {
-    record_->startTicks.store(startTicks, std::memory_order_relaxed);
-    record_->endTicks.store(endTicks, std::memory_order_relaxed);
+    record_.startTicks.store(startTicks, std::memory_order_relaxed);
+    record_.endTicks.store(endTicks, std::memory_order_relaxed);
     finish(Status::Signalled);
 }
 
@@ -26,39 +53,45 @@ void EventState::markLost() noexcept {
 }
 
 void EventState::finish(Status status) noexcept {
-    std::vector<Listener> listeners;
+    Due due;
     {
         const std::lock_guard lock(mutex_);
-        record_->status = status;
-        listeners.swap(listeners_);
+        if (!counter_.word || status == Status::Lost)
+            record_.status = status;
+        else if ((std::atomic_ref(*counter_.word) += counter_.increment) < counter_.goal)
+            status = Status::Waiting;
+        due = takeDue(status);
     }
     changed_.notifyAll();
-    for (const Listener &listener : listeners)
-        listener(status == Status::Signalled);
+    due.call();
 }
 
 void EventState::reset() noexcept {
-    record_->status = Status::Waiting;
+    record_.status = Status::Waiting;
 }
 
 bool EventState::wait(os::Deadline deadline) {
     Status seen = Status::Waiting;
-    changed_.waitUntil([&] { return (seen = record_->status) != Status::Waiting; }, deadline);
+    changed_.waitUntil([&] { return (seen = status()) != Status::Waiting; }, deadline);
     return isSignalledOrFail(seen);
 }
 
 std::optional<ze_kernel_timestamp_result_t> EventState::times() const {
     if (!isSignalled())
         return std::nullopt;
-    const ze_kernel_timestamp_data_t span{record_->startTicks, record_->endTicks};
+    const ze_kernel_timestamp_data_t span{record_.startTicks, record_.endTicks};
     return ze_kernel_timestamp_result_t{span, span};
 }
 
 bool EventState::listen(Listener listener) {
-    const std::lock_guard lock(mutex_);
-    if (isSignalledOrFail(record_->status))
-        return false;
-    listeners_.push_back(std::move(listener));
+    {
+        const std::lock_guard lock(mutex_);
+        if (isSignalledOrFail(status()))
+            return false;
+        listeners_.push_back(std::move(listener));
+    }
+    if (watcher_)
+        watcher_->watch(shared_from_this());
     return true;
 }
 

@@ -12,8 +12,10 @@
 
 namespace nadir::backend {
 
-/// The part of an event that lives in its pool's memory, where a device can reach it.
-struct alignas(64) EventRecord {
+class Watcher;
+
+/// The part of an event that lives in its pool's memory, where a device can reach it. It starts as zeros.
+struct EventRecord {
     /// Devices store 64 bits.
     enum class Status : uint64_t { Waiting, Signalled, Lost }; // NOLINT(performance-enum-size)
 
@@ -24,12 +26,26 @@ struct alignas(64) EventRecord {
 };
 
 /// An event, shared by its handle and by the commands that name it. Any thread may call anything.
-class EventState {
+class EventState : public std::enable_shared_from_this<EventState> {
 public:
-    /// `record` keeps its pool's memory alive. A `timed` event asks the device for its command's times.
-    EventState(std::shared_ptr<EventRecord> record, bool timed) : record_(std::move(record)), timed_(timed) {}
+    /// A word of somebody else's that says when the event is signalled.
+    struct Counter {
+        std::shared_ptr<uint64_t> word;
+        /// The event is signalled while the word holds at least this.
+        uint64_t goal = 0;
+        /// What signal() adds to the word.
+        uint64_t increment = 0;
+    };
+
+    /// With a record of its own. A `timed` event asks the device for its command's times.
+    explicit EventState(bool timed) : timed_(timed) {}
+    /// `record` keeps its pool's memory alive. There is a `watcher` if other processes can change it.
+    EventState(std::shared_ptr<EventRecord> record, bool timed, std::shared_ptr<Watcher> watcher);
+    EventState(Counter counter, bool timed, std::shared_ptr<Watcher> watcher);
 
     bool timed() const { return timed_; }
+    /// Its word is null where the event has none.
+    const Counter &counter() const { return counter_; }
 
     /// Whoever sets an event, or sees a device set it, calls this: it releases the work that waits.
     void signal(uint64_t startTicks = 0, uint64_t endTicks = 0) noexcept;
@@ -39,7 +55,7 @@ public:
 
     /// Returns false if the deadline comes first.
     bool wait(os::Deadline deadline);
-    bool isSignalled() const { return record_->status == EventRecord::Status::Signalled; }
+    bool isSignalled() const { return status() == EventRecord::Status::Signalled; }
 
     /// Empty until it is signalled.
     std::optional<ze_kernel_timestamp_result_t> times() const;
@@ -51,11 +67,33 @@ public:
     bool listen(Listener listener);
 
 private:
+    friend Watcher;
+
+    /// Listeners whose time has come.
+    struct Due {
+        std::vector<Listener> listeners;
+        bool signalled = false;
+
+        void call() const noexcept;
+    };
+
+    EventRecord::Status status() const {
+        if (counter_.word && std::atomic_ref(*counter_.word) >= counter_.goal)
+            return EventRecord::Status::Signalled;
+        return record_.status;
+    }
+    /// The caller holds the mutex.
+    Due takeDue(EventRecord::Status status) noexcept;
     void finish(EventRecord::Status status) noexcept;
 
-    std::shared_ptr<EventRecord> record_;
+    EventRecord ownRecord_;
+    std::shared_ptr<EventRecord> poolRecord_;
+    EventRecord &record_ = ownRecord_;
+    Counter counter_;
+    std::shared_ptr<Watcher> watcher_;
     bool timed_;
-    Notifier changed_;
+    Notifier ownNotifier_;
+    Notifier &changed_ = ownNotifier_;
     std::mutex mutex_;
     std::vector<Listener> listeners_;
 };

@@ -11,6 +11,17 @@ namespace nadir::backend {
 /// system call while nobody sleeps.
 class Notifier {
 public:
+    enum class Kind : uint8_t {
+        Private,
+        /// It lives in memory that several processes map.
+        Shared,
+        /// The condition may come true without a notification, so sleepers look now and then.
+        Polling,
+    };
+
+    Notifier() = default;
+    explicit Notifier(Kind kind) : kind_(kind) {}
+
     /// Returns false if the deadline comes before `ready()` is true.
     template <class Ready>
     bool waitUntil(Ready ready, os::Deadline deadline = os::never) {
@@ -28,10 +39,15 @@ public:
         for (; now < deadline; now = os::Clock::now()) {
             ++sleepers_;
             const uint32_t epoch = epoch_;
-            if (!ready())
-                os::sleepOn(epoch_, epoch, deadline);
+            // The longer the wait has been, the less a late look matters.
+            const os::Deadline nextLook =
+                now + std::min<os::Clock::duration>((now - stopPolling) / 4, longestNap);
+            const bool over = ready();
+            if (!over)
+                os::sleepOn(epoch_, epoch, kind_ == Kind::Polling ? std::min(deadline, nextLook) : deadline,
+                            kind_ == Kind::Shared);
             --sleepers_;
-            if (ready())
+            if (over || ready())
                 return true;
         }
         return false;
@@ -41,7 +57,7 @@ public:
     void notifyAll() noexcept {
         if (sleepers_ != 0) {
             ++epoch_;
-            os::wakeAll(epoch_);
+            os::wakeAll(epoch_, kind_ == Kind::Shared);
         }
     }
 
@@ -49,9 +65,11 @@ private:
     static constexpr std::chrono::microseconds pollTime{2};
     /// About what it costs to go to sleep and be woken on an idle core.
     static constexpr std::chrono::microseconds spinTime{50};
+    static constexpr std::chrono::milliseconds longestNap{2};
 
     std::atomic<uint32_t> epoch_{0};
     std::atomic<uint32_t> sleepers_{0};
+    Kind kind_ = Kind::Private;
 };
 
 } // namespace nadir::backend

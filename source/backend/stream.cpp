@@ -7,9 +7,10 @@ namespace {
 
 /// Two commands: those behind them stay held back until those before them have finished.
 CommandRun drainPoint() {
-    const auto reached = std::make_shared<EventState>(std::make_shared<EventRecord>(), false);
-    return CommandRun::of(std::make_shared<const std::vector<Command>>(
-        std::vector<Command>{{Marker{}, {}, reached}, {Marker{}, {reached}, nullptr}}));
+    const auto reached = std::make_shared<EventState>(false);
+    const auto commands = std::make_shared<const std::vector<Command>>(
+        std::vector<Command>{{Marker{}, {}, reached}, {Marker{}, {reached}, nullptr}});
+    return {{commands, commands->data()}, commands->size()};
 }
 
 } // namespace
@@ -93,6 +94,8 @@ bool Stream::waitsAreOver(const Command &command) {
 
 void Stream::resume(bool signalled) noexcept {
     std::unique_lock lock(mutex_);
+    if (lost_)
+        return;
     listening_ = false;
     ++waitsPassed_; // The signal counts, even if the event has been reset since.
     if (!signalled) {
@@ -117,6 +120,25 @@ void Stream::lose(std::unique_lock<std::mutex> &lock) noexcept {
         for (const Command &command : run.commands())
             if (command.signal)
                 command.signal->markLost();
+}
+
+Stream::Ticket Stream::submitted() {
+    const std::lock_guard lock(mutex_);
+    return submitted_;
+}
+
+Stream::Ticket Stream::lastUseOf(std::span<const std::byte> memory) {
+    const std::lock_guard lock(mutex_);
+    Ticket ticket = submitted_;
+    Ticket last = ticket;
+    for (const CommandRun &run : held_) {
+        for (const Command &command : run.commands()) {
+            ++ticket;
+            if (command.names(memory))
+                last = ticket;
+        }
+    }
+    return last;
 }
 
 uint64_t Stream::close() noexcept {

@@ -28,6 +28,11 @@ public:
     /// Returns false if the deadline comes first.
     bool wait(Ticket ticket, os::Deadline deadline) { return queue_->wait(ticket, deadline); }
 
+    /// The ticket of everything that is not held back.
+    Ticket submitted();
+    /// The ticket of the last command that is held back and names `memory`, or else submitted().
+    Ticket lastUseOf(std::span<const std::byte> memory);
+
     /// Waits for the work that can run, and discards what is held back. Returns how many commands that is.
     uint64_t close() noexcept;
 

@@ -32,7 +32,11 @@ size_t chooseSetting(std::string_view variable, std::string_view value,
 }
 
 Settings Settings::read(const Lookup &lookup) {
-    const auto word = [&](const char *name) { return lowercase(trim(lookup(name))); };
+    const auto word = [&](const char *name) {
+        std::string value = lowercase(trim(lookup(name)));
+        value.erase(value.find_last_not_of(",; \t") + 1);
+        return value;
+    };
     Settings settings;
 
     if (const std::string level = word("NADIR_LOG"); !level.empty()) {
@@ -52,6 +56,10 @@ Settings Settings::read(const Lookup &lookup) {
         settings.buildTimeout = std::chrono::seconds(seconds);
     }
     settings.hostIsa = word("NADIR_HOST_ISA");
+    settings.hostPartition = word("NADIR_HOST_PARTITION");
+    settings.deviceHierarchy = word("ZE_FLAT_DEVICE_HIERARCHY");
+    settings.affinityMask = word("ZE_AFFINITY_MASK");
+    settings.pciOrder = word("ZE_ENABLE_PCI_ID_DEVICE_ORDER");
     settings.buildFlags = lookup("NADIR_BUILD_FLAGS");
     settings.cacheDirectory = findCacheDirectory(lookup);
     return settings;

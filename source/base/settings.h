@@ -22,6 +22,11 @@ struct Settings {
     std::vector<std::string> backends;
     /// In lower case; empty for the best that the CPU has.
     std::string hostIsa;
+    /// These four are in lower case, and not yet checked. Sysman works whatever the last three say.
+    std::string hostPartition;
+    std::string deviceHierarchy;
+    std::string affinityMask;
+    std::string pciOrder;
     std::string buildFlags;
     std::chrono::seconds buildTimeout{600};
     /// Empty where there is nowhere to keep a cache.

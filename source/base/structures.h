@@ -30,6 +30,14 @@ Extension *findInChain(Void *pNext, uint32_t stype) {
     return nullptr;
 }
 
+/// For the pNext parameter of a function that has no extension yet, and must not ignore one.
+inline void refuseExtensions(const void *pNext) {
+    if (pNext != nullptr)
+        fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+             "pNext has a structure of type {:#x}, which Nadir does not know",
+             *static_cast<const uint32_t *>(pNext));
+}
+
 /// Fills an output structure, leaving its `stype` and `pNext` as the caller set them.
 template <class Structure>
 void fillOutput(Structure &to, Structure from) {

@@ -5,35 +5,65 @@
 namespace nadir::core {
 namespace {
 
-uintptr_t numberOf(const void *address) {
-    return reinterpret_cast<uintptr_t>(address);
+[[noreturn]] void failNotAStart(const void *base) {
+    fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "{} is not the start of a live allocation of this context", base);
 }
 
 } // namespace
 
-void *Allocations::add(backend::Memory memory, size_t size, ze_memory_type_t type, Device *device) {
-    static std::atomic<uint64_t> lastId{0};
-    std::byte *base = memory.get();
+void *Allocations::add(std::shared_ptr<backend::Block> block, Allocation allocation) {
+    allocation.base = block->data();
+    allocation.id = Allocation::nextId();
     const std::lock_guard lock(mutex_);
-    entries_.emplace(numberOf(base), Entry{{base, size, type, device, ++lastId}, std::move(memory)});
-    return base;
+    entries_.emplace(numberOf(allocation.base), Entry{allocation, std::move(block)});
+    return allocation.base;
 }
 
-void Allocations::free(const void *base) {
-    std::unique_lock lock(mutex_);
-    const auto entry = entries_.extract(numberOf(base));
-    lock.unlock(); // Giving memory back can be slow.
-    if (!entry)
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "{} is not the start of a live allocation of this context",
-             base);
+Allocation Allocations::requireStart(const void *base) const {
+    const auto allocation = findAllocated(base);
+    if (!allocation || allocation->base != base)
+        failNotAStart(base);
+    return *allocation;
 }
 
-std::optional<Allocation> Allocations::find(const void *address) const {
+void Allocations::free(const void *base, Backlog users) {
+    std::list<Freed> freed(1);
+    {
+        const std::lock_guard lock(mutex_);
+        const auto entry = entries_.extract(numberOf(base));
+        if (!entry)
+            failNotAStart(base);
+        freed.front() = {std::move(entry.mapped().block), std::move(users)};
+    }
+    if (!freed.front().users.isDone()) {
+        const std::lock_guard lock(freedMutex_);
+        freed_.splice(freed_.end(), freed);
+    }
+    collect();
+}
+
+bool Allocations::collect() {
+    std::list<Freed> done; // Destroyed outside the lock: giving memory back can be slow.
+    const std::lock_guard lock(freedMutex_);
+    // A later backlog holds all that is left of an earlier one.
+    while (!freed_.empty() && freed_.front().users.isDone())
+        done.splice(done.end(), freed_, freed_.begin());
+    return freed_.empty();
+}
+
+std::optional<Allocation> Allocations::findAllocated(const void *address) const {
     const std::shared_lock lock(mutex_);
     const auto found = entries_.lower_bound(numberOf(address));
     if (found == entries_.end() || numberOf(address) - found->first >= found->second.allocation.size)
         return std::nullopt;
     return found->second.allocation;
+}
+
+std::optional<Allocation> Allocations::find(const void *address) const {
+    if (const auto allocation = findAllocated(address))
+        return allocation;
+    const auto mapping = reservations_.find(address);
+    return mapping ? std::optional(mapping->allocation) : std::nullopt;
 }
 
 Allocation Allocations::require(const void *address, const char *name) const {
@@ -44,14 +74,39 @@ Allocation Allocations::require(const void *address, const char *name) const {
     return *allocation;
 }
 
-void Allocations::checkRange(const void *start, size_t size, const char *name) const {
+backend::Block::Backing Allocations::share(const Allocation &allocation,
+                                           const std::function<void()> &finishWork) {
+    if (const auto mapping = reservations_.find(allocation.base))
+        return mapping->backing;
+    std::shared_lock lock(mutex_);
+    const auto found = entries_.find(numberOf(allocation.base));
+    if (found == entries_.end())
+        failNotAStart(allocation.base);
+    const std::shared_ptr<backend::Block> block = found->second.block;
+    lock.unlock();
+    return block->share(finishWork);
+}
+
+void Allocations::setAtomics(const void *address, ze_memory_atomic_attr_exp_flags_t atomics) {
+    const void *base = require(address, "ptr").base;
+    const std::lock_guard lock(mutex_);
+    const auto found = entries_.find(numberOf(base));
+    if (found == entries_.end())
+        failNotAStart(base);
+    found->second.allocation.atomics = atomics;
+}
+
+void Allocations::checkRange(const void *start, size_t size, const char *name,
+                             ze_memory_access_attribute_t needed) const {
     if (size > PTRDIFF_MAX || size > UINTPTR_MAX - numberOf(start))
         fail(ZE_RESULT_ERROR_INVALID_SIZE, "{} bytes at {} do not fit in the address space", size, name);
-    if (const auto allocation = find(start)) {
+    if (const auto allocation = findAllocated(start)) {
         const size_t left = allocation->size - (numberOf(start) - numberOf(allocation->base));
         if (size > left)
             fail(ZE_RESULT_ERROR_INVALID_SIZE,
                  "{} bytes are asked for at {}, but its allocation ends after {}", size, name, left);
+    } else {
+        reservations_.checkRange(start, size, name, needed);
     }
 }
 

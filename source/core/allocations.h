@@ -1,50 +1,66 @@
 #pragma once
 
-#include "backend/device.h"
+#include "core/reservations.h"
+#include "core/streams.h"
 
-#include <map>
-#include <shared_mutex>
+#include <list>
 
 namespace nadir::core {
 
-class Device;
-
-struct Allocation {
-    std::byte *base;
-    size_t size;
-    ze_memory_type_t type;
-    /// Null where it belongs to no one device.
-    Device *device;
-    /// Never reused in this process.
-    uint64_t id;
-};
-
-/// A context's memory, by address. Any thread may use it.
+/// A context's memory, by address: its allocations, and the mappings of its reservations. Any thread may use
+/// it.
 class Allocations {
 public:
-    void *add(backend::Memory memory, size_t size, ze_memory_type_t type, Device *device);
+    explicit Allocations(backend::Backend &backend) : reservations_(backend) {}
 
-    /// Throws unless `base` is the start of an allocation.
-    void free(const void *base);
+    Reservations &reservations() { return reservations_; }
 
-    /// The allocation that holds `address`.
+    /// Fills in the base and the id, and returns the base.
+    void *add(std::shared_ptr<backend::Block> block, Allocation allocation);
+
+    /// The allocation that starts at `base`. Throws if there is none.
+    Allocation requireStart(const void *base) const;
+    /// Ends the allocation that starts at `base`. Its memory stays until `users` is done.
+    void free(const void *base, Backlog users);
+    /// Gives back the freed memory whose users are done. Returns whether there is none left.
+    bool collect();
+
+    /// The allocation or mapping that holds `address`.
     std::optional<Allocation> find(const void *address) const;
     /// The same, but it throws if there is none. `name` is the parameter's.
     Allocation require(const void *address, const char *name) const;
 
-    /// Throws if the range starts in an allocation and runs past its end, or wraps around the address space.
-    /// Any other range may be the application's own memory.
-    void checkRange(const void *start, size_t size, const char *name) const;
+    /// What is behind the base of one that find() gave. See backend::Block::share().
+    backend::Block::Backing share(const Allocation &allocation, const std::function<void()> &finishWork);
+
+    /// Throws unless `address` is in an allocation.
+    void setAtomics(const void *address, ze_memory_atomic_attr_exp_flags_t atomics);
+
+    /// Throws if the range starts in an allocation or reservation and runs past its end, wraps around the
+    /// address space, or has virtual pages that do not allow `needed`. Any other range may be the
+    /// application's own memory.
+    void checkRange(const void *start, size_t size, const char *name,
+                    ze_memory_access_attribute_t needed = ZE_MEMORY_ACCESS_ATTRIBUTE_NONE) const;
 
 private:
     struct Entry {
         Allocation allocation;
-        backend::Memory memory;
+        std::shared_ptr<backend::Block> block;
     };
+    struct Freed {
+        std::shared_ptr<backend::Block> block;
+        Backlog users;
+    };
+
+    std::optional<Allocation> findAllocated(const void *address) const;
 
     mutable std::shared_mutex mutex_;
     /// Descending, so that lower_bound() finds the last one to start at or before an address.
     std::map<uintptr_t, Entry, std::greater<>> entries_;
+    std::mutex freedMutex_;
+    /// The oldest first.
+    std::list<Freed> freed_;
+    Reservations reservations_;
 };
 
 } // namespace nadir::core

@@ -1,6 +1,6 @@
-// The appends that copy and fill.
+// The appends that copy, fill and give hints.
 
-#include "base/error.h"
+#include "base/structures.h"
 #include "core/command_list.h"
 #include "entry_points.h"
 
@@ -17,6 +17,15 @@ std::byte *bytes(void *address) {
 
 const std::byte *bytes(const void *address) {
     return static_cast<const std::byte *>(address);
+}
+
+constexpr auto reading = ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY;
+constexpr auto writing = ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE;
+
+/// What virtual pages must allow now. Those of a command that runs later may yet be mapped.
+ze_memory_access_attribute_t neededNow(const CommandList &list, uint32_t waitCount,
+                                       ze_memory_access_attribute_t access) {
+    return list.isImmediate() && waitCount == 0 ? access : ZE_MEMORY_ACCESS_ATTRIBUTE_NONE;
 }
 
 /// Checks one side of a region copy, and returns the offset of its first byte.
@@ -52,8 +61,8 @@ void zeCommandListAppendMemoryCopyFromContext(CommandList &list, void *to, Conte
                                               uint32_t waitCount, ze_event_handle_t *waits) {
     if (&fromContext.driver() != &list.device().driver())
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "hContextSrc belongs to another driver");
-    list.context().allocations().checkRange(to, size, "dstptr");
-    fromContext.allocations().checkRange(from, size, "srcptr");
+    list.context().allocations().checkRange(to, size, "dstptr", neededNow(list, waitCount, writing));
+    fromContext.allocations().checkRange(from, size, "srcptr", neededNow(list, waitCount, reading));
     list.append(backend::Copy{bytes(to), bytes(from), size}, {signal, waitCount, waits});
 }
 
@@ -97,9 +106,37 @@ void zeCommandListAppendMemoryFill(CommandList &list, void *to, const void *patt
     if (size % patternSize != 0)
         fail(ZE_RESULT_ERROR_INVALID_SIZE, "size is {}, which is not a multiple of pattern_size, {}", size,
              patternSize);
-    list.context().allocations().checkRange(to, size, "ptr");
+    list.context().allocations().checkRange(to, size, "ptr", neededNow(list, waitCount, writing));
     list.append(backend::Fill{bytes(to), size, {bytes(pattern), bytes(pattern) + patternSize}},
                 {signal, waitCount, waits});
+}
+
+void zeCommandListAppendMemoryCopyWithParameters(CommandList &list, void *to, const void *from, size_t size,
+                                                 const void *chain, Event *signal, uint32_t waitCount,
+                                                 ze_event_handle_t *waits) {
+    refuseExtensions(chain);
+    core::zeCommandListAppendMemoryCopy(list, to, from, size, signal, waitCount, waits);
+}
+
+void zeCommandListAppendMemoryFillWithParameters(CommandList &list, void *to, const void *pattern,
+                                                 size_t patternSize, size_t size, const void *chain,
+                                                 Event *signal, uint32_t waitCount,
+                                                 ze_event_handle_t *waits) {
+    refuseExtensions(chain);
+    core::zeCommandListAppendMemoryFill(list, to, pattern, patternSize, size, signal, waitCount, waits);
+}
+
+// Hints about where memory should be. No back end moves memory, so they add no command. Their range is not
+// checked: a hint that cannot be followed is ignored, and PoCL's pass the end of an allocation.
+
+void zeCommandListAppendMemoryPrefetch(CommandList &list, const void *, size_t) {
+    list.requireOpen();
+}
+
+void zeCommandListAppendMemAdvise(CommandList &list, Device &device, const void *, size_t,
+                                  ze_memory_advice_t) {
+    list.requireOpen();
+    list.context().requireMember(device);
 }
 
 } // namespace nadir::core

@@ -1,6 +1,6 @@
 // The appends that order, signal and time other commands.
 
-#include "base/error.h"
+#include "base/structures.h"
 #include "core/command_list.h"
 #include "entry_points.h"
 
@@ -27,7 +27,16 @@ void zeCommandListAppendWaitOnEvents(CommandList &list, uint32_t count, ze_event
 }
 
 void zeCommandListAppendEventReset(CommandList &list, Event &event) {
-    list.append(backend::ResetEvent{event.state()}, {});
+    list.append(backend::ResetEvent{event.settableState()}, {});
+}
+
+void zeCommandListAppendHostFunction(CommandList &list, ze_host_function_callback_t function, void *data,
+                                     const void *chain, Event *signal, uint32_t waitCount,
+                                     ze_event_handle_t *waits) {
+    if (function == nullptr)
+        fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "pfnHostFunction is null");
+    refuseExtensions(chain);
+    list.append(backend::HostCall{function, data}, {signal, waitCount, waits});
 }
 
 void zeCommandListAppendWriteGlobalTimestamp(CommandList &list, uint64_t &to, Event *signal,
@@ -45,8 +54,9 @@ void zeCommandListAppendQueryKernelTimestamps(CommandList &list, uint32_t count,
         const size_t offset = offsets != nullptr ? offsets[i] : i * resultSize;
         list.context().allocations().checkRange(to, std::min(offset, SIZE_MAX - resultSize) + resultSize,
                                                 "dstptr");
-        copy.entries.push_back({fromHandle<Event>(events[i], "an element of phEvents").timedState(),
-                                static_cast<std::byte *>(to) + offset});
+        const Event &event = fromHandle<Event>(events[i], "an element of phEvents");
+        event.requireTimed();
+        copy.entries.push_back({list.refer(event), static_cast<std::byte *>(to) + offset});
     }
     list.append(std::move(copy), {signal, waitCount, waits});
 }

@@ -1,6 +1,6 @@
 #include "core/command_list.h"
 
-#include "base/error.h"
+#include "base/structures.h"
 #include "entry_points.h"
 
 namespace nadir::core {
@@ -9,7 +9,8 @@ CommandList::CommandList(Context &context, Device &device, const ze_command_list
     : context_(context.handle()),
       device_(context.requireMember(device)),
       ordinal_(desc.commandQueueGroupOrdinal),
-      flags_(desc.flags) {
+      flags_(desc.flags),
+      recording_(std::make_shared<Recording>()) {
     queueGroup(); // Checks the ordinal.
 }
 
@@ -17,7 +18,7 @@ CommandList::CommandList(Context &context, Device &device, const ze_command_queu
     : context_(context.handle()),
       device_(context.requireMember(device)),
       ordinal_(desc.ordinal),
-      submitter_(std::in_place, device, desc) {}
+      submitter_(std::in_place, context, device, desc) {}
 
 const Submitter &CommandList::submitter() const {
     if (!submitter_)
@@ -26,37 +27,107 @@ const Submitter &CommandList::submitter() const {
     return *submitter_;
 }
 
-backend::CommandRun CommandList::recording() const {
+std::shared_ptr<const Recording> CommandList::recording() const {
     if (submitter_)
-        fail(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE, "an immediate list cannot be executed on a queue");
+        fail(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
+             "an immediate list cannot be executed by a queue or a list");
     if (!closed_)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "a list must be closed before it is executed");
-    return backend::CommandRun::of(closed_);
+    return recording_;
+}
+
+void CommandList::requireOpen() const {
+    if (closed_)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the list is closed; reset it before appending");
+}
+
+backend::EventRef CommandList::refer(const Event &event) {
+    requireOpen();
+    if (!recording_ || !event.tracker())
+        return event.state();
+    const auto [state, recorded] = event.tracker()->point();
+    if (!recorded)
+        return state;
+    recording_->signals.emplace(recorded->first.get(), recorded);
+    return recorded->first;
+}
+
+backend::Command CommandList::makeCommand(backend::Operation operation, const Synchronization &events) {
+    requireOpen();
+    backend::Command command{std::move(operation)};
+    for (auto *handle : std::span(events.waits, events.waitCount))
+        command.waits.push_back(refer(fromHandle<Event>(handle, "one of the events to wait on")));
+    if (const Event *signal = events.signal)
+        command.signal = signal->tracker() ? std::make_shared<backend::EventState>(signal->traits().timed)
+                                           : signal->state();
+    return command;
 }
 
 void CommandList::append(backend::Operation operation, const Synchronization &events) {
-    if (closed_)
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the list is closed; reset it before appending");
-    backend::Command command{
-        std::move(operation), {}, events.signal != nullptr ? events.signal->state() : nullptr};
-    for (auto *handle : std::span(events.waits, events.waitCount))
-        command.waits.push_back(fromHandle<Event>(handle, "one of the events to wait on").state());
+    backend::Command command = makeCommand(std::move(operation), events);
     if (submitter_) {
+        // A thread that sees the signal may destroy the event at once.
+        const auto tracker = events.signal != nullptr ? events.signal->tracker() : nullptr;
         const auto run = backend::CommandRun::of(std::move(command));
-        submitter_->finishIfSynchronous(submitter_->stream()->enqueue({&run, 1}));
+        const auto ticket = submitter_->stream()->enqueue({&run, 1});
+        if (tracker)
+            tracker->moveTo({run.first->signal});
+        submitter_->finishIfSynchronous(ticket);
+    } else if (events.signal != nullptr && events.signal->tracker()) {
+        const auto recorded = std::make_shared<RecordedSignal>(command.signal, events.signal->tracker());
+        recording_->signals.emplace(command.signal.get(), recorded);
+        recording_->add(std::move(command));
+        events.signal->tracker()->moveTo({recorded->first, recorded});
     } else {
-        open_.push_back(std::move(command));
+        recording_->add(std::move(command));
     }
 }
 
+void CommandList::appendLists(std::span<const ze_command_list_handle_t> lists,
+                              const Synchronization &events) {
+    const Submitter &target = submitter();
+    const auto tracker = events.signal != nullptr ? events.signal->tracker() : nullptr;
+    backend::Command opening = makeCommand(backend::Marker{}, events);
+    backend::Command closing{backend::Marker{}, {}, std::exchange(opening.signal, nullptr)};
+    const backend::EventRef signal = closing.signal;
+    if (signal && signal->timed()) {
+        opening.signal = std::make_shared<backend::EventState>(true);
+        closing.operation = backend::EndSpan{opening.signal};
+    }
+    Execution execution;
+    execution.add(std::move(opening));
+    addLists(execution, lists, target);
+    execution.add(std::move(closing));
+    const auto ticket = execution.enqueueOn(*target.stream());
+    if (tracker)
+        tracker->moveTo({signal});
+    target.finishIfSynchronous(ticket);
+}
+
 void CommandList::close() {
-    if (!submitter_ && !closed_)
-        closed_ = std::make_shared<const std::vector<backend::Command>>(std::move(open_));
+    closed_ = !submitter_;
 }
 
 void CommandList::reset() {
-    open_.clear();
-    closed_.reset();
+    if (!submitter_)
+        recording_ = std::make_shared<Recording>();
+    closed_ = false;
+}
+
+void addLists(Execution &execution, std::span<const ze_command_list_handle_t> lists,
+              const Submitter &submitter) {
+    for (auto *handle : lists) {
+        const auto &list = fromHandle<CommandList>(handle, "an element of phCommandLists");
+        const auto recording = list.recording();
+        if (list.ordinal() != submitter.desc().ordinal)
+            fail(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
+                 "a list is for queue group {}, but is to run in group {}", list.ordinal(),
+                 submitter.desc().ordinal);
+        if (list.contextHandle() != submitter.context() || !submitter.device().isWithin(list.device()))
+            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                 "a list was created on another context or device than it is to run on");
+        execution.add(recording);
+    }
 }
 
 void zeCommandListCreate(Context &context, Device &device, const ze_command_list_desc_t &desc,
@@ -79,6 +150,23 @@ void zeCommandListClose(CommandList &list) {
 
 void zeCommandListReset(CommandList &list) {
     list.reset();
+}
+
+void zeCommandListImmediateAppendCommandListsExp(CommandList &list, uint32_t count,
+                                                 ze_command_list_handle_t *lists, Event *signal,
+                                                 uint32_t waitCount, ze_event_handle_t *waits) {
+    // The header does not list this among the errors, so the thunk has not checked it.
+    if (waits == nullptr && waitCount != 0)
+        fail(ZE_RESULT_ERROR_INVALID_SIZE, "phWaitEvents is null, but numWaitEvents is {}", waitCount);
+    list.appendLists({lists, count}, {signal, waitCount, waits});
+}
+
+void zeCommandListImmediateAppendCommandListsWithParameters(CommandList &list, uint32_t count,
+                                                            ze_command_list_handle_t *lists,
+                                                            const void *chain, Event *signal,
+                                                            uint32_t waitCount, ze_event_handle_t *waits) {
+    refuseExtensions(chain);
+    core::zeCommandListImmediateAppendCommandListsExp(list, count, lists, signal, waitCount, waits);
 }
 
 ze_result_t zeCommandListHostSynchronize(CommandList &list, uint64_t timeout) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/event.h"
+#include "core/recording.h"
 #include "core/submitter.h"
 
 namespace nadir::core {
@@ -32,22 +32,35 @@ public:
     bool isImmediate() const { return submitter_.has_value(); }
     /// Throws unless the list is immediate.
     const Submitter &submitter() const;
-    /// Throws unless the list is recorded and closed. The run outlives a reset of the list.
-    backend::CommandRun recording() const;
+    /// Throws unless the list is recorded and closed. The recording outlives a reset of the list.
+    std::shared_ptr<const Recording> recording() const;
+
+    /// Throws if the list is closed.
+    void requireOpen() const;
+    /// The state that the next command names to wait for `event`, or to read its times.
+    backend::EventRef refer(const Event &event);
 
     void append(backend::Operation operation, const Synchronization &events);
+    /// Runs recorded lists on an immediate one.
+    void appendLists(std::span<const ze_command_list_handle_t> lists, const Synchronization &events);
     void close();
     void reset();
 
 private:
+    backend::Command makeCommand(backend::Operation operation, const Synchronization &events);
+
     ze_context_handle_t context_;
     Device &device_;
     uint32_t ordinal_;
     ze_command_list_flags_t flags_ = 0;
     std::optional<Submitter> submitter_;
-    std::vector<backend::Command> open_;
-    /// Null until the list is closed.
-    std::shared_ptr<const std::vector<backend::Command>> closed_;
+    /// Null for an immediate list.
+    std::shared_ptr<Recording> recording_;
+    bool closed_ = false;
 };
+
+/// Adds recorded lists to what `submitter` is to run. Throws if one of them cannot run there.
+void addLists(Execution &execution, std::span<const ze_command_list_handle_t> lists,
+              const Submitter &submitter);
 
 } // namespace nadir::core

@@ -5,20 +5,6 @@
 #include "entry_points.h"
 
 namespace nadir::core {
-namespace {
-
-void checkExecutable(const CommandList &list, const CommandQueue &queue) {
-    const Submitter &submitter = queue.submitter();
-    if (list.ordinal() != submitter.desc().ordinal)
-        fail(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
-             "a list is for queue group {}, but the queue is in group {}", list.ordinal(),
-             submitter.desc().ordinal);
-    if (list.contextHandle() != queue.context() || !submitter.device().isWithin(list.device()))
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
-             "a list was created on another context or device than the queue");
-}
-
-} // namespace
 
 void Fence::signalAt(backend::Stream::Ticket ticket) {
     const std::lock_guard lock(mutex_);
@@ -49,13 +35,9 @@ void zeCommandQueueExecuteCommandLists(CommandQueue &queue, uint32_t listCount,
                                        ze_command_list_handle_t *lists, Fence *fence) {
     if (fence != nullptr && !fence->belongsTo(queue))
         fail(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT, "hFence was created on another queue");
-    std::vector<backend::CommandRun> runs;
-    for (auto *handle : std::span(lists, listCount)) {
-        const auto &list = fromHandle<CommandList>(handle, "an element of phCommandLists");
-        runs.push_back(list.recording());
-        checkExecutable(list, queue);
-    }
-    const auto ticket = queue.submitter().stream()->enqueue(runs);
+    Execution execution;
+    addLists(execution, {lists, listCount}, queue.submitter());
+    const auto ticket = execution.enqueueOn(*queue.submitter().stream());
     if (fence != nullptr)
         fence->signalAt(ticket);
     queue.submitter().finishIfSynchronous(ticket);

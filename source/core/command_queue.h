@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/context.h"
 #include "core/submitter.h"
 
 namespace nadir::core {
@@ -11,13 +10,11 @@ public:
     static constexpr const char *noun = "a command queue";
 
     CommandQueue(Context &context, Device &device, const ze_command_queue_desc_t &desc)
-        : context_(context.handle()), submitter_(context.requireMember(device), desc) {}
+        : submitter_(context, device, desc) {}
 
-    ze_context_handle_t context() const { return context_; }
     const Submitter &submitter() const { return submitter_; }
 
 private:
-    ze_context_handle_t context_;
     Submitter submitter_;
 };
 

@@ -6,9 +6,9 @@
 namespace nadir::core {
 
 Context::Context(Driver &driver, Owner owner, std::vector<Device *> devices)
-    : driver_(driver), owner_(owner), devices_(std::move(devices)) {
+    : driver_(driver), owner_(owner), devices_(std::move(devices)), allocations_(driver.backend()) {
     if (devices_.empty())
-        for (const auto &device : driver.devices())
+        for (const auto &device : driver.roots())
             devices_.push_back(device.get());
 }
 
@@ -16,6 +16,20 @@ Device &Context::requireMember(Device &device) const {
     if (std::ranges::none_of(devices_, [&](const Device *member) { return device.isWithin(*member); }))
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the device is not one of the context's");
     return device;
+}
+
+void Context::checkReach(Device &device, const void *start, size_t size) const {
+    if (requireMember(device).description().access.sharedSystemAllocCapabilities == 0)
+        allocations_.require(start, "ptr");
+    allocations_.checkRange(start, size, "ptr");
+}
+
+Backlog Context::backlog() const {
+    return driver_.streams().backlog([&](Streams::Owner owner) { return owner.context == handle(); });
+}
+
+backend::Block::Backing Context::share(const Allocation &allocation) {
+    return allocations_.share(allocation, [&] { backlog().finishRunnable(); });
 }
 
 void zeContextCreate(Driver &driver, const ze_context_desc_t &, ze_context_handle_t &context) {
@@ -36,7 +50,13 @@ void zeContextCreateEx(Driver &driver, const ze_context_desc_t &, uint32_t devic
 void zeContextDestroy(Context &context) {
     if (context.owner() == Context::Owner::Driver)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the default context belongs to the driver");
+    context.backlog().finishRunnable(); // Its memory is about to go.
     destroyObject(context);
+}
+
+void zeContextSystemBarrier(Context &context, Device &device) {
+    context.requireMember(device);
+    std::atomic_thread_fence(std::memory_order_seq_cst);
 }
 
 void zeContextGetStatus(Context &context) {

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "base/error.h"
 #include "core/allocations.h"
 #include "core/driver.h"
+#include "core/physical_memory.h"
 
 namespace nadir::core {
 
@@ -19,15 +21,44 @@ public:
     Owner owner() const { return owner_; }
     const std::vector<Device *> &devices() const { return devices_; }
     Allocations &allocations() { return allocations_; }
+    PhysicalMemories &physicalMemories() { return physicalMemories_; }
 
     /// Returns `device`; throws unless the context was made for it, or for a device that it is part of.
     Device &requireMember(Device &device) const;
+    /// Throws unless the range is one that `device` can use.
+    void checkReach(Device &device, const void *start, size_t size) const;
+
+    /// What the context's queues and immediate lists have been given so far.
+    Backlog backlog() const;
+
+    /// What is behind one of its allocations, for other processes to map.
+    backend::Block::Backing share(const Allocation &allocation);
+
+    /// Returns `allocate()`. If that fails while freed memory waits for running work, waits and tries again.
+    template <class Allocate>
+    auto withRoom(Allocate allocate) {
+        if (!allocations_.collect()) {
+            try {
+                return allocate();
+            } catch (const Error &) {
+                backlog().finishRunnable();
+                allocations_.collect();
+            }
+        }
+        return allocate();
+    }
 
 private:
     Driver &driver_;
     Owner owner_;
     std::vector<Device *> devices_;
+    PhysicalMemories physicalMemories_;
     Allocations allocations_;
 };
+
+/// As a backend::MemoryManager takes it.
+inline backend::Adapter *adapterOf(const Device *device) {
+    return device != nullptr ? &device->adapter() : nullptr;
+}
 
 } // namespace nadir::core

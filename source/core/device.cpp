@@ -2,24 +2,25 @@
 
 #include "base/log.h"
 #include "base/structures.h"
+#include "core/driver.h"
 #include "entry_points.h"
 
 namespace nadir::core {
 
-Device::Device(Driver &driver, backend::Adapter &adapter, Device *parent)
-    : driver_(driver), adapter_(adapter), parent_(parent) {}
+Device::Device(Driver &driver, Visible visible, Device *parent, uint32_t number)
+    : driver_(driver), visible_(std::move(visible)), parent_(parent), number_(number) {}
 
 const Device::List &Device::subDevices() {
     return subDevices_.get([&] {
         auto parts = std::make_unique<List>();
-        for (backend::Adapter *part : adapter_.parts())
-            parts->push_back(std::make_unique<Device>(driver_, *part, this));
+        for (const Visible &part : visible_.parts())
+            parts->push_back(std::make_unique<Device>(driver_, part, this, parts->size()));
         return parts;
     });
 }
 
 backend::Device &Device::backend() {
-    return backend_.get([&] { return adapter_.openDevice(); });
+    return backend_.get([&] { return adapter().openDevice(); });
 }
 
 const ze_command_queue_group_properties_t &Device::queueGroup(uint32_t ordinal) const {
@@ -30,40 +31,28 @@ const ze_command_queue_group_properties_t &Device::queueGroup(uint32_t ordinal) 
     return groups[ordinal];
 }
 
-void Device::getProperties(ze_device_properties_t &properties) const {
-    fillOutput(properties, description().device);
+void fillProperties(const backend::Description &description, ze_device_properties_t &properties) {
+    fillOutput(properties, description.device);
     if (properties.stype != ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 && properties.timerResolution != 0)
         properties.timerResolution = std::nano::den / properties.timerResolution;
 }
 
-std::shared_ptr<backend::Stream> Device::openStream(uint32_t ordinal, uint32_t index) {
+std::shared_ptr<backend::Stream> Device::openStream(ze_context_handle_t context, uint32_t ordinal,
+                                                    uint32_t index) {
     if (const uint32_t queues = queueGroup(ordinal).numQueues; index >= queues)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the queue index is {}, but group {} has {} queues", index,
              ordinal, queues);
     auto stream = std::make_shared<backend::Stream>(backend().createQueue(ordinal, index));
-    const std::lock_guard lock(streamsMutex_);
-    streams_.emplace(stream.get(), stream);
+    driver_.streams().add(stream, {context, this});
     return stream;
 }
 
-void Device::closeStream(backend::Stream &stream) noexcept {
-    if (stream.close() != 0)
+void Device::closeStream(const std::shared_ptr<backend::Stream> &stream) noexcept {
+    if (stream->close() != 0)
         log(LogLevel::Warning,
             "a queue or immediate list was destroyed while its commands waited for an event; "
             "they will not run");
-    const std::lock_guard lock(streamsMutex_);
-    streams_.erase(&stream);
-}
-
-void Device::synchronize() {
-    std::unique_lock lock(streamsMutex_);
-    const std::vector<std::pair<backend::Stream *, std::shared_ptr<backend::Stream>>> streams(
-        streams_.begin(), streams_.end());
-    lock.unlock();
-    for (const auto &[address, stream] : streams)
-        stream->wait(stream->end(), os::never);
-    for (const auto &subDevice : subDevices())
-        subDevice->synchronize();
+    driver_.streams().remove(stream);
 }
 
 void zeDeviceGetSubDevices(Device &device, uint32_t &count, ze_device_handle_t *subDevices) {
@@ -79,7 +68,10 @@ void zeDeviceGetStatus(Device &device) {
 }
 
 void zeDeviceSynchronize(Device &device) {
-    device.synchronize();
+    device.driver()
+        .streams()
+        .backlog([&](Streams::Owner owner) { return owner.device->isWithin(device); })
+        .finish();
 }
 
 void zeDeviceGetGlobalTimestamps(Device &device, uint64_t &hostTimestamp, uint64_t &deviceTimestamp) {

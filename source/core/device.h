@@ -1,30 +1,33 @@
 #pragma once
 
-#include "backend/adapter.h"
 #include "backend/stream.h"
 #include "base/handle.h"
 #include "base/lazy.h"
-
-#include <unordered_map>
+#include "core/hierarchy.h"
 
 namespace nadir::core {
 
 class Driver;
 
-/// A device or a sub-device. It lives as long as the process, and any thread may use it.
+/// A device or a sub-device, as the application sees it. It lives as long as the process, and any thread may
+/// use it.
 class Device : public Object<Device, ze_device_handle_t> {
 public:
     static constexpr const char *noun = "a device";
 
-    Device(Driver &driver, backend::Adapter &adapter, Device *parent);
+    /// `number` is its position among the parent's sub-devices.
+    Device(Driver &driver, Visible visible, Device *parent, uint32_t number);
 
     Driver &driver() const { return driver_; }
-    backend::Adapter &adapter() const { return adapter_; }
-    const backend::Description &description() const { return adapter_.description(); }
+    backend::Adapter &adapter() const { return *visible_.adapter; }
+    /// The whole device that this is or lies in, even where the hierarchy hides that one.
+    backend::Adapter &card() const { return *visible_.card; }
+    const backend::Description &description() const { return adapter().description(); }
 
-    /// Null for a whole device.
+    /// Null for a root device.
     Device *parent() const { return parent_; }
     Device &root() { return parent_ != nullptr ? parent_->root() : *this; }
+    uint32_t number() const { return number_; }
     using List = std::vector<std::unique_ptr<Device>>;
     const List &subDevices();
     /// Whether this is `other`, or a part of it at any depth.
@@ -38,22 +41,20 @@ public:
     /// Throws if there is no such group.
     const ze_command_queue_group_properties_t &queueGroup(uint32_t ordinal) const;
 
-    /// What zeDeviceGetProperties reports, with the timer's resolution in the unit that `stype` selects.
-    void getProperties(ze_device_properties_t &properties) const;
-
-    std::shared_ptr<backend::Stream> openStream(uint32_t ordinal, uint32_t index);
-    void closeStream(backend::Stream &stream) noexcept;
-    /// Waits for the work on every stream of this device and of its sub-devices.
-    void synchronize();
+    std::shared_ptr<backend::Stream> openStream(ze_context_handle_t context, uint32_t ordinal,
+                                                uint32_t index);
+    void closeStream(const std::shared_ptr<backend::Stream> &stream) noexcept;
 
 private:
     Driver &driver_;
-    backend::Adapter &adapter_;
+    Visible visible_;
     Device *parent_;
+    uint32_t number_;
     Lazy<List> subDevices_;
     Lazy<backend::Device> backend_;
-    std::mutex streamsMutex_;
-    std::unordered_map<backend::Stream *, std::shared_ptr<backend::Stream>> streams_;
 };
+
+/// A description's basic properties, with the timer's resolution in the unit that `stype` selects.
+void fillProperties(const backend::Description &description, ze_device_properties_t &properties);
 
 } // namespace nadir::core

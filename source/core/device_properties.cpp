@@ -7,7 +7,18 @@
 namespace nadir::core {
 
 void zeDeviceGetProperties(Device &device, ze_device_properties_t &properties) {
-    device.getProperties(properties);
+    fillProperties(device.description(), properties);
+    // What counts as a sub-device, and under which number, depends on the hierarchy and the mask.
+    properties.flags &= ~ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE;
+    properties.flags |= device.parent() != nullptr ? ZE_DEVICE_PROPERTY_FLAG_SUBDEVICE : 0;
+    properties.subdeviceId = device.number();
+    fillExtension<ze_event_query_kernel_timestamps_ext_properties_t>(
+        properties.pNext, ZE_STRUCTURE_TYPE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_PROPERTIES,
+        {.flags = ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_KERNEL |
+                  ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_FLAG_SYNCHRONIZED});
+    fillExtension<ze_device_readonly_memory_ext_properties_t>(
+        properties.pNext, ZE_STRUCTURE_TYPE_DEVICE_READONLY_MEMORY_EXT_PROPERTIES,
+        {.readonlyCapability = device.description().readOnlyPages});
     fillExtension<ze_eu_count_ext_t>(properties.pNext, ZE_STRUCTURE_TYPE_EU_COUNT_EXT,
                                      {.numTotalEUs = device.description().euCount});
     if (auto *version = findInChain<ze_device_ip_version_ext_t>(properties.pNext,
@@ -23,6 +34,9 @@ void zeDeviceGetModuleProperties(Device &device, ze_device_module_properties_t &
     fillOutput(properties, device.description().module);
     fillExtension(properties.pNext, ZE_STRUCTURE_TYPE_FLOAT_ATOMIC_EXT_PROPERTIES,
                   device.description().floatAtomics);
+    // No levels say that there is no ray tracing.
+    fillExtension<ze_device_raytracing_ext_properties_t>(
+        properties.pNext, ZE_STRUCTURE_TYPE_DEVICE_RAYTRACING_EXT_PROPERTIES, {});
 }
 
 void zeDeviceGetCommandQueueGroupProperties(Device &device, uint32_t &count,
@@ -31,7 +45,10 @@ void zeDeviceGetCommandQueueGroupProperties(Device &device, uint32_t &count,
 }
 
 void zeDeviceGetMemoryProperties(Device &device, uint32_t &count, ze_device_memory_properties_t *properties) {
-    enumerateStructures(count, properties, device.description().memories);
+    enumerate(count, properties, device.description().memories, [](auto &slot, const auto &memory) {
+        fillOutput(slot, memory.basic);
+        fillExtension(slot.pNext, ZE_STRUCTURE_TYPE_DEVICE_MEMORY_EXT_PROPERTIES, memory.extended);
+    });
 }
 
 void zeDeviceGetMemoryAccessProperties(Device &device, ze_device_memory_access_properties_t &properties) {
@@ -59,16 +76,16 @@ void zeDeviceGetImageProperties(Device &, ze_device_image_properties_t &properti
     fillOutput(properties, {});
 }
 
-void zeDeviceGetExternalMemoryProperties(Device &, ze_device_external_memory_properties_t &properties) {
-    fillOutput(properties, {});
+void zeDeviceGetExternalMemoryProperties(Device &device, ze_device_external_memory_properties_t &properties) {
+    fillOutput(properties, device.description().externalMemory);
 }
 
 void zeDeviceCanAccessPeer(Device &device, Device &peer, ze_bool_t &value) {
-    value = &device.root() == &peer.root();
+    value = &device.card() == &peer.card();
 }
 
 void zeDeviceGetP2PProperties(Device &device, Device &peer, ze_device_p2p_properties_t &properties) {
-    const bool sameMemory = &device.root() == &peer.root();
+    const bool sameMemory = &device.card() == &peer.card();
     properties.flags =
         sameMemory ? ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS | ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS : 0;
 }

@@ -2,7 +2,9 @@
 
 #include "base/hash.h"
 #include "base/structures.h"
+#include "core/counter_board.h"
 #include "core/module.h"
+#include "core/platform.h"
 #include "entry_points.h"
 
 #include <nadir/nadir.h>
@@ -16,16 +18,50 @@ constexpr auto extensions = std::to_array<ze_driver_extension_properties_t>({
     {ZE_PCI_PROPERTIES_EXT_NAME, ZE_PCI_PROPERTIES_EXT_VERSION_1_0},
     {ZE_DEVICE_VECTOR_SIZES_EXT_NAME, ZE_DEVICE_VECTOR_SIZES_EXT_VERSION_1_0},
     {ZE_EU_COUNT_EXT_NAME, ZE_EU_COUNT_EXT_VERSION_1_0},
+    {ZE_DEVICE_MEMORY_PROPERTIES_EXT_NAME, ZE_DEVICE_MEMORY_PROPERTIES_EXT_VERSION_1_0},
+    {ZE_MEMORY_FREE_POLICIES_EXT_NAME, ZE_MEMORY_FREE_POLICIES_EXT_VERSION_1_0},
+    {ZE_RELAXED_ALLOCATION_LIMITS_EXT_NAME, ZE_RELAXED_ALLOCATION_LIMITS_EXT_VERSION_1_0},
+    {ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME, ZE_RELAXED_ALLOCATION_LIMITS_EXP_VERSION_1_0},
+    {ZE_VIRTUAL_MEM_READONLY_PROPERTIES_EXT_NAME, ZE_VIRTUAL_MEM_READONLY_PROPERTIES_EXT_VERSION_1_0},
+    {ZE_IPC_MEM_HANDLE_TYPE_EXT_NAME, ZE_IPC_MEM_HANDLE_TYPE_EXT_VERSION_1_0},
+    {ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME, ZE_EVENT_POOL_COUNTER_BASED_EXP_VERSION_1_0},
+    {ZE_EVENT_QUERY_TIMESTAMPS_EXP_NAME, ZE_EVENT_QUERY_TIMESTAMPS_EXP_VERSION_1_0},
+    {ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_NAME, ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_VERSION_1_0},
+    {ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME, ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_VERSION_1_0},
 });
+
+void listLeaves(Device &device, std::vector<Device *> &leaves) {
+    if (device.subDevices().empty())
+        leaves.push_back(&device);
+    for (const auto &part : device.subDevices())
+        listLeaves(*part, leaves);
+}
 
 } // namespace
 
-Driver::Driver(std::unique_ptr<backend::Backend> backend) : backend_(std::move(backend)) {
-    for (backend::Adapter *adapter : backend_->adapters())
-        devices_.push_back(std::make_unique<Device>(*this, *adapter, nullptr));
-}
+Driver::Driver(Platform &platform, std::unique_ptr<backend::Backend> backend)
+    : platform_(platform), backend_(std::move(backend)) {}
 
 Driver::~Driver() = default;
+
+const Driver::View &Driver::view() {
+    return view_.get([&] {
+        const Hierarchy &hierarchy = platform_.hierarchy();
+        auto view = std::make_unique<View>();
+        for (const Visible &visible : hierarchy.roots(*backend_)) {
+            Device &root = *view->roots.emplace_back(std::make_unique<Device>(*this, visible, nullptr, 0));
+            if (hierarchy.listsLeaves())
+                listLeaves(root, view->listed);
+            else
+                view->listed.push_back(&root);
+        }
+        return view;
+    });
+}
+
+CounterBoard &Driver::counterBoard() {
+    return counterBoard_.get([&] { return std::make_unique<CounterBoard>(*backend_); });
+}
 
 Context &Driver::defaultContext() {
     return defaultContext_.get([&] { return std::make_unique<Context>(*this, Context::Owner::Driver); });
@@ -42,10 +78,18 @@ void zeDriverGetProperties(Driver &driver, ze_driver_properties_t &properties) {
     fillExtension<ze_driver_ddi_handles_ext_properties_t>(
         properties.pNext, ZE_STRUCTURE_TYPE_DRIVER_DDI_HANDLES_EXT_PROPERTIES,
         {.flags = ZE_DRIVER_DDI_HANDLE_EXT_FLAG_DDI_HANDLE_EXT_SUPPORTED});
+    fillExtension<ze_driver_memory_free_ext_properties_t>(
+        properties.pNext, ZE_STRUCTURE_TYPE_DRIVER_MEMORY_FREE_EXT_PROPERTIES,
+        {.freePolicies = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE |
+                         ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE});
 }
 
-void zeDriverGetIpcProperties(Driver &, ze_driver_ipc_properties_t &properties) {
-    properties.flags = 0;
+void zeDriverGetIpcProperties(Driver &driver, ze_driver_ipc_properties_t &properties) {
+    // A handle is exported memory.
+    const bool exports = std::ranges::all_of(driver.backend().adapters(), [](backend::Adapter *adapter) {
+        return adapter->description().externalMemory.memoryAllocationExportTypes != 0;
+    });
+    properties.flags = exports ? ZE_IPC_PROPERTY_FLAG_MEMORY | ZE_IPC_PROPERTY_FLAG_EVENT_POOL : 0;
 }
 
 void zeDriverGetExtensionProperties(Driver &, uint32_t &count, ze_driver_extension_properties_t *properties) {

@@ -1,27 +1,45 @@
 #pragma once
 
 #include "core/device.h"
+#include "core/streams.h"
 
 namespace nadir::core {
 
 class Context;
+class CounterBoard;
+class Platform;
 
 /// One back end's devices. It lives as long as the process.
 class Driver : public Object<Driver, ze_driver_handle_t> {
 public:
     static constexpr const char *noun = "a driver";
 
-    explicit Driver(std::unique_ptr<backend::Backend> backend);
+    Driver(Platform &platform, std::unique_ptr<backend::Backend> backend);
     ~Driver();
 
     backend::Backend &backend() const { return *backend_; }
-    const std::vector<std::unique_ptr<Device>> &devices() const { return devices_; }
+    /// The devices that have no parent. There are none if the affinity mask hides them all.
+    const Device::List &roots() { return view().roots; }
+    /// What zeDeviceGet gives.
+    const std::vector<Device *> &devices() { return view().listed; }
+
     Context &defaultContext();
+    Streams &streams() { return streams_; }
+    CounterBoard &counterBoard();
 
 private:
+    struct View {
+        Device::List roots;
+        std::vector<Device *> listed;
+    };
+    const View &view();
+
+    Platform &platform_;
     std::unique_ptr<backend::Backend> backend_;
-    std::vector<std::unique_ptr<Device>> devices_;
+    Lazy<View> view_;
+    Streams streams_;
     Lazy<Context> defaultContext_;
+    Lazy<CounterBoard> counterBoard_;
 };
 
 } // namespace nadir::core

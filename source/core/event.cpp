@@ -1,58 +1,35 @@
 #include "core/event.h"
 
-#include "base/error.h"
 #include "entry_points.h"
 
 namespace nadir::core {
 
-using backend::EventRecord;
-
-EventPool::EventPool(Context &context, const ze_event_pool_desc_t &desc)
-    : context_(context.handle()),
-      flags_(desc.flags),
-      count_(desc.count),
-      records_(
-          context.driver().backend().allocateHost(desc.count * sizeof(EventRecord), alignof(EventRecord))) {}
-
-backend::EventRef EventPool::createState(uint32_t index) const {
-    if (index >= count_)
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "desc->index is {}, but the pool has {} events", index,
-             count_);
-    auto *record = new (records_.get() + index * sizeof(EventRecord)) EventRecord;
-    const bool timed = (flags_ & ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP) != 0;
-    return std::make_shared<backend::EventState>(std::shared_ptr<EventRecord>(records_, record), timed);
+std::shared_ptr<Tracker> Event::newTracker() {
+    const auto state = std::make_shared<backend::EventState>(false);
+    state->signal();
+    return std::make_shared<Tracker>(state);
 }
 
-const backend::EventRef &Event::timedState() const {
-    if (!state_->timed())
+backend::EventRef Event::settableState() const {
+    if (traits_.counterFlags != 0)
         fail(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
-             "the event's pool was not created with ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP");
+             "a counter-based event is neither reset nor signalled by the host; it follows its last command");
     return state_;
 }
 
-void zeEventPoolCreate(Context &context, const ze_event_pool_desc_t &desc, uint32_t deviceCount,
-                       ze_device_handle_t *devices, ze_event_pool_handle_t &pool) {
-    for (auto *device : std::span(devices, deviceCount))
-        context.requireMember(fromHandle<Device>(device, "an element of phDevices"));
-    if ((desc.flags & (ZE_EVENT_POOL_FLAG_IPC | ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP)) != 0)
-        fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "Nadir has no IPC event pools and no mapped timestamps");
-    pool = createObject<EventPool>(context, desc);
-}
-
-void zeEventPoolDestroy(EventPool &pool) {
-    destroyObject(pool);
-}
-
-void zeEventPoolGetContextHandle(EventPool &pool, ze_context_handle_t &context) {
-    context = pool.context();
-}
-
-void zeEventPoolGetFlags(EventPool &pool, ze_event_pool_flags_t &flags) {
-    flags = pool.flags();
+void Event::requireTimed() const {
+    if (!traits_.timed)
+        fail(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT, "the event was not created with {}",
+             traits_.pool != nullptr ? "a pool that has ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP"
+                                     : "ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP");
 }
 
 void zeEventCreate(EventPool &pool, const ze_event_desc_t &desc, ze_event_handle_t &event) {
-    event = createObject<Event>(pool, desc);
+    pool.checkIndex(desc.index);
+    const Event::Traits traits{pool.context(), pool.handle(),       desc.signal,
+                               desc.wait,      pool.counterFlags(), pool.isTimed()};
+    event = traits.counterFlags != 0 ? createObject<Event>(traits, Event::newTracker())
+                                     : createObject<Event>(traits, pool.createState(desc.index));
 }
 
 void zeEventDestroy(Event &event) {
@@ -60,41 +37,33 @@ void zeEventDestroy(Event &event) {
 }
 
 void zeEventGetEventPool(Event &event, ze_event_pool_handle_t &pool) {
-    pool = event.pool();
+    pool = event.traits().pool;
 }
 
 void zeEventGetSignalScope(Event &event, ze_event_scope_flags_t &scope) {
-    scope = event.signalScope();
+    scope = event.traits().signalScope;
 }
 
 void zeEventGetWaitScope(Event &event, ze_event_scope_flags_t &scope) {
-    scope = event.waitScope();
+    scope = event.traits().waitScope;
 }
 
+// These two work on a copy of the pointer: a thread that sees the change may destroy the event at once.
+
 void zeEventHostSignal(Event &event) {
-    // A copy: a thread that sees the signal may destroy the event before this call is over.
-    const backend::EventRef state = event.state(); // NOLINT(performance-unnecessary-copy-initialization)
-    state->signal();
+    event.settableState()->signal();
 }
 
 void zeEventHostReset(Event &event) {
-    event.state()->reset();
+    event.settableState()->reset();
 }
 
 ze_result_t zeEventHostSynchronize(Event &event, uint64_t timeout) {
-    return readiness(event.state()->wait(os::deadlineAfter(timeout)));
+    return readiness(event.wait(os::deadlineAfter(timeout)));
 }
 
 ze_result_t zeEventQueryStatus(Event &event) {
     return core::zeEventHostSynchronize(event, 0);
-}
-
-ze_result_t zeEventQueryKernelTimestamp(Event &event, ze_kernel_timestamp_result_t &result) {
-    backend::EventState &state = *event.timedState();
-    const auto times = state.wait(os::deadlineAfter(0)) ? state.times() : std::nullopt;
-    if (times)
-        result = *times;
-    return readiness(times.has_value());
 }
 
 } // namespace nadir::core

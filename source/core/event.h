@@ -1,51 +1,81 @@
 #pragma once
 
-#include "core/context.h"
+#include "core/event_pool.h"
 
 namespace nadir::core {
 
-class EventPool : public Object<EventPool, ze_event_pool_handle_t> {
+struct RecordedSignal;
+
+/// What a counter-based event stands for: the last signal that it was given to. Each such signal has a state
+/// of its own, so commands that wait for an earlier one are not disturbed. Any thread may use it.
+class Tracker {
 public:
-    static constexpr const char *noun = "an event pool";
+    struct Point {
+        backend::EventRef state;
+        /// Null unless the signal is in a recorded list.
+        std::shared_ptr<RecordedSignal> recorded;
+    };
 
-    EventPool(Context &context, const ze_event_pool_desc_t &desc);
+    explicit Tracker(backend::EventRef state) : point_{std::move(state)} {}
 
-    ze_context_handle_t context() const { return context_; }
-    ze_event_pool_flags_t flags() const { return flags_; }
-
-    /// A new, unsignalled event at `index`. It keeps the pool's memory alive.
-    backend::EventRef createState(uint32_t index) const;
+    Point point() {
+        const std::lock_guard lock(mutex_);
+        return point_;
+    }
+    void moveTo(Point point) {
+        const std::lock_guard lock(mutex_);
+        std::swap(point_, point);
+    }
 
 private:
-    ze_context_handle_t context_;
-    ze_event_pool_flags_t flags_;
-    uint32_t count_;
-    backend::Memory records_;
+    std::mutex mutex_;
+    Point point_;
 };
 
 class Event : public Object<Event, ze_event_handle_t> {
 public:
     static constexpr const char *noun = "an event";
 
-    Event(const EventPool &pool, const ze_event_desc_t &desc)
-        : pool_(pool.handle()),
-          signalScope_(desc.signal),
-          waitScope_(desc.wait),
-          state_(pool.createState(desc.index)) {}
+    struct Traits {
+        ze_context_handle_t context;
+        /// Null for an event without a pool.
+        ze_event_pool_handle_t pool = nullptr;
+        ze_event_scope_flags_t signalScope = 0;
+        ze_event_scope_flags_t waitScope = 0;
+        /// 0 unless it is counter-based.
+        ze_event_counter_based_flags_t counterFlags = 0;
+        bool timed = false;
+        /// Whether it came from an IPC handle.
+        bool opened = false;
+    };
 
-    ze_event_pool_handle_t pool() const { return pool_; }
-    ze_event_scope_flags_t signalScope() const { return signalScope_; }
-    ze_event_scope_flags_t waitScope() const { return waitScope_; }
-    const backend::EventRef &state() const { return state_; }
+    /// Every command that signals it signals `state`.
+    Event(const Traits &traits, backend::EventRef state) : traits_(traits), state_(std::move(state)) {}
+    Event(const Traits &traits, std::shared_ptr<Tracker> tracker)
+        : traits_(traits), tracker_(std::move(tracker)) {}
 
-    /// The state; throws unless the event's pool keeps timestamps.
-    const backend::EventRef &timedState() const;
+    /// The tracker of a new counter-based event, which counts as signalled.
+    static std::shared_ptr<Tracker> newTracker();
+
+    const Traits &traits() const { return traits_; }
+    /// Null where the state never changes.
+    const std::shared_ptr<Tracker> &tracker() const { return tracker_; }
+    backend::EventRef state() const { return tracker_ ? tracker_->point().state : state_; }
+
+    /// Returns false if the deadline comes first.
+    bool wait(os::Deadline deadline) const {
+        return tracker_ ? state()->wait(deadline) : state_->wait(deadline);
+    }
+
+    /// The state, for a reset or a signal by hand. Throws if the event is counter-based.
+    backend::EventRef settableState() const;
+    /// Throws unless it keeps timestamps.
+    void requireTimed() const;
 
 private:
-    ze_event_pool_handle_t pool_;
-    ze_event_scope_flags_t signalScope_;
-    ze_event_scope_flags_t waitScope_;
+    Traits traits_;
     backend::EventRef state_;
+    std::shared_ptr<Tracker> tracker_;
 };
 
 /// What a wait returns.

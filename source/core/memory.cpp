@@ -1,16 +1,28 @@
 // The entry points that allocate, free and describe memory.
 
-#include "os_interface/memory.h"
-#include "base/error.h"
-#include "core/context.h"
+#include "base/structures.h"
+#include "core/external_memory.h"
 #include "entry_points.h"
 
 namespace nadir::core {
 namespace {
 
-void checkSize(const Device &device, size_t size, size_t alignment) {
+/// The pNext chains of an allocation's descriptors.
+using Chains = std::initializer_list<const void *>;
+
+bool relaxesSize(const void *chain) {
+    const auto hasFlag = [&](ze_structure_type_t stype) {
+        const auto *desc = findInChain<const ze_relaxed_allocation_limits_ext_desc_t>(chain, stype);
+        return desc != nullptr && (desc->flags & ZE_RELAXED_ALLOCATION_LIMITS_EXT_FLAG_MAX_SIZE) != 0;
+    };
+    // The experimental structure has the same members.
+    return hasFlag(ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXT_DESC) ||
+           hasFlag(ZE_STRUCTURE_TYPE_RELAXED_ALLOCATION_LIMITS_EXP_DESC);
+}
+
+void checkSize(const Device &device, size_t size, size_t alignment, Chains chains) {
     const uint64_t largest = device.description().device.maxMemAllocSize;
-    if (size > largest)
+    if (size > largest && std::ranges::none_of(chains, relaxesSize))
         fail(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "size is {}; the device's maxMemAllocSize is {}", size,
              largest);
     if (alignment > largest)
@@ -18,61 +30,123 @@ void checkSize(const Device &device, size_t size, size_t alignment) {
              alignment);
 }
 
-void *allocateOn(Context &context, Device &device, ze_memory_type_t type,
-                 const ze_device_mem_alloc_desc_t &desc, size_t size, size_t alignment) {
-    checkSize(context.requireMember(device), size, alignment);
+void checkOrdinal(const Device &device, const ze_device_mem_alloc_desc_t &desc) {
     if (const size_t memories = device.description().memories.size(); desc.ordinal >= memories)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the memory ordinal is {}; the device's highest is {}",
              desc.ordinal, memories - 1);
-    return context.allocations().add(device.backend().allocate(type, size, alignment), size, type, &device);
 }
 
-void *allocateForAll(Context &context, ze_memory_type_t type, size_t size, size_t alignment) {
-    for (const Device *device : context.devices())
-        checkSize(*device, size, alignment);
-    return context.allocations().add(context.driver().backend().allocateHost(size, alignment), size, type,
-                                     nullptr);
+void *allocate(Context &context, Device *device, ze_memory_type_t type, size_t size, size_t alignment,
+               Chains chains) {
+    if (device != nullptr)
+        checkSize(context.requireMember(*device), size, alignment, chains);
+    else
+        for (const Device *user : context.devices())
+            checkSize(*user, size, alignment, chains);
+
+    backend::MemoryManager &manager = context.driver().backend().memory();
+    std::shared_ptr<backend::Physical> external;
+    for (const void *chain : chains)
+        if (!external && chain != nullptr)
+            external = findExternalMemory(context, device, chain, size);
+    auto block = external ? manager.place({external}, size, alignment) : context.withRoom([&] {
+        return manager.allocate(adapterOf(device), type, size, alignment);
+    });
+    return context.allocations().add(std::move(block), {.size = size, .type = type, .device = device});
 }
 
 } // namespace
 
-void zeMemAllocHost(Context &context, const ze_host_mem_alloc_desc_t &, size_t size, size_t alignment,
+void zeMemAllocHost(Context &context, const ze_host_mem_alloc_desc_t &desc, size_t size, size_t alignment,
                     void *&address) {
-    address = allocateForAll(context, ZE_MEMORY_TYPE_HOST, size, alignment);
+    address = allocate(context, nullptr, ZE_MEMORY_TYPE_HOST, size, alignment, {desc.pNext});
 }
 
 void zeMemAllocDevice(Context &context, const ze_device_mem_alloc_desc_t &desc, size_t size, size_t alignment,
                       Device &device, void *&address) {
-    address = allocateOn(context, device, ZE_MEMORY_TYPE_DEVICE, desc, size, alignment);
+    checkOrdinal(device, desc);
+    address = allocate(context, &device, ZE_MEMORY_TYPE_DEVICE, size, alignment, {desc.pNext});
 }
 
 void zeMemAllocShared(Context &context, const ze_device_mem_alloc_desc_t &desc,
-                      const ze_host_mem_alloc_desc_t &, size_t size, size_t alignment, Device *device,
+                      const ze_host_mem_alloc_desc_t &hostDesc, size_t size, size_t alignment, Device *device,
                       void *&address) {
-    address = device != nullptr ? allocateOn(context, *device, ZE_MEMORY_TYPE_SHARED, desc, size, alignment)
-                                : allocateForAll(context, ZE_MEMORY_TYPE_SHARED, size, alignment);
+    if (device != nullptr)
+        checkOrdinal(*device, desc);
+    address = allocate(context, device, ZE_MEMORY_TYPE_SHARED, size, alignment, {desc.pNext, hostDesc.pNext});
 }
 
+// Every free is deferred past the work that is under way. Programs free what a kernel still uses, other
+// drivers forgive that, and here it would end the process.
 void zeMemFree(Context &context, void *address) {
-    context.allocations().free(address);
+    context.allocations().free(address, context.backlog());
+}
+
+void zeMemFreeExt(Context &context, const ze_memory_free_ext_desc_t &desc, void *address) {
+    Backlog users = context.backlog();
+    if ((desc.freePolicy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE) != 0) {
+        const Allocation allocation = context.allocations().requireStart(address);
+        users.finishUsesOf({allocation.base, allocation.size});
+    }
+    context.allocations().free(address, std::move(users));
 }
 
 void zeMemGetAllocProperties(Context &context, const void *address,
                              ze_memory_allocation_properties_t &properties, ze_device_handle_t *device) {
-    const auto allocation = context.allocations().find(address);
-    properties.type = allocation ? allocation->type : ZE_MEMORY_TYPE_UNKNOWN;
-    properties.id = allocation ? allocation->id : 0;
-    properties.pageSize = os::pageSize();
+    const Allocation allocation = context.allocations().find(address).value_or(Allocation{});
+    exportIfAsked(context, allocation.device, properties.pNext,
+                  [&] { return context.share(context.allocations().require(address, "ptr")).physical; });
+    properties.type = allocation.type;
+    properties.id = allocation.id;
+    properties.pageSize = allocation.base != nullptr ? context.driver().backend().memory().pageSize() : 0;
     if (device != nullptr)
-        *device = allocation && allocation->device != nullptr ? allocation->device->handle() : nullptr;
+        *device = allocation.device != nullptr ? allocation.device->handle() : nullptr;
 }
 
 void zeMemGetAddressRange(Context &context, const void *address, void **base, size_t *size) {
-    const Allocation allocation = context.allocations().require(address, "ptr");
+    const auto allocation = context.allocations().find(address);
+    if (!allocation)
+        fail(ZE_RESULT_ERROR_ADDRESS_NOT_FOUND, "ptr is {}, which is in no allocation of this context",
+             address);
     if (base != nullptr)
-        *base = allocation.base;
+        *base = allocation->base;
     if (size != nullptr)
-        *size = allocation.size;
+        *size = allocation->size;
+}
+
+void zeMemSetAtomicAccessAttributeExp(Context &context, Device &device, const void *address, size_t size,
+                                      ze_memory_atomic_attr_exp_flags_t atomics) {
+    const ze_device_memory_access_properties_t &access = context.requireMember(device).description().access;
+    const auto require = [&](uint32_t attribute, uint32_t capabilities, uint32_t capability) {
+        if ((atomics & attribute) != 0 && (capabilities & capability) == 0)
+            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "attr has {:#x}, and the device has no such atomics",
+                 attribute);
+    };
+    require(ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_HOST_ATOMICS, access.hostAllocCapabilities,
+            ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC);
+    require(ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_DEVICE_ATOMICS, access.deviceAllocCapabilities,
+            ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC);
+    require(ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_SYSTEM_ATOMICS, access.sharedSingleDeviceAllocCapabilities,
+            ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC);
+    context.allocations().checkRange(address, size, "ptr");
+    context.allocations().setAtomics(address, atomics);
+}
+
+void zeMemGetAtomicAccessAttributeExp(Context &context, Device &device, const void *address, size_t size,
+                                      ze_memory_atomic_attr_exp_flags_t &atomics) {
+    context.requireMember(device);
+    context.allocations().checkRange(address, size, "ptr");
+    atomics = context.allocations().require(address, "ptr").atomics;
+}
+
+// A back end makes memory resident when it is used, so these two have only their arguments to check.
+
+void zeContextMakeMemoryResident(Context &context, Device &device, void *address, size_t size) {
+    context.checkReach(device, address, size);
+}
+
+void zeContextEvictMemory(Context &context, Device &device, void *address, size_t size) {
+    context.checkReach(device, address, size);
 }
 
 } // namespace nadir::core

@@ -17,7 +17,7 @@ Platform::Platform() {
         settings_ = Settings::read(os::environmentVariable);
         setLogLevel(settings_.logLevel);
         for (auto &backend : backend::openBackends(settings_))
-            drivers_.push_back(std::make_unique<Driver>(std::move(backend)));
+            drivers_.push_back(std::make_unique<Driver>(*this, std::move(backend)));
         if (drivers_.empty())
             fail(ZE_RESULT_ERROR_UNINITIALIZED, "none of the back ends in NADIR_BACKENDS has a device");
     } catch (const Error &error) {
@@ -27,13 +27,28 @@ Platform::Platform() {
     }
 }
 
+const Hierarchy &Platform::hierarchy() {
+    return hierarchy_.get([&] {
+        std::vector<backend::Backend *> backends(drivers_.size());
+        std::ranges::transform(drivers_, backends.begin(),
+                               [](const auto &driver) { return &driver->backend(); });
+        try {
+            return std::make_unique<Hierarchy>(settings_, backends);
+        } catch (const Error &error) {
+            log(LogLevel::Error, error.what());
+            throw;
+        }
+    });
+}
+
 void zeInit(ze_init_flags_t flags) {
     if (flags != 0 && (flags & ZE_INIT_FLAG_GPU_ONLY) == 0)
         fail(ZE_RESULT_ERROR_UNINITIALIZED, "flags ask for NPU drivers only, and Nadir is a GPU driver");
-    Platform::get();
+    Platform::get().hierarchy();
 }
 
 void zeDriverGet(uint32_t &count, ze_driver_handle_t *drivers) {
+    Platform::get().hierarchy();
     enumerateHandles(count, drivers, Platform::get().drivers());
 }
 
@@ -56,7 +71,7 @@ ze_context_handle_t zerGetDefaultContext() {
 
 uint32_t zerTranslateDeviceHandleToIdentifier(Device &device) {
     const auto &devices = Platform::get().drivers().front()->devices();
-    const auto found = std::ranges::find(devices, &device, &std::unique_ptr<Device>::get);
+    const auto found = std::ranges::find(devices, &device);
     if (found == devices.end())
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "hDevice is not one of the first driver's root devices");
     return static_cast<uint32_t>(found - devices.begin());
@@ -65,8 +80,8 @@ uint32_t zerTranslateDeviceHandleToIdentifier(Device &device) {
 ze_device_handle_t zerTranslateIdentifierToDeviceHandle(uint32_t identifier) {
     const auto &devices = Platform::get().drivers().front()->devices();
     if (identifier >= devices.size())
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "identifier is {}; the highest is {}", identifier,
-             devices.size() - 1);
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "identifier is {}, but there are {} devices", identifier,
+             devices.size());
     return devices[identifier]->handle();
 }
 

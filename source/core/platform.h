@@ -16,9 +16,13 @@ public:
     /// Never empty.
     const std::vector<std::unique_ptr<Driver>> &drivers() const { return drivers_; }
 
+    /// Throws UNINITIALIZED if its settings are wrong.
+    const Hierarchy &hierarchy();
+
 private:
     Settings settings_;
     std::vector<std::unique_ptr<Driver>> drivers_;
+    Lazy<Hierarchy> hierarchy_;
 };
 
 } // namespace nadir::core

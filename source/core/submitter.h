@@ -1,18 +1,22 @@
 #pragma once
 
-#include "core/device.h"
+#include "core/context.h"
 
 namespace nadir::core {
 
 /// A stream and the descriptor that it was made from: what a command queue and an immediate list share.
 class Submitter {
 public:
-    Submitter(Device &device, const ze_command_queue_desc_t &desc)
-        : device_(device), desc_(desc), stream_(device.openStream(desc.ordinal, desc.index)) {}
+    Submitter(Context &context, Device &device, const ze_command_queue_desc_t &desc)
+        : context_(context.handle()),
+          device_(context.requireMember(device)),
+          desc_(desc),
+          stream_(device.openStream(context_, desc.ordinal, desc.index)) {}
     Submitter(const Submitter &) = delete;
     Submitter &operator=(const Submitter &) = delete;
-    ~Submitter() { device_.closeStream(*stream_); }
+    ~Submitter() { device_.closeStream(stream_); }
 
+    ze_context_handle_t context() const { return context_; }
     Device &device() const { return device_; }
     /// Its pNext is stale.
     const ze_command_queue_desc_t &desc() const { return desc_; }
@@ -30,6 +34,7 @@ public:
     }
 
 private:
+    ze_context_handle_t context_;
     Device &device_;
     ze_command_queue_desc_t desc_;
     std::shared_ptr<backend::Stream> stream_;

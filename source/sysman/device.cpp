@@ -14,7 +14,7 @@ void copyOrUnknown(std::span<char> to, std::string_view from) {
     copyText(to, from.empty() ? "unknown" : from);
 }
 
-zes_uuid_t uuidOf(const core::Device &device) {
+zes_uuid_t uuidOf(backend::Adapter &device) {
     return std::bit_cast<zes_uuid_t>(device.description().device.uuid);
 }
 
@@ -26,14 +26,14 @@ Device *Device::find(const void *handle) {
     if (core::Device *device = core::Device::find(handle))
         if (Driver *driver = Driver::find(device->driver().handle()))
             for (const auto &candidate : driver->devices())
-                if (&candidate->core() == &device->root())
+                if (&candidate->card() == &device->card())
                     return candidate.get();
     return nullptr;
 }
 
 void zesDeviceGetProperties(Device &device, zes_device_properties_t &properties) {
-    device.core().getProperties(properties.core);
-    properties.numSubdevices = static_cast<uint32_t>(device.core().subDevices().size());
+    core::fillProperties(device.card().description(), properties.core);
+    properties.numSubdevices = static_cast<uint32_t>(device.card().parts().size());
     const backend::Nameplate nameplate = device.monitor().nameplate();
     copyOrUnknown(properties.serialNumber, nameplate.serialNumber);
     copyOrUnknown(properties.boardNumber, nameplate.boardNumber);
@@ -43,7 +43,7 @@ void zesDeviceGetProperties(Device &device, zes_device_properties_t &properties)
     copyText(properties.driverVersion, "Nadir " NADIR_VERSION_STRING);
     // The two APIs number their device types and flags alike.
     fillExtension<zes_device_ext_properties_t>(properties.pNext, ZES_STRUCTURE_TYPE_DEVICE_EXT_PROPERTIES,
-                                               {.uuid = uuidOf(device.core()),
+                                               {.uuid = uuidOf(device.card()),
                                                 .type = static_cast<zes_device_type_t>(properties.core.type),
                                                 .flags = properties.core.flags});
 }
@@ -77,21 +77,21 @@ void zesDeviceProcessesGetState(Device &device, uint32_t &count, zes_process_sta
 
 void zesDeviceGetSubDevicePropertiesExp(Device &device, uint32_t &count,
                                         zes_subdevice_exp_properties_t *properties) {
-    enumerate(count, properties, device.core().subDevices(), [](auto &slot, const auto &part) {
+    enumerate(count, properties, device.card().parts(), [](auto &slot, const auto &part) {
         fillOutput(slot, {.subdeviceId = part->description().device.subdeviceId, .uuid = uuidOf(*part)});
     });
 }
 
 void zesDriverGetDeviceByUuidExp(Driver &driver, zes_uuid_t uuid, zes_device_handle_t &found,
                                  ze_bool_t &onSubdevice, uint32_t &subdeviceId) {
-    const std::function<bool(core::Device &)> holdsUuid = [&](core::Device &device) {
+    const std::function<bool(backend::Adapter &)> holdsUuid = [&](backend::Adapter &device) {
         return std::ranges::equal(uuidOf(device).id, uuid.id) ||
-               std::ranges::any_of(device.subDevices(), [&](const auto &part) { return holdsUuid(*part); });
+               std::ranges::any_of(device.parts(), [&](const auto &part) { return holdsUuid(*part); });
     };
     for (const auto &device : driver.devices()) {
-        if (!holdsUuid(device->core()))
+        if (!holdsUuid(device->card()))
             continue;
-        const auto &parts = device->core().subDevices();
+        const auto parts = device->card().parts();
         const auto part =
             std::ranges::find_if(parts, [&](const auto &candidate) { return holdsUuid(*candidate); });
         found = device->handle();

@@ -1,12 +1,13 @@
 #pragma once
 
 #include "base/structures.h"
-#include "core/device.h"
+#include "core/driver.h"
 #include "sysman/resources.h"
 
 namespace nadir::sysman {
 
-/// Sysman's view of a whole device. It lives as long as the process, and any thread may use it.
+/// Sysman's view of a whole device, whatever the hierarchy and the mask. It lives as long as the process, and
+/// any thread may use it.
 class Device : public Object<Device, zes_device_handle_t> {
 public:
     static constexpr const char *noun = "a device";
@@ -21,16 +22,17 @@ public:
         std::atomic<zes_event_type_flags_t> pending{0};
     };
 
-    explicit Device(core::Device &device) : core_(device) {}
+    Device(core::Driver &driver, backend::Adapter &card) : driver_(driver), card_(card) {}
 
     /// Also takes the handle of a core device, at any depth, to mean its root's Sysman device.
     static Device *find(const void *handle);
 
-    core::Device &core() const { return core_; }
+    core::Driver &driver() const { return driver_; }
+    backend::Adapter &card() const { return card_; }
     Events &events() { return events_; }
 
     backend::Monitor &monitor() {
-        return monitor_.get([&] { return core_.adapter().openMonitor(); });
+        return monitor_.get([&] { return card_.openMonitor(); });
     }
 
     backend::PciLink &pciLink() {
@@ -52,7 +54,8 @@ private:
     template <class... Kinds>
     using Domains = std::tuple<Lazy<List<Kinds>>...>;
 
-    core::Device &core_;
+    core::Driver &driver_;
+    backend::Adapter &card_;
     Lazy<backend::Monitor> monitor_;
     Lazy<backend::PciLink> pciLink_;
     Events events_;

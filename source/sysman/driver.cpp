@@ -26,8 +26,8 @@ constexpr auto extensions = std::to_array<zes_driver_extension_properties_t>({
 } // namespace
 
 Driver::Driver(core::Driver &driver) : core_(driver) {
-    for (const auto &device : driver.devices())
-        devices_.push_back(std::make_unique<Device>(*device));
+    for (backend::Adapter *card : driver.backend().adapters())
+        devices_.push_back(std::make_unique<Device>(driver, *card));
 }
 
 Driver *Driver::find(const void *handle) {

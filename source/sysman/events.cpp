@@ -38,7 +38,7 @@ void zesDriverEventListenEx(Driver &driver, uint64_t milliseconds, uint32_t coun
     std::vector<Device::Events *> sources;
     for (auto *handle : std::span(handles, count)) {
         auto &device = fromHandle<Device>(handle, "an element of phDevices");
-        if (Driver::find(device.core().driver().handle()) != &driver)
+        if (Driver::find(device.driver().handle()) != &driver)
             fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "an element of phDevices belongs to another driver");
         sources.push_back(&device.events());
     }

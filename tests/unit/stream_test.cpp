@@ -30,7 +30,7 @@ struct ScriptedQueue final : Queue {
 };
 
 EventRef makeEvent() {
-    return std::make_shared<EventState>(std::make_shared<EventRecord>(), false);
+    return std::make_shared<EventState>(false);
 }
 
 struct Lane {

@@ -1,27 +1,54 @@
 #pragma once
 
-#include "backend/device.h"
+#include "backend/memory.h"
 
 #include <atomic>
+#include <optional>
 
 namespace nadir::host {
 
-/// Host, device and shared memory, which are all the same here. Any thread may use it, and it must outlive
-/// its allocations.
+/// Host, device and shared memory, which are all the same here.
+///
+/// An allocation is private memory, as only that gets huge pages and costs no descriptor. It owns whole
+/// pages, so shared memory can take their place when it is first exported.
 ///
 /// The kernel promises more memory than it has, and kills the process that then touches it. So this keeps
 /// count, and refuses what would pass the machine's memory.
-class Allocator {
+class Allocator final : public backend::MemoryManager {
 public:
-    explicit Allocator(uint64_t capacityBytes) : capacityBytes_(capacityBytes) {}
+    /// The NUMA node that a device's memory should be on, if it has one.
+    using FindNode = std::function<std::optional<unsigned>(backend::Adapter &device)>;
 
-    /// Throws an Error with the code `exhausted` when there is no room.
-    backend::Memory allocate(size_t size, size_t alignment, ze_result_t exhausted);
+    Allocator(uint64_t capacityBytes, FindNode findNode)
+        : capacityBytes_(capacityBytes), findNode_(std::move(findNode)) {}
+
+    std::shared_ptr<backend::Block> allocate(backend::Adapter *device, ze_memory_type_t type, size_t size,
+                                             size_t alignment) override;
+    std::shared_ptr<backend::Physical> createPhysical(backend::Adapter *device, size_t size) override;
+    std::shared_ptr<backend::Physical> import(std::shared_ptr<os::SharedMemory> shared) override;
+    std::shared_ptr<backend::Block> place(backend::Block::Backing backing, size_t size,
+                                          size_t alignment) override;
+
+    size_t pageSize() const override { return os::pageSize(); }
+    std::byte *reserve(const void *wish, size_t size) override;
+    void release(std::byte *start, size_t size) noexcept override;
+    void map(std::byte *start, size_t size, backend::Physical &physical, size_t offset,
+             ze_memory_access_attribute_t access) override;
+    void unmap(std::byte *start, size_t size) override;
+    void protect(std::byte *start, size_t size, ze_memory_access_attribute_t access) override;
+
+    /// Bytes that count as used while it lives.
+    struct Refund {
+        size_t bytes;
+        void operator()(std::atomic<uint64_t> *used) const noexcept { *used -= bytes; }
+    };
+    using Charge = std::unique_ptr<std::atomic<uint64_t>, Refund>;
 
 private:
-    class Block;
+    Charge charge(const backend::Adapter *device, size_t size);
 
     const uint64_t capacityBytes_;
+    const FindNode findNode_;
     std::atomic<uint64_t> usedBytes_{0};
 };
 

@@ -8,20 +8,17 @@
 #include "devices/host/program.h"
 #include "devices/host/queue.h"
 
+#include <set>
+
 namespace nadir::host {
 namespace {
 
 class HostDevice final : public backend::Device {
 public:
-    HostDevice(const Cpu &cpu, Allocator &allocator, const Settings &settings)
+    HostDevice(const Cpu &cpu, const Settings &settings)
         : isa_(cpu.isa),
-          allocator_(allocator),
           compiler_(settings, compiler::Client::installedTools()),
           pool_(cpu.processor.cpus, cpu.threads) {}
-
-    backend::Memory allocate(ze_memory_type_t, size_t size, size_t alignment) override {
-        return allocator_.allocate(size, alignment, ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
-    }
 
     std::shared_ptr<const backend::Program> build(const backend::ProgramSource &source) override {
         return buildProgram(compiler_, isa_, source);
@@ -36,49 +33,133 @@ public:
 
 private:
     const compiler::HostIsa &isa_;
-    Allocator &allocator_;
     compiler::Client compiler_;
     ThreadPool pool_;
 };
 
-class HostBackend final : public backend::Backend, backend::Adapter {
+/// Learning it takes a hundred system calls, which a monitor of GPUs has no use for.
+struct Machine {
+    Machine(const compiler::HostIsa &isa, std::span<const unsigned> factors)
+        : cpu(findCpu(isa)), whole(divide(os::locateCpus(cpu.processor.cpus, "/"), factors)) {}
+
+    Cpu cpu;
+    Partition whole;
+};
+
+/// What all of the host's devices share.
+class Host {
 public:
-    explicit HostBackend(const Settings &settings) : settings_(settings), isa_(chooseIsa(settings.hostIsa)) {}
+    explicit Host(const Settings &settings)
+        : settings_(settings),
+          isa_(chooseIsa(settings.hostIsa)),
+          factors_(parsePartition(settings.hostPartition)) {}
 
-    std::string_view name() const override { return "host"; }
-    std::vector<Adapter *> adapters() override { return {this}; }
-
-    backend::Memory allocateHost(size_t size, size_t alignment) override {
-        return machine().allocator.allocate(size, alignment, ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY);
-    }
-
-    const backend::Description &description() override { return machine().description; }
-
-    std::unique_ptr<backend::Device> openDevice() override {
-        return std::make_unique<HostDevice>(machine().cpu, machine().allocator, settings_);
-    }
-
-    std::unique_ptr<backend::Monitor> openMonitor() override {
-        return makeMonitor(machine().cpu.processor, "/");
+    const Settings &settings() const { return settings_; }
+    const Machine &machine() {
+        return machine_.get([&] { return std::make_unique<Machine>(isa_, factors_); });
     }
 
 private:
-    /// Learning it takes a hundred system calls, which a monitor of GPUs has no use for.
-    struct Machine {
-        explicit Machine(const compiler::HostIsa &isa)
-            : cpu(findCpu(isa)), description(describe(cpu)), allocator(cpu.memoryBytes) {}
-        Cpu cpu;
-        backend::Description description;
-        Allocator allocator;
-    };
-
-    Machine &machine() {
-        return machine_.get([&] { return std::make_unique<Machine>(isa_); });
-    }
-
     const Settings &settings_;
     const compiler::HostIsa &isa_;
+    const std::vector<unsigned> factors_;
     Lazy<Machine> machine_;
+};
+
+class HostAdapter final : public backend::Adapter {
+public:
+    /// No `partition` means the whole machine.
+    explicit HostAdapter(Host &host, std::optional<Partition> partition = {}, uint32_t number = 0)
+        : host_(host), partition_(std::move(partition)), number_(number) {}
+
+    const backend::Description &description() override {
+        return description_.get([&] {
+            auto description = std::make_unique<backend::Description>(describe(cpu(), partition()));
+            description->device.subdeviceId = number_;
+            return description;
+        });
+    }
+
+    std::vector<Adapter *> parts() override {
+        const List &parts = parts_.get([&] {
+            auto list = std::make_unique<List>();
+            for (const Partition &part : partition().parts)
+                list->push_back(std::make_unique<HostAdapter>(host_, part, list->size()));
+            return list;
+        });
+        std::vector<Adapter *> addresses(parts.size());
+        std::ranges::transform(parts, addresses.begin(), [](const auto &part) { return part.get(); });
+        return addresses;
+    }
+
+    Adapter &narrowedTo(std::span<Adapter *const> kept) override {
+        std::set<os::Place> places;
+        double share = 0;
+        for (Adapter *adapter : kept) {
+            const Partition &part = static_cast<HostAdapter *>(adapter)->partition();
+            places.insert(part.places.begin(), part.places.end());
+            share += part.share;
+        }
+        const std::lock_guard lock(mutex_);
+        return *narrowed_.emplace_back(std::make_unique<HostAdapter>(
+            host_, Partition{{places.begin(), places.end()}, share, partition().position}, number_));
+    }
+
+    std::unique_ptr<backend::Device> openDevice() override {
+        return std::make_unique<HostDevice>(cpu(), host_.settings());
+    }
+
+    std::unique_ptr<backend::Monitor> openMonitor() override {
+        return makeMonitor(cpu().processor, "/", partition().parts);
+    }
+
+    /// The NUMA node that it lies within, where the machine has several.
+    std::optional<unsigned> node() const {
+        const auto isOnOneNode = [](const Partition &cpus) {
+            return cpus.places.front().node == cpus.places.back().node;
+        };
+        if (isOnOneNode(host_.machine().whole) || !isOnOneNode(partition()))
+            return std::nullopt;
+        return partition().places.front().node;
+    }
+
+private:
+    using List = std::vector<std::unique_ptr<HostAdapter>>;
+
+    const Partition &partition() const { return partition_ ? *partition_ : host_.machine().whole; }
+    const Cpu &cpu() {
+        return cpu_.get([&] { return std::make_unique<Cpu>(partOf(host_.machine().cpu, partition())); });
+    }
+
+    Host &host_;
+    const std::optional<Partition> partition_;
+    const uint32_t number_;
+    Lazy<Cpu> cpu_;
+    Lazy<backend::Description> description_;
+    Lazy<List> parts_;
+    std::mutex mutex_;
+    List narrowed_;
+};
+
+class HostBackend final : public backend::Backend {
+public:
+    explicit HostBackend(const Settings &settings) : host_(settings) {}
+
+    std::string_view name() const override { return "host"; }
+    std::vector<backend::Adapter *> adapters() override { return {&whole_}; }
+
+    backend::MemoryManager &memory() override {
+        return allocator_.get([&] {
+            return std::make_unique<Allocator>(host_.machine().cpu.memoryBytes, [](backend::Adapter &device) {
+                return static_cast<HostAdapter &>(device).node();
+            });
+        });
+    }
+
+private:
+    Host host_;
+    HostAdapter whole_{host_};
+    Lazy<Allocator> allocator_;
 };
 
 } // namespace

@@ -43,4 +43,12 @@ Cpu findCpu(const compiler::HostIsa &isa) {
     return {std::move(processor), isa, threads, os::readSystemMemory().usableBytes};
 }
 
+Cpu partOf(const Cpu &whole, const Partition &partition) {
+    Cpu part = whole;
+    part.processor.cpus = partition.cpus();
+    part.threads = usefulThreads(part.processor);
+    part.memoryBytes = static_cast<uint64_t>(static_cast<double>(whole.memoryBytes) * partition.share);
+    return part;
+}
+
 } // namespace nadir::host

@@ -1,11 +1,12 @@
 #pragma once
 
 #include "compiler/host_isa.h"
+#include "devices/host/partition.h"
 #include "os_interface/machine.h"
 
 namespace nadir::host {
 
-/// The CPU, as far as this process may use it.
+/// The CPU, as far as this process may use it, or a partition of that.
 struct Cpu {
     os::Processor processor;
     const compiler::HostIsa &isa;
@@ -18,6 +19,7 @@ struct Cpu {
 const compiler::HostIsa &chooseIsa(std::string limit);
 
 Cpu findCpu(const compiler::HostIsa &isa);
+Cpu partOf(const Cpu &whole, const Partition &partition);
 
 /// One thread for each CPU of the affinity mask, or fewer if the quota could not keep them busy.
 unsigned usefulThreads(const os::Processor &processor);

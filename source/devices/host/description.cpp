@@ -6,10 +6,29 @@
 
 #include <nadir/nadir.h>
 
+#include <map>
+
 namespace nadir::host {
 namespace {
 
-ze_device_properties_t describeDevice(const Cpu &cpu) {
+/// An EU is a core, and is its own sub-slice, as cores share no local memory. A slice is the cores that share
+/// the last-level cache.
+void describeTopology(std::span<const os::Place> places, backend::Description &description) {
+    ze_device_properties_t &device = description.device;
+    std::map<unsigned, uint32_t> threadsByCore;
+    std::map<unsigned, uint32_t> coresByCache;
+    for (const os::Place &place : places) {
+        const uint32_t threads = ++threadsByCore[place.core];
+        device.numThreadsPerEU = std::max(device.numThreadsPerEU, threads);
+        if (threads == 1)
+            device.numSubslicesPerSlice = std::max(device.numSubslicesPerSlice, ++coresByCache[place.cache]);
+    }
+    device.numEUsPerSubslice = 1;
+    device.numSlices = static_cast<uint32_t>(coresByCache.size());
+    description.euCount = static_cast<uint32_t>(threadsByCore.size());
+}
+
+ze_device_properties_t describeDevice(const Cpu &cpu, const Partition &partition) {
     const os::Processor &processor = cpu.processor;
     ze_device_properties_t device{
         // DPC++ hides every device that is not a GPU of vendor 0x8086. The name and device id tell the truth.
@@ -20,19 +39,15 @@ ze_device_properties_t describeDevice(const Cpu &cpu) {
         .coreClockRate = processor.maxClockMhz,
         .maxMemAllocSize = cpu.memoryBytes,
         .maxHardwareContexts = UINT32_MAX, // A context takes nothing but memory.
-        .numThreadsPerEU = 1,
         .physicalEUSimdWidth = cpu.isa.vectorBytes / 4,
-        // A work-group runs on one sub-slice of a GPU, and on one thread here.
-        .numEUsPerSubslice = 1,
-        .numSubslicesPerSlice = cpu.threads,
-        .numSlices = 1,
         .timerResolution = std::nano::den,
         .timestampValidBits = 64,
         .kernelTimestampValidBits = 64,
     };
     // Hashed, as the machine's id is meant to stay private.
-    std::ranges::copy(digestOf(text("Nadir host {} {}", processor.machineId, processor.model)),
-                      device.uuid.id);
+    std::ranges::copy(
+        digestOf(text("Nadir host {} {}{}", processor.machineId, processor.model, partition.position)),
+        device.uuid.id);
     copyText(device.name,
              text("Nadir host CPU ({})", processor.model.empty() ? "unknown model" : processor.model));
     return device;
@@ -57,15 +72,17 @@ ze_device_vector_width_properties_ext_t describeVectors(uint32_t bytes) {
 
 } // namespace
 
-backend::Description describe(const Cpu &cpu) {
+backend::Description describe(const Cpu &cpu, const Partition &partition) {
     constexpr ze_memory_access_cap_flags_t access =
         ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC |
         ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT | ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC;
+    constexpr ze_external_memory_type_flags_t descriptors =
+        ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD | ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
     constexpr size_t longestPattern = 128;
     constexpr ze_command_queue_group_property_flags_t copy = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
 
     backend::Description description{
-        .device = describeDevice(cpu),
+        .device = describeDevice(cpu, partition),
         .access = {.hostAllocCapabilities = access,
                    .deviceAllocCapabilities = access,
                    .sharedSingleDeviceAllocCapabilities = access,
@@ -79,10 +96,16 @@ backend::Description describe(const Cpu &cpu) {
                         {.flags = copy,
                          .maxMemoryFillPatternSize = longestPattern,
                          .numQueues = cpu.threads}},
-        .memories = {{.totalSize = cpu.memoryBytes, .name = "System memory"}},
+        // Only root may read the memory's type, width and speed, and a virtual machine hides them.
+        .memories = {{.basic = {.totalSize = cpu.memoryBytes, .name = "System memory"},
+                      .extended = {.type = ZE_DEVICE_MEMORY_EXT_TYPE_DDR}}},
+        .externalMemory = {.memoryAllocationImportTypes = descriptors,
+                           .memoryAllocationExportTypes = descriptors},
+        .readOnlyPages = ZE_DEVICE_READONLY_MEMORY_CAPABILITY_ENFORCED,
         .vectorWidths = {describeVectors(cpu.isa.vectorBytes)},
-        .euCount = cpu.threads,
     };
+    // As many CPUs as the quota keeps busy.
+    describeTopology(std::span(partition.places).first(cpu.threads), description);
     for (const uint64_t bytes : cpu.processor.cacheBytes)
         description.caches.push_back({.cacheSize = bytes});
     describeKernels(cpu, description);

@@ -5,6 +5,7 @@
 
 namespace nadir::host {
 
-backend::Description describe(const Cpu &cpu);
+/// `cpu` has been narrowed to `partition`.
+backend::Description describe(const Cpu &cpu, const Partition &partition);
 
 } // namespace nadir::host

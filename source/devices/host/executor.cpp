@@ -8,13 +8,20 @@ namespace nadir::host {
 namespace {
 
 using backend::Command, backend::Copy, backend::CopyEventTimes, backend::CopyRegion, backend::Fill,
-    backend::Launch, backend::Marker, backend::ResetEvent, backend::WriteTimestamp;
+    backend::EndSpan, backend::HostCall, backend::Launch, backend::Marker, backend::ResetEvent,
+    backend::WriteTimestamp;
 
 /// Copies and fills are shared out in pieces of this size, a multiple of every fill pattern's.
 constexpr size_t pieceBytes = size_t{256} << 10;
 
 uint64_t ticks() {
     return static_cast<uint64_t>(os::rawMonotonicTime().count());
+}
+
+uint64_t startTicks(const Command &command) {
+    const auto *span = std::get_if<EndSpan>(&command.operation);
+    const auto earlier = span != nullptr ? span->start->times() : std::nullopt;
+    return earlier ? earlier->global.kernelStart : ticks();
 }
 
 void fill(std::byte *to, size_t size, std::span<const std::byte> pattern) {
@@ -37,6 +44,9 @@ public:
     Executor(ThreadPool &pool, std::byte *scratch) : pool_(pool), scratch_(scratch) {}
 
     void operator()(const Marker &) const {}
+    void operator()(const EndSpan &) const {}
+
+    void operator()(const HostCall &call) const { call.function(call.data); }
 
     void operator()(const Copy &copy) const {
         const std::less<const std::byte *> before;
@@ -106,7 +116,7 @@ size_t scratchBytes(const Command &command) {
 // NOLINTNEXTLINE(bugprone-exception-escape): an operation is never without a value.
 void execute(const Command &command, ThreadPool &pool, std::byte *scratch) noexcept {
     const bool timed = command.signal && command.signal->timed();
-    const uint64_t start = timed ? ticks() : 0;
+    const uint64_t start = timed ? startTicks(command) : 0;
     std::visit(Executor(pool, scratch), command.operation);
     if (command.signal)
         command.signal->signal(start, timed ? ticks() : 0);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/monitor.h"
+#include "devices/host/partition.h"
 #include "os_interface/machine.h"
 
 #include <filesystem>
@@ -8,8 +9,9 @@
 namespace nadir::host {
 
 /// The sensors of the CPUs in `processor`, found under `root`: "/", or a folder laid out like it.
-/// Each operating system has its own definition.
+/// `parts` are its sub-devices. Each operating system has its own definition.
 std::unique_ptr<backend::Monitor> makeMonitor(const os::Processor &processor,
-                                              const std::filesystem::path &root);
+                                              const std::filesystem::path &root,
+                                              std::vector<Partition> parts = {});
 
 } // namespace nadir::host

@@ -47,12 +47,30 @@ void addTile(backend::Description &description, const Tile &tile, const Product 
     device.numEUsPerSubslice = std::max(device.numEUsPerSubslice, tile.maxEusPerSubSlice);
     device.coreClockRate = std::max(device.coreClockRate, tile.maxClockMhz);
     description.euCount += tile.eus;
+}
 
-    ze_device_memory_properties_t &memory = description.memories.front();
-    memory.totalSize +=
-        tile.memoryBytes != 0 || product.memory ? tile.memoryBytes : os::readSystemMemory().usableBytes;
-    copyText(memory.name, product.memory == ZES_MEM_TYPE_HBM ? "HBM" : "DDR");
-    device.maxMemAllocSize = memory.totalSize;
+/// The tiles' memories as one: a whole device spreads an allocation over them.
+backend::Description::Memory describeMemory(std::span<const Tile> tiles, const Product &product) {
+    backend::Description::Memory memory;
+    uint64_t bytesPerSecond = 0;
+    for (const Tile &tile : tiles) {
+        memory.basic.totalSize +=
+            tile.memoryBytes != 0 || product.memory ? tile.memoryBytes : os::readSystemMemory().usableBytes;
+        memory.basic.maxBusWidth += tile.memoryBus.bits;
+        memory.basic.maxClockRate = tile.memoryClockMhz;
+        memory.extended.physicalSize += tile.memoryBytes;
+        bytesPerSecond += tile.memoryBus.bytesPerSecond();
+    }
+    copyText(memory.basic.name, product.memory == ZES_MEM_TYPE_HBM ? "HBM" : "DDR");
+    memory.extended.type = product.memory == ZES_MEM_TYPE_HBM      ? ZE_DEVICE_MEMORY_EXT_TYPE_HBM2E
+                           : product.memory == ZES_MEM_TYPE_GDDR6  ? ZE_DEVICE_MEMORY_EXT_TYPE_GDDR6
+                           : product.memory == ZES_MEM_TYPE_LPDDR4 ? ZE_DEVICE_MEMORY_EXT_TYPE_LPDDR4
+                                                                   : ZE_DEVICE_MEMORY_EXT_TYPE_DDR;
+    memory.extended.readBandwidth = static_cast<uint32_t>(bytesPerSecond / std::nano::den);
+    memory.extended.writeBandwidth = memory.extended.readBandwidth;
+    if (bytesPerSecond != 0)
+        memory.extended.bandwidthUnit = ZE_BANDWIDTH_UNIT_BYTES_PER_NANOSEC;
+    return memory;
 }
 
 std::vector<ze_command_queue_group_properties_t> describeQueues(const Hardware &hardware, uint32_t tile) {
@@ -98,6 +116,7 @@ ze_device_compute_properties_t describeCompute(const Generation &generation) {
 backend::Description describe(const Hardware &hardware, const ze_pci_ext_properties_t &pci,
                               std::optional<uint32_t> tile) {
     const bool hasWideTimestamps = hardware.product.ipVersion >= ipVersion(20, 0);
+    const auto tiles = std::span(hardware.tiles).subspan(tile.value_or(0), tile ? 1 : hardware.tiles.size());
     backend::Description description{
         .device = {.type = ZE_DEVICE_TYPE_GPU,
                    .vendorId = vendorId,
@@ -110,13 +129,13 @@ backend::Description describe(const Hardware &hardware, const ze_pci_ext_propert
                    .kernelTimestampValidBits = hasWideTimestamps ? 64U : 32U,
                    .uuid = makeUuid(hardware, pci.address, tile)},
         .queueGroups = describeQueues(hardware, tile.value_or(0)),
-        .memories = {{}},
+        .memories = {describeMemory(tiles, hardware.product)},
         .pci = pci,
         .ipVersion = hardware.product.ipVersion};
     copyText(description.device.name, productName(hardware.deviceId));
-    for (uint32_t number = 0; number < hardware.tiles.size(); ++number)
-        if (tile.value_or(number) == number)
-            addTile(description, hardware.tiles[number], hardware.product);
+    description.device.maxMemAllocSize = description.memories.front().basic.totalSize;
+    for (const Tile &each : tiles)
+        addTile(description, each, hardware.product);
     if (const Generation *generation = hardware.product.generation) {
         description.device.flags |= generation->ecc ? ZE_DEVICE_PROPERTY_FLAG_ECC : 0;
         description.device.numThreadsPerEU = generation->threadsPerEu;

@@ -34,6 +34,9 @@ struct Tile {
     uint32_t maxEusPerSubSlice = 0;
     /// 0 if it has no memory of its own.
     uint64_t memoryBytes = 0;
+    MemoryBus memoryBus;
+    /// 0 where the kernel does not say.
+    uint32_t memoryClockMhz = 0;
     uint32_t maxClockMhz = 0;
 };
 

@@ -77,9 +77,30 @@ constexpr auto names = std::to_array<std::pair<uint16_t, const char *>>({
     {0x46A8, "Iris(R) Xe Graphics"}, {0xA7A0, "Iris(R) Xe Graphics"}, {0xA7A1, "Iris(R) Xe Graphics"},
     {0x7D55, "Arc(TM) Graphics"}, {0x64A0, "Arc(TM) Graphics"},
 });
+
+struct SoldMemory {
+    uint16_t id;
+    /// Where one id is sold with several memories, the first row that the card's size exceeds is its own.
+    uint64_t overGibibytes;
+    MemoryBus bus;
+};
+
+constexpr auto soldMemories = std::to_array<SoldMemory>({
+    {0x56C0, 0, {256, 18'000}}, {0x56C1, 0, {96, 14'000}},
+    {0x56A0, 8, {256, 17'500}}, {0x56A0, 0, {256, 16'000}}, {0x56A1, 0, {256, 16'000}}, {0x56A2, 0, {256, 16'000}},
+    {0x56A5, 0, {96, 15'500}}, {0x56A6, 0, {64, 15'500}},
+    {0xE20B, 0, {192, 19'000}}, {0xE20C, 0, {160, 19'000}}, {0xE211, 0, {192, 19'000}}, {0xE212, 0, {128, 14'000}},
+});
 // clang-format on
 
 } // namespace
+
+MemoryBus findMemoryBus(uint32_t deviceId, uint64_t memoryBytes) {
+    for (const SoldMemory &sold : soldMemories)
+        if (sold.id == deviceId && memoryBytes > sold.overGibibytes << 30)
+            return sold.bus;
+    return {};
+}
 
 Product findProduct(uint32_t deviceId) {
     for (const Family &family : families)

@@ -35,6 +35,18 @@ struct Product {
     std::optional<zes_mem_type_t> memory;
 };
 
+/// What connects a tile to its own memory. Zeros where that is not known.
+struct MemoryBus {
+    uint32_t bits = 0;
+    /// Millions of transfers a second.
+    uint32_t rate = 0;
+
+    uint64_t bytesPerSecond() const { return uint64_t{bits} / 8 * rate * 1'000'000; }
+};
+
+/// As the card is sold. No kernel driver tells it of GDDR.
+MemoryBus findMemoryBus(uint32_t deviceId, uint64_t memoryBytes);
+
 Product findProduct(uint32_t deviceId);
 std::string productName(uint32_t deviceId);
 

@@ -15,13 +15,15 @@ namespace {
 /// The time that the device's CPUs were busy, with anybody's work, averaged over them.
 class CpuActivity final : public backend::EngineSensor {
 public:
-    CpuActivity(zes_engine_group_t group, fs::path file, std::span<const unsigned> cpus)
-        : group_(group), file_(std::move(file)) {
+    CpuActivity(zes_engine_group_t group, fs::path file, std::span<const unsigned> cpus, Part part)
+        : group_(group), part_(part), file_(std::move(file)) {
         for (const unsigned cpu : cpus)
             busyTicks_[cpu] = 0;
     }
 
-    zes_engine_properties_t properties() const override { return {.type = group_}; }
+    zes_engine_properties_t properties() const override {
+        return {.type = group_, .onSubdevice = part_.has_value(), .subdeviceId = part_.value_or(0)};
+    }
 
     zes_engine_stats_t activity() override {
         const std::lock_guard lock(mutex_);
@@ -60,6 +62,7 @@ private:
     }
 
     zes_engine_group_t group_;
+    Part part_;
     fs::path file_;
     std::mutex mutex_;
     /// Remembered, as a CPU that goes offline drops out of the file.
@@ -68,13 +71,14 @@ private:
 
 } // namespace
 
-backend::Sensors<backend::EngineSensor> findEngines(const fs::path &root, std::span<const unsigned> cpus) {
+backend::Sensors<backend::EngineSensor> findEngines(const fs::path &root, std::span<const unsigned> cpus,
+                                                    Part part) {
     backend::Sensors<backend::EngineSensor> sensors;
     const fs::path file = root / "proc/stat";
     // Monitors look for one group or the other. The CPUs do all the work of both.
     if (!os::probeText(file).empty())
         for (const auto group : {ZES_ENGINE_GROUP_ALL, ZES_ENGINE_GROUP_COMPUTE_ALL})
-            sensors.push_back(std::make_unique<CpuActivity>(group, file, cpus));
+            sensors.push_back(std::make_unique<CpuActivity>(group, file, cpus, part));
     return sensors;
 }
 

@@ -11,11 +11,15 @@ namespace {
 /// The clocks of all the device's CPUs as one domain. The files are in kHz.
 class CpuFrequency final : public backend::FrequencySensor {
 public:
-    CpuFrequency(std::vector<fs::path> folders, zes_freq_range_t hardware)
-        : folders_(std::move(folders)), hardware_(hardware) {}
+    CpuFrequency(std::vector<fs::path> folders, zes_freq_range_t hardware, Part part)
+        : folders_(std::move(folders)), hardware_(hardware), part_(part) {}
 
     zes_freq_properties_t properties() const override {
-        return {.type = ZES_FREQ_DOMAIN_GPU, .min = hardware_.min, .max = hardware_.max};
+        return {.type = ZES_FREQ_DOMAIN_GPU,
+                .onSubdevice = part_.has_value(),
+                .subdeviceId = part_.value_or(0),
+                .min = hardware_.min,
+                .max = hardware_.max};
     }
 
     zes_freq_state_t state() override {
@@ -40,12 +44,13 @@ private:
 
     std::vector<fs::path> folders_;
     zes_freq_range_t hardware_;
+    Part part_;
 };
 
 } // namespace
 
 backend::Sensors<backend::FrequencySensor> findFrequencies(const fs::path &root,
-                                                           std::span<const unsigned> cpus) {
+                                                           std::span<const unsigned> cpus, Part part) {
     std::vector<fs::path> folders;
     uint64_t lowest = UINT64_MAX;
     uint64_t highest = 0;
@@ -63,7 +68,7 @@ backend::Sensors<backend::FrequencySensor> findFrequencies(const fs::path &root,
     if (!folders.empty())
         sensors.push_back(std::make_unique<CpuFrequency>(
             std::move(folders),
-            zes_freq_range_t{static_cast<double>(lowest) / 1000, static_cast<double>(highest) / 1000}));
+            zes_freq_range_t{static_cast<double>(lowest) / 1000, static_cast<double>(highest) / 1000}, part));
     return sensors;
 }
 

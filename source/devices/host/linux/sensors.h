@@ -11,9 +11,13 @@ namespace nadir::host {
 
 namespace fs = std::filesystem;
 
-backend::Sensors<backend::EngineSensor> findEngines(const fs::path &root, std::span<const unsigned> cpus);
+/// The sub-device that some CPUs are; empty for the whole device.
+using Part = std::optional<uint32_t>;
+
+backend::Sensors<backend::EngineSensor> findEngines(const fs::path &root, std::span<const unsigned> cpus,
+                                                    Part part);
 backend::Sensors<backend::FrequencySensor> findFrequencies(const fs::path &root,
-                                                           std::span<const unsigned> cpus);
+                                                           std::span<const unsigned> cpus, Part part);
 backend::Sensors<backend::TemperatureSensor> findTemperatures(const fs::path &root);
 backend::Sensors<backend::PowerSensor> findPower(const fs::path &root);
 

@@ -15,6 +15,8 @@ namespace {
 
 class IntelAdapter final : public backend::Adapter {
 public:
+    using List = std::vector<std::unique_ptr<IntelAdapter>>;
+
     IntelAdapter(std::shared_ptr<Card> card, std::optional<uint32_t> tile)
         : card_(std::move(card)), tile_(tile) {}
 
@@ -26,10 +28,13 @@ public:
     }
 
     std::vector<Adapter *> parts() override {
-        const size_t tiles = card_->hardware().tiles.size();
-        while (!tile_ && tiles > 1 && parts_.size() < tiles)
-            parts_.push_back(std::make_unique<IntelAdapter>(card_, parts_.size()));
-        return addressesOf(parts_);
+        return addressesOf(parts_.get([&] {
+            auto parts = std::make_unique<List>();
+            const size_t tiles = card_->hardware().tiles.size();
+            while (!tile_ && tiles > 1 && parts->size() < tiles)
+                parts->push_back(std::make_unique<IntelAdapter>(card_, parts->size()));
+            return parts;
+        }));
     }
 
     void checkHealth() override {
@@ -47,7 +52,7 @@ public:
 
     std::unique_ptr<backend::Monitor> openMonitor() override { return makeMonitor(*card_); }
 
-    static std::vector<Adapter *> addressesOf(const std::vector<std::unique_ptr<IntelAdapter>> &adapters) {
+    static std::vector<Adapter *> addressesOf(const List &adapters) {
         std::vector<Adapter *> addresses;
         addresses.reserve(adapters.size());
         for (const auto &adapter : adapters)
@@ -59,15 +64,15 @@ private:
     std::shared_ptr<Card> card_;
     std::optional<uint32_t> tile_;
     Lazy<backend::Description> description_;
-    std::vector<std::unique_ptr<IntelAdapter>> parts_;
+    Lazy<List> parts_;
 };
 
 struct IntelBackend final : backend::Backend {
     std::string_view name() const override { return "intel"; }
     std::vector<backend::Adapter *> adapters() override { return IntelAdapter::addressesOf(cards); }
-    backend::Memory allocateHost(size_t, size_t) override { failToCompute(); }
+    backend::MemoryManager &memory() override { failToCompute(); }
 
-    std::vector<std::unique_ptr<IntelAdapter>> cards;
+    IntelAdapter::List cards;
 };
 
 } // namespace

@@ -10,6 +10,17 @@ Folders findFolders(const fs::path &device) {
     return {device, cards.empty() ? device / "drm/card" : cards.front()};
 }
 
+void describeMemory(Tile &tile, const fs::path &folder, uint32_t deviceId) {
+    tile.memoryBus = findMemoryBus(deviceId, tile.memoryBytes);
+    // Only HBM has this clock. A stack holds 16 GiB, is 1,024 bits wide, and transfers on both edges.
+    if (const auto mhz = os::probeNumber(folder / "memory/freq0/max_freq")) {
+        constexpr uint64_t stackBytes = uint64_t{16} << 30;
+        const auto stacks = static_cast<uint32_t>((tile.memoryBytes + stackBytes - 1) / stackBytes);
+        tile.memoryClockMhz = static_cast<uint32_t>(*mhz);
+        tile.memoryBus = {stacks * 1024, 2 * tile.memoryClockMhz};
+    }
+}
+
 } // namespace
 
 Card::Card(const os::RenderNode &found, const KernelDriver &kernel)
@@ -39,6 +50,8 @@ const Hardware &Card::hardware() const {
             if (!gt.isMedia)
                 hardware->tiles[gt.tile].maxClockMhz = static_cast<uint32_t>(
                     os::probeNumber(kernel_.filesOf(folders_, gt).hardwareMax).value_or(0));
+        for (size_t tile = 0; tile < hardware->tiles.size(); ++tile)
+            describeMemory(hardware->tiles[tile], folders_.device / text("tile{}", tile), deviceId_);
         return hardware;
     });
 }

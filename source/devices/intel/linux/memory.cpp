@@ -2,7 +2,6 @@
 #include "devices/intel/linux/domains.h"
 #include "devices/intel/linux/telemetry.h"
 #include "os_interface/clock.h"
-#include "os_interface/linux/sysfs.h"
 
 namespace nadir::intel {
 namespace {
@@ -21,10 +20,9 @@ public:
             traffic_.emplace(
                 card, *region,
                 std::vector{&region->layout().memoryReadBytes, &region->layout().memoryWrittenBytes});
-        // A tile has four stacks of HBM, each 128 bytes wide.
-        peakBytesPerSecond_ =
-            os::probeNumber(card.folders().device / text("tile{}/memory/freq0/max_freq", tile)).value_or(0) *
-            std::micro::den * 4 * 128;
+        // The card's own word, which bandwidth() fetches, counts for more than the table's.
+        if (peakSource_ == nullptr)
+            peakBytesPerSecond_ = card.hardware().tiles[tile].memoryBus.bytesPerSecond();
     }
 
     zes_mem_properties_t properties() const override {
@@ -69,7 +67,7 @@ private:
     uint64_t bytes_;
     std::atomic<uint64_t> usedBytes_;
     TelemetryRegion *peakSource_;
-    std::atomic<uint64_t> peakBytesPerSecond_;
+    std::atomic<uint64_t> peakBytesPerSecond_{0};
     std::optional<TelemetryTotals> traffic_;
 };
 

@@ -1,0 +1,65 @@
+// A back end's memory. Any thread may call anything, and failures are Errors. Core has checked the arguments,
+// and keeps the books of what is where.
+#pragma once
+
+#include "os_interface/shared_memory.h"
+
+#include <level_zero/ze_api.h>
+
+namespace nadir::backend {
+
+class Adapter;
+
+/// Memory without an address: what virtual ranges map, and what processes share.
+class Physical {
+public:
+    virtual ~Physical() = default;
+    virtual os::SharedMemory &shared() = 0;
+};
+
+/// Memory at an address. It is freed with this object, on any thread.
+class Block {
+public:
+    virtual ~Block() = default;
+
+    virtual std::byte *data() const = 0;
+
+    struct Backing {
+        std::shared_ptr<Physical> physical;
+        /// Of data(), in whole pages.
+        size_t offset = 0;
+    };
+    /// What is behind it, the same every time. If the contents have to move for that, and the back end cannot
+    /// hold writers up, it calls `finishWork`, which returns when the devices are idle.
+    virtual Backing share(const std::function<void()> &finishWork) = 0;
+};
+
+/// It lives as long as the process. A null `device` means host memory, which all of the back end's devices
+/// can reach. An `alignment` is a power of two, or 0.
+class MemoryManager {
+public:
+    virtual ~MemoryManager() = default;
+
+    virtual std::shared_ptr<Block> allocate(Adapter *device, ze_memory_type_t type, size_t size,
+                                            size_t alignment) = 0;
+
+    /// Zeroed, and of at least `size` bytes.
+    virtual std::shared_ptr<Physical> createPhysical(Adapter *device, size_t size) = 0;
+    virtual std::shared_ptr<Physical> import(std::shared_ptr<os::SharedMemory> shared) = 0;
+    /// Gives it a new address.
+    virtual std::shared_ptr<Block> place(Block::Backing backing, size_t size, size_t alignment) = 0;
+
+    /// The addresses, sizes and offsets below are multiples of this.
+    virtual size_t pageSize() const = 0;
+    /// At `wish`, if that is not null and free.
+    virtual std::byte *reserve(const void *wish, size_t size) = 0;
+    /// Unmaps too.
+    virtual void release(std::byte *start, size_t size) noexcept = 0;
+    /// The range may span neighbouring reservations. The caller keeps `physical` alive while it is mapped.
+    virtual void map(std::byte *start, size_t size, Physical &physical, size_t offset,
+                     ze_memory_access_attribute_t access) = 0;
+    virtual void unmap(std::byte *start, size_t size) = 0;
+    virtual void protect(std::byte *start, size_t size, ze_memory_access_attribute_t access) = 0;
+};
+
+} // namespace nadir::backend

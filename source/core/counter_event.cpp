@@ -1,0 +1,129 @@
+// The entry points of counter-based events that have no pool.
+
+#include "base/structures.h"
+#include "core/counter_board.h"
+#include "core/event.h"
+#include "entry_points.h"
+
+namespace nadir::core {
+namespace {
+
+constexpr ze_event_counter_based_flags_t timestamps =
+    ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP | ZE_EVENT_COUNTER_BASED_FLAG_HOST_TIMESTAMP;
+
+/// The state of a counter in the application's memory.
+backend::EventRef watch(Context &context, uint64_t *word, const char *name, uint64_t goal, uint64_t increment,
+                        bool timed) {
+    if (word == nullptr || numberOf(word) % sizeof *word != 0)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "{} is {}; it must be the address of 64 aligned bits", name,
+             static_cast<void *>(word));
+    context.allocations().checkRange(word, sizeof *word, name);
+    const std::shared_ptr<uint64_t> unowned(word, [](const uint64_t *) {});
+    return std::make_shared<backend::EventState>(backend::EventState::Counter{unowned, goal, increment},
+                                                 timed, context.driver().counterBoard().poller());
+}
+
+CounterBoard &boardOf(const Event &event) {
+    if (event.traits().counterFlags == 0)
+        fail(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT, "the event is not counter-based");
+    return fromHandle<Context>(event.traits().context, "the event's context").driver().counterBoard();
+}
+
+} // namespace
+
+void zeEventCounterBasedCreate(Context &context, Device &device, const ze_event_counter_based_desc_t &desc,
+                               ze_event_handle_t &event) {
+    context.requireMember(device);
+    const bool timed = (desc.flags & timestamps) != 0;
+    if ((desc.flags & timestamps) == timestamps)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "desc->flags asks for both device and host timestamps");
+    if (timed && (desc.flags & ZE_EVENT_COUNTER_BASED_FLAG_IPC) != 0)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+             "desc->flags asks for timestamps and IPC, which exclude each other");
+    const auto *external = findInChain<const ze_event_counter_based_external_sync_allocation_desc_t>(
+        desc.pNext, ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_SYNC_ALLOCATION_DESC);
+    const auto *aggregate = findInChain<const ze_event_counter_based_external_aggregate_storage_desc_t>(
+        desc.pNext, ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_AGGREGATE_STORAGE_DESC);
+    if (external != nullptr && aggregate != nullptr)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+             "an event has an external allocation or aggregate storage, not both");
+
+    const bool namesLists =
+        (desc.flags & (ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE | ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE)) !=
+        0;
+    const Event::Traits traits{
+        .context = context.handle(),
+        .signalScope = desc.signal,
+        .waitScope = desc.wait,
+        .counterFlags = namesLists ? desc.flags : desc.flags | ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE,
+        .timed = timed};
+    if (aggregate != nullptr) {
+        if (aggregate->incrementValue == 0)
+            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "incrementValue is 0");
+        event =
+            createObject<Event>(traits, watch(context, aggregate->deviceAddress, "deviceAddress",
+                                              aggregate->completionValue, aggregate->incrementValue, timed));
+    } else if (external != nullptr) {
+        // Waits are judged on the host, so of the application's two counters that one counts.
+        event = createObject<Event>(
+            traits, std::make_shared<Tracker>(watch(context, external->hostAddress, "hostAddress",
+                                                    external->completionValue, 0, false)));
+    } else {
+        event = createObject<Event>(traits, Event::newTracker());
+    }
+}
+
+void zeEventGetCounterBasedFlags(Event &event, ze_event_counter_based_flags_t &flags) {
+    flags = event.traits().counterFlags;
+}
+
+void zeEventCounterBasedGetDeviceAddress(Event &event, uint64_t &goal, uint64_t &address) {
+    CounterBoard &board = boardOf(event);
+    const backend::EventRef state = event.state();
+    if (const backend::EventState::Counter &counter = state->counter(); counter.word) {
+        goal = counter.goal;
+        address = numberOf(counter.word.get());
+        return;
+    }
+    const CounterBoard::Mark mark = board.follow(state);
+    goal = mark.goal;
+    address = numberOf(board.address(mark));
+}
+
+void zeEventCounterBasedGetIpcHandle(Event &event, ze_ipc_event_counter_based_handle_t &result) {
+    CounterBoard &board = boardOf(event);
+    if ((event.traits().counterFlags & ZE_EVENT_COUNTER_BASED_FLAG_IPC) == 0)
+        fail(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
+             "the event was not created with ZE_EVENT_COUNTER_BASED_FLAG_IPC");
+    IpcHandle handle = board.ipcHandle(board.follow(event.state()));
+    handle.flags = event.traits().counterFlags;
+    handle.write(result.data);
+}
+
+void zeEventCounterBasedOpenIpcHandle(Context &context, ze_ipc_event_counter_based_handle_t bytes,
+                                      ze_event_handle_t &event) {
+    const IpcHandle handle = IpcHandle::read(bytes.data, IpcHandle::Kind::Counter);
+    const Event::Traits traits{.context = context.handle(),
+                               .counterFlags = handle.flags | ZE_EVENT_COUNTER_BASED_FLAG_IPC,
+                               .opened = true};
+    event =
+        createObject<Event>(traits, std::make_shared<Tracker>(context.driver().counterBoard().open(handle)));
+}
+
+void zeEventCounterBasedCloseIpcHandle(Event &event) {
+    if (!event.traits().opened)
+        fail(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT,
+             "the event did not come from zeEventCounterBasedOpenIpcHandle");
+    destroyObject(event);
+}
+
+void zeDeviceGetCounterBasedEventMaxValue(Device &, uint64_t &value) {
+    value = UINT64_MAX;
+}
+
+// A command signals once, however many threads or engines share it.
+void zeDeviceGetAggregatedCopyOffloadIncrementValue(Device &, uint32_t &value) {
+    value = 1;
+}
+
+} // namespace nadir::core

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "backend/adapter.h"
+
+namespace nadir::core {
+
+/// What the 64 bytes of an IPC handle hold. They work as they are in any process that may look into the
+/// exporter's descriptors. Other programs send the first four as a descriptor, and put there what arrives.
+struct IpcHandle {
+    enum class Kind : uint8_t { Memory = 1, EventPool, Counter };
+    using Bytes = std::span<char, ZE_MAX_IPC_HANDLE_SIZE>;
+
+    /// The fields from `flags` on are left for the caller.
+    static IpcHandle to(os::SharedMemory &memory, Kind kind);
+    /// Throws unless it is one of this driver's, of this version and kind.
+    static IpcHandle read(std::span<const char, ZE_MAX_IPC_HANDLE_SIZE> bytes, Kind kind);
+
+    void write(Bytes bytes) const;
+    /// Maps `length` bytes, from `offset` on, at a new address.
+    std::shared_ptr<backend::Block> open(backend::Backend &backend, uint64_t offset, uint64_t length) const;
+
+    int32_t descriptor = -1;
+    std::array<char, 6> magic{'N', 'a', 'd', 'i', 'r', '\0'};
+    /// Raised with any change of this structure, or of the layout of shared events.
+    uint8_t version = 1;
+    Kind kind{};
+    /// The memory's type, or the pool's or the event's flags.
+    uint32_t flags = 0;
+    os::SharedMemory::Reference reference{};
+    /// Memory: its offset in bytes. A counter: its index.
+    uint64_t position = 0;
+    /// Memory: its bytes. A pool: its events. A counter: its goal.
+    uint64_t amount = 0;
+    uint64_t unused = 0;
+};
+
+} // namespace nadir::core

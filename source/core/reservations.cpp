@@ -1,0 +1,167 @@
+#include "core/reservations.h"
+
+#include "base/error.h"
+
+#include <mutex>
+
+namespace nadir::core {
+namespace {
+
+std::byte *addressOf(uintptr_t number) {
+    return reinterpret_cast<std::byte *>(number); // NOLINT(performance-no-int-to-ptr)
+}
+
+void requireWholePages(const void *start, size_t size, size_t page) {
+    if (numberOf(start) % page != 0)
+        fail(ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT, "{} is not a multiple of the page size, {}", start, page);
+    if (size % page != 0)
+        fail(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "size is {}, not a multiple of the page size, {}", size, page);
+}
+
+} // namespace
+
+Reservations::~Reservations() {
+    for (const auto &[start, size] : reserved_)
+        backend_.memory().release(addressOf(start), size);
+}
+
+Reservations::Pieces::const_iterator Reservations::pieceAt(uintptr_t address) const {
+    auto piece = pieces_.upper_bound(address);
+    if (piece == pieces_.begin())
+        return pieces_.end();
+    --piece;
+    return address - piece->first < piece->second.size ? piece : pieces_.end();
+}
+
+size_t Reservations::measure(const void *start, size_t size,
+                             const std::function<bool(const Piece &)> &wanted) const {
+    size_t length = 0;
+    for (auto piece = pieceAt(numberOf(start));
+         length < size && piece != pieces_.end() && piece->first <= numberOf(start) + length &&
+         wanted(piece->second);
+         ++piece)
+        length = piece->first + piece->second.size - numberOf(start);
+    return std::min(length, size);
+}
+
+void Reservations::requireReserved(const void *start, size_t size) const {
+    requireWholePages(start, size, backend_.memory().pageSize());
+    if (const size_t length = measure(start, size, [](const Piece &) { return true; }); length < size)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "{} of the {} bytes at {} are reserved in this context",
+             length, size, start);
+}
+
+Reservations::Range Reservations::cutOut(const void *start, size_t size) {
+    requireReserved(start, size);
+    const auto cutAt = [&](uintptr_t address) {
+        if (const auto whole = pieceAt(address); whole != pieces_.end() && whole->first != address) {
+            Piece back = whole->second;
+            back.size -= address - whole->first;
+            pieces_.emplace(address, std::move(back));
+            pieces_.at(whole->first).size = address - whole->first;
+        }
+        return pieces_.lower_bound(address);
+    };
+    return {cutAt(numberOf(start)), cutAt(numberOf(start) + size)};
+}
+
+void *Reservations::reserve(const void *wish, size_t size) {
+    backend::MemoryManager &manager = backend_.memory();
+    // A wish is only that: one that cannot be met, by its alignment or otherwise, gets another address.
+    requireWholePages(nullptr, size, manager.pageSize());
+    std::byte *start = manager.reserve(numberOf(wish) % manager.pageSize() == 0 ? wish : nullptr, size);
+    const std::lock_guard lock(mutex_);
+    reserved_.emplace(numberOf(start), size);
+    pieces_.emplace(numberOf(start), Piece{size});
+    return start;
+}
+
+void Reservations::free(const void *start, size_t size) {
+    const std::lock_guard lock(mutex_);
+    const Range range = cutOut(start, size);
+    const auto first = reserved_.find(numberOf(start));
+    const auto end = reserved_.lower_bound(numberOf(start) + size);
+    if (first == reserved_.end() || std::prev(end)->first + std::prev(end)->second != numberOf(start) + size)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the {} bytes at {} are only a part of a reservation", size,
+             start);
+    for (const auto &[address, length] : std::ranges::subrange(first, end))
+        backend_.memory().release(addressOf(address), length);
+    reserved_.erase(first, end);
+    pieces_.erase(range.begin(), range.end());
+}
+
+void Reservations::map(Mapping mapping, ze_memory_access_attribute_t access) {
+    const auto shared = std::make_shared<const Mapping>(std::move(mapping));
+    const auto &[allocation, backing] = *shared;
+    const std::lock_guard lock(mutex_);
+    const Range range = cutOut(allocation.base, allocation.size);
+    for (const auto &[address, piece] : range)
+        if (piece.mapping)
+            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "{:#x} is mapped already; unmap it first", address);
+    backend_.memory().map(allocation.base, allocation.size, *backing.physical, backing.offset, access);
+    for (auto &[address, piece] : range)
+        piece = {piece.size, access, shared};
+}
+
+void Reservations::unmap(const void *start, size_t size) {
+    const std::lock_guard lock(mutex_);
+    for (auto &[address, piece] : cutOut(start, size)) {
+        if (piece.mapping)
+            backend_.memory().unmap(addressOf(address), piece.size);
+        piece = {piece.size};
+    }
+}
+
+void Reservations::setAccess(const void *start, size_t size, ze_memory_access_attribute_t access) {
+    const std::lock_guard lock(mutex_);
+    for (auto &[address, piece] : cutOut(start, size)) {
+        if (piece.mapping)
+            backend_.memory().protect(addressOf(address), piece.size, access);
+        piece.access = access;
+    }
+}
+
+std::pair<ze_memory_access_attribute_t, size_t> Reservations::access(const void *start, size_t size) const {
+    const std::shared_lock lock(mutex_);
+    requireReserved(start, size);
+    const ze_memory_access_attribute_t first = pieceAt(numberOf(start))->second.access;
+    return {first, measure(start, size, [&](const Piece &piece) { return piece.access == first; })};
+}
+
+std::optional<Reservations::Mapping> Reservations::find(const void *address) const {
+    const std::shared_lock lock(mutex_);
+    const auto piece = pieceAt(numberOf(address));
+    if (piece == pieces_.end() || !piece->second.mapping)
+        return std::nullopt;
+    // Some of it may have been unmapped since: give the part around the address.
+    Mapping mapping = *piece->second.mapping;
+    const auto isSame = [&](const Piece &other) { return other.mapping == piece->second.mapping; };
+    auto first = piece;
+    while (first != pieces_.begin() && isSame(std::prev(first)->second) &&
+           std::prev(first)->first + std::prev(first)->second.size == first->first)
+        --first;
+    mapping.backing.offset += first->first - numberOf(mapping.allocation.base);
+    mapping.allocation.base = addressOf(first->first);
+    mapping.allocation.size = measure(mapping.allocation.base, mapping.allocation.size, isSame);
+    return mapping;
+}
+
+void Reservations::checkRange(const void *start, size_t size, const char *name,
+                              ze_memory_access_attribute_t needed) const {
+    const std::shared_lock lock(mutex_);
+    if (pieceAt(numberOf(start)) == pieces_.end())
+        return;
+    if (const size_t left = measure(start, size, [](const Piece &) { return true; }); left < size)
+        fail(ZE_RESULT_ERROR_INVALID_SIZE, "{} bytes are asked for at {}, but its reservation ends after {}",
+             size, name, left);
+    const size_t allowed = measure(start, size, [&](const Piece &piece) {
+        return needed == ZE_MEMORY_ACCESS_ATTRIBUTE_NONE ||
+               (piece.mapping &&
+                (piece.access == needed || piece.access == ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
+    });
+    if (allowed < size)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the page {} bytes after {} is not mapped for {}", allowed,
+             name, needed == ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY ? "reading" : "writing");
+}
+
+} // namespace nadir::core
