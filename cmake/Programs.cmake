@@ -6,7 +6,8 @@ target_link_libraries(level_zero_loader INTERFACE "${NADIR_LOADER}" level_zero_h
 # LD_LIBRARY_PATH may then choose another loader, even one that lacks functions that go uncalled.
 target_link_options(level_zero_loader INTERFACE LINKER:--enable-new-dtags LINKER:-z,lazy)
 
-set(NADIR_SAMPLES zello_world zello_copy zello_immediate zello_events zello_sysman)
+set(NADIR_SAMPLES zello_world zello_copy zello_immediate zello_events zello_timestamps zello_subdevices zello_ipc
+    zello_sysman)
 
 set(NADIR_TEST_CACHE "${PROJECT_BINARY_DIR}/test-cache")
 set(NADIR_TEST_ENVIRONMENT

@@ -12,3 +12,17 @@ foreach(sample IN LISTS NADIR_SAMPLES)
     nadir_add_test(Sample.${sample} COMMAND ${sample} -v)
     nadir_add_test(Sample.${sample}_synchronous COMMAND ${sample} -s)
 endforeach()
+nadir_add_test(Sample.zello_subdevices_nested COMMAND zello_subdevices -v ENVIRONMENT NADIR_HOST_PARTITION=set:2x2)
+
+find_package(MPI COMPONENTS C)
+if(MPI_C_FOUND)
+    add_executable(mpi_heat mpi_heat.cpp)
+    target_link_libraries(mpi_heat PRIVATE zello_common MPI::MPI_C)
+    target_compile_definitions(mpi_heat PRIVATE OMPI_SKIP_MPICXX)
+    add_dependencies(mpi_heat nadir samples_spirv)
+    add_dependencies(samples mpi_heat)
+    nadir_add_test(Sample.mpi_heat
+        COMMAND "${MPIEXEC_EXECUTABLE}" -n 4 --bind-to none --oversubscribe --allow-run-as-root --mca btl self,vader
+                $<TARGET_FILE:mpi_heat> -v
+        ENVIRONMENT NADIR_HOST_PARTITION=set:2x2)
+endif()

@@ -10,3 +10,10 @@ kernel void collatz(global uint *steps) {
         count++;
     steps[get_global_id(0)] = count;
 }
+
+// One step of heat flow. Row 0 and the last row are a halo; the first and last column keep their values.
+kernel void diffuse(global float *next, global const float *now) {
+    size_t width = get_global_size(0), x = get_global_id(0), at = (get_global_id(1) + 1) * width + x;
+    bool edge = x == 0 || x == width - 1;
+    next[at] = edge ? now[at] : 0.25f * (now[at - 1] + now[at + 1] + now[at - width] + now[at + width]);
+}

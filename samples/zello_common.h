@@ -79,6 +79,15 @@ std::vector<Item> enumerate(ze_result_t (*query)(Owner, uint32_t *, Item *), Own
     return items;
 }
 
+/// The sub-devices that have none of their own, at any depth; or the device itself.
+inline std::vector<ze_device_handle_t> leavesOf(ze_device_handle_t device) {
+    std::vector<ze_device_handle_t> leaves;
+    for (auto *part : enumerate(zeDeviceGetSubDevices, device))
+        for (auto *leaf : leavesOf(part))
+            leaves.push_back(leaf);
+    return leaves.empty() ? std::vector{device} : leaves;
+}
+
 /// A handle that is destroyed with its owner.
 template <class Handle>
 class Owned {
@@ -116,7 +125,7 @@ inline std::string readSpirv(const std::string &name) {
 
 enum class Group : uint8_t { Compute, CopyOnly };
 
-/// The first driver, its devices and a context. Everything is made on the first device.
+/// The first driver, its devices and a context. Everything is made on `device`, at first the first.
 class Session {
 public:
     Session() {

@@ -3,17 +3,22 @@ set(NADIR_RANDOM_KERNELS 1 48 CACHE STRING "The first seed of the random test ke
 add_executable(blackbox_tests
     api_test.cpp
     atomic_test.cpp
+    counter_event_test.cpp
     event_test.cpp
+    hierarchy_test.cpp
+    ipc_test.cpp
     kernel_test.cpp
     math_test.cpp
     memory_test.cpp
     module_test.cpp
     process_test.cpp
     queue_test.cpp
+    random_graph_test.cpp
     random_kernel_test.cpp
     reference_kernels.cpp
     sysman_test.cpp
     type_test.cpp
+    virtual_memory_test.cpp
     random.cl)
 target_link_libraries(blackbox_tests PRIVATE test_support zello_common)
 add_dependencies(blackbox_tests nadir samples_spirv)
@@ -48,5 +53,8 @@ foreach(isa baseline avx2)
         nadir_add_test(Isa.${isa}.${name} COMMAND blackbox_tests --gtest_filter=${suites} ENVIRONMENT NADIR_HOST_ISA=set:${isa})
     endforeach()
 endforeach()
+
+nadir_add_test(RandomGraphs.OnSubDevices COMMAND blackbox_tests --gtest_filter=RandomGraphs.*
+               ENVIRONMENT NADIR_HOST_PARTITION=set:2x2 TEST_FIRST_SEED=set:1000)
 
 include(Loaders.cmake)

@@ -7,7 +7,7 @@ target_link_libraries(loader_probe PRIVATE zello_common)
 set(plain "")
 set(intercept ZE_ENABLE_LOADER_INTERCEPT=set:1)
 set(validation ZE_ENABLE_VALIDATION_LAYER=set:1 ZE_ENABLE_PARAMETER_VALIDATION=set:1)
-set(api_tests "Api.*:Memory.*:Copy.*:Queue.*:Event.*:Kernel.*:Sysman.*:StartUp.*")
+set(api_tests "Api.*:Memory.*:Copy.*:Queue.*:Event.*:ImmediateList.*:Kernel.*:Sysman.*:StartUp.*")
 
 foreach(version 1.8.12 1.9.9 1.29.0 1.33.1)
     find_path(loader_${version} libze_loader.so.1 PATHS "${NADIR_DEPS}/loader-${version}"

@@ -99,6 +99,27 @@ TEST_F(Event, CarriesTheTimesOfItsLatestRun) {
     }
 }
 
+TEST_F(Event, GivesItsTimesOnTheHostsClock) {
+    const auto mapped = createEventPool(1, ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP);
+    const auto event = createEvent(mapped, 0);
+    ze_synchronized_timestamp_result_ext_t times{};
+    ze_event_query_kernel_timestamps_results_ext_properties_t results{
+        .stype = ZE_STRUCTURE_TYPE_EVENT_QUERY_KERNEL_TIMESTAMPS_RESULTS_EXT_PROPERTIES,
+        .pSynchronizedTimestampsBuffer = &times};
+    uint32_t count = 9;
+    EXPECT_EQ(zeEventQueryKernelTimestampsExt(event, device, &count, &results), ZE_RESULT_NOT_READY);
+    uint64_t before = 0;
+    uint64_t after = 0;
+    uint64_t ticks = 0;
+    CHECK(zeDeviceGetGlobalTimestamps(device, &before, &ticks));
+    store(direct, 1, event, {});
+    CHECK(zeDeviceGetGlobalTimestamps(device, &after, &ticks));
+    CHECK(zeEventQueryKernelTimestampsExt(event, device, &count, &results));
+    EXPECT_EQ(count, 1);
+    EXPECT_TRUE(
+        std::ranges::is_sorted(std::array{before, times.global.kernelStart, times.global.kernelEnd, after}));
+}
+
 TEST_F(Event, RefusesMisuse) {
     ze_event_handle_t event = nullptr;
     const ze_event_desc_t pastTheEnd{.stype = ZE_STRUCTURE_TYPE_EVENT_DESC, .index = 3};

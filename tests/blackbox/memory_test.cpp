@@ -1,6 +1,7 @@
 #include "device_test.h"
 
 #include <numeric>
+#include <thread>
 
 namespace {
 
@@ -69,6 +70,77 @@ TEST_F(Memory, RunsOutWithAnErrorAndRecovers) {
     for (void *memory : taken)
         CHECK(zeMemFree(context, memory));
     EXPECT_NE(allocate<char>(ZE_MEMORY_TYPE_DEVICE, 1 << 20), nullptr);
+}
+
+TEST_F(Memory, ReachesPastFourGibibytesWithNoFlag) {
+    constexpr size_t size = (size_t{4} << 30) + 4096;
+    if (deviceProperties().maxMemAllocSize < size)
+        GTEST_SKIP() << "the device has less memory";
+    const auto memory = allocate<int>(ZE_MEMORY_TYPE_DEVICE, size / sizeof(int));
+    int *last = &memory[size / sizeof(int) - 1];
+    int value = 40;
+    CHECK(
+        zeCommandListAppendMemoryFill(direct, last, &value, sizeof value, sizeof value, nullptr, 0, nullptr));
+    run(zello::createKernel(module("basic"), "add", last, 2), 1);
+    CHECK(zeCommandListAppendMemoryCopy(direct, &value, last, sizeof value, nullptr, 0, nullptr));
+    EXPECT_EQ(value, 42);
+    size_t found = 0;
+    CHECK(zeMemGetAddressRange(context, last, nullptr, &found));
+    EXPECT_EQ(found, size);
+}
+
+TEST_F(Memory, TakesHintsAndResidencyWithoutChanging) {
+    const auto values = share<int>(100, 7);
+    CHECK(zeContextMakeMemoryResident(context, device, values.data(), values.size_bytes()));
+    CHECK(zeCommandListAppendMemoryPrefetch(direct, values.data(), values.size_bytes()));
+    CHECK(zeCommandListAppendMemAdvise(direct, device, &values[50], values.size_bytes(),
+                                       ZE_MEMORY_ADVICE_SET_READ_MOSTLY));
+    CHECK(zeContextEvictMemory(context, device, values.data(), values.size_bytes()));
+    EXPECT_THAT(copyOf(values), testing::Each(7));
+    EXPECT_REFUSED(zeContextMakeMemoryResident(context, device, values.data(), 1 << 20), INVALID_SIZE,
+                   "ends after");
+}
+
+/// A copy out of `source` that waits for `gate`.
+class Free : public DeviceTest {
+protected:
+    Free() {
+        std::fill_n(source, result.size(), 5);
+        CHECK(zeCommandListAppendMemoryCopy(list, result.data(), source, result.size(), nullptr, 1,
+                                            gate.address()));
+    }
+
+    ze_result_t free(void *memory, ze_driver_memory_free_policy_ext_flags_t policy) const {
+        const ze_memory_free_ext_desc_t desc{.stype = ZE_STRUCTURE_TYPE_MEMORY_FREE_EXT_DESC,
+                                             .freePolicy = policy};
+        return zeMemFreeExt(context, &desc, memory);
+    }
+
+    std::vector<char> result = std::vector<char>(1 << 20);
+    char *source = allocate<char>(ZE_MEMORY_TYPE_HOST, result.size()).release();
+    const zello::Owned<ze_event_pool_handle_t> pool = createEventPool(1);
+    zello::Owned<ze_event_handle_t> gate = zello::createEvent(pool, 0);
+    const zello::Owned<ze_command_list_handle_t> list = createImmediateList(Group::Compute, asynchronous);
+};
+
+TEST_F(Free, IsDeferredPastTheCommandsThatUseTheMemory) {
+    CHECK(free(source, ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE));
+    EXPECT_REFUSED(zeMemFree(context, source), INVALID_ARGUMENT, "live allocation");
+    const auto next = allocate<char>(ZE_MEMORY_TYPE_HOST, result.size());
+    CHECK(zeEventHostSignal(gate));
+    CHECK(zeCommandListHostSynchronize(list, forever));
+    EXPECT_EQ(std::ranges::count(result, 5), result.size());
+}
+
+TEST_F(Free, BlocksForTheCommandsThatUseTheMemoryAndNoOthers) {
+    constexpr auto blocking = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE;
+    CHECK(free(allocate<char>(ZE_MEMORY_TYPE_HOST, 1).release(), blocking));
+    const std::jthread opener([&] {
+        EXPECT_EQ(zeCommandListHostSynchronize(list, briefly), ZE_RESULT_NOT_READY);
+        CHECK(zeEventHostSignal(gate));
+    });
+    CHECK(free(source, blocking));
+    EXPECT_EQ(std::ranges::count(result, 5), result.size());
 }
 
 class Copy : public DeviceTest, public testing::WithParamInterface<Group> {

@@ -1,6 +1,7 @@
 // Start-up, settings, fork and exit. Each case runs in a process of its own.
 
 #include "device_test.h"
+#include "new_process.h"
 #include "support/temporary_folder.h"
 
 #include <level_zero/zes_api.h>
@@ -10,11 +11,6 @@
 #include <sys/wait.h>
 
 #include <csignal>
-
-/// Runs the statements in a new process, whose standard error must then match `errors`.
-#define IN_NEW_PROCESS(errors, ...)                                                                          \
-    GTEST_FLAG_SET(death_test_style, "threadsafe");                                                          \
-    EXPECT_EXIT(([&] { __VA_ARGS__; }(), std::exit(HasFailure() ? 1 : 0)), testing::ExitedWithCode(0), errors)
 
 namespace {
 

@@ -2,6 +2,7 @@ add_executable(intel_tests
     capture_test.cpp
     discovery_test.cpp
     emulated_test.cpp
+    hierarchy_test.cpp
     sensor_test.cpp
     setter_test.cpp
     usage_test.cpp)

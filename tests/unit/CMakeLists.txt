@@ -5,6 +5,7 @@ add_executable(unit_tests
     compiler_client_test.cpp
     host_sensor_test.cpp
     kernel_text_test.cpp
+    partition_test.cpp
     settings_test.cpp
     spirv_test.cpp
     stream_test.cpp)
