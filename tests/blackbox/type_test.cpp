@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cmath>
+#include <numeric>
 #include <random>
 
 namespace {
@@ -48,6 +49,19 @@ TEST_F(Types, VectorsAreLoadedSwizzledAndStored) {
                     ElementsAre(std::abs(y * (y + 1) - z * (x + 1)), std::abs(z * (z + 1) - x * (y + 1)),
                                 std::abs(x * (x + 1) - y * (z + 1)),
                                 std::abs(x * (z + 1) + y * (x + 1) + z * (y + 1))));
+    }
+}
+
+TEST_F(Types, VectorsNeedOnlyTheAlignmentOfTheirElements) {
+    constexpr size_t items = 32;
+    const auto in = share<float>(16);
+    std::iota(in.begin(), in.end(), 0.0F);
+    for (const char *flags : {"", "-nadir-one-lane"}) {
+        const auto out = share<float>(9 * items);
+        run(zello::createKernel(module("types", flags), "misaligned", out.data(), in.data()), items);
+        for (size_t i = 0; i < items; ++i)
+            for (size_t k = 0; k < 8; ++k)
+                ASSERT_EQ(out[9 * i + 1 + k], 1 + 2 * k + i * i % 8) << flags;
     }
 }
 

@@ -37,3 +37,8 @@ kernel void integers(global uint *out, global const uint *in) {
     vstore8((uint8)(clz(x), ctz(x), popcount(x), rotate(x, y), mul_hi(x, y), abs((int)x), hadd(x, y), sub_sat(x, y)),
             get_global_id(0), out);
 }
+
+kernel void misaligned(global float *out, global const float *in) {
+    size_t i = get_global_id(0);
+    *(global float8 *)(out + 9 * i + 1) = *(global const float8 *)(in + 1) + *(global const float8 *)(in + (i * i & 7));
+}

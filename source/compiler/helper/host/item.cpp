@@ -169,6 +169,17 @@ void removeScalarHints(Function &item) {
         IRBuilder<> b(end);
         replaceInstruction(*end, b.CreateRet(b.getInt32(0)));
     }
+    // GPUs forgive a vector that is aligned only as its elements are, and libclc's tables have such. Some of
+    // x86's moves of 16 bytes and more do not.
+    const auto capped = [](MaybeAlign claim) { return std::min(claim.valueOrOne(), Align(8)); };
+    for (LoadInst *load : instructionsOf<LoadInst>(item))
+        load->setAlignment(capped(load->getAlign()));
+    for (StoreInst *store : instructionsOf<StoreInst>(item))
+        store->setAlignment(capped(store->getAlign()));
+    for (MemIntrinsic *block : instructionsOf<MemIntrinsic>(item))
+        block->setDestAlignment(capped(block->getDestAlign()));
+    for (MemTransferInst *copy : instructionsOf<MemTransferInst>(item))
+        copy->setSourceAlignment(capped(copy->getSourceAlign()));
     // What the optimizer has concluded of the item as a whole will not hold once it has lanes and a frame.
     item.setAttributes(item.getAttributes()
                            .removeFnAttributes(item.getContext())
