@@ -4,6 +4,8 @@ project(Nadir LANGUAGES C CXX)
 
 option(NADIR_WERROR "Treat compiler warnings as errors" OFF)
 option(NADIR_PROGRAMS "Build the samples, the benchmark and the tests, which need a Level Zero loader" ON)
+# Most of a file's time goes into its headers. So names in unnamed namespaces must differ within a target.
+option(CMAKE_UNITY_BUILD "Compile several files at a time" ON)
 
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     message(FATAL_ERROR "Nadir builds for Linux on x86-64.")

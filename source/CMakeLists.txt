@@ -8,6 +8,8 @@ add_library(nadir_base STATIC
 target_include_directories(nadir_base PUBLIC .)
 target_include_directories(nadir_base SYSTEM PRIVATE "${NADIR_XXHASH_INCLUDE}")
 target_link_libraries(nadir_base PUBLIC level_zero_headers fmt::fmt-header-only)
+# It needs the driver's tables, which the compiler and the unit tests do not have.
+set_source_files_properties(base/handle.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(nadir_backend STATIC
     backend/command.cpp
@@ -65,6 +67,7 @@ target_link_libraries(nadir_devices PUBLIC nadir_backend nadir_compiler_client P
 
 # The generator looks through these for the entry points that they define.
 set(implementations
+    api/extension_functions.cpp
     ${core_module_sources}
     core/allocations.cpp
     core/append_memory.cpp
@@ -111,7 +114,8 @@ set(implementations
 set(generated "${PROJECT_BINARY_DIR}/generated")
 set(thunks ze_thunks.cpp zet_thunks.cpp zes_thunks.cpp zer_thunks.cpp)
 list(TRANSFORM thunks PREPEND "${generated}/")
-# Outputs are rewritten only when they change, so an edit to one implementation recompiles one file.
+set_source_files_properties(${thunks} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Outputs are rewritten only when they change, so an edit to one implementation does not recompile the rest.
 add_custom_command(
     OUTPUT "${generated}/stamp"
     BYPRODUCTS ${thunks} "${generated}/entry_points.h" "${generated}/api-coverage.md"

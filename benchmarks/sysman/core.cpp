@@ -10,7 +10,7 @@ void getExtension(const Key &key, Extension extension, ze_device_handle_t device
         show(key, extension);
 }
 
-void showDevice(const Key &key, ze_device_handle_t device) {
+void showCoreDevice(const Key &key, ze_device_handle_t device) {
     get(key / "properties", ze_device_properties_t{ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2},
         zeDeviceGetProperties, device);
     getExtension(key / "ip", ze_device_ip_version_ext_t{ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT}, device);
@@ -37,7 +37,7 @@ void showDevice(const Key &key, ze_device_handle_t device) {
     show(key / "status", zeDeviceGetStatus(device));
     const auto tiles = zello::enumerate(zeDeviceGetSubDevices, device);
     for (size_t i = 0; i < tiles.size(); ++i)
-        showDevice((key / "tile")[i], tiles[i]);
+        showCoreDevice((key / "tile")[i], tiles[i]);
 }
 
 } // namespace
@@ -55,7 +55,7 @@ void showCoreProperties() {
             ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
             CHECK(zeDeviceGetProperties(device, &properties));
             if (isIntelGpu(properties))
-                showDevice({"core/gpu" + std::to_string(found++)}, device);
+                showCoreDevice({"core/gpu" + std::to_string(found++)}, device);
         }
     }
 }

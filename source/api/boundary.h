@@ -7,6 +7,7 @@
 
 #include <cstdint>
 #include <initializer_list>
+#include <string_view>
 
 namespace nadir::api {
 
@@ -27,6 +28,9 @@ ze_result_t copyTable(ze_api_version_t version, void *to, const void *from,
 
 /// Called in a catch block: keeps the sentence of the exception in flight, and returns its code.
 ze_result_t recordFailure(const char *function) noexcept;
+
+/// The thunk of a `ze` function that is implemented, or else null.
+void *findCoreFunction(std::string_view name);
 
 [[noreturn]] void failUnimplemented();
 

@@ -35,6 +35,12 @@ def entry_points(functions: dict[str, spec.Function], implemented: Implementatio
     return "\n".join(lines) + "\n"
 
 
+def finder(tables: list[spec.Table], implemented: Implementations) -> str:
+    names = [function.name for table in tables for function in table.functions if function.name in implemented]
+    cases = "".join(f'    if (name == "{name}") return reinterpret_cast<void *>({name}Thunk);\n' for name in names)
+    return f"void *findCoreFunction(std::string_view name) {{\n{cases}    return nullptr;\n}}\n"
+
+
 def api_source(
     api: str, tables: list[spec.Table], implemented: Implementations, lengths: dict[str, list[tuple[int, int]]]
 ) -> str:
@@ -48,6 +54,8 @@ def api_source(
     members = ", ".join(f"&table{table.member}" for table in tables)
     lines.append("} // namespace\n")
     lines.append(f"{api}_dditable_driver_t {api}Tables{{ZE_API_VERSION_CURRENT, 1, {members}}};\n")
+    if api == "ze":
+        lines.append(finder(tables, implemented))
     lines.append("} // namespace nadir::api\n")
     for table in tables:
         steps = ", ".join(f"{{{version}, {length}}}" for version, length in lengths.get(table.name, []))

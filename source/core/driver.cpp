@@ -98,11 +98,6 @@ void zeDriverGetExtensionProperties(Driver &, uint32_t &count, ze_driver_extensi
     enumerateValues(count, properties, all);
 }
 
-void zeDriverGetExtensionFunctionAddress(Driver &, const char *name, void *&address) {
-    address = nullptr;
-    fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "there is no extension function named {}", quote(name));
-}
-
 void zeDriverGetLastErrorDescription(Driver &, const char *&description) {
     description = lastError();
 }

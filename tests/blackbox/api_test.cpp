@@ -33,6 +33,21 @@ TEST_F(Api, RefusesANullFirstHandle) {
                    "zeCommandListClose: hCommandList is null");
 }
 
+TEST_F(Api, GivesTheAddressOfEveryFunctionThatItImplements) {
+    if (std::getenv("ZE_ENABLE_LOADER_INTERCEPT") != nullptr)
+        GTEST_SKIP() << "an intercepting loader may wrap handles, and only it can unwrap them";
+    void *address = nullptr;
+    CHECK(zeDriverGetExtensionFunctionAddress(driver, "zeCommandListIsImmediate", &address));
+    ze_bool_t immediate = 0;
+    CHECK(reinterpret_cast<decltype(&zeCommandListIsImmediate)>(address)(direct, &immediate));
+    EXPECT_TRUE(immediate);
+    for (const char *absent : {"zeRTASBuilderCreateExp", "zeCommandListIs", ""}) {
+        EXPECT_REFUSED(zeDriverGetExtensionFunctionAddress(driver, absent, &address), INVALID_ARGUMENT,
+                       "no function named");
+        EXPECT_EQ(address, nullptr);
+    }
+}
+
 TEST_F(Api, RefusesNullPointersAndBadEnumerators) {
     ze_command_queue_desc_t desc{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC};
     ze_command_queue_handle_t queue = nullptr;

@@ -42,7 +42,7 @@ protected:
 TEST_F(Module, ListsItsKernelsAndNamesAMissingOne) {
     const auto names = zello::enumerate(zeModuleGetKernelNames, module("samples"));
     EXPECT_THAT(std::vector<std::string>(names.begin(), names.end()),
-                testing::UnorderedElementsAre("scale_and_add", "collatz"));
+                testing::UnorderedElementsAre("scale_and_add", "collatz", "diffuse"));
     const ze_kernel_desc_t desc{.stype = ZE_STRUCTURE_TYPE_KERNEL_DESC, .pKernelName = "no\x1b[2Jsuch{}"};
     ze_kernel_handle_t kernel = nullptr;
     EXPECT_REFUSED(zeKernelCreate(module("samples"), &desc, &kernel), INVALID_KERNEL_NAME,

@@ -49,6 +49,9 @@ size_t get_global_linear_id() {
 
 #include <random.cl>
 #undef barrier
+#undef kernel
+#undef global
+#undef local
 
 #define DESCRIBE(name) {#name, name},
 constexpr auto all = std::to_array<ReferenceKernel>({RANDOM_KERNELS(DESCRIBE)});

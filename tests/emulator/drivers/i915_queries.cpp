@@ -93,7 +93,7 @@ std::string topology(const Gpu &gpu) {
     return reply;
 }
 
-std::string engines(const Card &card) {
+std::string engineInfo(const Card &card) {
     std::vector<Engine> engines = card.engines();
     std::ranges::sort(engines);
     std::string reply =
@@ -144,7 +144,7 @@ std::int32_t answer(Client &client, const Caller &caller, const drm_i915_query_i
         break;
     case DRM_I915_QUERY_ENGINE_INFO:
         require(item.flags == 0);
-        reply = engines(card);
+        reply = engineInfo(card);
         clearedBytes = sizeof(drm_i915_query_engine_info);
         break;
     case DRM_I915_QUERY_MEMORY_REGIONS:

@@ -11,7 +11,7 @@
 namespace nadir::emulator {
 namespace {
 
-struct Source {
+struct EventSource {
     std::function<double(const Counters &)> value;
     /// xe's frequency events add the present value at each read.
     bool sampled = false;
@@ -24,7 +24,7 @@ double engineBusyNs(const Counters &counters, const Engine &engine, unsigned fun
 
 enum XeEvent : std::uint8_t { c6Residency = 1, activeTicks, totalTicks, actualFrequency, requestedFrequency };
 
-Source xeSource(Card &card, std::uint64_t config) {
+EventSource xeSource(Card &card, std::uint64_t config) {
     const auto field = [&](int first, int bits) {
         return static_cast<unsigned>(config >> first & ((1U << bits) - 1));
     };
@@ -50,7 +50,7 @@ Source xeSource(Card &card, std::uint64_t config) {
             true};
 }
 
-Source i915Source(Card &card, std::uint64_t config) {
+EventSource i915Source(Card &card, std::uint64_t config) {
     const auto never = [](const Counters &) { return 0.0; };
     if (config < I915_PMU_ACTUAL_FREQUENCY) {
         const std::vector<Engine> engines = card.engines();
@@ -86,7 +86,7 @@ Source i915Source(Card &card, std::uint64_t config) {
 /// A count that starts at 0 and advances while the event is enabled.
 class Event : public OpenFile {
 public:
-    Event(Machine &machine, Card &card, Source source, const perf_event_attr &attributes)
+    Event(Machine &machine, Card &card, EventSource source, const perf_event_attr &attributes)
         : machine_(machine),
           card_(card),
           binding_(card.binding()),
@@ -186,7 +186,7 @@ private:
     Machine &machine_;
     Card &card_;
     std::shared_ptr<Binding> binding_;
-    Source source_;
+    EventSource source_;
     std::uint64_t format_;
     std::uint64_t id_;
     bool enabled_;
@@ -268,7 +268,7 @@ Reply openPerfEvent(Machine &machine, const Caller &caller) {
     require(!card->binding()->ended, ENOENT);
     require(caller.integer(1) == -1 && cpu >= 0 && cpu < cpus && attributes.sample_period == 0);
 
-    const Source source =
+    const EventSource source =
         card->onXe() ? xeSource(*card, attributes.config) : i915Source(*card, attributes.config);
     const auto event = std::make_shared<Event>(machine, *card, source, attributes);
     if (caller.integer(3) != -1) {

@@ -20,9 +20,9 @@ constexpr uint64_t stubAddressOffset = 8;
 /// Code reaches its data by 32-bit offsets.
 constexpr uint64_t maxImageBytes = INT32_MAX;
 
-class Linker {
+class ImageBuilder {
 public:
-    Linker(const object::ObjectFile &object, HostImage &image) : object_(object), image_(image) {}
+    ImageBuilder(const object::ObjectFile &object, HostImage &image) : object_(object), image_(image) {}
 
     StringMap<uint64_t> run() {
         placeSections(
@@ -133,7 +133,7 @@ private:
 
 StringMap<uint64_t> link(StringRef object, HostImage &image) {
     const auto file = cantFail(object::ObjectFile::createELFObjectFile({object, "module"}));
-    return Linker(*file, image).run();
+    return ImageBuilder(*file, image).run();
 }
 
 } // namespace nadir::compiler

@@ -12,7 +12,7 @@ namespace {
 constexpr std::array<const char *, engineClasses> classNames{"rcs", "bcs", "vcs", "vecs", "ccs"};
 constexpr size_t maxTiles = 8;
 
-Reply query(const os::DrmFile &node, uint32_t kind, std::string_view subject) {
+Reply queryDevice(const os::DrmFile &node, uint32_t kind, std::string_view subject) {
     drm_xe_device_query request{.query = kind};
     node.query(DRM_IOCTL_XE_DEVICE_QUERY, &request, subject);
     Reply reply(request.size);
@@ -22,8 +22,8 @@ Reply query(const os::DrmFile &node, uint32_t kind, std::string_view subject) {
 }
 
 /// In the order of their tiles.
-std::vector<drm_xe_mem_region> queryLocalMemory(const os::DrmFile &node) {
-    auto regions = query(node, DRM_XE_DEVICE_QUERY_MEM_REGIONS, "the GPU's memory")
+std::vector<drm_xe_mem_region> queryLocalRegions(const os::DrmFile &node) {
+    auto regions = queryDevice(node, DRM_XE_DEVICE_QUERY_MEM_REGIONS, "the GPU's memory")
                        .elements<drm_xe_mem_region>(sizeof(drm_xe_query_mem_regions));
     std::erase_if(regions,
                   [](const auto &region) { return region.mem_class != DRM_XE_MEM_REGION_CLASS_VRAM; });
@@ -39,7 +39,7 @@ const Gt &findGt(const Hardware &hardware, uint16_t id) {
 
 void readGts(const os::DrmFile &node, Hardware &hardware) {
     hardware.gts.clear();
-    for (const auto &gt : query(node, DRM_XE_DEVICE_QUERY_GT_LIST, "the GPU's GTs")
+    for (const auto &gt : queryDevice(node, DRM_XE_DEVICE_QUERY_GT_LIST, "the GPU's GTs")
                               .elements<drm_xe_gt>(sizeof(drm_xe_query_gt_list))) {
         if (gt.tile_id >= maxTiles)
             fail(ZE_RESULT_ERROR_UNKNOWN, "the kernel puts a GT on tile {}", gt.tile_id);
@@ -54,7 +54,7 @@ void readGts(const os::DrmFile &node, Hardware &hardware) {
 }
 
 void readTopology(const os::DrmFile &node, Hardware &hardware) {
-    const Reply reply = query(node, DRM_XE_DEVICE_QUERY_GT_TOPOLOGY, "the GPU's topology");
+    const Reply reply = queryDevice(node, DRM_XE_DEVICE_QUERY_GT_TOPOLOGY, "the GPU's topology");
     for (size_t offset = 0; offset < reply.size();) {
         const auto mask = reply.at<drm_xe_query_topology_mask>(offset);
         const std::vector<uint32_t> bits = reply.setBits(offset + sizeof mask, mask.num_bytes);
@@ -80,24 +80,24 @@ fs::path gtFolder(const Folders &folders, uint32_t tile, uint32_t gt) {
 class Xe final : public KernelDriver {
 public:
     void queryHardware(const os::DrmFile &node, const Folders &, Hardware &hardware) const override {
-        const auto config = query(node, DRM_XE_DEVICE_QUERY_CONFIG, "the GPU")
+        const auto config = queryDevice(node, DRM_XE_DEVICE_QUERY_CONFIG, "the GPU")
                                 .elements<uint64_t>(sizeof(drm_xe_query_config));
         hardware.revision = config.at(DRM_XE_QUERY_CONFIG_REV_AND_DEVICE_ID) >> 16 & 0xFF;
         readGts(node, hardware);
         readTopology(node, hardware);
-        for (const auto &[id, reserved] : query(node, DRM_XE_DEVICE_QUERY_ENGINES, "the GPU's engines")
+        for (const auto &[id, reserved] : queryDevice(node, DRM_XE_DEVICE_QUERY_ENGINES, "the GPU's engines")
                                               .elements<drm_xe_engine>(sizeof(drm_xe_query_engines)))
             if (id.engine_class < engineClasses)
                 hardware.engines.push_back({static_cast<EngineClass>(id.engine_class), id.engine_instance,
                                             id.gt_id, findGt(hardware, id.gt_id).tile});
-        const auto regions = queryLocalMemory(node);
+        const auto regions = queryLocalRegions(node);
         for (size_t tile = 0; tile < std::min(regions.size(), hardware.tiles.size()); ++tile)
             hardware.tiles[tile].memoryBytes = regions[tile].total_size;
     }
 
     std::vector<uint64_t> queryUsedBytes(const os::DrmFile &node) const override {
         std::vector<uint64_t> used;
-        for (const drm_xe_mem_region &region : queryLocalMemory(node))
+        for (const drm_xe_mem_region &region : queryLocalRegions(node))
             used.push_back(region.used);
         return used;
     }
