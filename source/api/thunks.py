@@ -53,6 +53,8 @@ CONDITIONAL_CHECKS = {"nullptr == desc->pInputModule", "0 == desc->inputSize"}
 WAIVED_CHECKS = {
     # Programs ask this, and other drivers answer.
     ("zeVirtualMemQueryPageSize", "0 == size"),
+    # DPC++ passes none when there is nothing to wait for.
+    ("zeCommandListAppendWaitOnEvents", "nullptr == phEvents"),
     # The parameter's own description allows it, for host memory.
     ("zePhysicalMemCreate", "nullptr == hDevice"),
 }

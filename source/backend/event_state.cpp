@@ -58,7 +58,8 @@ void EventState::finish(Status status) noexcept {
         const std::lock_guard lock(mutex_);
         if (!counter_.word || status == Status::Lost)
             record_.status = status;
-        else if ((std::atomic_ref(*counter_.word) += counter_.increment) < counter_.goal)
+        else if (std::atomic_ref(*counter_.word).fetch_add(counter_.increment) + counter_.increment <
+                 counter_.goal)
             status = Status::Waiting;
         due = takeDue(status);
     }

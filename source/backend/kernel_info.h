@@ -22,6 +22,7 @@ struct Parameter {
     /// Its slot in the launch's argument block.
     uint32_t offset = 0;
     uint32_t size = 0;
+    bool isInteger = false;
 };
 
 /// Each local argument starts at a multiple of this: the size of the largest OpenCL type.
@@ -34,6 +35,8 @@ struct KernelInfo {
     /// The kernel's own local variables. They come first; local arguments follow.
     uint32_t localBytes = 0;
     uint32_t privateBytes = 0;
+    /// Of a work-item, for the values that registers cannot hold.
+    uint32_t spillBytes = 0;
     /// Zeros where the kernel requires none.
     Extent requiredGroupSize{};
     uint32_t requiredSubGroupSize = 0;

@@ -36,7 +36,10 @@ public:
             if (ready())
                 return true;
         }
-        for (; now < deadline; now = os::Clock::now()) {
+        if (now >= deadline)
+            return false;
+        const os::Deadline alarm = deadline == os::never ? deadline : deadline - alarmDelay;
+        for (; now < alarm; now = os::Clock::now()) {
             ++sleepers_;
             const uint32_t epoch = epoch_;
             // The longer the wait has been, the less a late look matters.
@@ -44,10 +47,15 @@ public:
                 now + std::min<os::Clock::duration>((now - stopPolling) / 4, longestNap);
             const bool over = ready();
             if (!over)
-                os::sleepOn(epoch_, epoch, kind_ == Kind::Polling ? std::min(deadline, nextLook) : deadline,
+                os::sleepOn(epoch_, epoch, kind_ == Kind::Polling ? std::min(alarm, nextLook) : alarm,
                             kind_ == Kind::Shared);
             --sleepers_;
             if (over || ready())
+                return true;
+        }
+        for (; now < deadline; now = os::Clock::now()) {
+            std::this_thread::yield();
+            if (ready())
                 return true;
         }
         return false;
@@ -65,6 +73,8 @@ private:
     static constexpr std::chrono::microseconds pollTime{2};
     /// About what it costs to go to sleep and be woken on an idle core.
     static constexpr std::chrono::microseconds spinTime{50};
+    /// How late a timer may wake a thread of a virtual machine. The end of a time-out is not slept.
+    static constexpr std::chrono::microseconds alarmDelay{200};
     static constexpr std::chrono::milliseconds longestNap{2};
 
     std::atomic<uint32_t> epoch_{0};

@@ -6,13 +6,14 @@ namespace nadir::backend {
 
 template <class Archive>
 void serialize(Archive &archive, Parameter &parameter) {
-    archive(parameter.kind, parameter.offset, parameter.size);
+    archive(parameter.kind, parameter.offset, parameter.size, parameter.isInteger);
 }
 
 template <class Archive>
 void serialize(Archive &archive, KernelInfo &kernel) {
     archive(kernel.name, kernel.parameters, kernel.argumentBytes, kernel.localBytes, kernel.privateBytes,
-            kernel.requiredGroupSize, kernel.requiredSubGroupSize, kernel.subGroupSize, kernel.attributes);
+            kernel.spillBytes, kernel.requiredGroupSize, kernel.requiredSubGroupSize, kernel.subGroupSize,
+            kernel.attributes);
 }
 
 template <class Archive>

@@ -24,7 +24,6 @@ struct Allocation {
     uint64_t id = 0;
     /// Whether zeMemOpenIpcHandle made it.
     bool opened = false;
-    ze_memory_atomic_attr_exp_flags_t atomics = 0;
 };
 
 inline uintptr_t numberOf(const void *address) {

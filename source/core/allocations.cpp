@@ -16,6 +16,7 @@ void *Allocations::add(std::shared_ptr<backend::Block> block, Allocation allocat
     allocation.id = Allocation::nextId();
     const std::lock_guard lock(mutex_);
     entries_.emplace(numberOf(allocation.base), Entry{allocation, std::move(block)});
+    atomics_.erase(allocation.base);
     return allocation.base;
 }
 
@@ -33,6 +34,7 @@ void Allocations::free(const void *base, Backlog users) {
         const auto entry = entries_.extract(numberOf(base));
         if (!entry)
             failNotAStart(base);
+        atomics_.erase(base);
         freed.front() = {std::move(entry.mapped().block), std::move(users)};
     }
     if (!freed.front().users.isDone()) {
@@ -88,12 +90,16 @@ backend::Block::Backing Allocations::share(const Allocation &allocation,
 }
 
 void Allocations::setAtomics(const void *address, ze_memory_atomic_attr_exp_flags_t atomics) {
-    const void *base = require(address, "ptr").base;
+    const auto allocation = findAllocated(address);
     const std::lock_guard lock(mutex_);
-    const auto found = entries_.find(numberOf(base));
-    if (found == entries_.end())
-        failNotAStart(base);
-    found->second.allocation.atomics = atomics;
+    atomics_[allocation ? allocation->base : address] = atomics;
+}
+
+ze_memory_atomic_attr_exp_flags_t Allocations::atomics(const void *address) const {
+    const auto allocation = findAllocated(address);
+    const std::shared_lock lock(mutex_);
+    const auto found = atomics_.find(allocation ? allocation->base : address);
+    return found != atomics_.end() ? found->second : 0;
 }
 
 void Allocations::checkRange(const void *start, size_t size, const char *name,

@@ -33,8 +33,9 @@ public:
     /// What is behind the base of one that find() gave. See backend::Block::share().
     backend::Block::Backing share(const Allocation &allocation, const std::function<void()> &finishWork);
 
-    /// Throws unless `address` is in an allocation.
+    /// Of the allocation that holds `address`. The application's own memory is known by that address alone.
     void setAtomics(const void *address, ze_memory_atomic_attr_exp_flags_t atomics);
+    ze_memory_atomic_attr_exp_flags_t atomics(const void *address) const;
 
     /// Throws if the range starts in an allocation or reservation and runs past its end, wraps around the
     /// address space, or has virtual pages that do not allow `needed`. Any other range may be the
@@ -57,6 +58,7 @@ private:
     mutable std::shared_mutex mutex_;
     /// Descending, so that lower_bound() finds the last one to start at or before an address.
     std::map<uintptr_t, Entry, std::greater<>> entries_;
+    std::map<const void *, ze_memory_atomic_attr_exp_flags_t> atomics_;
     std::mutex freedMutex_;
     /// The oldest first.
     std::list<Freed> freed_;

@@ -23,6 +23,8 @@ void zeCommandListAppendSignalEvent(CommandList &list, Event &event) {
 }
 
 void zeCommandListAppendWaitOnEvents(CommandList &list, uint32_t count, ze_event_handle_t *events) {
+    if (events == nullptr && count != 0)
+        fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "phEvents is null, but numEvents is {}", count);
     list.append(backend::Marker{}, {nullptr, count, events});
 }
 

@@ -104,7 +104,7 @@ std::vector<Adapter *> Hierarchy::inOrder(backend::Backend &backend) const {
     };
     std::vector<Adapter *> adapters = backend.adapters();
     if (adapters.size() > 1)
-        std::ranges::stable_sort(adapters, {}, rank);
+        std::ranges::sort(adapters, {}, rank);
     return adapters;
 }
 

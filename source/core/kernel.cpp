@@ -12,6 +12,18 @@ namespace nadir::core {
 using backend::Extent;
 using backend::Parameter;
 
+namespace {
+
+/// Programs give an int for a size_t, and other drivers take it. A negative one could mean two things.
+std::optional<int64_t> widen(const Parameter &parameter, size_t size, const void *value) {
+    int32_t narrow = -1;
+    if (parameter.isInteger && parameter.size == sizeof(int64_t) && size == sizeof narrow && value != nullptr)
+        std::memcpy(&narrow, value, size);
+    return narrow >= 0 ? std::optional<int64_t>(narrow) : std::nullopt;
+}
+
+} // namespace
+
 Kernel::Kernel(const Module &module, std::string_view name)
     : device_(module.device()),
       program_(module.runnable()),
@@ -41,6 +53,8 @@ void Kernel::setArgument(uint32_t index, size_t size, const void *value) {
                  quote(info_.name), size, limit);
         const auto bytes = static_cast<uint32_t>(size);
         std::memcpy(slot, &bytes, sizeof bytes);
+    } else if (const auto widened = widen(parameter, size, value)) {
+        std::memcpy(slot, &*widened, sizeof *widened);
     } else if (size != parameter.size && (value != nullptr || parameter.kind != Parameter::Kind::Pointer)) {
         fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
              "argSize is {}, but argument {} of kernel {} has {} bytes", size, index, quote(info_.name),
@@ -173,6 +187,7 @@ void zeKernelGetProperties(Kernel &kernel, ze_kernel_properties_t &properties) {
                                .maxNumSubgroups = largestGroup / info.subGroupSize,
                                .localMemSize = static_cast<uint32_t>(kernel.localBytes()),
                                .privateMemSize = info.privateBytes,
+                               .spillMemSize = info.spillBytes,
                            });
     std::ranges::copy(digestOf(info.name), properties.uuid.kid);
     fillExtension<ze_kernel_preferred_group_size_properties_t>(

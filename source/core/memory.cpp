@@ -71,7 +71,8 @@ void zeMemAllocDevice(Context &context, const ze_device_mem_alloc_desc_t &desc, 
 void zeMemAllocShared(Context &context, const ze_device_mem_alloc_desc_t &desc,
                       const ze_host_mem_alloc_desc_t &hostDesc, size_t size, size_t alignment, Device *device,
                       void *&address) {
-    if (device != nullptr)
+    // Shared memory stays in no one memory of the device, and programs give 1 for it where there is only 0.
+    if (device != nullptr && desc.ordinal != 1)
         checkOrdinal(*device, desc);
     address = allocate(context, device, ZE_MEMORY_TYPE_SHARED, size, alignment, {desc.pNext, hostDesc.pNext});
 }
@@ -136,7 +137,7 @@ void zeMemGetAtomicAccessAttributeExp(Context &context, Device &device, const vo
                                       ze_memory_atomic_attr_exp_flags_t &atomics) {
     context.requireMember(device);
     context.allocations().checkRange(address, size, "ptr");
-    atomics = context.allocations().require(address, "ptr").atomics;
+    atomics = context.allocations().atomics(address);
 }
 
 // A back end makes memory resident when it is used, so these two have only their arguments to check.

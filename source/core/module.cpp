@@ -153,7 +153,7 @@ void zeModuleGetNativeBinary(Module &module, size_t &size, uint8_t *buffer) {
         fail(ZE_RESULT_ERROR_INVALID_SIZE, "the buffer has {} bytes, and the native binary {}", size,
              binary.size());
     if (buffer != nullptr && size != 0)
-        std::memcpy(buffer, binary.data(), binary.size());
+        std::ranges::copy(binary, buffer);
     size = binary.size();
 }
 

@@ -20,9 +20,10 @@ const PhysicalMemory *PhysicalMemories::find(const void *handle) {
 }
 
 const PhysicalMemory &PhysicalMemories::require(const PhysicalMemory &memory) {
-    if (find(memory.handle()) == nullptr)
+    const PhysicalMemory *own = find(memory.handle());
+    if (own == nullptr)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the physical memory was created on another context");
-    return memory;
+    return *own;
 }
 
 void PhysicalMemories::destroy(const PhysicalMemory &memory) {

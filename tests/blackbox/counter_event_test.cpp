@@ -155,6 +155,13 @@ TEST_F(CounterEvent, RefusesMisuse) {
 
 using ImmediateList = CounterEvent;
 
+TEST_F(ImmediateList, WaitsForNoEventsAndRefusesAMissingArray) {
+    EXPECT_REFUSED(zeCommandListAppendWaitOnEvents(first, 1, nullptr), INVALID_NULL_POINTER,
+                   "numEvents is 1");
+    CHECK(zeCommandListAppendWaitOnEvents(first, 0, nullptr));
+    CHECK(zeCommandListHostSynchronize(first, forever));
+}
+
 TEST_F(ImmediateList, RunsRecordedListsBetweenItsEventsAndTimesThemAll) {
     const auto clock = share<uint64_t>(1);
     auto recorded = createList(Group::Compute);

@@ -26,6 +26,17 @@ TEST_F(Kernel, TakesScalarsOfEverySizeAndANullPointer) {
     CHECK(zeKernelSetArgumentValue(kernel, 4, sizeof(int64_t), nullptr));
     run(kernel, 1);
     EXPECT_EQ(out[3], 0);
+
+    // Only where it has one meaning may a 64-bit integer be given in 32 bits.
+    const int32_t positive = INT32_MAX;
+    const int32_t negative = -1;
+    CHECK(zeKernelSetArgumentValue(kernel, 4, sizeof positive, &positive));
+    EXPECT_REFUSED(zeKernelSetArgumentValue(kernel, 4, sizeof negative, &negative),
+                   INVALID_KERNEL_ARGUMENT_SIZE, "has 8 bytes");
+    EXPECT_REFUSED(zeKernelSetArgumentValue(kernel, 6, sizeof positive, &positive),
+                   INVALID_KERNEL_ARGUMENT_SIZE, "has 8 bytes");
+    run(kernel, 1);
+    EXPECT_EQ(out[3], INT32_MAX);
 }
 
 TEST_F(Kernel, GivesEachWorkItemItsOwnCopyOfAStructure) {

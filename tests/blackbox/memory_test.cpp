@@ -38,6 +38,38 @@ TEST_F(Memory, IsAlignedAsAsked) {
     }
 }
 
+TEST_F(Memory, ShowsNothingOfWhatWasFreed) {
+    for (int round = 0; round < 8; ++round) {
+        const auto buffer = allocate<uint8_t>(ZE_MEMORY_TYPE_HOST, 5000);
+        const std::span bytes(buffer.get(), 5000);
+        ASSERT_THAT(copyOf(bytes), testing::Each(0));
+        std::ranges::fill(bytes, 0xAB);
+    }
+}
+
+TEST_F(Memory, TakesOrdinalOneForSharedMemory) {
+    ze_device_mem_alloc_desc_t desc{.stype = onDevice.stype, .ordinal = 99};
+    void *memory = nullptr;
+    EXPECT_REFUSED(zeMemAllocShared(context, &desc, &onHost, 8, 0, device, &memory), INVALID_ARGUMENT,
+                   "ordinal is 99");
+    desc.ordinal = 1;
+    CHECK(zeMemAllocShared(context, &desc, &onHost, 8, 0, device, &memory));
+    CHECK(zeMemFree(context, memory));
+}
+
+TEST_F(Memory, KeepsTheAtomicAttributesOfAllocationsAndOfPlainMemory) {
+    std::array<int, 2> plain{};
+    for (int *memory : {share<int>(2).data(), plain.data()}) {
+        ze_memory_atomic_attr_exp_flags_t atomics = 99;
+        CHECK(zeMemGetAtomicAccessAttributeExp(context, device, memory, 8, &atomics));
+        EXPECT_EQ(atomics, 0);
+        CHECK(zeMemSetAtomicAccessAttributeExp(context, device, memory, 8,
+                                               ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_DEVICE_ATOMICS));
+        CHECK(zeMemGetAtomicAccessAttributeExp(context, device, memory, 8, &atomics));
+        EXPECT_EQ(atomics, ZE_MEMORY_ATOMIC_ATTR_EXP_FLAG_DEVICE_ATOMICS);
+    }
+}
+
 TEST_F(Memory, RefusesImpossibleRequestsAndThenAllocates) {
     void *memory = nullptr;
     const ze_device_mem_alloc_desc_t noSuchMemory{.stype = onDevice.stype, .ordinal = 99};
@@ -162,13 +194,13 @@ TEST_P(Copy, MovesExactlyItsRangeThroughDeviceMemory) {
 }
 
 TEST_P(Copy, FillsExactlyItsRangeWithEveryPatternSize) {
-    std::array<uint8_t, 128> pattern{};
-    std::iota(pattern.begin(), pattern.end(), 1);
+    std::vector<uint8_t> pattern(size_t{1} << 20);
+    std::ranges::generate(pattern, [i = 0]() mutable { return static_cast<uint8_t>(i++ % 251 + 1); });
     const size_t longest =
         zello::enumerate(zeDeviceGetCommandQueueGroupProperties, device)[ordinal(GetParam())]
             .maxMemoryFillPatternSize;
     for (size_t length = 1; length <= std::min(longest, pattern.size()); length *= 2) {
-        for (const size_t repeats : {size_t{1}, size_t{3}, 700'001 / length}) {
+        for (const size_t repeats : {size_t{1}, size_t{3}, 700'001 / length + 1}) {
             std::vector<uint8_t> expected(length * (repeats + 2));
             const auto memory = share(expected);
             CHECK(zeCommandListAppendMemoryFill(list, &memory[length], pattern.data(), length,

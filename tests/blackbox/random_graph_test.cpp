@@ -143,6 +143,7 @@ private:
     void append(ze_command_list_handle_t list, size_t i) {
         const Step &step = steps_[i];
         std::vector<ze_event_handle_t> waits;
+        waits.reserve(step.after.size() + 1);
         for (const size_t earlier : step.after)
             waits.push_back((steps_[earlier].signal == Step::Signal::Shared ? views_ : signals_)[earlier]);
         if (step.gated)

@@ -47,7 +47,9 @@ class Library(unittest.TestCase):
     def test_needs_no_llvm(self):
         needed = re.findall(r"\(NEEDED\).*\[([^.]+)", subprocess.check_output(["readelf", "-d", DRIVER], text=True))
         self.assertIn("libc", needed)
-        self.assertLessEqual(set(needed), {"libc", "libm", "libstdc++", "libgcc_s", "ld-linux-x86-64", "libdrm", "libudev"})
+        self.assertLessEqual(
+            set(needed), {"libc", "libm", "libstdc++", "libgcc_s", "ld-linux-x86-64", "libdrm", "libudev"}
+        )
 
     def test_fills_whole_tables_for_its_own_version_and_newer_ones(self):
         for getter, entries in tables(HEADERS).items():

@@ -155,6 +155,18 @@ TEST_F(Groups, SubGroupsOfEachSizeExchangeValues) {
     expectSubGroupResults(module("sub_groups", "-nadir-one-lane,-ze-opt-disable"), "exchange_any");
 }
 
+TEST_F(Groups, SubGroupsHaveTheLargestSizeUnlessAnotherIsRequired) {
+    const ze_device_compute_properties_t compute = limits();
+    EXPECT_EQ(widthOf(zello::createKernel(module("sub_groups"), "swap_blocks_any")),
+              std::ranges::max(std::span(compute.subGroupSizes, compute.numSubGroupSizes)));
+}
+
+TEST_F(Groups, AKernelWithMoreValuesThanRegistersReportsItsSpill) {
+    ze_kernel_properties_t properties{.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
+    CHECK(zeKernelGetProperties(zello::createKernel(module("sub_groups"), "exchange_32"), &properties));
+    EXPECT_GT(properties.spillMemSize, 8);
+}
+
 TEST_F(Groups, SubGroupsReadAndWriteBlocks) {
     for (const char *name : {"swap_blocks_any", "swap_blocks_8", "swap_blocks_32"}) {
         const auto values = randomValues(128);

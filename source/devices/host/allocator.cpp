@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 
+#include <cstring>
 #include <mutex>
 #include <new>
 
@@ -47,6 +48,8 @@ public:
         : charge_(std::move(charge)), size_(size), alignment_(std::align_val_t{alignment}) {
         if (std::max(size, alignment) < leastMappedBytes) {
             heap_ = static_cast<std::byte *>(::operator new(size, alignment_));
+            // As mapped pages are. An export shares whole pages, and must not show what the heap held.
+            std::memset(heap_, 0, size);
             return;
         }
         pages_ = os::Pages(size, alignment);

@@ -78,7 +78,8 @@ backend::Description describe(const Cpu &cpu, const Partition &partition) {
         ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT | ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC;
     constexpr ze_external_memory_type_flags_t descriptors =
         ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD | ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
-    constexpr size_t longestPattern = 128;
+    // As on Intel's GPUs. DPC++ refuses to fill with a type that is longer than the compute group's limit.
+    constexpr size_t longestType = 128;
     constexpr ze_command_queue_group_property_flags_t copy = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
 
     backend::Description description{
@@ -91,11 +92,9 @@ backend::Description describe(const Cpu &cpu, const Partition &partition) {
         // Any number of queues may share an index; each has a thread of its own.
         .queueGroups = {{.flags = copy | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE |
                                   ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS,
-                         .maxMemoryFillPatternSize = longestPattern,
+                         .maxMemoryFillPatternSize = SIZE_MAX,
                          .numQueues = cpu.threads},
-                        {.flags = copy,
-                         .maxMemoryFillPatternSize = longestPattern,
-                         .numQueues = cpu.threads}},
+                        {.flags = copy, .maxMemoryFillPatternSize = longestType, .numQueues = cpu.threads}},
         // Only root may read the memory's type, width and speed, and a virtual machine hides them.
         .memories = {{.basic = {.totalSize = cpu.memoryBytes, .name = "System memory"},
                       .extended = {.type = ZE_DEVICE_MEMORY_EXT_TYPE_DDR}}},

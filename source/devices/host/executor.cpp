@@ -11,7 +11,7 @@ using backend::Command, backend::Copy, backend::CopyEventTimes, backend::CopyReg
     backend::EndSpan, backend::HostCall, backend::Launch, backend::Marker, backend::ResetEvent,
     backend::WriteTimestamp;
 
-/// Copies and fills are shared out in pieces of this size, a multiple of every fill pattern's.
+/// Copies and fills are shared out in pieces of this size: a power of two, as a fill's pattern is.
 constexpr size_t pieceBytes = size_t{256} << 10;
 
 uint64_t ticks() {
@@ -30,7 +30,7 @@ void fill(std::byte *to, size_t size, std::span<const std::byte> pattern) {
         return;
     }
     // Double what is written up to a size that stays in the cache, then repeat that.
-    constexpr size_t longestStep = size_t{16} << 10;
+    const size_t longestStep = std::max(size_t{16} << 10, pattern.size());
     std::memcpy(to, pattern.data(), pattern.size());
     for (size_t done = pattern.size(); done < size;) {
         const size_t step = std::min({done, longestStep, size - done});
@@ -75,7 +75,15 @@ public:
     }
 
     void operator()(const Fill &command) const {
-        inPieces(command.size, [&](size_t at, size_t size) { fill(command.to + at, size, command.pattern); });
+        const std::span pattern(command.pattern);
+        inPieces(command.size, [&](size_t at, size_t size) {
+            // A piece may start or end inside a long pattern.
+            const size_t head = std::min(size, -at % pattern.size());
+            std::memcpy(command.to + at, &pattern[at % pattern.size()], head);
+            if (head < size)
+                fill(command.to + at + head, size - head,
+                     pattern.first(std::min(pattern.size(), size - head)));
+        });
     }
 
     void operator()(const Launch &launch) const { runLaunch(launch, pool_, scratch_); }

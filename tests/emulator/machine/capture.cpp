@@ -82,12 +82,14 @@ std::optional<Description> readCard(const fs::path &folder, unsigned minor) {
     if (driver != "xe" && driver != "i915")
         return std::nullopt;
     card.driver = driver == "xe" ? Driver::xe : Driver::i915;
+    // NOLINTBEGIN(bugprone-unchecked-string-to-number-conversion): the widths leave no room for overflow.
     if (std::sscanf(property(uevent, "PCI_ID").c_str(), "8086:%4hx", &card.deviceId) != 1)
         throw std::runtime_error(source + " has no line like PCI_ID=8086:E20B");
     PciAddress &at = card.address;
-    if (std::sscanf(property(uevent, "PCI_SLOT_NAME").c_str(), "%x:%2x:%2x.%1x", &at.domain, &at.bus,
+    if (std::sscanf(property(uevent, "PCI_SLOT_NAME").c_str(), "%8x:%2x:%2x.%1x", &at.domain, &at.bus,
                     &at.device, &at.function) != 4)
         throw std::runtime_error(source + " has no line like PCI_SLOT_NAME=0000:03:00.0");
+    // NOLINTEND(bugprone-unchecked-string-to-number-conversion)
     if (const auto revision = card.files.find("device/revision"); revision != card.files.end())
         card.revision = parseNumber(revision->second).value_or(0);
     card.gpu = identify(card);

@@ -200,45 +200,55 @@ void advanceClock(Command &command) {
     command.machine.clock.advance(ns);
 }
 
-const std::map<std::string, std::string (*)(Command &)> questions{
-    {"path", pathOf},
-    {"writes", [](Command &c) { return std::to_string(c.machine.tree.writes); }},
-    {"suspend", [](Command &c) { return std::string(c.boundCard().trySuspend() ? "1" : "0"); }},
-    {"wake-ups", [](Command &c) { return std::to_string(c.card().wakeUps); }},
-    {"wake-up-causes", [](Command &c) { return c.card().wakeUpCauses; }},
-    {"resets", [](Command &c) { return std::to_string(c.card().resets); }},
-};
+/// Returns the answer, if it is a question.
+std::string carryOut(Command &command) {
+    static const std::map<std::string, std::string (*)(Command &)> questions{
+        {"path", pathOf},
+        {"writes", [](Command &c) { return std::to_string(c.machine.tree.writes); }},
+        {"suspend", [](Command &c) { return std::string(c.boundCard().trySuspend() ? "1" : "0"); }},
+        {"wake-ups", [](Command &c) { return std::to_string(c.card().wakeUps); }},
+        {"wake-up-causes", [](Command &c) { return c.card().wakeUpCauses; }},
+        {"resets", [](Command &c) { return std::to_string(c.card().resets); }},
+    };
 
-const std::map<std::string, void (*)(Command &)> orders{
-    {"user", [](Command &c) { c.machine.user = parseUser(c.word()); }},
-    {"freeze", [](Command &c) { c.machine.clock.freeze(); }},
-    {"advance", advanceClock},
-    {"set", setFile},
-    {"wrap", wrapCounter},
-    {"poke", poke},
-    {"remove", [](Command &c) { c.machine.tree.remove(std::string(c.node(false).path)); }},
-    {"rename", renameFile},
-    {"refuse",
-     [](Command &c) {
-         Node &node = c.node();
-         node.openError = c.errorOr(EACCES);
-     }},
-    {"fail",
-     [](Command &c) {
-         Node &node = c.node();
-         node.accessError = c.errorOr(EIO);
-     }},
-    {"refuse-pmu", [](Command &c) { c.machine.pmuError = c.errorOr(EACCES); }},
-    {"load", setLoad},
-    {"timestamp", setTimestamp},
-    {"resume", [](Command &c) { c.card().binding()->suspended = false; }},
-    {"unplug", [](Command &c) { c.machine.unplug(c.card()); }},
-    {"plug", [](Command &c) { c.machine.plug(c.card()); }},
-    {"wedge", [](Command &c) { c.machine.wedge(c.boundCard()); }},
-    {"device-id", setDeviceId},
-    {"errors", addErrors},
-    {"container", [](Command &c) { c.machine.enterContainer(c.card()); }},
-};
+    static const std::map<std::string, void (*)(Command &)> orders{
+        {"user", [](Command &c) { c.machine.user = parseUser(c.word()); }},
+        {"freeze", [](Command &c) { c.machine.clock.freeze(); }},
+        {"advance", advanceClock},
+        {"set", setFile},
+        {"wrap", wrapCounter},
+        {"poke", poke},
+        {"remove", [](Command &c) { c.machine.tree.remove(std::string(c.node(false).path)); }},
+        {"rename", renameFile},
+        {"refuse",
+         [](Command &c) {
+             Node &node = c.node();
+             node.openError = c.errorOr(EACCES);
+         }},
+        {"fail",
+         [](Command &c) {
+             Node &node = c.node();
+             node.accessError = c.errorOr(EIO);
+         }},
+        {"refuse-pmu", [](Command &c) { c.machine.pmuError = c.errorOr(EACCES); }},
+        {"load", setLoad},
+        {"timestamp", setTimestamp},
+        {"resume", [](Command &c) { c.card().binding()->suspended = false; }},
+        {"unplug", [](Command &c) { c.machine.unplug(c.card()); }},
+        {"plug", [](Command &c) { c.machine.plug(c.card()); }},
+        {"wedge", [](Command &c) { c.machine.wedge(c.boundCard()); }},
+        {"device-id", setDeviceId},
+        {"errors", addErrors},
+        {"container", [](Command &c) { c.machine.enterContainer(c.card()); }},
+    };
+
+    const std::string name = command.word();
+    check(questions.contains(name) || orders.contains(name), "there is no such command");
+    if (questions.contains(name))
+        return questions.at(name)(command);
+    orders.at(name)(command);
+    return "";
+}
 
 /// Each write is one command. Reading then gives its answer, or the reason why it failed.
 class ControlFile : public OpenFile {
@@ -252,12 +262,7 @@ public:
         answer_.clear();
         try {
             Command command{machine_, caller, line};
-            const std::string name = command.word();
-            check(questions.contains(name) || orders.contains(name), "there is no such command");
-            if (questions.contains(name))
-                answer_ = questions.at(name)(command);
-            else
-                orders.at(name)(command);
+            answer_ = carryOut(command);
         } catch (const std::runtime_error &error) {
             answer_ = fmt::format("{}: {}", line, error.what());
             throw Errno{EINVAL};

@@ -24,7 +24,7 @@ using testing::HasSubstr;
 
 namespace {
 
-const control::Card card;
+const control::Card card; // NOLINT(bugprone-throwing-static-initialization): that would fail the test.
 
 Descriptor openFile(const std::string &path, int flags = O_RDWR) {
     return Descriptor(open(path.c_str(), flags));

@@ -8,6 +8,7 @@
 #include "compiler/helper/simd/vectorize.h"
 
 #include <llvm/ADT/StringSet.h>
+#include <llvm/IR/DiagnosticInfo.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
@@ -35,6 +36,26 @@ constexpr const char *afterLooping =
     "partial;no-runtime;no-peeling>,"
     "early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg,sink";
 
+/// Masks and vectors that live through more blocks than this keep the register allocator busy for a minute.
+/// Such kernels format text, as with sycl::stream, and gain nothing from lanes.
+constexpr size_t mostVectorizedBlocks = 1000;
+
+/// Learns the size of each function's stack frame, which LLVM tells only as a warning.
+class StackSizes final : public DiagnosticHandler {
+public:
+    explicit StackSizes(StringMap<uint64_t> &sizes) : sizes_(sizes) {}
+
+    bool handleDiagnostics(const DiagnosticInfo &diagnostic) override {
+        const auto *frame = dyn_cast<DiagnosticInfoStackSize>(&diagnostic);
+        if (frame != nullptr)
+            sizes_[frame->getFunction().getName()] = frame->getStackSize();
+        return frame != nullptr;
+    }
+
+private:
+    StringMap<uint64_t> &sizes_;
+};
+
 std::unique_ptr<TargetMachine> createMachine(const HostIsa &isa, const Options &options) {
     LLVMInitializeX86TargetInfo();
     LLVMInitializeX86Target();
@@ -52,10 +73,13 @@ std::unique_ptr<TargetMachine> createMachine(const HostIsa &isa, const Options &
 std::vector<HostVariant> chooseVariants(const Item &item, const HostIsa &isa, const Options &options) {
     const backend::KernelInfo &info = item.info;
     const uint32_t required = info.requiredSubGroupSize;
-    if (options.oneLane && required == 0)
+    const bool sees = seesSubGroups(*item.function);
+    if (required == 0 && (options.oneLane || (!sees && item.function->size() > mostVectorizedBlocks)))
         return {{.lanes = 1}};
-    const uint32_t wide = required != 0 ? required : isa.wideLanes;
-    const uint32_t narrow = required != 0 || seesSubGroups(*item.function) ? wide : isa.narrowLanes;
+    // Programs that come from CUDA take the device's largest size for granted.
+    const uint32_t usual = sees && item.namesSubGroups ? hostSubGroupSizes.back() : isa.wideLanes;
+    const uint32_t wide = required != 0 ? required : usual;
+    const uint32_t narrow = required != 0 || sees ? wide : isa.narrowLanes;
     const HostVariant rows{.lanes = wide};
     const HostVariant general{.lanes = narrow, .wholeRows = false};
     if (const uint32_t x = info.requiredGroupSize[0]; x != 0)
@@ -89,6 +113,7 @@ Function &compileVariant(Function &item, backend::KernelInfo &info, HostVariant 
     variant.framePerSubGroup = barriers != 0;
     Function &entry = makeWorkGroupFunction(*subGroup, info, variant, barriers);
     entry.addFnAttr("prefer-vector-width", std::to_string(8 * isa.vectorBytes));
+    entry.addFnAttr("warn-stack-size", "0");
     verify(entry, info.name);
     passes.run(entry, afterLooping);
     if (variant.lanes > 1 && !isa.maskRegisters)
@@ -137,13 +162,16 @@ HostImage compileForHost(const Request &request, const HostIsa &isa, const std::
                          bool printIr) {
     const auto machine = createMachine(isa, request.options);
     const Passes passes(*machine);
+    StringMap<uint64_t> stackSizes;
     LLVMContext context;
+    context.setDiagnosticHandler(std::make_unique<StackSizes>(stackSizes));
     Program program = combine(request, translator, machine->createDataLayout(), context);
     Module &module = *program.module;
     module.setTargetTriple(triple);
     lower(program, passes);
 
     std::vector<Item> items;
+    items.reserve(program.kernels.size());
     for (const Kernel &kernel : program.kernels)
         items.push_back(makeItem(kernel));
     passes.run(module, request.options.optimize ? "default<O2>" : withoutOptimizing);
@@ -160,7 +188,8 @@ HostImage compileForHost(const Request &request, const HostIsa &isa, const std::
         item.function->eraseFromParent();
         // Narrower lanes serve only kernels that cannot tell.
         const uint32_t lanes = variants.front().lanes;
-        item.info.subGroupSize = lanes == 1 ? 1 : std::max(lanes, hostSubGroupSizes.front());
+        item.info.subGroupSize =
+            lanes == 1 && request.options.oneLane ? 1 : std::max(lanes, hostSubGroupSizes.front());
         image.program.kernels[position] = std::move(item.info);
     }
     passes.run(module, "globaldce");
@@ -169,9 +198,13 @@ HostImage compileForHost(const Request &request, const HostIsa &isa, const std::
 
     const StringMap<uint64_t> offsets = link(emitObject(module, *machine), image);
     auto name = entryNames.begin();
-    for (std::vector<HostVariant> &variants : image.variants)
-        for (HostVariant &variant : variants)
+    for (const auto [kernel, variants] : zip(image.program.kernels, image.variants)) {
+        for (HostVariant &variant : variants) {
+            const auto spilled = static_cast<uint32_t>(divideCeil(stackSizes.lookup(*name), variant.lanes));
+            kernel.spillBytes = std::max(kernel.spillBytes, spilled);
             variant.entry = offsets.at(*name++);
+        }
+    }
     describeVariables(program, request.linking, offsets, image);
     return image;
 }

@@ -48,7 +48,8 @@ void layOutArguments(const Function &kernel, backend::KernelInfo &info) {
         if (end > hostMaxArgumentBytes)
             reject("the arguments of kernel {} take more than {} bytes", quote(info.name),
                    hostMaxArgumentBytes);
-        info.parameters.push_back({kind, static_cast<uint32_t>(offset), static_cast<uint32_t>(size)});
+        info.parameters.push_back(
+            {kind, static_cast<uint32_t>(offset), static_cast<uint32_t>(size), type->isIntegerTy()});
     }
     info.argumentBytes = static_cast<uint32_t>(end);
 }
@@ -135,6 +136,7 @@ void placeLocalVariables(IRBuilder<> &b, Function &item, backend::KernelInfo &in
 } // namespace
 
 Item makeItem(const Kernel &kernel) {
+    const bool namesSubGroups = kernel.function->hasFnAttribute(subGroupAttribute);
     Function &original = *kernel.function;
     backend::KernelInfo info{.name = kernel.name};
     readAttributes(original, info);
@@ -156,7 +158,7 @@ Item makeItem(const Kernel &kernel) {
             parameterFor(item, Primitive::GroupSize, dimension)->replaceAllUsesWith(b.getInt32(size));
     for (ReturnInst *exit : instructionsOf<ReturnInst>(item))
         replaceInstruction(*exit, IRBuilder<>(exit).CreateRet(b.getInt32(0)));
-    return {&item, std::move(info)};
+    return {&item, std::move(info), namesSubGroups};
 }
 
 void removeScalarHints(Function &item) {

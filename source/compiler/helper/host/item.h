@@ -28,8 +28,10 @@ inline llvm::Argument *parameterFor(llvm::Function &item, Primitive primitive, u
 
 struct Item {
     llvm::Function *function;
-    /// All but privateBytes and subGroupSize.
+    /// All but privateBytes, spillBytes and subGroupSize.
     backend::KernelInfo info;
+    /// Whether the kernel itself names sub-groups. Operations on a work-group only use them inside.
+    bool namesSubGroups;
 };
 
 /// Moves the kernel's body into such a function, lays out its arguments and local variables, and erases it.

@@ -6,6 +6,7 @@
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/Verifier.h>
+#include <spirv/unified1/spirv.hpp>
 
 namespace nadir::compiler {
 namespace {
@@ -42,6 +43,9 @@ void lowerCall(CallInst &call, const std::string &kernel, Library &library) {
     if (builtin.name.empty())
         reject("kernel {} calls {}, which the module does not define", quote(kernel),
                quote(demangle(callee->getName())));
+    if (builtin.name.contains("Subgroup") ||
+        (builtin.name.starts_with("Group") && !call.arg_empty() && builtin.constant(0) == spv::ScopeSubgroup))
+        call.getFunction()->addFnAttr(subGroupAttribute);
     Value *result = nullptr;
     for (const auto family :
          {lowerSubGroupOperation, lowerWorkItemQuery, lowerSynchronization, lowerConversion, lowerRelational,

@@ -8,6 +8,9 @@
 
 namespace nadir::compiler {
 
+/// The attribute that lower() gives a kernel in which any instruction is about sub-groups.
+inline constexpr const char *subGroupAttribute = "nadir-sub-groups";
+
 /// Rejects a kernel that uses anything that cannot be lowered.
 void lower(const Program &program, const Passes &passes);
 
