@@ -78,3 +78,23 @@ from_debian() {
     dpkg-deb -x "$state/$package"_*.deb "$folder"
     rm -rf "$state"
 }
+
+# with_dependencies FOLDER SUITE PACKAGE...: unpacks the packages and all that they need, down to the C
+# library. apt gets a private source list, and a state in which nothing is installed.
+with_dependencies() {
+    local folder=$1 suite=$2 state=$deps/apt/$2-root package
+    shift 2
+    rm -rf "$state"
+    mkdir -p "$state/lists/partial" "$state/cache/archives/partial"
+    : >"$state/status"
+    echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] $(debian_mirror) $suite main" >"$state/list"
+    local apt=(apt-get -qq "-oDir::Etc::SourceList=$state/list" -oDir::Etc::SourceParts=- -oDebug::NoLocking=1
+        "-oDir::State::Lists=$state/lists" "-oDir::State::status=$state/status" "-oDir::Cache=$state/cache"
+        "-oAPT::Sandbox::User=$(id -un)")
+    "${apt[@]}" update
+    "${apt[@]}" install --yes --download-only --no-install-recommends "$@"
+    for package in "$state"/cache/archives/*.deb; do
+        dpkg-deb -x "$package" "$folder"
+    done
+    rm -rf "$state"
+}

@@ -13,8 +13,13 @@ constexpr uint32_t ipVersion(uint32_t architecture, uint32_t release, uint32_t r
     return architecture << 22 | release << 14 | revision;
 }
 
+/// The families of commands and instructions that Nadir can write.
+enum class Architecture : uint8_t { XeHpg, XeHpc, Xe2 };
+
 struct Generation {
     const char *name;
+    /// Empty where Nadir only monitors.
+    std::optional<Architecture> architecture;
     uint32_t threadsPerEu;
     uint32_t simdWidth;
     /// xe numbers sub-slices through the whole GT; this many neighbours are a slice.

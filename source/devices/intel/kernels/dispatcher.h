@@ -1,0 +1,61 @@
+#pragma once
+
+#include "backend/launch.h"
+#include "devices/intel/gpu/batch.h"
+#include "devices/intel/gpu/own_memory.h"
+#include "devices/intel/hardware.h"
+
+namespace nadir::intel {
+
+/// What a launch needs while it runs, and what it leaves for the host.
+class LaunchResources {
+public:
+    virtual ~LaunchResources() = default;
+    /// The launch is over on every tile. Prints what it printed, and aborts if its `assert` failed.
+    virtual void finish() noexcept = 0;
+};
+
+/// Writes the commands that launch kernels in one context of a compute engine, and remembers the state that
+/// they leave there. One thread at a time may use it. The engine runs its batches in the order of the calls.
+class Dispatcher {
+public:
+    /// `heap` is the address of the state heap that batches take from.
+    static std::unique_ptr<Dispatcher> create(const Hardware &hardware, uint32_t tile, OwnMemory &memory,
+                                              uint64_t heap);
+    virtual ~Dispatcher() = default;
+
+    /// Acquires what launches like this one need in this context, such as scratch memory. It may throw.
+    virtual void prepare(const backend::Launch &launch) = 0;
+
+    /// Which part of a launch's groups this engine runs. A part may be empty.
+    struct Share {
+        uint32_t index = 0;
+        uint32_t count = 1;
+    };
+    /// The launch is prepared and direct, and no count is 0. Every earlier launch has been followed by
+    /// emitCompletion(). `resources` is from resourcesFor(), and the same for each share.
+    virtual void emitLaunch(Batch &batch, const backend::Launch &launch, LaunchResources *resources,
+                            Share share) = 0;
+
+    /// Makes the engine see what the host and other engines have written since its caches were filled.
+    virtual void emitAcquire(Batch &batch) = 0;
+
+    enum class Reach : uint8_t {
+        /// The next launch of this engine.
+        Engine,
+        /// The host, other engines and other devices.
+        System,
+    };
+    struct Store {
+        uint64_t address;
+        /// The engine's 64-bit timestamp if there is none.
+        std::optional<uint64_t> value;
+    };
+    /// Waits for all launches, makes their writes visible as far as `reach`, and then stores 64 bits.
+    virtual void emitCompletion(Batch &batch, Reach reach, std::optional<Store> store) = 0;
+};
+
+/// For one run of a launch. Null for most kernels. It may throw.
+std::unique_ptr<LaunchResources> resourcesFor(const backend::Launch &launch, OwnMemory &memory);
+
+} // namespace nadir::intel

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "backend/adapter.h"
+#include "base/settings.h"
+#include "devices/intel/gpu/own_memory.h"
+#include "devices/intel/hardware.h"
+
+namespace nadir::intel {
+
+/// Compiles SPIR-V, or takes a native binary, and loads it. The first three arguments outlive the program.
+std::shared_ptr<const backend::Program> buildProgram(const Hardware &hardware, OwnMemory &memory,
+                                                     const Settings &settings,
+                                                     const backend::ProgramSource &source);
+
+/// Fills in what kernels may do on a GPU that can compute.
+void describeKernels(const Hardware &hardware, backend::Description &description);
+
+} // namespace nadir::intel

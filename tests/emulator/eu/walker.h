@@ -1,0 +1,54 @@
+// Runs the threads of a COMPUTE_WALKER. It knows nothing of kernel drivers, or of other commands.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+namespace nadir::emulator::eu {
+
+enum class Generation : std::uint8_t { xeHpg, xeHpc, xe2 };
+
+/// The context's address space. What is not mapped, or not writable, throws std::runtime_error.
+class Memory {
+public:
+    virtual ~Memory() = default;
+    virtual void read(std::uint64_t address, std::span<std::byte> bytes) const = 0;
+    virtual void write(std::uint64_t address, std::span<const std::byte> bytes) const = 0;
+    /// Where the emulator itself has these bytes, for atomics that the CPU shares. Null if it does not.
+    virtual std::byte *find(std::uint64_t address, std::size_t size) const = 0;
+};
+
+/// What earlier commands have set.
+struct Pipeline {
+    Generation generation{};
+    /// Of the tile.
+    std::uint32_t subSlices = 0, eusPerSubSlice = 0;
+    std::uint64_t generalStateBase = 0, surfaceStateBase = 0, dynamicStateBase = 0, indirectObjectBase = 0;
+    std::uint64_t instructionBase = 0, bindlessSurfaceBase = 0;
+    /// Of 3DSTATE_BINDING_TABLE_POOL_ALLOC; without one, the surface state base.
+    std::uint64_t bindingTableBase = 0;
+    /// The last CFE_STATE, with its header.
+    std::array<std::uint32_t, 6> frontEnd{};
+    /// The low half of STATE_COMPUTE_MODE's word 1, as its masked writes have left it.
+    std::uint32_t computeMode = 0;
+    /// GPGPU_DISPATCHDIMX, Y and Z, for indirect walkers.
+    std::array<std::uint32_t, 3> indirectGroups{};
+    /// WPARID, for partitioned walkers.
+    std::uint32_t partition = 0;
+};
+
+/// Whatever the hardware would not accept, or the emulator does not know, throws std::runtime_error.
+class Walker {
+public:
+    /// `command` is whole, with its header. Its post-sync operation is the caller's to carry out.
+    static std::unique_ptr<Walker> start(std::span<const std::uint32_t> command, const Pipeline &pipeline,
+                                         const Memory &memory);
+
+    virtual ~Walker() = default;
+    /// Works for about a millisecond. Returns whether every thread has ended.
+    virtual bool advance() = 0;
+};
+
+} // namespace nadir::emulator::eu
