@@ -29,7 +29,8 @@ add_executable(nadir-emulate
     system/supervisor.cpp
     system/tree.cpp)
 target_include_directories(nadir-emulate PRIVATE . "${PROJECT_SOURCE_DIR}")
-target_link_libraries(nadir-emulate PRIVATE drm_headers fmt::fmt)
+add_subdirectory(eu)
+target_link_libraries(nadir-emulate PRIVATE drm_headers emulator_eu fmt::fmt)
 
 # For programs that script the machine: #include "emulator/control.h".
 add_library(emulator_control INTERFACE)
