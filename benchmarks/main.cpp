@@ -10,13 +10,14 @@
 namespace suite {
 namespace {
 
-constexpr const char *usage = R"(usage: {} [--table | --check] [KERNEL...]
+constexpr const char *usage = R"(usage: {} [--table | --check | --small] [KERNEL...]
 Prints a line for each kernel: its name, a tab, and the median seconds from launch to the end of the wait.
   --table  prints for people instead
   --check  only checks the results
+  --small  checks one launch at sizes that suit an emulator, and names each kernel that is right
 )";
 
-enum class Mode : uint8_t { Lines, Table, Check };
+enum class Mode : uint8_t { Lines, Table, Check, Small };
 
 /// For one launch. Runs for about half a second, after a fifth of that to warm up.
 double medianSeconds(Job &job, unsigned batch) {
@@ -46,7 +47,7 @@ void report(Mode mode, std::string_view name, bool checked, double seconds) {
 }
 
 void run(Runtime &runtime, const Kernel &kernel, Mode mode) {
-    const Workload workload = kernel.make();
+    const Workload workload = kernel.make(mode == Mode::Small ? Size::Small : Size::Full);
     const auto job = runtime.load(kernel.name, workload);
     job->run(1);
     if (workload.check) {
@@ -55,7 +56,11 @@ void run(Runtime &runtime, const Kernel &kernel, Mode mode) {
         if (const std::string fault = workload.check(workload, output); !fault.empty())
             throw std::runtime_error(fmt::format("{}: {}", kernel.name, fault));
     }
-    if (mode == Mode::Check)
+    if (mode == Mode::Small) {
+        fmt::print("{:<14} right\n", kernel.name);
+        std::fflush(stdout);
+    }
+    if (mode == Mode::Check || mode == Mode::Small)
         return;
     report(mode, kernel.name, workload.check != nullptr, medianSeconds(*job, 1));
     if (!workload.check)
@@ -68,6 +73,8 @@ int runCommand(std::span<char *> command) {
     for (const std::string_view argument : command.subspan(1)) {
         if (argument == "--table" || argument == "--check") {
             mode = argument == "--table" ? Mode::Table : Mode::Check;
+        } else if (argument == "--small") {
+            mode = Mode::Small;
         } else if (const auto kernel = std::ranges::find(kernels(), argument, &Kernel::name);
                    kernel != kernels().end()) {
             chosen.push_back(*kernel);

@@ -34,33 +34,43 @@ std::string compare(const Floats &output, double tolerance, Reference reference,
     return "";
 }
 
-Workload empty() {
+std::array<uint32_t, 2> line(size_t n) {
+    return {static_cast<uint32_t>(n), 1};
+}
+std::array<uint32_t, 2> square(size_t n) {
+    return {static_cast<uint32_t>(n), static_cast<uint32_t>(n)};
+}
+
+Workload empty(Size) {
     return {{1, 1}, {1, 1}, {}, nullptr};
 }
 
-Workload triad() {
-    constexpr uint32_t n = 1 << 24;
+Workload triad(Size size) {
+    const uint32_t n = size == Size::Small ? 1 << 14 : 1 << 24;
     const auto check = [](const Workload &w, const Floats &a) {
         return compare(a, 1e-6, [&b = w.input(1), &c = w.input(2)](size_t i) { return b[i] + 3.0 * c[i]; });
     };
     return {{n, 1}, {256, 1}, {Floats(n), randomFloats(n, 1), randomFloats(n, 2), 3.0F}, check};
 }
 
-Workload sgemm() {
-    constexpr size_t n = 512;
-    const auto check = [](const Workload &w, const Floats &c) {
-        return compare(c, 1e-5, [&a = w.input(1), &b = w.input(2)](size_t i) {
+Workload sgemm(Size size) {
+    const size_t n = size == Size::Small ? 48 : 512;
+    const auto check = [n](const Workload &w, const Floats &c) {
+        return compare(c, 1e-5, [n, &a = w.input(1), &b = w.input(2)](size_t i) {
             double sum = 0;
             for (size_t k = 0; k < n; ++k)
                 sum += double{a[i / n * n + k]} * b[k * n + i % n];
             return sum;
         });
     };
-    return {{n, n}, {16, 16}, {Floats(n * n), randomFloats(n * n, 1), randomFloats(n * n, 2), int{n}}, check};
+    return {square(n),
+            {16, 16},
+            {Floats(n * n), randomFloats(n * n, 1), randomFloats(n * n, 2), static_cast<int>(n)},
+            check};
 }
 
-Workload reduce() {
-    constexpr uint32_t n = 1 << 24;
+Workload reduce(Size size) {
+    const uint32_t n = size == Size::Small ? 1 << 12 : 1 << 24;
     constexpr uint32_t group = 256;
     const auto check = [](const Workload &w, const Floats &sums) {
         return compare(sums, 1e-6, [in = w.input(1).data()](size_t i) {
@@ -70,10 +80,12 @@ Workload reduce() {
     return {{n, 1}, {group, 1}, {Floats(n / group), randomFloats(n, 1)}, check};
 }
 
-Workload mandelbrot() {
-    constexpr size_t n = 1024;
-    const auto rounds = [](size_t pixel) {
-        const auto scaled = [](size_t position) { return 3.0F * static_cast<float>(position) / n; };
+Workload mandelbrot(Size size) {
+    const size_t n = size == Size::Small ? 64 : 1024;
+    const auto rounds = [n](size_t pixel) {
+        const auto scaled = [n](size_t position) {
+            return 3.0F * static_cast<float>(position) / static_cast<float>(n);
+        };
         const float cx = -2.0F + scaled(pixel % n);
         const float cy = -1.5F + scaled(pixel / n);
         int i = 0;
@@ -85,11 +97,11 @@ Workload mandelbrot() {
     const auto check = [=](const Workload &, const Floats &out) {
         return compare(out, 0, rounds, n * n / 500);
     };
-    return {{n, n}, {64, 4}, {Floats(n * n), int{n}}, check};
+    return {square(n), {64, 4}, {Floats(n * n), static_cast<int>(n)}, check};
 }
 
-Workload blackScholes() {
-    constexpr uint32_t n = 1 << 22;
+Workload blackScholes(Size size) {
+    const uint32_t n = size == Size::Small ? 1 << 11 : 1 << 22;
     const auto check = [](const Workload &w, const Floats &call) {
         return compare(call, 1e-4, [&u = w.input(1), &v = w.input(2)](size_t i) {
             constexpr double strike = 100;
@@ -107,11 +119,11 @@ Workload blackScholes() {
     return {{n, 1}, {256, 1}, {Floats(n), randomFloats(n, 1), randomFloats(n, 2)}, check};
 }
 
-Workload nbody() {
-    constexpr size_t n = 4096;
-    const auto check = [](const Workload &w, const Floats &acceleration) {
+Workload nbody(Size size) {
+    const size_t n = size == Size::Small ? 128 : 4096;
+    const auto check = [n](const Workload &w, const Floats &acceleration) {
         // Terms of both signs cancel, so a small sum still carries the rounding of large ones.
-        return compare(acceleration, 5e-3, [body = w.input(1).data()](size_t i) {
+        return compare(acceleration, 5e-3, [n, body = w.input(1).data()](size_t i) {
             const float *me = body + i / 4 * 4;
             double sum = 0;
             for (const float *other = body; i % 4 != 3 && other != body + 4 * n; other += 4) {
@@ -122,23 +134,24 @@ Workload nbody() {
             return sum;
         });
     };
-    return {{n, 1}, {64, 1}, {Floats(4 * n, -1), randomFloats(4 * n, 1), int{n}}, check};
+    return {line(n), {64, 1}, {Floats(4 * n, -1), randomFloats(4 * n, 1), static_cast<int>(n)}, check};
 }
 
-Workload stencil() {
-    constexpr size_t n = 4096;
+Workload stencil(Size size) {
+    const size_t n = size == Size::Small ? 128 : 4096;
     constexpr float untouched = -1;
-    const auto check = [](const Workload &w, const Floats &out) {
-        return compare(out, 1e-6, [&in = w.input(1)](size_t i) {
+    const auto check = [n](const Workload &w, const Floats &out) {
+        return compare(out, 1e-6, [n, &in = w.input(1)](size_t i) {
             const bool inside = i % n > 0 && i / n > 0 && i % n < n - 1 && i / n < n - 1;
             return inside ? 0.2 * (double{in[i]} + in[i - 1] + in[i + 1] + in[i - n] + in[i + n]) : untouched;
         });
     };
-    return {{n, n}, {64, 4}, {Floats(n * n, untouched), randomFloats(n * n, 1), int{n}}, check};
+    return {
+        square(n), {64, 4}, {Floats(n * n, untouched), randomFloats(n * n, 1), static_cast<int>(n)}, check};
 }
 
-Workload histogram() {
-    constexpr uint32_t n = 1 << 24;
+Workload histogram(Size size) {
+    const uint32_t n = size == Size::Small ? 1 << 14 : 1 << 24;
     constexpr uint32_t bins = 256;
     const auto check = [](const Workload &w, Floats counts) {
         std::array<int, bins> expected{};
@@ -151,10 +164,10 @@ Workload histogram() {
     return {{n / 16, 1}, {bins, 1}, {Floats(bins), randomFloats(n, 1)}, check};
 }
 
-Workload spmv() {
-    constexpr size_t n = 1 << 19;
-    const auto check = [](const Workload &w, const Floats &y) {
-        return compare(y, 1e-5, [&value = w.input(1), &x = w.input(2)](size_t row) {
+Workload spmv(Size size) {
+    const size_t n = size == Size::Small ? 1 << 10 : 1 << 19;
+    const auto check = [n](const Workload &w, const Floats &y) {
+        return compare(y, 1e-5, [n, &value = w.input(1), &x = w.input(2)](size_t row) {
             const uint32_t length = 4 + (static_cast<uint32_t>(row) * 2654435761U >> 28);
             double sum = 0;
             for (size_t k = 0; k < length; ++k)
@@ -162,7 +175,10 @@ Workload spmv() {
             return sum;
         });
     };
-    return {{n, 1}, {64, 1}, {Floats(n), randomFloats(20 * n, 1), randomFloats(n, 2), int{n}}, check};
+    return {line(n),
+            {64, 1},
+            {Floats(n), randomFloats(20 * n, 1), randomFloats(n, 2), static_cast<int>(n)},
+            check};
 }
 
 constexpr auto all = std::to_array<Kernel>({

@@ -25,9 +25,12 @@ struct Workload {
     const Floats &input(size_t index) const { return std::get<Floats>(arguments[index]); }
 };
 
+/// The small sizes suit an interpreter.
+enum class Size : uint8_t { Full, Small };
+
 struct Kernel {
     const char *name;
-    Workload (*make)();
+    Workload (*make)(Size);
 };
 
 std::span<const Kernel> kernels();
