@@ -5,6 +5,7 @@
 #include "zello_common.h"
 
 #include <gmock/gmock.h>
+#include <nadir/nadir.h>
 
 #include <array>
 #include <map>
@@ -74,6 +75,9 @@ protected:
         CHECK(zeDeviceGetProperties(device, &properties));
         return properties;
     }
+
+    /// A GPU may be an emulated one, so tests give it less work.
+    bool isHost() const { return deviceProperties().deviceId == NADIR_HOST_DEVICE_ID; }
 
     ze_device_compute_properties_t limits() const {
         ze_device_compute_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
