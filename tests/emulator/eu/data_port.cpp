@@ -1,0 +1,85 @@
+#include "eu/data_port.h"
+
+#include "eu/bits.h"
+
+namespace nadir::emulator::eu {
+
+std::byte *DataPort::find(std::uint64_t address, std::size_t size) {
+    constexpr std::uint64_t pageSize = 4096;
+    const std::uint64_t number = address / pageSize, offset = address % pageSize;
+    if (offset + size > pageSize)
+        return nullptr;
+    // Buffers tend to be aligned alike.
+    Page &page = pages_[(number * 0x9e3779b97f4a7c15) >> 56];
+    if (page.number != number)
+        page = {number, memory_.find(number * pageSize, pageSize)};
+    return page.bytes == nullptr ? nullptr : page.bytes + offset;
+}
+
+void DataPort::read(std::uint64_t address, std::byte *bytes, std::size_t size) {
+    if (const std::byte *found = find(address, size))
+        std::memcpy(bytes, found, size);
+    else
+        memory_.read(address, {bytes, size});
+}
+
+void DataPort::write(std::uint64_t address, const std::byte *bytes, std::size_t size) {
+    if (std::byte *found = find(address, size))
+        std::memcpy(found, bytes, size);
+    else
+        memory_.write(address, {bytes, size});
+}
+
+std::uint64_t DataPort::plainAddress(std::uint64_t address) const {
+    const unsigned bits = launch_.pipeline.generation == Generation::xeHpc ? 57 : 48;
+    if (address >> bits != 0 && static_cast<std::uint64_t>(signExtend(address, bits)) != address)
+        refuse("the address {:#x} is not canonical", address);
+    return address & ((1ULL << bits) - 1);
+}
+
+const Surface &DataPort::boundSurface(std::uint32_t index) {
+    constexpr std::uint32_t entries = 240;
+    if (index >= entries)
+        refuse("the binding table index {} is not emulated", index);
+    std::uint32_t offset = 0;
+    read(plainAddress(launch_.pipeline.bindingTableBase + launch_.bindingTable + 4ULL * index),
+         reinterpret_cast<std::byte *>(&offset), sizeof offset);
+    if (offset % 64 != 0)
+        refuse("entry {} of the binding table, {:#x}, is not aligned to 64 bytes", index, offset);
+    return surface(launch_.pipeline.surfaceStateBase + offset, "binding table", index);
+}
+
+const Surface &DataPort::surfaceAt(std::uint32_t offset) {
+    return surface(launch_.pipeline.surfaceStateBase + offset, "surface state", offset);
+}
+
+const Surface &DataPort::bindlessSurfaceAt(std::uint32_t offset) {
+    return surface(launch_.pipeline.bindlessSurfaceBase + offset, "bindless", offset);
+}
+
+const Surface &DataPort::surface(std::uint64_t address, const char *heap, std::uint32_t name) {
+    if (const auto known = surfaces_.find(address); known != surfaces_.end())
+        return known->second;
+    constexpr std::uint32_t rawFormat = 0x1ff;
+    Surface found{.heap = heap, .name = name};
+    const auto &state = found.state;
+    memory_.read(plainAddress(address), std::as_writable_bytes(std::span(found.state)));
+    found.type = static_cast<Surface::Type>(field(state[0], 31, 29));
+    if (found.type != Surface::Type::null) {
+        if (found.type != Surface::Type::buffer && found.type != Surface::Type::scratch)
+            refuse("{} surface {:#x} has type {}, and is neither a buffer nor scratch space", heap, name,
+                   field(state[0], 31, 29));
+        if (field(state[0], 26, 18) != rawFormat || field(state[0], 13, 12) != 0)
+            refuse("{} surface {:#x} is not raw and linear", heap, name);
+        found.base = plainAddress((std::uint64_t{state[9]} << 32) | state[8]);
+        if (found.base % 4 != 0)
+            refuse("{} surface {:#x} starts at {:#x}, which is not aligned to 4 bytes", heap, name,
+                   found.base);
+        found.elements =
+            1ULL + (field(state[2], 6, 0) | (field(state[2], 29, 16) << 7) | (field(state[3], 31, 21) << 21));
+        found.pitch = field(state[3], 17, 0) + 1;
+    }
+    return surfaces_.emplace(address, found).first->second;
+}
+
+} // namespace nadir::emulator::eu

@@ -1,0 +1,57 @@
+// The way from the threads of a walker to global memory, directly or through surfaces.
+#pragma once
+
+#include "eu/launch.h"
+
+#include <map>
+
+namespace nadir::emulator::eu {
+
+struct Surface {
+    enum class Type : std::uint8_t { buffer = 4, scratch = 6, null = 7 };
+
+    /// How the kernel named it.
+    const char *heap = "";
+    std::uint32_t name = 0;
+    std::array<std::uint32_t, 16> state{};
+    Type type{};
+    std::uint64_t base = 0;
+    /// A buffer's are bytes, and scratch space's are slots of `pitch` bytes.
+    std::uint64_t elements = 0;
+    std::uint32_t pitch = 0;
+};
+
+class DataPort {
+public:
+    DataPort(const Launch &launch, const Memory &memory) : launch_(launch), memory_(memory) {}
+
+    void read(std::uint64_t address, std::byte *bytes, std::size_t size);
+    void write(std::uint64_t address, const std::byte *bytes, std::size_t size);
+    /// Null if the emulator does not have the bytes in one piece.
+    std::byte *find(std::uint64_t address, std::size_t size);
+    /// Memory may have been unbound since find() was last called.
+    void forgetPages() { pages_.fill({}); }
+
+    /// Without the copies of its sign that make an address canonical.
+    std::uint64_t plainAddress(std::uint64_t address) const;
+
+    const Surface &boundSurface(std::uint32_t index);
+    const Surface &surfaceAt(std::uint32_t offset);
+    const Surface &bindlessSurfaceAt(std::uint32_t offset);
+    const std::map<std::uint64_t, Surface> &usedSurfaces() const { return surfaces_; }
+
+private:
+    struct Page {
+        std::uint64_t number = ~0ULL;
+        std::byte *bytes = nullptr;
+    };
+
+    const Surface &surface(std::uint64_t address, const char *heap, std::uint32_t name);
+
+    const Launch &launch_;
+    const Memory &memory_;
+    std::array<Page, 256> pages_;
+    std::map<std::uint64_t, Surface> surfaces_;
+};
+
+} // namespace nadir::emulator::eu

@@ -1,0 +1,348 @@
+// send: messages to the load-store cache, to the older data cache and to the gateway.
+#include "eu/atomics.h"
+#include "eu/data_port.h"
+#include "eu/group.h"
+
+#include <atomic>
+
+namespace nadir::emulator::eu {
+namespace {
+
+/// What the addresses of a message count from.
+class Window {
+public:
+    static Window local(Thread &thread) { return {thread, Kind::local}; }
+    static Window flat(Thread &thread, std::uint64_t base) { return {thread, Kind::flat, base}; }
+    static Window of(Thread &thread, const Surface &surface) {
+        if (surface.type != Surface::Type::scratch)
+            return {thread, Kind::surface, surface.base, surface.elements, &surface};
+        if (thread.scratchSlot >= surface.elements)
+            refuse("the thread has slot {} of scratch space, and the surface has {}", thread.scratchSlot,
+                   surface.elements);
+        return {thread, Kind::surface, surface.base + std::uint64_t{thread.scratchSlot} * surface.pitch,
+                surface.pitch, &surface};
+    }
+    /// Of the binding table, or one of the indices that stand for no surface.
+    static Window indexed(Thread &thread, std::uint32_t index) {
+        constexpr std::uint32_t incoherent = 253, sharedLocal = 254, coherent = 255;
+        if (index == coherent || index == incoherent)
+            return flat(thread, thread.shared->launch.pipeline.generalStateBase);
+        return index == sharedLocal ? local(thread) : of(thread, thread.shared->port.boundSurface(index));
+    }
+
+    void read(std::uint64_t offset, std::byte *bytes, std::size_t size) const {
+        if (kind_ == Kind::local)
+            std::memcpy(bytes, group_.localMemory(offset, size), size);
+        else
+            port_.read(address(offset, size), bytes, size);
+    }
+    void write(std::uint64_t offset, const std::byte *bytes, std::size_t size) const {
+        if (kind_ == Kind::local)
+            std::memcpy(group_.localMemory(offset, size), bytes, size);
+        else
+            port_.write(address(offset, size), bytes, size);
+    }
+    std::byte *find(std::uint64_t offset, std::size_t size) const {
+        return kind_ == Kind::local ? group_.localMemory(offset, size)
+                                    : port_.find(address(offset, size), size);
+    }
+
+private:
+    enum class Kind : std::uint8_t { local, flat, surface };
+
+    Window(Thread &thread, Kind kind, std::uint64_t base = 0, std::uint64_t size = 0,
+           const Surface *surface = nullptr)
+        : group_(*thread.group),
+          port_(thread.shared->port),
+          kind_(kind),
+          base_(base),
+          size_(size),
+          surface_(surface) {}
+
+    std::uint64_t address(std::uint64_t offset, std::size_t size) const {
+        if (kind_ == Kind::flat)
+            return port_.plainAddress(base_ + offset);
+        // The hardware would read zeros and drop writes.
+        if (offset + size > size_)
+            refuse("{} bytes at {:#x} are outside the {} bytes of {} surface {:#x}{}", size, offset, size_,
+                   surface_->heap, surface_->name,
+                   surface_->type == Surface::Type::scratch ? " that a thread has as scratch space" : "");
+        return base_ + offset;
+    }
+
+    Group &group_;
+    DataPort &port_;
+    Kind kind_;
+    std::uint64_t base_, size_;
+    const Surface *surface_;
+};
+
+void requireAlignment(std::uint64_t address, unsigned alignment) {
+    if ((address & (alignment - 1)) != 0)
+        refuse("the address {:#x} is not aligned to {} bytes", address, alignment);
+}
+
+void requirePayload(std::span<const std::byte> payload, std::size_t size) {
+    if (payload.size() < size)
+        refuse("the message needs {} bytes of registers where it has {}", size, payload.size());
+}
+
+class Message {
+public:
+    Message(Thread &thread, const Instruction &instruction, std::uint32_t mask)
+        : thread_(thread), instruction_(instruction), launch_(thread.shared->launch), mask_(mask) {
+        const Send &send = instruction.send;
+        descriptor_ = send.descriptorPlace != 0 ? thread.word(send.descriptorPlace) : send.descriptor;
+        extended_ = send.extendedPlace != 0 ? thread.word(send.extendedPlace) : send.extended;
+        result_ = payload(instruction.destination, field(descriptor_, 24, 20));
+        addresses_ = payload(instruction.sources[0], field(descriptor_, 28, 25));
+        data_ =
+            payload(instruction.sources[1], send.dataLength >= 0 ? send.dataLength : field(extended_, 10, 6));
+    }
+
+    void toGateway() const {
+        constexpr std::uint32_t signalBarrier = 4;
+        if (field(descriptor_, 2, 0) != signalBarrier)
+            refuse("this message to the gateway is not emulated");
+        thread_.group->signalBarrier(thread_, headerWord(2));
+    }
+
+    /// Only blocks, with which kernels load their payload and spill.
+    void toDataCache() const {
+        constexpr std::uint32_t readOwords = 0, readBytes = 1, fence = 7, writeOwords = 8;
+        if (bit(descriptor_, 18)) {
+            const Surface &scratch = thread_.shared->port.surfaceAt(field(headerWord(5), 31, 10) << 6);
+            if (scratch.type != Surface::Type::scratch)
+                refuse("the surface that CFE_STATE names is not scratch space");
+            return moveBlock(Window::of(thread_, scratch), 32ULL * field(descriptor_, 11, 0),
+                             32U << field(descriptor_, 13, 12), bit(descriptor_, 17));
+        }
+        const std::uint32_t type = field(descriptor_, 17, 14), size = field(descriptor_, 10, 8);
+        if (type == fence)
+            return std::atomic_thread_fence(std::memory_order_seq_cst);
+        if ((type != readOwords && type != readBytes && type != writeOwords) || size == 1)
+            refuse("this message to the data cache is not emulated");
+        moveBlock(Window::indexed(thread_, field(descriptor_, 7, 0)),
+                  std::uint64_t{headerWord(2)} * (type == readBytes ? 1 : 16), size == 0 ? 16 : 8U << size,
+                  type == writeOwords);
+    }
+
+    /// Returns whether it was atomic or a fence.
+    bool toLoadStoreCache(bool isLocal) {
+        constexpr std::uint32_t load = 0, loadChannels = 2, store = 4, storeChannels = 6,
+                                storeUncompressed = 0x1c, fence = 0x1f;
+        const std::uint32_t operation = field(descriptor_, 5, 0);
+        if (operation == fence) {
+            std::atomic_thread_fence(std::memory_order_seq_cst);
+            return true;
+        }
+        const bool loads = operation == load || operation == loadChannels;
+        const bool stores =
+            operation == store || operation == storeChannels || operation == storeUncompressed;
+        const auto atomic = static_cast<Atomic>(operation);
+        if (!loads && !stores && (atomic < Atomic::increment || atomic > Atomic::bitXor))
+            refuse("operation {:#x} of the load-store cache is not emulated", operation);
+        // A prefetch does not fault.
+        if (loads && result_.empty())
+            return false;
+
+        readLayout();
+        const Window window = isLocal ? Window::local(thread_) : globalWindow();
+        constexpr std::array<unsigned, 8> vectorSizes{1, 2, 3, 4, 8, 16, 32, 64};
+        const unsigned count = vectorSizes[field(descriptor_, 14, 12)];
+        if (!loads && !stores)
+            updateLanes(window, atomic);
+        else if (operation == loadChannels || operation == storeChannels)
+            moveChannels(window, field(descriptor_, 15, 12), stores);
+        else if (bit(descriptor_, 15))
+            moveBlock(window, laneAddresses_[0], count * memorySize_, stores);
+        else
+            moveLanes(window, count, stores);
+        return !loads && !stores;
+    }
+
+private:
+    std::span<std::byte> payload(const Operand &operand, unsigned registers) const {
+        if (operand.kind == Operand::Kind::null)
+            return {};
+        const unsigned size = registers * launch_.registerSize;
+        launch_.checkRegisters(operand.offset + size);
+        return {thread_.at(operand.offset), size};
+    }
+
+    std::uint32_t headerWord(std::size_t index) const {
+        requirePayload(addresses_, 32);
+        return peek<std::uint32_t>(&addresses_[4 * index]);
+    }
+
+    enum class Addressing : std::uint8_t { flat, bindless, surfaceState, bindingTable };
+    Addressing addressing() const { return static_cast<Addressing>(field(descriptor_, 30, 29)); }
+
+    Window globalWindow() const {
+        if (addressing() == Addressing::flat)
+            return Window::flat(thread_, addressSize_ == 8 ? 0 : launch_.pipeline.generalStateBase);
+        if (addressing() == Addressing::bindingTable)
+            return Window::indexed(thread_, field(extended_, 31, 24));
+        const std::uint32_t offset = (extended_ >> (instruction_.send.wideSurfaceOffset ? 6 : 12)) << 6;
+        DataPort &port = thread_.shared->port;
+        return Window::of(thread_, addressing() == Addressing::bindless ? port.bindlessSurfaceAt(offset)
+                                                                        : port.surfaceAt(offset));
+    }
+
+    std::int64_t immediateOffset() const {
+        const Send &send = instruction_.send;
+        if (launch_.pipeline.generation != Generation::xe2)
+            return 0;
+        if (addressing() == Addressing::bindless || addressing() == Addressing::surfaceState)
+            return signExtend((field(send.surfaceOffset, 31, 19) << 4) | field(send.surfaceOffset, 15, 12),
+                              17);
+        if (send.extendedPlace != 0)
+            return 0;
+        return signExtend(extended_ >> 12, addressing() == Addressing::flat ? 20 : 12);
+    }
+
+    /// Takes all addresses first, as a result may overwrite them.
+    void readLayout() {
+        constexpr std::array<unsigned, 6> inMemory{1, 2, 4, 8, 1, 2}, inRegisters{1, 2, 4, 8, 4, 4};
+        const std::uint32_t dataSize = field(descriptor_, 11, 9);
+        addressSize_ = 1U << field(descriptor_, 8, 7);
+        if (dataSize >= inMemory.size() || addressSize_ < 4)
+            refuse("this size of data or addresses is not emulated");
+        memorySize_ = inMemory[dataSize];
+        registerSize_ = inRegisters[dataSize];
+        requirePayload(addresses_, std::size_t{addressSize_} * instruction_.lanes);
+        const std::int64_t offset = immediateOffset();
+        for (std::size_t lane = 0; lane < instruction_.lanes; ++lane)
+            laneAddresses_[lane] =
+                addressSize_ == 8
+                    ? peek<std::uint64_t>(&addresses_[8 * lane]) + offset
+                    : static_cast<std::uint32_t>(peek<std::uint32_t>(&addresses_[4 * lane]) + offset);
+    }
+
+    /// Each component of a vector starts a register, and has all lanes.
+    std::size_t componentStride(std::span<const std::byte> registers, unsigned count) const {
+        const std::size_t stride = registers.size() / launch_.registerSize / count * launch_.registerSize;
+        requirePayload(registers.first(stride), std::size_t{registerSize_} * instruction_.lanes);
+        return stride;
+    }
+
+    void moveBlock(const Window &window, std::uint64_t address, unsigned size, bool stores) const {
+        requirePayload(stores ? data_ : result_, size);
+        requireAlignment(address, 4);
+        if (stores)
+            window.write(address, data_.data(), size);
+        else
+            window.read(address, result_.data(), size);
+    }
+
+    bool isContiguous() const {
+        bool contiguous = mask_ == lowBits(instruction_.lanes) && memorySize_ == registerSize_;
+        for (std::size_t lane = 1; contiguous && lane < instruction_.lanes; ++lane)
+            contiguous = laneAddresses_[lane] == laneAddresses_[0] + lane * memorySize_;
+        return contiguous;
+    }
+
+    void moveComponent(const Window &window, std::byte *registers, std::size_t offset, bool stores) const {
+        forEachBit(mask_, [&](std::size_t lane) {
+            std::byte *element = registers + lane * registerSize_;
+            if (stores)
+                return window.write(laneAddresses_[lane] + offset, element, memorySize_);
+            if (memorySize_ != registerSize_)
+                poke<std::uint32_t>(element, 0);
+            window.read(laneAddresses_[lane] + offset, element, memorySize_);
+        });
+    }
+
+    void moveLanes(const Window &window, unsigned count, bool stores) const {
+        const std::span registers = stores ? data_ : result_;
+        const std::size_t stride = componentStride(registers, count);
+        if (count == 1 && isContiguous()) {
+            const std::size_t size = std::size_t{memorySize_} * instruction_.lanes;
+            return stores ? window.write(laneAddresses_[0], registers.data(), size)
+                          : window.read(laneAddresses_[0], registers.data(), size);
+        }
+        if (count > 1)
+            forEachBit(mask_, [&](unsigned lane) { requireAlignment(laneAddresses_[lane], 4); });
+        for (std::size_t component = 0; component < count; ++component)
+            moveComponent(window, &registers[component * stride], component * memorySize_, stores);
+    }
+
+    void moveChannels(const Window &window, std::uint32_t channels, bool stores) const {
+        if (channels == 0)
+            refuse("the message has no channels");
+        const std::span registers = stores ? data_ : result_;
+        const std::size_t stride = componentStride(registers, std::popcount(channels));
+        std::size_t component = 0;
+        forEachBit(channels, [&](std::size_t channel) {
+            moveComponent(window, &registers[component++ * stride], channel * memorySize_, stores);
+        });
+    }
+
+    void updateLanes(const Window &window, Atomic operation) const {
+        if (memorySize_ == 1)
+            refuse("there are no atomic bytes");
+        const unsigned operands = operandCount(operation);
+        const std::size_t stride = operands == 0 ? 0 : componentStride(data_, operands);
+        if (!result_.empty())
+            requirePayload(result_, std::size_t{registerSize_} * instruction_.lanes);
+        forEachBit(mask_, [&](std::size_t lane) {
+            const std::uint64_t address = laneAddresses_[lane];
+            requireAlignment(address, memorySize_);
+            std::array<std::uint64_t, 2> values{};
+            for (std::size_t index = 0; index < operands; ++index)
+                std::memcpy(&values[index], &data_[index * stride + lane * registerSize_], memorySize_);
+            std::uint64_t old = 0;
+            if (std::byte *found = window.find(address, memorySize_)) {
+                old = applyAtomic(operation, found, memorySize_, values[0], values[1]);
+            } else {
+                alignas(8) std::array<std::byte, 8> copy{};
+                window.read(address, copy.data(), memorySize_);
+                old = applyAtomic(operation, copy.data(), memorySize_, values[0], values[1]);
+                // Writing the same back could undo a store by the CPU.
+                if (peek<std::uint64_t>(copy.data()) != old)
+                    window.write(address, copy.data(), memorySize_);
+            }
+            if (!result_.empty())
+                std::memcpy(&result_[lane * registerSize_], &old, registerSize_);
+        });
+    }
+
+    Thread &thread_;
+    const Instruction &instruction_;
+    const Launch &launch_;
+    std::uint32_t mask_, descriptor_, extended_;
+    std::span<std::byte> result_, addresses_, data_;
+    /// Of an address, and of an element in either place.
+    unsigned addressSize_ = 0, memorySize_ = 0, registerSize_ = 0;
+    std::array<std::uint64_t, 32> laneAddresses_;
+};
+
+} // namespace
+
+bool runMessage(Thread &thread, const Instruction &instruction, std::uint32_t mask) {
+    const auto target = static_cast<iga::SFID>(instruction.function);
+    Message message(thread, instruction, mask);
+    if (instruction.send.endsThread) {
+        if (target != iga::SFID::GTWY)
+            refuse("a compute thread ends with a message to the gateway");
+        thread.status = Thread::Status::ended;
+        return false;
+    }
+    if (mask == 0)
+        return false;
+    if (target == iga::SFID::UGM || target == iga::SFID::UGML || target == iga::SFID::SLM ||
+        target == iga::SFID::TGM) {
+        if (target == iga::SFID::TGM && field(instruction.send.descriptor, 5, 0) != 0x1f)
+            refuse("images are not emulated");
+        return message.toLoadStoreCache(target == iga::SFID::SLM);
+    }
+    if (target == iga::SFID::GTWY)
+        message.toGateway();
+    else if (target == iga::SFID::DC0)
+        message.toDataCache();
+    else
+        refuse("this shared function is not emulated");
+    return false;
+}
+
+} // namespace nadir::emulator::eu
