@@ -124,7 +124,7 @@ void computeIntegers(Thread &thread, const Instruction &instruction, std::uint32
     };
     const auto choose = [&](U32 firsts) { each([&](auto i) { return bit(firsts, i) ? a[i] : b[i]; }); };
     const auto accumulate = [&](auto result) {
-        Lanes<std::int64_t> values;
+        Lanes<std::int64_t> values{};
         for (std::size_t i = 0; i < lanes; ++i)
             values[i] = static_cast<std::int64_t>(result(i));
         writeBits(thread, implicitAccumulator(thread, instruction), lanes, mask, values);
