@@ -24,3 +24,7 @@ target_compile_definitions(emulator_eu PRIVATE NADIR_IGA_LIBRARY="${NADIR_IGA_LI
 # Loops over lanes want vectors, integers wrap as the EU's do, and a kernel chooses how floats round.
 target_compile_options(emulator_eu PRIVATE $<$<CONFIG:Release>:-O3> -fwrapv -frounding-math)
 target_link_libraries(emulator_eu PRIVATE fmt::fmt ${CMAKE_DL_LIBS})
+
+add_executable(execution_unit_tests ../tests/execution_unit_test.cpp)
+target_link_libraries(execution_unit_tests PRIVATE emulator_eu test_support)
+add_test(NAME Emulator.ExecutionUnits COMMAND execution_unit_tests)
