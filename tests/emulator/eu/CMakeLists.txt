@@ -15,6 +15,7 @@ add_library(emulator_eu STATIC
     launch.cpp
     messages.cpp
     operands.cpp
+    seat.cpp
     thread.cpp
     trace.cpp
     walker.cpp)

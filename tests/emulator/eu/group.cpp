@@ -12,17 +12,9 @@ constexpr std::byte junk{0xcd};
 
 } // namespace
 
-std::uint32_t Group::seats(const Launch &launch) {
-    constexpr std::uint32_t localMemoryOfSubSlice = 128 * 1024;
-    std::uint32_t groups = launch.threadsPerSubSlice() / launch.threads;
-    if (launch.localMemoryBytes != 0)
-        groups = std::min(groups, localMemoryOfSubSlice / launch.localMemoryBytes);
-    return groups * launch.pipeline.subSlices;
-}
-
-Group::Group(const Shared &shared, std::uint32_t seat)
+Group::Group(const Shared &shared, std::unique_ptr<Seat> seat)
     : shared_(shared),
-      seat_(seat),
+      seat_(std::move(seat)),
       threads_(shared.launch.threads),
       localMemory_(shared.launch.localMemoryBytes),
       barriers_(shared.launch.barriers) {}
@@ -56,15 +48,9 @@ void Group::dispatch(const Launch::Triple &id) {
     }
 }
 
-/// Kernels find their private memory by these numbers. The highest go first, which shows memory that is too
-/// small.
 void Group::seatThread(Thread &thread, std::uint32_t index) const {
-    const Launch &launch = shared_.launch;
-    const Pipeline &pipeline = launch.pipeline;
-    const std::uint32_t subSlice = pipeline.subSlices - 1 - seat_ % pipeline.subSlices;
-    const std::uint32_t position =
-        launch.threadsPerSubSlice() - 1 - (seat_ / pipeline.subSlices * launch.threads + index);
-    const std::uint32_t eu = position / launch.threadsPerEu(), slot = position % launch.threadsPerEu();
+    const Pipeline &pipeline = shared_.launch.pipeline;
+    const std::uint32_t subSlice = seat_->subSlice(), eu = seat_->eu(index), slot = seat_->slot(index);
     const std::uint32_t euOfTile = subSlice * pipeline.eusPerSubSlice + eu;
     std::uint32_t state = slot;
     if (pipeline.generation == Generation::xe2) {

@@ -1,7 +1,7 @@
 // A thread group: its threads as they are dispatched, its shared local memory and its barriers.
 #pragma once
 
-#include "eu/launch.h"
+#include "eu/seat.h"
 #include "eu/thread.h"
 
 #include <span>
@@ -11,11 +11,7 @@ namespace nadir::emulator::eu {
 
 class Group {
 public:
-    /// How many groups of the launch the tile holds at once.
-    static std::uint32_t seats(const Launch &launch);
-
-    /// The seat decides which hardware threads it has.
-    Group(const Shared &shared, std::uint32_t seat);
+    Group(const Shared &shared, std::unique_ptr<Seat> seat);
     Group(const Group &) = delete;
     Group &operator=(const Group &) = delete;
 
@@ -40,7 +36,7 @@ private:
     [[noreturn]] void blame(const Thread &thread, const char *reason) const;
 
     const Shared &shared_;
-    std::uint32_t seat_;
+    std::unique_ptr<Seat> seat_;
     Launch::Triple id_{};
     std::vector<Thread> threads_;
     std::vector<std::byte> localMemory_;

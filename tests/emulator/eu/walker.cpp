@@ -18,6 +18,7 @@ public:
           port_(launch_, memory),
           trace_(launch_, code_, memory),
           shared_{launch_, code_, port_},
+          tile_(Seat::tileOf(pipeline, memory)),
           nextId_(launch_.firstGroup) {
         for (unsigned dimension = 0; dimension < 3; ++dimension)
             if (launch_.firstGroup[dimension] >= launch_.endGroup[dimension])
@@ -30,7 +31,8 @@ public:
         port_.forgetPages();
         traced([&] {
             while (!ended() && std::chrono::steady_clock::now() < deadline)
-                runTurn();
+                if (!runTurn())
+                    break;
         });
         if (ended())
             trace_.write(port_, steps_, {});
@@ -61,18 +63,23 @@ private:
     }
 
     void admitGroups() {
-        const std::size_t wanted =
-            std::min<std::size_t>(std::max<std::size_t>(2 * groups_.size(), 1), Group::seats(launch_));
+        const std::size_t wanted = std::max<std::size_t>(2 * groups_.size(), 1);
         while (moreGroups_ && groups_.size() < wanted) {
-            groups_.push_back(std::make_unique<Group>(shared_, groups_.size()));
+            std::unique_ptr<Seat> seat = Seat::take(*tile_, launch_);
+            if (!seat)
+                return;
+            groups_.push_back(std::make_unique<Group>(shared_, std::move(seat)));
             dispatchNext(*groups_.back());
         }
     }
 
-    void runTurn() {
+    /// Returns false while other walkers fill the tile.
+    bool runTurn() {
         if (current_ >= groups_.size()) {
-            if (!anyEnded_)
+            if (!anyEnded_ || groups_.empty())
                 admitGroups();
+            if (groups_.empty())
+                return false;
             current_ = 0;
             anyEnded_ = false;
         }
@@ -93,6 +100,7 @@ private:
             stepsOfCurrent_ = 0;
             ++current_;
         }
+        return true;
     }
 
     /// The steps of each thread, after which another group has its turn.
@@ -103,6 +111,7 @@ private:
     DataPort port_;
     Trace trace_;
     Shared shared_;
+    std::shared_ptr<Seat::Tile> tile_;
     Launch::Triple nextId_;
     bool moreGroups_ = true, anyEnded_ = false;
     std::vector<std::unique_ptr<Group>> groups_;
@@ -114,8 +123,6 @@ private:
 
 std::unique_ptr<Walker> Walker::start(std::span<const std::uint32_t> command, const Pipeline &pipeline,
                                       const Memory &memory) {
-    if (pipeline.subSlices == 0)
-        refuse("COMPUTE_WALKER: the tile has no sub-slices");
     return std::make_unique<Scheduler>(command, pipeline, memory);
 }
 

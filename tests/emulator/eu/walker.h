@@ -23,8 +23,8 @@ public:
 /// What earlier commands have set.
 struct Pipeline {
     Generation generation{};
-    /// Of the tile.
-    std::uint32_t subSlices = 0, eusPerSubSlice = 0;
+    /// Which tile of the card, and its size.
+    std::uint32_t tile = 0, subSlices = 0, eusPerSubSlice = 0;
     std::uint64_t generalStateBase = 0, surfaceStateBase = 0, dynamicStateBase = 0, indirectObjectBase = 0;
     std::uint64_t instructionBase = 0, bindlessSurfaceBase = 0;
     /// Of 3DSTATE_BINDING_TABLE_POOL_ALLOC; without one, the surface state base.

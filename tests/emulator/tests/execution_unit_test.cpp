@@ -62,7 +62,7 @@ protected:
 
     /// Returns what went wrong.
     std::string run(const std::string &kernel) {
-        assemble(kernel + "(W) send.gtwy (1) null r127 null:0 0x0 0x02000010 {EOT}\n");
+        assemble(kernel);
         try {
             const auto running = Walker::start(walker, pipeline, memory);
             for (int milliseconds = 0; !running->advance(); ++milliseconds)
@@ -96,8 +96,8 @@ protected:
                       .frontEnd = {0x72000004, 0, 0, 256 << 16}};
     FlatMemory memory;
 
-private:
-    void assemble(const std::string &text) {
+    void assemble(const std::string &kernel) {
+        const std::string text = kernel + "(W) send.gtwy (1) null r127 null:0 0x0 0x02000010 {EOT}\n";
         const iga_context_options_t platform = IGA_CONTEXT_OPTIONS_INIT(igaPlatform(pipeline.generation));
         const iga_assemble_options_t options = IGA_ASSEMBLE_OPTIONS_INIT();
         iga_context_t context = nullptr;
@@ -190,6 +190,24 @@ TEST_F(ExecutionUnits, AsManyGroupsAsTheTileHoldsCanWaitForEachOther) {
                   "(W&f0.0) jmpi poll\n"),
               "");
     EXPECT_EQ(written()[0], 256);
+}
+
+TEST_F(ExecutionUnits, WalkersThatRunTogetherHaveThreadsOfTheirOwn) {
+    // The first walker waits for the second, and each adds the number of its thread.
+    assemble("(W) mov (1) r3.0:ud sr0.0<0;1,0>:ud\n"
+             "(W) send.ugm (1) null r2 r3:1 0x0 0x0200058C\n"
+             "poll:\n"
+             "(W) send.ugm (1) r4 r2 null:0 0x0 0x0210058A\n"
+             "(W) cmp (1) (eq)f0.0 null<1>:ud r4.0<0;1,0>:ud r3.0<0;1,0>:ud\n"
+             "(W&f0.0) jmpi poll\n");
+    const auto first = Walker::start(walker, pipeline, memory),
+               second = Walker::start(walker, pipeline, memory);
+    while (written()[0] == 0)
+        ASSERT_FALSE(first->advance());
+    for (Walker *running : {second.get(), first.get()})
+        while (!running->advance()) {
+        }
+    EXPECT_EQ(written()[0], 0x377 + 0x376);
 }
 
 TEST_F(ExecutionUnits, APartitionRunsItsShareOfTheGroups) {
