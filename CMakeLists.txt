@@ -28,6 +28,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${NADIR_WERROR}>:-Werror>)
 
 include(cmake/Dependencies.cmake)
+include(cmake/IntelCompiler.cmake)
 
 add_subdirectory(os_interface)
 add_subdirectory(source)

@@ -16,4 +16,18 @@ void replaceFile(const std::filesystem::path &path, std::string_view contents);
 /// Creates the folder if it is missing. Throws an Error unless it is this user's, and only theirs to write.
 void requirePrivateDirectory(const std::filesystem::path &path);
 
+/// A new folder that is private to this user. It is removed with this object, and so is all that it holds.
+class TemporaryFolder {
+public:
+    TemporaryFolder();
+    TemporaryFolder(const TemporaryFolder &) = delete;
+    TemporaryFolder &operator=(const TemporaryFolder &) = delete;
+    ~TemporaryFolder();
+
+    const std::filesystem::path &path() const { return path_; }
+
+private:
+    std::filesystem::path path_;
+};
+
 } // namespace nadir::os

@@ -63,7 +63,7 @@ add_library(nadir_devices STATIC
     devices/intel/products.cpp
     devices/intel/telemetry_layouts.cpp
     devices/registry.cpp)
-target_link_libraries(nadir_devices PUBLIC nadir_backend nadir_compiler_client PRIVATE drm_headers)
+target_link_libraries(nadir_devices PUBLIC nadir_backend nadir_compiler_client nadir_intel_kernels PRIVATE drm_headers)
 
 # The generator looks through these for the entry points that they define.
 set(implementations

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "os_interface/linux/descriptor.h"
+#include "os_interface/process.h"
 
 #include <fcntl.h>
 #include <sys/resource.h>
@@ -70,6 +71,19 @@ void requirePrivateDirectory(const std::filesystem::path &path) {
     if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)
         fail(ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS, "{} is not a folder that only this user can write to",
              quote(path.native()));
+}
+
+TemporaryFolder::TemporaryFolder() {
+    const std::string chosen = environmentVariable("TMPDIR");
+    std::string pattern = (chosen.starts_with('/') ? chosen : "/tmp") + "/nadir-XXXXXX";
+    if (mkdtemp(pattern.data()) == nullptr)
+        failSystem(errno, "create", quote(pattern));
+    path_ = pattern;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
 }
 
 } // namespace nadir::os

@@ -23,6 +23,8 @@ struct Parameter {
     uint32_t offset = 0;
     uint32_t size = 0;
     bool isInteger = false;
+    /// Its own size is not known, only how much of it the kernel reads.
+    bool anySize = false;
 };
 
 /// Each local argument starts at a multiple of this: the size of the largest OpenCL type.
@@ -35,12 +37,14 @@ struct KernelInfo {
     /// The kernel's own local variables. They come first; local arguments follow.
     uint32_t localBytes = 0;
     uint32_t privateBytes = 0;
-    /// Of a work-item, for the values that registers cannot hold.
+    /// Of a thread, for the values that registers cannot hold.
     uint32_t spillBytes = 0;
     /// Zeros where the kernel requires none.
     Extent requiredGroupSize{};
     uint32_t requiredSubGroupSize = 0;
     uint32_t subGroupSize = 1;
+    /// The most work-items of a group, where the device's limit is not the only one.
+    uint32_t maxGroupSize = UINT32_MAX;
     /// As they would be written in OpenCL C, with spaces between them.
     std::string attributes;
 };

@@ -155,4 +155,10 @@ void abortFor(const FailedAssertion &assertion) noexcept {
     std::abort();
 }
 
+void abortWith(std::string_view message) noexcept {
+    (void)std::fflush(stdout);
+    (void)std::fwrite(message.data(), 1, message.size(), stderr);
+    std::abort();
+}
+
 } // namespace nadir::backend

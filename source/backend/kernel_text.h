@@ -41,5 +41,7 @@ struct FailedAssertion {
 
 /// Writes it to standard error, and aborts the process as `assert` does on the CPU.
 [[noreturn]] void abortFor(const FailedAssertion &assertion) noexcept;
+/// The same, where the device has worded it.
+[[noreturn]] void abortWith(std::string_view message) noexcept;
 
 } // namespace nadir::backend

@@ -61,6 +61,7 @@ Settings Settings::read(const Lookup &lookup) {
     settings.affinityMask = word("ZE_AFFINITY_MASK");
     settings.pciOrder = word("ZE_ENABLE_PCI_ID_DEVICE_ORDER");
     settings.buildFlags = lookup("NADIR_BUILD_FLAGS");
+    settings.ocloc = trim(lookup("NADIR_OCLOC"));
     settings.cacheDirectory = findCacheDirectory(lookup);
     return settings;
 }

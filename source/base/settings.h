@@ -28,6 +28,8 @@ struct Settings {
     std::string affinityMask;
     std::string pciOrder;
     std::string buildFlags;
+    /// The path of Intel's compiler; empty to look for it.
+    std::string ocloc;
     std::chrono::seconds buildTimeout{600};
     /// Empty where there is nowhere to keep a cache.
     std::string cacheDirectory;

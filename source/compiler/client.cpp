@@ -7,9 +7,7 @@
 #include "os_interface/process.h"
 
 namespace nadir::compiler {
-namespace {
 
-/// Changes whenever the program is rebuilt or replaced, and costs no process to learn.
 std::string identifyProgram(const std::filesystem::path &program) {
     std::error_code error;
     const auto size = std::filesystem::file_size(program, error);
@@ -19,7 +17,6 @@ std::string identifyProgram(const std::filesystem::path &program) {
     return text("{}@{}", size, std::filesystem::last_write_time(program, error).time_since_epoch().count());
 }
 
-/// The tools quote the module's names, and a damaged module's may hold anything.
 std::string printable(std::string_view log) {
     std::string result(trim(log));
     for (char &c : result)
@@ -27,8 +24,6 @@ std::string printable(std::string_view log) {
             c = '?';
     return result;
 }
-
-} // namespace
 
 Client::Client(const Settings &settings, std::filesystem::path tools)
     : settings_(settings), tools_(std::move(tools)), cache_(settings.cacheDirectory) {}

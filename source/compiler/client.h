@@ -10,6 +10,12 @@ namespace nadir::compiler {
 
 inline constexpr size_t maxOutputBytes = size_t{1} << 30;
 
+/// Changes whenever the program is rebuilt or replaced, and costs no process to learn.
+std::string identifyProgram(const std::filesystem::path &program);
+
+/// The tools quote the module's names, and a damaged module's may hold anything.
+std::string printable(std::string_view log);
+
 struct Build {
     NativeBinary binary;
     Options options;

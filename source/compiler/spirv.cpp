@@ -205,4 +205,32 @@ std::string prepareSpirv(std::string_view module,
     return {reinterpret_cast<const char *>(words.data()), words.size() * sizeof(uint32_t)};
 }
 
+SpirvOutline outlineSpirv(std::string_view module) {
+    std::vector<uint32_t> words = readWords(module);
+    SpirvOutline outline;
+    std::unordered_set<uint32_t> exported;
+    std::unordered_set<uint32_t> called;
+    std::vector<uint32_t> functions;
+    for (size_t position = headerWords; position < words.size();) {
+        const Instruction instruction(words, position);
+        position += instruction.length();
+        if (instruction.opcode() == spv::OpEntryPoint) {
+            outline.hasKernel = true;
+            called.insert(instruction.operand(2));
+        } else if (instruction.opcode() == spv::OpFunctionCall) {
+            called.insert(instruction.operand(3));
+        } else if (instruction.opcode() == spv::OpFunction) {
+            functions.push_back(instruction.operand(2));
+        } else if (instruction.opcode() == spv::OpDecorate &&
+                   instruction.operand(2) == spv::DecorationLinkageAttributes &&
+                   instruction.operand(instruction.length() - 1) == spv::LinkageTypeExport) {
+            exported.insert(instruction.operand(1));
+        }
+    }
+    outline.exportsUncalledFunction = std::ranges::any_of(functions, [&](uint32_t function) {
+        return exported.contains(function) && !called.contains(function);
+    });
+    return outline;
+}
+
 } // namespace nadir::compiler

@@ -14,4 +14,13 @@ inline constexpr uint32_t newestSpirvMinorVersion = 4;
 /// rejects what DPC++ emits.
 std::string prepareSpirv(std::string_view module, std::span<const backend::SpecializationConstant> constants);
 
+struct SpirvOutline {
+    bool hasKernel = false;
+    /// One that nothing in the module calls, and so is there for other modules.
+    bool exportsUncalledFunction = false;
+};
+
+/// `module` is from prepareSpirv().
+SpirvOutline outlineSpirv(std::string_view module);
+
 } // namespace nadir::compiler

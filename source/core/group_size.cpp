@@ -42,6 +42,10 @@ void checkGroupSize(const Extent &size, const backend::KernelInfo &kernel,
         fail(ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION,
              "the group size is {}; it must be from 1 x 1 x 1 to {}, with at most {} work-items",
              describe(size), describe(maxGroupSize(limits)), limits.maxTotalGroupSize);
+    if (size[0] * size[1] * size[2] > kernel.maxGroupSize)
+        fail(ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION,
+             "the group size is {}, but the registers of kernel {} leave room for at most {} work-items",
+             describe(size), quote(kernel.name), kernel.maxGroupSize);
     if (kernel.requiredGroupSize != Extent{} && size != kernel.requiredGroupSize)
         fail(ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION, "the group size is {}, but kernel {} requires {}",
              describe(size), quote(kernel.name), describe(kernel.requiredGroupSize));
@@ -69,7 +73,7 @@ Extent suggestGroupSize(const Extent &global, const backend::KernelInfo &kernel,
 
     // Enough to make a group's own cost small, yet few enough to leave groups for every core.
     constexpr uint32_t preferredItems = 256;
-    uint32_t room = std::min(preferredItems, limits.maxTotalGroupSize);
+    uint32_t room = std::min({preferredItems, limits.maxTotalGroupSize, kernel.maxGroupSize});
     Extent size{};
     for (size_t dimension = 0; dimension < size.size(); ++dimension) {
         const uint32_t limit = std::min(room, maxGroupSize(limits)[dimension]);

@@ -53,6 +53,10 @@ void Kernel::setArgument(uint32_t index, size_t size, const void *value) {
                  quote(info_.name), size, limit);
         const auto bytes = static_cast<uint32_t>(size);
         std::memcpy(slot, &bytes, sizeof bytes);
+    } else if (parameter.anySize) {
+        std::memset(slot, 0, parameter.size);
+        if (value != nullptr)
+            std::memcpy(slot, value, std::min<size_t>(size, parameter.size));
     } else if (const auto widened = widen(parameter, size, value)) {
         std::memcpy(slot, &*widened, sizeof *widened);
     } else if (size != parameter.size && (value != nullptr || parameter.kind != Parameter::Kind::Pointer)) {
@@ -176,7 +180,8 @@ void zeKernelGetName(Kernel &kernel, size_t &size, char *name) {
 
 void zeKernelGetProperties(Kernel &kernel, ze_kernel_properties_t &properties) {
     const backend::KernelInfo &info = kernel.info();
-    const uint32_t largestGroup = kernel.device().description().compute.maxTotalGroupSize;
+    const uint32_t largestGroup =
+        std::min(info.maxGroupSize, kernel.device().description().compute.maxTotalGroupSize);
     fillOutput(properties, {
                                .numKernelArgs = static_cast<uint32_t>(info.parameters.size()),
                                .requiredGroupSizeX = info.requiredGroupSize[0],

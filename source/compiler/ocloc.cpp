@@ -1,0 +1,168 @@
+#include "compiler/ocloc.h"
+
+#include "base/error.h"
+#include "compiler/client.h"
+#include "compiler/ocloc_options.h"
+#include "compiler/seal.h"
+#include "compiler/spirv.h"
+#include "os_interface/files.h"
+#include "os_interface/process.h"
+
+#include <set>
+
+namespace nadir::compiler {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr auto buildFailure = ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
+
+bool isFile(const fs::path &path) {
+    std::error_code ignored;
+    return fs::is_regular_file(path, ignored);
+}
+
+fs::path findOcloc(const Settings &settings) {
+    constexpr const char *advice = "Install ocloc and Intel's graphics compiler (on Debian and Ubuntu, "
+                                   "intel-ocloc and libigc2), or set NADIR_OCLOC to the path of ocloc. "
+                                   "Native binaries load without it";
+    if (!settings.ocloc.empty()) {
+        if (!isFile(settings.ocloc))
+            fail(buildFailure, "NADIR_OCLOC is {}, which is not a file. {}", quote(settings.ocloc), advice);
+        return settings.ocloc;
+    }
+    if (fs::path own = Client::installedTools() / "ocloc"; isFile(own))
+        return own;
+    const std::string folders = os::environmentVariable("PATH");
+    for (const fs::path folder : split(folders, ":"))
+        if (folder.is_absolute() && isFile(folder / "ocloc"))
+            return folder / "ocloc";
+    fail(buildFailure, "SPIR-V cannot be compiled for an Intel GPU, as ocloc is not on the PATH. {}", advice);
+}
+
+/// ocloc says the same for every use of a bad instruction, and ends with its command line.
+std::string condense(std::string_view said) {
+    constexpr size_t mostLines = 100;
+    std::string log;
+    std::set<std::string_view> seen;
+    for (const std::string_view line : split(said, "\n"))
+        if (!line.starts_with("Command was:") && seen.size() < mostLines && seen.insert(line).second)
+            log.append(line).append("\n");
+    return printable(log);
+}
+
+/// One build's files. All their names are ours.
+class OclocJob {
+public:
+    OclocJob(const fs::path &program, std::chrono::seconds limit)
+        : program_(program), limit_(limit), deadline_(os::Clock::now() + limit) {}
+
+    /// Returns the arguments that name the result as an input.
+    std::vector<std::string> gather(std::span<const NativeBinary::Module> modules) const {
+        std::vector<std::string> link{"link"};
+        for (const NativeBinary::Module &module : modules) {
+            link.insert(link.end(), {"-file", folder_.path() / text("module{}.spv", link.size() / 2)});
+            os::replaceFile(link.back(), module.spirv);
+        }
+        if (modules.size() == 1)
+            return {"-spirv_input", "-file", link.back()};
+        const fs::path linked = folder_.path() / "linked.bc";
+        link.insert(link.end(), {"-out", linked});
+        run(link, linked);
+        return {"-llvm_input", "-file", linked};
+    }
+
+    std::string compile(std::vector<std::string> arguments, const std::string &device,
+                        const std::string &options) const {
+        const fs::path output = folder_.path() / "zebin";
+        arguments.insert(arguments.begin(), {"compile", "-q", "--format", "zebin", "-device", device,
+                                             "-options", options, "-o", output});
+        run(arguments, output);
+        return os::readFile(output, maxZebinBytes);
+    }
+
+private:
+    void run(std::vector<std::string> arguments, const fs::path &output) const {
+        constexpr size_t mostLogBytes = 16 << 20;
+        arguments.insert(arguments.begin(), program_);
+        const os::ChildResult result = os::runChild(arguments, "", deadline_, mostLogBytes);
+        if (result.end == os::ChildResult::End::TimedOut)
+            fail(buildFailure, "ocloc was stopped after {} s; NADIR_BUILD_TIMEOUT sets that limit",
+                 limit_.count());
+        if (result.end == os::ChildResult::End::Finished && isFile(output))
+            return;
+        const std::string log = condense(result.diagnostics + "\n" + result.output);
+        fail(buildFailure, "{}", log.empty() ? "ocloc ended without a result" : log);
+    }
+
+    const fs::path &program_;
+    std::chrono::seconds limit_;
+    os::Deadline deadline_;
+    os::TemporaryFolder folder_;
+};
+
+/// Making functions callable from outside is slow, so it is done unasked only where that is their purpose.
+bool looksLikeLibrary(std::span<const NativeBinary::Module> modules) {
+    if (modules.size() == 1)
+        return outlineSpirv(modules[0].spirv).exportsUncalledFunction;
+    return std::ranges::none_of(modules,
+                                [](const auto &module) { return outlineSpirv(module.spirv).hasKernel; });
+}
+
+} // namespace
+
+Ocloc::Ocloc(const Settings &settings) : settings_(settings), program_(findOcloc(settings)) {}
+
+std::string Ocloc::identify() const {
+    // The program is a stub. What compiles is in libraries, which are upgraded apart from it.
+    std::string identity = identifyProgram(program_);
+    for (const char *folder : {"lib", "lib64", "lib/x86_64-linux-gnu"})
+        for (const char *library : {"libocloc.so", "libigc.so.1", "libigc.so.2"})
+            if (const fs::path path = program_.parent_path() / ".." / folder / library; isFile(path))
+                identity += " " + identifyProgram(path);
+    return identity;
+}
+
+Ocloc::Result Ocloc::compile(const std::string &device, std::span<const NativeBinary::Module> modules,
+                             void (*check)(std::string_view zebin)) const {
+    Result result;
+    OclocOptions options;
+    std::string contents;
+    for (const NativeBinary::Module &module : modules) {
+        result.warnings += options.read(module.flags);
+        contents += asBytes(digestOf(module.spirv));
+    }
+    result.warnings += options.read(settings_.buildFlags);
+
+    const Cache cache(settings_.cacheDirectory);
+    const Digest key = digestOf(text("ocloc {} {} {} {}", identify(), device, options.spell(), contents));
+    if (std::optional<std::string> cached = cache.find(key)) {
+        result.zebin = std::move(*cached);
+        return result;
+    }
+
+    log(LogLevel::Debug,
+        text("compiling {} modules with {} for {}", modules.size(), program_.native(), device));
+    try {
+        const OclocJob job(program_, settings_.buildTimeout);
+        const std::vector<std::string> input = job.gather(modules);
+        if (!options.isLibrary() && looksLikeLibrary(modules)) {
+            try {
+                result.zebin = job.compile(input, device, options.asLibrary().spell());
+            } catch (const Error &error) {
+                // Not every function can stand alone, and nobody may need it to.
+                log(LogLevel::Debug, text("the module's functions cannot be exported: {}", error.what()));
+            }
+        }
+        if (result.zebin.empty())
+            result.zebin = job.compile(input, device, options.spell());
+        check(result.zebin);
+    } catch (const Error &error) {
+        throw Error(error.code() == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY ? error.code() : buildFailure,
+                    error.what());
+    }
+    cache.store(key, result.zebin);
+    return result;
+}
+
+} // namespace nadir::compiler

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+
+namespace nadir::compiler {
+
+/// Build flags as Intel's compiler takes them. Some of its options write files, so it gets only words from
+/// a list, and never the application's own text.
+class OclocOptions {
+public:
+    /// As Options::read().
+    std::string read(std::string_view flags);
+
+    bool isLibrary() const;
+    OclocOptions asLibrary() const;
+    /// With those that every module gets.
+    std::string spell() const;
+
+private:
+    std::set<std::string_view> chosen_;
+    bool optimize_ = true;
+};
+
+} // namespace nadir::compiler

@@ -1,0 +1,230 @@
+#include "devices/intel/kernels/dispatcher.h"
+
+#include "devices/intel/kernels/commands.h"
+#include "devices/intel/kernels/output.h"
+#include "devices/intel/kernels/walker.h"
+
+#include <cstring>
+#include <utility>
+
+namespace nadir::intel {
+namespace kernels {
+namespace {
+
+constexpr uint64_t pageBytes = 4096;
+
+uint64_t firstPageOf(const backend::Block &block) {
+    return roundUp(std::bit_cast<uint64_t>(block.data()), pageBytes);
+}
+
+/// Room for every thread of the tile. The context's launches run one at a time, so they all share it.
+class ThreadMemory {
+public:
+    explicit ThreadMemory(uint32_t slots) : slots_(slots) {}
+
+    void reserve(OwnMemory &memory, uint32_t slotBytes) {
+        if (slotBytes <= slotBytes_)
+            return;
+        // Earlier launches may still be using the smaller blocks. Growing by half bounds what those waste.
+        const uint32_t grown = std::max(slotBytes, slotBytes_ + slotBytes_ / 2);
+        blocks_.push_back(memory.allocate(OwnMemory::Use::Scratch, uint64_t{grown} * slots_ + pageBytes));
+        slotBytes_ = grown;
+    }
+
+    uint32_t slots() const { return slots_; }
+    uint64_t address() const { return blocks_.empty() ? 0 : firstPageOf(*blocks_.back()); }
+
+private:
+    uint32_t slots_;
+    uint32_t slotBytes_ = 0;
+    std::vector<std::shared_ptr<backend::Block>> blocks_;
+};
+
+/// Threads are numbered by where they run, so what is fused off leaves gaps.
+uint32_t countThreadSlots(const Facts &facts, const Tile &tile) {
+    const uint32_t highest = tile.subSlices.empty() ? 0 : tile.subSlices.back();
+    return std::max(facts.subSlices, roundUp(highest + 1, 4)) * facts.core.threadSlots;
+}
+
+Capacity capacityOf(const Hardware &hardware, uint32_t tile) {
+    const Tile &own = hardware.tiles[tile];
+    return {factsOf(hardware), std::max(static_cast<uint32_t>(own.subSlices.size()), 1U),
+            own.eus * hardware.product.generation->threadsPerEu, countComputeEngines(hardware, tile)};
+}
+
+class ContextDispatcher final : public Dispatcher {
+public:
+    ContextDispatcher(const Hardware &hardware, uint32_t tile, OwnMemory &memory, uint64_t heap)
+        : capacity_(capacityOf(hardware, tile)),
+          facts_(capacity_.facts),
+          memory_(memory),
+          heap_(heap),
+          payloads_(facts_, memory, heap),
+          private_(countThreadSlots(facts_, hardware.tiles[tile])),
+          scratch_(private_.slots() * (facts_.needs(SparseScratchSlots) ? 2 : 1)),
+          invalidateReadOnly_(pipe::invalidateState | pipe::invalidateConstants |
+                              (facts_.is(Architecture::XeHpc) ? 0 : pipe::invalidateTextures)),
+          flushForHost_(facts_.needs(FlushL3ForHost) ? pipe::flushL3 : 0) {
+        if (facts_.needs(AcquireFence))
+            fencePage_ = memory.allocate(OwnMemory::Use::Exchange, 2 * pageBytes);
+    }
+
+    void prepare(const backend::Launch &launch) override {
+        const Kernel &kernel = LinkedProgram::of(launch).kernel(launch.kernel);
+        private_.reserve(memory_, kernel.privateBytes);
+        scratch_.reserve(memory_, kernel.scratchBytes[0] + kernel.scratchBytes[1]);
+    }
+
+    void emitLaunch(Batch &batch, const backend::Launch &launch, LaunchResources *resources,
+                    Share share) override {
+        const Kernel &kernel = LinkedProgram::of(launch).kernel(launch.kernel);
+        Implicit implicit{.privateMemory = private_.address()};
+        if (resources != nullptr)
+            static_cast<const LaunchBuffers &>(*resources).addTo(implicit);
+        const Payload payload = payloads_.write(batch, launch, implicit);
+        const bool hasScratch = kernel.scratchBytes != std::array<uint32_t, 2>{};
+
+        // The heap's bytes are used again, and so are those of instructions.
+        uint64_t stale = hasScratch || !kernel.surfaces.empty() ? pipe::invalidateState : 0;
+        if (const uint64_t revision = Image::codeRevision();
+            std::exchange(codeRevision_, revision) != revision)
+            stale |= pipe::invalidateInstructions | pipe::invalidateConstants;
+        if (!state_)
+            stale |= invalidateReadOnly_ | pipe::invalidateInstructions;
+        const State wanted{
+            .matrixUnits = kernel.usesMatrixUnits && facts_.is(Architecture::XeHpg),
+            .manyRegisters = kernel.hasManyRegisters,
+            .frontEnd = {.threads = capacity_.threads,
+                         .scratch = hasScratch ? writeScratchSurfaces(batch, kernel) : 0,
+                         .unfused = mustUnfuse(kernel, launch),
+                         .allAtOnce = launch.cooperative && facts_.is(Architecture::XeHpc),
+                         .singleSlice = capacity_.engines > 1 && facts_.needs(SingleSliceDispatch)}};
+        if (state_ != wanted)
+            change(batch, wanted);
+        if (stale != 0)
+            emitPipeControl(batch, stale);
+        emitWalker(batch, capacity_, launch, payload, share);
+        if (!kernel.surfaces.empty() && facts_.needs(InvalidateStateAfterSurfaces))
+            emitPipeControl(batch, pipe::invalidateState);
+    }
+
+    void emitAcquire(Batch &batch) override {
+        if (facts_.needs(AcquireFence))
+            emitFence(batch, Fence::Acquire);
+        emitPipeControl(batch, pipe::flushDataPort | flushForHost_ | invalidateReadOnly_);
+    }
+
+    void emitCompletion(Batch &batch, Reach reach, std::optional<Store> store) override {
+        const uint64_t flushes = pipe::flushDataPort | (reach == Reach::System ? flushForHost_ : 0);
+        const bool fences = reach == Reach::System && facts_.needs(ReleaseFence);
+        const bool stallsFirst = !store || fences || (!store->value && facts_.needs(StallBeforeTimestamp));
+        if (stallsFirst)
+            emitPipeControl(batch, flushes);
+        if (fences)
+            emitFence(batch, Fence::Release);
+        if (!store)
+            return;
+        emitPipeControl(
+            batch, (stallsFirst ? 0 : flushes) | (store->value ? pipe::storeValue : pipe::storeTimestamp),
+            store->address, store->value.value_or(0));
+        if (fences)
+            emitFence(batch, Fence::Release);
+    }
+
+private:
+    /// What differs between kernels, and only non-pipelined commands can set.
+    struct State {
+        bool matrixUnits = false;
+        bool manyRegisters = false;
+        FrontEnd frontEnd;
+
+        bool operator==(const State &) const = default;
+    };
+
+    void announceFencePage(Batch &batch) {
+        if (fencePage_ && !std::exchange(knowsFencePage_, true))
+            emitFenceAddress(batch, firstPageOf(*fencePage_));
+    }
+
+    void emitFence(Batch &batch, Fence fence) {
+        announceFencePage(batch);
+        emitMemoryFence(batch, fence);
+    }
+
+    void change(Batch &batch, const State &wanted) {
+        const auto settle = [&] {
+            if (facts_.needs(FlushBeforeState))
+                emitPipeControl(batch,
+                                pipe::flushDataPort | invalidateReadOnly_ | pipe::invalidateInstructions);
+        };
+        if (!state_ || state_->matrixUnits != wanted.matrixUnits) {
+            settle();
+            emitPipelineSelect(batch, facts_, wanted.matrixUnits);
+        }
+        if (!state_) {
+            constexpr uint32_t preemptionRegister = 0x2580;
+            constexpr uint32_t betweenGroups = 3 << 17 | 1 << 1;
+            if (facts_.needs(PreemptBetweenGroups))
+                emitLoadRegister(batch, preemptionRegister, betweenGroups);
+            announceFencePage(batch);
+            emitPipeControl(batch, pipe::flushDataPort);
+            emitBaseAddresses(batch, facts_, heap_, memory_.instructionBase());
+        }
+        if (!state_ || state_->manyRegisters != wanted.manyRegisters) {
+            settle();
+            emitComputeMode(batch, facts_, wanted.manyRegisters);
+        }
+        if (!state_ || state_->frontEnd != wanted.frontEnd) {
+            settle();
+            emitFrontEnd(batch, wanted.frontEnd);
+        }
+        state_ = wanted;
+    }
+
+    bool mustUnfuse(const Kernel &kernel, const backend::Launch &launch) const {
+        if (!facts_.needs(UnfuseOddMatrixLaunches))
+            return false;
+        const uint32_t items = launch.groupSize[0] * launch.groupSize[1] * launch.groupSize[2];
+        return kernel.mustRunUnfused ||
+               (kernel.usesMatrixUnits && (items > 1 ? items : launch.groupCount[0]) % 2 != 0);
+    }
+
+    /// Returns where they are in the heap: never at its start, which would mean that there are none.
+    uint32_t writeScratchSurfaces(Batch &batch, const Kernel &kernel) const {
+        if (batch.stateEnd() == 0)
+            batch.takeState(1);
+        const Batch::State room = payloads_.take(batch, 2 * sizeof(SurfaceState));
+        uint64_t address = scratch_.address();
+        for (size_t slot = 0; slot < 2; ++slot) {
+            const uint32_t bytes = kernel.scratchBytes[slot];
+            const SurfaceState state = bytes != 0 ? scratchSurface(facts_, address, scratch_.slots(), bytes)
+                                                  : bufferSurface(facts_, 0, 0);
+            std::memcpy(&room.bytes[slot * sizeof state], state.data(), sizeof state);
+            address += uint64_t{bytes} * scratch_.slots();
+        }
+        return room.offset;
+    }
+
+    const Capacity capacity_;
+    const Facts &facts_;
+    OwnMemory &memory_;
+    const uint64_t heap_;
+    const PayloadWriter payloads_;
+    ThreadMemory private_, scratch_;
+    const uint64_t invalidateReadOnly_, flushForHost_;
+    std::shared_ptr<backend::Block> fencePage_;
+    bool knowsFencePage_ = false;
+    /// Empty until the first launch.
+    std::optional<State> state_;
+    uint64_t codeRevision_ = 0;
+};
+
+} // namespace
+} // namespace kernels
+
+std::unique_ptr<Dispatcher> Dispatcher::create(const Hardware &hardware, uint32_t tile, OwnMemory &memory,
+                                               uint64_t heap) {
+    return std::make_unique<kernels::ContextDispatcher>(hardware, tile, memory, heap);
+}
+
+} // namespace nadir::intel

@@ -1,0 +1,174 @@
+#include "devices/intel/kernels/elf.h"
+
+#include "devices/intel/kernels/facts.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace nadir::intel::kernels {
+namespace {
+
+struct FileHeader {
+    std::array<uint8_t, 4> magic;
+    uint8_t width, byteOrder;
+    std::array<uint8_t, 10> abi;
+    uint16_t type, machine;
+    uint32_t version;
+    uint64_t entry, segmentsOffset, sectionsOffset;
+    uint32_t flags;
+    uint16_t headerSize, segmentSize, segmentCount, sectionSize, sectionCount, namesSection;
+};
+
+struct SectionHeader {
+    uint32_t name, type;
+    uint64_t flags, address, offset, size;
+    uint32_t link, info;
+    uint64_t alignment, entrySize;
+};
+
+struct SymbolEntry {
+    uint32_t name;
+    uint8_t bindingAndType, visibility;
+    uint16_t section;
+    uint64_t value, size;
+};
+
+struct RelocationEntry {
+    uint64_t offset;
+    uint32_t type, symbol;
+};
+
+struct NoteHeader {
+    uint32_t ownerSize, size, type;
+};
+
+enum SectionType : uint8_t { Inactive = 0, SymbolTable = 2, WithAddends = 4, Zeros = 8, WithoutAddends = 9 };
+
+std::string_view slice(std::string_view bytes, uint64_t offset, uint64_t size, const char *what) {
+    if (!liesWithin(offset, size, bytes.size()))
+        malformed("{} has {} bytes at offset {}, past the end at {}: it may be cut short", what, size, offset,
+                  bytes.size());
+    return bytes.substr(offset, size);
+}
+
+template <class Record>
+Record recordAt(std::string_view bytes, uint64_t offset, const char *what) {
+    Record record;
+    std::memcpy(&record, slice(bytes, offset, sizeof record, what).data(), sizeof record);
+    return record;
+}
+
+std::string_view nameAt(std::string_view names, uint32_t offset) {
+    const size_t end = names.find('\0', offset);
+    if (end == std::string_view::npos)
+        malformed("the name at offset {} does not end within its table of {} bytes", offset, names.size());
+    return names.substr(offset, end - offset);
+}
+
+} // namespace
+
+Elf::Elf(std::string_view file) {
+    if (!isOne(file))
+        malformed("it is neither an ELF file nor an archive of them");
+    const auto header = recordAt<FileHeader>(file, 0, "the ELF header");
+    if (header.width != 2 || header.byteOrder != 1 || header.sectionSize != sizeof(SectionHeader))
+        malformed("it is not a 64-bit, little-endian ELF file");
+    if (header.namesSection >= header.sectionCount)
+        malformed("its names are in section {}, of {}", header.namesSection, header.sectionCount);
+    machine_ = header.machine;
+    flags_ = header.flags;
+
+    const std::string_view table =
+        slice(file, header.sectionsOffset, header.sectionCount * sizeof(SectionHeader), "the section table");
+    const auto entry = [&](size_t index) {
+        return recordAt<SectionHeader>(table, index * sizeof(SectionHeader), "a section's header");
+    };
+    const SectionHeader namesEntry = entry(header.namesSection);
+    const std::string_view names = slice(file, namesEntry.offset, namesEntry.size, "the table of names");
+    size_t total = 0;
+    for (size_t index = 0; index < header.sectionCount; ++index) {
+        const SectionHeader section = entry(index);
+        const bool isInFile = section.type != Inactive && section.type != Zeros;
+        const std::string_view bytes = isInFile ? slice(file, section.offset, section.size, "a section") : "";
+        // Which keeps the work of loading in proportion to the file.
+        total += bytes.size();
+        if (total > file.size())
+            malformed("its sections overlap");
+        sections_.push_back({nameAt(names, section.name), section.type, bytes, section.size,
+                             section.alignment, section.link, section.info});
+    }
+}
+
+std::string_view Elf::contentsOf(std::string_view name) const {
+    const auto found = std::ranges::find(sections_, name, &Section::name);
+    return found != sections_.end() ? found->bytes : "";
+}
+
+std::vector<Elf::Symbol> Elf::symbols() const {
+    std::vector<Symbol> symbols;
+    const auto table = std::ranges::find(sections_, uint32_t{SymbolTable}, &Section::type);
+    if (table == sections_.end())
+        return symbols;
+    if (table->link >= sections_.size())
+        malformed("its symbols' names are in section {}, of {}", table->link, sections_.size());
+    for (size_t offset = 0; offset < table->bytes.size(); offset += sizeof(SymbolEntry)) {
+        const auto entry = recordAt<SymbolEntry>(table->bytes, offset, "a symbol");
+        const int binding = entry.bindingAndType >> 4;
+        symbols.push_back({nameAt(sections_[table->link].bytes, entry.name), entry.section, entry.value,
+                           entry.size, binding == 0, binding == 2});
+    }
+    return symbols;
+}
+
+std::vector<Elf::Relocation> Elf::relocations(size_t symbolCount) const {
+    std::vector<Relocation> relocations;
+    for (const Section &table : sections_) {
+        if (table.type != WithAddends && table.type != WithoutAddends)
+            continue;
+        if (table.info >= sections_.size())
+            malformed("{} relocates section {}, of {}", quote(table.name), table.info, sections_.size());
+        const size_t addendSize = table.type == WithAddends ? sizeof(uint64_t) : 0;
+        for (size_t at = 0; at < table.bytes.size(); at += sizeof(RelocationEntry) + addendSize) {
+            const auto entry = recordAt<RelocationEntry>(table.bytes, at, "a relocation");
+            if (entry.symbol >= symbolCount)
+                malformed("{} names symbol {}, of {}", quote(table.name), entry.symbol, symbolCount);
+            relocations.push_back(
+                {table.info, entry.offset, entry.type, entry.symbol,
+                 addendSize != 0 ? recordAt<uint64_t>(table.bytes, at + sizeof entry, "an addend") : 0});
+        }
+    }
+    return relocations;
+}
+
+std::vector<Elf::Note> Elf::notes(std::string_view sectionName) const {
+    const std::string_view bytes = contentsOf(sectionName);
+    std::vector<Note> notes;
+    for (uint64_t at = 0; at < bytes.size();) {
+        const auto header = recordAt<NoteHeader>(bytes, at, "a note");
+        const std::string_view owner = slice(bytes, at + sizeof header, header.ownerSize, "a note's owner");
+        at += sizeof header + roundUp<uint64_t>(header.ownerSize, 4);
+        notes.push_back(
+            {owner.substr(0, owner.find('\0')), header.type, slice(bytes, at, header.size, "a note")});
+        at += roundUp<uint64_t>(header.size, 4);
+    }
+    return notes;
+}
+
+std::vector<std::string_view> membersOf(std::string_view file) {
+    constexpr std::string_view magic = "!<arch>\n";
+    constexpr size_t headerSize = 60;
+    if (!file.starts_with(magic))
+        return {file};
+    std::vector<std::string_view> members;
+    for (size_t at = magic.size(); at < file.size();) {
+        const std::string_view sizeField = slice(file, at, headerSize, "a member's header").substr(48, 10);
+        const std::optional<size_t> size = parseNumber<size_t>(sizeField);
+        if (!size)
+            malformed("the size of the archive's member at offset {} is {}", at, quote(sizeField));
+        members.push_back(slice(file, at + headerSize, *size, "a member of the archive"));
+        at += headerSize + roundUp(*size, 2);
+    }
+    return members;
+}
+
+} // namespace nadir::intel::kernels

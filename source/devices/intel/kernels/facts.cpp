@@ -1,0 +1,67 @@
+#include "devices/intel/kernels/facts.h"
+
+#include "base/error.h"
+
+#include <algorithm>
+
+namespace nadir::intel::kernels {
+namespace {
+
+constexpr unsigned ofAlchemist =
+    FlushBeforeState | UnfuseOddMatrixLaunches | PreemptBetweenGroups | FlushL3ForHost;
+constexpr unsigned ofMax = PreemptBetweenGroups | ReleaseFence | AcquireFence;
+constexpr unsigned ofXe2 = InvalidateStateAfterSurfaces | SparseScratchSlots | PayloadOwnsItsLines;
+constexpr unsigned ofBattlemage =
+    ofXe2 | AcquireFence | StallBeforeTimestamp | SingleSliceDispatch | SpreadSmallLaunches;
+
+// clang-format off
+//                                          family register threads slots barriers MOCS L1
+constexpr Core hpgCore{Architecture::XeHpg, 0xC07, 32,      128,    128,  1,       3,   2};
+constexpr Core hpcCore{Architecture::XeHpc, 0xC08, 64,      64,     128,  32,      2,   0};
+constexpr Core xe2Core{Architecture::Xe2,   0xC09, 64,      64,     64,   32,      1,   0};
+
+constexpr auto gpus = std::to_array<Facts>({
+    //                     compiled as           also runs             product core  sub-slices local matrix
+    {"Alchemist G10",      ipVersion(12, 55, 8), 0,                    1270, hpgCore, 32, 128, true,  ofAlchemist},
+    {"Alchemist G11",      ipVersion(12, 56, 5), ipVersion(12, 55, 8), 1270, hpgCore, 8,  96,  true,  ofAlchemist | BaseAddressTwice},
+    {"Alchemist G12",      ipVersion(12, 57, 0), ipVersion(12, 55, 8), 1270, hpgCore, 16, 128, true,  ofAlchemist},
+    {"Data Center Max",    ipVersion(12, 60, 7), 0,                    1271, hpcCore, 64, 128, true,  ofMax},
+    {"Data Center Max VG", ipVersion(12, 61, 7), ipVersion(12, 60, 7), 1271, hpcCore, 64, 128, false, ofMax},
+    {"Battlemage G21",     ipVersion(20, 1, 0),  0,                    1274, xe2Core, 20, 160, true,  ofBattlemage},
+    {"Battlemage G31",     ipVersion(20, 2, 0),  ipVersion(20, 1, 0),  1274, xe2Core, 32, 160, true,  ofBattlemage},
+    {"Lunar Lake",         ipVersion(20, 4, 4),  ipVersion(20, 1, 0),  1275, xe2Core, 8,  128, true,  ofXe2 | FlushL3ForHost},
+});
+// clang-format on
+
+} // namespace
+
+const Facts *findFacts(uint32_t version) {
+    const auto *found =
+        std::ranges::find_if(gpus, [&](const Facts &gpu) { return gpu.ipVersion >> 14 == version >> 14; });
+    return found != gpus.end() ? found : nullptr;
+}
+
+const Facts &factsOf(const Hardware &hardware) {
+    const Facts *facts = findFacts(hardware.product.ipVersion);
+    if (facts == nullptr)
+        fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "Nadir runs no kernels on {}",
+             nameOf(hardware.product.ipVersion));
+    return *facts;
+}
+
+std::string dotted(uint32_t version) {
+    return text("{}.{}.{}", version >> 22, version >> 14 & 0xff, version & 0x3f);
+}
+
+std::string nameOf(uint32_t version) {
+    const Facts *facts = findFacts(version);
+    return text("{} ({})", facts != nullptr ? facts->name : "an Intel GPU", dotted(version));
+}
+
+uint32_t countComputeEngines(const Hardware &hardware, uint32_t tile) {
+    return static_cast<uint32_t>(std::ranges::count_if(hardware.engines, [&](const Engine &engine) {
+        return engine.kind == EngineClass::Compute && engine.tile == tile;
+    }));
+}
+
+} // namespace nadir::intel::kernels

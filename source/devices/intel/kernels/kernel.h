@@ -1,0 +1,102 @@
+// A kernel as a launch needs it. Every offset here has been checked against what it points into.
+#pragma once
+
+#include "backend/kernel_info.h"
+
+#include <algorithm>
+#include <optional>
+
+namespace nadir::intel::kernels {
+
+/// What `maxArgumentsSize` promises, and the room for the compiler's spreading them out.
+inline constexpr uint32_t mostArgumentBytes = 2048;
+inline constexpr uint32_t mostPayloadBytes = 16384;
+/// The start of a payload that the walker itself can carry.
+inline constexpr uint32_t inlineBytes = 32;
+/// Intel's compiler writes this size into the code.
+inline constexpr uint32_t printBufferBytes = 4 << 20;
+
+/// What a launch gives a kernel beside its arguments. Payloads take pieces of it.
+struct Implicit {
+    backend::Extent groupSize, groupCount, globalOffset, globalSize;
+    uint32_t dimensions;
+    uint64_t constants, variables, privateMemory, printBuffer, assertBuffer, syncBuffer, block;
+};
+
+/// Bytes to copy into the payload.
+struct Piece {
+    uint32_t from, to, size;
+};
+
+/// A buffer that the code reaches through a surface state, rather than by its address.
+struct Surface {
+    enum class Of : uint8_t { Nothing, Argument, Constants, Variables };
+
+    Of of = Of::Nothing;
+    /// Of the pointer, in the argument block.
+    uint32_t from = 0;
+    /// Where the payload takes the pointer's distance from the surface's start.
+    std::optional<uint32_t> offsetTo;
+    /// Where the payload takes the state's place in the heap, if no binding table holds it.
+    std::optional<uint32_t> handleTo;
+};
+
+/// What a kernel takes over from the functions that it may call.
+struct Needs {
+    uint32_t barriers = 0;
+    bool prints = false;
+    bool asserts = false;
+    bool joinsGroups = false;
+
+    void add(const Needs &other) {
+        barriers = std::max(barriers, other.barriers);
+        prints |= other.prints;
+        asserts |= other.asserts;
+        joinsGroups |= other.joinsGroups;
+    }
+};
+
+struct Kernel {
+    /// From the start of its program's code.
+    uint32_t start = 0;
+    /// Of the instructions that load local ids, which are skipped where the hardware makes them.
+    uint32_t prologueBytes = 0;
+    /// 1 where the code is written for a whole thread.
+    uint32_t lanes = 0;
+    bool hasManyRegisters = false;
+    bool usesMatrixUnits = false;
+    bool mustRunUnfused = false;
+    bool callsFunctions = false;
+    bool callsThroughPointers = false;
+    Needs needs;
+
+    /// How many of x, y and z it takes, and which of them changes fastest.
+    uint32_t localIds = 0;
+    backend::Extent walkOrder{0, 1, 2};
+
+    /// The part that all threads share. The walker carries the first `inlinedBytes`.
+    uint32_t payloadBytes = 0;
+    uint32_t inlinedBytes = 0;
+    /// From the argument block, and from Implicit.
+    std::vector<Piece> arguments, implicit;
+    /// Offsets in local memory. The code adds `localBias` to them itself.
+    std::vector<Piece> localArguments;
+    uint32_t localBias = 0;
+    /// The first `boundSurfaces` are the binding table.
+    std::vector<Surface> surfaces;
+    uint32_t boundSurfaces = 0;
+    /// Called functions find their implicit arguments in a block before the payload, of this layout.
+    std::optional<uint32_t> blockVersion;
+
+    /// Of each thread. Scratch sizes are powers of two, or 0.
+    std::array<uint32_t, 2> scratchBytes{};
+    uint32_t privateBytes = 0;
+
+    uint32_t blockBytes() const {
+        if (!blockVersion)
+            return 0;
+        return *blockVersion == 0 ? 128 : 192;
+    }
+};
+
+} // namespace nadir::intel::kernels

@@ -1,0 +1,40 @@
+// What a launch's threads start with: arguments, local ids and surface states.
+#pragma once
+
+#include "devices/intel/gpu/batch.h"
+#include "devices/intel/kernels/linked_program.h"
+
+namespace nadir::intel::kernels {
+
+/// Offsets are from the heap's start.
+struct Payload {
+    std::array<uint32_t, inlineBytes / 4> inlined{};
+    uint32_t offset = 0;
+    uint32_t bytes = 0;
+    uint32_t bindingTable = 0;
+    /// Of a group.
+    uint32_t threads = 0;
+    bool holdsLocalIds = false;
+};
+
+class PayloadWriter {
+public:
+    PayloadWriter(const Facts &facts, const OwnMemory &memory, uint64_t heap)
+        : facts_(facts), memory_(memory), heap_(heap) {}
+
+    /// `implicit` has the addresses of the context's and the run's own buffers; the rest is filled in here.
+    Payload write(Batch &batch, const backend::Launch &launch, Implicit &implicit) const;
+
+    /// Room that no other launch's state shares a cache line with.
+    Batch::State take(Batch &batch, size_t size) const;
+
+private:
+    /// Returns the binding table.
+    uint32_t writeSurfaces(Batch &batch, const backend::Launch &launch, std::byte *payload) const;
+
+    const Facts &facts_;
+    const OwnMemory &memory_;
+    uint64_t heap_;
+};
+
+} // namespace nadir::intel::kernels

@@ -1,0 +1,21 @@
+// COMPUTE_WALKER, the command that starts a launch's threads.
+#pragma once
+
+#include "devices/intel/kernels/dispatcher.h"
+#include "devices/intel/kernels/payload.h"
+
+namespace nadir::intel::kernels {
+
+/// What one context's walkers run on.
+struct Capacity {
+    const Facts &facts;
+    /// Of the tile.
+    uint32_t subSlices;
+    uint32_t threads;
+    uint32_t engines;
+};
+
+void emitWalker(Batch &batch, const Capacity &capacity, const backend::Launch &launch, const Payload &payload,
+                Dispatcher::Share share);
+
+} // namespace nadir::intel::kernels

@@ -1,0 +1,344 @@
+#include "devices/intel/kernels/ze_info.h"
+
+#include "devices/intel/kernels/elf.h"
+#include "devices/intel/kernels/yaml.h"
+
+#include <bit>
+#include <map>
+
+namespace nadir::intel::kernels {
+namespace {
+
+using backend::Parameter;
+
+constexpr uint32_t lastArgument = 4095;
+constexpr uint32_t mostArgumentBlockBytes = 1 << 20;
+constexpr uint32_t lastTableEntry = 239;
+constexpr uint32_t mostScratchBytes = 256 << 10;
+
+struct ImplicitKind {
+    std::string_view name;
+    uint32_t from, size;
+};
+
+constexpr auto implicitKinds = std::to_array<ImplicitKind>({
+    {"local_size", offsetof(Implicit, groupSize), 12},
+    {"enqueued_local_size", offsetof(Implicit, groupSize), 12},
+    {"group_count", offsetof(Implicit, groupCount), 12},
+    {"global_id_offset", offsetof(Implicit, globalOffset), 12},
+    {"global_size", offsetof(Implicit, globalSize), 12},
+    {"work_dimensions", offsetof(Implicit, dimensions), 4},
+    {"const_base", offsetof(Implicit, constants), 8},
+    {"global_base", offsetof(Implicit, variables), 8},
+    {"private_base_stateless", offsetof(Implicit, privateMemory), 8},
+    {"printf_buffer", offsetof(Implicit, printBuffer), 8},
+    {"assert_buffer", offsetof(Implicit, assertBuffer), 8},
+    {"sync_buffer", offsetof(Implicit, syncBuffer), 8},
+    {"implicit_arg_buffer", offsetof(Implicit, block), 8},
+});
+
+Needs readNeeds(const Yaml &environment, const Facts &facts) {
+    return {environment["barrier_count"].number(facts.core.barriers),
+            environment["has_printf_calls"].isTrue(), environment["require_assert_buffer"].isTrue(),
+            environment["require_sync_buffer"].isTrue()};
+}
+
+backend::Extent readExtent(const Yaml &node, uint32_t most, backend::Extent absent = {}) {
+    if (!node)
+        return absent;
+    if (node.children.size() != 3)
+        malformed(".ze_info: {} has {} elements, not 3", node.key, node.children.size());
+    return {node.children[0].number(most), node.children[1].number(most), node.children[2].number(most)};
+}
+
+/// In the order in which the host device gives them. The compiler adds a walk order to every kernel.
+std::string spellAttributes(const Yaml &attributes) {
+    std::string spelled;
+    for (const char *name :
+         {"reqd_work_group_size", "work_group_size_hint", "vec_type_hint", "intel_reqd_sub_group_size"}) {
+        const Yaml &attribute = attributes[name];
+        if (!attribute)
+            continue;
+        std::string values = attribute.value;
+        for (const Yaml &element : attribute.children)
+            values += (values.empty() ? "" : ",") + element.value;
+        spelled += text("{}{}({})", spelled.empty() ? "" : " ", name, values);
+    }
+    return spelled;
+}
+
+class KernelReader {
+public:
+    KernelReader(const Yaml &node, const Facts &facts, backend::KernelInfo &info, Kernel &kernel)
+        : node_(node), environment_(node["execution_env"]), facts_(facts), info_(info), kernel_(kernel) {}
+
+    void read(const Yaml *declared, const Generation &generation, uint32_t blockVersion) {
+        info_.name = node_["name"].value;
+        readEnvironment(generation);
+        readThreadMemory();
+        readLocalIds();
+        readParameters(declared);
+        readBindingTable();
+        for (const Yaml &entry : node_["payload_arguments"].children)
+            readPayloadEntry(entry);
+        for (Surface &surface : kernel_.surfaces)
+            if (const auto found = offsetsTo_.find(surface.from);
+                surface.of == Surface::Of::Argument && found != offsetsTo_.end())
+                surface.offsetTo = found->second;
+        if (kernel_.surfaces.size() > lastTableEntry + 1)
+            refuse(text("more than {} surfaces", lastTableEntry + 1));
+
+        kernel_.payloadBytes = roundUp(kernel_.payloadBytes, 32);
+        const uint32_t inlined = environment_["inline_data_payload_size"].number(UINT32_MAX);
+        if (inlined != 0 && inlined != inlineBytes)
+            refuse(text("{} bytes of inline data", inlined));
+        kernel_.inlinedBytes = std::min(inlined, kernel_.payloadBytes);
+        if (takesBlock_ || kernel_.callsFunctions || environment_["require_iab"].isTrue()) {
+            if (blockVersion > 1)
+                refuse(text("version {} of the implicit arguments", blockVersion));
+            kernel_.blockVersion = blockVersion;
+        }
+    }
+
+private:
+    [[noreturn]] void refuse(std::string_view feature) const {
+        fail(ZE_RESULT_ERROR_INVALID_NATIVE_BINARY, "kernel {} uses {}, which Nadir does not support on {}",
+             quote(info_.name), feature, facts_.name);
+    }
+
+    void readEnvironment(const Generation &generation) {
+        kernel_.lanes = environment_["simd_size"].number(32);
+        if (kernel_.lanes != 1 &&
+            (!std::has_single_bit(kernel_.lanes) || kernel_.lanes < generation.simdWidth))
+            malformed("kernel {} has {} lanes", quote(info_.name), kernel_.lanes);
+        kernel_.hasManyRegisters = environment_["grf_count"].number(256) > 128;
+        kernel_.usesMatrixUnits = environment_["has_dpas"].isTrue();
+        kernel_.mustRunUnfused = environment_["require_disable_eufusion"].isTrue();
+        kernel_.callsFunctions = environment_["has_stack_calls"].isTrue();
+        kernel_.callsThroughPointers = environment_["has_indirect_calls"].isTrue();
+        kernel_.prologueBytes = environment_["offset_to_skip_per_thread_data_load"].number(UINT16_MAX);
+        kernel_.needs = readNeeds(environment_, facts_);
+        if (kernel_.usesMatrixUnits && !facts_.hasMatrixUnits)
+            refuse("matrix instructions");
+        if (environment_["has_rtcalls"].isTrue())
+            refuse("ray tracing");
+        if (environment_["has_sample"].isTrue() || node_["inline_samplers"])
+            refuse("samplers");
+        if (environment_["has_bindless_image_read"].isTrue())
+            refuse("images");
+
+        const Yaml &attributes = node_["user_attributes"];
+        const uint32_t threads = facts_.core.threads / (kernel_.hasManyRegisters ? 2 : 1);
+        info_.maxGroupSize = std::min(generation.maxGroupSize, threads * kernel_.lanes);
+        info_.subGroupSize = kernel_.lanes;
+        info_.requiredSubGroupSize = attributes["intel_reqd_sub_group_size"].number(32);
+        info_.requiredGroupSize = readExtent(environment_["required_work_group_size"], UINT32_MAX);
+        info_.attributes = spellAttributes(attributes);
+        // Core refuses a launch with more than the device has.
+        info_.localBytes = environment_["slm_size"].number(INT32_MAX);
+        if (environment_["slm_alloc_mode"].number(1) == 0)
+            kernel_.localBias = roundUp(info_.localBytes, backend::localArgumentAlignment);
+        if (attributes["intel_reqd_workgroup_walk_order"]) {
+            const backend::Extent linear = kernel_.walkOrder;
+            kernel_.walkOrder = readExtent(environment_["work_group_walk_order_dimensions"], 2, linear);
+            if (!std::ranges::is_permutation(kernel_.walkOrder, linear))
+                malformed("the walk order of kernel {} lacks a dimension", quote(info_.name));
+        }
+    }
+
+    void readThreadMemory() {
+        for (const Yaml &buffer : node_["per_thread_memory_buffers"].children) {
+            const std::string &type = buffer["type"].value;
+            if (type == "scratch") {
+                const uint32_t size = buffer["size"].number(mostScratchBytes);
+                kernel_.scratchBytes[buffer["slot"].number(1)] = std::bit_ceil(std::max(size, 64U));
+            } else if (type == "global") {
+                const uint32_t copies = buffer["is_simt_thread"].isTrue() ? kernel_.lanes : 1;
+                kernel_.privateBytes = buffer["size"].number(INT32_MAX / copies) * copies;
+            } else {
+                refuse(text("per-thread memory of type {}", quote(type)));
+            }
+        }
+        // Of a hardware thread, as Intel's driver gives them: programs tune themselves by these.
+        info_.privateBytes = std::max(kernel_.privateBytes, environment_["private_size"].number(UINT32_MAX));
+        info_.spillBytes = environment_["spill_size"].number(UINT32_MAX);
+    }
+
+    void readLocalIds() {
+        for (const Yaml &entry : node_["per_thread_payload_arguments"].children) {
+            const std::string &type = entry["arg_type"].value;
+            const uint32_t size = entry["size"].number(UINT16_MAX);
+            if (size == 0)
+                continue;
+            if (type != (kernel_.lanes == 1 ? "packed_local_ids" : "local_id"))
+                refuse(text("the per-thread argument {} with {} lanes", quote(type), kernel_.lanes));
+            kernel_.localIds =
+                size / (kernel_.lanes == 1 ? 2 : roundUp(2 * kernel_.lanes, facts_.core.registerBytes));
+            if (kernel_.localIds == 0 || kernel_.localIds > 3 || entry["offset"].number(UINT32_MAX) != 0)
+                malformed("kernel {} has {} bytes of local ids", quote(info_.name), size);
+        }
+    }
+
+    Parameter &parameterAt(const Yaml &index) {
+        if (!index)
+            malformed("an argument of kernel {} has no index", quote(info_.name));
+        const uint32_t position = index.number(lastArgument);
+        if (position >= info_.parameters.size())
+            info_.parameters.resize(position + 1, {.anySize = true});
+        return info_.parameters[position];
+    }
+
+    /// The payload leaves out what the code never reads, so only the declarations have every size.
+    void readParameters(const Yaml *declared) {
+        constexpr Parameter pointer{.kind = Parameter::Kind::Pointer, .size = sizeof(uint64_t)};
+        constexpr Parameter local{.kind = Parameter::Kind::Local, .size = sizeof(uint32_t)};
+        if (declared != nullptr) {
+            for (const Yaml &declaration : (*declared)["args_info"].children) {
+                Parameter &parameter = parameterAt(declaration["index"]);
+                const std::string &space = declaration["address_qualifier"].value;
+                const std::string_view type = declaration["type_name"].value;
+                const size_t end = type.rfind(';');
+                if (space == "__local")
+                    parameter = local;
+                else if (space == "__global" || space == "__constant")
+                    parameter = pointer;
+                else if (const auto size = parseNumber<uint16_t>(type.substr(end + 1)); size.value_or(0) != 0)
+                    parameter = {.size = *size,
+                                 .isInteger = type.substr(0, end).ends_with("long") ||
+                                              type.substr(0, end).ends_with("_t")};
+            }
+        }
+        for (const Yaml &entry : node_["payload_arguments"].children) {
+            const std::string &type = entry["arg_type"].value;
+            const std::string &space = entry["addrspace"].value;
+            if (space == "image" || space == "sampler")
+                refuse(space + "s");
+            if (type == "arg_byvalue") {
+                Parameter &parameter = parameterAt(entry["arg_index"]);
+                const uint32_t end =
+                    entry["source_offset"].number(UINT16_MAX) + entry["size"].number(mostPayloadBytes);
+                if (end > parameter.size)
+                    parameter = {.size = end, .anySize = true};
+            } else if (type == "arg_bypointer" || type == "buffer_address" || type == "buffer_offset") {
+                parameterAt(entry["arg_index"]) = entry["addrmode"].value == "slm" ? local : pointer;
+            }
+        }
+        for (Parameter &parameter : info_.parameters) {
+            parameter.offset = info_.argumentBytes;
+            info_.argumentBytes += roundUp(std::max(parameter.size, 1U), 8);
+        }
+        if (info_.argumentBytes > mostArgumentBlockBytes)
+            refuse(text("{} bytes of arguments", info_.argumentBytes));
+    }
+
+    /// Where `size` bytes of an argument are in the argument block.
+    uint32_t sourceOf(const Yaml &entry, uint32_t size) const {
+        const uint32_t index = entry["arg_index"].number(lastArgument);
+        const uint32_t within = entry["source_offset"].number(UINT16_MAX);
+        if (index >= info_.parameters.size() || !liesWithin(within, size, info_.parameters[index].size))
+            malformed("kernel {} takes {} bytes from argument {}, which does not have them",
+                      quote(info_.name), size, index);
+        return info_.parameters[index].offset + within;
+    }
+
+    /// Makes room in the payload.
+    uint32_t placeOf(const Yaml &entry, uint32_t size) {
+        const uint32_t stated = std::max(size, entry["size"].number(mostPayloadBytes));
+        const uint32_t offset = entry["offset"].number(mostPayloadBytes - stated);
+        kernel_.payloadBytes = std::max(kernel_.payloadBytes, offset + stated);
+        return offset;
+    }
+
+    void bind(const Yaml &entry, const Surface &surface) {
+        const uint32_t index = entry["bti_value"].number(lastTableEntry);
+        kernel_.boundSurfaces = std::max(kernel_.boundSurfaces, index + 1);
+        kernel_.surfaces.resize(kernel_.boundSurfaces);
+        kernel_.surfaces[index] = surface;
+    }
+
+    static Surface::Of dataOf(const std::string &type) {
+        if (type == "const_base")
+            return Surface::Of::Constants;
+        return type == "global_base" ? Surface::Of::Variables : Surface::Of::Nothing;
+    }
+
+    void readBindingTable() {
+        for (const Yaml &entry : node_["binding_table_indices"].children)
+            bind(entry, {Surface::Of::Argument, sourceOf(entry, sizeof(uint64_t))});
+        for (const Yaml &entry : node_["payload_arguments"].children)
+            if (entry["bti_value"] && entry["bti_value"].value != "-1")
+                bind(entry, {dataOf(entry["arg_type"].value)});
+    }
+
+    void readPayloadEntry(const Yaml &entry) {
+        const std::string &type = entry["arg_type"].value;
+        const std::string &mode = entry["addrmode"].value;
+        const uint32_t size = entry["size"].number(mostPayloadBytes);
+        const auto *implicit = std::ranges::find(implicitKinds, type, &ImplicitKind::name);
+        const bool isPointer = type == "arg_bypointer";
+        if (mode == "bindless" && (isPointer || dataOf(type) != Surface::Of::Nothing)) {
+            kernel_.surfaces.push_back({.of = isPointer ? Surface::Of::Argument : dataOf(type),
+                                        .from = isPointer ? sourceOf(entry, sizeof(uint64_t)) : 0,
+                                        .handleTo = placeOf(entry, 4)});
+        } else if (isPointer && mode == "slm") {
+            kernel_.localArguments.push_back({sourceOf(entry, 4), placeOf(entry, 4), 4});
+        } else if (type == "arg_byvalue" || type == "buffer_address" || (isPointer && mode == "stateless")) {
+            kernel_.arguments.push_back({sourceOf(entry, size), placeOf(entry, size), size});
+        } else if (type == "buffer_offset") {
+            offsetsTo_[sourceOf(entry, sizeof(uint64_t))] = placeOf(entry, 4);
+        } else if (implicit != implicitKinds.end()) {
+            if (size > implicit->size)
+                malformed("{} of kernel {} has {} bytes", type, quote(info_.name), size);
+            if (size != 0)
+                kernel_.implicit.push_back({implicit->from, placeOf(entry, size), size});
+            kernel_.needs.add({0, type == "printf_buffer", type == "assert_buffer", type == "sync_buffer"});
+            takesBlock_ |= type == "implicit_arg_buffer";
+        } else if (!isPointer || mode != "stateful") {
+            refuse(isPointer ? text("the addressing mode {}", quote(mode))
+                             : text("the implicit argument {}", quote(type)));
+        }
+    }
+
+    const Yaml &node_;
+    const Yaml &environment_;
+    const Facts &facts_;
+    backend::KernelInfo &info_;
+    Kernel &kernel_;
+    /// By the pointer's place in the argument block.
+    std::map<uint32_t, uint32_t> offsetsTo_;
+    bool takesBlock_ = false;
+};
+
+} // namespace
+
+ZeInfo readZeInfo(std::string_view document, const Facts &facts, const Generation &generation,
+                  uint32_t blockVersion) {
+    const Yaml root = Yaml::parse(document);
+    if (const Yaml &version = root["version"]; version && !version.value.starts_with("1."))
+        malformed(".ze_info has version {}; Nadir reads version 1", quote(version.value));
+    if (!root["required_libs"].children.empty())
+        fail(ZE_RESULT_ERROR_INVALID_NATIVE_BINARY,
+             "the module needs libraries of Intel's driver, which Nadir does not have");
+
+    std::map<std::string_view, const Yaml *> declarations;
+    for (const Yaml &declared : root["kernels_misc_info"].children)
+        declarations[declared["name"].value] = &declared;
+
+    ZeInfo info;
+    for (const Yaml &node : root["kernels"].children) {
+        const std::string &name = node["name"].value;
+        if (const Yaml &reason = node["user_attributes"]["invalid_kernel"])
+            info.warnings += text("warning: kernel {} is left out, as its compiler marked it {}\n",
+                                  quote(name), quote(reason.value));
+        else if (name != functionsHolder)
+            KernelReader(node, facts, info.descriptions.emplace_back(), info.kernels.emplace_back())
+                .read(declarations[name], generation, blockVersion);
+    }
+    for (const Yaml &function : root["functions"].children)
+        info.ofFunctions.add(readNeeds(function["execution_env"], facts));
+    for (const Yaml &alias : root["global_host_access_table"].children)
+        info.aliases.push_back({alias["device_name"].value, alias["host_name"].value});
+    return info;
+}
+
+} // namespace nadir::intel::kernels
