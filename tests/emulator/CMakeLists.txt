@@ -1,16 +1,26 @@
 add_executable(nadir-emulate
-    drivers/address_space.cpp
+    drivers/buffer_object.cpp
     drivers/client.cpp
-    drivers/command_streamer.cpp
     drivers/i915.cpp
+    drivers/i915_context.cpp
+    drivers/i915_execute.cpp
     drivers/i915_queries.cpp
     drivers/netlink.cpp
     drivers/pmu.cpp
+    drivers/queue.cpp
     drivers/ras.cpp
+    drivers/shared_files.cpp
     drivers/sync_object.cpp
     drivers/xe.cpp
+    drivers/xe_bind.cpp
+    drivers/xe_execute.cpp
     drivers/xe_queries.cpp
-    drivers/xe_queue.cpp
+    engines/address_space.cpp
+    engines/blitter.cpp
+    engines/command_streamer.cpp
+    engines/compute.cpp
+    engines/memory_interface.cpp
+    engines/registers.cpp
     machine/attributes.cpp
     machine/built_in.cpp
     machine/capture.cpp
@@ -26,6 +36,8 @@ add_executable(nadir-emulate
     system/descriptor_calls.cpp
     system/open_file.cpp
     system/path_calls.cpp
+    system/redirect.cpp
+    system/shared_memory.cpp
     system/supervisor.cpp
     system/tree.cpp)
 target_include_directories(nadir-emulate PRIVATE . "${PROJECT_SOURCE_DIR}")

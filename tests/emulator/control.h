@@ -68,6 +68,11 @@ inline std::uint64_t writeCount() {
     return std::stoull(send("writes"));
 }
 
+/// How many DRM ioctls all processes have made, on all cards. Asking makes none.
+inline std::uint64_t ioctlCount() {
+    return std::stoull(send("ioctls"));
+}
+
 /// Replaces what a file reads as, byte for byte, or creates the file. A counter goes on from a number.
 inline void setFile(const std::string &path, std::string_view bytes) {
     send("set", path, bytes);
@@ -108,6 +113,14 @@ struct Load {
     unsigned function = 0;
 };
 
+/// What an engine has carried out.
+struct Executed {
+    std::uint64_t batches = 0;
+    std::uint64_t commands = 0;
+    std::uint64_t walkers = 0;
+    std::uint64_t blits = 0;
+};
+
 /// One card of the machine, counted from 0 in the order of PCI addresses.
 class Card {
 public:
@@ -141,6 +154,27 @@ public:
     void plug() const { send("plug", index_); }
     /// Lasts until the driver is bound again.
     void wedge() const { send("wedge", index_); }
+    /// Batches stop advancing. Once one has been held up for `noticedAfter`, the engines are reset.
+    void hang(std::chrono::milliseconds noticedAfter = std::chrono::milliseconds(640)) const {
+        send("hang", index_, noticedAfter.count());
+    }
+    /// Ends a hang. Each batch that has started is lost, and its queue or context takes the blame.
+    void resetEngines() const { send("reset", index_); }
+    /// After `skip` ioctls with this request (0 for any) have passed, the next `count` fail and do nothing.
+    /// An `error` of 0 lifts that.
+    void failIoctls(std::uint32_t request, int error, std::uint64_t count = 1, std::uint64_t skip = 0) const {
+        send("fail-ioctl", index_, request, error, count, skip);
+    }
+    /// How many were made with this request (0 for any), failed or not.
+    std::uint64_t ioctls(std::uint32_t request = 0) const {
+        return std::stoull(send("ioctls", index_, request));
+    }
+    Executed executed(std::string_view engine, unsigned tile = 0) const {
+        Executed counts;
+        std::istringstream(send("executed", index_, engine, tile)) >> counts.batches >> counts.commands >>
+            counts.walkers >> counts.blits;
+        return counts;
+    }
     /// How often the card was reset through sysfs or bound again.
     std::uint64_t resets() const { return std::stoull(send("resets", index_)); }
     /// Plugs the card in again with another PCI device id.

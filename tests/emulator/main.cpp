@@ -14,6 +14,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <cstring>
 
 using namespace nadir::emulator;
 
@@ -22,13 +23,14 @@ namespace {
 constexpr int ownFailure = 125;
 
 constexpr const char *usage =
-    R"(Usage: nadir-emulate [--machine NAME] [--sysfs DIR] [--user WHO] -- COMMAND [ARGUMENT...]
+    R"(Usage: nadir-emulate [--machine NAME] [--sysfs DIR] [--user WHO] [--trace FILE] -- COMMAND [ARGUMENT...]
 
 Runs COMMAND, and all that it starts, on a machine with emulated Intel GPUs.
 
   --machine NAME  b580 (xe), a380-i915, or max1550x2 (two cards of two tiles, xe)
   --sysfs DIR     take the cards from a capture instead; DIR holds a copy of /sys/class/drm/cardN
   --user WHO      whose rights the emulated kernel grants: real (the default), root or unprivileged
+  --trace FILE    write a line to FILE for each DRM ioctl, and for each command that an engine carries out
   --help          print this
 
 The exit status is that of COMMAND, or 125 if the emulator fails, 126 if COMMAND cannot run, and 127 if it
@@ -39,14 +41,17 @@ struct Options {
     std::optional<std::string> machine;
     std::optional<std::string> capture;
     std::optional<std::string> user;
+    std::optional<std::string> trace;
     bool help = false;
     char **command = nullptr;
 };
 
 Options parseOptions(char **next) {
     Options options;
-    const std::map<std::string, std::optional<std::string> *> values{
-        {"--machine", &options.machine}, {"--sysfs", &options.capture}, {"--user", &options.user}};
+    const std::map<std::string, std::optional<std::string> *> values{{"--machine", &options.machine},
+                                                                     {"--sysfs", &options.capture},
+                                                                     {"--user", &options.user},
+                                                                     {"--trace", &options.trace}};
     while (*next && **next == '-') {
         const std::string word = *next++;
         if (word == "--")
@@ -120,6 +125,13 @@ int run(const Options &options) {
     Machine machine(cards);
     machine.user = parseUser(options.user.value_or("real"));
     addControlFile(machine);
+    if (options.trace) {
+        machine.trace = Descriptor(
+            open(options.trace->c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666));
+        if (!machine.trace)
+            throw std::runtime_error(
+                fmt::format("cannot write {}: {}", *options.trace, std::strerror(errno)));
+    }
 
     std::vector<int> calls{SYS_perf_event_open, SYS_capget};
     calls.insert(calls.end(), pathCalls().begin(), pathCalls().end());

@@ -1,10 +1,14 @@
 #include "drivers/client.h"
 
+#include "drivers/shared_files.h"
+
 #include <fmt/format.h>
 
 #include <drm.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace nadir::emulator {
 namespace {
@@ -21,11 +25,29 @@ void copyField(const Caller &caller, const char *buffer, __kernel_size_t &length
 }
 
 std::uint64_t capability(std::uint64_t which) {
-    // There is no display, and buffers cannot be shared yet.
+    // There is no display.
     require(which == DRM_CAP_TIMESTAMP_MONOTONIC || which == DRM_CAP_SYNCOBJ ||
                 which == DRM_CAP_SYNCOBJ_TIMELINE || which == DRM_CAP_PRIME,
             EOPNOTSUPP);
-    return which != DRM_CAP_PRIME;
+    return which == DRM_CAP_PRIME ? DRM_PRIME_CAP_IMPORT | DRM_PRIME_CAP_EXPORT : 1;
+}
+
+void failIfScripted(Card &card, unsigned number) {
+    for (IoctlFailure &failure : card.ioctlFailures) {
+        if (failure.number.value_or(number) != number || failure.count == 0)
+            continue;
+        if (failure.skip > 0) {
+            --failure.skip;
+            continue;
+        }
+        --failure.count;
+        throw Errno{failure.error};
+    }
+}
+
+/// Another card's memory has no offset of its own, and touching a mapping of it raises SIGBUS.
+std::uint64_t offsetOf(const BufferObject &object, bool foreign) {
+    return object.start + (foreign ? SharedMemory::end : 0);
 }
 
 std::string sizeText(std::uint64_t bytes) {
@@ -49,11 +71,30 @@ Client::Client(Machine &on, Card &of, bool render)
 }
 
 Reply Client::ioctl(const Caller &caller) {
+    Reply reply;
+    try {
+        reply = serveIoctl(caller);
+    } catch (const Errno &error) {
+        reply = -error.code;
+    }
+    if (machine.trace && reply.kind == Reply::Kind::result)
+        dprintf(machine.trace.get(), "%s ioctl %#04x %s\n", card.primaryName().c_str(),
+                static_cast<unsigned>(_IOC_NR(caller.arguments[1])),
+                reply.value < 0 ? strerrorname_np(static_cast<int>(-reply.value)) : "done");
+    return reply;
+}
+
+Reply Client::serveIoctl(const Caller &caller) {
     const auto request = static_cast<std::uint32_t>(caller.arguments[1]);
-    require(!binding->ended, ENODEV);
-    require(_IOC_TYPE(request) == DRM_IOCTL_BASE, ENOTTY);
     Ioctl call{caller, _IOC_NR(request)};
-    beforeIoctl(call);
+    // A call that has blocked is past these checks, whatever has become of the card since.
+    if (!caller.resumed) {
+        require(_IOC_TYPE(request) == DRM_IOCTL_BASE, ENOTTY);
+        ++card.ioctls.at(call.number);
+        require(!binding->ended, ENODEV);
+        beforeIoctl(call);
+        failIfScripted(card, call.number);
+    }
     const size_t size = std::min<size_t>(_IOC_SIZE(request), call.bytes.size());
     if (request & IOC_IN)
         caller.copyIn(call.bytes.data(), caller.arguments[2], size);
@@ -96,14 +137,15 @@ Reply Client::coreIoctl(Ioctl &call) {
     case _IOC_NR(DRM_IOCTL_GET_CAP):
         call.argument<drm_get_cap>().value = capability(call.argument<drm_get_cap>().capability);
         return 0;
-    case _IOC_NR(DRM_IOCTL_GEM_CLOSE): {
-        // The range is not reused or cleared, as a mapping may outlive the handle.
-        const std::uint32_t handle = call.argument<drm_gem_close>().handle;
-        const BufferObject &object = objects.at(handle, EINVAL);
-        usage->bytes.at(object.region) -= object.size;
-        objects.remove(handle);
-        return 0;
-    }
+    case _IOC_NR(DRM_IOCTL_GEM_CLOSE):
+        return closeHandle(call.argument<drm_gem_close>().handle);
+    case _IOC_NR(DRM_IOCTL_PRIME_HANDLE_TO_FD):
+        return exportObject(call);
+    case _IOC_NR(DRM_IOCTL_PRIME_FD_TO_HANDLE):
+        return importObject(call);
+    case _IOC_NR(DRM_IOCTL_SYNCOBJ_HANDLE_TO_FD):
+    case _IOC_NR(DRM_IOCTL_SYNCOBJ_FD_TO_HANDLE):
+        return shareSyncObject(call);
     case _IOC_NR(DRM_IOCTL_SET_CLIENT_NAME): {
         const auto &request = call.argument<drm_set_client_name>();
         require(request.name_len <= DRM_CLIENT_NAME_MAX_LEN);
@@ -119,6 +161,7 @@ Reply Client::coreIoctl(Ioctl &call) {
     case _IOC_NR(DRM_IOCTL_SYNCOBJ_SIGNAL):
     case _IOC_NR(DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT):
     case _IOC_NR(DRM_IOCTL_SYNCOBJ_TIMELINE_SIGNAL):
+    case _IOC_NR(DRM_IOCTL_SYNCOBJ_TRANSFER):
     case _IOC_NR(DRM_IOCTL_SYNCOBJ_QUERY):
         return syncObjectIoctl(call);
     case _IOC_NR(DRM_IOCTL_SET_MASTER):
@@ -134,16 +177,78 @@ Reply Client::coreIoctl(Ioctl &call) {
     }
 }
 
-std::uint32_t Client::createObject(BufferObject object) {
-    machine.reapClients(card);
-    const std::uint64_t total = card.totalBytes(object.region);
-    require(object.size <= total, card.onXe() ? ENOMEM : E2BIG);
-    // Nothing is evicted, so a full tile is the end.
-    require(object.region == 0 || card.usedBytes(object.region) + object.size <= total, ENOMEM);
-    object.fileOffset = nextFileOffset_;
-    nextFileOffset_ += object.size;
-    usage->bytes.at(object.region) += object.size;
-    return objects.add(object);
+std::shared_ptr<BufferObject> Client::allocate(std::uint64_t size, const std::vector<unsigned> &regions) {
+    require(std::ranges::any_of(regions, [&](unsigned region) { return size <= card.totalBytes(region); }),
+            card.onXe() ? ENOMEM : E2BIG);
+    // Nothing is evicted, so a full tile is the end. System memory is overcommitted.
+    const auto hasRoom = [&](unsigned region) {
+        return region == 0 || card.usedBytes(region) + size <= card.totalBytes(region);
+    };
+    if (!hasRoom(regions.front()))
+        machine.files.reap();
+    const auto region = std::ranges::find_if(regions, hasRoom);
+    require(region != regions.end(), ENOMEM);
+    auto object = std::make_shared<BufferObject>(machine.memory, binding, size, *region);
+    object->mayBeInVram = std::ranges::max(regions) != 0;
+    return object;
+}
+
+std::uint32_t Client::addHandle(const std::shared_ptr<BufferObject> &object) {
+    accountOf(*object) += object->owner ? 0 : object->size;
+    return handles_[object.get()] = objects.add(object);
+}
+
+Reply Client::closeHandle(std::uint32_t handle) {
+    const BufferObject &object = *objects.at(handle, EINVAL);
+    accountOf(object) -= object.owner ? 0 : object.size;
+    handles_.erase(&object);
+    if (!object.owner)
+        offered_.erase(offsetOf(object, isForeign(object)));
+    objects.remove(handle);
+    return 0;
+}
+
+std::uint64_t Client::offerMapping(const std::shared_ptr<BufferObject> &object) {
+    const std::uint64_t offset = offsetOf(*object, isForeign(*object));
+    offered_[offset] = object.get();
+    return offset;
+}
+
+Reply Client::map(const Caller &caller) {
+    const std::uint64_t size = caller.arguments[1];
+    const std::uint64_t offset = caller.arguments[5];
+    require(!binding->ended, ENODEV);
+    if (offset == barrierOffset && card.onXe()) {
+        require(card.gpu().discrete() && size <= 4096 && !(caller.arguments[2] & (PROT_READ | PROT_EXEC)));
+        return Reply::Kind::toHost;
+    }
+    const auto found = offered_.find(offset);
+    require(found != offered_.end() && size <= found->second->size);
+    found->second->mappedByProgram = true;
+    return Reply::Kind::toHost;
+}
+
+Reply Client::exportObject(Ioctl &call) {
+    auto &request = call.argument<drm_prime_handle>();
+    require(!(request.flags & ~(DRM_CLOEXEC | DRM_RDWR)));
+    const std::shared_ptr<BufferObject> object = objects.at(request.handle);
+    require(!object->privateTo, EPERM);
+    require(!object->owner);
+    request.fd = call.caller.install(
+        machine.files.add(std::make_shared<DmaBuf>(machine, object), static_cast<int>(request.flags)));
+    return 0;
+}
+
+Reply Client::importObject(Ioctl &call) {
+    auto &request = call.argument<drm_prime_handle>();
+    const auto file = std::dynamic_pointer_cast<DmaBuf>(machine.files.find(call.caller.thread, request.fd));
+    if (!file)
+        return readHostLink(fmt::format("/proc/{}/fd/{}", call.caller.thread, request.fd)).empty() ? -EBADF
+                                                                                                   : -EINVAL;
+    // One object has one handle, however often it is imported, and one GEM_CLOSE ends it.
+    const auto known = handles_.find(file->object.get());
+    request.handle = known != handles_.end() ? known->second : addHandle(file->object);
+    return 0;
 }
 
 std::string Client::fdinfo() {

@@ -1,7 +1,7 @@
 // One open DRM node: what the DRM core does for both drivers.
 #pragma once
 
-#include "drivers/sync_object.h"
+#include "drivers/buffer_object.h"
 #include "machine/machine.h"
 
 #include <algorithm>
@@ -24,18 +24,6 @@ struct Ioctl {
     }
 };
 
-/// The memory of a GEM object is a range of the client's backing file, so mmap of the node just works.
-struct BufferObject {
-    std::uint64_t size = 0;
-    /// 0 is system memory, and the next are the tiles'.
-    unsigned region = 0;
-    std::uint64_t fileOffset = 0;
-    /// Not 0 if the memory is the program's own.
-    std::uint64_t userAddress = 0;
-    /// Not 0 if only that address space may bind it.
-    std::uint32_t privateTo = 0;
-};
-
 /// Objects by handle. As in the kernel, a new one gets the lowest free handle from 1.
 template <class T>
 class Handles {
@@ -54,6 +42,8 @@ public:
         require(objects_.erase(handle) != 0, error);
         freed_.insert(handle);
     }
+    auto begin() { return objects_.begin(); }
+    auto end() { return objects_.end(); }
 
 private:
     std::map<std::uint32_t, T> objects_;
@@ -65,6 +55,7 @@ public:
     Client(Machine &on, Card &of, bool render);
 
     Reply ioctl(const Caller &caller) override;
+    Reply map(const Caller &caller) override;
     std::string fdinfo() override;
     bool mappable() const override { return true; }
 
@@ -78,14 +69,31 @@ protected:
     virtual Reply driverIoctl(Ioctl &call) = 0;
     virtual std::string driverFdinfo() = 0;
 
-    std::uint32_t createObject(BufferObject object);
+    /// In the first of the regions that has room.
+    std::shared_ptr<BufferObject> allocate(std::uint64_t size, const std::vector<unsigned> &regions);
+    std::uint32_t addHandle(const std::shared_ptr<BufferObject> &object);
+    bool isForeign(const BufferObject &object) const { return object.binding != binding; }
+    /// The offset at which mmap of the node reaches the object from now on.
+    std::uint64_t offerMapping(const std::shared_ptr<BufferObject> &object);
     static std::string memoryLines(std::string_view region, std::uint64_t bytes, bool purgeable);
 
-    Handles<BufferObject> objects;
-    Handles<SyncObject> syncObjects;
+    /// xe's page whose stores flush the CPU's write-combining buffers.
+    static constexpr std::uint64_t barrierOffset = 0x50 << 12;
+
+    Handles<std::shared_ptr<BufferObject>> objects;
+    Handles<std::shared_ptr<SyncObject>> syncObjects;
 
 private:
+    Reply serveIoctl(const Caller &caller);
     Reply coreIoctl(Ioctl &call);
+    /// The bytes that fdinfo counts the object in.
+    std::uint64_t &accountOf(const BufferObject &object) {
+        return usage->bytes.at(isForeign(object) ? 0 : object.region);
+    }
+    Reply closeHandle(std::uint32_t handle);
+    Reply exportObject(Ioctl &call);
+    Reply importObject(Ioctl &call);
+    Reply shareSyncObject(Ioctl &call);
     Reply syncObjectIoctl(Ioctl &call);
     void describeDriver(Ioctl &call);
     Reply changeMaster(const Caller &caller, bool acquire);
@@ -94,7 +102,9 @@ private:
     bool wasMaster_ = false;
     std::uint64_t id_;
     std::string name_;
-    std::uint64_t nextFileOffset_ = std::uint64_t{1} << 32;
+    std::map<const BufferObject *, std::uint32_t> handles_;
+    /// By the offset that mmap takes.
+    std::map<std::uint64_t, BufferObject *> offered_;
 };
 
 /// Calls `visit(name, address)` for each extension of a chain. Both drivers begin one with the same header.

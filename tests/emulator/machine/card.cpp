@@ -83,6 +83,10 @@ bool Card::has(const Engine &engine) const {
     return std::ranges::count(engines(), engine) != 0;
 }
 
+std::string Card::engineName(const Engine &engine) {
+    return fmt::format("{}{}", engineClassNames[engine.type], engine.instance);
+}
+
 void Card::bind() {
     binding_ = std::make_shared<Binding>();
     counters_ = {.gts = std::vector<Counters::OfGt>(gts_.size())};
@@ -126,7 +130,8 @@ void Card::setLoad(const Load &load) {
     counters();
     const auto owner = [](const Load &of) { return of.client ? of.client->lock() : nullptr; };
     std::erase_if(binding_->loads, [&](const Load &old) {
-        return old.engine == load.engine && old.function == load.function && owner(old) == owner(load);
+        return old.engine == load.engine && old.function == load.function && owner(old) == owner(load) &&
+               old.source == load.source;
     });
     if (load.busy > 0) {
         binding_->loads.push_back(load);
@@ -156,8 +161,9 @@ std::uint64_t Card::requestedFrequency(unsigned gt) const {
     return number(frequencyFile(gt, busyShare(gt) > 0 ? "max" : "cur")).value_or(0);
 }
 
-std::uint64_t Card::timestamp() {
-    const auto ticks = static_cast<std::uint64_t>(counters().elapsedNs * timestampHz / 1e9);
+std::uint64_t Card::timestamp() const {
+    const double elapsedNs = counters_.elapsedNs + static_cast<double>(clock_.now() - countedUntil_);
+    const auto ticks = static_cast<std::uint64_t>(elapsedNs * timestampHz / 1e9);
     return (ticks + binding_->timestampOffset) & (~std::uint64_t{0} >> (64 - timestampBits()));
 }
 
@@ -168,11 +174,7 @@ std::uint64_t Card::totalBytes(unsigned region) const {
 
 std::uint64_t Card::usedBytes(unsigned region) const {
     constexpr std::uint64_t usedByKernel = std::uint64_t{32} << 20;
-    std::uint64_t bytes = region == 0 ? 0 : usedByKernel;
-    for (const std::weak_ptr<Usage> &each : binding_->clients)
-        if (const auto client = each.lock())
-            bytes += client->bytes.at(region);
-    return bytes;
+    return (region == 0 ? 0 : usedByKernel) + binding_->allocatedBytes.at(region);
 }
 
 void Card::wake(std::string_view cause) {

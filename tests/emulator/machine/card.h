@@ -18,12 +18,16 @@ private:
     std::int64_t offset_ = 0;
 };
 
+class Card;
+
 /// Work that goes on between system calls, as a GPU's does.
 class Worker {
 public:
     virtual ~Worker() = default;
-    /// Does a little, without blocking. False if nothing is left to do.
-    virtual bool work() = 0;
+    /// Does a little, without blocking.
+    virtual Progress work() = 0;
+    /// The card's engines are reset, and what runs on them is lost.
+    virtual void resetEngines(const Card &) {}
 };
 
 struct Gt {
@@ -53,6 +57,32 @@ struct Load {
     /// The load ends with its client.
     std::optional<std::weak_ptr<Usage>> client;
     double busy = 0;
+    /// The queue whose batch this is; null for a scripted load.
+    const Worker *source = nullptr;
+};
+
+/// What an engine has carried out.
+struct Executed {
+    std::uint64_t batches = 0;
+    std::uint64_t commands = 0;
+    std::uint64_t walkers = 0;
+    std::uint64_t blits = 0;
+};
+
+/// The engines stand still until the kernel notices.
+struct Hang {
+    std::int64_t noticedAfterNs;
+    /// When it first held up a batch.
+    std::optional<std::int64_t> sinceNs;
+};
+
+/// After `skip` ioctls of a kind have passed, the next `count` fail.
+struct IoctlFailure {
+    /// As _IOC_NR gives it. Without one, every ioctl is of the kind.
+    std::optional<unsigned> number;
+    int error;
+    std::uint64_t count;
+    std::uint64_t skip;
 };
 
 /// Totals since the driver was bound.
@@ -82,6 +112,12 @@ struct Binding {
     std::int64_t timestampOffset = 0;
     std::vector<Load> loads;
     std::vector<std::weak_ptr<Usage>> clients;
+    /// By buffer objects: in system memory, then in each tile's.
+    std::array<std::uint64_t, 3> allocatedBytes{};
+    /// Only these wake a thread that waits for a user fence.
+    std::uint64_t interrupts = 0;
+    std::optional<Hang> hang;
+    std::uint32_t engineResets = 0;
     std::weak_ptr<Usage> master;
     /// drm-ras counters, by severity and component.
     std::array<std::array<std::uint32_t, 6>, 2> errors{};
@@ -112,6 +148,8 @@ public:
     /// The engines that user space may use.
     std::vector<Engine> engines() const;
     bool has(const Engine &engine) const;
+    /// Such as "ccs0". Each tile counts its own.
+    static std::string engineName(const Engine &engine);
 
     void bind();
     const std::shared_ptr<Binding> &binding() const { return binding_; }
@@ -124,7 +162,7 @@ public:
     /// In MHz. Under load both are the upper limit.
     std::uint64_t actualFrequency(unsigned gt) const;
     std::uint64_t requestedFrequency(unsigned gt) const;
-    std::uint64_t timestamp();
+    std::uint64_t timestamp() const;
     unsigned timestampBits() const { return gpu().version >= 2000 ? 64 : 36; }
     /// Region 0 is system memory, and the next are the tiles'.
     std::uint64_t totalBytes(unsigned region) const;
@@ -138,6 +176,10 @@ public:
     std::uint64_t resets = 0;
     std::uint64_t wakeUps = 0;
     std::string wakeUpCauses;
+    std::map<Engine, Executed> executed;
+    /// How many were made, by _IOC_NR.
+    std::array<std::uint64_t, 256> ioctls{};
+    std::vector<IoctlFailure> ioctlFailures;
 
 private:
     /// Far above the types of the host's own PMUs.

@@ -43,7 +43,9 @@ struct Gpu {
     bool hasSimd16Eus() const { return isPonteVecchio() || version >= 2000; }
     bool hasPageFaults() const { return hasSimd16Eus(); }
     unsigned addressBits() const { return isPonteVecchio() ? 57 : 48; }
-    std::uint32_t vramPageSize() const { return discrete() && version >= 1255 ? 65536 : 4096; }
+    std::uint32_t vramPageSize() const {
+        return discrete() && version >= 1255 && version < 2000 ? 65536 : 4096;
+    }
     /// The firmware's table of keys and values. Empty before Xe-HPG.
     std::string hardwareConfiguration() const;
 };

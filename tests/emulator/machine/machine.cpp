@@ -160,7 +160,7 @@ void Machine::bind(Card &card) {
     tree.file(debugFolder + "/name",
               fmt::format("{0} dev={1} unique={1}\n", description.driverName(), description.address.name()),
               0400);
-    // IGT idles the card through this before each test. Here nothing is cached or in flight.
+    // IGT idles the card through this before each test. Here nothing is cached.
     if (!card.onXe())
         tree.file(debugFolder + "/i915_gem_drop_caches", "", 0600).store = [](std::string_view text) {
             parseOrRefuse(text);
@@ -293,23 +293,36 @@ void Machine::enterContainer(const Card &card) {
 
 void Machine::reapClients(const Card &card) {
     const Binding &binding = *card.binding();
-    const bool holdsMemory = std::ranges::any_of(binding.clients, [](const std::weak_ptr<Usage> &each) {
-        const std::shared_ptr<Usage> client = each.lock();
-        return client && !zero(client->bytes);
-    });
-    if (holdsMemory || !binding.loads.empty())
+    if (!zero(binding.allocatedBytes) || !binding.loads.empty())
         files.reap();
 }
 
-bool Machine::work() {
+Progress Machine::work() {
+    constexpr std::int64_t reapEveryNs = 20'000'000;
     if (workers.empty())
-        return false;
-    files.reap();
-    std::erase_if(workers, [](const std::weak_ptr<Worker> &each) {
-        const std::shared_ptr<Worker> worker = each.lock();
-        return !worker || !worker->work();
+        return Progress::idle;
+    if (const std::int64_t now = nowNs(); now - reapedNs_ > reapEveryNs) {
+        reapedNs_ = now;
+        files.reap();
+    }
+    for (Card &card : cards)
+        if (const std::optional<Hang> hang = card.binding()->hang;
+            hang && hang->sinceNs && clock.now() - *hang->sinceNs >= hang->noticedAfterNs)
+            resetEngines(card);
+    Progress most = Progress::idle;
+    std::erase_if(workers, [&](const std::shared_ptr<Worker> &worker) {
+        const Progress progress = worker->work();
+        most = std::max(most, progress);
+        return progress == Progress::idle;
     });
-    return !workers.empty();
+    return most;
+}
+
+void Machine::resetEngines(Card &card) {
+    card.binding()->hang.reset();
+    ++card.binding()->engineResets;
+    for (const std::shared_ptr<Worker> &worker : workers)
+        worker->resetEngines(card);
 }
 
 void Machine::announce(const std::string &action, const std::string &folder, const std::string &subsystem,

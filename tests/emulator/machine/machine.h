@@ -46,20 +46,28 @@ public:
     /// Ends the loads, and frees the memory, of clients that have closed.
     void reapClients(const Card &card);
 
-    /// Lets each of `workers` go on, and forgets those that are done. False if none is left.
-    bool work();
+    /// Lets each of `workers` go on, and forgets those that are idle.
+    Progress work();
+    /// As the kernel does when it finds the card hung.
+    void resetEngines(Card &card);
 
     Tree tree;
     Clock clock;
     std::deque<Card> cards;
-    /// After the cards, as a file that closes still uses its card.
-    OpenFiles files;
+    SharedMemory memory;
+    /// After the cards and the memory, as a file that closes still uses them.
+    OpenFiles files{memory};
     std::vector<std::weak_ptr<UeventListener>> listeners;
-    std::vector<std::weak_ptr<Worker>> workers;
+    std::vector<std::shared_ptr<Worker>> workers;
+    /// When a kernel was last interpreted, on `clock`. That is so slow that it must not time jobs out.
+    std::int64_t interpretedNs = 0;
+    /// Gets a line for each ioctl and each command, if it is open.
+    Descriptor trace;
     User user = User::real;
     int pmuError = 0;
     std::uint64_t lastClientId = 0;
     std::uint64_t lastEventId = 0;
+    std::uint64_t lastDmaBufId = 0;
 
 private:
     void addFunction(const std::string &folder, const PciFunction &function);
@@ -74,6 +82,7 @@ private:
 
     std::optional<unsigned> container_;
     std::uint64_t lastUevent_ = 0;
+    std::int64_t reapedNs_ = 0;
 };
 
 } // namespace nadir::emulator

@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cstring>
+#include <numeric>
 
 namespace nadir::emulator {
 namespace {
@@ -139,24 +140,26 @@ void renameFile(Command &command) {
     command.machine.tree.rename(path, name);
 }
 
+Engine engineOf(const Card &card, const std::string &name, unsigned tile) {
+    const std::vector<Engine> engines = card.engines();
+    const auto engine = std::ranges::find_if(engines, [&](const Engine &each) {
+        return card.gts()[each.gt].tile == tile && name == Card::engineName(each);
+    });
+    check(engine != engines.end(), "card {} has no engine {} on tile {}", card.index(), name, tile);
+    return *engine;
+}
+
 void setLoad(Command &command) {
     Card &card = command.boundCard();
     const std::string name = command.word();
     Load load{.busy = command.number<double>()};
-    const unsigned tile = command.numberOr(0U);
+    load.engine = engineOf(card, name, command.numberOr(0U));
     const int descriptor = command.numberOr(-1);
     load.function = command.numberOr(0U);
 
-    const std::vector<Engine> engines = card.engines();
-    const auto engine = std::ranges::find_if(engines, [&](const Engine &each) {
-        return card.gts()[each.gt].tile == tile &&
-               name == fmt::format("{}{}", engineClassNames[each.type], each.instance);
-    });
-    check(engine != engines.end(), "card {} has no engine {} on tile {}", card.index(), name, tile);
     check(load.busy >= 0 && load.busy <= 1, "a load is from 0 to 1, not {}", load.busy);
     check(load.function <= card.number("device/sriov_numvfs").value_or(0), "function {} is not enabled",
           load.function);
-    load.engine = *engine;
     if (descriptor >= 0) {
         const auto client =
             std::dynamic_pointer_cast<Client>(command.machine.files.find(command.caller.thread, descriptor));
@@ -200,10 +203,52 @@ void advanceClock(Command &command) {
     command.machine.clock.advance(ns);
 }
 
+void hangCard(Command &command) {
+    // xe's default for how long a context may take to give way.
+    constexpr std::uint32_t preemptionTimeoutMs = 640;
+    Card &card = command.boundCard();
+    card.binding()->hang = Hang{command.numberOr(preemptionTimeoutMs) * std::int64_t{1'000'000}};
+}
+
+/// A request, or only its low byte. 0 stands for all.
+std::optional<unsigned> ioctlKind(std::uint32_t request) {
+    return request ? std::optional(request & 0xff) : std::nullopt;
+}
+
+void failIoctls(Command &command) {
+    Card &card = command.card();
+    const std::optional<unsigned> number = ioctlKind(command.number<std::uint32_t>());
+    const int error = command.errorOr(EINTR);
+    const auto count = command.numberOr<std::uint64_t>(1);
+    const auto skip = command.numberOr<std::uint64_t>(0);
+    std::erase_if(card.ioctlFailures, [&](const IoctlFailure &old) { return old.number == number; });
+    if (error && count)
+        card.ioctlFailures.push_back({number, error, count, skip});
+}
+
+std::string countIoctls(Command &command) {
+    const Card *only = command.rest.empty() ? nullptr : &command.card();
+    const std::optional<unsigned> number = ioctlKind(command.numberOr(0U));
+    std::uint64_t count = 0;
+    for (const Card &card : command.machine.cards)
+        if (!only || only == &card)
+            count += number ? card.ioctls.at(*number) : std::reduce(card.ioctls.begin(), card.ioctls.end());
+    return std::to_string(count);
+}
+
+std::string countExecuted(Command &command) {
+    Card &card = command.card();
+    const std::string name = command.word();
+    const Executed &executed = card.executed[engineOf(card, name, command.numberOr(0U))];
+    return fmt::format("{} {} {} {}", executed.batches, executed.commands, executed.walkers, executed.blits);
+}
+
 /// Returns the answer, if it is a question.
 std::string carryOut(Command &command) {
     static const std::map<std::string, std::string (*)(Command &)> questions{
         {"path", pathOf},
+        {"ioctls", countIoctls},
+        {"executed", countExecuted},
         {"writes", [](Command &c) { return std::to_string(c.machine.tree.writes); }},
         {"suspend", [](Command &c) { return std::string(c.boundCard().trySuspend() ? "1" : "0"); }},
         {"wake-ups", [](Command &c) { return std::to_string(c.card().wakeUps); }},
@@ -237,6 +282,9 @@ std::string carryOut(Command &command) {
         {"unplug", [](Command &c) { c.machine.unplug(c.card()); }},
         {"plug", [](Command &c) { c.machine.plug(c.card()); }},
         {"wedge", [](Command &c) { c.machine.wedge(c.boundCard()); }},
+        {"hang", hangCard},
+        {"reset", [](Command &c) { c.machine.resetEngines(c.boundCard()); }},
+        {"fail-ioctl", failIoctls},
         {"device-id", setDeviceId},
         {"errors", addErrors},
         {"container", [](Command &c) { c.machine.enterContainer(c.card()); }},

@@ -196,6 +196,7 @@ void runtimePowerControl(const Write &write) {
 
 void reset(const Write &write) {
     require(parseOrRefuse(write.text) == 1);
+    write.machine.resetEngines(write.card);
     write.card.counters();
     write.card.binding()->loads.clear();
     ++write.card.resets;

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <fcntl.h>
+#include <linux/seccomp.h>
+#include <sys/ioctl.h>
 #include <sys/uio.h>
 
 #include <climits>
@@ -43,10 +45,27 @@ bool Caller::privileged() const {
     return ids >> label >> real >> effective && effective == 0;
 }
 
+pid_t Caller::process() const {
+    constexpr std::string_view label = "\nTgid:";
+    const std::string status = readHostFile(fmt::format("/proc/{}/status", thread));
+    const size_t line = status.find(label);
+    require(line != std::string::npos, ESRCH);
+    return static_cast<pid_t>(std::strtol(&status[line + label.size()], nullptr, 10));
+}
+
+int Caller::install(const Reply &opened) const {
+    const seccomp_notif_addfd transfer{.id = notification,
+                                       .srcfd = static_cast<std::uint32_t>(opened.descriptor.get()),
+                                       .newfd_flags = static_cast<std::uint32_t>(opened.value)};
+    const int number = ioctl(listener, SECCOMP_IOCTL_NOTIF_ADDFD, &transfer);
+    require(number >= 0, errno);
+    return number;
+}
+
 void Caller::copyIn(void *to, std::uint64_t address, size_t size) const {
     const iovec local{to, size};
     const iovec from = remote(address, size);
-    require(process_vm_readv(thread, &local, 1, &from, 1, 0) == static_cast<ssize_t>(size) ||
+    require(size == 0 || process_vm_readv(thread, &local, 1, &from, 1, 0) == static_cast<ssize_t>(size) ||
                 readWriteOnly(thread, to, address, size),
             EFAULT);
 }

@@ -8,6 +8,7 @@
 #include <array>
 #include <cstdint>
 #include <ctime>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -36,6 +37,8 @@ struct Reply {
         retry,
         /// The call returns `descriptor`, moved into the caller. `value` holds O_CLOEXEC or 0.
         newDescriptor,
+        /// The real kernel carries an mmap out, but at the offset `value`.
+        mapElsewhere,
     };
 
     /// A negative result is an errno.
@@ -47,6 +50,15 @@ struct Reply {
     Descriptor descriptor;
 };
 
+/// What came of work that goes on between system calls. A later value outweighs an earlier.
+enum class Progress : std::uint8_t {
+    /// Nothing is left to do.
+    idle,
+    /// It waits for something that no system call announces, such as a store by the program.
+    waiting,
+    advanced,
+};
+
 enum class User : std::uint8_t { real, root, unprivileged };
 
 struct Caller {
@@ -56,9 +68,20 @@ struct Caller {
     User user = User::real;
     /// On CLOCK_MONOTONIC. It stays the same when the call is tried again.
     std::int64_t startNs = 0;
+    /// Whether the call has blocked, and is being tried again.
+    bool resumed = false;
+    /// For a call that blocks to keep something from one try to the next.
+    mutable std::shared_ptr<void> kept;
+    /// The seccomp listener, and its name for the call.
+    int listener = -1;
+    std::uint64_t notification = 0;
 
     int integer(size_t index) const { return static_cast<int>(arguments[index]); }
     bool privileged() const;
+    /// It outlives the thread, so it names the memory that is reached after the call.
+    pid_t process() const;
+    /// Gives the caller the descriptor of a Reply::Kind::newDescriptor, and returns its number there.
+    int install(const Reply &opened) const;
 
     /// These throw EFAULT, as copy_from_user and copy_to_user would.
     void copyIn(void *to, std::uint64_t address, size_t size) const;

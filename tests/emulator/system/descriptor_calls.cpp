@@ -50,19 +50,6 @@ Reply write(const Caller &caller, OpenFile &file) {
     return static_cast<std::int64_t>(bytes.size());
 }
 
-Reply seek(const Caller &caller, OpenFile &file) {
-    require(file.node != nullptr, ESPIPE);
-    const int whence = caller.integer(2);
-    require(whence == SEEK_SET || whence == SEEK_CUR || whence == SEEK_END);
-    const std::uint64_t from = whence == SEEK_SET   ? 0
-                               : whence == SEEK_CUR ? file.position
-                                                    : file.node->status().st_size;
-    const auto position = static_cast<std::int64_t>(from + caller.arguments[1]);
-    require(position >= 0);
-    file.position = position;
-    return position;
-}
-
 } // namespace
 
 std::span<const int> descriptorCalls() {
@@ -74,7 +61,8 @@ std::span<const int> descriptorCalls() {
 }
 
 Reply serveDescriptorCall(const Caller &caller, OpenFiles &files) {
-    const std::shared_ptr<OpenFile> file = files.find(caller.thread, caller.integer(0));
+    const std::shared_ptr<OpenFile> file =
+        files.find(caller.thread, caller.integer(caller.call == SYS_mmap ? 4 : 0));
     if (!file)
         return Reply::Kind::toHost;
     switch (caller.call) {
@@ -93,7 +81,9 @@ Reply serveDescriptorCall(const Caller &caller, OpenFiles &files) {
     case SYS_writev:
         return write(caller, *file);
     case SYS_lseek:
-        return seek(caller, *file);
+        return file->seek(caller);
+    case SYS_mmap:
+        return file->map(caller);
     case SYS_getdents64:
         return file->list(caller);
     case SYS_ioctl:

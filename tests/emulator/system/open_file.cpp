@@ -4,8 +4,6 @@
 
 #include <dirent.h>
 #include <poll.h>
-#include <sys/file.h>
-#include <sys/mman.h>
 
 #include <cstring>
 #include <filesystem>
@@ -30,21 +28,25 @@ Descriptor backWithPipe(OpenFile &file) {
     return writer;
 }
 
+struct flock lockOnByte(off_t position) {
+    return {.l_type = F_RDLCK, .l_whence = SEEK_SET, .l_start = position, .l_len = 1};
+}
+
 /// Returns the program's description. It holds a lock, which ends with its last descriptor and mapping.
-Descriptor backWithMemory(OpenFile &file) {
-    constexpr off_t sparseSize = off_t{1} << 56;
-    file.backing = Descriptor(memfd_create("nadir-emulate", MFD_CLOEXEC));
-    require(file.backing && ftruncate(file.backing.get(), sparseSize) == 0, ENFILE);
-    Descriptor theirs = reopen(file.backing, file.flags & (O_ACCMODE | O_NONBLOCK));
-    require(flock(theirs.get(), LOCK_EX) == 0, ENFILE);
+Descriptor backWithMemory(const SharedMemory &memory, off_t position, int flags) {
+    Descriptor theirs =
+        reopen(memory.file(), ((flags & O_ACCMODE) == O_RDONLY ? O_RDONLY : O_RDWR) | (flags & O_NONBLOCK));
+    const struct flock lock = lockOnByte(position);
+    require(lseek(theirs.get(), position, SEEK_SET) == position &&
+                fcntl(theirs.get(), F_OFD_SETLK, &lock) == 0,
+            ENFILE);
     return theirs;
 }
 
-bool closed(const OpenFile &file) {
-    if (file.mappable())
-        return flock(file.backing.get(), LOCK_EX | LOCK_NB) == 0;
-    pollfd end{.fd = file.backing.get()};
-    return poll(&end, 1, 0) > 0;
+std::pair<dev_t, ino_t> inodeOf(const Descriptor &descriptor) {
+    struct stat status{};
+    fstat(descriptor.get(), &status);
+    return {status.st_dev, status.st_ino};
 }
 
 class Attribute : public OpenFile {
@@ -141,30 +143,67 @@ Descriptor reopen(const Descriptor &descriptor, int flags) {
     return again;
 }
 
+Reply OpenFile::seek(const Caller &caller) {
+    require(node != nullptr, ESPIPE);
+    const int whence = caller.integer(2);
+    require(whence == SEEK_SET || whence == SEEK_CUR || whence == SEEK_END);
+    const std::uint64_t from = whence == SEEK_SET   ? 0
+                               : whence == SEEK_CUR ? position
+                                                    : node->status().st_size;
+    const auto reached = static_cast<std::int64_t>(from + caller.arguments[1]);
+    require(reached >= 0);
+    position = reached;
+    return reached;
+}
+
+OpenFiles::OpenFiles(const SharedMemory &memory) : memory_(memory), memoryInode_(inodeOf(memory.file())) {}
+
 Reply OpenFiles::add(const std::shared_ptr<OpenFile> &file, int flags) {
-    if (files_.size() >= reapAt_)
+    if (pipes_.size() + mappable_.size() >= reapAt_)
         reap();
     file->flags = flags;
     Reply reply(Reply::Kind::newDescriptor);
     reply.value = flags & O_CLOEXEC;
-    reply.descriptor = file->mappable() ? backWithMemory(*file) : backWithPipe(*file);
-    struct stat status{};
-    fstat(file->backing.get(), &status);
-    files_[{status.st_dev, status.st_ino}] = file;
+    if (file->mappable()) {
+        reply.descriptor = backWithMemory(memory_, ++lastPosition_, flags);
+        mappable_[lastPosition_] = file;
+    } else {
+        reply.descriptor = backWithPipe(*file);
+        pipes_[inodeOf(file->backing)] = file;
+    }
     return reply;
 }
 
 std::shared_ptr<OpenFile> OpenFiles::find(pid_t thread, int descriptor) const {
     struct stat status{};
-    if (files_.empty() || stat(fmt::format("/proc/{}/fd/{}", thread, descriptor).c_str(), &status) != 0)
+    if ((pipes_.empty() && mappable_.empty()) ||
+        stat(fmt::format("/proc/{}/fd/{}", thread, descriptor).c_str(), &status) != 0)
         return nullptr;
-    const auto found = files_.find({status.st_dev, status.st_ino});
-    return found == files_.end() ? nullptr : found->second;
+    if (const Inode inode{status.st_dev, status.st_ino}; inode != memoryInode_) {
+        const auto found = pipes_.find(inode);
+        return found == pipes_.end() ? nullptr : found->second;
+    }
+    constexpr std::string_view label = "pos:";
+    std::array<char, 32> start{};
+    const Descriptor info(
+        open(fmt::format("/proc/{}/fdinfo/{}", thread, descriptor).c_str(), O_RDONLY | O_CLOEXEC));
+    if (::read(info.get(), start.data(), start.size() - 1) <= 0)
+        return nullptr;
+    const auto found = mappable_.find(std::strtoll(&start[label.size()], nullptr, 10));
+    return found == mappable_.end() ? nullptr : found->second;
 }
 
 void OpenFiles::reap() {
-    std::erase_if(files_, [](const auto &entry) { return closed(*entry.second); });
-    reapAt_ = 2 * files_.size() + 16;
+    std::erase_if(pipes_, [](const auto &entry) {
+        pollfd end{.fd = entry.second->backing.get()};
+        return poll(&end, 1, 0) > 0;
+    });
+    std::erase_if(mappable_, [&](const auto &entry) {
+        struct flock lock = lockOnByte(entry.first);
+        lock.l_type = F_WRLCK;
+        return fcntl(memory_.file().get(), F_OFD_GETLK, &lock) == 0 && lock.l_type == F_UNLCK;
+    });
+    reapAt_ = 2 * (pipes_.size() + mappable_.size()) + 16;
 }
 
 std::shared_ptr<OpenFile> openAttribute(Tree &tree) {

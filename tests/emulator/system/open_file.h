@@ -1,6 +1,7 @@
 // What stands behind the descriptors that the emulator hands out.
 #pragma once
 
+#include "system/shared_memory.h"
 #include "system/tree.h"
 
 #include <fcntl.h>
@@ -18,13 +19,16 @@ public:
     }
     virtual void write(const Caller &, std::string_view) { throw Errno{EINVAL}; }
     virtual Reply ioctl(const Caller &) { return -ENOTTY; }
+    virtual Reply seek(const Caller &caller);
+    /// A shared mapping. The real kernel makes it, of the shared memory.
+    virtual Reply map(const Caller &) { return -ENODEV; }
     /// getdents64.
     virtual Reply list(const Caller &) { return -ENOTDIR; }
     /// bind, recvmsg and the rest; `Caller::call` tells which.
     virtual Reply socketCall(const Caller &) { return -ENOTSOCK; }
     /// The driver's lines of /proc/PID/fdinfo/N.
     virtual std::string fdinfo() { return {}; }
-    /// Whether the descriptor is real memory, which mmap reaches without the emulator's help.
+    /// Whether the descriptor is one of the shared memory, rather than a pipe.
     virtual bool mappable() const { return false; }
 
     /// Empty if the file is not in the tree.
@@ -33,14 +37,17 @@ public:
     std::string path;
     int flags = O_RDWR;
     std::uint64_t position = 0;
-    /// The emulator's end of the pipe that the program holds, or its own view of the memory.
+    /// The emulator's end of the pipe that the program holds.
     Descriptor backing;
 };
 
-/// Recognizes the emulator's descriptors in any process, by the inode of the pipe or memfd behind them.
-/// So dup, fork, exec, descriptor passing and close need no interception.
+/// Recognizes the emulator's descriptors in any process, by the inode of their pipe, or by their position
+/// in the shared memory, which no call moves. So dup, fork, exec, descriptor passing and close need no
+/// interception.
 class OpenFiles {
 public:
+    explicit OpenFiles(const SharedMemory &memory);
+
     /// The reply gives the caller a descriptor for the file.
     Reply add(const std::shared_ptr<OpenFile> &file, int flags);
     std::shared_ptr<OpenFile> find(pid_t thread, int descriptor) const;
@@ -48,7 +55,13 @@ public:
     void reap();
 
 private:
-    std::map<std::pair<dev_t, ino_t>, std::shared_ptr<OpenFile>> files_;
+    using Inode = std::pair<dev_t, ino_t>;
+
+    const SharedMemory &memory_;
+    Inode memoryInode_;
+    std::map<Inode, std::shared_ptr<OpenFile>> pipes_;
+    std::map<off_t, std::shared_ptr<OpenFile>> mappable_;
+    off_t lastPosition_ = 0;
     size_t reapAt_ = 0;
 };
 

@@ -1,5 +1,7 @@
 #include "system/supervisor.h"
 
+#include "system/redirect.h"
+
 #include <fmt/format.h>
 
 #include <fcntl.h>
@@ -9,6 +11,7 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
@@ -16,6 +19,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 
@@ -49,8 +53,16 @@ std::vector<sock_filter> buildFilter(const std::vector<int> &calls) {
     add(load, offsetof(seccomp_data, nr));
     for (const int call : calls)
         interceptIf(call);
-    interceptByArgument(SYS_ioctl, 1, 0xff00, {'d' << 8, '$' << 8});
+    interceptByArgument(SYS_ioctl, 1, 0xff00, {'d' << 8, 'b' << 8, '$' << 8});
     interceptByArgument(SYS_socket, 0, ~0U, {AF_NETLINK});
+    add(skipIfEqual, SYS_mmap, 1, 0);
+    add(decide, SECCOMP_RET_ALLOW);
+    add(load, offsetof(seccomp_data, args) + 8 * size_t{4} + 4);
+    add(skipIfEqual, redirectedMark, 0, 1);
+    add(decide, SECCOMP_RET_ALLOW);
+    add(load, offsetof(seccomp_data, args) + 8 * size_t{3});
+    add(BPF_ALU | BPF_AND | BPF_K, MAP_SHARED | MAP_ANONYMOUS);
+    interceptIf(MAP_SHARED);
     add(decide, SECCOMP_RET_ALLOW);
     return program;
 }
@@ -136,15 +148,19 @@ public:
 
 private:
     struct Request {
-        std::uint64_t id;
         Caller caller;
+        std::int64_t signalsCheckedNs;
     };
+
+    static constexpr std::int64_t retryNs = 1'000'000;
 
     void tune() const {
         // Since Linux 6.6 the caller and the emulator can hand one CPU back and forth.
         constexpr unsigned long setFlags = SECCOMP_IOW(4, std::uint64_t);
         constexpr unsigned long synchronousWakeUp = 1;
         ioctl(listener_.get(), setFlags, synchronousWakeUp);
+        // Else no sleep is shorter than 50 microseconds.
+        prctl(PR_SET_TIMERSLACK, 1);
         // Each open file of every process takes a descriptor here.
         rlimit limit{};
         getrlimit(RLIMIT_NOFILE, &limit);
@@ -166,18 +182,43 @@ private:
         _exit(0);
     }
 
+    /// How long to wait for a call. Work that waits is looked at less often the longer it has waited.
+    std::optional<timespec> patience() const {
+        constexpr std::int64_t shortestNs = 20'000;
+        constexpr std::int64_t longestNs = 10'000'000;
+        if (progress_ == Progress::advanced)
+            return timespec{};
+        if (progress_ == Progress::idle)
+            return blocked_.empty() ? std::nullopt : std::optional(timespec{0, retryNs});
+        return timespec{
+            0, std::clamp((nowNs() - advancedNs_) / 32, shortestNs, blocked_.empty() ? longestNs : retryNs)};
+    }
+
     /// False once no process is left under the filter.
     bool serveOnce() {
         pollfd sources[] = {{listener_.get(), POLLIN, 0}, {signals_.get(), POLLIN, 0}};
-        poll(sources, std::size(sources), blocked_.empty() && !working_ ? -1 : 1);
+        const std::optional<timespec> timeout = patience();
+        ppoll(sources, std::size(sources), timeout ? &*timeout : nullptr, nullptr);
         if (sources[1].revents)
             handleSignals();
-        if (sources[0].revents & POLLIN)
+        const bool called = sources[0].revents & POLLIN;
+        if (called)
             receive();
-        working_ = kernel_.work();
-        std::erase_if(blocked_, [&](Request &request) {
-            return ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &request.id) != 0 || answer(request);
-        });
+        // Else a thread that makes many calls would get one answer for each slice of a long kernel.
+        if (called && progress_ == Progress::advanced && nowNs() - advancedNs_ < retryNs / 2)
+            return true;
+        progress_ = kernel_.work();
+        const std::int64_t now = nowNs();
+        if (progress_ == Progress::advanced)
+            advancedNs_ = now;
+        if (called || progress_ != Progress::waiting || now - retriedNs_ >= retryNs) {
+            retriedNs_ = now;
+            std::erase_if(blocked_, [&](Request &request) {
+                return ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_ID_VALID, &request.caller.notification) !=
+                           0 ||
+                       answer(request);
+            });
+        }
         return !(sources[0].revents & POLLHUP);
     }
 
@@ -198,16 +239,20 @@ private:
         seccomp_notif notification{};
         if (ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_RECV, &notification) != 0)
             return;
-        Request request{notification.id,
-                        {.thread = static_cast<pid_t>(notification.pid),
+        const std::int64_t now = nowNs();
+        Request request{{.thread = static_cast<pid_t>(notification.pid),
                          .call = notification.data.nr,
-                         .startNs = nowNs()}};
+                         .startNs = now,
+                         .listener = listener_.get(),
+                         .notification = notification.id},
+                        now};
         std::ranges::copy(notification.data.args, request.caller.arguments.begin());
         if (!answer(request))
             blocked_.push_back(request);
     }
 
-    bool answer(Request &request) const {
+    bool answer(Request &request) {
+        const std::uint64_t id = request.caller.notification;
         Reply reply;
         try {
             reply = kernel_.serve(request.caller);
@@ -215,12 +260,24 @@ private:
             reply = -error.code;
         }
         if (reply.kind == Reply::Kind::retry) {
+            request.caller.resumed = true;
+            if (nowNs() - request.signalsCheckedNs < retryNs)
+                return false;
+            request.signalsCheckedNs = nowNs();
             if (!signalPending(request.caller.thread))
                 return false;
             reply = -EINTR;
         }
+        if (reply.kind == Reply::Kind::mapElsewhere) {
+            const pid_t thread = request.caller.thread;
+            const std::optional<int> death =
+                repeatMapping(thread, reply.value, [&] { respond(id, -ENODEV); });
+            if (death && thread == child_)
+                status_ = death;
+            return true;
+        }
         if (reply.kind == Reply::Kind::newDescriptor) {
-            const seccomp_notif_addfd transfer{.id = request.id,
+            const seccomp_notif_addfd transfer{.id = id,
                                                .flags = SECCOMP_ADDFD_FLAG_SEND,
                                                .srcfd = static_cast<std::uint32_t>(reply.descriptor.get()),
                                                .newfd_flags = static_cast<std::uint32_t>(reply.value)};
@@ -228,7 +285,12 @@ private:
                 return true;
             reply = -errno;
         }
-        seccomp_notif_resp response{.id = request.id};
+        respond(id, reply);
+        return true;
+    }
+
+    void respond(std::uint64_t id, const Reply &reply) const {
+        seccomp_notif_resp response{.id = id};
         if (reply.kind == Reply::Kind::toHost)
             response.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
         else if (reply.value < 0)
@@ -237,14 +299,15 @@ private:
             response.val = reply.value;
         // This fails only if the caller has died.
         ioctl(listener_.get(), SECCOMP_IOCTL_NOTIF_SEND, &response);
-        return true;
     }
 
     const Kernel &kernel_;
     Descriptor signals_;
     Descriptor listener_;
     pid_t child_ = 0;
-    bool working_ = false;
+    Progress progress_ = Progress::idle;
+    std::int64_t advancedNs_ = 0;
+    std::int64_t retriedNs_ = 0;
     std::optional<int> status_;
     std::vector<Request> blocked_;
 };

@@ -12,8 +12,8 @@ namespace nadir::emulator {
 struct Kernel {
     /// May throw Errno.
     std::function<Reply(Caller &)> serve;
-    /// Called after each system call, and each millisecond for as long as it returns true.
-    std::function<bool()> work;
+    /// Called after each system call, and in between until it is idle.
+    std::function<Progress()> work;
 };
 
 /// The command could not be executed. `status` is what a shell would exit with.
@@ -22,8 +22,9 @@ struct LaunchError : std::runtime_error {
     int status;
 };
 
-/// Intercepts `calls`, the ioctls of DRM and perf, and the creation of netlink sockets, in the command and
-/// all its descendants. Passes signals on to it, and returns its wait status.
+/// Intercepts `calls`, the ioctls of DRM, dma-buf and perf, shared mappings of files, and the creation of
+/// netlink sockets, in the command and all its descendants. Passes signals on to it, and returns its wait
+/// status.
 int supervise(char *const *command, const std::vector<int> &calls, const Kernel &kernel);
 
 } // namespace nadir::emulator

@@ -82,7 +82,7 @@ struct stat Node::status() const {
     status.st_nlink = 1;
     status.st_mode = mode;
     status.st_rdev = device;
-    status.st_size = !S_ISREG(mode) ? 0 : binary ? static_cast<off_t>(text.size()) : 4096;
+    status.st_size = static_cast<off_t>(!S_ISREG(mode) ? size : binary ? text.size() : 4096);
     status.st_blksize = 4096;
     status.st_atim = status.st_mtim = status.st_ctim = start;
     return status;

@@ -18,6 +18,8 @@ struct Node : std::enable_shared_from_this<Node> {
     mode_t mode = S_IFDIR | 0755;
     ino_t inode = 0;
     dev_t device = 0;
+    /// Of a node that is no regular file.
+    std::uint64_t size = 0;
     std::map<std::string, std::shared_ptr<Node>, std::less<>> children;
     /// A folder that also shows the entries of the host's folder.
     bool overHost = false;

@@ -1,0 +1,68 @@
+// Batches, or changes to an address space, that run one after another: an exec queue of xe, or one engine of
+// an i915 context.
+#pragma once
+
+#include "engines/command_streamer.h"
+
+namespace nadir::emulator {
+
+struct Job {
+    Fence after;
+    /// Null if the job has no batch.
+    std::shared_ptr<const AddressSpace> memory;
+    std::uint64_t batch = 0;
+    /// What the kernel does once the batch has ended. It may fault as a batch does.
+    std::function<void()> finish;
+    std::shared_ptr<void> token = std::make_shared<char>();
+
+    Fence done() const { return Fence(token); }
+};
+
+class Queue : public Worker, public std::enable_shared_from_this<Queue> {
+public:
+    struct Policy {
+        /// How long a batch may run; without end if 0.
+        std::int64_t timeoutNs = 0;
+        /// A batch that runs out of time is only dropped, and not blamed.
+        bool cancelsLateBatches = false;
+        /// Called when a batch is to blame for a reset. Returns whether that bans the queue, as it does
+        /// without.
+        std::function<bool()> blame;
+    };
+
+    /// A queue with no engine takes no batches.
+    Queue(Machine &machine, Card &card, const std::shared_ptr<Usage> &client, std::optional<Engine> engine,
+          Policy policy);
+
+    void submit(Job job);
+    /// Drops every job and takes no more. Their fences are signalled.
+    void ban();
+    Progress work() override;
+    void resetEngines(const Card &card) override;
+
+    const std::optional<Engine> &engine() const { return engine_; }
+    bool banned() const { return banned_ || binding_->ended || binding_->wedged; }
+    size_t jobCount() const { return jobs_.size(); }
+    /// Of the latest job.
+    Fence lastFence() const { return jobs_.empty() ? Fence() : jobs_.back().done(); }
+
+private:
+    Progress runFirstJob();
+    void setRunning(bool running);
+    /// Drops the first job, and the context's state with it.
+    void abandon(std::string_view reason, bool blamed);
+
+    Machine &machine_;
+    Card &card_;
+    std::shared_ptr<Binding> binding_;
+    std::weak_ptr<Usage> client_;
+    std::optional<Engine> engine_;
+    Policy policy_;
+    std::optional<CommandStreamer> streamer_;
+    std::deque<Job> jobs_;
+    std::optional<std::int64_t> runningSinceNs_;
+    bool scheduled_ = false;
+    bool banned_ = false;
+};
+
+} // namespace nadir::emulator
