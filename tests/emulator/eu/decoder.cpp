@@ -292,6 +292,9 @@ private:
                 source(index, static_cast<Type>(NADIR_IGA(kv_get_source_data_type)(view_, 0, index)));
         if (result_.op == Op::MOVI)
             result_.op = Op::MOV;
+        // Xe-HPG has no macl: its mach gives the low half of the product unless it writes the accumulator.
+        if (result_.op == Op::MACH && generation_ == Generation::xeHpg && !result_.writesAccumulator)
+            result_.op = Op::MACL;
 
         const auto isLong = [](const Operand &operand) { return operand.size == 8; };
         if (generation_ == Generation::xeHpg &&

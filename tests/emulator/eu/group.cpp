@@ -131,6 +131,8 @@ void Group::blame(const Thread &thread, const char *reason) const {
 }
 
 std::byte *Group::localMemory(std::uint64_t offset, std::size_t size) {
+    // The compiler sets a high bit, so that no pointer is null.
+    offset &= lowBits(24);
     if (offset + size > localMemory_.size())
         refuse("{} bytes at {:#x} are outside the {} bytes of shared local memory", size, offset,
                localMemory_.size());
