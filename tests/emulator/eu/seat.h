@@ -10,21 +10,15 @@
 
 namespace nadir::emulator::eu {
 
+struct SubSlice {
+    /// Eight for each EU. A thread with the large register file takes two, four apart.
+    std::bitset<128> threads;
+    std::uint32_t localMemoryBytes = 0;
+};
+
 class Seat {
 public:
-    struct SubSlice {
-        /// Eight for each EU. A thread with the large register file takes two, four apart.
-        std::bitset<128> threads;
-        std::uint32_t localMemoryBytes = 0;
-    };
-    using Tile = std::vector<SubSlice>;
-
-    /// Each address space has the tile to itself, as if they took turns.
-    static std::shared_ptr<Tile> tileOf(const Pipeline &pipeline, const Memory &memory);
-    /// Null if the tile is full. The highest numbers go first, which shows private memory that is too small.
-    static std::unique_ptr<Seat> take(Tile &tile, const Launch &launch);
-
-    Seat(Tile &tile, std::uint32_t subSlice, const SubSlice &share, std::vector<std::uint8_t> threads);
+    Seat(SubSlice &subSlice, std::uint32_t number, const SubSlice &share, std::vector<std::uint8_t> threads);
     Seat(const Seat &) = delete;
     Seat &operator=(const Seat &) = delete;
     ~Seat();
@@ -39,6 +33,34 @@ private:
     std::uint32_t number_;
     SubSlice share_;
     std::vector<std::uint8_t> threads_;
+};
+
+/// Finds the seats of one walker, and must outlive them. Earlier walkers come first, so that two whose groups
+/// wait for each other do not get half the tile each. Each address space has the tile to itself, as if they
+/// took turns.
+class Seating {
+public:
+    Seating(const Launch &launch, const Memory &memory);
+    Seating(const Seating &) = delete;
+    Seating &operator=(const Seating &) = delete;
+    ~Seating();
+
+    /// Null if the tile is full.
+    std::unique_ptr<Seat> take();
+    /// A group has been dispatched, to a new seat or to that of one that ended.
+    void countGroup();
+
+private:
+    struct Tile;
+
+    std::unique_ptr<Seat> findSeat() const;
+    /// Returns whether every group that waits now has a seat.
+    bool reserve();
+
+    const Launch &launch_;
+    std::shared_ptr<Tile> tile_;
+    std::uint64_t waitingGroups_ = 1;
+    std::vector<std::unique_ptr<Seat>> reserved_;
 };
 
 } // namespace nadir::emulator::eu

@@ -18,7 +18,7 @@ public:
           port_(launch_, memory),
           trace_(launch_, code_, memory),
           shared_{launch_, code_, port_},
-          tile_(Seat::tileOf(pipeline, memory)),
+          seating_(launch_, memory),
           nextId_(launch_.firstGroup) {
         for (unsigned dimension = 0; dimension < 3; ++dimension)
             if (launch_.firstGroup[dimension] >= launch_.endGroup[dimension])
@@ -54,6 +54,7 @@ private:
 
     void dispatchNext(Group &group) {
         group.dispatch(nextId_);
+        seating_.countGroup();
         for (unsigned dimension = 0; dimension < 3; ++dimension) {
             if (++nextId_[dimension] < launch_.endGroup[dimension])
                 return;
@@ -65,7 +66,7 @@ private:
     void admitGroups() {
         const std::size_t wanted = std::max<std::size_t>(2 * groups_.size(), 1);
         while (moreGroups_ && groups_.size() < wanted) {
-            std::unique_ptr<Seat> seat = Seat::take(*tile_, launch_);
+            std::unique_ptr<Seat> seat = seating_.take();
             if (!seat)
                 return;
             groups_.push_back(std::make_unique<Group>(shared_, std::move(seat)));
@@ -111,7 +112,7 @@ private:
     DataPort port_;
     Trace trace_;
     Shared shared_;
-    std::shared_ptr<Seat::Tile> tile_;
+    Seating seating_;
     Launch::Triple nextId_;
     bool moreGroups_ = true, anyEnded_ = false;
     std::vector<std::unique_ptr<Group>> groups_;

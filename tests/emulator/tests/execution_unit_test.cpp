@@ -48,6 +48,11 @@ protected:
                                            "(W) mov (2) r9.10<1>:ub r0.11<0;1,0>:ub\n"
                                            "(W) send.gtwy (1) null r9 null:0 0x0 0x02000004\n"
                                            "(W) sync.bar 0x0\n";
+    static constexpr const char *meetOtherGroups = "(W) send.ugm (1) null r2 null:0 0x0 0x02000588\n"
+                                                   "poll:\n"
+                                                   "(W) send.ugm (1) r3 r2 null:0 0x0 0x0210058A\n"
+                                                   "(W) cmp (1) (lt)f0.0 null<1>:ud r3.0<0;1,0>:ud 256:uw\n"
+                                                   "(W&f0.0) jmpi poll\n";
     /// The first four words of r10.
     static constexpr const char *storeResults = "(W) send.ugm (1) null r2 r10:1 0x0 0x0200B584\n";
 
@@ -183,12 +188,7 @@ TEST_F(ExecutionUnits, RegistersAndLocalMemoryStartAsJunk) {
 
 TEST_F(ExecutionUnits, AsManyGroupsAsTheTileHoldsCanWaitForEachOther) {
     walker[groups] = 256;
-    EXPECT_EQ(run("(W) send.ugm (1) null r2 null:0 0x0 0x02000588\n"
-                  "poll:\n"
-                  "(W) send.ugm (1) r3 r2 null:0 0x0 0x0210058A\n"
-                  "(W) cmp (1) (lt)f0.0 null<1>:ud r3.0<0;1,0>:ud 256:uw\n"
-                  "(W&f0.0) jmpi poll\n"),
-              "");
+    EXPECT_EQ(run(meetOtherGroups), "");
     EXPECT_EQ(written()[0], 256);
 }
 
@@ -208,6 +208,18 @@ TEST_F(ExecutionUnits, WalkersThatRunTogetherHaveThreadsOfTheirOwn) {
         while (!running->advance()) {
         }
     EXPECT_EQ(written()[0], 0x377 + 0x376);
+}
+
+TEST_F(ExecutionUnits, TwoWalkersThatEachNeedTheWholeTileTakeTurns) {
+    walker[groups] = 256;
+    assemble(meetOtherGroups);
+    std::vector<std::unique_ptr<Walker>> running;
+    running.push_back(Walker::start(walker, pipeline, memory));
+    walker[32] = results + 4;
+    running.push_back(Walker::start(walker, pipeline, memory));
+    for (int round = 0; round < 20'000 && !running.empty(); ++round)
+        std::erase_if(running, [](const auto &each) { return each->advance(); });
+    EXPECT_THAT(written(), ElementsAre(256, 256, 0, 0));
 }
 
 TEST_F(ExecutionUnits, APartitionRunsItsShareOfTheGroups) {
