@@ -45,6 +45,9 @@ std::uint32_t compare(iga::FlagModifier condition, unsigned lanes, const Lanes<T
         return truths;
     };
     switch (condition) {
+    case iga::FlagModifier::NONE:
+        // The compiler has a csel without a condition, only to keep a pipe busy.
+        return 0;
     case iga::FlagModifier::EQ:
         return where([](T a, T b) { return a == b; });
     case iga::FlagModifier::NE:
