@@ -37,6 +37,22 @@ add_library(nadir_devices STATIC
     devices/host/queue.cpp
     devices/host/thread_pool.cpp
     devices/intel/description.cpp
+    devices/intel/gpu/address_map.cpp
+    devices/intel/gpu/blitter.cpp
+    devices/intel/gpu/buffer.cpp
+    devices/intel/gpu/channel.cpp
+    devices/intel/gpu/copy_kernels.cpp
+    devices/intel/gpu/device.cpp
+    devices/intel/gpu/feeder.cpp
+    devices/intel/gpu/gpu.cpp
+    devices/intel/gpu/host_commands.cpp
+    devices/intel/gpu/memory_manager.cpp
+    devices/intel/gpu/pipeline.cpp
+    devices/intel/gpu/placed_buffer.cpp
+    devices/intel/gpu/pool.cpp
+    devices/intel/gpu/range_allocator.cpp
+    devices/intel/gpu/staging.cpp
+    devices/intel/hardware.cpp
     devices/intel/linux/activity.cpp
     devices/intel/linux/backend.cpp
     devices/intel/linux/card.cpp
@@ -45,8 +61,10 @@ add_library(nadir_devices STATIC
     devices/intel/linux/fans.cpp
     devices/intel/linux/firmware.cpp
     devices/intel/linux/frequency.cpp
+    devices/intel/linux/gem_connection.cpp
     devices/intel/linux/hwmon.cpp
     devices/intel/linux/i915.cpp
+    devices/intel/linux/i915_connection.cpp
     devices/intel/linux/memory.cpp
     devices/intel/linux/monitor.cpp
     devices/intel/linux/pci.cpp
@@ -60,10 +78,24 @@ add_library(nadir_devices STATIC
     devices/intel/linux/telemetry.cpp
     devices/intel/linux/temperature.cpp
     devices/intel/linux/xe.cpp
+    devices/intel/linux/xe_connection.cpp
     devices/intel/products.cpp
     devices/intel/telemetry_layouts.cpp
     devices/registry.cpp)
 target_link_libraries(nadir_devices PUBLIC nadir_backend nadir_compiler_client nadir_intel_kernels PRIVATE drm_headers)
+
+# The kernels that copy and fill on Intel GPUs are part of the driver.
+set(copy_kernels "${CMAKE_CURRENT_BINARY_DIR}/copy_kernels")
+add_custom_command(
+    OUTPUT "${copy_kernels}.spv"
+    COMMAND "${NADIR_CLANG}" -cl-std=CL1.2 -target spir64 -O2 -Werror -emit-llvm
+            -c "${CMAKE_CURRENT_SOURCE_DIR}/devices/intel/gpu/copy_kernels.cl" -o "${copy_kernels}.bc"
+    COMMAND "${NADIR_TRANSLATOR}" "${copy_kernels}.bc" -o "${copy_kernels}.spv"
+    DEPENDS devices/intel/gpu/copy_kernels.cl
+    VERBATIM)
+nadir_add_zebin("${copy_kernels}.ar" "${copy_kernels}.spv" acm-g10,acm-g11,acm-g12,pvc,pvc-vg,bmg-g21,bmg-g31,lnl-m)
+set_source_files_properties(devices/intel/gpu/copy_kernels.cpp PROPERTIES
+    OBJECT_DEPENDS "${copy_kernels}.ar" COMPILE_DEFINITIONS "NADIR_COPY_KERNELS=\"${copy_kernels}.ar\"")
 
 # The generator looks through these for the entry points that they define.
 set(implementations

@@ -64,6 +64,9 @@ public:
     /// As NADIR_BACKENDS has it.
     virtual std::string_view name() const = 0;
 
+    /// Otherwise its devices are only monitored.
+    virtual bool runsKernels() const { return true; }
+
     /// The back end owns them, and the list never changes.
     virtual std::vector<Adapter *> adapters() = 0;
 

@@ -79,6 +79,8 @@ struct Command {
     std::vector<EventRef> waits;
     /// May be null.
     EventRef signal;
+    /// Even later commands of its own queue are held back until its signal has happened.
+    bool drains = false;
 
     /// Whether one of its operands or arguments points into `memory`.
     bool names(std::span<const std::byte> memory) const;

@@ -56,6 +56,7 @@ void EventState::finish(Status status) noexcept {
     Due due;
     {
         const std::lock_guard lock(mutex_);
+        promisedBy_.store(nullptr, std::memory_order_relaxed);
         if (!counter_.word || status == Status::Lost)
             record_.status = status;
         else if (std::atomic_ref(*counter_.word).fetch_add(counter_.increment) + counter_.increment <

@@ -12,6 +12,7 @@
 
 namespace nadir::backend {
 
+class Stream;
 class Watcher;
 
 /// The part of an event that lives in its pool's memory, where a device can reach it. It starts as zeros.
@@ -53,6 +54,16 @@ public:
     void markLost() noexcept;
     void reset() noexcept;
 
+    /// Says that a command which signals it is on its way through the queue of `stream`. The signal ends
+    /// that.
+    void promise(const Stream *stream) noexcept {
+        if (!watcher_)
+            promisedBy_.store(stream, std::memory_order_relaxed);
+    }
+    bool isPromisedBy(const Stream *stream) const {
+        return promisedBy_.load(std::memory_order_relaxed) == stream;
+    }
+
     /// Returns false if the deadline comes first.
     bool wait(os::Deadline deadline);
     bool isSignalled() const { return status() == EventRecord::Status::Signalled; }
@@ -92,6 +103,7 @@ private:
     Counter counter_;
     std::shared_ptr<Watcher> watcher_;
     bool timed_;
+    std::atomic<const Stream *> promisedBy_{nullptr};
     Notifier ownNotifier_;
     Notifier &changed_ = ownNotifier_;
     std::mutex mutex_;

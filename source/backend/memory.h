@@ -2,6 +2,7 @@
 // and keeps the books of what is where.
 #pragma once
 
+#include "base/numbers.h"
 #include "os_interface/shared_memory.h"
 
 #include <level_zero/ze_api.h>
@@ -26,8 +27,10 @@ public:
 
     struct Backing {
         std::shared_ptr<Physical> physical;
-        /// Of data(), in whole pages.
+        /// Of data().
         size_t offset = 0;
+        /// Other allocations lie in it too.
+        bool pooled = false;
     };
     /// What is behind it, the same every time. If the contents have to move for that, and the back end cannot
     /// hold writers up, it calls `finishWork`, which returns when the devices are idle.
@@ -45,9 +48,21 @@ public:
 
     /// Zeroed, and of at least `size` bytes.
     virtual std::shared_ptr<Physical> createPhysical(Adapter *device, size_t size) = 0;
-    virtual std::shared_ptr<Physical> import(std::shared_ptr<os::SharedMemory> shared) = 0;
-    /// Gives it a new address.
+    virtual std::shared_ptr<Physical> import(Adapter *device, std::shared_ptr<os::SharedMemory> shared) = 0;
+    /// Gives it an address: a new one, where the kernel driver allows memory to have several.
     virtual std::shared_ptr<Block> place(Block::Backing backing, size_t size, size_t alignment) = 0;
+
+    /// Zeroed host memory for sharing, on which threads can sleep. They cannot on a GPU's own mappings.
+    std::shared_ptr<Block> allocateWaitable(size_t size) {
+        return place({import(nullptr, os::SharedMemory::create(roundUp(size, os::pageSize())))}, size, 0);
+    }
+
+    /// Whether the CPU may touch it.
+    virtual bool isHostVisible(const void * /*address*/) const { return true; }
+    /// Whether `device` can reach the memory of `peer`, which is on another card.
+    virtual bool reachesPeer(Adapter & /*device*/, Adapter & /*peer*/) { return false; }
+    /// Lets kernels reach the range even where no argument points into it.
+    virtual void makeResident(Adapter & /*device*/, const void * /*start*/, size_t /*size*/) {}
 
     /// The addresses, sizes and offsets below are multiples of this.
     virtual size_t pageSize() const = 0;
@@ -56,10 +71,9 @@ public:
     /// Unmaps too.
     virtual void release(std::byte *start, size_t size) noexcept = 0;
     /// The range may span neighbouring reservations. The caller keeps `physical` alive while it is mapped.
-    virtual void map(std::byte *start, size_t size, Physical &physical, size_t offset,
-                     ze_memory_access_attribute_t access) = 0;
+    virtual void map(std::byte *start, size_t size, Physical &physical, size_t offset, os::Access access) = 0;
     virtual void unmap(std::byte *start, size_t size) = 0;
-    virtual void protect(std::byte *start, size_t size, ze_memory_access_attribute_t access) = 0;
+    virtual void protect(std::byte *start, size_t size, os::Access access) = 0;
 };
 
 } // namespace nadir::backend

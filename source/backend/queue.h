@@ -12,9 +12,16 @@ class Queue {
 public:
     virtual ~Queue() = default;
 
+    /// Called before the first prepare(), until it succeeds. The queue calls `reportLoss` if the device
+    /// fails, on any thread but one that is in submit().
+    virtual void start(std::function<void()> reportLoss) = 0;
+
     /// Acquires whatever these commands will need, on the application's thread, while an error can still be
     /// returned. Throwing refuses the commands and leaves the queue usable.
     virtual void prepare(std::span<const Command> commands) = 0;
+
+    /// Some prepared commands are held back, perhaps for long.
+    virtual void noteHeldBack() noexcept {}
 
     /// Starts prepared commands whose waits are over; it ignores `Command::waits`. A command's effects are
     /// visible to the host before its event is signalled, and that happens before it counts as finished.

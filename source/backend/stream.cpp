@@ -9,7 +9,7 @@ namespace {
 CommandRun drainPoint() {
     const auto reached = std::make_shared<EventState>(false);
     const auto commands = std::make_shared<const std::vector<Command>>(
-        std::vector<Command>{{Marker{}, {}, reached}, {Marker{}, {reached}, nullptr}});
+        std::vector<Command>{{Marker{}, {}, reached, true}, {Marker{}, {reached}, nullptr}});
     return {{commands, commands->data()}, commands->size()};
 }
 
@@ -19,6 +19,15 @@ Stream::Ticket Stream::enqueue(std::span<const CommandRun> runs) {
     std::unique_lock lock(mutex_);
     if (lost_)
         fail(ZE_RESULT_ERROR_DEVICE_LOST, "the queue has failed, and takes no more work");
+    if (!started_) {
+        queue_->start([weak = weak_from_this()] {
+            if (const auto stream = weak.lock()) {
+                std::unique_lock losing(stream->mutex_);
+                stream->lose(losing);
+            }
+        });
+        started_ = true;
+    }
     const size_t heldBefore = held_.size();
     try {
         holdBack(runs);
@@ -32,6 +41,8 @@ Stream::Ticket Stream::enqueue(std::span<const CommandRun> runs) {
         lose(lock);
         throw;
     }
+    if (!held_.empty())
+        queue_->noteHeldBack();
     return enqueued_;
 }
 
@@ -66,8 +77,9 @@ void Stream::submitReady() {
     while (!held_.empty() && !listening_) {
         CommandRun &run = held_.front();
         size_t ready = 0;
-        while (ready < run.count && waitsAreOver(run.commands()[ready]))
-            ++ready;
+        for (; ready < run.count && waitsAreOver(run.commands()[ready]); ++ready)
+            if (const Command &command = run.commands()[ready]; command.signal && !command.drains)
+                command.signal->promise(this);
         if (ready != 0)
             queue_->submit({run.first, ready});
         submitted_ += ready;
@@ -81,10 +93,12 @@ void Stream::submitReady() {
 bool Stream::waitsAreOver(const Command &command) {
     for (; waitsPassed_ < command.waits.size(); ++waitsPassed_) {
         EventState &event = *command.waits[waitsPassed_];
-        listening_ = !event.isSignalled() && event.listen([weak = weak_from_this()](bool signalled) {
-            if (const auto stream = weak.lock())
-                stream->resume(signalled);
-        });
+        // The queue keeps its own commands in order, with no trip to the host between them.
+        listening_ = !event.isPromisedBy(this) && !event.isSignalled() &&
+                     event.listen([weak = weak_from_this()](bool signalled) {
+                         if (const auto stream = weak.lock())
+                             stream->resume(signalled);
+                     });
         if (listening_)
             return false;
     }

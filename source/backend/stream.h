@@ -50,6 +50,7 @@ private:
     Ticket submitted_ = 0;
     /// How many waits of the first held command are over.
     size_t waitsPassed_ = 0;
+    bool started_ = false;
     bool listening_ = false;
     bool lost_ = false;
     /// A reset has been enqueued since the last command that waits.

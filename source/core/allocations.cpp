@@ -27,13 +27,31 @@ Allocation Allocations::requireStart(const void *base) const {
     return *allocation;
 }
 
+Allocations::Entries::const_iterator Allocations::findStart(const void *base, bool opened) const {
+    const auto [first, end] = entries_.equal_range(numberOf(base));
+    if (first == end)
+        failNotAStart(base);
+    const auto found =
+        std::find_if(first, end, [&](const auto &entry) { return entry.second.allocation.opened == opened; });
+    return found != end ? found : first;
+}
+
 void Allocations::free(const void *base, Backlog users) {
+    end(base, false, std::move(users));
+}
+
+void Allocations::close(const void *base, Backlog users) {
+    end(base, true, std::move(users));
+}
+
+void Allocations::end(const void *base, bool opened, Backlog users) {
     std::list<Freed> freed(1);
     {
         const std::lock_guard lock(mutex_);
-        const auto entry = entries_.extract(numberOf(base));
-        if (!entry)
-            failNotAStart(base);
+        const auto found = findStart(base, opened);
+        if (opened && !found->second.allocation.opened)
+            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "{} did not come from zeMemOpenIpcHandle", base);
+        const auto entry = entries_.extract(found);
         atomics_.erase(base);
         freed.front() = {std::move(entry.mapped().block), std::move(users)};
     }
@@ -81,10 +99,7 @@ backend::Block::Backing Allocations::share(const Allocation &allocation,
     if (const auto mapping = reservations_.find(allocation.base))
         return mapping->backing;
     std::shared_lock lock(mutex_);
-    const auto found = entries_.find(numberOf(allocation.base));
-    if (found == entries_.end())
-        failNotAStart(allocation.base);
-    const std::shared_ptr<backend::Block> block = found->second.block;
+    const std::shared_ptr<backend::Block> block = findStart(allocation.base, allocation.opened)->second.block;
     lock.unlock();
     return block->share(finishWork);
 }

@@ -22,6 +22,8 @@ public:
     Allocation requireStart(const void *base) const;
     /// Ends the allocation that starts at `base`. Its memory stays until `users` is done.
     void free(const void *base, Backlog users);
+    /// The same for one that came from an IPC handle. Throws if it did not.
+    void close(const void *base, Backlog users);
     /// Gives back the freed memory whose users are done. Returns whether there is none left.
     bool collect();
 
@@ -53,11 +55,18 @@ private:
         Backlog users;
     };
 
+    void end(const void *base, bool opened, Backlog users);
     std::optional<Allocation> findAllocated(const void *address) const;
 
+    /// Descending, so that lower_bound() finds the last one to start at or before an address. Memory that
+    /// was opened or imported may start where another entry does.
+    using Entries = std::multimap<uintptr_t, Entry, std::greater<>>;
+
+    /// Of the entries that start there, one that is `opened` or is not, if there is a choice.
+    Entries::const_iterator findStart(const void *base, bool opened) const;
+
     mutable std::shared_mutex mutex_;
-    /// Descending, so that lower_bound() finds the last one to start at or before an address.
-    std::map<uintptr_t, Entry, std::greater<>> entries_;
+    Entries entries_;
     std::map<const void *, ze_memory_atomic_attr_exp_flags_t> atomics_;
     std::mutex freedMutex_;
     /// The oldest first.

@@ -18,6 +18,9 @@ backend::EventRef watch(Context &context, uint64_t *word, const char *name, uint
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "{} is {}; it must be the address of 64 aligned bits", name,
              static_cast<void *>(word));
     context.allocations().checkRange(word, sizeof *word, name);
+    if (!context.driver().backend().memory().isHostVisible(word))
+        fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+             "{} is in device memory; Nadir keeps counters in host or shared memory", name);
     const std::shared_ptr<uint64_t> unowned(word, [](const uint64_t *) {});
     return std::make_shared<backend::EventState>(backend::EventState::Counter{unowned, goal, increment},
                                                  timed, context.driver().counterBoard().poller());

@@ -2,6 +2,7 @@
 
 #include "base/structures.h"
 #include "core/device.h"
+#include "core/driver.h"
 #include "entry_points.h"
 
 namespace nadir::core {
@@ -81,13 +82,17 @@ void zeDeviceGetExternalMemoryProperties(Device &device, ze_device_external_memo
 }
 
 void zeDeviceCanAccessPeer(Device &device, Device &peer, ze_bool_t &value) {
-    value = &device.card() == &peer.card();
+    backend::Backend &backend = device.driver().backend();
+    value =
+        &device.card() == &peer.card() || (&backend == &peer.driver().backend() &&
+                                           backend.memory().reachesPeer(device.adapter(), peer.adapter()));
 }
 
 void zeDeviceGetP2PProperties(Device &device, Device &peer, ze_device_p2p_properties_t &properties) {
-    const bool sameMemory = &device.card() == &peer.card();
-    properties.flags =
-        sameMemory ? ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS | ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS : 0;
+    ze_bool_t reaches = 0;
+    core::zeDeviceCanAccessPeer(device, peer, reaches);
+    properties.flags = (reaches != 0 ? ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS : 0) |
+                       (&device.card() == &peer.card() ? ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS : 0);
 }
 
 } // namespace nadir::core

@@ -86,7 +86,7 @@ void zeDriverGetProperties(Driver &driver, ze_driver_properties_t &properties) {
 
 void zeDriverGetIpcProperties(Driver &driver, ze_driver_ipc_properties_t &properties) {
     // A handle is exported memory.
-    const bool exports = std::ranges::all_of(driver.backend().adapters(), [](backend::Adapter *adapter) {
+    const bool exports = std::ranges::any_of(driver.backend().adapters(), [](backend::Adapter *adapter) {
         return adapter->description().externalMemory.memoryAllocationExportTypes != 0;
     });
     properties.flags = exports ? ZE_IPC_PROPERTY_FLAG_MEMORY | ZE_IPC_PROPERTY_FLAG_EVENT_POOL : 0;

@@ -50,7 +50,7 @@ std::shared_ptr<backend::Physical> findExternalMemory(Context &context, Device *
         if (size > shared->size())
             fail(ZE_RESULT_ERROR_INVALID_SIZE, "size is {}, but descriptor {} has {} bytes", size, import->fd,
                  shared->size());
-        return manager.import(std::move(shared));
+        return manager.import(adapterOf(device), std::move(shared));
     }
     if (const auto *wish = findInChain<const ze_external_memory_export_desc_t>(
             chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC)) {
@@ -115,18 +115,17 @@ void zeMemOpenIpcHandle(Context &context, Device &device, ze_ipc_mem_handle_t by
     context.requireMember(device);
     const IpcHandle handle = IpcHandle::read(bytes.data, IpcHandle::Kind::Memory);
     const bool onHost = handle.flags == ZE_MEMORY_TYPE_HOST;
-    address =
-        context.allocations().add(handle.open(context.driver().backend(), handle.position, handle.amount),
-                                  {.size = handle.amount,
-                                   .type = onHost ? ZE_MEMORY_TYPE_HOST : ZE_MEMORY_TYPE_DEVICE,
-                                   .device = onHost ? nullptr : &device,
-                                   .opened = true});
+    address = context.allocations().add(handle.open(context.driver().backend(),
+                                                    onHost ? nullptr : &device.adapter(), handle.position,
+                                                    handle.amount),
+                                        {.size = handle.amount,
+                                         .type = onHost ? ZE_MEMORY_TYPE_HOST : ZE_MEMORY_TYPE_DEVICE,
+                                         .device = onHost ? nullptr : &device,
+                                         .opened = true});
 }
 
 void zeMemCloseIpcHandle(Context &context, const void *address) {
-    if (!context.allocations().requireStart(address).opened)
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "{} did not come from zeMemOpenIpcHandle", address);
-    context.allocations().free(address, context.backlog());
+    context.allocations().close(address, context.backlog());
 }
 
 } // namespace nadir::core

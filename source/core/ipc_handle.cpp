@@ -34,16 +34,15 @@ void IpcHandle::write(Bytes bytes) const {
     std::memcpy(bytes.data(), this, sizeof *this);
 }
 
-std::shared_ptr<backend::Block> IpcHandle::open(backend::Backend &backend, uint64_t offset,
-                                                uint64_t length) const {
+std::shared_ptr<backend::Block> IpcHandle::open(backend::Backend &backend, backend::Adapter *device,
+                                                uint64_t offset, uint64_t length) const {
     backend::MemoryManager &manager = backend.memory();
     auto shared = os::SharedMemory::open(reference, descriptor);
-    if (length == 0 || length > shared->size() || offset > shared->size() - length ||
-        offset % manager.pageSize() != 0)
+    if (length == 0 || length > shared->size() || offset > shared->size() - length)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
              "the IPC handle is damaged: it asks for {} bytes from {} on, of memory that has {}", length,
              offset, shared->size());
-    return manager.place({manager.import(std::move(shared)), offset}, length, 0);
+    return manager.place({manager.import(device, std::move(shared)), offset}, length, 0);
 }
 
 } // namespace nadir::core

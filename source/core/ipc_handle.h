@@ -17,7 +17,8 @@ struct IpcHandle {
 
     void write(Bytes bytes) const;
     /// Maps `length` bytes, from `offset` on, at a new address.
-    std::shared_ptr<backend::Block> open(backend::Backend &backend, uint64_t offset, uint64_t length) const;
+    std::shared_ptr<backend::Block> open(backend::Backend &backend, backend::Adapter *device, uint64_t offset,
+                                         uint64_t length) const;
 
     int32_t descriptor = -1;
     std::array<char, 6> magic{'N', 'a', 'd', 'i', 'r', '\0'};

@@ -48,7 +48,8 @@ void *allocate(Context &context, Device *device, ze_memory_type_t type, size_t s
     std::shared_ptr<backend::Physical> external;
     for (const void *chain : chains)
         if (!external && chain != nullptr)
-            external = findExternalMemory(context, device, chain, size);
+            external =
+                findExternalMemory(context, type == ZE_MEMORY_TYPE_DEVICE ? device : nullptr, chain, size);
     auto block = external ? manager.place({external}, size, alignment) : context.withRoom([&] {
         return manager.allocate(adapterOf(device), type, size, alignment);
     });
@@ -95,8 +96,15 @@ void zeMemFreeExt(Context &context, const ze_memory_free_ext_desc_t &desc, void 
 void zeMemGetAllocProperties(Context &context, const void *address,
                              ze_memory_allocation_properties_t &properties, ze_device_handle_t *device) {
     const Allocation allocation = context.allocations().find(address).value_or(Allocation{});
-    exportIfAsked(context, allocation.device, properties.pNext,
-                  [&] { return context.share(context.allocations().require(address, "ptr")).physical; });
+    exportIfAsked(context, allocation.device, properties.pNext, [&] {
+        const auto backing = context.share(context.allocations().require(address, "ptr"));
+        if (backing.pooled)
+            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                 "{} shares its memory with other allocations; allocate it with a "
+                 "ze_external_memory_export_desc_t",
+                 address);
+        return backing.physical;
+    });
     properties.type = allocation.type;
     properties.id = allocation.id;
     properties.pageSize = allocation.base != nullptr ? context.driver().backend().memory().pageSize() : 0;
@@ -140,12 +148,12 @@ void zeMemGetAtomicAccessAttributeExp(Context &context, Device &device, const vo
     atomics = context.allocations().atomics(address);
 }
 
-// A back end makes memory resident when it is used, so these two have only their arguments to check.
-
 void zeContextMakeMemoryResident(Context &context, Device &device, void *address, size_t size) {
     context.checkReach(device, address, size);
+    context.driver().backend().memory().makeResident(device.adapter(), address, size);
 }
 
+// What is resident stays so until it is freed. The kernel evicts when memory runs short.
 void zeContextEvictMemory(Context &context, Device &device, void *address, size_t size) {
     context.checkReach(device, address, size);
 }

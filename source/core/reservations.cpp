@@ -18,6 +18,12 @@ void requireWholePages(const void *start, size_t size, size_t page) {
         fail(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "size is {}, not a multiple of the page size, {}", size, page);
 }
 
+os::Access accessFor(ze_memory_access_attribute_t access) {
+    if (access == ZE_MEMORY_ACCESS_ATTRIBUTE_NONE)
+        return os::Access::None;
+    return access == ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY ? os::Access::ReadOnly : os::Access::ReadWrite;
+}
+
 } // namespace
 
 Reservations::~Reservations() {
@@ -98,7 +104,8 @@ void Reservations::map(Mapping mapping, ze_memory_access_attribute_t access) {
     for (const auto &[address, piece] : range)
         if (piece.mapping)
             fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "{:#x} is mapped already; unmap it first", address);
-    backend_.memory().map(allocation.base, allocation.size, *backing.physical, backing.offset, access);
+    backend_.memory().map(allocation.base, allocation.size, *backing.physical, backing.offset,
+                          accessFor(access));
     for (auto &[address, piece] : range)
         piece = {piece.size, access, shared};
 }
@@ -116,7 +123,7 @@ void Reservations::setAccess(const void *start, size_t size, ze_memory_access_at
     const std::lock_guard lock(mutex_);
     for (auto &[address, piece] : cutOut(start, size)) {
         if (piece.mapping)
-            backend_.memory().protect(addressOf(address), piece.size, access);
+            backend_.memory().protect(addressOf(address), piece.size, accessFor(access));
         piece.access = access;
     }
 }

@@ -13,21 +13,23 @@ std::vector<std::unique_ptr<Backend>> openBackends(const Settings &settings) {
     constexpr std::array<std::string_view, 3> names{"host", "intel", "nvidia"};
     for (const std::string &name : settings.backends)
         chooseSetting("NADIR_BACKENDS", name, names);
-    // Programs take the first device, and only the host runs kernels.
-    const std::vector<std::string> byDefault{"host", "intel"};
 
     std::vector<std::unique_ptr<Backend>> backends;
     std::optional<Error> failure;
-    for (const std::string &name : settings.backends.empty() ? byDefault : settings.backends) {
+    const std::vector<std::string> gpus{"intel"};
+    for (const std::string &name : settings.backends.empty() ? gpus : settings.backends) {
         if (name == "host")
             backends.push_back(host::openBackend(settings));
         try {
-            if (auto gpus = name == "intel" ? intel::openBackend() : nullptr)
-                backends.push_back(std::move(gpus));
+            if (auto found = name == "intel" ? intel::openBackend(settings) : nullptr)
+                backends.push_back(std::move(found));
         } catch (const Error &error) {
             failure = error;
         }
     }
+    // Programs take the first device.
+    if (settings.backends.empty() && std::ranges::none_of(backends, &Backend::runsKernels))
+        backends.insert(backends.begin(), host::openBackend(settings));
     if (failure && backends.empty())
         throw Error(*failure);
     if (failure)

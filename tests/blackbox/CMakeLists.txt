@@ -44,7 +44,7 @@ target_include_directories(blackbox_tests SYSTEM PRIVATE "${CMAKE_CURRENT_BINARY
 # A discovered test's property cannot be a list.
 list(GET NADIR_TEST_ENVIRONMENT 0 find_driver)
 gtest_discover_tests(blackbox_tests NO_PRETTY_VALUES
-    PROPERTIES ENVIRONMENT_MODIFICATION "${find_driver}" ENVIRONMENT "NADIR_CACHE_DIR=${NADIR_TEST_CACHE}")
+    PROPERTIES LABELS device ENVIRONMENT_MODIFICATION "${find_driver}" ENVIRONMENT "NADIR_CACHE_DIR=${NADIR_TEST_CACHE}")
 
 # The tests above use the best instruction set that this machine has.
 foreach(isa baseline avx2)

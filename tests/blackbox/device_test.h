@@ -79,6 +79,15 @@ protected:
     /// A GPU may be an emulated one, so tests give it less work.
     bool isHost() const { return deviceProperties().deviceId == NADIR_HOST_DEVICE_ID; }
 
+    /// Whether memory can be mapped in parts, and at several addresses. i915 does not allow that.
+    bool mapsFreely() const {
+        ze_device_readonly_memory_ext_properties_t pages{
+            .stype = ZE_STRUCTURE_TYPE_DEVICE_READONLY_MEMORY_EXT_PROPERTIES};
+        ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, .pNext = &pages};
+        CHECK(zeDeviceGetProperties(device, &properties));
+        return pages.readonlyCapability == ZE_DEVICE_READONLY_MEMORY_CAPABILITY_ENFORCED;
+    }
+
     ze_device_compute_properties_t limits() const {
         ze_device_compute_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
         CHECK(zeDeviceGetComputeProperties(device, &properties));

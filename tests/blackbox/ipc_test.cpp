@@ -51,6 +51,7 @@ protected:
 };
 
 TEST_F(Ipc, KeepsTheContentsAndSharesLaterWrites) {
+    const int inherits = isHost() ? 1 : 0;
     for (const size_t count : {1, 3000, 5'000'000}) {
         const auto memory = allocate<int>(ZE_MEMORY_TYPE_HOST, count);
         const auto neighbour = allocate<int>(ZE_MEMORY_TYPE_HOST, 1);
@@ -58,7 +59,8 @@ TEST_F(Ipc, KeepsTheContentsAndSharesLaterWrites) {
         neighbour[0] = 1;
         const ze_ipc_mem_handle_t handle = handleOf(&memory[count / 2]);
         EXPECT_TRUE(succeeds(start([&](const zello::Session &session) {
-            neighbour[0] = 2;
+            // A forked child shares a GPU's mappings with its parent.
+            neighbour[0] += inherits;
             open(session, handle)[count - 1] *= 3;
         })));
         EXPECT_EQ(memory[count - 1], 15);
@@ -67,23 +69,25 @@ TEST_F(Ipc, KeepsTheContentsAndSharesLaterWrites) {
 }
 
 TEST_F(Ipc, GivesEachOpeningAnAddressThatOutlivesTheOriginal) {
-    auto memory = allocate<int>(ZE_MEMORY_TYPE_HOST, 10);
+    // Too large for a pool, which would use it again.
+    const size_t count = isHost() ? 10 : 1 << 20;
+    auto memory = allocate<int>(ZE_MEMORY_TYPE_HOST, count);
     const ze_ipc_mem_handle_t handle = handleOf(memory.get());
     const auto first = open(*this, handle);
     const auto second = open(*this, handleOf(first.get()));
     memory[9] = 4;
     CHECK(zeMemPutIpcHandle(context, handle));
     memory.reset();
-    const auto next = allocate<int>(ZE_MEMORY_TYPE_HOST, 10);
+    const auto next = allocate<int>(ZE_MEMORY_TYPE_HOST, count);
     next[9] = 0;
     ++first[9];
-    EXPECT_NE(first.get(), second.get());
+    EXPECT_EQ(first.get() != second.get(), mapsFreely());
     EXPECT_EQ(second[9], 5);
     EXPECT_EQ(next[9], 0);
 }
 
 TEST_F(Ipc, LosesNoWriteOfARunningKernel) {
-    constexpr uint32_t count = 1 << 20;
+    const uint32_t count = isHost() ? 1 << 20 : 1 << 10;
     constexpr int rounds = 100;
     const auto memory = allocate<int>(ZE_MEMORY_TYPE_HOST, count);
     std::fill_n(memory.get(), count, 0);

@@ -136,7 +136,7 @@ protected:
 TEST_F(Cache, SparesTheNextProcessTheCompiler) {
     IN_NEW_PROCESS(compiles, build());
     IN_NEW_PROCESS(Not(compiles), build());
-    IN_NEW_PROCESS(compiles, setenv("NADIR_BUILD_FLAGS", NADIR_BUILD_FLAG_ONE_LANE, 1); build());
+    IN_NEW_PROCESS(compiles, setenv("NADIR_BUILD_FLAGS", "-cl-opt-disable", 1); build());
 }
 
 TEST_F(Cache, MendsACutEntry) {

@@ -66,7 +66,7 @@ TEST_F(Sysman, ReportsFreeMemoryWithinTheTotal) {
 
 TEST_F(Sysman, SeesKernelsAsActivity) {
     auto *engine = enumerate(zesDeviceEnumEngineGroups, managed).at(0);
-    const auto values = share<int>(1 << 20);
+    const auto values = share<int>(isHost() ? 1 << 20 : 1 << 14);
     const auto kernel = zello::createKernel(module("basic"), "add", values.data(), 1);
     zes_engine_stats_t first{};
     CHECK(zesEngineGetActivity(engine, &first));

@@ -5,6 +5,7 @@ namespace {
 constexpr auto readWrite = ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE;
 constexpr auto readOnly = ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY;
 constexpr auto noAccess = ZE_MEMORY_ACCESS_ATTRIBUTE_NONE;
+constexpr const char *inParts = "the kernel driver maps physical memory once, and whole";
 
 /// Four reserved pages, and two physical memories of two. The context frees them.
 class VirtualMemory : public DeviceTest {
@@ -54,6 +55,11 @@ TEST_F(VirtualMemory, JoinsPhysicalMemoriesForKernelsAndCopies) {
     ze_memory_allocation_properties_t properties{.stype = ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
     CHECK(zeMemGetAllocProperties(context, base + 3 * page, &properties, nullptr));
     EXPECT_EQ(properties.type, ZE_MEMORY_TYPE_HOST);
+    if (!mapsFreely()) {
+        EXPECT_REFUSED(zeVirtualMemUnmap(context, base + page, 2 * page), UNSUPPORTED_FEATURE, "whole");
+        EXPECT_THAT(read(base, 4 * page), testing::Each(3));
+        return;
+    }
     CHECK(zeVirtualMemUnmap(context, base + page, 2 * page));
     void *start = nullptr;
     size_t size = 0;
@@ -65,6 +71,8 @@ TEST_F(VirtualMemory, JoinsPhysicalMemoriesForKernelsAndCopies) {
 }
 
 TEST_F(VirtualMemory, ShowsTheSamePagesAtEveryAddressEvenOnceTheirHandleIsGone) {
+    if (!mapsFreely())
+        GTEST_SKIP() << inParts;
     CHECK(zeVirtualMemMap(context, base, 2 * page, onDevice, 0, readWrite));
     CHECK(zeVirtualMemMap(context, base + 3 * page, page, onDevice, page, readOnly));
     CHECK(zePhysicalMemDestroy(context, onDevice));
@@ -73,6 +81,8 @@ TEST_F(VirtualMemory, ShowsTheSamePagesAtEveryAddressEvenOnceTheirHandleIsGone) 
 }
 
 TEST_F(VirtualMemory, IsSharedByItsAddressOrByItsPhysicalHandle) {
+    if (!mapsFreely())
+        GTEST_SKIP() << inParts;
     CHECK(zeVirtualMemMap(context, base, page, onDevice, page, readWrite));
     CHECK(fill(base, page, 9));
     for (const auto &[name, offset] : {std::pair<void *, size_t>(base, 0), {onDevice, page}}) {
@@ -86,6 +96,8 @@ TEST_F(VirtualMemory, IsSharedByItsAddressOrByItsPhysicalHandle) {
 }
 
 TEST_F(VirtualMemory, KeepsTheAccessOfEachPage) {
+    if (!mapsFreely())
+        GTEST_SKIP() << inParts;
     EXPECT_EQ(accessAt(0), std::pair(noAccess, 4UL));
     CHECK(zeVirtualMemMap(context, base, 2 * page, onDevice, 0, readWrite));
     CHECK(zeVirtualMemMap(context, base + 2 * page, page, onHost, 0, readOnly));
@@ -98,6 +110,8 @@ TEST_F(VirtualMemory, KeepsTheAccessOfEachPage) {
 }
 
 TEST_F(VirtualMemory, GrowsIntoANeighbouringReservation) {
+    if (!mapsFreely())
+        GTEST_SKIP() << inParts;
     CHECK(zeVirtualMemFree(context, base, 4 * page));
     for (uint8_t *wish : {base, base + page}) {
         void *start = nullptr;
@@ -124,7 +138,7 @@ TEST_F(VirtualMemory, RefusesMisuse) {
                    "physical memory has");
     EXPECT_REFUSED(zeVirtualMemMap(context, base + 3 * page, 2 * page, onDevice, 0, readWrite),
                    INVALID_ARGUMENT, "are reserved");
-    CHECK(zeVirtualMemMap(context, base + page, page, onDevice, 0, readWrite));
+    CHECK(zeVirtualMemMap(context, base + page, 2 * page, onDevice, 0, readWrite));
     EXPECT_REFUSED(zeVirtualMemMap(context, base, 2 * page, onHost, 0, readWrite), INVALID_ARGUMENT,
                    "mapped already");
     EXPECT_REFUSED(zeVirtualMemFree(context, base, page), INVALID_ARGUMENT, "only a part");

@@ -55,15 +55,34 @@ EMULATED_TEST(Discovery, DescribesEachCardAsItIsSold, EVERY_MACHINE) {
     EXPECT_EQ(groups.at(1).flags, ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY);
 }
 
-EMULATED_TEST(Discovery, ListsTheHostFirstByDefault, "b580") {
+EMULATED_TEST(Discovery, LeavesTheHostOutWhereAGpuComputes, "b580") {
     unsetenv("NADIR_BACKENDS");
+    EXPECT_EQ(get(zeDeviceGetProperties, coreDevices().at(0)).deviceId, 0xE20B);
+    uint32_t count = 0;
+    CHECK(zeDriverGet(&count, nullptr));
+    EXPECT_EQ(count, 1);
+}
+
+EMULATED_TEST(Discovery, SaysWhyAnOlderGpuOnlyIsMonitored, "b580") {
+    card.setDeviceId(0x4905);
+    const zello::Session session;
+    EXPECT_EQ(get(zeDeviceGetModuleProperties, session.device).spirvVersionSupported, 0);
+    const ze_device_mem_alloc_desc_t desc{};
+    void *memory = nullptr;
+    EXPECT_REFUSED(zeMemAllocDevice(session.context, &desc, 1, 0, session.device, &memory),
+                   UNSUPPORTED_FEATURE, "this GPU is of Xe-LP");
+}
+
+EMULATED_TEST(Discovery, ListsTheHostFirstWhereNoGpuComputes, "b580") {
+    unsetenv("NADIR_BACKENDS");
+    card.setDeviceId(0x4905);
     EXPECT_EQ(get(zeDeviceGetProperties, coreDevices().at(0)).deviceId, NADIR_HOST_DEVICE_ID);
     CHECK(zesInit(0));
     std::array<zes_driver_handle_t, 3> drivers{};
     uint32_t count = drivers.size();
     CHECK(zesDriverGet(&count, drivers.data()));
     ASSERT_EQ(count, 2);
-    EXPECT_EQ(get(zesDeviceGetProperties, enumerate(zesDeviceGet, drivers[1]).at(0)).core.deviceId, 0xE20B);
+    EXPECT_EQ(get(zesDeviceGetProperties, enumerate(zesDeviceGet, drivers[1]).at(0)).core.deviceId, 0x4905);
 }
 
 EMULATED_TEST(Discovery, GivesTwinCardsAndTheirTilesUuidsOfTheirOwn, "max1550x2") {

@@ -6,6 +6,7 @@ add_executable(unit_tests
     host_sensor_test.cpp
     kernel_text_test.cpp
     partition_test.cpp
+    pool_test.cpp
     settings_test.cpp
     spirv_test.cpp
     stream_test.cpp)

@@ -11,6 +11,7 @@ namespace {
 
 /// Counts what it is given, and finishes nothing.
 struct ScriptedQueue final : Queue {
+    void start(std::function<void()> report) override { reportLoss = std::move(report); }
     void prepare(std::span<const Command>) override {
         if (preparesLeft-- == 0)
             fail(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, "no room");
@@ -27,6 +28,7 @@ struct ScriptedQueue final : Queue {
     bool broken = false;
     size_t submitted = 0;
     Timeline finished;
+    std::function<void()> reportLoss;
 };
 
 EventRef makeEvent() {
@@ -52,6 +54,29 @@ TEST(Stream, SubmitsReadyWorkAtOnceAndTheRestOnItsSignal) {
     EXPECT_EQ(lane.queue->submitted, 1);
     gate->signal();
     EXPECT_EQ(lane.queue->submitted, 3);
+}
+
+TEST(Stream, LeavesItsQueueToOrderWhatThatWillSignal) {
+    const Lane lane;
+    const Lane other;
+    const EventRef link = makeEvent();
+    lane.enqueue({}, link);
+    lane.enqueue({link});
+    other.enqueue({link});
+    EXPECT_EQ(lane.queue->submitted, 2);
+    EXPECT_EQ(other.queue->submitted, 0);
+    link->signal();
+    link->reset();
+    lane.enqueue({link});
+    EXPECT_EQ(lane.queue->submitted, 2);
+}
+
+TEST(Stream, LosesWhatIsHeldBackWhenItsQueueReportsAFailure) {
+    const Lane lane;
+    const EventRef end = makeEvent();
+    lane.enqueue({makeEvent()}, end);
+    lane.queue->reportLoss();
+    EXPECT_ERROR(end->wait(os::never), DEVICE_LOST, "failed");
 }
 
 TEST(Stream, TakesAllRunsOrNone) {

@@ -24,12 +24,6 @@ ze_result_t exhausted(const backend::Adapter *device) {
     return device != nullptr ? ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY : ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
 }
 
-os::Access accessFor(ze_memory_access_attribute_t access) {
-    if (access == ZE_MEMORY_ACCESS_ATTRIBUTE_NONE)
-        return os::Access::None;
-    return access == ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY ? os::Access::ReadOnly : os::Access::ReadWrite;
-}
-
 class SharedPages final : public backend::Physical {
 public:
     explicit SharedPages(std::shared_ptr<os::SharedMemory> shared, Charge charge = {})
@@ -130,11 +124,15 @@ std::shared_ptr<backend::Physical> Allocator::createPhysical(backend::Adapter *d
     return std::make_shared<SharedPages>(os::SharedMemory::create(inWholePages(size)), std::move(paid));
 }
 
-std::shared_ptr<backend::Physical> Allocator::import(std::shared_ptr<os::SharedMemory> shared) {
+std::shared_ptr<backend::Physical> Allocator::import(backend::Adapter *,
+                                                     std::shared_ptr<os::SharedMemory> shared) {
     return std::make_shared<SharedPages>(std::move(shared));
 }
 
 std::shared_ptr<Block> Allocator::place(Block::Backing backing, size_t size, size_t alignment) {
+    if (backing.offset % pageSize() != 0)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+             "the IPC handle is damaged, or is a GPU's: no page starts at {}", backing.offset);
     return std::make_shared<PlacedBlock>(std::move(backing), size, alignment);
 }
 
@@ -147,8 +145,8 @@ void Allocator::release(std::byte *start, size_t size) noexcept {
 }
 
 void Allocator::map(std::byte *start, size_t size, backend::Physical &physical, size_t offset,
-                    ze_memory_access_attribute_t access) {
-    physical.shared().mapAt(start, size, offset, accessFor(access));
+                    os::Access access) {
+    physical.shared().mapAt(start, size, offset, access);
 }
 
 void Allocator::unmap(std::byte *start, size_t size) {
@@ -156,8 +154,8 @@ void Allocator::unmap(std::byte *start, size_t size) {
         fail(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "the process has too many mappings to split one");
 }
 
-void Allocator::protect(std::byte *start, size_t size, ze_memory_access_attribute_t access) {
-    os::protectPages(start, size, accessFor(access));
+void Allocator::protect(std::byte *start, size_t size, os::Access access) {
+    os::protectPages(start, size, access);
 }
 
 } // namespace nadir::host

@@ -25,7 +25,8 @@ public:
     std::shared_ptr<backend::Block> allocate(backend::Adapter *device, ze_memory_type_t type, size_t size,
                                              size_t alignment) override;
     std::shared_ptr<backend::Physical> createPhysical(backend::Adapter *device, size_t size) override;
-    std::shared_ptr<backend::Physical> import(std::shared_ptr<os::SharedMemory> shared) override;
+    std::shared_ptr<backend::Physical> import(backend::Adapter *device,
+                                              std::shared_ptr<os::SharedMemory> shared) override;
     std::shared_ptr<backend::Block> place(backend::Block::Backing backing, size_t size,
                                           size_t alignment) override;
 
@@ -33,9 +34,9 @@ public:
     std::byte *reserve(const void *wish, size_t size) override;
     void release(std::byte *start, size_t size) noexcept override;
     void map(std::byte *start, size_t size, backend::Physical &physical, size_t offset,
-             ze_memory_access_attribute_t access) override;
+             os::Access access) override;
     void unmap(std::byte *start, size_t size) override;
-    void protect(std::byte *start, size_t size, ze_memory_access_attribute_t access) override;
+    void protect(std::byte *start, size_t size, os::Access access) override;
 
     /// Bytes that count as used while it lives.
     struct Refund {

@@ -66,13 +66,13 @@ public:
         shared_->post([&] { shared_->closed = true; });
     }
 
+    void start(std::function<void()>) override {
+        pool_.start();
+        os::startThread("nadir-queue", pool_.cpus(),
+                        [shared = shared_, &pool = pool_] { serve(*shared, pool); });
+    }
+
     void prepare(std::span<const Command> commands) override {
-        if (!started_) {
-            pool_.start();
-            os::startThread("nadir-queue", pool_.cpus(),
-                            [shared = shared_, &pool = pool_] { serve(*shared, pool); });
-            started_ = true;
-        }
         for (const Command &command : commands)
             if (const size_t bytes = scratchBytes(command); bytes > scratchBytes_)
                 growScratch(bytes);
@@ -103,7 +103,6 @@ private:
     ThreadPool &pool_;
     const std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
     size_t scratchBytes_ = 0;
-    bool started_ = false;
 };
 
 } // namespace

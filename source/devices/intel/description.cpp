@@ -1,6 +1,9 @@
 #include "devices/intel/description.h"
 
-#include "base/text.h"
+#include "base/error.h"
+#include "devices/intel/gpu/copy_kernels.h"
+#include "devices/intel/gpu/facts.h"
+#include "devices/intel/kernels/program.h"
 #include "os_interface/machine.h"
 
 #include <algorithm>
@@ -49,7 +52,7 @@ void addTile(backend::Description &description, const Tile &tile, const Product 
     description.euCount += tile.eus;
 }
 
-/// The tiles' memories as one: a whole device spreads an allocation over them.
+/// The tiles' memories as one: a whole device spreads its allocations over them.
 backend::Description::Memory describeMemory(std::span<const Tile> tiles, const Product &product) {
     backend::Description::Memory memory;
     uint64_t bytesPerSecond = 0;
@@ -74,25 +77,51 @@ backend::Description::Memory describeMemory(std::span<const Tile> tiles, const P
 }
 
 std::vector<ze_command_queue_group_properties_t> describeQueues(const Hardware &hardware, uint32_t tile) {
-    const auto count = [&](EngineClass kind) {
-        return static_cast<uint32_t>(std::ranges::count_if(hardware.engines, [&](const Engine &engine) {
-            return engine.kind == kind && engine.tile == tile;
-        }));
-    };
-    constexpr ze_command_queue_group_property_flags_t copy = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
-    const uint32_t compute =
-        count(EngineClass::Compute) != 0 ? count(EngineClass::Compute) : count(EngineClass::Render);
-    const uint32_t copiers = count(EngineClass::Copy);
-    // The first copy engine serves the host's link. The others, where there are any, are a group of their
-    // own.
-    std::vector<ze_command_queue_group_properties_t> groups{
-        {.flags = copy | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE,
-         .maxMemoryFillPatternSize = 128,
-         .numQueues = compute},
-        {.flags = copy, .maxMemoryFillPatternSize = 1, .numQueues = std::min(copiers, 1U)},
-        {.flags = copy, .maxMemoryFillPatternSize = 1, .numQueues = std::max(copiers, 1U) - 1}};
-    std::erase_if(groups, [](const auto &group) { return group.numQueues == 0; });
+    std::vector<ze_command_queue_group_properties_t> groups;
+    for (const Hardware::Engines &engines : hardware.queueGroups(tile)) {
+        const bool computes = engines.front()->kind != EngineClass::Copy;
+        groups.push_back({.flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY |
+                                   (computes ? uint32_t{ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE} : 0),
+                          .maxMemoryFillPatternSize = computes ? CopyKernels::mostPatternBytes : 1,
+                          .numQueues = static_cast<uint32_t>(engines.size())});
+    }
     return groups;
+}
+
+/// Empty if it can.
+std::string whyItCannotCompute(const Hardware &hardware) {
+    const Generation *generation = hardware.product.generation;
+    if (generation == nullptr)
+        return text("Nadir does not know the GPU with PCI id {:#06x}", hardware.deviceId);
+    if (!generation->architecture)
+        return text("Nadir runs work on Xe-HPG, Xe-HPC and Xe2, and this GPU is of {}", generation->name);
+    if (hardware.tiles.size() > Hardware::mostTiles)
+        return text("the GPU has more than {} tiles", Hardware::mostTiles);
+    for (uint32_t tile = 0; tile < hardware.tiles.size(); ++tile)
+        if (hardware.enginesOf(EngineClass::Compute, tile).empty())
+            return "the kernel driver offers no compute engine";
+    return {};
+}
+
+void describeWork(const Hardware &hardware, backend::Description &description) {
+    const MemoryFacts &facts = memoryFactsOf(hardware.architecture());
+    constexpr ze_memory_access_cap_flags_t plain = ZE_MEMORY_ACCESS_CAP_FLAG_RW;
+    constexpr ze_memory_access_cap_flags_t atomic = plain | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
+    const ze_memory_access_cap_flags_t host = facts.atomicsAcrossTheBus ? atomic : plain;
+    description.access = {.hostAllocCapabilities = host,
+                          .deviceAllocCapabilities = atomic,
+                          .sharedSingleDeviceAllocCapabilities = atomic,
+                          .sharedCrossDeviceAllocCapabilities = plain};
+    constexpr ze_external_memory_type_flags_t descriptors =
+        ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD | ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
+    description.externalMemory = {.memoryAllocationImportTypes = descriptors,
+                                  .memoryAllocationExportTypes = descriptors};
+    description.readOnlyPages = hardware.hasReadOnlyPages ? ZE_DEVICE_READONLY_MEMORY_CAPABILITY_ENFORCED
+                                                          : ZE_DEVICE_READONLY_MEMORY_CAPABILITY_NONE;
+    description.device.maxHardwareContexts = UINT32_MAX; // All of a process's share the engines' contexts.
+    describeKernels(hardware, description);
+    if (description.cooperativeGroups != 0)
+        description.queueGroups.front().flags |= ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS;
 }
 
 ze_device_compute_properties_t describeCompute(const Generation &generation) {
@@ -112,7 +141,13 @@ ze_device_compute_properties_t describeCompute(const Generation &generation) {
 
 } // namespace
 
-// The module and access properties stay 0, which says that the device takes no SPIR-V and no allocations.
+void requireCompute(const Hardware &hardware) {
+    if (const std::string reason = whyItCannotCompute(hardware); !reason.empty())
+        fail(hardware.product.generation != nullptr ? ZE_RESULT_ERROR_UNSUPPORTED_FEATURE
+                                                    : ZE_RESULT_ERROR_UNSUPPORTED_VERSION,
+             "the GPU is only monitored: {}", reason);
+}
+
 backend::Description describe(const Hardware &hardware, const ze_pci_ext_properties_t &pci,
                               std::optional<uint32_t> tile) {
     const bool hasWideTimestamps = hardware.product.ipVersion >= ipVersion(20, 0);
@@ -126,14 +161,15 @@ backend::Description describe(const Hardware &hardware, const ze_pci_ext_propert
                    .subdeviceId = tile.value_or(0),
                    .timerResolution = hardware.timestampHz,
                    .timestampValidBits = hasWideTimestamps ? 64U : 36U,
-                   .kernelTimestampValidBits = hasWideTimestamps ? 64U : 32U,
+                   .kernelTimestampValidBits = hardware.kernelTimestampBits(),
                    .uuid = makeUuid(hardware, pci.address, tile)},
         .queueGroups = describeQueues(hardware, tile.value_or(0)),
         .memories = {describeMemory(tiles, hardware.product)},
         .pci = pci,
         .ipVersion = hardware.product.ipVersion};
     copyText(description.device.name, productName(hardware.deviceId));
-    description.device.maxMemAllocSize = description.memories.front().basic.totalSize;
+    // An allocation lies on one tile.
+    description.device.maxMemAllocSize = description.memories.front().basic.totalSize / tiles.size();
     for (const Tile &each : tiles)
         addTile(description, each, hardware.product);
     if (const Generation *generation = hardware.product.generation) {
@@ -142,6 +178,9 @@ backend::Description describe(const Hardware &hardware, const ze_pci_ext_propert
         description.device.physicalEUSimdWidth = generation->simdWidth;
         description.compute = describeCompute(*generation);
     }
+    // Otherwise the module and access properties stay 0: it takes no SPIR-V and no allocations.
+    if (whyItCannotCompute(hardware).empty())
+        describeWork(hardware, description);
     return description;
 }
 

@@ -41,16 +41,30 @@ struct Tile {
 };
 
 struct Hardware {
+    /// Of a GPU that can compute.
+    static constexpr size_t mostTiles = 4;
+
     uint32_t deviceId = 0;
     uint32_t revision = 0;
     Product product;
     uint32_t timestampHz = 0;
+    /// Whether the kernel driver can keep the GPU from writing to a page.
+    bool hasReadOnlyPages = false;
     /// Never empty.
     std::vector<Tile> tiles{1};
     std::vector<Gt> gts{1};
     std::vector<Engine> engines;
 
     bool isDiscrete() const { return product.memory || tiles[0].memoryBytes != 0; }
+
+    /// Of a GPU that can compute.
+    Architecture architecture() const { return product.architecture().value_or(Architecture::Xe2); }
+    uint32_t kernelTimestampBits() const { return product.ipVersion >= ipVersion(20, 0) ? 64 : 32; }
+
+    using Engines = std::vector<const Engine *>;
+    Engines enginesOf(EngineClass kind, uint32_t tile) const;
+    /// The engines of each queue group. No group is empty.
+    std::vector<Engines> queueGroups(uint32_t tile) const;
 
     /// Says in a Sysman structure that it is about one tile, unless that is the whole device.
     template <class Properties>

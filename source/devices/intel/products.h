@@ -38,6 +38,11 @@ struct Product {
     uint32_t ipVersion = 0;
     /// Of its own memory; empty if it is integrated.
     std::optional<zes_mem_type_t> memory;
+
+    /// Empty where Nadir only monitors.
+    std::optional<Architecture> architecture() const {
+        return generation != nullptr ? generation->architecture : std::nullopt;
+    }
 };
 
 /// What connects a tile to its own memory. Zeros where that is not known.

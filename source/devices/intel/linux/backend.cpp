@@ -2,55 +2,85 @@
 
 #include "base/log.h"
 #include "devices/intel/description.h"
+#include "devices/intel/gpu/device.h"
+#include "devices/intel/gpu/memory_manager.h"
 #include "devices/intel/linux/monitor.h"
 #include "devices/intel/linux/pci.h"
 
 namespace nadir::intel {
 namespace {
 
-[[noreturn]] void failToCompute() {
-    fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
-         "Nadir monitors Intel GPUs, but runs no work on them; the host device does");
-}
+/// A card, and what it has once it is open for work.
+class Board {
+public:
+    Board(const os::RenderNode &found, const Settings &settings, AddressMap &addresses)
+        : card_(found, found.driver == "xe" ? xeDriver() : i915Driver()),
+          computes_(findProduct(found.deviceId).architecture().has_value()),
+          settings_(settings),
+          addresses_(addresses) {}
+
+    Card &card() { return card_; }
+    /// As far as its PCI id tells.
+    bool computes() const { return computes_; }
+    Gpu *gpuIfOpen() const { return open_; }
+
+    Gpu &gpu() {
+        return gpu_.get([&] {
+            const Hardware &hardware = card_.hardware();
+            requireCompute(hardware);
+            auto gpu = std::make_unique<Gpu>(hardware, settings_, addresses_,
+                                             card_.kernel().connect(card_.node(), hardware));
+            addresses_.addGpu(*gpu);
+            open_ = gpu.get();
+            return gpu;
+        });
+    }
+
+private:
+    Card card_;
+    const bool computes_;
+    const Settings &settings_;
+    AddressMap &addresses_;
+    Lazy<Gpu> gpu_;
+    std::atomic<Gpu *> open_{nullptr};
+};
 
 class IntelAdapter final : public backend::Adapter {
 public:
     using List = std::vector<std::unique_ptr<IntelAdapter>>;
 
-    IntelAdapter(std::shared_ptr<Card> card, std::optional<uint32_t> tile)
-        : card_(std::move(card)), tile_(tile) {}
+    IntelAdapter(std::shared_ptr<Board> board, std::optional<uint32_t> tile)
+        : board_(std::move(board)), card_(board_->card()), tile_(tile) {}
+
+    Board &board() const { return *board_; }
+    MemoryManager::Site site() const { return {board_->gpu(), tile_}; }
 
     const backend::Description &description() override {
         return description_.get([&] {
             return std::make_unique<backend::Description>(
-                describe(card_->hardware(), describePciLink(*card_), tile_));
+                describe(card_.hardware(), describePciLink(card_), tile_));
         });
     }
 
     std::vector<Adapter *> parts() override {
         return addressesOf(parts_.get([&] {
             auto parts = std::make_unique<List>();
-            const size_t tiles = card_->hardware().tiles.size();
+            const size_t tiles = card_.hardware().tiles.size();
             while (!tile_ && tiles > 1 && parts->size() < tiles)
-                parts->push_back(std::make_unique<IntelAdapter>(card_, parts->size()));
+                parts->push_back(std::make_unique<IntelAdapter>(board_, parts->size()));
             return parts;
         }));
     }
 
     void checkHealth() override {
-        if (card_->isWedged())
-            fail(ZE_RESULT_ERROR_DEVICE_LOST, "the GPU at {} is wedged, and needs a reset", card_->slot());
+        if (Gpu *gpu = board_->gpuIfOpen())
+            gpu->probe();
+        else if (card_.isWedged())
+            fail(ZE_RESULT_ERROR_DEVICE_LOST, "the GPU at {} is wedged, and needs a reset", card_.slot());
     }
 
-    std::unique_ptr<backend::Device> openDevice() override {
-        if (card_->hardware().product.generation == nullptr)
-            fail(ZE_RESULT_ERROR_UNSUPPORTED_VERSION,
-                 "Nadir does not know the GPU with PCI id {:#06x}, and only monitors it",
-                 card_->hardware().deviceId);
-        failToCompute();
-    }
-
-    std::unique_ptr<backend::Monitor> openMonitor() override { return makeMonitor(*card_); }
+    std::unique_ptr<backend::Device> openDevice() override { return makeDevice(board_->gpu(), tile_); }
+    std::unique_ptr<backend::Monitor> openMonitor() override { return makeMonitor(card_); }
 
     static std::vector<Adapter *> addressesOf(const List &adapters) {
         std::vector<Adapter *> addresses;
@@ -61,7 +91,8 @@ public:
     }
 
 private:
-    std::shared_ptr<Card> card_;
+    std::shared_ptr<Board> board_;
+    Card &card_;
     std::optional<uint32_t> tile_;
     Lazy<backend::Description> description_;
     Lazy<List> parts_;
@@ -69,23 +100,37 @@ private:
 
 struct IntelBackend final : backend::Backend {
     std::string_view name() const override { return "intel"; }
+    bool runsKernels() const override { return cards.front()->board().computes(); }
     std::vector<backend::Adapter *> adapters() override { return IntelAdapter::addressesOf(cards); }
-    backend::MemoryManager &memory() override { failToCompute(); }
+    backend::MemoryManager &memory() override { return manager; }
 
+    MemoryManager::Site siteOf(backend::Adapter *device) const {
+        if (device != nullptr)
+            return static_cast<IntelAdapter *>(device)->site();
+        // Any will do for host memory, so none is woken for it while another is in use.
+        const auto inUse = std::ranges::find_if(cards, [](const auto &card) {
+            const Gpu *gpu = card->board().gpuIfOpen();
+            return gpu != nullptr && !gpu->isLost();
+        });
+        return (inUse != cards.end() ? *inUse : cards.front())->site();
+    }
+
+    AddressMap addresses;
     IntelAdapter::List cards;
+    MemoryManager manager{addresses, [this](backend::Adapter *device) { return siteOf(device); }};
 };
 
 } // namespace
 
-std::unique_ptr<backend::Backend> openBackend() {
+std::unique_ptr<backend::Backend> openBackend(const Settings &settings) {
     auto backend = std::make_unique<IntelBackend>();
     std::vector<Error> failures;
     for (const os::RenderNode &found : os::findRenderNodes()) {
         if (found.driver != "i915" && found.driver != "xe")
             continue;
         try {
-            const auto card = std::make_shared<Card>(found, found.driver == "xe" ? xeDriver() : i915Driver());
-            backend->cards.push_back(std::make_unique<IntelAdapter>(card, std::nullopt));
+            const auto board = std::make_shared<Board>(found, settings, backend->addresses);
+            backend->cards.push_back(std::make_unique<IntelAdapter>(board, std::nullopt));
         } catch (const Error &error) {
             const bool refused = error.code() == ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS;
             failures.emplace_back(error.code(),
@@ -98,6 +143,8 @@ std::unique_ptr<backend::Backend> openBackend() {
         throw failures.front();
     for (const Error &failure : failures)
         log(LogLevel::Warning, failure.what());
+    // Programs take the first device.
+    std::ranges::stable_partition(backend->cards, [](const auto &card) { return card->board().computes(); });
     return backend->cards.empty() ? nullptr : std::move(backend);
 }
 

@@ -1,3 +1,4 @@
+#include "devices/intel/linux/connections.h"
 #include "devices/intel/linux/kernel_driver.h"
 #include "devices/intel/linux/reply.h"
 #include "os_interface/linux/sysfs.h"
@@ -106,6 +107,11 @@ public:
             return {};
         const auto version = reply->at<drm_i915_query_guc_submission_version>(0);
         return {{"GuC submission", text("{}.{}.{}", version.major, version.minor, version.patch)}};
+    }
+
+    std::unique_ptr<Connection> connect(std::shared_ptr<const os::DrmFile> node,
+                                        const Hardware &) const override {
+        return connectToI915(std::move(node));
     }
 
     GtFiles filesOf(const Folders &folders, const Gt &gt) const override {

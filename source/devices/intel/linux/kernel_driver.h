@@ -1,7 +1,7 @@
 // Everything in which i915 and xe differ.
 #pragma once
 
-#include "devices/intel/hardware.h"
+#include "devices/intel/gpu/connection.h"
 #include "os_interface/linux/drm_clients.h"
 #include "os_interface/linux/drm_file.h"
 
@@ -63,6 +63,10 @@ public:
     virtual std::vector<uint64_t> queryUsedBytes(const os::DrmFile &node) const = 0;
     virtual bool isWedged(const os::DrmFile &node) const = 0;
     virtual std::vector<FirmwareVersion> queryFirmware(const os::DrmFile &node) const = 0;
+
+    /// For a GPU that can compute.
+    virtual std::unique_ptr<Connection> connect(std::shared_ptr<const os::DrmFile> node,
+                                                const Hardware &hardware) const = 0;
 
     virtual GtFiles filesOf(const Folders &folders, const Gt &gt) const = 0;
     /// Engines of one class may share it.

@@ -1,7 +1,7 @@
+#include "devices/intel/linux/connections.h"
 #include "devices/intel/linux/kernel_driver.h"
 #include "devices/intel/linux/reply.h"
-
-#include <xe_drm.h>
+#include "devices/intel/linux/xe_queries.h"
 
 #include <algorithm>
 #include <array>
@@ -23,8 +23,7 @@ Reply queryDevice(const os::DrmFile &node, uint32_t kind, std::string_view subje
 
 /// In the order of their tiles.
 std::vector<drm_xe_mem_region> queryLocalRegions(const os::DrmFile &node) {
-    auto regions = queryDevice(node, DRM_XE_DEVICE_QUERY_MEM_REGIONS, "the GPU's memory")
-                       .elements<drm_xe_mem_region>(sizeof(drm_xe_query_mem_regions));
+    auto regions = queryXeRegions(node);
     std::erase_if(regions,
                   [](const auto &region) { return region.mem_class != DRM_XE_MEM_REGION_CLASS_VRAM; });
     return regions;
@@ -83,6 +82,7 @@ public:
         const auto config = queryDevice(node, DRM_XE_DEVICE_QUERY_CONFIG, "the GPU")
                                 .elements<uint64_t>(sizeof(drm_xe_query_config));
         hardware.revision = config.at(DRM_XE_QUERY_CONFIG_REV_AND_DEVICE_ID) >> 16 & 0xFF;
+        hardware.hasReadOnlyPages = true;
         readGts(node, hardware);
         readTopology(node, hardware);
         for (const auto &[id, reserved] : queryDevice(node, DRM_XE_DEVICE_QUERY_ENGINES, "the GPU's engines")
@@ -124,6 +124,11 @@ public:
                     {name, text("{}.{}.{}", version.major_ver, version.minor_ver, version.patch_ver)});
         }
         return versions;
+    }
+
+    std::unique_ptr<Connection> connect(std::shared_ptr<const os::DrmFile> node,
+                                        const Hardware &hardware) const override {
+        return connectToXe(std::move(node), hardware);
     }
 
     GtFiles filesOf(const Folders &folders, const Gt &gt) const override {
@@ -173,6 +178,11 @@ public:
 };
 
 } // namespace
+
+std::vector<drm_xe_mem_region> queryXeRegions(const os::DrmFile &node) {
+    return queryDevice(node, DRM_XE_DEVICE_QUERY_MEM_REGIONS, "the GPU's memory")
+        .elements<drm_xe_mem_region>(sizeof(drm_xe_query_mem_regions));
+}
 
 const KernelDriver &xeDriver() {
     static const auto *driver = new Xe;

@@ -1,0 +1,87 @@
+// What running work needs of a kernel driver.
+#pragma once
+
+#include "backend/device.h"
+#include "devices/intel/hardware.h"
+#include "os_interface/shared_memory.h"
+
+namespace nadir::intel {
+
+struct Placement {
+    enum class Kind : uint8_t {
+        /// The CPU caches it, and the GPU snoops.
+        System,
+        Local,
+        /// Local, and in the CPU's reach, write-combined.
+        VisibleLocal,
+    };
+    Kind kind = Kind::System;
+    uint32_t tile = 0;
+
+    auto operator<=>(const Placement &) const = default;
+};
+
+/// The state of one engine, and the batches that wait for it. Failures are Errors.
+class Context {
+public:
+    virtual ~Context() = default;
+
+    /// Runs the batch at `start` after the earlier ones. If it ends, it has finished `lastStep`.
+    /// Calls do not overlap. After OUT_OF_DEVICE_MEMORY it may be tried again.
+    virtual void execute(const uint32_t *start, uint64_t lastStep) = 0;
+
+    /// Sleeps until the GPU has raised `progress` to `step`, for at most `time`. It may return early.
+    /// Any thread may call it. Throws DEVICE_LOST if that step will never finish.
+    virtual void sleep(const std::atomic<uint64_t> &progress, uint64_t step,
+                       std::chrono::nanoseconds time) = 0;
+};
+
+/// One GPU's objects and its address space, in which everything is where the CPU has it. Any thread may call
+/// anything, and failures are Errors.
+class Connection {
+public:
+    /// Never 0.
+    using Handle = uint32_t;
+    /// Of objects, and of where they are bound.
+    static constexpr size_t pageBytes = size_t{64} << 10;
+
+    virtual ~Connection() = default;
+
+    /// Zeroed.
+    virtual Handle create(size_t size, Placement placement) = 0;
+    /// Empty if the descriptor is not a dma-buf.
+    virtual std::optional<Handle> import(int descriptor) = 0;
+    /// Once for each create() and import().
+    virtual void close(Handle handle) noexcept = 0;
+    /// As a dma-buf.
+    virtual std::shared_ptr<os::SharedMemory> share(Handle handle) = 0;
+    /// The whole of an object that was created here, in place of whatever is at `address`.
+    virtual void mapForCpu(Handle handle, std::byte *address, size_t size) = 0;
+
+    struct Binding {
+        std::byte *address;
+        size_t size;
+        /// 0 for the pages that the CPU has at the address.
+        Handle handle;
+        size_t offset;
+        /// Whether it is all of its object.
+        bool whole;
+        /// Whether the CPU may have it in its caches.
+        bool snooped;
+        bool readOnly;
+    };
+    /// It is resident for all work that is submitted from now on.
+    virtual void bind(const Binding &binding) = 0;
+    virtual void unbind(std::byte *address, size_t size) noexcept = 0;
+    /// Otherwise an object has one address, and is bound and unbound as a whole.
+    virtual bool bindsParts() const = 0;
+
+    /// Whether a batch may wait for more commands for as long as it likes, and sees what is bound meanwhile.
+    virtual bool allowsPolling() const = 0;
+    virtual std::unique_ptr<Context> createContext(const Engine &engine) = 0;
+    virtual backend::Device::Clocks readClocks(const Engine &engine) = 0;
+    /// Throws DEVICE_LOST if the GPU is gone or wedged.
+    virtual void probe() = 0;
+};
+
+} // namespace nadir::intel

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "devices/intel/gpu/gpu.h"
+
+namespace nadir::intel {
+
+/// Feeds one engine, or a compute engine of each tile as if they were one: each takes a share of a launch,
+/// and they wait for each other after it.
+class Feeder {
+public:
+    static constexpr size_t mostTiles = Hardware::mostTiles;
+    /// A step of each engine.
+    using Point = std::array<uint64_t, mostTiles>;
+
+    /// `channels` are in the order of their tiles.
+    Feeder(Gpu &gpu, std::vector<Channel *> channels);
+
+    Gpu &gpu() const { return gpu_; }
+    Channel &first() const { return *channels_.front(); }
+
+    // Any thread may call these.
+
+    bool hasReached(const Point &point) const;
+    /// Waits for a point that has been sent. It returns sooner if that was the last one sent at its time.
+    /// Throws DEVICE_LOST.
+    void await(const Point &point, bool endsBatch) const;
+    void park() const noexcept;
+
+    void prepare(const backend::Launch &launch) const;
+
+    /// The right to write commands. There is one at a time for each feeder, and it ends with send().
+    class Session {
+    public:
+        explicit Session(Feeder &feeder) : feeder_(feeder) {}
+
+        /// For one launch or piece. If there is none, roomAt() is the point to wait for.
+        bool makeRoom();
+        const Point &roomAt() const { return roomAt_; }
+
+        void launch(const backend::Launch &launch, LaunchResources *resources);
+        /// Goes on from `piece`, which it counts up. Returns false if the room runs out.
+        bool transfer(const Transfer &transfer, uint64_t &piece);
+        void stamp(void *to) { feeder_.first().stamp(to); }
+
+        /// Where everything that this feeder has written is finished.
+        const Point &mark();
+        const Point &send();
+
+    private:
+        Feeder &feeder_;
+        std::array<std::unique_lock<std::mutex>, mostTiles> locks_;
+        Point roomAt_{};
+        bool wrote_ = false;
+    };
+
+    /// Sends a transfer, and waits for room if need be.
+    Point start(const Transfer &transfer);
+
+private:
+    Gpu &gpu_;
+    const std::vector<Channel *> channels_;
+    /// How many launches each tile has ended, a cache line apart.
+    std::shared_ptr<backend::Block> arrivals_;
+    uint32_t launches_ = 0;
+    Point written_{};
+};
+
+} // namespace nadir::intel

@@ -1,0 +1,312 @@
+#include "devices/intel/gpu/pipeline.h"
+
+#include "base/error.h"
+#include "devices/intel/gpu/host_commands.h"
+
+namespace nadir::intel {
+namespace {
+
+using backend::Command, backend::CommandRun;
+using namespace std::chrono_literals;
+
+/// How long an engine stays at its doorbell. Meanwhile the GPU cannot save power.
+constexpr auto parkDelay = 5ms;
+/// How often a GPU is looked at while commands are held back, and nothing else would tell of its loss.
+constexpr auto probeInterval = 250ms;
+/// Enough to keep an engine busy until the queue's thread is awake to write the rest of a list.
+constexpr size_t mostInlineCommands = 16;
+
+bool isTimed(const Command &command) {
+    return command.signal && command.signal->timed();
+}
+
+uint64_t *ticksIn(const backend::Block &times) {
+    return reinterpret_cast<uint64_t *>(times.data());
+}
+
+/// Null unless it has groups to run.
+const backend::Launch *launchOf(const Command &command) {
+    const auto *launch = std::get_if<backend::Launch>(&command.operation);
+    return launch != nullptr && std::ranges::count(launch->groupCount, 0U) == 0 ? launch : nullptr;
+}
+
+} // namespace
+
+void Pipeline::submit(CommandRun run) {
+    const std::lock_guard lock(mutex_);
+    feeder_.gpu().requireAlive();
+    if (lost_)
+        fail(ZE_RESULT_ERROR_DEVICE_LOST, "the queue has failed, and takes no more work");
+    submitted_ += run.count;
+    backlog_.push_back(std::move(run));
+    try {
+        // Without a doorbell, a list in two parts would cost two system calls.
+        if (backlog_.size() == 1)
+            feed(feeder_.first().polls() ? mostInlineCommands : SIZE_MAX);
+    } catch (...) {
+        wake();
+        throw;
+    }
+    if (isUrgent() || asleep_)
+        wake();
+}
+
+void Pipeline::feed(size_t mostCommands) try {
+    Feeder::Session session(feeder_);
+    const size_t stepsBefore = steps_.size();
+    roomAt_.reset();
+    for (bool going = true; going && !backlog_.empty();) {
+        CommandRun &run = backlog_.front();
+        size_t written = 0;
+        bool urgent = false;
+        while (going && !urgent && written < run.count) {
+            const Command &command = run.commands()[written];
+            going = mostCommands-- != 0 && write(session, command);
+            written += going ? 1 : 0;
+            urgent = going && (command.signal || needs_.resources ||
+                               std::holds_alternative<backend::ResetEvent>(command.operation));
+        }
+        if (written != 0)
+            addStep(run.takeFront(written), session.mark(), urgent);
+        if (run.count == 0)
+            backlog_.pop_front();
+    }
+    if (session.roomAt() != Feeder::Point{})
+        roomAt_ = session.roomAt();
+    const Feeder::Point &end = session.send();
+    if (steps_.size() != stepsBefore)
+        steps_.back().endsBatch = steps_.back().point == end;
+} catch (const std::exception &failure) {
+    // Other queues share the ring, and it may hold half of a command.
+    feeder_.gpu().lose(failure.what());
+    throw;
+}
+
+bool Pipeline::write(Feeder::Session &session, const Command &command) {
+    Gpu &gpu = feeder_.gpu();
+    forHost_ = needsHost(gpu, command.operation);
+    if (forHost_)
+        return false;
+    if (isTimed(command) && !needs_.times) {
+        if (!session.makeRoom())
+            return false;
+        needs_.times = gpu.allocate(OwnMemory::Use::Exchange, 2 * sizeof(uint64_t));
+        session.stamp(ticksIn(*needs_.times));
+    }
+    if (const backend::Launch *launch = launchOf(command)) {
+        if (!session.makeRoom())
+            return false;
+        needs_.resources = resourcesFor(*launch, gpu);
+        session.launch(*launch, needs_.resources.get());
+    } else if (const auto transfer = Transfer::of(command.operation)) {
+        if (!session.transfer(*transfer, piece_))
+            return false;
+        piece_ = 0;
+    } else if (const auto *stamp = std::get_if<backend::WriteTimestamp>(&command.operation)) {
+        if (!session.makeRoom())
+            return false;
+        session.stamp(stamp->to);
+    }
+    if (needs_.times)
+        session.stamp(ticksIn(*needs_.times) + 1);
+    return true;
+}
+
+void Pipeline::addStep(CommandRun run, const Feeder::Point &point, bool urgent) {
+    steps_.push_back({std::move(run), point, urgent ? std::exchange(needs_, {}) : Needs{}, false, urgent});
+    urgentSteps_ += urgent ? 1 : 0;
+}
+
+void Pipeline::runFrontOnHost(std::unique_lock<std::mutex> &lock) {
+    // It stays in the backlog meanwhile, so that nothing passes it.
+    const Command &command = *backlog_.front().first;
+    Gpu &gpu = feeder_.gpu();
+    Channel &channel = feeder_.first();
+    forHost_ = false;
+    lock.unlock();
+    if (const auto *launch = std::get_if<backend::Launch>(&command.operation)) {
+        auto direct = CommandRun::of({resolveCounts(gpu, channel, *launch), {}, command.signal});
+        lock.lock();
+        backlog_.front().takeFront(1);
+        if (backlog_.front().count == 0)
+            backlog_.pop_front();
+        backlog_.push_front(std::move(direct));
+        return;
+    }
+    std::shared_ptr<backend::Block> times;
+    if (isTimed(command)) {
+        times = gpu.allocate(OwnMemory::Use::Exchange, 2 * sizeof(uint64_t));
+        ticksIn(*times)[0] = channel.readClock();
+    }
+    runOnHost(gpu, channel, command.operation);
+    if (times)
+        ticksIn(*times)[1] = channel.readClock();
+    lock.lock();
+    needs_.times = std::move(times);
+    addStep(backlog_.front().takeFront(1), {}, true);
+    if (backlog_.front().count == 0)
+        backlog_.pop_front();
+}
+
+void Pipeline::finish(const Step &step) const {
+    const Command &command = step.run.commands().back();
+    if (step.needs.resources)
+        step.needs.resources->finish();
+    if (const auto *reset = std::get_if<backend::ResetEvent>(&command.operation))
+        reset->event->reset();
+    if (!command.signal)
+        return;
+    if (!step.needs.times) {
+        command.signal->signal();
+        return;
+    }
+    const uint64_t valid = UINT64_MAX >> (64 - feeder_.gpu().hardware().kernelTimestampBits());
+    const uint64_t *ticks = ticksIn(*step.needs.times);
+    const auto *span = std::get_if<backend::EndSpan>(&command.operation);
+    const auto earlier = span != nullptr ? span->start->times() : std::nullopt;
+    command.signal->signal(earlier ? earlier->global.kernelStart : ticks[0] & valid, ticks[1] & valid);
+}
+
+void Pipeline::retire() {
+    for (;;) {
+        std::unique_lock lock(mutex_);
+        if (steps_.empty() || !feeder_.hasReached(steps_.front().point))
+            return;
+        const Step step = std::move(steps_.front());
+        steps_.pop_front();
+        urgentSteps_ -= step.urgent ? 1 : 0;
+        // A signal may submit to this very queue.
+        lock.unlock();
+        if (step.urgent)
+            finish(step);
+        finished_.advanceTo(retired_ += step.run.count);
+    }
+}
+
+bool Pipeline::wait(uint64_t count, os::Deadline deadline) {
+    for (const os::Deadline stop = std::min(deadline, os::Clock::now() + 50us);; std::this_thread::yield()) {
+        if (const std::unique_lock lock(retiring_, std::try_to_lock); lock)
+            retire();
+        if (finished_.wait(count, os::Deadline::min()))
+            return true;
+        if (const os::Deadline now = os::Clock::now(); now >= deadline)
+            return false;
+        else if (now >= stop)
+            break;
+    }
+    const auto change = [this](int by) {
+        const std::lock_guard lock(mutex_);
+        sleepers_ += static_cast<size_t>(by);
+    };
+    change(1);
+    wake();
+    // Once this has thrown, the count no longer matters.
+    const bool inTime = finished_.wait(count, deadline);
+    change(-1);
+    return inTime;
+}
+
+void Pipeline::wake() noexcept {
+    news_ = true;
+    doorbell_.notifyAll();
+}
+
+void Pipeline::noteHeldBack() noexcept {
+    if (asleep_)
+        wake();
+}
+
+void Pipeline::close() noexcept {
+    const std::lock_guard lock(mutex_);
+    closed_ = true;
+    wake();
+}
+
+void Pipeline::markLost() noexcept {
+    finished_.markLost();
+}
+
+bool Pipeline::nap(std::unique_lock<std::mutex> &lock, os::Deadline deadline) {
+    lock.unlock();
+    const bool woken = doorbell_.waitUntil([&] { return news_.load(); }, deadline);
+    lock.lock();
+    return woken;
+}
+
+bool Pipeline::rest(std::unique_lock<std::mutex> &lock) {
+    const uint64_t before = submitted_;
+    if (!closed_ && (nap(lock, os::Clock::now() + parkDelay) || submitted_ != before))
+        return true;
+    feeder_.park();
+    if (closed_)
+        return false;
+    asleep_ = true;
+    while (!nap(lock, expected_ == submitted_ ? os::never : os::Clock::now() + probeInterval))
+        feeder_.gpu().probe();
+    asleep_ = false;
+    return true;
+}
+
+bool Pipeline::serveOnce() {
+    // While it is held, no other thread has a step that is no longer listed and not yet finished.
+    std::unique_lock retiring(retiring_);
+    retire();
+    std::unique_lock lock(mutex_);
+    retiring.unlock();
+    news_ = false;
+    feeder_.gpu().requireAlive();
+    if (!backlog_.empty() && !forHost_)
+        feed(SIZE_MAX);
+    if (!steps_.empty()) {
+        // With nobody waiting, watching each step would only take a core from the application.
+        if (const uint64_t before = retired_;
+            !isUrgent() && (nap(lock, os::Clock::now() + parkDelay) || retired_ != before || steps_.empty()))
+            return true;
+        const Feeder::Point point = steps_.front().point;
+        const bool endsBatch = steps_.front().endsBatch;
+        lock.unlock();
+        feeder_.await(point, endsBatch);
+    } else if (forHost_) {
+        runFrontOnHost(lock);
+    } else if (const auto roomAt = roomAt_) {
+        lock.unlock();
+        feeder_.await(*roomAt, false);
+    } else {
+        return rest(lock);
+    }
+    return true;
+}
+
+void Pipeline::serve(const std::function<void()> &reportLoss) noexcept {
+    try {
+        while (serveOnce()) {
+        }
+    } catch (const std::exception &failure) {
+        feeder_.gpu().lose(failure.what());
+        abandon();
+        reportLoss();
+    }
+}
+
+void Pipeline::abandon() noexcept {
+    // What has finished is not lost.
+    const std::lock_guard retiring(retiring_);
+    retire();
+    std::unique_lock lock(mutex_);
+    lost_ = true;
+    const std::deque<Step> steps = std::exchange(steps_, {});
+    const std::deque<CommandRun> backlog = std::exchange(backlog_, {});
+    lock.unlock();
+    finished_.markLost();
+    const auto tell = [](const CommandRun &run) {
+        for (const Command &command : run.commands())
+            if (command.signal)
+                command.signal->markLost();
+    };
+    for (const Step &step : steps)
+        tell(step.run);
+    std::ranges::for_each(backlog, tell);
+    feeder_.park();
+}
+
+} // namespace nadir::intel

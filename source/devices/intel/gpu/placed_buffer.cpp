@@ -1,0 +1,28 @@
+#include "devices/intel/gpu/placed_buffer.h"
+
+#include "base/numbers.h"
+
+namespace nadir::intel {
+
+Addresses reserveAligned(size_t size, size_t alignment) {
+    alignment = std::max(alignment, bufferAlignment);
+    const size_t room = roundUp(size, bufferAlignment) + alignment;
+    std::byte *reserved = os::reserveAddresses(nullptr, room);
+    return {reserved + (-reinterpret_cast<uintptr_t>(reserved) % alignment),
+            [=](std::byte *) { os::releaseAddresses(reserved, room); }};
+}
+
+PlacedBuffer::PlacedBuffer(AddressMap &map, std::shared_ptr<Buffer> buffer, Addresses addresses)
+    : map_(map),
+      buffer_(std::move(buffer)),
+      addresses_(std::move(addresses)),
+      size_(roundUp(buffer_->size(), os::pageSize())) {}
+
+std::shared_ptr<PlacedBuffer> PlacedBuffer::create(AddressMap &map, std::shared_ptr<Buffer> buffer,
+                                                   Addresses addresses) {
+    std::shared_ptr<PlacedBuffer> placed(new PlacedBuffer(map, std::move(buffer), std::move(addresses)));
+    map.map(placed->data(), placed->size_, *placed->buffer_, 0, os::Access::ReadWrite, placed);
+    return placed;
+}
+
+} // namespace nadir::intel

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <set>
+
+namespace nadir::intel {
+
+/// Hands out parts of ranges of addresses, without touching them. Each call takes logarithmic time.
+class RangeAllocator {
+public:
+    /// The smallest free range that fits, or null. `alignment` is a power of two.
+    std::byte *take(size_t size, size_t alignment);
+    /// Adds a range, or returns what was taken. Returns the size of the free range that it is now part of.
+    size_t give(std::byte *start, size_t size);
+    /// Withdraws a free range.
+    void remove(std::byte *start) noexcept;
+
+private:
+    void insert(std::byte *start, size_t size);
+
+    std::map<std::byte *, size_t> byStart_;
+    std::set<std::pair<size_t, std::byte *>> bySize_;
+};
+
+} // namespace nadir::intel

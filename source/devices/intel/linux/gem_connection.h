@@ -1,0 +1,49 @@
+#pragma once
+
+#include "devices/intel/gpu/connection.h"
+#include "devices/intel/linux/kernel_driver.h"
+
+#include <map>
+#include <mutex>
+
+namespace nadir::intel {
+
+/// What DRM does alike for i915 and xe.
+class GemConnection : public Connection {
+public:
+    GemConnection(std::shared_ptr<const os::DrmFile> node, const KernelDriver &kernel)
+        : node_(std::move(node)), kernel_(kernel) {}
+
+    Handle create(size_t size, Placement placement) final;
+    std::optional<Handle> import(int descriptor) final;
+    void close(Handle handle) noexcept final;
+    std::shared_ptr<os::SharedMemory> share(Handle handle) final;
+    void mapForCpu(Handle handle, std::byte *address, size_t size) final;
+    void probe() final;
+
+    /// Returns 0, or errno. A call that is interrupted, or told to try again, is repeated.
+    int tryCall(unsigned long request, void *argument) const noexcept {
+        return node_->tryControl(request, argument);
+    }
+    /// `action` completes "cannot ...".
+    void call(unsigned long request, void *argument, std::string_view action) const;
+    /// `exhausted` is the result for want of memory.
+    [[noreturn]] static void failTo(std::string_view action, int error,
+                                    ze_result_t exhausted = ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
+
+protected:
+    /// Returns 0, or errno.
+    virtual int createObject(size_t size, Placement placement, Handle &handle) = 0;
+    virtual uint64_t mappingOffset(Handle handle) = 0;
+
+    const os::DrmFile &node() const { return *node_; }
+
+private:
+    const std::shared_ptr<const os::DrmFile> node_;
+    const KernelDriver &kernel_;
+    /// Importing an object that is open already gives its handle again, and the kernel does not count that.
+    std::mutex handlesMutex_;
+    std::map<Handle, unsigned> uses_;
+};
+
+} // namespace nadir::intel

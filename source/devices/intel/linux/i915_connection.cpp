@@ -1,0 +1,232 @@
+// Work on i915. It has no call to bind memory: each submission lists every object, with its address.
+
+#include "base/error.h"
+#include "devices/intel/gpu/streamer_commands.h"
+#include "devices/intel/linux/connections.h"
+#include "devices/intel/linux/gem_connection.h"
+
+#include <i915_drm.h>
+
+#include <set>
+#include <unordered_map>
+
+namespace nadir::intel {
+namespace {
+
+/// The objects that are resident, in the form that a submission takes.
+class ObjectList {
+public:
+    void add(Connection::Handle handle, const std::byte *address) {
+        const std::lock_guard lock(mutex_);
+        if (indices_.contains(handle))
+            fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+                 "the memory has an address in this process already, and i915 gives it no second one");
+        // Nadir orders its own work, so the kernel is not to wait for other users of an object.
+        objects_.push_back(
+            {.handle = handle,
+             .offset = addressOf(address),
+             .flags = EXEC_OBJECT_PINNED | EXEC_OBJECT_SUPPORTS_48B_ADDRESS | EXEC_OBJECT_ASYNC});
+        indices_.emplace(handle, objects_.size() - 1);
+        handles_.emplace(addressOf(address), handle);
+    }
+
+    Connection::Handle remove(const std::byte *address) noexcept {
+        const std::lock_guard lock(mutex_);
+        const Connection::Handle handle = handles_.extract(addressOf(address)).mapped();
+        moveToEnd(handle);
+        objects_.pop_back();
+        indices_.erase(handle);
+        return handle;
+    }
+
+    /// Completes and makes the request. Returns 0, or errno.
+    int submit(const GemConnection &connection, const uint32_t *batch, drm_i915_gem_execbuffer2 &request) {
+        const std::lock_guard lock(mutex_);
+        const auto [address, handle] = *handles_.lower_bound(addressOf(batch));
+        moveToEnd(handle);
+        request.buffers_ptr = addressOf(objects_.data());
+        request.buffer_count = static_cast<uint32_t>(objects_.size());
+        request.batch_start_offset = low(addressOf(batch) - address);
+        return connection.tryCall(DRM_IOCTL_I915_GEM_EXECBUFFER2, &request);
+    }
+
+private:
+    void moveToEnd(Connection::Handle handle) noexcept {
+        size_t &index = indices_.find(handle)->second;
+        std::swap(objects_[index], objects_.back());
+        std::swap(index, indices_.find(objects_[index].handle)->second);
+    }
+
+    std::mutex mutex_;
+    std::vector<drm_i915_gem_exec_object2> objects_;
+    std::unordered_map<Connection::Handle, size_t> indices_;
+    std::map<uint64_t, Connection::Handle, std::greater<>> handles_;
+};
+
+class I915Context final : public Context {
+public:
+    I915Context(const GemConnection &connection, ObjectList &objects, uint32_t space, const Engine &engine)
+        : connection_(connection), objects_(objects) {
+        struct {
+            uint64_t extensions;
+            i915_engine_class_instance engine;
+        } __attribute__((packed)) const engines{0, {static_cast<uint16_t>(engine.kind), engine.instance}};
+        // After a hang the kernel would otherwise go on with later batches, in a context that has lost its
+        // state.
+        std::array<drm_i915_gem_context_create_ext_setparam, 3> settings{{
+            {.param = {.param = I915_CONTEXT_PARAM_RECOVERABLE, .value = 0}},
+            {.param = {.param = I915_CONTEXT_PARAM_VM, .value = space}},
+            {.param = {.size = sizeof engines,
+                       .param = I915_CONTEXT_PARAM_ENGINES,
+                       .value = addressOf(&engines)}},
+        }};
+        drm_i915_gem_context_create_ext request{.flags = I915_CONTEXT_CREATE_FLAGS_USE_EXTENSIONS};
+        for (auto &setting : settings)
+            setting.base = {.next_extension = std::exchange(request.extensions, addressOf(&setting)),
+                            .name = I915_CONTEXT_CREATE_EXT_SETPARAM};
+        connection.call(DRM_IOCTL_I915_GEM_CONTEXT_CREATE_EXT, &request, "create a context on the GPU");
+        context_ = request.ctx_id;
+        drm_syncobj_create timeline{};
+        if (const int error = connection.tryCall(DRM_IOCTL_SYNCOBJ_CREATE, &timeline)) {
+            destroyContext();
+            GemConnection::failTo("create a context on the GPU", error);
+        }
+        timeline_ = timeline.handle;
+    }
+    I915Context(const I915Context &) = delete;
+    I915Context &operator=(const I915Context &) = delete;
+    ~I915Context() override {
+        drm_syncobj_destroy request{.handle = timeline_};
+        connection_.tryCall(DRM_IOCTL_SYNCOBJ_DESTROY, &request);
+        destroyContext();
+    }
+
+    void execute(const uint32_t *start, uint64_t lastStep) override {
+        const drm_i915_gem_exec_fence fence{timeline_, I915_EXEC_FENCE_SIGNAL};
+        const drm_i915_gem_execbuffer_ext_timeline_fences fences{
+            .base = {.name = DRM_I915_GEM_EXECBUFFER_EXT_TIMELINE_FENCES},
+            .fence_count = 1,
+            .handles_ptr = addressOf(&fence),
+            .values_ptr = addressOf(&lastStep)};
+        drm_i915_gem_execbuffer2 request{.cliprects_ptr = addressOf(&fences),
+                                         .flags = I915_EXEC_NO_RELOC | I915_EXEC_USE_EXTENSIONS,
+                                         .rsvd1 = context_};
+        if (const int error = objects_.submit(connection_, start, request))
+            GemConnection::failTo("submit work", error);
+    }
+
+    void sleep(const std::atomic<uint64_t> &progress, uint64_t step, std::chrono::nanoseconds time) override {
+        // It waits for the first batch that ends with this step or a later one.
+        drm_syncobj_timeline_wait request{.handles = addressOf(&timeline_),
+                                          .points = addressOf(&step),
+                                          .timeout_nsec =
+                                              (os::Clock::now() + time).time_since_epoch().count(),
+                                          .count_handles = 1,
+                                          .flags = DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT};
+        const int error = connection_.tryCall(DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT, &request);
+        // A batch that was cut off counts as ended too.
+        if (error == 0 && progress < step)
+            GemConnection::failTo("wait for work", EIO);
+        if (error != 0 && error != ETIME && error != ENOMEM)
+            GemConnection::failTo("wait for work", error);
+    }
+
+private:
+    void destroyContext() const noexcept {
+        drm_i915_gem_context_destroy request{.ctx_id = context_};
+        connection_.tryCall(DRM_IOCTL_I915_GEM_CONTEXT_DESTROY, &request);
+    }
+
+    const GemConnection &connection_;
+    ObjectList &objects_;
+    uint32_t context_ = 0;
+    uint32_t timeline_ = 0;
+};
+
+class I915Connection final : public GemConnection {
+public:
+    explicit I915Connection(std::shared_ptr<const os::DrmFile> file)
+        : GemConnection(std::move(file), i915Driver()) {
+        drm_i915_gem_vm_control request{};
+        call(DRM_IOCTL_I915_GEM_VM_CREATE, &request, "create an address space on the GPU");
+        space_ = request.vm_id;
+    }
+
+    void bind(const Binding &binding) override {
+        if (!binding.whole)
+            fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "i915 maps physical memory only as a whole");
+        if (binding.handle != 0) {
+            objects_.add(binding.handle, binding.address);
+            return;
+        }
+        drm_i915_gem_userptr request{.user_ptr = addressOf(binding.address), .user_size = binding.size};
+        call(DRM_IOCTL_I915_GEM_USERPTR, &request, "give the GPU shared pages");
+        const std::lock_guard lock(mutex_);
+        pages_.insert(request.handle);
+        objects_.add(request.handle, binding.address);
+    }
+
+    void unbind(std::byte *address, size_t) noexcept override {
+        drm_gem_close request{.handle = objects_.remove(address)};
+        const std::lock_guard lock(mutex_);
+        if (pages_.erase(request.handle) != 0)
+            tryCall(DRM_IOCTL_GEM_CLOSE, &request);
+    }
+
+    bool bindsParts() const override { return false; }
+    bool allowsPolling() const override { return false; }
+
+    std::unique_ptr<Context> createContext(const Engine &engine) override {
+        return std::make_unique<I915Context>(*this, objects_, space_, engine);
+    }
+
+    backend::Device::Clocks readClocks(const Engine &) override {
+        // The render engine's, as no other may be read. All count alike.
+        constexpr uint64_t timestampRegister = 0x2358;
+        drm_i915_reg_read request{.offset = timestampRegister | I915_REG_READ_8B_WA};
+        const auto before = os::rawMonotonicTime();
+        call(DRM_IOCTL_I915_REG_READ, &request, "read the GPU's clock");
+        return {(before + os::rawMonotonicTime()) / 2, request.val};
+    }
+
+private:
+    int createObject(size_t size, Placement placement, Handle &handle) override {
+        using enum Placement::Kind;
+        const std::array<drm_i915_gem_memory_class_instance, 2> regions{
+            {{I915_MEMORY_CLASS_DEVICE, 0}, {I915_MEMORY_CLASS_SYSTEM, 0}}};
+        // Where the CPU sees only a part of local memory, the kernel needs somewhere to move the object to.
+        const bool visible = placement.kind == VisibleLocal;
+        const drm_i915_gem_create_ext_memory_regions wish{
+            .base = {.name = I915_GEM_CREATE_EXT_MEMORY_REGIONS},
+            .num_regions = visible ? 2U : 1U,
+            .regions = addressOf(&regions[placement.kind == System ? 1 : 0])};
+        drm_i915_gem_create_ext request{.size = size,
+                                        .flags =
+                                            visible ? uint32_t{I915_GEM_CREATE_EXT_FLAG_NEEDS_CPU_ACCESS} : 0,
+                                        .extensions = addressOf(&wish)};
+        const int error = tryCall(DRM_IOCTL_I915_GEM_CREATE_EXT, &request);
+        handle = request.handle;
+        return error;
+    }
+
+    uint64_t mappingOffset(Handle handle) override {
+        // On a discrete GPU the placement decides the caching.
+        drm_i915_gem_mmap_offset request{.handle = handle, .flags = I915_MMAP_OFFSET_FIXED};
+        call(DRM_IOCTL_I915_GEM_MMAP_OFFSET, &request, "map the GPU's memory");
+        return request.offset;
+    }
+
+    uint32_t space_ = 0;
+    ObjectList objects_;
+    std::mutex mutex_;
+    /// The objects that stand for the CPU's pages.
+    std::set<Handle> pages_;
+};
+
+} // namespace
+
+std::unique_ptr<Connection> connectToI915(std::shared_ptr<const os::DrmFile> node) {
+    return std::make_unique<I915Connection>(std::move(node));
+}
+
+} // namespace nadir::intel

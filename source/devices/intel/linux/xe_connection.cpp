@@ -1,0 +1,172 @@
+// Work on xe: one long-running address space, bound as memory is allocated, and user fences.
+
+#include "devices/intel/gpu/facts.h"
+#include "devices/intel/gpu/streamer_commands.h"
+#include "devices/intel/linux/connections.h"
+#include "devices/intel/linux/gem_connection.h"
+#include "devices/intel/linux/xe_queries.h"
+
+#include <ctime>
+
+namespace nadir::intel {
+namespace {
+
+drm_xe_engine_class_instance xeEngineOf(const Engine &engine) {
+    return {.engine_class = static_cast<uint16_t>(engine.kind),
+            .engine_instance = engine.instance,
+            .gt_id = engine.gt};
+}
+
+/// Returns 0, or errno. A negative time is for ever.
+int awaitUserFence(const GemConnection &connection, uint32_t queue, const std::atomic<uint64_t> &word,
+                   uint64_t value, int64_t nanoseconds) {
+    drm_xe_wait_user_fence wait{.addr = addressOf(&word),
+                                .op = DRM_XE_UFENCE_WAIT_OP_GTE,
+                                .value = value,
+                                .mask = UINT64_MAX,
+                                .timeout = nanoseconds,
+                                .exec_queue_id = queue};
+    return connection.tryCall(DRM_IOCTL_XE_WAIT_USER_FENCE, &wait);
+}
+
+class XeContext final : public Context {
+public:
+    XeContext(const GemConnection &connection, uint32_t space, const Engine &engine)
+        : connection_(connection) {
+        const drm_xe_engine_class_instance instance = xeEngineOf(engine);
+        drm_xe_exec_queue_create request{
+            .width = 1, .num_placements = 1, .vm_id = space, .instances = addressOf(&instance)};
+        connection.call(DRM_IOCTL_XE_EXEC_QUEUE_CREATE, &request, "create a context on the GPU");
+        queue_ = request.exec_queue_id;
+    }
+    XeContext(const XeContext &) = delete;
+    XeContext &operator=(const XeContext &) = delete;
+    ~XeContext() override {
+        drm_xe_exec_queue_destroy request{.exec_queue_id = queue_};
+        connection_.tryCall(DRM_IOCTL_XE_EXEC_QUEUE_DESTROY, &request);
+    }
+
+    void execute(const uint32_t *start, uint64_t) override {
+        drm_xe_exec request{.exec_queue_id = queue_, .address = addressOf(start), .num_batch_buffer = 1};
+        connection_.call(DRM_IOCTL_XE_EXEC, &request, "submit work");
+    }
+
+    void sleep(const std::atomic<uint64_t> &progress, uint64_t step, std::chrono::nanoseconds time) override {
+        const int error = awaitUserFence(connection_, queue_, progress, step, time.count());
+        if (error != 0 && error != ETIME && error != ENOMEM)
+            GemConnection::failTo("wait for work", error);
+    }
+
+private:
+    const GemConnection &connection_;
+    uint32_t queue_;
+};
+
+class XeConnection final : public GemConnection {
+public:
+    XeConnection(std::shared_ptr<const os::DrmFile> file, const Hardware &hardware)
+        : GemConnection(std::move(file), xeDriver()), facts_(memoryFactsOf(hardware.architecture())) {
+        for (const drm_xe_mem_region &region : queryXeRegions(node())) {
+            if (region.mem_class == DRM_XE_MEM_REGION_CLASS_VRAM)
+                localRegions_.push_back(1U << region.instance);
+            else
+                systemRegion_ = 1U << region.instance;
+        }
+        // Jobs have no time limit there. With no scratch page, a stray access faults instead of going unseen.
+        drm_xe_vm_create request{.flags = DRM_XE_VM_CREATE_FLAG_LR_MODE};
+        call(DRM_IOCTL_XE_VM_CREATE, &request, "create an address space on the GPU");
+        space_ = request.vm_id;
+    }
+
+    void bind(const Binding &binding) override {
+        const std::lock_guard lock(bindMutex_);
+        // A long-running address space has no fences but these.
+        const drm_xe_sync done{.type = DRM_XE_SYNC_TYPE_USER_FENCE,
+                               .flags = DRM_XE_SYNC_FLAG_SIGNAL,
+                               .addr = addressOf(&bindsDone_),
+                               .timeline_value = ++binds_};
+        drm_xe_vm_bind request{
+            .vm_id = space_,
+            .num_binds = 1,
+            .bind = {.obj = binding.handle,
+                     .pat_index = binding.snooped ? facts_.snoopedPat : facts_.localPat,
+                     .obj_offset = binding.handle != 0 ? binding.offset : addressOf(binding.address),
+                     .range = binding.size,
+                     .addr = addressOf(binding.address),
+                     .op = binding.handle != 0 ? uint32_t{DRM_XE_VM_BIND_OP_MAP}
+                                               : DRM_XE_VM_BIND_OP_MAP_USERPTR,
+                     .flags = binding.readOnly ? uint32_t{DRM_XE_VM_BIND_FLAG_READONLY} : 0},
+            .num_syncs = 1,
+            .syncs = addressOf(&done)};
+        call(DRM_IOCTL_XE_VM_BIND, &request, "bind memory on the GPU");
+        // In slices, as a GPU that goes meanwhile may wake nobody.
+        while (bindsDone_ < binds_)
+            if (const int error = awaitUserFence(*this, 0, bindsDone_, binds_, std::nano::den / 4);
+                error != 0 && error != ETIME && error != ENOMEM)
+                failTo("bind memory on the GPU", error);
+    }
+
+    void unbind(std::byte *address, size_t size) noexcept override {
+        // Later bindings come after it, so there is nothing to wait for. One that fails is replaced by the
+        // next at its address.
+        drm_xe_vm_bind request{.vm_id = space_,
+                               .num_binds = 1,
+                               .bind = {.pat_index = facts_.snoopedPat,
+                                        .range = size,
+                                        .addr = addressOf(address),
+                                        .op = DRM_XE_VM_BIND_OP_UNMAP}};
+        tryCall(DRM_IOCTL_XE_VM_BIND, &request);
+    }
+
+    bool bindsParts() const override { return true; }
+    bool allowsPolling() const override { return true; }
+
+    std::unique_ptr<Context> createContext(const Engine &engine) override {
+        return std::make_unique<XeContext>(*this, space_, engine);
+    }
+
+    backend::Device::Clocks readClocks(const Engine &engine) override {
+        drm_xe_query_engine_cycles cycles{.eci = xeEngineOf(engine), .clockid = CLOCK_MONOTONIC_RAW};
+        drm_xe_device_query request{
+            .query = DRM_XE_DEVICE_QUERY_ENGINE_CYCLES, .size = sizeof cycles, .data = addressOf(&cycles)};
+        call(DRM_IOCTL_XE_DEVICE_QUERY, &request, "read the GPU's clock");
+        return {std::chrono::nanoseconds(cycles.cpu_timestamp + cycles.cpu_delta / 2), cycles.engine_cycles};
+    }
+
+private:
+    int createObject(size_t size, Placement placement, Handle &handle) override {
+        using enum Placement::Kind;
+        const bool visible = placement.kind == VisibleLocal;
+        drm_xe_gem_create request{
+            .size = size,
+            .placement = placement.kind == System ? systemRegion_ : localRegions_.at(placement.tile),
+            .flags = visible ? uint32_t{DRM_XE_GEM_CREATE_FLAG_NEEDS_VISIBLE_VRAM} : 0,
+            .cpu_caching = placement.kind == System ? uint16_t{DRM_XE_GEM_CPU_CACHING_WB}
+                                                    : uint16_t{DRM_XE_GEM_CPU_CACHING_WC}};
+        const int error = tryCall(DRM_IOCTL_XE_GEM_CREATE, &request);
+        handle = request.handle;
+        return error;
+    }
+
+    uint64_t mappingOffset(Handle handle) override {
+        drm_xe_gem_mmap_offset request{.handle = handle};
+        call(DRM_IOCTL_XE_GEM_MMAP_OFFSET, &request, "map the GPU's memory");
+        return request.offset;
+    }
+
+    const MemoryFacts &facts_;
+    uint32_t systemRegion_ = 0;
+    std::vector<uint32_t> localRegions_;
+    uint32_t space_ = 0;
+    std::mutex bindMutex_;
+    uint64_t binds_ = 0;
+    std::atomic<uint64_t> bindsDone_{0};
+};
+
+} // namespace
+
+std::unique_ptr<Connection> connectToXe(std::shared_ptr<const os::DrmFile> node, const Hardware &hardware) {
+    return std::make_unique<XeConnection>(std::move(node), hardware);
+}
+
+} // namespace nadir::intel
