@@ -93,7 +93,7 @@ add_custom_command(
     COMMAND "${NADIR_TRANSLATOR}" "${copy_kernels}.bc" -o "${copy_kernels}.spv"
     DEPENDS devices/intel/gpu/copy_kernels.cl
     VERBATIM)
-nadir_add_zebin("${copy_kernels}.ar" "${copy_kernels}.spv" acm-g10,acm-g11,acm-g12,pvc,pvc-vg,bmg-g21,bmg-g31,lnl-m)
+nadir_add_zebin("${copy_kernels}.ar" "${copy_kernels}.spv" 12.55.8,12.60.7,20.1.0)
 set_source_files_properties(devices/intel/gpu/copy_kernels.cpp PROPERTIES
     OBJECT_DEPENDS "${copy_kernels}.ar" COMPILE_DEFINITIONS "NADIR_COPY_KERNELS=\"${copy_kernels}.ar\"")
 

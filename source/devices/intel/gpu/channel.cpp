@@ -35,9 +35,10 @@ Channel::Channel(Gpu &gpu, const Engine &engine)
       batch_(startOf(0), heap_ ? heap_->data() : nullptr, 0),
       unsent_(startOf(0)) {
     if (heap_)
-        dispatcher_ = Dispatcher::create(gpu.hardware(), engine.tile, gpu, addressOf(heap_->data()));
+        dispatcher_ = Dispatcher::create(gpu.hardware(), engine.tile, gpu.ownMemory(engine.tile),
+                                         addressOf(heap_->data()));
     else
-        blitter_.emplace(gpu.facts(), gpu);
+        blitter_.emplace(gpu.facts(), gpu.ownMemory(engine.tile));
     if (fences_)
         streamer::setFencePage(batch_, shared_->fencePage.data());
 }

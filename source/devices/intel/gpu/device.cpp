@@ -51,7 +51,7 @@ private:
                 continue;
             const void *address = nullptr;
             std::memcpy(static_cast<void *>(&address), &launch.arguments[parameter.offset], sizeof address);
-            const std::span range = gpu_.rangeAround(address);
+            const std::span range = gpu_.addresses().rangeAround(address);
             if (!range.empty() && gpu_.addresses().reach(gpu_, range.data(), range.size()).gpu != &gpu_)
                 fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
                      "an argument of {} is {}, in the memory of a GPU that this one cannot reach",
@@ -68,7 +68,7 @@ public:
     GpuDevice(Gpu &gpu, std::optional<uint32_t> tile) : gpu_(gpu), tile_(tile) {}
 
     std::shared_ptr<const backend::Program> build(const backend::ProgramSource &source) override {
-        return buildProgram(gpu_.hardware(), gpu_, gpu_.settings(), source);
+        return buildProgram(gpu_.hardware(), gpu_.ownMemory(tile_.value_or(0)), gpu_.settings(), source);
     }
 
     std::unique_ptr<backend::Queue> createQueue(uint32_t ordinal, uint32_t index) override {

@@ -12,7 +12,7 @@ constexpr size_t arrivalBytes = 64;
 
 Feeder::Feeder(Gpu &gpu, std::vector<Channel *> channels) : gpu_(gpu), channels_(std::move(channels)) {
     if (channels_.size() > 1) {
-        arrivals_ = gpu.allocate(OwnMemory::Use::Exchange, channels_.size() * arrivalBytes);
+        arrivals_ = gpu.ownMemory().allocate(OwnMemory::Use::Exchange, channels_.size() * arrivalBytes);
         std::memset(arrivals_->data(), 0, channels_.size() * arrivalBytes);
     }
 }

@@ -33,6 +33,33 @@ auto Gpu::withRoom(Make make) {
     }
 }
 
+class Gpu::TileMemory final : public OwnMemory {
+public:
+    TileMemory(Gpu &gpu, uint32_t tile) : gpu_(gpu), tile_(tile) {}
+
+    std::shared_ptr<backend::Block> allocate(Use use, size_t size) override {
+        if (use == Use::Instructions) {
+            const size_t padding = size > Pool::mostPooledBytes ? Pool::prefetchBytes : 0;
+            return gpu_.withRoom([&] { return gpu_.instructions_.allocate(size + padding, 0); });
+        }
+        const Kind kind = use == Use::Exchange  ? Kind::System
+                          : use == Use::Scratch ? Kind::Local
+                                                : Kind::VisibleLocal;
+        return gpu_.allocate(gpu_.placementOf(kind, tile_), size, 0);
+    }
+
+    uint64_t instructionBase() const override {
+        return reinterpret_cast<uintptr_t>(gpu_.instructionSpace_.get());
+    }
+    std::span<std::byte> rangeAround(const void *address) const override {
+        return gpu_.addresses_.rangeAround(address);
+    }
+
+private:
+    Gpu &gpu_;
+    uint32_t tile_;
+};
+
 Gpu::Gpu(const Hardware &hardware, const Settings &settings, AddressMap &addresses,
          std::unique_ptr<Connection> connection)
     : hardware_(hardware),
@@ -52,6 +79,7 @@ Gpu::Gpu(const Hardware &hardware, const Settings &settings, AddressMap &address
                                instructionSpaceBytes - 2 * bufferAlignment);
     regions_.back().capacity = os::readSystemMemory().usableBytes;
     for (uint32_t tile = 0; tile < hardware.tiles.size(); ++tile) {
+        ownMemories_.push_back(std::make_unique<TileMemory>(*this, tile));
         regions_[tile].capacity = hardware.tiles[tile].memoryBytes;
         for (const Kind kind : {Kind::System, Kind::Local, Kind::VisibleLocal}) {
             const Placement placement = placementOf(kind, tile);
@@ -109,17 +137,6 @@ void Gpu::refund(Placement placement, size_t size) noexcept {
     regionOf(placement).used -= size;
 }
 
-std::shared_ptr<backend::Block> Gpu::allocate(Use use, size_t size) {
-    if (use == Use::Instructions) {
-        const size_t padding = size > Pool::mostPooledBytes ? Pool::prefetchBytes : 0;
-        return withRoom([&] { return instructions_.allocate(size + padding, 0); });
-    }
-    const Kind kind = use == Use::Exchange  ? Kind::System
-                      : use == Use::Scratch ? Kind::Local
-                                            : Kind::VisibleLocal;
-    return allocate(placementOf(kind, 0), size, 0);
-}
-
 Addresses Gpu::takeInstructionAddresses(size_t size) {
     const size_t room = roundUp(size, bufferAlignment);
     const std::lock_guard lock(mutex_);
@@ -133,21 +150,13 @@ Addresses Gpu::takeInstructionAddresses(size_t size) {
             }};
 }
 
-uint64_t Gpu::instructionBase() const {
-    return reinterpret_cast<uintptr_t>(instructionSpace_.get());
-}
-
-std::span<std::byte> Gpu::rangeAround(const void *address) const {
-    return addresses_.rangeAround(address);
-}
-
 Channel &Gpu::channel(const Engine &engine) {
     return channels_[static_cast<size_t>(&engine - hardware_.engines.data())].get(
         [&] { return std::make_unique<Channel>(*this, engine); });
 }
 
 const CopyKernels &Gpu::copyKernels() {
-    return copyKernels_.get([&] { return std::make_unique<CopyKernels>(hardware_, *this, settings_); });
+    return copyKernels_.get([&] { return std::make_unique<CopyKernels>(hardware_, ownMemory(), settings_); });
 }
 
 void Gpu::lose(const char *reason) noexcept {

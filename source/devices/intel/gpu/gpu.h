@@ -12,7 +12,7 @@ namespace nadir::intel {
 
 /// One card that is open for work: its memory and its engines. Any thread may call anything. It lives as long
 /// as the process, and so do the first three arguments.
-class Gpu final : public OwnMemory {
+class Gpu {
 public:
     Gpu(const Hardware &hardware, const Settings &settings, AddressMap &addresses,
         std::unique_ptr<Connection> connection);
@@ -35,9 +35,8 @@ public:
     void charge(Placement placement, size_t size);
     void refund(Placement placement, size_t size) noexcept;
 
-    std::shared_ptr<backend::Block> allocate(Use use, size_t size) override;
-    uint64_t instructionBase() const override;
-    std::span<std::byte> rangeAround(const void *address) const override;
+    /// Any tile reaches it. What is local lies on this one.
+    OwnMemory &ownMemory(uint32_t tile = 0) { return *ownMemories_[tile]; }
 
     /// `engine` is an element of the hardware's.
     Channel &channel(const Engine &engine);
@@ -55,6 +54,7 @@ public:
     }
 
 private:
+    class TileMemory;
     struct Region {
         uint64_t capacity = 0;
         std::atomic<uint64_t> used{0};
@@ -77,6 +77,7 @@ private:
     const Addresses instructionSpace_;
     RangeAllocator freeInstructionSpace_;
     Pool instructions_;
+    std::vector<std::unique_ptr<OwnMemory>> ownMemories_;
 
     std::vector<Lazy<Channel>> channels_;
     Lazy<CopyKernels> copyKernels_;

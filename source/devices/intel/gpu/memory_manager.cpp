@@ -66,7 +66,7 @@ bool MemoryManager::reachesPeer(backend::Adapter &device, backend::Adapter &peer
     const std::lock_guard lock(mutex_);
     // It depends on the bridges between them and on the kernel, which tells only by trying.
     if (!peers_.contains({&gpu, &owner})) {
-        const auto sample = owner.allocate(OwnMemory::Use::Scratch, 1);
+        const auto sample = owner.ownMemory().allocate(OwnMemory::Use::Scratch, 1);
         peers_[{&gpu, &owner}] = addresses_.reach(gpu, sample->data(), 1).gpu == &gpu;
     }
     return peers_[{&gpu, &owner}];

@@ -90,13 +90,13 @@ bool Pipeline::write(Feeder::Session &session, const Command &command) {
     if (isTimed(command) && !needs_.times) {
         if (!session.makeRoom())
             return false;
-        needs_.times = gpu.allocate(OwnMemory::Use::Exchange, 2 * sizeof(uint64_t));
+        needs_.times = gpu.ownMemory().allocate(OwnMemory::Use::Exchange, 2 * sizeof(uint64_t));
         session.stamp(ticksIn(*needs_.times));
     }
     if (const backend::Launch *launch = launchOf(command)) {
         if (!session.makeRoom())
             return false;
-        needs_.resources = resourcesFor(*launch, gpu);
+        needs_.resources = resourcesFor(*launch, gpu.ownMemory());
         session.launch(*launch, needs_.resources.get());
     } else if (const auto transfer = Transfer::of(command.operation)) {
         if (!session.transfer(*transfer, piece_))
@@ -135,7 +135,7 @@ void Pipeline::runFrontOnHost(std::unique_lock<std::mutex> &lock) {
     }
     std::shared_ptr<backend::Block> times;
     if (isTimed(command)) {
-        times = gpu.allocate(OwnMemory::Use::Exchange, 2 * sizeof(uint64_t));
+        times = gpu.ownMemory().allocate(OwnMemory::Use::Exchange, 2 * sizeof(uint64_t));
         ticksIn(*times)[0] = channel.readClock();
     }
     runOnHost(gpu, channel, command.operation);

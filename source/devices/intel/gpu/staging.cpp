@@ -80,7 +80,7 @@ void copyThroughStage(Gpu &gpu, Mover &reader, Mover &writer, const Transfer &tr
     };
     std::array<Stage, 2> stages;
     for (Stage &stage : std::span(stages).first(std::min(parts, stages.size())))
-        stage.block = gpu.allocate(OwnMemory::Use::Exchange, width * height * depth);
+        stage.block = gpu.ownMemory().allocate(OwnMemory::Use::Exchange, width * height * depth);
 
     // An engine that reads stays one part ahead of the writer.
     const uint64_t lead = reader.isCpu() ? 0 : 1;
