@@ -50,7 +50,8 @@ target_include_directories(emulator_control INTERFACE ..)
 add_dependencies(emulator_control nadir-emulate)
 
 find_library(NADIR_UDEV_LIBRARY udev REQUIRED)
-add_executable(emulator_tests tests/batch_test.cpp tests/machine_test.cpp)
+set(test_sources tests/i915_test.cpp tests/machine_test.cpp tests/xe_test.cpp)
+add_executable(emulator_tests ${test_sources})
 target_include_directories(emulator_tests PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(emulator_tests PRIVATE test_support emulator_control drm_headers "${NADIR_UDEV_LIBRARY}")
 
@@ -58,7 +59,7 @@ target_link_libraries(emulator_tests PRIVATE test_support emulator_control drm_h
 set(machine_of_B580 b580)
 set(machine_of_A380 a380-i915)
 set(machine_of_Max1550 max1550x2)
-foreach(source tests/batch_test.cpp tests/machine_test.cpp)
+foreach(source IN LISTS test_sources)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
     file(STRINGS ${source} tests REGEX "^TEST")
     foreach(test IN LISTS tests)

@@ -169,6 +169,8 @@ public:
     std::uint64_t ioctls(std::uint32_t request = 0) const {
         return std::stoull(send("ioctls", index_, request));
     }
+    /// One line for each batch that faulted, ran out of time or was lost in a reset.
+    std::string faults() const { return send("faults", index_); }
     Executed executed(std::string_view engine, unsigned tile = 0) const {
         Executed counts;
         std::istringstream(send("executed", index_, engine, tile)) >> counts.batches >> counts.commands >>

@@ -88,6 +88,12 @@ Reply getCapabilities(const Caller &caller) {
     return 0;
 }
 
+/// Distributions' kernels have Yama, and Intel's driver shares no memory by pidfd_getfd on one that refuses
+/// this call. A host without Yama allows the tracer anyway.
+Reply allowTracer() {
+    return access("/proc/sys/kernel/yama", F_OK) == 0 ? Reply(Reply::Kind::toHost) : Reply(0);
+}
+
 Reply serve(Machine &machine, Caller &caller) {
     caller.user = machine.user;
     if (caller.call == SYS_perf_event_open)
@@ -96,6 +102,8 @@ Reply serve(Machine &machine, Caller &caller) {
         return openNetlinkSocket(machine, caller);
     if (caller.call == SYS_capget)
         return getCapabilities(caller);
+    if (caller.call == SYS_prctl)
+        return allowTracer();
     if (std::ranges::count(pathCalls(), caller.call))
         return servePathCall(caller, machine.tree, machine.files);
     return serveDescriptorCall(caller, machine.files);

@@ -14,7 +14,7 @@ Queue::Queue(Machine &machine, Card &card, const std::shared_ptr<Usage> &client,
 void Queue::submit(Job job) {
     jobs_.push_back(std::move(job));
     // A program that waits for its binding at once should not have to block.
-    if (!engine_ && jobs_.size() == 1 && runFirstJob() == Progress::advanced)
+    if (!engine_ && jobs_.size() == 1 && advance() == Progress::advanced)
         return;
     if (!std::exchange(scheduled_, true))
         machine_.workers.push_back(shared_from_this());
@@ -37,9 +37,14 @@ void Queue::setRunning(bool running) {
 }
 
 void Queue::abandon(std::string_view reason, bool blamed) {
-    if (!reason.empty() && engine_)
-        fmt::print(stderr, "nadir-emulate: a batch on {} tile {} {} {}\n", card_.primaryName(),
-                   card_.gts()[engine_->gt].tile, Card::engineName(*engine_), reason);
+    if (!reason.empty() && engine_) {
+        constexpr size_t mostKept = 1 << 16;
+        const std::string line =
+            fmt::format("a batch on {} tile {} {} {}\n", card_.primaryName(), card_.gts()[engine_->gt].tile,
+                        Card::engineName(*engine_), reason);
+        fmt::print(stderr, "nadir-emulate: {}", line);
+        card_.faults += card_.faults.size() < mostKept ? line : "";
+    }
     setRunning(false);
     streamer_.reset();
     jobs_.pop_front();
@@ -89,6 +94,10 @@ Progress Queue::work() {
         scheduled_ = false;
         return Progress::idle;
     }
+    return advance();
+}
+
+Progress Queue::advance() {
     try {
         if (!banned())
             return runFirstJob();
@@ -99,7 +108,6 @@ Progress Queue::work() {
         // A program may take its memory away once it has closed the node, which ends its batches.
         machine_.files.reap();
         if (!jobs_.empty()) {
-            ++binding_->engineResets;
             abandon(fmt::format("faulted: {}", error.what()), true);
         }
     }

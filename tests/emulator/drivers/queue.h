@@ -37,6 +37,8 @@ public:
     void submit(Job job);
     /// Drops every job and takes no more. Their fences are signalled.
     void ban();
+    /// Lets the first job go on, ahead of its turn.
+    Progress advance();
     Progress work() override;
     void resetEngines(const Card &card) override;
 

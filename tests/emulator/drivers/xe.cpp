@@ -38,6 +38,8 @@ Reply XeClient::driverIoctl(Ioctl &call) {
         return destroyAddressSpace(call.argument<drm_xe_vm_destroy>());
     case DRM_XE_VM_BIND:
         return bind(caller, call.argument<drm_xe_vm_bind>());
+    case DRM_XE_VM_GET_PROPERTY:
+        return reportFaults(caller, call.argument<drm_xe_vm_get_property>());
     case DRM_XE_EXEC_QUEUE_CREATE:
         return createQueue(caller, call.argument<drm_xe_exec_queue_create>());
     case DRM_XE_EXEC_QUEUE_DESTROY: {

@@ -67,6 +67,23 @@ Reply XeClient::destroyAddressSpace(const drm_xe_vm_destroy &request) {
     return 0;
 }
 
+Reply XeClient::reportFaults(const Caller &caller, drm_xe_vm_get_property &request) {
+    require(zero(request.extensions, request.pad, request.reserved));
+    const Vm &vm = *addressSpaces_.at(request.vm_id);
+    require(request.property == DRM_XE_VM_GET_PROPERTY_FAULTS);
+    std::string reply;
+    for (const AddressSpace::Fault &fault : vm.memory->faults()) {
+        xe_vm_fault entry{.address = fault.address & ~std::uint64_t{4095}, .address_precision = 4096};
+        entry.access_type = fault.writes ? FAULT_ACCESS_TYPE_WRITE : FAULT_ACCESS_TYPE_READ;
+        entry.fault_type = fault.mapped ? FAULT_TYPE_WRITE_ACCESS : FAULT_TYPE_NOT_PRESENT;
+        reply += bytesOf(entry);
+    }
+    require(request.size <= reply.size() && request.size % sizeof(xe_vm_fault) == 0);
+    caller.copyOut(request.data, reply.substr(0, request.size));
+    request.size = request.size ? request.size : reply.size();
+    return 0;
+}
+
 void XeClient::checkBinding(const drm_xe_vm_bind_op &operation, const Vm &vm) {
     const Gpu &gpu = card.gpu();
     const bool maps = operation.op == DRM_XE_VM_BIND_OP_MAP;
@@ -152,20 +169,25 @@ Reply XeClient::bind(const Caller &caller, const drm_xe_vm_bind &request) {
     Job job{.after = syncs.after};
     std::vector<std::function<void()>> steps;
     std::erase_if(vm.changes, [](const Vm::Change &change) { return change.fence.signalled(); });
+    std::vector<Vm::Change> changes;
     for (const drm_xe_vm_bind_op &operation : operations) {
-        for (const Vm::Change &earlier : vm.changes)
-            if (earlier.address < operation.addr + operation.range &&
-                operation.addr < earlier.address + earlier.size) {
-                require(!earlier.awaitsUserFence, EBUSY);
+        constexpr std::uint64_t tableSpan = 2 << 20;
+        const Vm::Change::Range pages{operation.addr, operation.addr + operation.range};
+        const Vm::Change::Range tables{pages.start / tableSpan * tableSpan,
+                                       (pages.end + tableSpan - 1) / tableSpan * tableSpan};
+        const bool hasTable = vm.memory->endOfOverlap(tables.start, tables.end - tables.start);
+        changes.push_back({pages, hasTable ? pages : tables, job.done(),
+                           syncs.userFence && operation.op != DRM_XE_VM_BIND_OP_UNMAP});
+        for (const Vm::Change &earlier : vm.changes) {
+            require(!earlier.awaitsUserFence || !earlier.pages.overlaps(pages), EBUSY);
+            if (earlier.tables.overlaps(changes.back().tables))
                 job.after.add(earlier.fence);
-            }
+        }
         steps.push_back(prepareBinding(caller, operation, vm));
     }
     const bool waits = !job.after.signalled() || queue.jobCount() > 0;
     if (waits)
-        for (const drm_xe_vm_bind_op &operation : operations)
-            vm.changes.push_back({operation.addr, operation.range, job.done(),
-                                  syncs.userFence && operation.op != DRM_XE_VM_BIND_OP_UNMAP});
+        vm.changes.insert(vm.changes.end(), changes.begin(), changes.end());
     // Here the user fence is at an address of the CPU.
     const Caller program{.thread = waits && syncs.userFence ? caller.process() : caller.thread};
     job.finish = [steps = std::move(steps), program, userFence = syncs.userFence] {

@@ -17,7 +17,15 @@ private:
     struct Vm {
         /// A change to the page tables that is still queued.
         struct Change {
-            std::uint64_t address, size;
+            struct Range {
+                bool overlaps(const Range &other) const { return start < other.end && other.start < end; }
+
+                std::uint64_t start, end;
+            };
+
+            Range pages;
+            /// Wider if the change makes a page table. Changes to one table keep their order across queues.
+            Range tables;
             Fence fence;
             bool awaitsUserFence;
         };
@@ -56,6 +64,7 @@ private:
     void checkBinding(const drm_xe_vm_bind_op &operation, const Vm &vm);
     std::function<void()> prepareBinding(const Caller &caller, const drm_xe_vm_bind_op &operation,
                                          const Vm &vm);
+    Reply reportFaults(const Caller &caller, drm_xe_vm_get_property &request);
     Reply bind(const Caller &caller, const drm_xe_vm_bind &request);
 
     Syncs readSyncs(const Caller &caller, std::uint64_t address, std::uint32_t count, const Vm &vm);

@@ -137,6 +137,10 @@ Reply XeClient::execute(const Caller &caller, const drm_xe_exec &request) {
         queue.jobs->submit(std::move(job));
     }
     syncs.signalWith(queue.jobs->lastFence());
+    // The kernel makes munmap wait for such a batch. The emulator does not see that call, so it starts at
+    // once.
+    if (!queue.vm->longRunning() && queue.vm->memory->inProcessMemory(batches.front()))
+        queue.jobs->advance();
     return 0;
 }
 

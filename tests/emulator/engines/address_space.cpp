@@ -101,12 +101,24 @@ bool AddressSpace::backed(std::uint64_t address) const {
     return piece && piece->object;
 }
 
-AddressSpace::Piece AddressSpace::translate(std::uint64_t address, const char *access) const {
+bool AddressSpace::inProcessMemory(std::uint64_t address) const {
+    const std::optional<Piece> piece = lookUp(address);
+    return piece && piece->object && piece->object->owner;
+}
+
+AddressSpace::Piece AddressSpace::translate(std::uint64_t address, bool writes) const {
     constexpr std::uint64_t pageSize = 4096;
-    if (const std::optional<Piece> piece = lookUp(address))
+    constexpr size_t faultsKept = 50;
+    const std::optional<Piece> piece = lookUp(address);
+    if (piece && !(writes && piece->readOnly))
         return *piece;
-    if (!scratchPage_)
-        throw std::runtime_error(fmt::format("{} {:#x}, which is not mapped", access, address));
+    const char *access = writes ? "a write to" : "a read of";
+    if (piece || !scratchPage_) {
+        if (faults_.size() < faultsKept)
+            faults_.push_back({address, writes, piece.has_value()});
+        throw std::runtime_error(
+            fmt::format("{} {:#x}, which is {}", access, address, piece ? "read-only" : "not mapped"));
+    }
     if (!std::exchange(warned_, true))
         fmt::print(stderr, "nadir-emulate: {} {:#x}, which is not mapped, went to the scratch page\n", access,
                    address);
@@ -115,7 +127,7 @@ AddressSpace::Piece AddressSpace::translate(std::uint64_t address, const char *a
 
 void AddressSpace::read(std::uint64_t address, std::span<std::byte> bytes) const {
     while (!bytes.empty()) {
-        const Piece piece = translate(address, "a read of");
+        const Piece piece = translate(address, false);
         const size_t size = std::min(bytes.size(), piece.size);
         if (piece.object)
             transfer(*piece.object, piece.offset, bytes.data(), size, false);
@@ -128,10 +140,8 @@ void AddressSpace::read(std::uint64_t address, std::span<std::byte> bytes) const
 
 void AddressSpace::write(std::uint64_t address, std::span<const std::byte> bytes) const {
     while (!bytes.empty()) {
-        const Piece piece = translate(address, "a write to");
+        const Piece piece = translate(address, true);
         const size_t size = std::min(bytes.size(), piece.size);
-        if (piece.readOnly)
-            throw std::runtime_error(fmt::format("a write to {:#x}, which is read-only", address));
         if (piece.object)
             transfer(*piece.object, piece.offset, const_cast<std::byte *>(bytes.data()), size, true);
         address += size;

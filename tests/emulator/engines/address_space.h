@@ -24,6 +24,12 @@ public:
         bool readOnly = false;
     };
 
+    struct Fault {
+        std::uint64_t address;
+        bool writes;
+        bool mapped;
+    };
+
     /// With a scratch page, what is not mapped acts as a mapping without an object, after one warning.
     explicit AddressSpace(unsigned addressBits, bool scratchPage = false)
         : addressBits_(addressBits), scratchPage_(scratchPage) {}
@@ -36,6 +42,11 @@ public:
     std::uint64_t endOfOverlap(std::uint64_t address, std::uint64_t size) const;
     /// Whether an object is mapped there.
     bool backed(std::uint64_t address) const;
+
+    /// Whether a process's own memory is mapped there.
+    bool inProcessMemory(std::uint64_t address) const;
+    /// The first few.
+    const std::vector<Fault> &faults() const { return faults_; }
 
     /// An address may be in canonical form.
     void read(std::uint64_t address, std::span<std::byte> bytes) const override;
@@ -63,11 +74,12 @@ private:
     };
 
     std::optional<Piece> lookUp(std::uint64_t address) const;
-    Piece translate(std::uint64_t address, const char *access) const;
+    Piece translate(std::uint64_t address, bool writes) const;
 
     unsigned addressBits_;
     bool scratchPage_;
     mutable bool warned_ = false;
+    mutable std::vector<Fault> faults_;
     std::map<std::uint64_t, Mapping> mappings_;
 };
 

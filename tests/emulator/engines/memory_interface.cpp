@@ -91,7 +91,7 @@ Outcome endBatch(EngineContext &context, Words words) {
 Outcome endBatchUnless(EngineContext &context, Words words) {
     expectOwnAddressSpace(words.bit(0, 22));
     expect(words.bit(0, 21), "it has nothing to compare");
-    const std::uint64_t address = words.address(2, 8);
+    const std::uint64_t address = words.address(2);
     auto found = context.memory->load<std::uint32_t>(address);
     if (words.bit(0, 19))
         found &= context.memory->load<std::uint32_t>(address + 4);
@@ -106,7 +106,7 @@ Outcome endBatchUnless(EngineContext &context, Words words) {
 Outcome startBatch(EngineContext &context, Words words) {
     if (context.skipping && words.bit(0, 15))
         return Outcome::done;
-    expectOwnAddressSpace(!words.bit(0, 8));
+    // Bit 8 does not count: a program's batch cannot leave its address space.
     const bool indirect = words.bit(0, 18);
     expect(!indirect || (generationOf(context.card.gpu()) & fromXeHpc), "this GPU has no indirect addresses");
     std::vector<std::uint64_t> &returns = context.returnAddresses;

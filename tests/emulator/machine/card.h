@@ -176,6 +176,8 @@ public:
     std::uint64_t resets = 0;
     std::uint64_t wakeUps = 0;
     std::string wakeUpCauses;
+    /// A line for each batch that was lost.
+    std::string faults;
     std::map<Engine, Executed> executed;
     /// How many were made, by _IOC_NR.
     std::array<std::uint64_t, 256> ioctls{};

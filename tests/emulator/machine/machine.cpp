@@ -160,11 +160,13 @@ void Machine::bind(Card &card) {
     tree.file(debugFolder + "/name",
               fmt::format("{0} dev={1} unique={1}\n", description.driverName(), description.address.name()),
               0400);
-    // IGT idles the card through this before each test. Here nothing is cached.
+    // IGT idles the card through the first before each test, and chooses the kind of reset through the
+    // second. Here nothing is cached, and there is one kind.
     if (!card.onXe())
-        tree.file(debugFolder + "/i915_gem_drop_caches", "", 0600).store = [](std::string_view text) {
-            parseOrRefuse(text);
-        };
+        for (const char *name : {"/i915_gem_drop_caches", "/i915_params/reset"})
+            tree.file(debugFolder + name, "", 0600).store = [](std::string_view text) {
+                parseOrRefuse(text);
+            };
     addPmuFiles(tree, card);
     addNode(card, true);
     addNode(card, false);

@@ -253,6 +253,7 @@ std::string carryOut(Command &command) {
         {"suspend", [](Command &c) { return std::string(c.boundCard().trySuspend() ? "1" : "0"); }},
         {"wake-ups", [](Command &c) { return std::to_string(c.card().wakeUps); }},
         {"wake-up-causes", [](Command &c) { return c.card().wakeUpCauses; }},
+        {"faults", [](Command &c) { return c.card().faults; }},
         {"resets", [](Command &c) { return std::to_string(c.card().resets); }},
     };
 

@@ -55,6 +55,7 @@ std::vector<sock_filter> buildFilter(const std::vector<int> &calls) {
         interceptIf(call);
     interceptByArgument(SYS_ioctl, 1, 0xff00, {'d' << 8, 'b' << 8, '$' << 8});
     interceptByArgument(SYS_socket, 0, ~0U, {AF_NETLINK});
+    interceptByArgument(SYS_prctl, 0, ~0U, {PR_SET_PTRACER});
     add(skipIfEqual, SYS_mmap, 1, 0);
     add(decide, SECCOMP_RET_ALLOW);
     add(load, offsetof(seccomp_data, args) + 8 * size_t{4} + 4);
@@ -205,10 +206,12 @@ private:
         if (called)
             receive();
         // Else a thread that makes many calls would get one answer for each slice of a long kernel.
-        if (called && progress_ == Progress::advanced && nowNs() - advancedNs_ < retryNs / 2)
+        const std::int64_t start = nowNs();
+        if (called && sliceNs_ > retryNs / 2 && start - advancedNs_ < retryNs / 2)
             return true;
         progress_ = kernel_.work();
         const std::int64_t now = nowNs();
+        sliceNs_ = progress_ == Progress::advanced ? now - start : 0;
         if (progress_ == Progress::advanced)
             advancedNs_ = now;
         if (called || progress_ != Progress::waiting || now - retriedNs_ >= retryNs) {
@@ -307,6 +310,7 @@ private:
     pid_t child_ = 0;
     Progress progress_ = Progress::idle;
     std::int64_t advancedNs_ = 0;
+    std::int64_t sliceNs_ = 0;
     std::int64_t retriedNs_ = 0;
     std::optional<int> status_;
     std::vector<Request> blocked_;

@@ -22,9 +22,9 @@ struct LaunchError : std::runtime_error {
     int status;
 };
 
-/// Intercepts `calls`, the ioctls of DRM, dma-buf and perf, shared mappings of files, and the creation of
-/// netlink sockets, in the command and all its descendants. Passes signals on to it, and returns its wait
-/// status.
+/// Intercepts `calls`, the ioctls of DRM, dma-buf and perf, shared mappings of files, PR_SET_PTRACER and the
+/// creation of netlink sockets, in the command and all its descendants. Passes signals on to it, and returns
+/// its wait status.
 int supervise(char *const *command, const std::vector<int> &calls, const Kernel &kernel);
 
 } // namespace nadir::emulator
