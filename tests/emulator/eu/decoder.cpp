@@ -123,6 +123,9 @@ private:
         case RegName::ARF_TM:
             result_.readsLiveState = true;
             return place::timestamp;
+        case RegName::ARF_N:
+            result_.readsLiveState = true;
+            return place::notifications;
         case RegName::ARF_IP:
             result_.readsLiveState = true;
             return place::instructionPointer;

@@ -45,7 +45,7 @@ void runFlow(Thread &thread, const Instruction &instruction) {
     const auto repeat = [&](std::uint32_t start) {
         if (taken != 0)
             park(thread, thread.active & ~taken, next);
-        arrive(thread, taken != 0 ? start : next);
+        arrive(thread, taken != 0 || (uniform && instruction.noMask && passed != 0) ? start : next);
     };
 
     switch (instruction.op) {

@@ -26,7 +26,8 @@ constexpr unsigned channelEnable = control + 16;
 constexpr unsigned timestamp = channelEnable + 16;
 constexpr unsigned message = timestamp + 32;
 constexpr unsigned instructionPointer = message + 32;
-constexpr unsigned end = instructionPointer + 16;
+constexpr unsigned notifications = instructionPointer + 16;
+constexpr unsigned end = notifications + 16;
 } // namespace place
 
 struct Operand {
@@ -86,7 +87,7 @@ struct Instruction {
     Unit unit{};
     std::uint8_t bytes = 0, lanes = 1, firstChannel = 0, sourceCount = 0;
     bool noMask = false, invertPredicate = false, saturate = false, writesAccumulator = false;
-    /// Whether it reads ce0, tm0 or ip, which are brought up to date only then.
+    /// Whether it reads ce0, tm0, n0 or ip, which are brought up to date only then.
     bool readsLiveState = false;
     /// Whether 64 bits may be too few for its exact result.
     bool wide = false;

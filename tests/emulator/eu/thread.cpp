@@ -21,6 +21,7 @@ std::uint32_t spreadFlags(std::uint32_t flags, unsigned size, bool all) {
 void refreshLiveState(Thread &thread) {
     poke(thread.at(place::channelEnable), thread.active);
     poke(thread.at(place::instructionPointer), thread.ip);
+    poke(thread.at(place::notifications), thread.notifications);
     const std::chrono::nanoseconds now = std::chrono::steady_clock::now().time_since_epoch();
     poke(thread.at(place::timestamp), now.count());
 }
@@ -75,8 +76,10 @@ int Thread::run(int steps) {
         // The predicate of sel chooses between its sources.
         if (instruction.predicate != iga::PredCtrl::NONE && instruction.op != iga::Op::SEL)
             mask &= predicated(instruction);
-        if (instruction.readsLiveState)
+        if (instruction.readsLiveState) {
             refreshLiveState(*this);
+            steps -= stepsOfPoll;
+        }
 
         switch (instruction.unit) {
         case Instruction::Unit::none:
