@@ -102,18 +102,21 @@ std::function<void()> postSyncOf(EngineContext &context, Words walker) {
     // It lies before the 8 words of inline data.
     const Words words{walker.last(13).first(5)};
     const std::uint32_t operation = words.bits(0, 1, 0);
-    const std::uint64_t address = words.quad(1) + context.partitionOffset(walker.bit(0, 9));
+    // Partitions write side by side, whatever stride the register gives other commands.
+    const bool wide = context.pipeline.generation == eu::Generation::xe2;
+    const std::uint64_t size = operation == immediate ? 8 : wide ? 32 : 16;
+    const std::uint64_t address = words.quad(1) + (walker.bit(0, 9) ? size * context.pipeline.partition : 0);
     expect(operation != reserved, "there is no post-sync operation 2");
     if (operation == nothing)
         return [] {};
     if (operation == immediate)
         return [&context, address, value = words.quad(3)] { context.store(address, value); };
     expect(address % 16 == 0, "its timestamps at {:#x} are not aligned to 16 bytes", address);
-    return [&context, address, contextStart = context.registers.contextTicks(),
+    return [&context, address, wide, contextStart = context.registers.contextTicks(),
             start = context.card.timestamp()] {
         const std::array stamps{contextStart, start, context.registers.contextTicks(),
                                 context.card.timestamp()};
-        if (context.pipeline.generation == eu::Generation::xe2)
+        if (wide)
             writeStamps<std::uint64_t>(context, address, stamps);
         else
             writeStamps<std::uint32_t>(context, address, stamps);
