@@ -154,6 +154,9 @@ public:
     void plug() const { send("plug", index_); }
     /// Lasts until the driver is bound again.
     void wedge() const { send("wedge", index_); }
+    /// As behind a bridge that routes nothing between cards: importing a dma-buf that can lie only in the
+    /// other card's memory fails with EOPNOTSUPP, in either direction.
+    void refusePeers() const { send("refuse-peers", index_); }
     /// Batches stop advancing. Once one has been held up for `noticedAfter`, the engines are reset.
     void hang(std::chrono::milliseconds noticedAfter = std::chrono::milliseconds(640)) const {
         send("hang", index_, noticedAfter.count());

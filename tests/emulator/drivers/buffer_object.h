@@ -29,6 +29,8 @@ public:
     /// In the shared memory, or in that of `owner`.
     const std::uint64_t start;
 
+    bool mayBeInVram = false;
+    bool mayBeInSystemMemory = true;
     bool mappedByProgram = false;
     /// What fstat says of its dma-bufs.
     std::shared_ptr<Node> exported;
@@ -36,7 +38,6 @@ public:
     /// xe: if set, only that address space may bind it.
     std::shared_ptr<void> privateTo;
     bool cachedByCpu = false;
-    bool mayBeInVram = false;
     bool compressible = true;
 
     /// i915: the batches that have listed it.

@@ -71,6 +71,7 @@ Client::Client(Machine &on, Card &of, bool render)
 }
 
 Reply Client::ioctl(const Caller &caller) {
+    notes_.clear();
     Reply reply;
     try {
         reply = serveIoctl(caller);
@@ -78,8 +79,8 @@ Reply Client::ioctl(const Caller &caller) {
         reply = -error.code;
     }
     if (machine.trace && reply.kind == Reply::Kind::result)
-        dprintf(machine.trace.get(), "%s ioctl %#04x %s\n", card.primaryName().c_str(),
-                static_cast<unsigned>(_IOC_NR(caller.arguments[1])),
+        dprintf(machine.trace.get(), "%s ioctl 0x%02x %s%s\n", card.primaryName().c_str(),
+                static_cast<unsigned>(_IOC_NR(caller.arguments[1])), notes_.c_str(),
                 reply.value < 0 ? strerrorname_np(static_cast<int>(-reply.value)) : "done");
     return reply;
 }
@@ -190,12 +191,16 @@ std::shared_ptr<BufferObject> Client::allocate(std::uint64_t size, const std::ve
     require(region != regions.end(), ENOMEM);
     auto object = std::make_shared<BufferObject>(machine.memory, binding, size, *region);
     object->mayBeInVram = std::ranges::max(regions) != 0;
+    object->mayBeInSystemMemory = std::ranges::min(regions) == 0;
+    note("size={:#x} region={} ", size, *region);
     return object;
 }
 
 std::uint32_t Client::addHandle(const std::shared_ptr<BufferObject> &object) {
     accountOf(*object) += object->owner ? 0 : object->size;
-    return handles_[object.get()] = objects.add(object);
+    const std::uint32_t handle = objects.add(object);
+    note("handle={} ", handle);
+    return handles_[object.get()] = handle;
 }
 
 Reply Client::closeHandle(std::uint32_t handle) {
@@ -245,6 +250,9 @@ Reply Client::importObject(Ioctl &call) {
     if (!file)
         return readHostLink(fmt::format("/proc/{}/fd/{}", call.caller.thread, request.fd)).empty() ? -EBADF
                                                                                                    : -EINVAL;
+    require(!isForeign(*file->object) || file->object->mayBeInSystemMemory ||
+                (binding->hasPeers && file->object->binding->hasPeers),
+            EOPNOTSUPP);
     // One object has one handle, however often it is imported, and one GEM_CLOSE ends it.
     const auto known = handles_.find(file->object.get());
     request.handle = known != handles_.end() ? known->second : addHandle(file->object);

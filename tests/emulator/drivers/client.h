@@ -4,6 +4,8 @@
 #include "drivers/buffer_object.h"
 #include "machine/machine.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 
@@ -69,6 +71,13 @@ protected:
     virtual Reply driverIoctl(Ioctl &call) = 0;
     virtual std::string driverFdinfo() = 0;
 
+    /// Adds to the trace's line for this ioctl.
+    template <class... Arguments>
+    void note(fmt::format_string<Arguments...> text, Arguments &&...arguments) {
+        if (machine.trace)
+            notes_ += fmt::format(text, std::forward<Arguments>(arguments)...);
+    }
+
     /// In the first of the regions that has room.
     std::shared_ptr<BufferObject> allocate(std::uint64_t size, const std::vector<unsigned> &regions);
     std::uint32_t addHandle(const std::shared_ptr<BufferObject> &object);
@@ -102,6 +111,7 @@ private:
     bool wasMaster_ = false;
     std::uint64_t id_;
     std::string name_;
+    std::string notes_;
     std::map<const BufferObject *, std::uint32_t> handles_;
     /// By the offset that mmap takes.
     std::map<std::uint64_t, BufferObject *> offered_;

@@ -114,6 +114,7 @@ std::shared_ptr<AddressSpace> I915Client::makeResident(std::vector<ListedObject>
                 for (address = 0; !fits(); require(address <= end - size, ENOSPC))
                     address = (memory->endOfOverlap(address, size) + alignment - 1) / alignment * alignment;
             }
+            note("{}@{:#x} ", entry.handle, address);
             placed[object.get()] = address;
             memory->map(address, {.size = size});
             memory->map(address, {object, 0, object->size});

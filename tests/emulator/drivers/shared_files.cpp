@@ -30,6 +30,8 @@ DmaBuf::DmaBuf(Machine &machine, std::shared_ptr<BufferObject> of) : object(std:
         object->exported->path = path;
         object->exported->mode = 0600;
         object->exported->inode = ++machine.lastDmaBufId;
+        // It cannot be opened through /proc.
+        object->exported->openError = ENXIO;
         object->exported->size = object->size;
     }
     node = object->exported;

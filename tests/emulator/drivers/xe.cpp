@@ -89,6 +89,8 @@ std::string XeClient::driverFdinfo() {
 
 Reply XeClient::createBuffer(drm_xe_gem_create &request) {
     const std::uint32_t tiles = request.placement >> 1;
+    note("placement={:#x} flags={:#x} cpu_caching={} vm={} ", request.placement, request.flags,
+         request.cpu_caching, request.vm_id);
     require(zero(request.pad, request.reserved, request.handle, request.extensions));
     require(request.placement && !(request.placement & ~xeRegionMask(card)));
     require(!(request.flags &

@@ -85,6 +85,9 @@ Reply XeClient::reportFaults(const Caller &caller, drm_xe_vm_get_property &reque
 }
 
 void XeClient::checkBinding(const drm_xe_vm_bind_op &operation, const Vm &vm) {
+    note("op={} obj={} offset={:#x} addr={:#x} range={:#x} pat_index={} flags={:#x} ", operation.op,
+         operation.obj, operation.obj_offset, operation.addr, operation.range, operation.pat_index,
+         operation.flags);
     const Gpu &gpu = card.gpu();
     const bool maps = operation.op == DRM_XE_VM_BIND_OP_MAP;
     const bool null = operation.flags & DRM_XE_VM_BIND_FLAG_NULL;
@@ -149,6 +152,7 @@ std::function<void()> XeClient::prepareBinding(const Caller &caller, const drm_x
 }
 
 Reply XeClient::bind(const Caller &caller, const drm_xe_vm_bind &request) {
+    note("vm={} ", request.vm_id);
     Vm &vm = *addressSpaces_.at(request.vm_id, EINVAL);
     require(zero(request.pad, request.pad2, request.reserved, request.extensions));
     require(request.num_syncs <= DRM_XE_MAX_SYNCS);

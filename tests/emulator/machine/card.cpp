@@ -89,6 +89,7 @@ std::string Card::engineName(const Engine &engine) {
 
 void Card::bind() {
     binding_ = std::make_shared<Binding>();
+    binding_->hasPeers = onXe();
     counters_ = {.gts = std::vector<Counters::OfGt>(gts_.size())};
     countedUntil_ = clock_.now();
 }

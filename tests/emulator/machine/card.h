@@ -116,6 +116,8 @@ struct Binding {
     std::array<std::uint64_t, 3> allocatedBytes{};
     /// Only these wake a thread that waits for a user fence.
     std::uint64_t interrupts = 0;
+    /// Whether other cards reach its memory across PCI, and it theirs. i915 does not try.
+    bool hasPeers = true;
     std::optional<Hang> hang;
     std::uint32_t engineResets = 0;
     std::weak_ptr<Usage> master;

@@ -283,6 +283,7 @@ std::string carryOut(Command &command) {
         {"unplug", [](Command &c) { c.machine.unplug(c.card()); }},
         {"plug", [](Command &c) { c.machine.plug(c.card()); }},
         {"wedge", [](Command &c) { c.machine.wedge(c.boundCard()); }},
+        {"refuse-peers", [](Command &c) { c.boundCard().binding()->hasPeers = false; }},
         {"hang", hangCard},
         {"reset", [](Command &c) { c.machine.resetEngines(c.boundCard()); }},
         {"fail-ioctl", failIoctls},

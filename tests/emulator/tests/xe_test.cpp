@@ -247,6 +247,8 @@ TEST_F(Max1550Batch, ADmaBufReachesAnotherCardAndAnotherProcess) {
     EXPECT_EQ(status[0].st_ino, status[1].st_ino);
     EXPECT_EQ(lseek(dmaBuf.get(), 0, SEEK_END), bufferSize);
 
+    EXPECT_EQ(open(("/proc/self/fd/" + std::to_string(dmaBuf.get())).c_str(), O_RDWR) < 0 ? errno : 0, ENXIO);
+
     start();
     ASSERT_EQ(call(node, DRM_IOCTL_PRIME_FD_TO_HANDLE, shared), 0);
     ASSERT_EQ(bind({.obj = shared.handle, .pat_index = coherent, .range = bufferSize, .addr = elsewhere}), 0);
@@ -257,6 +259,9 @@ TEST_F(Max1550Batch, ADmaBufReachesAnotherCardAndAnotherProcess) {
     int result = 0;
     ASSERT_EQ(waitpid(child, &result, 0), child);
     EXPECT_EQ(WEXITSTATUS(result), 42);
+
+    card.refusePeers();
+    EXPECT_EQ(call(node, DRM_IOCTL_PRIME_FD_TO_HANDLE, shared), EOPNOTSUPP);
 }
 
 } // namespace
