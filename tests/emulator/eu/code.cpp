@@ -39,6 +39,16 @@ const Instruction &Code::fetch(std::uint32_t ip) {
     if (slot != nullptr)
         return *slot;
     const Encoding encoding = encodingAt(ip);
+    // The hardware fetches ahead, and faults if a kernel ends too near what is not mapped.
+    const std::uint32_t fetchedAhead = launch_.pipeline.generation == Generation::xeHpg ? 512 : 3584;
+    if (ip % pageBytes + fetchedAhead >= pageBytes && !pages_.contains(pageNumber_ + 1)) {
+        std::array<std::byte, 1> ahead{};
+        try {
+            memory_.read(launch_.pipeline.instructionBase + ip + fetchedAhead, ahead);
+        } catch (const std::runtime_error &error) {
+            refuse("instructions are fetched {} bytes ahead: {}", fetchedAhead, error.what());
+        }
+    }
     auto found = decoded_->instructions.find(encoding);
     if (found == decoded_->instructions.end())
         found = decoded_->instructions.emplace(encoding, decode(launch_.pipeline.generation, encoding)).first;

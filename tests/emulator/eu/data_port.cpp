@@ -1,41 +1,6 @@
 #include "eu/data_port.h"
 
-#include "eu/bits.h"
-
 namespace nadir::emulator::eu {
-
-std::byte *DataPort::find(std::uint64_t address, std::size_t size) {
-    constexpr std::uint64_t pageSize = 4096;
-    const std::uint64_t number = address / pageSize, offset = address % pageSize;
-    if (offset + size > pageSize)
-        return nullptr;
-    // Buffers tend to be aligned alike.
-    Page &page = pages_[(number * 0x9e3779b97f4a7c15) >> 56];
-    if (page.number != number)
-        page = {number, memory_.find(number * pageSize, pageSize)};
-    return page.bytes == nullptr ? nullptr : page.bytes + offset;
-}
-
-void DataPort::read(std::uint64_t address, std::byte *bytes, std::size_t size) {
-    if (const std::byte *found = find(address, size))
-        std::memcpy(bytes, found, size);
-    else
-        memory_.read(address, {bytes, size});
-}
-
-void DataPort::write(std::uint64_t address, const std::byte *bytes, std::size_t size) {
-    if (std::byte *found = find(address, size))
-        std::memcpy(found, bytes, size);
-    else
-        memory_.write(address, {bytes, size});
-}
-
-std::uint64_t DataPort::plainAddress(std::uint64_t address) const {
-    const unsigned bits = launch_.pipeline.generation == Generation::xeHpc ? 57 : 48;
-    if (address >> bits != 0 && static_cast<std::uint64_t>(signExtend(address, bits)) != address)
-        refuse("the address {:#x} is not canonical", address);
-    return address & ((1ULL << bits) - 1);
-}
 
 const Surface &DataPort::boundSurface(std::uint32_t index) {
     constexpr std::uint32_t entries = 240;

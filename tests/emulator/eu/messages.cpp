@@ -242,15 +242,28 @@ private:
         return contiguous;
     }
 
-    void moveComponent(const Window &window, std::byte *registers, std::size_t offset, bool stores) const {
+    template <typename Element>
+    [[gnu::flatten]] void moveElements(const Window &window, std::byte *registers, std::size_t offset,
+                                       bool stores) const {
         forEachBit(mask_, [&](std::size_t lane) {
             std::byte *element = registers + lane * registerSize_;
             if (stores)
-                return window.write(laneAddresses_[lane] + offset, element, memorySize_);
-            if (memorySize_ != registerSize_)
-                poke<std::uint32_t>(element, 0);
-            window.read(laneAddresses_[lane] + offset, element, memorySize_);
+                return window.write(laneAddresses_[lane] + offset, element, sizeof(Element));
+            if (sizeof(Element) < registerSize_)
+                std::memset(element, 0, registerSize_);
+            window.read(laneAddresses_[lane] + offset, element, sizeof(Element));
         });
+    }
+
+    void moveComponent(const Window &window, std::byte *registers, std::size_t offset, bool stores) const {
+        if (memorySize_ == 4)
+            moveElements<std::uint32_t>(window, registers, offset, stores);
+        else if (memorySize_ == 8)
+            moveElements<std::uint64_t>(window, registers, offset, stores);
+        else if (memorySize_ == 2)
+            moveElements<std::uint16_t>(window, registers, offset, stores);
+        else
+            moveElements<std::uint8_t>(window, registers, offset, stores);
     }
 
     void moveLanes(const Window &window, unsigned count, bool stores) const {

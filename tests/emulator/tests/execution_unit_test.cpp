@@ -110,7 +110,7 @@ protected:
         void *code = nullptr;
         std::uint32_t size = 0;
         if (NADIR_IGA(iga_context_assemble)(context, &options, text.c_str(), &code, &size) == IGA_SUCCESS) {
-            memory.write(0, {static_cast<const std::byte *>(code), size});
+            memory.write(pipeline.instructionBase, {static_cast<const std::byte *>(code), size});
         } else {
             const iga_diagnostic_t *errors = nullptr;
             NADIR_IGA(iga_context_get_errors)(context, &errors, &size);
@@ -288,6 +288,15 @@ TEST_F(ExecutionUnits, PointersMustBeAlignedAndMapped) {
     EXPECT_THAT(run(storeResults), HasSubstr("not mapped"));
     walker[3] = 32;
     EXPECT_THAT(run(""), HasSubstr("the indirect data at 0x20 is not aligned"));
+}
+
+TEST_F(ExecutionUnits, WhatIsFetchedAheadOfAKernelMustBeMapped) {
+    pipeline.instructionBase = (1 << 20) - 4096;
+    EXPECT_EQ(run(""), "");
+    std::string longer;
+    for (int count = 0; count < 40; ++count)
+        longer += "nop\n";
+    EXPECT_THAT(run(longer), HasSubstr("instructions are fetched 3584 bytes ahead: not mapped"));
 }
 
 TEST_F(ExecutionUnits, WhatIsUnknownFails) {
