@@ -40,19 +40,16 @@ public:
     Decoder(Generation generation, const Encoding &encoding)
         : generation_(generation), bytes_(isCompacted(encoding[0]) ? 8 : 16) {
         iga_status_t status{};
-        view_ =
-            NADIR_IGA(kv_create)(igaPlatform(generation), encoding.data(), bytes_, &status, nullptr, 0, 0);
+        view_.reset(
+            NADIR_IGA(kv_create)(igaPlatform(generation), encoding.data(), bytes_, &status, nullptr, 0, 0));
         // The targets of a lone branch lie outside what IGA was given.
         valid_ = view_ != nullptr && (status == IGA_SUCCESS || isBranch(op()));
     }
-    Decoder(const Decoder &) = delete;
-    Decoder &operator=(const Decoder &) = delete;
-    ~Decoder() { NADIR_IGA(kv_delete)(view_); }
 
     std::string text() const {
         std::array<char, 256> buffer{};
         if (valid_)
-            NADIR_IGA(kv_get_inst_syntax)(view_, 0, buffer.data(), buffer.size(), 0, nullptr, nullptr);
+            NADIR_IGA(kv_get_inst_syntax)(view(), 0, buffer.data(), buffer.size(), 0, nullptr, nullptr);
         std::string words;
         for (const char letter : std::string_view(buffer.data()))
             if (letter != ' ' || (!words.empty() && words.back() != ' '))
@@ -81,24 +78,25 @@ public:
     }
 
 private:
-    Op op() const { return static_cast<Op>(NADIR_IGA(kv_get_opcode)(view_, 0)); }
+    const kv_t *view() const { return view_.get(); }
+    Op op() const { return static_cast<Op>(NADIR_IGA(kv_get_opcode)(view(), 0)); }
     bool has(iga::InstOpt option) const {
-        return NADIR_IGA(kv_has_inst_opt)(view_, 0, static_cast<std::uint32_t>(option));
+        return NADIR_IGA(kv_has_inst_opt)(view(), 0, static_cast<std::uint32_t>(option));
     }
     iga::Kind sourceKind(unsigned index) const {
-        return static_cast<iga::Kind>(NADIR_IGA(kv_get_source_register_kind)(view_, 0, index));
+        return static_cast<iga::Kind>(NADIR_IGA(kv_get_source_register_kind)(view(), 0, index));
     }
 
     void readControls() {
-        result_.lanes = std::max(1U, NADIR_IGA(kv_get_execution_size)(view_, 0));
-        result_.firstChannel = 4 * NADIR_IGA(kv_get_channel_offset)(view_, 0);
-        result_.noMask = NADIR_IGA(kv_get_mask_control)(view_, 0) != 0;
-        result_.predicate = static_cast<iga::PredCtrl>(NADIR_IGA(kv_get_predicate)(view_, 0));
-        result_.invertPredicate = NADIR_IGA(kv_get_is_inverse_predicate)(view_, 0) != 0;
-        result_.condition = static_cast<iga::FlagModifier>(NADIR_IGA(kv_get_flag_modifier)(view_, 0));
-        result_.flagRegister = NADIR_IGA(kv_get_flag_register)(view_, 0) & 3;
-        result_.firstFlag = (16 * NADIR_IGA(kv_get_flag_sub_register)(view_, 0) + result_.firstChannel) % 32;
-        NADIR_IGA(kv_get_subfunction)(view_, 0, &result_.function);
+        result_.lanes = std::max(1U, NADIR_IGA(kv_get_execution_size)(view(), 0));
+        result_.firstChannel = 4 * NADIR_IGA(kv_get_channel_offset)(view(), 0);
+        result_.noMask = NADIR_IGA(kv_get_mask_control)(view(), 0) != 0;
+        result_.predicate = static_cast<iga::PredCtrl>(NADIR_IGA(kv_get_predicate)(view(), 0));
+        result_.invertPredicate = NADIR_IGA(kv_get_is_inverse_predicate)(view(), 0) != 0;
+        result_.condition = static_cast<iga::FlagModifier>(NADIR_IGA(kv_get_flag_modifier)(view(), 0));
+        result_.flagRegister = NADIR_IGA(kv_get_flag_register)(view(), 0) & 3;
+        result_.firstFlag = (16 * NADIR_IGA(kv_get_flag_sub_register)(view(), 0) + result_.firstChannel) % 32;
+        NADIR_IGA(kv_get_subfunction)(view(), 0, &result_.function);
     }
 
     unsigned placeOf(RegName name, unsigned number) {
@@ -160,16 +158,16 @@ private:
 
     Operand destination(Type type) {
         Operand operand{.size = sizeOfType(type), .type = type};
-        const auto kind = static_cast<iga::Kind>(NADIR_IGA(kv_get_destination_register_kind)(view_, 0));
-        const auto name = static_cast<RegName>(NADIR_IGA(kv_get_destination_register_type)(view_, 0));
+        const auto kind = static_cast<iga::Kind>(NADIR_IGA(kv_get_destination_register_kind)(view(), 0));
+        const auto name = static_cast<RegName>(NADIR_IGA(kv_get_destination_register_type)(view(), 0));
         if (name == RegName::ARF_IP)
             refuse("writing to ip is not emulated");
         std::uint32_t stride = 1;
-        NADIR_IGA(kv_get_destination_region)(view_, 0, &stride);
+        NADIR_IGA(kv_get_destination_region)(view(), 0, &stride);
         operand.vertical = stride > 4 ? 1 : stride;
-        NADIR_IGA(kv_get_destination_indirect_imm_off)(view_, 0, &operand.displacement);
-        locate(operand, kind, name, NADIR_IGA(kv_get_destination_register)(view_, 0),
-               NADIR_IGA(kv_get_destination_sub_register)(view_, 0));
+        NADIR_IGA(kv_get_destination_indirect_imm_off)(view(), 0, &operand.displacement);
+        locate(operand, kind, name, NADIR_IGA(kv_get_destination_register)(view(), 0),
+               NADIR_IGA(kv_get_destination_sub_register)(view(), 0));
         return operand;
     }
 
@@ -194,20 +192,20 @@ private:
         const iga::Kind kind = sourceKind(index);
         if (kind == iga::Kind::IMMEDIATE) {
             operand.kind = Operand::Kind::immediate;
-            NADIR_IGA(kv_get_source_immediate)(view_, 0, index, &operand.immediate);
+            NADIR_IGA(kv_get_source_immediate)(view(), 0, index, &operand.immediate);
             return operand;
         }
         const auto modifier =
-            static_cast<iga::SrcModifier>(NADIR_IGA(kv_get_source_modifier)(view_, 0, index));
+            static_cast<iga::SrcModifier>(NADIR_IGA(kv_get_source_modifier)(view(), 0, index));
         operand.negate = modifier == iga::SrcModifier::NEG || modifier == iga::SrcModifier::NEG_ABS;
         operand.absolute = modifier == iga::SrcModifier::ABS || modifier == iga::SrcModifier::NEG_ABS;
-        const auto name = static_cast<RegName>(NADIR_IGA(kv_get_source_register_type)(view_, 0, index));
+        const auto name = static_cast<RegName>(NADIR_IGA(kv_get_source_register_type)(view(), 0, index));
         std::uint32_t vertical = 0, width = 0, horizontal = 0;
         if (kind == iga::Kind::MACRO) {
             operand.vertical = 1;
         } else if (result_.unit != Instruction::Unit::integer || name == RegName::ARF_NULL) {
             operand.vertical = 0;
-        } else if (NADIR_IGA(kv_get_source_region)(view_, 0, index, &vertical, &width, &horizontal) != 0) {
+        } else if (NADIR_IGA(kv_get_source_region)(view(), 0, index, &vertical, &width, &horizontal) != 0) {
             if (result_.lanes > 1)
                 readRegionFromText(index, operand);
         } else if (width == noWidth) {
@@ -218,9 +216,9 @@ private:
             operand.width = width;
             operand.horizontal = horizontal;
         }
-        NADIR_IGA(kv_get_source_indirect_imm_off)(view_, 0, index, &operand.displacement);
-        locate(operand, kind, name, NADIR_IGA(kv_get_source_register)(view_, 0, index),
-               NADIR_IGA(kv_get_source_sub_register)(view_, 0, index));
+        NADIR_IGA(kv_get_source_indirect_imm_off)(view(), 0, index, &operand.displacement);
+        locate(operand, kind, name, NADIR_IGA(kv_get_source_register)(view(), 0, index),
+               NADIR_IGA(kv_get_source_sub_register)(view(), 0, index));
         if (kind == iga::Kind::INDIRECT && result_.op == Op::MOVI)
             operand.width = 1;
         if (kind == iga::Kind::INDIRECT && (vertical == addressPerRow || result_.op == Op::MOVI))
@@ -244,23 +242,23 @@ private:
             return Operand{.kind = Operand::Kind::direct,
                            .offset = static_cast<std::uint16_t>(number * registerBytes(generation_))};
         };
-        result_.destination = payload(NADIR_IGA(kv_get_destination_register_type)(view_, 0),
-                                      NADIR_IGA(kv_get_destination_register)(view_, 0));
+        result_.destination = payload(NADIR_IGA(kv_get_destination_register_type)(view(), 0),
+                                      NADIR_IGA(kv_get_destination_register)(view(), 0));
         for (unsigned index = 0; index < 2; ++index)
-            result_.sources[index] = payload(NADIR_IGA(kv_get_source_register_type)(view_, 0, index),
-                                             NADIR_IGA(kv_get_source_register)(view_, 0, index));
-        NADIR_IGA(kv_get_send_descs)(view_, 0, &send.extended, &send.descriptor);
+            result_.sources[index] = payload(NADIR_IGA(kv_get_source_register_type)(view(), 0, index),
+                                             NADIR_IGA(kv_get_source_register)(view(), 0, index));
+        NADIR_IGA(kv_get_send_descs)(view(), 0, &send.extended, &send.descriptor);
         std::uint8_t extended = 0, extendedWord = 0, descriptor = 0, descriptorWord = 0;
-        NADIR_IGA(kv_get_send_indirect_descs)(view_, 0, &extended, &extendedWord, &descriptor,
+        NADIR_IGA(kv_get_send_indirect_descs)(view(), 0, &extended, &extendedWord, &descriptor,
                                               &descriptorWord);
         if (extended != KV_INVALID_REG)
             send.extendedPlace = place::address + 4 * extendedWord;
         if (descriptor != KV_INVALID_REG)
             send.descriptorPlace = place::address + 4 * descriptorWord;
         if (generation_ == Generation::xe2)
-            NADIR_IGA(kv_get_send_exdesc_immoff)(view_, 0, &send.surfaceOffset);
+            NADIR_IGA(kv_get_send_exdesc_immoff)(view(), 0, &send.surfaceOffset);
         std::uint32_t addressLength = 0, dataLength = 0, resultLength = 0;
-        NADIR_IGA(kv_get_message_len)(view_, 0, &addressLength, &dataLength, &resultLength);
+        NADIR_IGA(kv_get_message_len)(view(), 0, &addressLength, &dataLength, &resultLength);
         send.dataLength = static_cast<std::int8_t>(dataLength);
         send.wideSurfaceOffset = has(iga::InstOpt::EXBSO) || generation_ == Generation::xe2;
         send.endsThread = has(iga::InstOpt::EOT);
@@ -269,7 +267,7 @@ private:
     void readBranch() {
         result_.unit = Instruction::Unit::flow;
         std::array<std::int32_t, KV_MAX_TARGETS_PER_INSTRUCTION> targets{};
-        if (NADIR_IGA(kv_get_inst_targets)(view_, 0, targets.data()) == 0)
+        if (NADIR_IGA(kv_get_inst_targets)(view(), 0, targets.data()) == 0)
             result_.sources[0] = source(0, Type::D);
         result_.jip = targets[0];
         result_.uip = targets[1];
@@ -281,18 +279,18 @@ private:
     }
 
     void readArithmetic() {
-        if (NADIR_IGA(kv_get_has_destination)(view_, 0) != 1)
+        if (NADIR_IGA(kv_get_has_destination)(view(), 0) != 1)
             refuse("this instruction is not emulated");
         result_.unit = Instruction::Unit::integer;
-        result_.saturate = NADIR_IGA(kv_get_destination_modifier)(view_, 0) != 0;
+        result_.saturate = NADIR_IGA(kv_get_destination_modifier)(view(), 0) != 0;
         result_.writesAccumulator = has(iga::InstOpt::ACCWREN);
         result_.destination =
-            destination(static_cast<Type>(NADIR_IGA(kv_get_destination_data_type)(view_, 0)));
-        result_.sourceCount = result_.op == Op::MOVI ? 1 : NADIR_IGA(kv_get_number_sources)(view_, 0);
+            destination(static_cast<Type>(NADIR_IGA(kv_get_destination_data_type)(view(), 0)));
+        result_.sourceCount = result_.op == Op::MOVI ? 1 : NADIR_IGA(kv_get_number_sources)(view(), 0);
         const std::span sources(result_.sources.data(), result_.sourceCount);
         for (unsigned index = 0; index < sources.size(); ++index)
             sources[index] =
-                source(index, static_cast<Type>(NADIR_IGA(kv_get_source_data_type)(view_, 0, index)));
+                source(index, static_cast<Type>(NADIR_IGA(kv_get_source_data_type)(view(), 0, index)));
         if (result_.op == Op::MOVI)
             result_.op = Op::MOV;
         // Xe-HPG has no macl: its mach gives the low half of the product unless it writes the accumulator.
@@ -338,7 +336,8 @@ private:
 
     Generation generation_;
     std::uint8_t bytes_;
-    kv_t *view_ = nullptr;
+    std::unique_ptr<kv_t, void (*)(kv_t *)> view_{nullptr, NADIR_IGA(kv_delete)};
+
     bool valid_ = false;
     Instruction result_;
 };

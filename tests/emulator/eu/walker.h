@@ -47,7 +47,8 @@ public:
                                          const Memory &memory);
 
     virtual ~Walker() = default;
-    /// Works for about a millisecond. Returns whether every thread has ended.
+    /// Works for about a millisecond. Returns whether every thread has ended. One thread calls it for all
+    /// walkers, and not again once it has returned true or thrown. The memory must last until then.
     virtual bool advance() = 0;
 };
 
