@@ -98,3 +98,9 @@ with_dependencies() {
     done
     rm -rf "$state"
 }
+
+# Intel's driver opens the compiler, udev and netlink libraries at run time. Its firmware library is left
+# out: that would talk to the /dev/mei0 of the real machine.
+provide_intel_driver() {
+    provide intel-gpu with_dependencies forky libze-intel-gpu1 libze1 libigc2 libigdfcl2 libudev1 libnl-genl-3-200 libdrm2
+}

@@ -56,9 +56,9 @@ const CommandKind &CommandStreamer::identify(std::uint32_t header) const {
 Outcome CommandStreamer::runCommand(std::uint64_t address) {
     const char *name = "the command";
     try {
-        // A scratch page would give an endless run of MI_NOOP.
-        expect(context_.memory->backed(address), "its address is not mapped");
         const auto header = context_.memory->load<std::uint32_t>(address);
+        // A scratch page would give an endless run of MI_NOOP.
+        expect(context_.memory->backed(address), "no memory lies behind its address");
         const CommandKind &kind = identify(header);
         name = kind.name;
         expect(kind.engines & 1 << context_.engine.type, "this engine does not have it");
