@@ -63,7 +63,7 @@ Progress Queue::runFirstJob() {
         return Progress::waiting;
     if (job.memory && engine_) {
         if (!streamer_)
-            streamer_.emplace(machine_, card_, *engine_);
+            streamer_ = std::make_unique<CommandStreamer>(machine_, card_, *engine_);
         if (!runningSinceNs_)
             streamer_->start(job.memory, job.batch);
         setRunning(true);

@@ -60,7 +60,7 @@ private:
     std::weak_ptr<Usage> client_;
     std::optional<Engine> engine_;
     Policy policy_;
-    std::optional<CommandStreamer> streamer_;
+    std::unique_ptr<CommandStreamer> streamer_;
     std::deque<Job> jobs_;
     std::optional<std::int64_t> runningSinceNs_;
     bool scheduled_ = false;

@@ -38,8 +38,8 @@ void transfer(BufferObject &object, std::uint64_t offset, std::byte *own, size_t
         return;
     }
     const iovec local{own, size};
-    const iovec theirs{reinterpret_cast<void *>(object.start + offset),
-                       size}; // NOLINT(performance-no-int-to-ptr)
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    const iovec theirs{reinterpret_cast<void *>(object.start + offset), size};
     const ssize_t moved =
         (storing ? process_vm_writev : process_vm_readv)(object.owner, &local, 1, &theirs, 1, 0);
     if (moved < 0 && errno == ESRCH)

@@ -156,7 +156,10 @@ Reply OpenFile::seek(const Caller &caller) {
     return reached;
 }
 
-OpenFiles::OpenFiles(const SharedMemory &memory) : memory_(memory), memoryInode_(inodeOf(memory.file())) {}
+OpenFiles::OpenFiles(const SharedMemory &memory) : memory_(memory), memoryInode_(inodeOf(memory.file())) {
+    const std::string info = readHostFile(fmt::format("/proc/self/fdinfo/{}", memory.file().get()));
+    memoryIdentity_ = info.substr(info.find("mnt_id:"));
+}
 
 Reply OpenFiles::add(const std::shared_ptr<OpenFile> &file, int flags) {
     if (pipes_.size() + mappable_.size() >= reapAt_)
@@ -174,7 +177,23 @@ Reply OpenFiles::add(const std::shared_ptr<OpenFile> &file, int flags) {
     return reply;
 }
 
+std::shared_ptr<OpenFile> OpenFiles::findMappable(const Descriptor &info) const {
+    constexpr std::string_view label = "pos:";
+    std::array<char, 128> start{};
+    if (pread(info.get(), start.data(), start.size() - 1, 0) <= 0 ||
+        !std::strstr(start.data(), memoryIdentity_.c_str()))
+        return nullptr;
+    const auto found = mappable_.find(std::strtoll(&start[label.size()], nullptr, 10));
+    return found == mappable_.end() ? nullptr : found->second;
+}
+
 std::shared_ptr<OpenFile> OpenFiles::find(pid_t thread, int descriptor) const {
+    constexpr size_t infosKept = 64;
+    if (const auto known = infos_.find({thread, descriptor}); known != infos_.end()) {
+        if (std::shared_ptr<OpenFile> file = findMappable(known->second))
+            return file;
+        infos_.erase(known);
+    }
     struct stat status{};
     if ((pipes_.empty() && mappable_.empty()) ||
         stat(fmt::format("/proc/{}/fd/{}", thread, descriptor).c_str(), &status) != 0)
@@ -183,14 +202,10 @@ std::shared_ptr<OpenFile> OpenFiles::find(pid_t thread, int descriptor) const {
         const auto found = pipes_.find(inode);
         return found == pipes_.end() ? nullptr : found->second;
     }
-    constexpr std::string_view label = "pos:";
-    std::array<char, 32> start{};
-    const Descriptor info(
-        open(fmt::format("/proc/{}/fdinfo/{}", thread, descriptor).c_str(), O_RDONLY | O_CLOEXEC));
-    if (::read(info.get(), start.data(), start.size() - 1) <= 0)
-        return nullptr;
-    const auto found = mappable_.find(std::strtoll(&start[label.size()], nullptr, 10));
-    return found == mappable_.end() ? nullptr : found->second;
+    if (infos_.size() == infosKept)
+        infos_.clear();
+    const std::string info = fmt::format("/proc/{}/fdinfo/{}", thread, descriptor);
+    return findMappable(infos_[{thread, descriptor}] = Descriptor(open(info.c_str(), O_RDONLY | O_CLOEXEC)));
 }
 
 void OpenFiles::reap() {

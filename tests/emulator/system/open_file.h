@@ -57,7 +57,14 @@ public:
 private:
     using Inode = std::pair<dev_t, ino_t>;
 
+    /// Null unless that fdinfo file describes one of the shared memory's descriptors.
+    std::shared_ptr<OpenFile> findMappable(const Descriptor &info) const;
+
     const SharedMemory &memory_;
+    /// Its lines in fdinfo that name the mount and the inode.
+    std::string memoryIdentity_;
+    /// The fdinfo files of recent threads and descriptors. Reading one again is all that an ioctl then takes.
+    mutable std::map<std::pair<pid_t, int>, Descriptor> infos_;
     Inode memoryInode_;
     std::map<Inode, std::shared_ptr<OpenFile>> pipes_;
     std::map<off_t, std::shared_ptr<OpenFile>> mappable_;
