@@ -4,6 +4,7 @@
 #include "os_interface/clock.h"
 
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -30,7 +31,9 @@ struct ChildResult {
 /// Runs `command` (a path, then arguments; no shell) with `input` on its standard input, an empty environment
 /// and none of our descriptors. Kills it at the deadline, or when its output passes `outputLimit` bytes.
 /// Raises no signal here. Throws an Error if it cannot be started.
+/// `memoryLimit` is for a program that does not limit itself. It then also leaves no core file, and does not
+/// outlast the deadline by much if this process ends first.
 ChildResult runChild(const std::vector<std::string> &command, std::string_view input, Deadline deadline,
-                     size_t outputLimit);
+                     size_t outputLimit, std::optional<uint64_t> memoryLimit = {});
 
 } // namespace nadir::os

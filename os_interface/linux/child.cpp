@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -98,6 +99,14 @@ public:
     Child(const Child &) = delete;
     Child &operator=(const Child &) = delete;
 
+    void lowerLimit(decltype(RLIMIT_AS) resource, rlim_t value) const {
+        rlimit limit{};
+        if (prlimit(id_, resource, nullptr, &limit) != 0)
+            return;
+        limit.rlim_cur = limit.rlim_max = std::min(limit.rlim_cur, value);
+        prlimit(id_, resource, &limit, nullptr);
+    }
+
     /// The child's id may be someone else's after this, if the application reaps children itself.
     void noteFinished() { finished_ = true; }
 
@@ -120,9 +129,14 @@ int millisecondsUntil(Deadline deadline) {
 } // namespace
 
 ChildResult runChild(const std::vector<std::string> &command, std::string_view input, Deadline deadline,
-                     size_t outputLimit) {
+                     size_t outputLimit, std::optional<uint64_t> memoryLimit) {
     Channels channels;
     Child child(command, channels);
+    if (memoryLimit) {
+        child.lowerLimit(RLIMIT_AS, *memoryLimit);
+        child.lowerLimit(RLIMIT_CORE, 0);
+        child.lowerLimit(RLIMIT_CPU, static_cast<rlim_t>(millisecondsUntil(deadline)) / 1000 + 2);
+    }
     for (Channel &channel : channels)
         channel.theirs = Descriptor();
 

@@ -54,8 +54,12 @@ std::string condense(std::string_view said) {
 /// One build's files. All their names are ours.
 class OclocJob {
 public:
-    OclocJob(const fs::path &program, std::chrono::seconds limit)
-        : program_(program), limit_(limit), deadline_(os::Clock::now() + limit) {}
+    OclocJob(const fs::path &program, std::chrono::seconds limit, size_t inputBytes)
+        : program_(program),
+          limit_(limit),
+          deadline_(os::Clock::now() + limit),
+          // A damaged module can make it allocate for ever.
+          memoryLimit_((uint64_t{4} << 30) + 4000 * inputBytes) {}
 
     /// Returns the arguments that name the result as an input.
     std::vector<std::string> gather(std::span<const NativeBinary::Module> modules) const {
@@ -85,7 +89,7 @@ private:
     void run(std::vector<std::string> arguments, const fs::path &output) const {
         constexpr size_t mostLogBytes = 16 << 20;
         arguments.insert(arguments.begin(), program_);
-        const os::ChildResult result = os::runChild(arguments, "", deadline_, mostLogBytes);
+        const os::ChildResult result = os::runChild(arguments, "", deadline_, mostLogBytes, memoryLimit_);
         if (result.end == os::ChildResult::End::TimedOut)
             fail(buildFailure, "ocloc was stopped after {} s; NADIR_BUILD_TIMEOUT sets that limit",
                  limit_.count());
@@ -98,6 +102,7 @@ private:
     const fs::path &program_;
     std::chrono::seconds limit_;
     os::Deadline deadline_;
+    uint64_t memoryLimit_;
     os::TemporaryFolder folder_;
 };
 
@@ -128,9 +133,11 @@ Ocloc::Result Ocloc::compile(const std::string &device, std::span<const NativeBi
     Result result;
     OclocOptions options;
     std::string contents;
+    size_t inputBytes = 0;
     for (const NativeBinary::Module &module : modules) {
         result.warnings += options.read(module.flags);
         contents += asBytes(digestOf(module.spirv));
+        inputBytes += module.spirv.size();
     }
     result.warnings += options.read(settings_.buildFlags);
 
@@ -144,7 +151,7 @@ Ocloc::Result Ocloc::compile(const std::string &device, std::span<const NativeBi
     log(LogLevel::Debug,
         text("compiling {} modules with {} for {}", modules.size(), program_.native(), device));
     try {
-        const OclocJob job(program_, settings_.buildTimeout);
+        const OclocJob job(program_, settings_.buildTimeout, inputBytes);
         const std::vector<std::string> input = job.gather(modules);
         if (!options.isLibrary() && looksLikeLibrary(modules)) {
             try {

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 
+#define SPV_ENABLE_UTILITY_CODE
 #include <spirv/unified1/spirv.hpp>
 
 #include <algorithm>
@@ -80,6 +81,11 @@ class StructureCheck {
 public:
     void visit(const Instruction &instruction) {
         ++instructions_;
+        bool hasResult = false;
+        bool hasType = false;
+        spv::HasResultAndType(static_cast<spv::Op>(instruction.opcode()), &hasResult, &hasType);
+        if (hasResult)
+            highestId_ = std::max(highestId_, instruction.operand(hasType ? 2 : 1));
         switch (instruction.opcode()) {
         case spv::OpMemoryModel:
             if (instruction.operand(1) != spv::AddressingModelPhysical64 ||
@@ -122,6 +128,8 @@ public:
     }
 
     void finish(uint32_t idBound) const {
+        if (highestId_ != 0 && highestId_ >= idBound)
+            reject("it defines %{}, but its id bound is {}", highestId_, idBound);
         if (inFunction_)
             reject("it ends inside a function: it may be cut short");
         if (!hasMemoryModel_)
@@ -138,6 +146,7 @@ private:
     std::unordered_set<uint32_t> functions_;
     std::vector<uint32_t> needed_;
     size_t instructions_ = 0;
+    uint32_t highestId_ = 0;
     bool hasMemoryModel_ = false;
     bool hasVariable_ = false;
     bool inFunction_ = false;

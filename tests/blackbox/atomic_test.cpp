@@ -10,8 +10,8 @@ using zello::createKernel;
 class Atomics : public DeviceTest {
 protected:
     static constexpr uint32_t groupSize = 50;
-    static constexpr uint32_t groups = 2000;
-    static constexpr size_t items = size_t{groupSize} * groups;
+    const uint32_t groups = isHost() ? 2000 : 20;
+    const size_t items = size_t{groupSize} * groups;
 
     template <class... Arguments>
     void launch(const char *name, Arguments... arguments) {

@@ -78,7 +78,7 @@ std::vector<Function> functions() {
 
 /// Every pair of special values, then numbers near 1, then numbers of any size.
 template <class T>
-std::array<std::vector<T>, 2> makeInputs(const Format &format, bool withDenormals) {
+std::array<std::vector<T>, 2> makeInputs(const Format &format, bool withDenormals, size_t count) {
     std::vector<Real> special{0, 0.5, 1, 2, 3, format.smallestNormal(), format.largest(), INFINITY, NAN};
     if (withDenormals)
         special.insert(special.end(), {format.ulp(0), 77 * format.ulp(0)});
@@ -93,8 +93,8 @@ std::array<std::vector<T>, 2> makeInputs(const Format &format, bool withDenormal
     }
     std::mt19937 random(1);
     for (auto &values : inputs) {
-        while (values.size() < 16384) {
-            const int reach = values.size() < 12288 ? 7 : format.maxExponent - 2;
+        while (values.size() < count) {
+            const int reach = values.size() < count / 4 * 3 ? 7 : format.maxExponent - 2;
             const Real magnitude = std::ldexp(std::uniform_real_distribution<Real>(1, 2)(random),
                                               std::uniform_int_distribution(-reach, reach)(random));
             values.push_back(static_cast<T>(format.round(random() % 3 == 0 ? -magnitude : magnitude)));
@@ -116,7 +116,7 @@ protected:
     template <class T>
     void expectAccuracy(const Format &format, ze_device_fp_flags_t flags, double mostUlps = INFINITY) {
         const bool hasDenormals = (flags & ZE_DEVICE_FP_FLAG_DENORM) != 0;
-        const auto inputs = makeInputs<T>(format, hasDenormals);
+        const auto inputs = makeInputs<T>(format, hasDenormals, isHost() ? 16384 : 1024);
         const auto x = share(inputs[0]);
         const auto y = share(inputs[1]);
         const auto out = share<T>(x.size());

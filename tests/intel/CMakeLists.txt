@@ -18,3 +18,5 @@ gtest_discover_tests(intel_tests TEST_PREFIX Intel. PROPERTIES ENVIRONMENT_MODIF
 foreach(machine b580 a380-i915 max1550x2)
     nadir_add_test(Intel.zello_sysman.${machine} COMMAND nadir-emulate --machine ${machine} -- $<TARGET_FILE:zello_sysman> -v)
 endforeach()
+
+include(Programs.cmake)

@@ -16,9 +16,14 @@ foreach(extension INTEL_subgroups INTEL_function_pointers INTEL_bfloat16_convers
     string(APPEND NADIR_SPIRV_EXTENSIONS ",+SPV_${extension}")
 endforeach()
 # Only the full header declares Intel's functions.
-foreach(name empty exporter groups importer instructions launches output pointers pointer_targets stored sub_groups
-        third unsupported)
+foreach(name empty exporter groups importer instructions launches output pointers pointer_targets stored third
+        unsupported)
     nadir_add_spirv(language_tests ${name} kernels/${name}.cl -cl-no-stdinc -Xclang -finclude-default-header)
+endforeach()
+foreach(size 0 8 16 32)
+    set(source kernels/sub_groups.cl -cl-no-stdinc -Xclang -finclude-default-header -DSIZE=${size})
+    nadir_add_spirv(language_tests exchange_${size} ${source})
+    nadir_add_spirv(language_tests blocks_${size} ${source} -DBLOCKS)
 endforeach()
 nadir_add_spirv(language_tests groups_unoptimized kernels/groups.cl -O0)
 

@@ -122,16 +122,26 @@ protected:
         }
     }
 
-    void expectSubGroupResults(ze_module_handle_t built, const std::string &name) {
+    std::vector<uint32_t> subGroupSizes() const {
+        const ze_device_compute_properties_t compute = limits();
+        return {compute.subGroupSizes, compute.subGroupSizes + compute.numSubGroupSizes};
+    }
+
+    void expectSubGroupResults(const std::string &name, const char *flags = "") {
         for (const Extent &size : sizes) {
             const auto in = randomValues(size_t{size[0]} * size[1] * size[2]);
             const auto out = share<int64_t>(24 * in.size());
-            const auto kernel = zello::createKernel(built, name.c_str(), in.data(), out.data());
+            const auto kernel = zello::createKernel(module(name, flags), "run", in.data(), out.data());
             run(kernel, size, {1, 1, 1});
             const uint32_t width = widthOf(kernel);
-            for (size_t i = 0; i < in.size(); ++i)
-                ASSERT_EQ(copyOf(out.subspan(24 * i, 24)), modelSubGroup(in, i, width))
+            for (size_t i = 0; i < in.size(); ++i) {
+                Results results = copyOf(out.subspan(24 * i, 24));
+                // Intel's compiler sets a mask's bits for lanes that the sub-group does not have.
+                if (!isHost())
+                    results[11] &= (int64_t{1} << results[1]) - 1;
+                ASSERT_EQ(results, modelSubGroup(in, i, width))
                     << name << ", item " << i << " of " << in.size();
+            }
         }
     }
 
@@ -146,32 +156,42 @@ TEST_F(Groups, WorkGroupsReduceScanVoteAndBroadcast) {
 }
 
 TEST_F(Groups, SubGroupsOfEachSizeExchangeValues) {
-    for (const uint32_t width : {8U, 16U, 32U}) {
+    for (const uint32_t width : subGroupSizes()) {
         const std::string name = "exchange_" + std::to_string(width);
-        EXPECT_EQ(widthOf(zello::createKernel(module("sub_groups"), name.c_str())), width);
-        expectSubGroupResults(module("sub_groups"), name);
+        EXPECT_EQ(widthOf(zello::createKernel(module(name), "run")), width);
+        expectSubGroupResults(name);
     }
-    expectSubGroupResults(module("sub_groups"), "exchange_any");
-    expectSubGroupResults(module("sub_groups", "-nadir-one-lane,-ze-opt-disable"), "exchange_any");
+    expectSubGroupResults("exchange_0");
+    expectSubGroupResults("exchange_0", "-nadir-one-lane,-ze-opt-disable");
 }
 
 TEST_F(Groups, SubGroupsHaveTheLargestSizeUnlessAnotherIsRequired) {
-    const ze_device_compute_properties_t compute = limits();
-    EXPECT_EQ(widthOf(zello::createKernel(module("sub_groups"), "swap_blocks_any")),
-              std::ranges::max(std::span(compute.subGroupSizes, compute.numSubGroupSizes)));
+    if (!isHost())
+        GTEST_SKIP() << "a GPU's compiler chooses the size";
+    EXPECT_THAT(subGroupSizes(), testing::ElementsAre(8, 16, 32));
+    EXPECT_EQ(widthOf(zello::createKernel(module("blocks_0"), "run")), 32);
 }
 
 TEST_F(Groups, AKernelWithMoreValuesThanRegistersReportsItsSpill) {
+    if (!isHost())
+        GTEST_SKIP() << "a GPU has registers enough for this one";
     ze_kernel_properties_t properties{.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
-    CHECK(zeKernelGetProperties(zello::createKernel(module("sub_groups"), "exchange_32"), &properties));
+    CHECK(zeKernelGetProperties(zello::createKernel(module("exchange_32"), "run"), &properties));
     EXPECT_GT(properties.spillMemSize, 8);
 }
 
 TEST_F(Groups, SubGroupsReadAndWriteBlocks) {
-    for (const char *name : {"swap_blocks_any", "swap_blocks_8", "swap_blocks_32"}) {
+    std::vector<uint32_t> widths = subGroupSizes();
+    // Intel's compiler has no blocks that are wider than two registers.
+    if (!isHost())
+        std::erase_if(widths,
+                      [&](uint32_t width) { return width > 2 * deviceProperties().physicalEUSimdWidth; });
+    widths.push_back(0);
+    for (const uint32_t width : widths) {
+        const std::string name = "blocks_" + std::to_string(width);
         const auto values = randomValues(128);
         const std::vector before = copyOf(values);
-        const auto kernel = zello::createKernel(module("sub_groups"), name, values.data());
+        const auto kernel = zello::createKernel(module(name), "run", values.data());
         run(kernel, {64, 1, 1}, {1, 1, 1});
         for (size_t i = 0; i < values.size(); ++i)
             ASSERT_EQ(values[i], before[i ^ widthOf(kernel)]) << name << ", element " << i;

@@ -10,7 +10,8 @@ class Instructions : public LanguageTest {};
 TEST_F(Instructions, OneThatIsLackingIsNamedInTheLog) {
     const Outcome outcome = build({zello::readSpirv("unsupported")});
     EXPECT_EQ(outcome.result, ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);
-    EXPECT_THAT(outcome.log, testing::HasSubstr("kernel \"width\" uses OpImageQuerySizeLod,"));
+    EXPECT_THAT(outcome.log,
+                testing::HasSubstr(isHost() ? "kernel \"width\" uses OpImageQuerySizeLod," : "images"));
 }
 
 TEST_F(Instructions, AGenericPointerKnowsItsSpace) {

@@ -38,10 +38,12 @@ TEST_F(Link, AProgramsModulesUseEachOthersExports) {
 }
 
 TEST_F(Link, AProgramRefusesAnAmbiguousImportOnly) {
-    EXPECT_EQ(build({readSpirv("third"), readSpirv("third")}).result, ZE_RESULT_SUCCESS);
+    // Intel's linker refuses two definitions even of what nothing imports.
+    EXPECT_EQ(build({readSpirv("third"), readSpirv("third")}).result,
+              isHost() ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);
     const Outcome program = build({readSpirv("third"), readSpirv("third"), readSpirv("exporter")});
     EXPECT_EQ(program.result, ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);
-    EXPECT_THAT(program.log, HasSubstr("several modules export \"scale\""));
+    EXPECT_THAT(program.log, HasSubstr(isHost() ? "several modules export \"scale\"" : "'scale'"));
     EXPECT_EQ(build({}).result, ZE_RESULT_ERROR_INVALID_SIZE);
 }
 
@@ -128,8 +130,16 @@ TEST_F(Link, EachWorkItemCallsItsOwnFunctionPointer) {
     EXPECT_EQ(functions[1], functions[3]);
 
     const auto values = share<int>(5, 9);
+    const auto callEach =
+        zello::createKernel(module("pointers"), "call_each", values.data(), functions.data());
+    // A GPU reaches any module's code, and the host only that of linked ones.
+    if (!isHost()) {
+        run(callEach, 5);
+        EXPECT_THAT(copyOf(values), ElementsAre(81, -9, 11, -9, 18));
+        return;
+    }
     testing::internal::CaptureStderr();
-    run(zello::createKernel(module("pointers"), "call_each", values.data(), functions.data()), 5);
+    run(callEach, 5);
     EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("skipped a call through a pointer"));
     EXPECT_THAT(copyOf(values), ElementsAre(81, -9, 11, -9, 0));
 }

@@ -33,11 +33,15 @@ TEST_F(NativeBinary, OfEveryVersionStillLoads) {
             (std::ostringstream() << std::ifstream(fixture.path(), std::ios::binary).rdbuf()).str());
         ++found;
     }
+    if (!isHost())
+        return;
     const int currentVersion = static_cast<uint8_t>(nativeBinaryOf(module("stored")).at(8));
     EXPECT_EQ(found, currentVersion) << "each version needs a fixture";
 }
 
 TEST_F(NativeBinary, KeepsItsBuildFlags) {
+    if (!isHost())
+        GTEST_SKIP() << "the flag is the host's";
     ze_kernel_properties_t properties{.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
     const Outcome loaded = load(nativeBinaryOf(module("stored", "-nadir-one-lane")));
     CHECK(zeKernelGetProperties(zello::createKernel(loaded.module, "add_base"), &properties));
@@ -55,6 +59,8 @@ TEST_F(NativeBinary, KeepsItsImportsAndJoinsOthers) {
 }
 
 TEST_F(NativeBinary, IsRefusedWhenCutOrChanged) {
+    if (!isHost())
+        GTEST_SKIP() << "a zebin has no checksum";
     const std::string binary = nativeBinaryOf(module("stored"));
     for (size_t at = 1; at < binary.size(); at += 1 + at / 50) {
         std::string changed = binary;

@@ -43,7 +43,8 @@ TEST_F(Output, AFormatThatDoesNotSuitItsArgumentsFailsAndSaysSo) {
     testing::internal::CaptureStderr();
     run(kernel, 1);
     EXPECT_THAT(testing::internal::GetCapturedStderr(), testing::HasSubstr("%s and %d"));
-    EXPECT_EQ(result[0], -1);
+    // A GPU's kernel has ended when its text is formatted.
+    EXPECT_EQ(result[0], isHost() ? -1 : 0);
 }
 
 TEST_F(Output, AFailedAssertionSaysWhereAndAborts) {

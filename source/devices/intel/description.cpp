@@ -50,6 +50,10 @@ void addTile(backend::Description &description, const Tile &tile, const Product 
     device.numEUsPerSubslice = std::max(device.numEUsPerSubslice, tile.maxEusPerSubSlice);
     device.coreClockRate = std::max(device.coreClockRate, tile.maxClockMhz);
     description.euCount += tile.eus;
+    if (tile.cacheBytes != 0) {
+        description.caches.resize(1);
+        description.caches[0].cacheSize += tile.cacheBytes;
+    }
 }
 
 /// The tiles' memories as one: a whole device spreads its allocations over them.

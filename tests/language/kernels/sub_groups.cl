@@ -46,11 +46,12 @@ static void swap_blocks(global uint *values) {
     intel_sub_group_block_write2(values, intel_sub_group_block_read2(values).yx);
 }
 
-#define KERNELS(name, attributes)                                                                     \
-    attributes kernel void exchange_##name(global const int *in, global long *out) { exchange(in, out); } \
-    attributes kernel void swap_blocks_##name(global uint *values) { swap_blocks(values); }
-
-KERNELS(any, )
-KERNELS(8, __attribute__((intel_reqd_sub_group_size(8))))
-KERNELS(16, __attribute__((intel_reqd_sub_group_size(16))))
-KERNELS(32, __attribute__((intel_reqd_sub_group_size(32))))
+// A module with a kernel that a device cannot have does not build, so each has one.
+#if SIZE != 0
+__attribute__((intel_reqd_sub_group_size(SIZE)))
+#endif
+#ifdef BLOCKS
+kernel void run(global uint *values) { swap_blocks(values); }
+#else
+kernel void run(global const int *in, global long *out) { exchange(in, out); }
+#endif

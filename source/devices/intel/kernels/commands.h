@@ -31,17 +31,6 @@ inline void emitLoadRegister(Batch &batch, uint32_t offset, uint32_t value) {
     batch.emit({0x1100'0001 | remap, offset, value});
 }
 
-enum class Fence : uint8_t { Release, Acquire };
-
-inline void emitMemoryFence(Batch &batch, Fence fence) {
-    batch.emit({0x0480'0000 | static_cast<uint32_t>(fence)});
-}
-
-/// The page of system memory through which fences, a kernel's included, flush the link.
-inline void emitFenceAddress(Batch &batch, uint64_t page) {
-    batch.emit({0x6109'0001, low(page), high(page)});
-}
-
 void emitPipelineSelect(Batch &batch, const Facts &facts, bool matrixUnits);
 void emitBaseAddresses(Batch &batch, const Facts &facts, uint64_t heap, uint64_t instructions);
 void emitComputeMode(Batch &batch, const Facts &facts, bool manyRegisters);

@@ -1,5 +1,6 @@
 #include "devices/intel/kernels/dispatcher.h"
 
+#include "devices/intel/gpu/streamer_commands.h"
 #include "devices/intel/kernels/commands.h"
 #include "devices/intel/kernels/output.h"
 #include "devices/intel/kernels/walker.h"
@@ -14,7 +15,7 @@ namespace {
 constexpr uint64_t pageBytes = 4096;
 
 uint64_t firstPageOf(const backend::Block &block) {
-    return roundUp(std::bit_cast<uint64_t>(block.data()), pageBytes);
+    return roundUp(addressOf(block.data()), pageBytes);
 }
 
 /// Room for every thread of the tile. The context's launches run one at a time, so they all share it.
@@ -64,10 +65,7 @@ public:
           scratch_(private_.slots() * (facts_.needs(SparseScratchSlots) ? 2 : 1)),
           invalidateReadOnly_(pipe::invalidateState | pipe::invalidateConstants |
                               (facts_.is(Architecture::XeHpc) ? 0 : pipe::invalidateTextures)),
-          flushForHost_(facts_.needs(FlushL3ForHost) ? pipe::flushL3 : 0) {
-        if (facts_.needs(AcquireFence))
-            fencePage_ = memory.allocate(OwnMemory::Use::Exchange, 2 * pageBytes);
-    }
+          flushForHost_(facts_.needs(FlushL3ForHost) ? pipe::flushL3 : 0) {}
 
     void prepare(const backend::Launch &launch) override {
         const Kernel &kernel = LinkedProgram::of(launch).kernel(launch.kernel);
@@ -110,7 +108,7 @@ public:
 
     void emitAcquire(Batch &batch) override {
         if (facts_.needs(AcquireFence))
-            emitFence(batch, Fence::Acquire);
+            streamer::fence(batch, streamer::Fence::Acquire);
         emitPipeControl(batch, pipe::flushDataPort | flushForHost_ | invalidateReadOnly_);
     }
 
@@ -121,14 +119,14 @@ public:
         if (stallsFirst)
             emitPipeControl(batch, flushes);
         if (fences)
-            emitFence(batch, Fence::Release);
+            streamer::fence(batch, streamer::Fence::Release);
         if (!store)
             return;
         emitPipeControl(
             batch, (stallsFirst ? 0 : flushes) | (store->value ? pipe::storeValue : pipe::storeTimestamp),
             store->address, store->value.value_or(0));
         if (fences)
-            emitFence(batch, Fence::Release);
+            streamer::fence(batch, streamer::Fence::Release);
     }
 
 private:
@@ -141,23 +139,14 @@ private:
         bool operator==(const State &) const = default;
     };
 
-    void announceFencePage(Batch &batch) {
-        if (fencePage_ && !std::exchange(knowsFencePage_, true))
-            emitFenceAddress(batch, firstPageOf(*fencePage_));
-    }
-
-    void emitFence(Batch &batch, Fence fence) {
-        announceFencePage(batch);
-        emitMemoryFence(batch, fence);
-    }
-
     void change(Batch &batch, const State &wanted) {
         const auto settle = [&] {
             if (facts_.needs(FlushBeforeState))
                 emitPipeControl(batch,
                                 pipe::flushDataPort | invalidateReadOnly_ | pipe::invalidateInstructions);
         };
-        if (!state_ || state_->matrixUnits != wanted.matrixUnits) {
+        // Xe2's compute engines have no other pipeline.
+        if (!facts_.is(Architecture::Xe2) && (!state_ || state_->matrixUnits != wanted.matrixUnits)) {
             settle();
             emitPipelineSelect(batch, facts_, wanted.matrixUnits);
         }
@@ -166,7 +155,6 @@ private:
             constexpr uint32_t betweenGroups = 3 << 17 | 1 << 1;
             if (facts_.needs(PreemptBetweenGroups))
                 emitLoadRegister(batch, preemptionRegister, betweenGroups);
-            announceFencePage(batch);
             emitPipeControl(batch, pipe::flushDataPort);
             emitBaseAddresses(batch, facts_, heap_, memory_.instructionBase());
         }
@@ -212,8 +200,6 @@ private:
     const PayloadWriter payloads_;
     ThreadMemory private_, scratch_;
     const uint64_t invalidateReadOnly_, flushForHost_;
-    std::shared_ptr<backend::Block> fencePage_;
-    bool knowsFencePage_ = false;
     /// Empty until the first launch.
     std::optional<State> state_;
     uint64_t codeRevision_ = 0;

@@ -18,7 +18,7 @@ constexpr unsigned ofBattlemage =
 //                                          family register threads slots barriers MOCS L1
 constexpr Core hpgCore{Architecture::XeHpg, 0xC07, 32,      128,    128,  1,       3,   2};
 constexpr Core hpcCore{Architecture::XeHpc, 0xC08, 64,      64,     128,  32,      2,   0};
-constexpr Core xe2Core{Architecture::Xe2,   0xC09, 64,      64,     64,   32,      1,   0};
+constexpr Core xe2Core{Architecture::Xe2,   0xC09, 64,      64,     64,   32,      0,   0};
 
 constexpr auto gpus = std::to_array<Facts>({
     //                     compiled as           also runs             product core  sub-slices local matrix

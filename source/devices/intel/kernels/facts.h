@@ -19,7 +19,8 @@ struct Core {
     /// How many numbers a sub-slice's threads may have.
     uint32_t threadSlots;
     uint32_t barriers;
-    /// The MOCS entry that the kernel driver has set to write back from L3.
+    /// The MOCS entry that the kernel driver has set to write back from L3. Xe2's leaves that to each
+    /// page's attributes, which alone keep system memory coherent there.
     uint32_t cachedMocs;
     /// What Intel's compiler assumes of L1: 0 writes past it, 2 writes back from it.
     uint32_t l1Policy;

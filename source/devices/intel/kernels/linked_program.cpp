@@ -1,6 +1,42 @@
 #include "devices/intel/kernels/linked_program.h"
 
 namespace nadir::intel::kernels {
+namespace {
+
+using backend::LinkPart;
+
+const Zebin &zebinOf(const backend::Program &program) {
+    return static_cast<const LinkedProgram &>(program).image().zebin();
+}
+
+/// Core has seen to the first part's own imports. The functions that those lead to may have more.
+void requireExporters(std::span<const LinkPart> parts) {
+    std::set<std::pair<const backend::Program *, std::string_view>> seen;
+    std::vector<std::pair<const backend::Program *, std::string_view>> pending;
+    for (const backend::Import &import : parts.front().program->info().imports)
+        if (import.required)
+            pending.emplace_back(parts.front().program.get(), import.name);
+    while (!pending.empty()) {
+        const auto [importer, name] = pending.back();
+        pending.pop_back();
+        if (!seen.emplace(importer, name).second)
+            continue;
+        const auto &exporters = std::ranges::find(parts, importer, [](const LinkPart &part) {
+                                    return part.program.get();
+                                })->exporters;
+        const auto exporter = exporters.find(std::string(name));
+        if (exporter == exporters.end())
+            fail(ZE_RESULT_ERROR_MODULE_LINK_FAILURE, "no module exports {}", quote(name));
+        const Zebin &zebin = zebinOf(*exporter->second);
+        for (const Zebin::Symbol &symbol : zebin.symbols)
+            if (symbol.description.name == name)
+                for (const std::string_view next :
+                     zebin.importsReachedFrom({{symbol.place, symbol.description.size}}))
+                    pending.emplace_back(exporter->second, next);
+    }
+}
+
+} // namespace
 
 LinkedProgram::LinkedProgram(std::vector<std::shared_ptr<Image>> images, std::string log)
     : images_(std::move(images)), log_(std::move(log)) {
@@ -24,6 +60,7 @@ LinkedProgram::LinkedProgram(std::vector<std::shared_ptr<Image>> images, std::st
 }
 
 std::shared_ptr<const backend::Program> LinkedProgram::link(std::span<const backend::LinkPart> parts) const {
+    requireExporters(parts);
     std::vector<std::shared_ptr<Image>> images;
     for (const backend::LinkPart &part : parts) {
         // In place, so that a function keeps the address that the application may already have.

@@ -127,7 +127,7 @@ private:
     std::vector<PrintValue> values_;
 };
 
-uint64_t addressOf(const std::shared_ptr<backend::Block> &block) {
+uint64_t startOrNull(const std::shared_ptr<backend::Block> &block) {
     return block ? std::bit_cast<uint64_t>(block->data()) : 0;
 }
 
@@ -181,9 +181,9 @@ LaunchBuffers::LaunchBuffers(const backend::Launch &launch, OwnMemory &memory)
 }
 
 void LaunchBuffers::addTo(Implicit &implicit) const {
-    implicit.printBuffer = addressOf(print_);
-    implicit.assertBuffer = addressOf(assert_);
-    implicit.syncBuffer = addressOf(sync_);
+    implicit.printBuffer = startOrNull(print_);
+    implicit.assertBuffer = startOrNull(assert_);
+    implicit.syncBuffer = startOrNull(sync_);
 }
 
 void LaunchBuffers::finish() noexcept try {

@@ -94,8 +94,8 @@ void describeLaunch(const backend::Launch &launch, const Image &image, Implicit 
         if (d == 0 || launch.groupSize[d] > 1 || launch.groupCount[d] > 1)
             implicit.dimensions = d + 1;
     }
-    implicit.constants = image.addressOf({false, image.zebin().constants.offset});
-    implicit.variables = image.addressOf({false, image.zebin().variables.offset});
+    implicit.constants = image.addressOf(image.zebin().constants.start);
+    implicit.variables = image.addressOf(image.zebin().variables.start);
 }
 
 void copyPieces(std::byte *payload, const std::vector<Piece> &pieces, const void *source) {
@@ -146,9 +146,9 @@ uint32_t PayloadWriter::writeSurfaces(Batch &batch, const backend::Launch &launc
             }
             size = range.empty() ? UINT32_MAX : first + range.size() - start;
         } else if (surface.of != Surface::Of::Nothing) {
-            const Zebin::Range range =
+            const Zebin::Span range =
                 surface.of == Surface::Of::Constants ? zebin.constants : zebin.variables;
-            start = range.size != 0 ? program.image().addressOf({false, range.offset}) : 0;
+            start = range.size != 0 ? program.image().addressOf(range.start) : 0;
             size = range.size;
         }
         const SurfaceState state = bufferSurface(facts_, start, size);

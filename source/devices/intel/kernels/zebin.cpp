@@ -2,7 +2,6 @@
 
 #include <bit>
 #include <cstring>
-#include <set>
 
 namespace nadir::intel::kernels {
 namespace {
@@ -27,27 +26,20 @@ public:
           zebin_(zebin),
           loaded_(elf.sections().size()),
           kernelOf_(elf.sections().size()),
-          symbols_(elf.symbols()),
-          relocations_(elf.relocations(symbols_.size())) {}
+          symbols_(elf.symbols()) {}
 
     void read() {
         layOutCode();
         layOutData();
-        std::erase_if(relocations_, [&](const Elf::Relocation &relocation) {
-            return relocation.type == NoRelocation || !loaded_[relocation.section];
-        });
-        std::ranges::sort(relocations_, {}, positionOf);
         readSymbols();
-        for (const Elf::Relocation &relocation : relocations_)
-            zebin_.patches.push_back(patchFor(relocation));
+        for (const Elf::Relocation &relocation : elf_.relocations(symbols_.size()))
+            if (relocation.type != NoRelocation && loaded_[relocation.section])
+                zebin_.patches.push_back(patchFor(relocation));
+        std::ranges::sort(zebin_.patches, {}, &Zebin::Patch::at);
         findImports();
     }
 
 private:
-    static std::pair<uint32_t, uint64_t> positionOf(const Elf::Relocation &relocation) {
-        return {relocation.section, relocation.offset};
-    }
-
     void load(size_t index, bool isCode, uint64_t &end) {
         const Elf::Section &section = elf_.sections()[index];
         if (section.size > mostDataBytes || end + section.size > mostDataBytes ||
@@ -88,7 +80,7 @@ private:
     }
 
     /// The code finds variables at fixed distances from the first of these sections.
-    Zebin::Range layOutTogether(std::initializer_list<std::string_view> names, uint64_t start) {
+    Zebin::Span layOutTogether(std::initializer_list<std::string_view> names, uint64_t start) {
         uint64_t end = start;
         for (const std::string_view name : names) {
             const auto &sections = elf_.sections();
@@ -102,10 +94,9 @@ private:
                           Zebin::dataAlignment);
             end = roundUp(end, alignment);
             load(static_cast<size_t>(section - sections.begin()), false, end);
-        }
-        if (end != start)
             zebin_.dataBytes = end;
-        return {start, end - start};
+        }
+        return {{false, start}, end - start};
     }
 
     void layOutData() {
@@ -123,9 +114,12 @@ private:
         const std::optional<Zebin::Section> &section = loaded_[symbol.section];
         if (!section)
             return std::nullopt;
-        if (!liesWithin(symbol.offset, symbol.size, section->size))
-            malformed("symbol {} has {} bytes at offset {}, in a section of {}", quote(symbol.name),
-                      symbol.size, symbol.offset, section->size);
+        // The compiler counts a zeroed variable from the start of the initialised ones, in their section.
+        const uint64_t room =
+            section->place.isCode ? section->size : zebin_.dataBytes - section->place.offset;
+        if (!liesWithin(symbol.offset, symbol.size, room))
+            malformed("symbol {} has {} bytes at offset {}, where there are {}", quote(symbol.name),
+                      symbol.size, symbol.offset, room);
         return Zebin::Place{section->place.isCode, section->place.offset + symbol.offset};
     }
 
@@ -194,6 +188,7 @@ private:
         }
         const Elf::Symbol &symbol = symbols_[relocation.symbol];
         patch.target = placeOf(symbol);
+        patch.targetSize = symbol.size;
         if (!patch.target && symbol.section != 0)
             malformed("symbol {} is in section {}, which holds neither code nor data", quote(symbol.name),
                       symbol.section);
@@ -204,35 +199,18 @@ private:
 
     /// An import is required if data names it, or a kernel, or a function that those lead to.
     void findImports() {
-        const bool mayCallAny = std::ranges::any_of(zebin_.info.kernels, &Kernel::callsThroughPointers);
-        std::vector<size_t> reached;
-        for (size_t index = 0; index < relocations_.size(); ++index)
-            if (mayCallAny || kernelOf_[relocations_[index].section] != nullptr ||
-                !zebin_.patches[index].at.isCode)
-                reached.push_back(index);
-        std::set<uint32_t> visited;
-        std::map<std::string_view, bool> isRequired;
-        while (!reached.empty()) {
-            const size_t index = reached.back();
-            reached.pop_back();
-            if (!visited.insert(relocations_[index].symbol).second)
-                continue;
-            const Elf::Symbol &symbol = symbols_[relocations_[index].symbol];
-            isRequired[zebin_.patches[index].import] = true;
-            const auto firstAt = [&](uint64_t offset) {
-                const std::pair position{symbol.section, offset};
-                return static_cast<size_t>(std::ranges::lower_bound(relocations_, position, {}, positionOf) -
-                                           relocations_.begin());
-            };
-            for (size_t inside = firstAt(symbol.offset), end = firstAt(symbol.offset + symbol.size);
-                 inside < end; ++inside)
-                reached.push_back(inside);
-        }
+        std::vector<Zebin::Span> roots{{{false, 0}, zebin_.dataBytes}};
+        if (std::ranges::any_of(zebin_.info.kernels, &Kernel::callsThroughPointers))
+            roots.push_back({{true, 0}, zebin_.codeBytes});
+        for (size_t index = 0; index < loaded_.size(); ++index)
+            if (const std::optional<Zebin::Section> &code = loaded_[index];
+                code && kernelOf_[index] != nullptr)
+                roots.push_back({code->place, code->size});
+        const std::set<std::string_view> required = zebin_.importsReachedFrom(std::move(roots));
+        std::set<std::string_view> listed;
         for (const Zebin::Patch &patch : zebin_.patches)
-            isRequired.emplace(patch.import, false);
-        for (const auto &[name, required] : isRequired)
-            if (!name.empty())
-                zebin_.imports.push_back({std::string(name), required});
+            if (!patch.import.empty() && listed.insert(patch.import).second)
+                zebin_.imports.push_back({std::string(patch.import), required.contains(patch.import)});
     }
 
     const Elf &elf_;
@@ -241,8 +219,6 @@ private:
     std::vector<std::optional<Zebin::Section>> loaded_;
     std::vector<const Kernel *> kernelOf_;
     std::vector<Elf::Symbol> symbols_;
-    /// In step with the zebin's patches.
-    std::vector<Elf::Relocation> relocations_;
 };
 
 } // namespace
@@ -285,6 +261,26 @@ Zebin::Zebin(std::string_view file, const Facts &facts, const Generation &genera
     ZebinReader(elf, *this).read();
     if (description.empty() && codeBytes != 0)
         malformed("it has code, but no .ze_info");
+}
+
+std::set<std::string_view> Zebin::importsReachedFrom(std::vector<Span> spans) const {
+    std::set<std::string_view> reached;
+    std::set<Span> visited;
+    while (!spans.empty()) {
+        const Span span = spans.back();
+        spans.pop_back();
+        if (!visited.insert(span).second)
+            continue;
+        const Place end{span.start.isCode, span.start.offset + span.size};
+        for (auto patch = std::ranges::lower_bound(patches, span.start, {}, &Patch::at);
+             patch != patches.end() && patch->at < end; ++patch) {
+            if (const std::optional<Place> &target = patch->target)
+                spans.push_back({*target, patch->targetSize});
+            else if (!patch->import.empty())
+                reached.insert(patch->import);
+        }
+    }
+    return reached;
 }
 
 } // namespace nadir::intel::kernels

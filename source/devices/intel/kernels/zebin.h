@@ -5,6 +5,8 @@
 #include "devices/intel/kernels/elf.h"
 #include "devices/intel/kernels/ze_info.h"
 
+#include <set>
+
 namespace nadir::intel::kernels {
 
 /// The GPU that a zebin says it is for. Zeros where it does not say.
@@ -30,6 +32,14 @@ struct Zebin {
     struct Place {
         bool isCode = false;
         uint64_t offset = 0;
+
+        auto operator<=>(const Place &) const = default;
+    };
+    struct Span {
+        Place start;
+        uint64_t size = 0;
+
+        auto operator<=>(const Span &) const = default;
     };
     /// The start of the data block.
     static constexpr size_t dataAlignment = 4096;
@@ -49,6 +59,7 @@ struct Zebin {
         /// The value is the addend, plus the address of a place here or of an import.
         uint64_t addend = 0;
         std::optional<Place> target;
+        uint64_t targetSize = 0;
         std::string_view import;
     };
 
@@ -57,16 +68,15 @@ struct Zebin {
         Place place;
     };
 
-    struct Range {
-        uint64_t offset = 0, size = 0;
-    };
+    /// Those that these bytes name, and those that the functions and variables that they name do.
+    std::set<std::string_view> importsReachedFrom(std::vector<Span> spans) const;
 
     ZeInfo info;
     uint64_t codeBytes = 0, dataBytes = 0;
-    /// In the data block.
-    Range constants, variables;
+    Span constants, variables;
     bool hasPrintStrings = false;
     std::vector<Section> sections;
+    /// In the order of their places.
     std::vector<Patch> patches;
     std::vector<Symbol> symbols;
     std::vector<backend::Import> imports;

@@ -1,3 +1,4 @@
+#include "devices/intel/linux/configuration.h"
 #include "devices/intel/linux/connections.h"
 #include "devices/intel/linux/kernel_driver.h"
 #include "devices/intel/linux/reply.h"
@@ -71,6 +72,9 @@ public:
         hardware.timestampHz = parameter(node, I915_PARAM_CS_TIMESTAMP_FREQUENCY);
         if (const auto topology = query(node, DRM_I915_QUERY_TOPOLOGY_INFO, "the GPU's topology"))
             readTopology(*topology, hardware.tiles[0]);
+        if (hardware.product.architecture())
+            if (const auto table = query(node, DRM_I915_QUERY_HWCONFIG_BLOB, "the GPU's configuration"))
+                hardware.tiles[0].cacheBytes = readCacheBytes(*table, 0);
         if (const auto memory = queryLocalMemory(node))
             hardware.tiles[0].memoryBytes = memory->probed_size;
         // No query lists the GTs. A second one is for media.

@@ -1,3 +1,4 @@
+#include "devices/intel/linux/configuration.h"
 #include "devices/intel/linux/connections.h"
 #include "devices/intel/linux/kernel_driver.h"
 #include "devices/intel/linux/reply.h"
@@ -54,6 +55,7 @@ void readGts(const os::DrmFile &node, Hardware &hardware) {
 
 void readTopology(const os::DrmFile &node, Hardware &hardware) {
     const Reply reply = queryDevice(node, DRM_XE_DEVICE_QUERY_GT_TOPOLOGY, "the GPU's topology");
+    std::vector<uint32_t> cacheBanks(hardware.tiles.size());
     for (size_t offset = 0; offset < reply.size();) {
         const auto mask = reply.at<drm_xe_query_topology_mask>(offset);
         const std::vector<uint32_t> bits = reply.setBits(offset + sizeof mask, mask.num_bytes);
@@ -68,8 +70,15 @@ void readTopology(const os::DrmFile &node, Hardware &hardware) {
             tile.subSlices = bits;
         else if (mask.type == DRM_XE_TOPO_EU_PER_DSS || mask.type == DRM_XE_TOPO_SIMD16_EU_PER_DSS)
             tile.maxEusPerSubSlice = static_cast<uint32_t>(bits.size());
+        else if (mask.type == DRM_XE_TOPO_L3_BANK)
+            cacheBanks[gt.tile] = static_cast<uint32_t>(bits.size());
         tile.eus = tile.maxEusPerSubSlice * static_cast<uint32_t>(tile.subSlices.size());
     }
+    if (!hardware.product.architecture())
+        return;
+    const Reply table = queryDevice(node, DRM_XE_DEVICE_QUERY_HWCONFIG, "the GPU's configuration");
+    for (size_t tile = 0; tile < cacheBanks.size(); ++tile)
+        hardware.tiles[tile].cacheBytes = readCacheBytes(table, cacheBanks[tile]);
 }
 
 fs::path gtFolder(const Folders &folders, uint32_t tile, uint32_t gt) {
