@@ -17,12 +17,12 @@ void replaceFile(const std::filesystem::path &path, std::string_view contents);
 void requirePrivateDirectory(const std::filesystem::path &path);
 
 /// A new folder that is private to this user. It is removed with this object, and so is all that it holds.
-class TemporaryFolder {
+class WorkFolder {
 public:
-    TemporaryFolder();
-    TemporaryFolder(const TemporaryFolder &) = delete;
-    TemporaryFolder &operator=(const TemporaryFolder &) = delete;
-    ~TemporaryFolder();
+    WorkFolder();
+    WorkFolder(const WorkFolder &) = delete;
+    WorkFolder &operator=(const WorkFolder &) = delete;
+    ~WorkFolder();
 
     const std::filesystem::path &path() const { return path_; }
 

@@ -73,7 +73,7 @@ void requirePrivateDirectory(const std::filesystem::path &path) {
              quote(path.native()));
 }
 
-TemporaryFolder::TemporaryFolder() {
+WorkFolder::WorkFolder() {
     const std::string chosen = environmentVariable("TMPDIR");
     std::string pattern = (chosen.starts_with('/') ? chosen : "/tmp") + "/nadir-XXXXXX";
     if (mkdtemp(pattern.data()) == nullptr)
@@ -81,7 +81,7 @@ TemporaryFolder::TemporaryFolder() {
     path_ = pattern;
 }
 
-TemporaryFolder::~TemporaryFolder() {
+WorkFolder::~WorkFolder() {
     std::error_code ignored;
     std::filesystem::remove_all(path_, ignored);
 }

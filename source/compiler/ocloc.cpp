@@ -103,7 +103,7 @@ private:
     std::chrono::seconds limit_;
     os::Deadline deadline_;
     uint64_t memoryLimit_;
-    os::TemporaryFolder folder_;
+    os::WorkFolder folder_;
 };
 
 /// Making functions callable from outside is slow, so it is done unasked only where that is their purpose.
