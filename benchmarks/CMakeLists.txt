@@ -16,4 +16,5 @@ add_executable(opencl_suite EXCLUDE_FROM_ALL opencl_runtime.cpp)
 target_compile_definitions(opencl_suite PRIVATE "SUITE_SOURCE=\"${CMAKE_CURRENT_SOURCE_DIR}/suite.cl\"")
 target_link_libraries(opencl_suite PRIVATE suite_common OpenCL)
 
+add_subdirectory(submission)
 add_subdirectory(sysman)

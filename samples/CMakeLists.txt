@@ -11,6 +11,7 @@ foreach(sample IN LISTS NADIR_SAMPLES)
     add_dependencies(samples ${sample})
     nadir_add_test(Sample.${sample} COMMAND ${sample} -v)
     nadir_add_test(Sample.${sample}_synchronous COMMAND ${sample} -s)
+    set_tests_properties(Sample.${sample} Sample.${sample}_synchronous PROPERTIES LABELS device)
 endforeach()
 nadir_add_test(Sample.zello_subdevices_nested COMMAND zello_subdevices -v ENVIRONMENT NADIR_HOST_PARTITION=set:2x2)
 

@@ -98,7 +98,7 @@ double observe(zes_device_handle_t device, bool everyEngine, const std::function
 }
 
 void observeUnderLoad(const zello::Session &session, zes_device_handle_t device, bool everyEngine) {
-    constexpr uint32_t count = 1 << 18;
+    constexpr uint32_t count = 1 << 14;
     const auto steps = session.allocate<uint32_t>(ZE_MEMORY_TYPE_DEVICE, count);
     const auto module = session.createModule("samples");
     const auto kernel = zello::createKernel(module, "collatz", steps.get());

@@ -2,7 +2,6 @@
 // and keeps the books of what is where.
 #pragma once
 
-#include "base/numbers.h"
 #include "os_interface/shared_memory.h"
 
 #include <level_zero/ze_api.h>
@@ -51,11 +50,6 @@ public:
     virtual std::shared_ptr<Physical> import(Adapter *device, std::shared_ptr<os::SharedMemory> shared) = 0;
     /// Gives it an address: a new one, where the kernel driver allows memory to have several.
     virtual std::shared_ptr<Block> place(Block::Backing backing, size_t size, size_t alignment) = 0;
-
-    /// Zeroed host memory for sharing, on which threads can sleep. They cannot on a GPU's own mappings.
-    std::shared_ptr<Block> allocateWaitable(size_t size) {
-        return place({import(nullptr, os::SharedMemory::create(roundUp(size, os::pageSize())))}, size, 0);
-    }
 
     /// Whether the CPU may touch it.
     virtual bool isHostVisible(const void * /*address*/) const { return true; }

@@ -1,5 +1,6 @@
 #include "core/counter_board.h"
 
+#include "backend/shared_pages.h"
 #include "base/error.h"
 
 namespace nadir::core {
@@ -19,9 +20,10 @@ uint64_t *counterIn(const backend::Block &board, uint64_t index) {
 
 } // namespace
 
+// Kernels read it, and threads sleep on it, which they cannot on a GPU's own mappings.
 CounterBoard::CounterBoard(backend::Backend &backend)
-    : backend_(backend),
-      memory_(backend.memory().allocateWaitable(boardBytes)),
+    : memory_(backend.memory().place({backend.memory().import(nullptr, os::SharedMemory::create(boardBytes))},
+                                     boardBytes, 0)),
       notifier_(*new(memory_->data()) Notifier(Notifier::Kind::Shared)),
       poller_(std::make_shared<backend::Watcher>(std::make_shared<Notifier>(Notifier::Kind::Polling))) {
     idle_.reserve(counters); // So that reach() cannot fail.
@@ -71,7 +73,8 @@ backend::EventRef CounterBoard::open(const IpcHandle &handle) {
     if (handle.position >= counters)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the IPC handle is damaged: it names counter {}",
              handle.position);
-    const std::shared_ptr<backend::Block> board = handle.open(backend_, nullptr, 0, boardBytes);
+    const std::shared_ptr<backend::Block> board =
+        std::make_shared<backend::SharedPages>(handle.open(0, boardBytes));
     const std::shared_ptr<Notifier> notifier(board, reinterpret_cast<Notifier *>(board->data()));
     return std::make_shared<backend::EventState>(
         backend::EventState::Counter{{board, counterIn(*board, handle.position)}, handle.amount}, false,

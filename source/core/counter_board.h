@@ -23,7 +23,7 @@ public:
     uint64_t *address(Mark mark) const;
     IpcHandle ipcHandle(Mark mark) const;
     /// The state that a handle's counter stands for.
-    backend::EventRef open(const IpcHandle &handle);
+    static backend::EventRef open(const IpcHandle &handle);
 
     /// For the counters in the application's memory.
     const std::shared_ptr<backend::Watcher> &poller() const { return poller_; }
@@ -33,7 +33,6 @@ private:
 
     void reach(const Key &state, Mark mark, bool signalled) noexcept;
 
-    backend::Backend &backend_;
     /// A notifier, then the counters.
     const std::shared_ptr<backend::Block> memory_;
     backend::Notifier &notifier_;

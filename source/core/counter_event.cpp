@@ -109,8 +109,7 @@ void zeEventCounterBasedOpenIpcHandle(Context &context, ze_ipc_event_counter_bas
     const Event::Traits traits{.context = context.handle(),
                                .counterFlags = handle.flags | ZE_EVENT_COUNTER_BASED_FLAG_IPC,
                                .opened = true};
-    event =
-        createObject<Event>(traits, std::make_shared<Tracker>(context.driver().counterBoard().open(handle)));
+    event = createObject<Event>(traits, std::make_shared<Tracker>(CounterBoard::open(handle)));
 }
 
 void zeEventCounterBasedCloseIpcHandle(Event &event) {

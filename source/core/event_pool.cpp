@@ -1,5 +1,6 @@
 #include "core/event_pool.h"
 
+#include "backend/shared_pages.h"
 #include "backend/watcher.h"
 #include "base/structures.h"
 #include "entry_points.h"
@@ -55,7 +56,7 @@ EventPool::EventPool(Context &context, const ze_event_pool_desc_t &desc)
     backend::MemoryManager &manager = context.driver().backend().memory();
     const size_t bytes = bytesFor(count_);
     if ((flags_ & ZE_EVENT_POOL_FLAG_IPC) != 0) {
-        memory_ = manager.allocateWaitable(bytes);
+        memory_ = std::make_shared<backend::SharedPages>(os::SharedMemory::create(bytes));
         new (memory_->data()) Notifier(Notifier::Kind::Shared);
         watchOtherProcesses();
     } else if (counterFlags_ == 0) {
@@ -68,7 +69,7 @@ EventPool::EventPool(Context &context, const IpcHandle &handle)
       flags_(handle.flags),
       count_(static_cast<uint32_t>(handle.amount)),
       opened_(true),
-      memory_(handle.open(context.driver().backend(), nullptr, 0, bytesFor(count_))) {
+      memory_(std::make_shared<backend::SharedPages>(handle.open(0, bytesFor(count_)))) {
     watchOtherProcesses();
 }
 

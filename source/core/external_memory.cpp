@@ -115,13 +115,15 @@ void zeMemOpenIpcHandle(Context &context, Device &device, ze_ipc_mem_handle_t by
     context.requireMember(device);
     const IpcHandle handle = IpcHandle::read(bytes.data, IpcHandle::Kind::Memory);
     const bool onHost = handle.flags == ZE_MEMORY_TYPE_HOST;
-    address = context.allocations().add(handle.open(context.driver().backend(),
-                                                    onHost ? nullptr : &device.adapter(), handle.position,
-                                                    handle.amount),
-                                        {.size = handle.amount,
-                                         .type = onHost ? ZE_MEMORY_TYPE_HOST : ZE_MEMORY_TYPE_DEVICE,
-                                         .device = onHost ? nullptr : &device,
-                                         .opened = true});
+    backend::MemoryManager &manager = context.driver().backend().memory();
+    auto physical =
+        manager.import(onHost ? nullptr : &device.adapter(), handle.open(handle.position, handle.amount));
+    address =
+        context.allocations().add(manager.place({std::move(physical), handle.position}, handle.amount, 0),
+                                  {.size = handle.amount,
+                                   .type = onHost ? ZE_MEMORY_TYPE_HOST : ZE_MEMORY_TYPE_DEVICE,
+                                   .device = onHost ? nullptr : &device,
+                                   .opened = true});
 }
 
 void zeMemCloseIpcHandle(Context &context, const void *address) {

@@ -34,15 +34,13 @@ void IpcHandle::write(Bytes bytes) const {
     std::memcpy(bytes.data(), this, sizeof *this);
 }
 
-std::shared_ptr<backend::Block> IpcHandle::open(backend::Backend &backend, backend::Adapter *device,
-                                                uint64_t offset, uint64_t length) const {
-    backend::MemoryManager &manager = backend.memory();
+std::shared_ptr<os::SharedMemory> IpcHandle::open(uint64_t offset, uint64_t length) const {
     auto shared = os::SharedMemory::open(reference, descriptor);
     if (length == 0 || length > shared->size() || offset > shared->size() - length)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
              "the IPC handle is damaged: it asks for {} bytes from {} on, of memory that has {}", length,
              offset, shared->size());
-    return manager.place({manager.import(device, std::move(shared)), offset}, length, 0);
+    return shared;
 }
 
 } // namespace nadir::core

@@ -16,9 +16,8 @@ struct IpcHandle {
     static IpcHandle read(std::span<const char, ZE_MAX_IPC_HANDLE_SIZE> bytes, Kind kind);
 
     void write(Bytes bytes) const;
-    /// Maps `length` bytes, from `offset` on, at a new address.
-    std::shared_ptr<backend::Block> open(backend::Backend &backend, backend::Adapter *device, uint64_t offset,
-                                         uint64_t length) const;
+    /// The memory that it names, which must have that range.
+    std::shared_ptr<os::SharedMemory> open(uint64_t offset, uint64_t length) const;
 
     int32_t descriptor = -1;
     std::array<char, 6> magic{'N', 'a', 'd', 'i', 'r', '\0'};

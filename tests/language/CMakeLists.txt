@@ -29,7 +29,7 @@ nadir_add_spirv(language_tests groups_unoptimized kernels/groups.cl -O0)
 
 list(GET NADIR_TEST_ENVIRONMENT 0 find_driver)
 gtest_discover_tests(language_tests NO_PRETTY_VALUES
-    PROPERTIES ENVIRONMENT_MODIFICATION "${find_driver}" ENVIRONMENT "NADIR_CACHE_DIR=${NADIR_TEST_CACHE}")
+    PROPERTIES LABELS device ENVIRONMENT_MODIFICATION "${find_driver}" ENVIRONMENT "NADIR_CACHE_DIR=${NADIR_TEST_CACHE}")
 foreach(isa baseline avx2)
     nadir_add_test(Isa.${isa}.Language COMMAND language_tests --gtest_filter=Groups.*:Instructions.*
                    ENVIRONMENT NADIR_HOST_ISA=set:${isa})

@@ -6,7 +6,7 @@ namespace nadir::os {
 namespace {
 
 TEST(Cgroup, TakesTheTightestQuotaOfAllAncestors) {
-    const TemporaryFolder root;
+    const ::TemporaryFolder root;
     root.write("proc/self/cgroup", "0::/jobs/mine\n");
     root.write("sys/fs/cgroup/jobs/mine/cpu.max", "max 100000\n");
     EXPECT_EQ(readCpuQuota(root.path()), std::nullopt);
@@ -16,7 +16,7 @@ TEST(Cgroup, TakesTheTightestQuotaOfAllAncestors) {
 }
 
 TEST(Cgroup, ReadsVersion1InAContainerThatSeesOnlyItsOwnGroup) {
-    const TemporaryFolder root;
+    const ::TemporaryFolder root;
     root.write("proc/self/cgroup", "5:cpuset:/other\n3:cpu,cpuacct:/docker/abc\n0::/\n");
     root.write("sys/fs/cgroup/cpu/cpu.cfs_period_us", "100000\n");
     root.write("sys/fs/cgroup/cpu/cpu.cfs_quota_us", "-1\n");
@@ -26,7 +26,7 @@ TEST(Cgroup, ReadsVersion1InAContainerThatSeesOnlyItsOwnGroup) {
 }
 
 TEST(Cgroup, LimitsMemoryAndCountsInactiveCacheAsFree) {
-    const TemporaryFolder root;
+    const ::TemporaryFolder root;
     root.write("proc/self/cgroup", "0::/job\n");
     root.write("sys/fs/cgroup/job/memory.max", "1000\n");
     root.write("sys/fs/cgroup/job/memory.current", "700\n");

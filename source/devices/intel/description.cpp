@@ -1,6 +1,7 @@
 #include "devices/intel/description.h"
 
 #include "base/error.h"
+#include "devices/intel/gpu/connection.h"
 #include "devices/intel/gpu/copy_kernels.h"
 #include "devices/intel/gpu/facts.h"
 #include "devices/intel/kernels/program.h"
@@ -86,7 +87,7 @@ std::vector<ze_command_queue_group_properties_t> describeQueues(const Hardware &
         const bool computes = engines.front()->kind != EngineClass::Copy;
         groups.push_back({.flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY |
                                    (computes ? uint32_t{ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE} : 0),
-                          .maxMemoryFillPatternSize = computes ? CopyKernels::mostPatternBytes : 1,
+                          .maxMemoryFillPatternSize = CopyKernels::mostPatternBytes,
                           .numQueues = static_cast<uint32_t>(engines.size())});
     }
     return groups;
@@ -172,8 +173,10 @@ backend::Description describe(const Hardware &hardware, const ze_pci_ext_propert
         .pci = pci,
         .ipVersion = hardware.product.ipVersion};
     copyText(description.device.name, productName(hardware.deviceId));
-    // An allocation lies on one tile.
-    description.device.maxMemAllocSize = description.memories.front().basic.totalSize / tiles.size();
+    // An allocation lies on one tile, beside the driver's own.
+    const uint64_t room =
+        tiles[0].memoryBytes != 0 ? tiles[0].usableBytes() : description.memories.front().basic.totalSize;
+    description.device.maxMemAllocSize = (room - room / 64) / Connection::pageBytes * Connection::pageBytes;
     for (const Tile &each : tiles)
         addTile(description, each, hardware.product);
     if (const Generation *generation = hardware.product.generation) {

@@ -3,6 +3,7 @@
 
 #include "devices/intel/products.h"
 
+#include <algorithm>
 #include <vector>
 
 namespace nadir::intel {
@@ -40,6 +41,10 @@ struct Tile {
     /// 0 where the kernel does not say.
     uint32_t memoryClockMhz = 0;
     uint32_t maxClockMhz = 0;
+
+    /// Of its own memory, what a process can have resident. The kernel keeps page tables, firmware and
+    /// displays there, and ends an address space that no longer fits beside them.
+    uint64_t usableBytes() const { return memoryBytes - std::min(memoryBytes / 20, uint64_t{1} << 30); }
 };
 
 struct Hardware {

@@ -38,7 +38,8 @@ void emitFlush(Batch &batch, uint32_t flags, uint64_t address = 0, uint64_t valu
 
 } // namespace
 
-Blitter::Blitter(const MemoryFacts &facts, OwnMemory &memory) : facts_(facts) {
+Blitter::Blitter(const MemoryFacts &facts, bool discrete, OwnMemory &memory)
+    : facts_(facts), flushesCcs_(facts.has(Quirk::FlushBlitterCcs) || !discrete) {
     if (facts.has(Quirk::FillBeforeBlitterStore))
         sink_ = memory.allocate(OwnMemory::Use::Scratch, sinkBytes);
 }
@@ -121,7 +122,7 @@ void Blitter::emitCompletion(Batch &batch, std::optional<Dispatcher::Store> stor
     if (facts_.has(Quirk::FenceBeforeBlitterStore))
         streamer::fence(batch, streamer::Fence::Release);
     constexpr uint32_t flushLastLevel = 1 << 9;
-    const uint32_t flushCcs = facts_.has(Quirk::FlushBlitterCcs) ? 1 << 16 : 0;
+    const uint32_t flushCcs = flushesCcs_ ? 1 << 16 : 0;
     const uint32_t operation = store->value ? 1 << 14 : 3 << 14;
     emitFlush(batch, flushLastLevel | flushCcs | operation, store->address, store->value.value_or(0));
 }

@@ -9,7 +9,7 @@ namespace nadir::intel {
 /// Writes the commands of one context of a copy engine.
 class Blitter {
 public:
-    Blitter(const MemoryFacts &facts, OwnMemory &memory);
+    Blitter(const MemoryFacts &facts, bool discrete, OwnMemory &memory);
 
     /// A transfer is cut into pieces that each fit in a batch. A fill's pattern is one byte.
     uint64_t countPieces(const Transfer &transfer) const;
@@ -24,6 +24,7 @@ private:
     void emitWorkaroundFill(Batch &batch) const;
 
     const MemoryFacts &facts_;
+    const bool flushesCcs_;
     /// Where the fill of a workaround goes.
     std::shared_ptr<backend::Block> sink_;
     bool blitted_ = false;

@@ -70,13 +70,11 @@ Connection::Handle Buffer::handleOn(Gpu &gpu) {
 }
 
 void Buffer::bind(Gpu &gpu, std::byte *address, size_t size, size_t offset, bool readOnly) {
-    // Whatever comes from elsewhere may lie in system memory.
     gpu.connection().bind({.address = address,
                            .size = size,
                            .handle = handleOn(gpu),
                            .offset = offset,
                            .whole = size == size_,
-                           .snooped = isSystem() || imported_ || &gpu != &owner_,
                            .readOnly = readOnly});
 }
 

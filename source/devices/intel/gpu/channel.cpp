@@ -24,11 +24,11 @@ Channel::Channel(Gpu &gpu, const Engine &engine)
       engine_(engine),
       polls_(gpu.facts().polls && gpu.connection().allowsPolling()),
       fences_(gpu.facts().has(Quirk::FenceAfterDoorbell) && gpu.hardware().isDiscrete()),
-      sharedBlock_(gpu.allocate(Placement{}, sizeof(Shared), alignof(Shared))),
-      ring_(gpu.allocate(Placement{}, segments * segmentWords * sizeof(uint32_t), 0)),
+      sharedBlock_(gpu.allocate(Gpu::User::Driver, Placement{}, sizeof(Shared), alignof(Shared))),
+      ring_(gpu.allocate(Gpu::User::Driver, Placement{}, segments * segmentWords * sizeof(uint32_t), 0)),
       heap_(engine.kind == EngineClass::Compute
-                ? gpu.allocate(gpu.placementOf(Placement::Kind::VisibleLocal, engine.tile), Batch::heapBytes,
-                               Connection::pageBytes)
+                ? gpu.allocate(Gpu::User::Driver, gpu.placementOf(Placement::Kind::VisibleLocal, engine.tile),
+                               Batch::heapBytes, Connection::pageBytes)
                 : nullptr),
       shared_(new(sharedBlock_->data()) Shared),
       context_(gpu.connection().createContext(engine)),
@@ -38,7 +38,7 @@ Channel::Channel(Gpu &gpu, const Engine &engine)
         dispatcher_ = Dispatcher::create(gpu.hardware(), engine.tile, gpu.ownMemory(engine.tile),
                                          addressOf(heap_->data()));
     else
-        blitter_.emplace(gpu.facts(), gpu.ownMemory(engine.tile));
+        blitter_.emplace(gpu.facts(), gpu.hardware().isDiscrete(), gpu.ownMemory(engine.tile));
     if (fences_)
         streamer::setFencePage(batch_, shared_->fencePage.data());
 }
@@ -52,6 +52,8 @@ void Channel::moveTo(uint32_t *words, uint32_t stateOffset) {
 }
 
 uint64_t Channel::makeRoom() {
+    if (const uint64_t oldest = batchEnds_[batches_ % mostBatches]; !hasFinished(oldest))
+        return oldest;
     // Beyond what was asked for, there stays room to end the step, to send it, and to leave the segment.
     if (batch_.end() + 2 * Batch::mostWords <= startOf(segment_ + 1) &&
         batch_.stateEnd() + Batch::mostStateBytes <= (segment_ + 1) * segmentStateBytes)
@@ -158,6 +160,7 @@ void Channel::execute() {
     for (auto pause = 1ms;; pause *= 2) {
         try {
             context_->execute(unsent_, lastStep_);
+            batchEnds_[batches_++ % mostBatches] = lastStep_;
             return;
         } catch (const Error &error) {
             if (error.code() != ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY || pause > 1s) {
@@ -173,7 +176,7 @@ void Channel::execute() {
 
 void Channel::park() noexcept {
     const std::lock_guard lock(mutex_);
-    if (!atDoorbell_ || !hasFinished(lastStep_))
+    if (!atDoorbell_ || stepIsOpen_ || !hasFinished(lastStep_))
         return;
     emitEnd();
     ringDoorbell();

@@ -30,6 +30,8 @@ public:
     /// Sleeps until a step that has been sent is finished, for at most `time`. It may return early.
     /// Throws DEVICE_LOST if it never will be.
     void sleep(uint64_t step, std::chrono::nanoseconds time);
+    /// Ends what the engine is running, and all that would follow.
+    void stop() noexcept { context_->stop(); }
     /// Lets the engine rest, unless it has work. Whoever gave it that will call this too.
     void park() noexcept;
 
@@ -62,6 +64,8 @@ private:
     static constexpr size_t segments = 8;
     static constexpr size_t segmentWords = size_t{16} << 10;
     static constexpr size_t segmentStateBytes = Batch::heapBytes / segments;
+    /// With more unfinished batches, the kernel's own ring could fill, and a submission would block.
+    static constexpr size_t mostBatches = 32;
 
     /// What the engine and the CPU tell each other.
     struct Shared {
@@ -97,6 +101,9 @@ private:
     const uint32_t *unsent_;
     uint64_t lastStep_ = 0;
     uint64_t lastSent_ = 0;
+    /// The last step of recent batches, by their number.
+    std::array<uint64_t, mostBatches> batchEnds_{};
+    size_t batches_ = 0;
     uint32_t doorbell_ = 0;
     bool atDoorbell_ = false;
     bool stepIsOpen_ = false;

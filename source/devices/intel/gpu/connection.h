@@ -34,6 +34,9 @@ public:
     /// Any thread may call it. Throws DEVICE_LOST if that step will never finish.
     virtual void sleep(const std::atomic<uint64_t> &progress, uint64_t step,
                        std::chrono::nanoseconds time) = 0;
+
+    /// Ends the batches, running or not. Any thread may call it, and later calls of the others fail.
+    virtual void stop() noexcept = 0;
 };
 
 /// One GPU's objects and its address space, in which everything is where the CPU has it. Any thread may call
@@ -66,8 +69,6 @@ public:
         size_t offset;
         /// Whether it is all of its object.
         bool whole;
-        /// Whether the CPU may have it in its caches.
-        bool snooped;
         bool readOnly;
     };
     /// It is resident for all work that is submitted from now on.

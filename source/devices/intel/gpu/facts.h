@@ -14,6 +14,7 @@ enum class Quirk : uint8_t {
     /// The value that a flush stores can be seen before the data, unless a plain flush goes first.
     FlushBeforeBlitterStore,
     /// The blitter's flush leaves compression state in its cache unless it is asked for that too.
+    /// Every integrated GPU needs it as well.
     FlushBlitterCcs,
     /// Writes to system memory can pass each other on the way there, unless a fence stands between them.
     FenceBeforeBlitterStore,
@@ -24,8 +25,9 @@ enum class Quirk : uint8_t {
 };
 
 struct MemoryFacts {
-    /// Indices into the kernel's table of page attributes: cached by the GPU, without and with snooping.
-    uint16_t localPat, snoopedPat;
+    /// Indices into xe's table of page attributes: cached, and coherent with the CPU. An integrated GPU needs
+    /// the CPU to snoop its cache too.
+    uint16_t discretePat, integratedPat;
     /// Whether atomics work on system memory, and whether the CPU then sees them as atomic.
     bool atomicsInSystemMemory, atomicsAcrossTheBus;
     /// Whether the blitter has MEM_COPY and MEM_SET, or only commands for surfaces.
@@ -51,7 +53,7 @@ inline const MemoryFacts &memoryFactsOf(Architecture architecture) {
          setOf(FillBeforeBlitterStore, FlushBeforeBlitterStore, FlushBlitterCcs)},         // Xe-HPG
         {3, 3,    false, false, true,  1,    512,  true,
          setOf(FillBeforeBlitterStore, FenceBeforeBlitterStore, FenceAfterDoorbell)},      // Xe-HPC
-        {0, 2,    true,  true,  true,  3,    1024, true,
+        {1, 2,    true,  true,  true,  3,    1024, true,
          setOf(FenceAfterDoorbell, StopPreParserAtDoorbell)},                              // Xe2
     }};
     // clang-format on

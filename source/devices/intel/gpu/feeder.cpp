@@ -43,6 +43,16 @@ void Feeder::await(const Point &point, bool endsBatch) const {
     }
 }
 
+void Feeder::drain() const {
+    Point end{};
+    for (size_t tile = 0; tile < channels_.size(); ++tile) {
+        const std::lock_guard lock(channels_[tile]->mutex());
+        gpu_.requireAlive();
+        end[tile] = channels_[tile]->send();
+    }
+    await(end, true);
+}
+
 void Feeder::park() const noexcept {
     for (Channel *channel : channels_)
         channel->park();

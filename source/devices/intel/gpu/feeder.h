@@ -24,6 +24,8 @@ public:
     /// Waits for a point that has been sent. It returns sooner if that was the last one sent at its time.
     /// Throws DEVICE_LOST.
     void await(const Point &point, bool endsBatch) const;
+    /// Waits for all that anybody has written to these engines.
+    void drain() const;
     void park() const noexcept;
 
     void prepare(const backend::Launch &launch) const;

@@ -45,7 +45,7 @@ public:
         const Kind kind = use == Use::Exchange  ? Kind::System
                           : use == Use::Scratch ? Kind::Local
                                                 : Kind::VisibleLocal;
-        return gpu_.allocate(gpu_.placementOf(kind, tile_), size, 0);
+        return gpu_.allocate(User::Driver, gpu_.placementOf(kind, tile_), size, 0);
     }
 
     uint64_t instructionBase() const override {
@@ -80,13 +80,15 @@ Gpu::Gpu(const Hardware &hardware, const Settings &settings, AddressMap &address
     regions_.back().capacity = os::readSystemMemory().usableBytes;
     for (uint32_t tile = 0; tile < hardware.tiles.size(); ++tile) {
         ownMemories_.push_back(std::make_unique<TileMemory>(*this, tile));
-        regions_[tile].capacity = hardware.tiles[tile].memoryBytes;
+        regions_[tile].capacity = hardware.tiles[tile].usableBytes();
         for (const Kind kind : {Kind::System, Kind::Local, Kind::VisibleLocal}) {
             const Placement placement = placementOf(kind, tile);
-            pools_.try_emplace(placement, [this, placement](size_t size, size_t alignment) {
+            const auto source = [this, placement](size_t size, size_t alignment) {
                 auto buffer = std::make_shared<Buffer>(*this, size, placement);
                 return PlacedBuffer::create(addresses_, buffer, reserveAligned(size, alignment));
-            });
+            };
+            for (const User user : {User::Application, User::Driver})
+                pools_.try_emplace({user, placement}, source);
         }
     }
 }
@@ -101,10 +103,10 @@ Placement Gpu::placementOf(Kind kind, std::optional<uint32_t> tile) const {
     return {kind, tile ? *tile : static_cast<uint32_t>(emptiest() - regions_.begin())};
 }
 
-std::shared_ptr<backend::Block> Gpu::allocate(Placement placement, size_t size, size_t alignment) {
+std::shared_ptr<backend::Block> Gpu::allocate(User user, Placement placement, size_t size, size_t alignment) {
     // More than this fails below anyway, and rounding it up could overflow.
     size = std::min(size, SIZE_MAX / 2);
-    return withRoom([&] { return pools_.at(placement).allocate(size, alignment); });
+    return withRoom([&] { return pools_.at({user, placement}).allocate(size, alignment); });
 }
 
 std::shared_ptr<Buffer> Gpu::createBuffer(Placement placement, size_t size) {
@@ -113,7 +115,7 @@ std::shared_ptr<Buffer> Gpu::createBuffer(Placement placement, size_t size) {
 }
 
 void Gpu::trim() noexcept {
-    for (auto &[placement, pool] : pools_)
+    for (auto &[key, pool] : pools_)
         pool.trim();
     instructions_.trim();
 }
@@ -151,8 +153,13 @@ Addresses Gpu::takeInstructionAddresses(size_t size) {
 }
 
 Channel &Gpu::channel(const Engine &engine) {
-    return channels_[static_cast<size_t>(&engine - hardware_.engines.data())].get(
-        [&] { return std::make_unique<Channel>(*this, engine); });
+    return channels_[static_cast<size_t>(&engine - hardware_.engines.data())].get([&] {
+        auto channel = std::make_unique<Channel>(*this, engine);
+        const std::lock_guard lock(mutex_);
+        requireAlive();
+        openChannels_.push_back(channel.get());
+        return channel;
+    });
 }
 
 const CopyKernels &Gpu::copyKernels() {
@@ -165,6 +172,9 @@ void Gpu::lose(const char *reason) noexcept {
         return;
     std::string_view(reason).copy(lossReason_.data(), lossReason_.size() - 1);
     lost_ = true;
+    // The application is about to free what the other engines are working on.
+    for (Channel *channel : openChannels_)
+        channel->stop();
     log(LogLevel::Error, reason);
 }
 

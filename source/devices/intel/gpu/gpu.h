@@ -25,7 +25,9 @@ public:
 
     /// With no `tile`, the one that has the most room. A GPU without memory of its own takes the system's.
     Placement placementOf(Placement::Kind kind, std::optional<uint32_t> tile) const;
-    std::shared_ptr<backend::Block> allocate(Placement placement, size_t size, size_t alignment);
+    /// They share no slab, as the application's may be exported.
+    enum class User : uint8_t { Application, Driver };
+    std::shared_ptr<backend::Block> allocate(User user, Placement placement, size_t size, size_t alignment);
     std::shared_ptr<Buffer> createBuffer(Placement placement, size_t size);
     /// Gives the kernel the memory that is kept for later.
     void trim() noexcept;
@@ -42,7 +44,7 @@ public:
     Channel &channel(const Engine &engine);
     const CopyKernels &copyKernels();
 
-    /// From now on the GPU takes no work from this process.
+    /// Ends the work of this process on the GPU, which takes no more.
     void lose(const char *reason) noexcept;
     bool isLost() const { return lost_; }
     /// Asks the kernel too, and then does as requireAlive().
@@ -73,13 +75,14 @@ private:
 
     /// Of each tile, and last of the system.
     std::vector<Region> regions_;
-    std::map<Placement, Pool> pools_;
+    std::map<std::pair<User, Placement>, Pool> pools_;
     const Addresses instructionSpace_;
     RangeAllocator freeInstructionSpace_;
     Pool instructions_;
     std::vector<std::unique_ptr<OwnMemory>> ownMemories_;
 
     std::vector<Lazy<Channel>> channels_;
+    std::vector<Channel *> openChannels_;
     Lazy<CopyKernels> copyKernels_;
     mutable std::mutex mutex_;
     std::atomic<bool> lost_{false};

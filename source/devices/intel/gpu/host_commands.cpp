@@ -17,14 +17,14 @@ void copyValue(Gpu &gpu, Channel &channel, void *to, const Value *from) {
 
 } // namespace
 
-bool needsHost(Gpu &gpu, const backend::Operation &operation) {
+bool needsHost(Gpu &gpu, const Channel &channel, const backend::Operation &operation) {
     if (const auto *launch = std::get_if<backend::Launch>(&operation))
         return launch->indirect.groups != nullptr || launch->indirect.launches != nullptr;
     if (const auto transfer = Transfer::of(operation))
-        return !reachesBothSides(gpu, *transfer);
+        return !managesAlone(gpu, channel, *transfer);
     if (const auto *stamp = std::get_if<backend::WriteTimestamp>(&operation))
         return addressOf(stamp->to) % sizeof(uint64_t) != 0 ||
-               !reachesBothSides(gpu, {.to = stamp->to, .width = sizeof(uint64_t)});
+               !managesAlone(gpu, channel, {.to = stamp->to, .width = sizeof(uint64_t)});
     return std::holds_alternative<backend::HostCall>(operation) ||
            std::holds_alternative<backend::CopyEventTimes>(operation);
 }

@@ -5,7 +5,7 @@
 
 namespace nadir::intel {
 
-bool needsHost(Gpu &gpu, const backend::Operation &operation);
+bool needsHost(Gpu &gpu, const Channel &channel, const backend::Operation &operation);
 
 /// Returns when it is over. `channel` moves what lies in the GPU's memory. Not for launches.
 void runOnHost(Gpu &gpu, Channel &channel, const backend::Operation &operation);

@@ -32,7 +32,7 @@ std::shared_ptr<backend::Block> MemoryManager::allocate(backend::Adapter *device
     const Placement::Kind kind = type == ZE_MEMORY_TYPE_DEVICE       ? Local
                                  : needsAtomics && device != nullptr ? VisibleLocal
                                                                      : System;
-    return gpu.allocate(gpu.placementOf(kind, tile), size, alignment);
+    return gpu.allocate(Gpu::User::Application, gpu.placementOf(kind, tile), size, alignment);
 }
 
 std::shared_ptr<backend::Physical> MemoryManager::createPhysical(backend::Adapter *device, size_t size) {

@@ -1,6 +1,7 @@
 #include "devices/intel/gpu/pipeline.h"
 
 #include "base/error.h"
+#include "base/log.h"
 #include "devices/intel/gpu/host_commands.h"
 
 namespace nadir::intel {
@@ -15,6 +16,8 @@ constexpr auto parkDelay = 5ms;
 constexpr auto probeInterval = 250ms;
 /// Enough to keep an engine busy until the queue's thread is awake to write the rest of a list.
 constexpr size_t mostInlineCommands = 16;
+/// A launch that may print has a buffer of some MiB.
+constexpr size_t mostStepsWithResources = 8;
 
 bool isTimed(const Command &command) {
     return command.signal && command.signal->timed();
@@ -76,15 +79,15 @@ void Pipeline::feed(size_t mostCommands) try {
     const Feeder::Point &end = session.send();
     if (steps_.size() != stepsBefore)
         steps_.back().endsBatch = steps_.back().point == end;
-} catch (const std::exception &failure) {
-    // Other queues share the ring, and it may hold half of a command.
-    feeder_.gpu().lose(failure.what());
+} catch (...) {
+    // Some of the backlog may have been written, and must not be again.
+    lost_ = true;
     throw;
 }
 
 bool Pipeline::write(Feeder::Session &session, const Command &command) {
     Gpu &gpu = feeder_.gpu();
-    forHost_ = needsHost(gpu, command.operation);
+    forHost_ = needsHost(gpu, feeder_.first(), command.operation);
     if (forHost_)
         return false;
     if (isTimed(command) && !needs_.times) {
@@ -94,7 +97,7 @@ bool Pipeline::write(Feeder::Session &session, const Command &command) {
         session.stamp(ticksIn(*needs_.times));
     }
     if (const backend::Launch *launch = launchOf(command)) {
-        if (!session.makeRoom())
+        if (stepsWithResources_ == mostStepsWithResources || !session.makeRoom())
             return false;
         needs_.resources = resourcesFor(*launch, gpu.ownMemory());
         session.launch(*launch, needs_.resources.get());
@@ -115,6 +118,7 @@ bool Pipeline::write(Feeder::Session &session, const Command &command) {
 void Pipeline::addStep(CommandRun run, const Feeder::Point &point, bool urgent) {
     steps_.push_back({std::move(run), point, urgent ? std::exchange(needs_, {}) : Needs{}, false, urgent});
     urgentSteps_ += urgent ? 1 : 0;
+    stepsWithResources_ += steps_.back().needs.resources ? 1 : 0;
 }
 
 void Pipeline::runFrontOnHost(std::unique_lock<std::mutex> &lock) {
@@ -175,6 +179,7 @@ void Pipeline::retire() {
         const Step step = std::move(steps_.front());
         steps_.pop_front();
         urgentSteps_ -= step.urgent ? 1 : 0;
+        stepsWithResources_ -= step.needs.resources ? 1 : 0;
         // A signal may submit to this very queue.
         lock.unlock();
         if (step.urgent)
@@ -223,7 +228,10 @@ void Pipeline::close() noexcept {
 }
 
 void Pipeline::markLost() noexcept {
-    finished_.markLost();
+    // To its waiters a lost queue runs nothing more, so they learn of it when that is true.
+    const std::lock_guard lock(mutex_);
+    doomed_ = true;
+    wake();
 }
 
 bool Pipeline::nap(std::unique_lock<std::mutex> &lock, os::Deadline deadline) {
@@ -255,6 +263,8 @@ bool Pipeline::serveOnce() {
     retiring.unlock();
     news_ = false;
     feeder_.gpu().requireAlive();
+    if (lost_ || (doomed_ && steps_.empty() && backlog_.empty()))
+        fail(ZE_RESULT_ERROR_DEVICE_LOST, "a command could not run, or waited for one that could not");
     if (!backlog_.empty() && !forHost_)
         feed(SIZE_MAX);
     if (!steps_.empty()) {
@@ -282,18 +292,27 @@ void Pipeline::serve(const std::function<void()> &reportLoss) noexcept {
         while (serveOnce()) {
         }
     } catch (const std::exception &failure) {
-        feeder_.gpu().lose(failure.what());
+        if (!feeder_.gpu().isLost())
+            log(LogLevel::Error, failure.what());
         abandon();
         reportLoss();
     }
 }
 
 void Pipeline::abandon() noexcept {
+    {
+        const std::lock_guard lock(mutex_);
+        lost_ = true;
+    }
+    try {
+        feeder_.drain();
+    } catch (const std::exception &failure) {
+        feeder_.gpu().lose(failure.what());
+    }
     // What has finished is not lost.
     const std::lock_guard retiring(retiring_);
     retire();
     std::unique_lock lock(mutex_);
-    lost_ = true;
     const std::deque<Step> steps = std::exchange(steps_, {});
     const std::deque<CommandRun> backlog = std::exchange(backlog_, {});
     lock.unlock();

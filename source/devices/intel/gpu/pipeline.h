@@ -70,6 +70,7 @@ private:
     std::deque<backend::CommandRun> backlog_;
     std::deque<Step> steps_;
     size_t urgentSteps_ = 0;
+    size_t stepsWithResources_ = 0;
     size_t sleepers_ = 0;
     uint64_t submitted_ = 0;
     std::atomic<uint64_t> expected_{0};
@@ -81,6 +82,8 @@ private:
     bool forHost_ = false;
 
     bool closed_ = false;
+    /// It is to be lost once it has run what it has.
+    bool doomed_ = false;
     bool lost_ = false;
     /// The thread sleeps with no alarm.
     std::atomic<bool> asleep_{false};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/memory.h"
+#include "base/numbers.h"
 #include "devices/intel/gpu/range_allocator.h"
 
 #include <list>

@@ -48,6 +48,7 @@ public:
     }
 
     bool isCpu() const { return !feeder_; }
+    bool isBlitter() const { return feeder_ && !feeder_->first().computes(); }
 
     Feeder::Point start(const Transfer &transfer) {
         if (feeder_)
@@ -105,9 +106,23 @@ void copyThroughStage(Gpu &gpu, Mover &reader, Mover &writer, const Transfer &tr
     writer.await(stages[(parts - 1) % 2].emptied);
 }
 
+void fillThroughStage(Gpu &gpu, Mover &writer, const Transfer &fill) {
+    const Transfer::Corner most{std::min(fill.width, stageBytes), 1, 1};
+    const auto stage = gpu.ownMemory().allocate(OwnMemory::Use::Exchange, most.x);
+    transferOnCpu({.to = stage->data(), .width = most.x, .pattern = fill.pattern});
+    Feeder::Point end{};
+    for (uint64_t number = 0; number < fill.countParts(most); ++number) {
+        const Transfer part = fill.partNumber(number, most);
+        end = writer.start({.to = part.to, .from = stage->data(), .width = part.width});
+    }
+    writer.await(end);
+}
+
 } // namespace
 
-bool reachesBothSides(Gpu &gpu, const Transfer &transfer) {
+bool managesAlone(Gpu &gpu, const Channel &channel, const Transfer &transfer) {
+    if (transfer.pattern.size() > 1 && !channel.computes())
+        return false;
     AddressMap &addresses = gpu.addresses();
     return addresses.reach(gpu, transfer.to, transfer.spanOf(transfer.toPitch)).gpu == &gpu &&
            (transfer.from == nullptr ||
@@ -122,6 +137,9 @@ void stageTransfer(Gpu &gpu, Channel &channel, const Transfer &transfer) {
             copyThroughStage(gpu, reader, writer, transfer);
             return;
         }
+    } else if (transfer.pattern.size() > 1 && writer.isBlitter()) {
+        fillThroughStage(gpu, writer, transfer);
+        return;
     }
     writer.await(writer.start(transfer));
 }

@@ -4,8 +4,8 @@
 
 namespace nadir::intel {
 
-/// Whether `gpu` reaches both sides of a transfer by itself.
-bool reachesBothSides(Gpu &gpu, const Transfer &transfer);
+/// Whether `channel` can carry out a transfer by itself.
+bool managesAlone(Gpu &gpu, const Channel &channel, const Transfer &transfer);
 
 /// Carries out any transfer, and returns when it is over. The CPU moves what it reaches, `channel` what its
 /// GPU reaches, and another GPU its own memory; they hand over in system memory.

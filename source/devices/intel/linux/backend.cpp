@@ -108,11 +108,11 @@ struct IntelBackend final : backend::Backend {
         if (device != nullptr)
             return static_cast<IntelAdapter *>(device)->site();
         // Any will do for host memory, so none is woken for it while another is in use.
-        const auto inUse = std::ranges::find_if(cards, [](const auto &card) {
+        const auto cost = [](const auto &card) {
             const Gpu *gpu = card->board().gpuIfOpen();
-            return gpu != nullptr && !gpu->isLost();
-        });
-        return (inUse != cards.end() ? *inUse : cards.front())->site();
+            return gpu != nullptr ? (gpu->isLost() ? 2 : 0) : (card->board().computes() ? 1 : 3);
+        };
+        return (*std::ranges::min_element(cards, {}, cost))->site();
     }
 
     AddressMap addresses;

@@ -71,10 +71,11 @@ public:
             uint64_t extensions;
             i915_engine_class_instance engine;
         } __attribute__((packed)) const engines{0, {static_cast<uint16_t>(engine.kind), engine.instance}};
-        // After a hang the kernel would otherwise go on with later batches, in a context that has lost its
-        // state.
-        std::array<drm_i915_gem_context_create_ext_setparam, 3> settings{{
+        // Otherwise the kernel would go on after a hang, in a context that has lost its state, and would let
+        // batches run on when their context or their process is gone.
+        std::array<drm_i915_gem_context_create_ext_setparam, 4> settings{{
             {.param = {.param = I915_CONTEXT_PARAM_RECOVERABLE, .value = 0}},
+            {.param = {.param = I915_CONTEXT_PARAM_PERSISTENCE, .value = 0}},
             {.param = {.param = I915_CONTEXT_PARAM_VM, .value = space}},
             {.param = {.size = sizeof engines,
                        .param = I915_CONTEXT_PARAM_ENGINES,
@@ -88,7 +89,7 @@ public:
         context_ = request.ctx_id;
         drm_syncobj_create timeline{};
         if (const int error = connection.tryCall(DRM_IOCTL_SYNCOBJ_CREATE, &timeline)) {
-            destroyContext();
+            stop();
             GemConnection::failTo("create a context on the GPU", error);
         }
         timeline_ = timeline.handle;
@@ -98,7 +99,7 @@ public:
     ~I915Context() override {
         drm_syncobj_destroy request{.handle = timeline_};
         connection_.tryCall(DRM_IOCTL_SYNCOBJ_DESTROY, &request);
-        destroyContext();
+        stop();
     }
 
     void execute(const uint32_t *start, uint64_t lastStep) override {
@@ -131,16 +132,19 @@ public:
             GemConnection::failTo("wait for work", error);
     }
 
-private:
-    void destroyContext() const noexcept {
+    void stop() noexcept override {
+        if (stopped_.exchange(true))
+            return;
         drm_i915_gem_context_destroy request{.ctx_id = context_};
         connection_.tryCall(DRM_IOCTL_I915_GEM_CONTEXT_DESTROY, &request);
     }
 
+private:
     const GemConnection &connection_;
     ObjectList &objects_;
     uint32_t context_ = 0;
     uint32_t timeline_ = 0;
+    std::atomic<bool> stopped_{false};
 };
 
 class I915Connection final : public GemConnection {
@@ -184,9 +188,19 @@ public:
         // The render engine's, as no other may be read. All count alike.
         constexpr uint64_t timestampRegister = 0x2358;
         drm_i915_reg_read request{.offset = timestampRegister | I915_REG_READ_8B_WA};
-        const auto before = os::rawMonotonicTime();
-        call(DRM_IOCTL_I915_REG_READ, &request, "read the GPU's clock");
-        return {(before + os::rawMonotonicTime()) / 2, request.val};
+        // The kernel does not say when it read. A call that was held up leaves that open, and is made again.
+        constexpr std::chrono::microseconds brief{10};
+        backend::Device::Clocks best{};
+        auto shortest = std::chrono::nanoseconds::max();
+        for (int attempt = 0; attempt < 4 && shortest > brief; ++attempt) {
+            const auto before = os::rawMonotonicTime();
+            call(DRM_IOCTL_I915_REG_READ, &request, "read the GPU's clock");
+            if (const auto took = os::rawMonotonicTime() - before; took < shortest) {
+                shortest = took;
+                best = {before + took / 2, request.val};
+            }
+        }
+        return best;
     }
 
 private:

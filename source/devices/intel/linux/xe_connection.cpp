@@ -41,7 +41,11 @@ public:
     }
     XeContext(const XeContext &) = delete;
     XeContext &operator=(const XeContext &) = delete;
-    ~XeContext() override {
+    ~XeContext() override { stop(); }
+
+    void stop() noexcept override {
+        if (stopped_.exchange(true))
+            return;
         drm_xe_exec_queue_destroy request{.exec_queue_id = queue_};
         connection_.tryCall(DRM_IOCTL_XE_EXEC_QUEUE_DESTROY, &request);
     }
@@ -60,12 +64,15 @@ public:
 private:
     const GemConnection &connection_;
     uint32_t queue_;
+    std::atomic<bool> stopped_{false};
 };
 
 class XeConnection final : public GemConnection {
 public:
     XeConnection(std::shared_ptr<const os::DrmFile> file, const Hardware &hardware)
-        : GemConnection(std::move(file), xeDriver()), facts_(memoryFactsOf(hardware.architecture())) {
+        : GemConnection(std::move(file), xeDriver()),
+          pat_(hardware.isDiscrete() ? memoryFactsOf(hardware.architecture()).discretePat
+                                     : memoryFactsOf(hardware.architecture()).integratedPat) {
         for (const drm_xe_mem_region &region : queryXeRegions(node())) {
             if (region.mem_class == DRM_XE_MEM_REGION_CLASS_VRAM)
                 localRegions_.push_back(1U << region.instance);
@@ -89,7 +96,7 @@ public:
             .vm_id = space_,
             .num_binds = 1,
             .bind = {.obj = binding.handle,
-                     .pat_index = binding.snooped ? facts_.snoopedPat : facts_.localPat,
+                     .pat_index = pat_,
                      .obj_offset = binding.handle != 0 ? binding.offset : addressOf(binding.address),
                      .range = binding.size,
                      .addr = addressOf(binding.address),
@@ -109,12 +116,11 @@ public:
     void unbind(std::byte *address, size_t size) noexcept override {
         // Later bindings come after it, so there is nothing to wait for. One that fails is replaced by the
         // next at its address.
-        drm_xe_vm_bind request{.vm_id = space_,
-                               .num_binds = 1,
-                               .bind = {.pat_index = facts_.snoopedPat,
-                                        .range = size,
-                                        .addr = addressOf(address),
-                                        .op = DRM_XE_VM_BIND_OP_UNMAP}};
+        drm_xe_vm_bind request{
+            .vm_id = space_,
+            .num_binds = 1,
+            .bind = {
+                .pat_index = pat_, .range = size, .addr = addressOf(address), .op = DRM_XE_VM_BIND_OP_UNMAP}};
         tryCall(DRM_IOCTL_XE_VM_BIND, &request);
     }
 
@@ -154,7 +160,7 @@ private:
         return request.offset;
     }
 
-    const MemoryFacts &facts_;
+    const uint16_t pat_;
     uint32_t systemRegion_ = 0;
     std::vector<uint32_t> localRegions_;
     uint32_t space_ = 0;

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "backend/memory.h"
+
+namespace nadir::backend {
+
+/// Shared memory that only the host touches. Threads can sleep on it, which they cannot on a GPU's own
+/// mappings.
+class SharedPages final : public Block {
+public:
+    explicit SharedPages(std::shared_ptr<os::SharedMemory> shared)
+        : physical_(std::make_shared<Plain>(std::move(shared))), pages_(physical_->shared().size()) {
+        physical_->shared().mapAt(pages_.data(), pages_.size(), 0, os::Access::ReadWrite);
+    }
+
+    std::byte *data() const override { return pages_.data(); }
+    Backing share(const std::function<void()> &) override { return {physical_}; }
+
+private:
+    struct Plain final : Physical {
+        explicit Plain(std::shared_ptr<os::SharedMemory> of) : memory(std::move(of)) {}
+        os::SharedMemory &shared() override { return *memory; }
+        std::shared_ptr<os::SharedMemory> memory;
+    };
+
+    std::shared_ptr<Physical> physical_;
+    os::Pages pages_;
+};
+
+} // namespace nadir::backend
