@@ -211,7 +211,8 @@ EMULATED_TEST(Work, CallsTheKernelNeitherForSmallAllocationsNorForLargeOnesAgain
             live.push_back(bench.allocate<char>(type, 1000));
             bench.allocate<char>(type, 8 << 20);
         }
-        before = round == 0 ? control::ioctlCount() : before;
+        // By then each tile has its slabs.
+        before = round == 10 ? control::ioctlCount() : before;
     }
     EXPECT_EQ(control::ioctlCount(), before);
 }
