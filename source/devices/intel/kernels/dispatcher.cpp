@@ -73,6 +73,11 @@ public:
         scratch_.reserve(memory_, kernel.scratchBytes[0] + kernel.scratchBytes[1]);
     }
 
+    void startOver(uint64_t heap) override {
+        payloads_.moveTo(heap_ = heap);
+        state_.reset();
+    }
+
     void emitLaunch(Batch &batch, const backend::Launch &launch, LaunchResources *resources,
                     Share share) override {
         const Kernel &kernel = LinkedProgram::of(launch).kernel(launch.kernel);
@@ -196,8 +201,8 @@ private:
     const Capacity capacity_;
     const Facts &facts_;
     OwnMemory &memory_;
-    const uint64_t heap_;
-    const PayloadWriter payloads_;
+    uint64_t heap_;
+    PayloadWriter payloads_;
     ThreadMemory private_, scratch_;
     const uint64_t invalidateReadOnly_, flushForHost_;
     /// Empty until the first launch.

@@ -27,6 +27,9 @@ public:
     /// Acquires what launches like this one need in this context, such as scratch memory. It may throw.
     virtual void prepare(const backend::Launch &launch) = 0;
 
+    /// From now on batches take from this heap, and nothing is assumed of the context's state.
+    virtual void startOver(uint64_t heap) = 0;
+
     /// Which part of a launch's groups this engine runs. A part may be empty.
     struct Share {
         uint32_t index = 0;
@@ -55,7 +58,9 @@ public:
     virtual void emitCompletion(Batch &batch, Reach reach, std::optional<Store> store) = 0;
 };
 
-/// For one run of a launch. Null for most kernels. It may throw.
+/// False for most kernels.
+bool needsResources(const backend::Launch &launch);
+/// For one run of a launch; null if it needs none. It may throw.
 std::unique_ptr<LaunchResources> resourcesFor(const backend::Launch &launch, OwnMemory &memory);
 
 } // namespace nadir::intel

@@ -197,11 +197,13 @@ void LaunchBuffers::finish() noexcept try {
 
 } // namespace kernels
 
-std::unique_ptr<LaunchResources> resourcesFor(const backend::Launch &launch, OwnMemory &memory) {
+bool needsResources(const backend::Launch &launch) {
     const kernels::Needs &needs = kernels::LinkedProgram::of(launch).needs(launch.kernel);
-    if (!needs.prints && !needs.asserts && !needs.joinsGroups)
-        return nullptr;
-    return std::make_unique<kernels::LaunchBuffers>(launch, memory);
+    return needs.prints || needs.asserts || needs.joinsGroups;
+}
+
+std::unique_ptr<LaunchResources> resourcesFor(const backend::Launch &launch, OwnMemory &memory) {
+    return needsResources(launch) ? std::make_unique<kernels::LaunchBuffers>(launch, memory) : nullptr;
 }
 
 } // namespace nadir::intel

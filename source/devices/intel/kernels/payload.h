@@ -22,6 +22,8 @@ public:
     PayloadWriter(const Facts &facts, const OwnMemory &memory, uint64_t heap)
         : facts_(facts), memory_(memory), heap_(heap) {}
 
+    void moveTo(uint64_t heap) { heap_ = heap; }
+
     /// `implicit` has the addresses of the context's and the run's own buffers; the rest is filled in here.
     Payload write(Batch &batch, const backend::Launch &launch, Implicit &implicit) const;
 
