@@ -125,10 +125,16 @@ protected:
             const auto kernel =
                 zello::createKernel(module("math"), name.c_str(), out.data(), x.data(), y.data());
             run(kernel, out.size());
+            // OpenCL asks less of these than the host gives. For double it asks as much.
+            const bool isLooser =
+                !isHost() && format.digits < 53 && (function.name == "divide" || function.name == "sqrt");
+            const double ulps = std::min(isLooser ? 2.5 : function.ulps, mostUlps);
             for (size_t i = 0; i < out.size(); ++i) {
                 const int n = static_cast<int>(i % 19) - 9;
                 const Real exact = function.reference(x[i], y[i], n, format);
-                if (!isWithin(out[i], exact, std::min(function.ulps, mostUlps), format, !hasDenormals)) {
+                // Intel's compiler drops a conversion to half and back.
+                const Real result = isHost() ? out[i] : format.round(out[i]);
+                if (!isWithin(result, exact, ulps, format, !hasDenormals)) {
                     ADD_FAILURE() << std::setprecision(18) << name << " of " << x[i] << ", " << y[i] << ", "
                                   << n << " is " << out[i] << ", not " << exact;
                     break;
@@ -141,8 +147,8 @@ protected:
 TEST_F(Math, FunctionsKeepToTheSpecifiedAccuracy) {
     ze_device_module_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
     CHECK(zeDeviceGetModuleProperties(device, &properties));
-    // No limit for half is tighter than one ulp, correct rounding aside.
-    expectAccuracy<float>({"half", 11, 15}, properties.fp16flags, 1);
+    // No limit for half is tighter than one ulp, correct rounding aside. Most are two.
+    expectAccuracy<float>({"half", 11, 15}, properties.fp16flags, isHost() ? 1 : 2);
     expectAccuracy<float>({"float", 24, 127}, properties.fp32flags);
     expectAccuracy<double>({"double", 53, 1023}, properties.fp64flags);
 }

@@ -54,16 +54,33 @@ std::string_view slice(std::string_view bytes, uint64_t offset, uint64_t size, c
 template <class Record>
 Record recordAt(std::string_view bytes, uint64_t offset, const char *what) {
     Record record;
-    std::memcpy(&record, slice(bytes, offset, sizeof record, what).data(), sizeof record);
+    const std::string_view source = slice(bytes, offset, sizeof record, what);
+    std::memcpy(&record, source.data(), source.size());
     return record;
 }
 
-std::string_view nameAt(std::string_view names, uint32_t offset) {
-    const size_t end = names.find('\0', offset);
-    if (end == std::string_view::npos)
-        malformed("the name at offset {} does not end within its table of {} bytes", offset, names.size());
-    return names.substr(offset, end - offset);
-}
+/// A table of names. Entries may share one, but not so often that copying them would be out of proportion.
+class Names {
+public:
+    Names(std::string_view table, size_t entryBytes)
+        : table_(table), budget_(8 * (table.size() + entryBytes)) {}
+
+    std::string_view at(uint32_t offset) {
+        const size_t end = table_.find('\0', offset);
+        if (end == std::string_view::npos)
+            malformed("the name at offset {} does not end within its table of {} bytes", offset,
+                      table_.size());
+        const size_t length = end - offset;
+        if (length > budget_)
+            malformed("its names overlap");
+        budget_ -= length;
+        return table_.substr(offset, length);
+    }
+
+private:
+    std::string_view table_;
+    size_t budget_;
+};
 
 } // namespace
 
@@ -84,7 +101,7 @@ Elf::Elf(std::string_view file) {
         return recordAt<SectionHeader>(table, index * sizeof(SectionHeader), "a section's header");
     };
     const SectionHeader namesEntry = entry(header.namesSection);
-    const std::string_view names = slice(file, namesEntry.offset, namesEntry.size, "the table of names");
+    Names names(slice(file, namesEntry.offset, namesEntry.size, "the table of names"), table.size());
     size_t total = 0;
     for (size_t index = 0; index < header.sectionCount; ++index) {
         const SectionHeader section = entry(index);
@@ -94,8 +111,8 @@ Elf::Elf(std::string_view file) {
         total += bytes.size();
         if (total > file.size())
             malformed("its sections overlap");
-        sections_.push_back({nameAt(names, section.name), section.type, bytes, section.size,
-                             section.alignment, section.link, section.info});
+        sections_.push_back({names.at(section.name), section.type, bytes, section.size, section.alignment,
+                             section.link, section.info});
     }
 }
 
@@ -111,11 +128,12 @@ std::vector<Elf::Symbol> Elf::symbols() const {
         return symbols;
     if (table->link >= sections_.size())
         malformed("its symbols' names are in section {}, of {}", table->link, sections_.size());
+    Names names(sections_[table->link].bytes, table->bytes.size());
     for (size_t offset = 0; offset < table->bytes.size(); offset += sizeof(SymbolEntry)) {
         const auto entry = recordAt<SymbolEntry>(table->bytes, offset, "a symbol");
         const int binding = entry.bindingAndType >> 4;
-        symbols.push_back({nameAt(sections_[table->link].bytes, entry.name), entry.section, entry.value,
-                           entry.size, binding == 0, binding == 2});
+        symbols.push_back(
+            {names.at(entry.name), entry.section, entry.value, entry.size, binding == 0, binding == 2});
     }
     return symbols;
 }

@@ -85,17 +85,18 @@ struct Kernel {
     /// The first `boundSurfaces` are the binding table.
     std::vector<Surface> surfaces;
     uint32_t boundSurfaces = 0;
-    /// Called functions find their implicit arguments in a block before the payload, of this layout.
-    std::optional<uint32_t> blockVersion;
+    /// Called functions find their implicit arguments in a block before the payload.
+    bool takesBlock = false;
+    uint32_t blockVersion = 0;
 
     /// Of each thread. Scratch sizes are powers of two, or 0.
     std::array<uint32_t, 2> scratchBytes{};
     uint32_t privateBytes = 0;
 
     uint32_t blockBytes() const {
-        if (!blockVersion)
+        if (!takesBlock)
             return 0;
-        return *blockVersion == 0 ? 128 : 192;
+        return blockVersion == 0 ? 128 : 192;
     }
 };
 

@@ -55,8 +55,10 @@ public:
         while (rest_.size() >= sizeof(uint64_t)) {
             const char *format = program_.findString(take(sizeof(uint64_t)));
             values_.clear();
-            if (format == nullptr || !takeValues())
+            if (format == nullptr || !takeValues()) {
+                isWhole_ = false;
                 break;
+            }
             findStrings(format);
             if (const std::optional<std::string> line = backend::formatPrint(format, values_))
                 all += *line;
@@ -66,6 +68,8 @@ public:
         }
         return all;
     }
+
+    bool isWhole() const { return isWhole_; }
 
 private:
     uint64_t peek(size_t size) const {
@@ -103,28 +107,29 @@ private:
     /// What goes to %s must be the host's copy, and never the GPU's address.
     void findStrings(std::string_view format) {
         size_t next = 0;
-        const auto skipValue = [&] { next += next < values_.size() ? values_[next].elements : 0; };
         for (size_t at = format.find('%'); at != std::string_view::npos; at = format.find('%', at + 1)) {
             const size_t end = format.find_first_not_of("-+ #0123456789.*vhljztL", at + 1);
             if (end == std::string_view::npos)
                 return;
             for (; at < end; ++at)
                 if (format[at] == '*')
-                    skipValue();
+                    ++next;
             if (format[end] == 's' && next < values_.size()) {
-                for (PrintValue &value : std::span(values_).subspan(next, values_[next].elements)) {
+                const size_t count = std::min<size_t>(values_[next].elements, values_.size() - next);
+                for (PrintValue &value : std::span(values_).subspan(next, count)) {
                     const char *copy = program_.findString(value.bits);
                     value.bits = std::bit_cast<uint64_t>(copy != nullptr || value.bits == 0 ? copy : "(?)");
                 }
             }
-            if (format[end] != '%')
-                skipValue();
+            if (format[end] != '%' && next < values_.size())
+                next += values_[next].elements;
         }
     }
 
     std::span<const std::byte> rest_;
     const LinkedProgram &program_;
     std::vector<PrintValue> values_;
+    bool isWhole_ = true;
 };
 
 uint64_t startOrNull(const std::shared_ptr<backend::Block> &block) {
@@ -136,13 +141,15 @@ void print(const std::byte *buffer, const LinkedProgram &program) {
     std::memcpy(&end, buffer, sizeof end);
     if (end <= sizeof end)
         return;
-    const std::string output =
-        Records({buffer + sizeof end, buffer + std::min(end, printBufferBytes)}, program).format();
+    Records records({buffer + sizeof end, buffer + std::min(end, printBufferBytes)}, program);
+    const std::string output = records.format();
     (void)std::fwrite(output.data(), 1, output.size(), stdout);
     (void)std::fflush(stdout);
     if (end > printBufferBytes)
         log(LogLevel::Warning,
             text("printf: some text is lost, as one launch has {} bytes for it", printBufferBytes));
+    else if (!records.isWhole())
+        log(LogLevel::Warning, "printf: some text is lost, as a format is not one of the module's strings");
 }
 
 void checkAssertions(const std::byte *buffer, const LinkedProgram &program) {

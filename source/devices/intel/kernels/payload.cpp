@@ -26,7 +26,7 @@ struct ImplicitBlock {
 static_assert(sizeof(ImplicitBlock) == 192 && offsetof(ImplicitBlock, scratch) == 112);
 
 void writeBlock(std::byte *to, const Kernel &kernel, const Implicit &implicit, uint64_t localIds) {
-    const bool isFirstVersion = kernel.blockVersion == 0U;
+    const bool isFirstVersion = kernel.blockVersion == 0;
     ImplicitBlock block{.size = static_cast<uint8_t>(isFirstVersion ? offsetof(ImplicitBlock, scratch)
                                                                     : offsetof(ImplicitBlock, rest)),
                         .version = static_cast<uint8_t>(isFirstVersion ? 0 : 1),
@@ -172,7 +172,7 @@ Payload PayloadWriter::write(Batch &batch, const backend::Launch &launch, Implic
     const IdLayout forFunctions(kernel, 3, 32, 6);
     const IdLayout forThreads(kernel, kernel.localIds, facts_.core.registerBytes, facts_.core.registerBytes);
     const uint32_t tableBytes =
-        kernel.blockVersion ? roundUp(payload.threads * forFunctions.threadBytes, 64) : 0;
+        kernel.takesBlock ? roundUp(payload.threads * forFunctions.threadBytes, 64) : 0;
     const uint32_t sharedBytes = kernel.payloadBytes - kernel.inlinedBytes;
     payload.bytes = sharedBytes + (payload.holdsLocalIds ? payload.threads * forThreads.threadBytes : 0);
     const Batch::State room = take(batch, tableBytes + kernel.blockBytes() + payload.bytes);
@@ -192,7 +192,7 @@ Payload PayloadWriter::write(Batch &batch, const backend::Launch &launch, Implic
     std::memcpy(payload.inlined.data(), shared.data(), kernel.inlinedBytes);
 
     std::byte *next = room.bytes.data();
-    if (kernel.blockVersion) {
+    if (kernel.takesBlock) {
         writeLocalIds(next, forFunctions, kernel, size, payload.threads);
         writeBlock(next + tableBytes, kernel, implicit, heap_ + room.offset);
         next += tableBytes + kernel.blockBytes();

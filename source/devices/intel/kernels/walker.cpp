@@ -97,6 +97,8 @@ void emitWalker(Batch &batch, const Capacity &capacity, const backend::Launch &l
     const uint32_t lanes = kernel.lanes == 1 ? 32 : kernel.lanes;
     const uint32_t lastLanes = x * y * z % kernel.lanes;
     words[0] = 0x7208'0000 | low(length - 2);
+    if (kernel.usesMatrixUnits && facts.is(Architecture::XeHpg))
+        words[0] |= 1 << 14;
     words[2] = payload.bytes;
     words[3] = payload.offset;
     words[4] = lanes / 16 << 30 | lanes / 16 << 17 | (kernel.inlinedBytes != 0 ? 1 << 25 : 0);

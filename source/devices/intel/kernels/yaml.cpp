@@ -12,7 +12,7 @@ namespace {
 /// libyaml's events rather than its documents, so that nesting can be stopped before it costs anything.
 class YamlReader {
 public:
-    explicit YamlReader(std::string_view document) {
+    explicit YamlReader(std::string_view document) : nodesLeft_(4096 + document.size() / 8) {
         if (yaml_parser_initialize(&parser_) == 0)
             throw std::bad_alloc();
         yaml_parser_set_input_string(&parser_, reinterpret_cast<const unsigned char *>(document.data()),
@@ -57,6 +57,8 @@ private:
         constexpr int deepest = 16;
         if (depth > deepest)
             reject("it is nested too deeply");
+        if (nodesLeft_-- == 0)
+            reject("it has too many values for its size");
         if (event_.type == YAML_SEQUENCE_START_EVENT) {
             while (next() != YAML_SEQUENCE_END_EVENT)
                 readNode(node.children.emplace_back(), depth + 1);
@@ -71,6 +73,8 @@ private:
         }
     }
 
+    /// A compiler writes about 20 bytes for each.
+    size_t nodesLeft_;
     yaml_parser_t parser_{};
     yaml_event_t event_{};
 };

@@ -5,6 +5,7 @@
 
 #include <bit>
 #include <map>
+#include <set>
 
 namespace nadir::intel::kernels {
 namespace {
@@ -93,11 +94,10 @@ public:
         if (inlined != 0 && inlined != inlineBytes)
             refuse(text("{} bytes of inline data", inlined));
         kernel_.inlinedBytes = std::min(inlined, kernel_.payloadBytes);
-        if (takesBlock_ || kernel_.callsFunctions || environment_["require_iab"].isTrue()) {
-            if (blockVersion > 1)
-                refuse(text("version {} of the implicit arguments", blockVersion));
-            kernel_.blockVersion = blockVersion;
-        }
+        kernel_.takesBlock |= environment_["require_iab"].isTrue();
+        kernel_.blockVersion = blockVersion;
+        if (blockVersion > 1 && (kernel_.takesBlock || kernel_.callsFunctions))
+            refuse(text("version {} of the implicit arguments", blockVersion));
     }
 
 private:
@@ -292,7 +292,7 @@ private:
             if (size != 0)
                 kernel_.implicit.push_back({implicit->from, placeOf(entry, size), size});
             kernel_.needs.add({0, type == "printf_buffer", type == "assert_buffer", type == "sync_buffer"});
-            takesBlock_ |= type == "implicit_arg_buffer";
+            kernel_.takesBlock |= type == "implicit_arg_buffer";
         } else if (!isPointer || mode != "stateful") {
             refuse(isPointer ? text("the addressing mode {}", quote(mode))
                              : text("the implicit argument {}", quote(type)));
@@ -306,7 +306,6 @@ private:
     Kernel &kernel_;
     /// By the pointer's place in the argument block.
     std::map<uint32_t, uint32_t> offsetsTo_;
-    bool takesBlock_ = false;
 };
 
 } // namespace
@@ -325,14 +324,22 @@ ZeInfo readZeInfo(std::string_view document, const Facts &facts, const Generatio
         declarations[declared["name"].value] = &declared;
 
     ZeInfo info;
+    std::set<std::string_view> names;
+    size_t parameters = 0;
     for (const Yaml &node : root["kernels"].children) {
         const std::string &name = node["name"].value;
-        if (const Yaml &reason = node["user_attributes"]["invalid_kernel"])
+        if (!names.insert(name).second)
+            malformed("it has two kernels named {}", quote(name));
+        if (const Yaml &reason = node["user_attributes"]["invalid_kernel"]) {
             info.warnings += text("warning: kernel {} is left out, as its compiler marked it {}\n",
                                   quote(name), quote(reason.value));
-        else if (name != functionsHolder)
+        } else if (name != functionsHolder) {
             KernelReader(node, facts, info.descriptions.emplace_back(), info.kernels.emplace_back())
                 .read(declarations[name], generation, blockVersion);
+            parameters += info.descriptions.back().parameters.size();
+            if (parameters > lastArgument + document.size() / 4)
+                malformed("its kernels have far more arguments than it describes");
+        }
     }
     for (const Yaml &function : root["functions"].children)
         info.ofFunctions.add(readNeeds(function["execution_env"], facts));

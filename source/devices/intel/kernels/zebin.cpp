@@ -2,6 +2,7 @@
 
 #include <bit>
 #include <cstring>
+#include <numeric>
 
 namespace nadir::intel::kernels {
 namespace {
@@ -32,7 +33,14 @@ public:
         layOutCode();
         layOutData();
         readSymbols();
-        for (const Elf::Relocation &relocation : elf_.relocations(symbols_.size()))
+        const std::vector<Elf::Relocation> relocations = elf_.relocations(symbols_.size());
+        // Only code that is told the block's size can skip it.
+        for (const Elf::Relocation &relocation : relocations)
+            if (Kernel *kernel = kernelOf_[relocation.section];
+                kernel != nullptr && kernel->callsFunctions &&
+                symbols_[relocation.symbol].name == blockSizeSymbol)
+                kernel->takesBlock = true;
+        for (const Elf::Relocation &relocation : relocations)
             if (relocation.type != NoRelocation && loaded_[relocation.section])
                 zebin_.patches.push_back(patchFor(relocation));
         std::ranges::sort(zebin_.patches, {}, &Zebin::Patch::at);
@@ -143,9 +151,9 @@ private:
             const auto found = byName.find(alias.symbol);
             if (found == byName.end())
                 continue;
-            Description &description = zebin_.symbols.emplace_back(found->second).description;
-            description.name = alias.forHost;
-            description.linkage = Description::Linkage::Host;
+            const auto &[original, place] = found->second;
+            zebin_.symbols.push_back(
+                {{alias.forHost, original.kind, Description::Linkage::Host, 0, original.size}, place});
         }
     }
 
@@ -217,7 +225,7 @@ private:
     Zebin &zebin_;
     /// These two go by a section's number.
     std::vector<std::optional<Zebin::Section>> loaded_;
-    std::vector<const Kernel *> kernelOf_;
+    std::vector<Kernel *> kernelOf_;
     std::vector<Elf::Symbol> symbols_;
 };
 
@@ -265,19 +273,27 @@ Zebin::Zebin(std::string_view file, const Facts &facts, const Generation &genera
 
 std::set<std::string_view> Zebin::importsReachedFrom(std::vector<Span> spans) const {
     std::set<std::string_view> reached;
-    std::set<Span> visited;
+    // Each patch is followed once. One that has been leads on to a later one.
+    std::vector<size_t> next(patches.size() + 1);
+    std::iota(next.begin(), next.end(), 0);
+    const auto unvisitedFrom = [&](size_t index) {
+        while (next[index] != index)
+            index = next[index] = next[next[index]];
+        return index;
+    };
     while (!spans.empty()) {
         const Span span = spans.back();
         spans.pop_back();
-        if (!visited.insert(span).second)
-            continue;
         const Place end{span.start.isCode, span.start.offset + span.size};
-        for (auto patch = std::ranges::lower_bound(patches, span.start, {}, &Patch::at);
-             patch != patches.end() && patch->at < end; ++patch) {
-            if (const std::optional<Place> &target = patch->target)
-                spans.push_back({*target, patch->targetSize});
-            else if (!patch->import.empty())
-                reached.insert(patch->import);
+        const auto first = std::ranges::lower_bound(patches, span.start, {}, &Patch::at) - patches.begin();
+        for (size_t index = unvisitedFrom(static_cast<size_t>(first));
+             index < patches.size() && patches[index].at < end; index = unvisitedFrom(index)) {
+            next[index] = index + 1;
+            const Patch &patch = patches[index];
+            if (patch.target)
+                spans.push_back({*patch.target, patch.targetSize});
+            else if (!patch.import.empty())
+                reached.insert(patch.import);
         }
     }
     return reached;

@@ -38,8 +38,6 @@ struct Zebin {
     struct Span {
         Place start;
         uint64_t size = 0;
-
-        auto operator<=>(const Span &) const = default;
     };
     /// The start of the data block.
     static constexpr size_t dataAlignment = 4096;
