@@ -53,8 +53,8 @@ def payload_fields(launch: dict[str, Any]) -> Fields:
     addresses: dict[int, int] = {}
     for part in ("inlineData", "indirectData"):
         for index, (word,) in enumerate(struct.iter_unpack("<Q", bytes.fromhex(launch.pop(part)))):
-            # The two drivers' allocations are in the top half of a CPU's range, or in a GPU's own.
-            is_address = word % 64 == 0 and (word >> 46 == 1 or word >> 56 == 0xFF)
+            # The two drivers' allocations are high in a CPU's range, or in a GPU's own.
+            is_address = word % 64 == 0 and (1 << 45 <= word < 1 << 47 or word >> 56 == 0xFF)
             value = f"address {addresses.setdefault(word, len(addresses))}" if is_address else hex(word)
             fields[f"{part}[{8 * index}]"] = value
     return fields
