@@ -51,6 +51,7 @@ add_library(nadir_devices STATIC
     devices/intel/gpu/placed_buffer.cpp
     devices/intel/gpu/pool.cpp
     devices/intel/gpu/range_allocator.cpp
+    devices/intel/gpu/replays.cpp
     devices/intel/gpu/staging.cpp
     devices/intel/hardware.cpp
     devices/intel/linux/activity.cpp

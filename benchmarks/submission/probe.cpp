@@ -77,11 +77,25 @@ void measureLaunches(const zello::Session &session) {
             launch(list);
         CHECK(zeCommandListClose(list));
         measure(
-            launches == 1 ? "Submitting a list of one launch" : "Submitting a list of 100 launches",
+            launches == 1 ? "Submitting a list of one launch" : "Submitting a list of 100 launches again",
             launches == 1 ? 200 : 30,
             [&] { CHECK(zeCommandQueueExecuteCommandLists(queue, 1, list.address(), nullptr)); },
             [&] { CHECK(zeCommandQueueSynchronize(queue, forever)); });
     }
+
+    auto once = session.createList(Group::Compute);
+    measure(
+        "Recording 100 launches and submitting them once", 30,
+        [&] {
+            for (int i = 0; i < 100; ++i)
+                launch(once);
+            CHECK(zeCommandListClose(once));
+            CHECK(zeCommandQueueExecuteCommandLists(queue, 1, once.address(), nullptr));
+        },
+        [&] {
+            CHECK(zeCommandQueueSynchronize(queue, forever));
+            CHECK(zeCommandListReset(once));
+        });
 
     const auto immediate = session.createImmediateList(Group::Compute, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
     measure(

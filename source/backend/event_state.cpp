@@ -72,9 +72,33 @@ void EventState::reset() noexcept {
     record_.status = Status::Waiting;
 }
 
+bool EventState::expect(std::weak_ptr<Signaller> signaller, uint64_t count) {
+    const std::lock_guard lock(mutex_);
+    // Only one is known, so an earlier one must be prompt.
+    if (const auto earlier = signaller_.lock(); earlier && earlier != signaller.lock())
+        earlier->hurry(signallerCount_);
+    signaller_ = std::move(signaller);
+    signallerCount_ = count;
+    hasSignaller_ = true;
+    return watcher_ || !listeners_.empty() || waiters_ != 0;
+}
+
+std::pair<std::shared_ptr<Signaller>, uint64_t> EventState::findSignaller() {
+    if (!hasSignaller_)
+        return {};
+    const std::lock_guard lock(mutex_);
+    return {signaller_.lock(), signallerCount_};
+}
+
 bool EventState::wait(os::Deadline deadline) {
-    Status seen = Status::Waiting;
-    changed_.waitUntil([&] { return (seen = status()) != Status::Waiting; }, deadline);
+    Status seen = status();
+    if (seen == Status::Waiting) {
+        ++waiters_;
+        if (const auto [signaller, count] = findSignaller(); signaller)
+            signaller->approach(count, deadline);
+        changed_.waitUntil([&] { return (seen = status()) != Status::Waiting; }, deadline);
+        --waiters_;
+    }
     return isSignalledOrFail(seen);
 }
 
@@ -92,6 +116,8 @@ bool EventState::listen(Listener listener) {
             return false;
         listeners_.push_back(std::move(listener));
     }
+    if (const auto [signaller, count] = findSignaller(); signaller)
+        signaller->hurry(count);
     if (watcher_)
         watcher_->watch(shared_from_this());
     return true;

@@ -26,6 +26,18 @@ struct EventRecord {
     std::atomic<uint64_t> endTicks{0};
 };
 
+/// A queue that notices a finished command within milliseconds, and at once only if somebody asks it to.
+/// `count` is as Queue::wait() has it.
+class Signaller {
+public:
+    virtual ~Signaller() = default;
+    /// Looks on this thread for a moment, but not past the deadline. Then it does as hurry(), unless the
+    /// deadline has passed.
+    virtual void approach(uint64_t count, os::Deadline deadline) = 0;
+    /// Takes no lock.
+    virtual void hurry(uint64_t count) noexcept = 0;
+};
+
 /// An event, shared by its handle and by the commands that name it. Any thread may call anything.
 class EventState : public std::enable_shared_from_this<EventState> {
 public:
@@ -64,6 +76,9 @@ public:
         return promisedBy_.load(std::memory_order_relaxed) == stream;
     }
 
+    /// Says who is to signal it. Returns whether somebody is waiting already, or may without a word.
+    bool expect(std::weak_ptr<Signaller> signaller, uint64_t count);
+
     /// Returns false if the deadline comes first.
     bool wait(os::Deadline deadline);
     bool isSignalled() const { return status() == EventRecord::Status::Signalled; }
@@ -93,6 +108,7 @@ private:
             return EventRecord::Status::Signalled;
         return record_.status;
     }
+    std::pair<std::shared_ptr<Signaller>, uint64_t> findSignaller();
     /// The caller holds the mutex.
     Due takeDue(EventRecord::Status status) noexcept;
     void finish(EventRecord::Status status) noexcept;
@@ -108,6 +124,10 @@ private:
     Notifier &changed_ = ownNotifier_;
     std::mutex mutex_;
     std::vector<Listener> listeners_;
+    std::weak_ptr<Signaller> signaller_;
+    uint64_t signallerCount_ = 0;
+    std::atomic<bool> hasSignaller_{false};
+    std::atomic<uint32_t> waiters_{0};
 };
 
 using EventRef = std::shared_ptr<EventState>;

@@ -18,8 +18,18 @@ list(GET NADIR_TEST_ENVIRONMENT 0 find_driver)
 gtest_discover_tests(intel_tests TEST_PREFIX Intel. PROPERTIES ENVIRONMENT_MODIFICATION "${find_driver}"
     ENVIRONMENT "NADIR_CACHE_DIR=${NADIR_TEST_CACHE}")
 
-foreach(machine b580 a380-i915 max1550x2)
-    nadir_add_test(Intel.zello_sysman.${machine} COMMAND nadir-emulate --machine ${machine} -- $<TARGET_FILE:zello_sysman> -v)
-endforeach()
-
 include(Programs.cmake)
+
+# What runs on any device, as far as it is quick. scripts/check-gpu --machine runs all of it.
+set(quick_tests Api.* Memory.* Free.* Copy.Moves* Queue.* Event.* Ipc.* VirtualMemory.* CounterEvent.* ImmediateList.* Kernel.*)
+list(JOIN quick_tests ":" quick_tests)
+foreach(machine b580 a380-i915 max1550x2)
+    set(emulate nadir-emulate --machine ${machine} --)
+    set(on_gpu ENVIRONMENT NADIR_BACKENDS=set:intel)
+    foreach(sample IN LISTS NADIR_SAMPLES)
+        nadir_add_test(Intel.${sample}.${machine} COMMAND ${emulate} $<TARGET_FILE:${sample}> -v ${on_gpu})
+    endforeach()
+    nadir_add_test(Intel.Suite.${machine} COMMAND ${emulate} $<TARGET_FILE:nadir_suite> --small ${on_gpu})
+    nadir_add_test(Intel.Blackbox.${machine}
+                   COMMAND ${emulate} $<TARGET_FILE:blackbox_tests> --gtest_filter=${quick_tests} ${on_gpu})
+endforeach()

@@ -31,10 +31,11 @@ add_plain_zebin(foreign_alone -device tgllp -exclude_ir)
 
 foreach(machine b580 a380-i915 max1550x2)
     nadir_add_test(Intel.Programs.${machine}
-                   COMMAND nadir-emulate --machine ${machine} -- $<TARGET_FILE:intel_program_tests>)
+                   COMMAND nadir-emulate --machine ${machine} -- $<TARGET_FILE:intel_program_tests>
+                   ENVIRONMENT NADIR_BACKENDS=set:intel)
     nadir_add_test(Intel.Language.${machine} COMMAND nadir-emulate --machine ${machine} -- $<TARGET_FILE:language_tests>
                    ENVIRONMENT NADIR_BACKENDS=set:intel)
 endforeach()
 nadir_add_test(Intel.Programs.TimeLimit
                COMMAND nadir-emulate --machine b580 -- $<TARGET_FILE:intel_program_tests> --gtest_filter=*TimeLimit
-               ENVIRONMENT NADIR_BUILD_TIMEOUT=set:1)
+               ENVIRONMENT NADIR_BACKENDS=set:intel NADIR_BUILD_TIMEOUT=set:1)

@@ -81,6 +81,35 @@ EMULATED_TEST(Work, TakesMoreThanTheRingHoldsWhileTheEngineIsBusy, EVERY_MACHINE
     EXPECT_THAT(bench.read(sum.get(), 1), Each(launches));
 }
 
+EMULATED_TEST(Work, ReplaysLongListsBetweenOtherWork, EVERY_MACHINE) {
+    constexpr uint32_t items = 2048;
+    Bench bench;
+    const auto values = bench.zeros<int>(onGpu, items);
+    const auto list = bench.createImmediateList(Group::Compute, asynchronous);
+    auto recorded = bench.createList(Group::Compute);
+    int sum = 0;
+    // With no launch, one, and more than one replay takes. Each list may lie where the last did.
+    for (const int launches : {0, 1, 20, 20, 700}) {
+        CHECK(zeCommandListReset(recorded));
+        const int amount = sum % 7 + 1;
+        for (int i = 0; i < launches; ++i)
+            bench.launch(recorded, "add", i % 10 == 0 ? items : 1, nullptr, values.get(), amount);
+        for (int i = 0; i < 16 + 2 * launches; ++i)
+            CHECK(zeCommandListAppendBarrier(recorded, nullptr, 0, nullptr));
+        if (launches != 0)
+            bench.launch(recorded, "add", 1, nullptr, values.get(), 1);
+        CHECK(zeCommandListClose(recorded));
+        for (int round = 0; round < 4; ++round) {
+            CHECK(zeCommandListImmediateAppendCommandListsExp(list, 1, recorded.address(), nullptr, 0,
+                                                              nullptr));
+            bench.launch(list, "add", 1, nullptr, values.get(), 100);
+            sum += launches * amount + (launches != 0 ? 1 : 0) + 100;
+        }
+        CHECK(zeCommandListHostSynchronize(list, forever));
+        ASSERT_THAT(bench.read(values.get(), 1), Each(sum)) << launches;
+    }
+}
+
 EMULATED_TEST(Work, KeepsFewBatchesWaitingInTheKernel, "a380-i915") {
     Bench bench;
     const auto cells = bench.zeros<int>(ZE_MEMORY_TYPE_SHARED, 2);

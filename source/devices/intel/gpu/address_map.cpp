@@ -104,7 +104,6 @@ void AddressMap::map(std::byte *start, size_t size, Buffer &buffer, size_t offse
             if (access != os::Access::ReadWrite)
                 os::protectPages(start, size, access);
         }
-        // The first binding is when the kernel finds and clears the memory. Other threads need not wait.
         bindAll(start, range);
     } catch (...) {
         os::renewPages(start, size, os::Access::None);

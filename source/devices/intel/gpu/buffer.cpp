@@ -74,8 +74,9 @@ void Buffer::bind(Gpu &gpu, std::byte *address, size_t size, size_t offset, bool
                            .size = size,
                            .handle = handleOn(gpu),
                            .offset = offset,
-                           .whole = size == size_,
-                           .readOnly = readOnly});
+                           .whole = size >= size_,
+                           .readOnly = readOnly,
+                           .mayWait = !imported_ && &gpu == &owner_ && size == size_});
 }
 
 } // namespace nadir::intel

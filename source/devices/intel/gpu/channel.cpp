@@ -33,6 +33,7 @@ Channel::Channel(Gpu &gpu, const Engine &engine)
       shared_(new(sharedBlock_->data()) Shared),
       context_(gpu.connection().createContext(engine)),
       batch_(startOf(0), heap_ ? heap_->data() : nullptr, 0),
+      pausedRing_(batch_),
       unsent_(startOf(0)) {
     if (heap_)
         dispatcher_ = Dispatcher::create(gpu.hardware(), engine.tile, gpu.ownMemory(engine.tile),
@@ -81,9 +82,13 @@ void Channel::complete(Dispatcher::Reach reach, std::optional<Dispatcher::Store>
     stepIsOpen_ = true;
 }
 
-void Channel::launch(const backend::Launch &launch, LaunchResources *resources, Dispatcher::Share share) {
+void Channel::awaitLaunch() {
     if (launching_)
         complete(Dispatcher::Reach::Engine, std::nullopt);
+}
+
+void Channel::launch(const backend::Launch &launch, LaunchResources *resources, Dispatcher::Share share) {
+    awaitLaunch();
     if (std::exchange(stale_, false))
         dispatcher_->emitAcquire(batch_);
     dispatcher_->emitLaunch(batch_, launch, resources, share);
@@ -105,6 +110,46 @@ void Channel::stamp(void *to) {
 
 void Channel::waitWhile(const void *word, uint32_t value) {
     streamer::waitWhile(batch_, word, value);
+    stale_ = stepIsOpen_ = true;
+}
+
+Channel::Tape Channel::createTape(size_t words, size_t stateBytes) {
+    const Placement near = gpu_.placementOf(Placement::Kind::VisibleLocal, engine_.tile);
+    words += Batch::mostWords;
+    stateBytes = std::min(stateBytes + Batch::mostStateBytes, Batch::heapBytes);
+    return {gpu_.allocate(Gpu::User::Driver, near, words * sizeof(uint32_t) + Pool::prefetchBytes, 0),
+            gpu_.allocate(Gpu::User::Driver, near, stateBytes, Connection::pageBytes), words, stateBytes};
+}
+
+void Channel::beginTape(const Tape &tape) {
+    awaitLaunch();
+    pausedRing_ =
+        std::exchange(batch_, Batch(reinterpret_cast<uint32_t *>(tape.words->data()), tape.heap->data(), 0));
+    dispatcher_->startOver(addressOf(tape.heap->data()));
+    stale_ = true;
+}
+
+bool Channel::hasRoomOn(const Tape &tape) const {
+    return batch_.end() + Batch::mostWords <=
+               reinterpret_cast<uint32_t *>(tape.words->data()) + tape.wordCount &&
+           batch_.stateEnd() + Batch::mostStateBytes <= tape.heapBytes;
+}
+
+void Channel::endTape() {
+    awaitLaunch();
+    streamer::end(batch_);
+    batch_ = pausedRing_;
+    dispatcher_->startOver(addressOf(heap_->data()));
+    stale_ = true;
+}
+
+void Channel::play(const Tape &tape) {
+    awaitLaunch();
+    // The tape is in local memory, and may have been written a moment ago.
+    if (fences_)
+        streamer::fence(batch_, streamer::Fence::Acquire);
+    streamer::call(batch_, tape.words->data());
+    dispatcher_->startOver(addressOf(heap_->data()));
     stale_ = stepIsOpen_ = true;
 }
 
@@ -139,28 +184,13 @@ void Channel::ringDoorbell() {
     shared_->doorbell.store(++doorbell_, std::memory_order_release);
 }
 
-uint64_t Channel::send() {
-    if (endStep() == lastSent_)
-        return lastStep_;
-    if (polls_)
-        emitDoorbell();
-    else
-        emitEnd();
-    ringDoorbell();
-    if (!std::exchange(atDoorbell_, polls_))
-        execute();
-    unsent_ = batch_.end();
-    stale_ = true;
-    return lastSent_ = lastStep_;
-}
-
-void Channel::execute() {
+template <class Call>
+void Channel::insist(Call call) {
     // The kernel lacks memory while it moves other processes' out of the way, so that is not final at once.
     using namespace std::chrono_literals;
     for (auto pause = 1ms;; pause *= 2) {
         try {
-            context_->execute(unsent_, lastStep_);
-            batchEnds_[batches_++ % mostBatches] = lastStep_;
+            call();
             return;
         } catch (const Error &error) {
             if (error.code() != ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY || pause > 1s) {
@@ -172,6 +202,24 @@ void Channel::execute() {
         gpu_.trim();
         std::this_thread::sleep_for(pause);
     }
+}
+
+uint64_t Channel::send() {
+    if (endStep() == lastSent_)
+        return lastStep_;
+    if (polls_)
+        emitDoorbell();
+    else
+        emitEnd();
+    insist([&] { gpu_.connection().commit(); });
+    ringDoorbell();
+    if (!std::exchange(atDoorbell_, polls_)) {
+        insist([&] { context_->execute(unsent_, lastStep_); });
+        batchEnds_[batches_++ % mostBatches] = lastStep_;
+    }
+    unsent_ = batch_.end();
+    stale_ = true;
+    return lastSent_ = lastStep_;
 }
 
 void Channel::park() noexcept {

@@ -55,6 +55,19 @@ public:
     /// Holds the engine while another has not changed 32 bits.
     void waitWhile(const void *word, uint32_t value);
 
+    /// Commands and their state, outside the ring, to be run any number of times.
+    struct Tape {
+        std::shared_ptr<backend::Block> words, heap;
+        size_t wordCount, heapBytes;
+    };
+    /// Has room for at least one launch, and about `words` and `stateBytes` more.
+    Tape createTape(size_t words, size_t stateBytes);
+    /// Until endTape(), what is written goes there. Steps and transfers may not be.
+    void beginTape(const Tape &tape);
+    bool hasRoomOn(const Tape &tape) const;
+    void endTape();
+    void play(const Tape &tape);
+
     /// Ends a step, unless it would be empty, and returns the number of the last.
     uint64_t endStep();
     /// Ends a step, and lets the engine run all that has been written.
@@ -77,10 +90,13 @@ private:
     uint32_t *startOf(size_t segment) const;
     void moveTo(uint32_t *words, uint32_t stateOffset);
     void complete(Dispatcher::Reach reach, std::optional<Dispatcher::Store> store);
+    void awaitLaunch();
     void emitDoorbell();
     void emitEnd();
     void ringDoorbell();
-    void execute();
+    /// For a call without which the ring cannot go on.
+    template <class Call>
+    void insist(Call call);
 
     Gpu &gpu_;
     const Engine &engine_;
@@ -94,6 +110,8 @@ private:
 
     std::mutex mutex_;
     Batch batch_;
+    /// Where the ring goes on, while a tape is written.
+    Batch pausedRing_;
     size_t segment_ = 0;
     /// The step after which the engine is done with each segment.
     std::array<uint64_t, segments> freeAt_{};

@@ -70,9 +70,13 @@ public:
         /// Whether it is all of its object.
         bool whole;
         bool readOnly;
+        /// It is expected to work, so it may wait for commit(), and share a call with others.
+        bool mayWait;
     };
-    /// It is resident for all work that is submitted from now on.
+    /// It is resident for all work that is submitted after the next commit().
     virtual void bind(const Binding &binding) = 0;
+    /// It costs nothing while no binding waits. After OUT_OF_DEVICE_MEMORY it may be tried again.
+    virtual void commit() {}
     virtual void unbind(std::byte *address, size_t size) noexcept = 0;
     /// Otherwise an object has one address, and is bound and unbound as a whole.
     virtual bool bindsParts() const = 0;

@@ -25,9 +25,12 @@ public:
     void prepare(std::span<const backend::Command> commands) override {
         gpu_.requireAlive();
         const Feeder &feeder = pipeline_->feeder();
+        const backend::Launch *last = nullptr;
         for (const backend::Command &command : commands) {
             if (const auto *launch = std::get_if<backend::Launch>(&command.operation)) {
-                feeder.prepare(*launch);
+                if (last == nullptr || last->program != launch->program || last->kernel != launch->kernel)
+                    feeder.prepare(*launch);
+                last = launch;
                 if (gpu_.addresses().hasSeveralGpus())
                     reachArguments(*launch);
             } else if (feeder.first().computes() && Transfer::of(command.operation)) {

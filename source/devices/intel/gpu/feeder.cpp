@@ -10,11 +10,15 @@ constexpr size_t arrivalBytes = 64;
 
 } // namespace
 
-Feeder::Feeder(Gpu &gpu, std::vector<Channel *> channels) : gpu_(gpu), channels_(std::move(channels)) {
-    if (channels_.size() > 1) {
-        arrivals_ = gpu.ownMemory().allocate(OwnMemory::Use::Exchange, channels_.size() * arrivalBytes);
-        std::memset(arrivals_->data(), 0, channels_.size() * arrivalBytes);
-    }
+Feeder::Feeder(Gpu &gpu, std::vector<Channel *> channels)
+    : gpu_(gpu), channels_(std::move(channels)), arrivals_(createArrivals()) {}
+
+std::shared_ptr<backend::Block> Feeder::createArrivals() const {
+    if (channels_.size() == 1)
+        return nullptr;
+    auto arrivals = gpu_.ownMemory().allocate(OwnMemory::Use::Exchange, channels_.size() * arrivalBytes);
+    std::memset(arrivals->data(), 0, channels_.size() * arrivalBytes);
+    return arrivals;
 }
 
 bool Feeder::hasReached(const Point &point) const {
@@ -77,24 +81,73 @@ bool Feeder::Session::makeRoom() {
     return roomAt_ == Point{};
 }
 
-void Feeder::Session::launch(const backend::Launch &launch, LaunchResources *resources) {
-    const auto &channels = feeder_.channels_;
-    const auto tiles = static_cast<uint32_t>(channels.size());
+void Feeder::Session::share(const backend::Launch &launch, LaunchResources *resources) {
     // Groups that wait for each other must all be on one tile.
-    const uint32_t shares = launch.cooperative ? 1 : tiles;
+    const uint32_t shares = launch.cooperative ? 1 : static_cast<uint32_t>(feeder_.channels_.size());
     for (uint32_t tile = 0; tile < shares; ++tile)
-        channels[tile]->launch(launch, resources, {tile, shares});
-    if (tiles == 1)
-        return;
-    // No tile gets more than one launch ahead, so a count that has changed is high enough.
-    const uint32_t before = feeder_.launches_++;
-    const auto arrival = [&](uint32_t tile) { return feeder_.arrivals_->data() + tile * arrivalBytes; };
-    for (uint32_t tile = 0; tile < tiles; ++tile) {
-        channels[tile]->store(arrival(tile), feeder_.launches_);
-        for (uint32_t other = 0; other < tiles; ++other)
+        feeder_.channels_[tile]->launch(launch, resources, {tile, shares});
+}
+
+// No tile gets more than one meeting ahead, so a number that has changed is high enough.
+void Feeder::Session::meet(const backend::Block &arrivals, uint32_t before, uint32_t now) {
+    const auto &channels = feeder_.channels_;
+    for (size_t tile = 0; tile < channels.size(); ++tile) {
+        channels[tile]->store(arrivals.data() + tile * arrivalBytes, now);
+        for (size_t other = 0; other < channels.size(); ++other)
             if (other != tile)
-                channels[tile]->waitWhile(arrival(other), before);
+                channels[tile]->waitWhile(arrivals.data() + other * arrivalBytes, before);
     }
+}
+
+void Feeder::Session::launch(const backend::Launch &launch, LaunchResources *resources) {
+    share(launch, resources);
+    if (feeder_.arrivals_) {
+        const uint32_t before = feeder_.launches_++;
+        meet(*feeder_.arrivals_, before, feeder_.launches_);
+    }
+}
+
+Feeder::Replay Feeder::Session::record(std::span<const backend::Command> commands) {
+    constexpr size_t usualWords = 96;
+    constexpr size_t usualStateBytes = 512;
+    const auto &channels = feeder_.channels_;
+    Replay replay{.arrivals = feeder_.createArrivals()};
+    for (Channel *channel : channels)
+        replay.tapes.push_back(
+            channel->createTape(commands.size() * usualWords, commands.size() * usualStateBytes));
+    for (size_t tile = 0; tile < channels.size(); ++tile)
+        channels[tile]->beginTape(replay.tapes[tile]);
+    const auto hasRoom = [&] {
+        return std::ranges::equal(channels, replay.tapes, [](Channel *channel, const Channel::Tape &tape) {
+            return channel->hasRoomOn(tape);
+        });
+    };
+    uint32_t meetings = 0;
+    const auto meetNext = [&] {
+        meet(*replay.arrivals, meetings, meetings + 1);
+        ++meetings;
+    };
+    for (; replay.commands < commands.size() && hasRoom(); ++replay.commands) {
+        if (const auto *launch = std::get_if<backend::Launch>(&commands[replay.commands].operation)) {
+            share(*launch, nullptr);
+            if (replay.arrivals)
+                meetNext();
+        }
+    }
+    if (replay.arrivals) {
+        // The numbers go back to 0 for the next run. With fewer than three, one ahead would be one behind.
+        while (meetings < 2)
+            meetNext();
+        meet(*replay.arrivals, meetings, 0);
+    }
+    for (Channel *channel : channels)
+        channel->endTape();
+    return replay;
+}
+
+void Feeder::Session::play(const Replay &replay) {
+    for (size_t tile = 0; tile < replay.tapes.size(); ++tile)
+        feeder_.channels_[tile]->play(replay.tapes[tile]);
 }
 
 bool Feeder::Session::transfer(const Transfer &transfer, uint64_t &piece) {

@@ -30,6 +30,15 @@ public:
 
     void prepare(const backend::Launch &launch) const;
 
+    /// Launches, encoded once for this feeder.
+    struct Replay {
+        /// How many commands it stands for.
+        size_t commands = 0;
+        std::vector<Channel::Tape> tapes;
+        std::shared_ptr<backend::Block> arrivals;
+    };
+    static constexpr size_t mostReplayed = 2048;
+
     /// The right to write commands. There is one at a time for each feeder, and it ends with send().
     class Session {
     public:
@@ -44,11 +53,19 @@ public:
         bool transfer(const Transfer &transfer, uint64_t &piece);
         void stamp(void *to) { feeder_.first().stamp(to); }
 
+        /// Encodes as many of these launches and markers as fit, and at least one. Both need room.
+        Replay record(std::span<const backend::Command> commands);
+        void play(const Replay &replay);
+
         /// Where everything that this feeder has written is finished.
         const Point &mark();
         const Point &send();
 
     private:
+        void share(const backend::Launch &launch, LaunchResources *resources);
+        /// Each tile says that it is at `now`, and waits while another is still at `before`.
+        void meet(const backend::Block &arrivals, uint32_t before, uint32_t now);
+
         Feeder &feeder_;
         std::array<std::unique_lock<std::mutex>, mostTiles> locks_;
         Point roomAt_{};
@@ -59,6 +76,9 @@ public:
     Point start(const Transfer &transfer);
 
 private:
+    /// Null for a single tile.
+    std::shared_ptr<backend::Block> createArrivals() const;
+
     Gpu &gpu_;
     const std::vector<Channel *> channels_;
     /// How many launches each tile has ended, a cache line apart.

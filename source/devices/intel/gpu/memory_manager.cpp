@@ -73,9 +73,11 @@ bool MemoryManager::reachesPeer(backend::Adapter &device, backend::Adapter &peer
 }
 
 void MemoryManager::makeResident(backend::Adapter &device, const void *start, size_t size) {
-    if (Gpu &gpu = open_(&device).gpu; addresses_.reach(gpu, start, size).gpu != &gpu)
+    Gpu &gpu = open_(&device).gpu;
+    if (addresses_.reach(gpu, start, size).gpu != &gpu)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "{} is in the memory of a GPU that this one cannot reach",
              start);
+    gpu.connection().commit();
 }
 
 std::byte *MemoryManager::reserve(const void *wish, size_t size) {

@@ -15,7 +15,7 @@ constexpr auto parkDelay = 5ms;
 /// How often a GPU is looked at while commands are held back, and nothing else would tell of its loss.
 constexpr auto probeInterval = 250ms;
 /// Enough to keep an engine busy until the queue's thread is awake to write the rest of a list.
-constexpr size_t mostInlineCommands = 16;
+constexpr size_t mostInlineCommands = 128;
 /// A launch that may print has a buffer of some MiB.
 constexpr size_t mostStepsWithResources = 8;
 
@@ -60,17 +60,18 @@ void Pipeline::feed(size_t mostCommands) try {
     roomAt_.reset();
     for (bool going = true; going && !backlog_.empty();) {
         CommandRun &run = backlog_.front();
-        size_t written = 0;
-        bool urgent = false;
-        while (going && !urgent && written < run.count) {
+        size_t written = replay(session, run);
+        const bool replayed = written != 0;
+        bool hasEnding = false;
+        while (going && !replayed && !hasEnding && written < run.count) {
             const Command &command = run.commands()[written];
             going = mostCommands-- != 0 && write(session, command);
             written += going ? 1 : 0;
-            urgent = going && (command.signal || needs_.resources ||
-                               std::holds_alternative<backend::ResetEvent>(command.operation));
+            hasEnding = going && (command.signal || needs_.resources ||
+                                  std::holds_alternative<backend::ResetEvent>(command.operation));
         }
         if (written != 0)
-            addStep(run.takeFront(written), session.mark(), urgent);
+            addStep(run.takeFront(written), session.mark(), hasEnding);
         if (run.count == 0)
             backlog_.pop_front();
     }
@@ -83,6 +84,16 @@ void Pipeline::feed(size_t mostCommands) try {
     // Some of the backlog may have been written, and must not be again.
     lost_ = true;
     throw;
+}
+
+size_t Pipeline::replay(Feeder::Session &session, const CommandRun &run) {
+    if (!feeder_.first().computes() || !Replays::suits(run) || !session.makeRoom())
+        return 0;
+    const Feeder::Replay *found = replays_.find(session, run);
+    if (found == nullptr)
+        return 0;
+    session.play(*found);
+    return found->commands;
 }
 
 bool Pipeline::write(Feeder::Session &session, const Command &command) {
@@ -115,9 +126,17 @@ bool Pipeline::write(Feeder::Session &session, const Command &command) {
     return true;
 }
 
-void Pipeline::addStep(CommandRun run, const Feeder::Point &point, bool urgent) {
-    steps_.push_back({std::move(run), point, urgent ? std::exchange(needs_, {}) : Needs{}, false, urgent});
-    urgentSteps_ += urgent ? 1 : 0;
+void Pipeline::addStep(CommandRun run, const Feeder::Point &point, bool hasEnding) {
+    stepped_ += run.count;
+    if (hasEnding) {
+        // Whoever comes to wait for an event retires its step, and needs no other thread for that.
+        const Command &last = run.commands().back();
+        const bool awaited = last.signal && last.signal->expect(weak_from_this(), stepped_);
+        if (awaited || needs_.resources || std::holds_alternative<backend::ResetEvent>(last.operation))
+            urge(stepped_);
+    }
+    steps_.push_back(
+        {std::move(run), point, hasEnding ? std::exchange(needs_, {}) : Needs{}, false, hasEnding});
     stepsWithResources_ += steps_.back().needs.resources ? 1 : 0;
 }
 
@@ -178,37 +197,46 @@ void Pipeline::retire() {
             return;
         const Step step = std::move(steps_.front());
         steps_.pop_front();
-        urgentSteps_ -= step.urgent ? 1 : 0;
         stepsWithResources_ -= step.needs.resources ? 1 : 0;
         // A signal may submit to this very queue.
         lock.unlock();
-        if (step.urgent)
+        if (step.hasEnding)
             finish(step);
         finished_.advanceTo(retired_ += step.run.count);
     }
 }
 
-bool Pipeline::wait(uint64_t count, os::Deadline deadline) {
-    for (const os::Deadline stop = std::min(deadline, os::Clock::now() + 50us);; std::this_thread::yield()) {
+void Pipeline::approach(uint64_t count, os::Deadline deadline) {
+    for (os::Deadline stop = os::never; retired_ < count; std::this_thread::yield()) {
         if (const std::unique_lock lock(retiring_, std::try_to_lock); lock)
             retire();
-        if (finished_.wait(count, os::Deadline::min()))
-            return true;
-        if (const os::Deadline now = os::Clock::now(); now >= deadline)
-            return false;
-        else if (now >= stop)
-            break;
+        if (retired_ >= count)
+            return;
+        const os::Deadline now = os::Clock::now();
+        if (now >= deadline)
+            return;
+        stop = std::min(stop, now + 50us);
+        if (now >= stop) {
+            hurry(count);
+            return;
+        }
     }
-    const auto change = [this](int by) {
-        const std::lock_guard lock(mutex_);
-        sleepers_ += static_cast<size_t>(by);
-    };
-    change(1);
-    wake();
-    // Once this has thrown, the count no longer matters.
-    const bool inTime = finished_.wait(count, deadline);
-    change(-1);
-    return inTime;
+}
+
+bool Pipeline::wait(uint64_t count, os::Deadline deadline) {
+    approach(count, deadline);
+    return finished_.wait(count, deadline);
+}
+
+void Pipeline::urge(uint64_t count) noexcept {
+    for (uint64_t least = urgentUntil_; least < count && !urgentUntil_.compare_exchange_weak(least, count);) {
+    }
+}
+
+void Pipeline::hurry(uint64_t count) noexcept {
+    urge(count);
+    if (retired_ < count)
+        wake();
 }
 
 void Pipeline::wake() noexcept {
@@ -246,6 +274,7 @@ bool Pipeline::rest(std::unique_lock<std::mutex> &lock) {
     if (!closed_ && (nap(lock, os::Clock::now() + parkDelay) || submitted_ != before))
         return true;
     feeder_.park();
+    replays_.sweep();
     if (closed_)
         return false;
     asleep_ = true;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "backend/timeline.h"
-#include "devices/intel/gpu/feeder.h"
+#include "devices/intel/gpu/replays.h"
 
 #include <deque>
 
@@ -13,7 +13,7 @@ namespace nadir::intel {
 /// The thread that submits writes what it can at once, and one that waits retires what it sees finished. The
 /// queue's own thread does the rest: it writes what had no room, runs the commands that need the host,
 /// retires steps that somebody may be waiting for, and lets idle engines rest.
-class Pipeline {
+class Pipeline final : public backend::Signaller, public std::enable_shared_from_this<Pipeline> {
 public:
     Pipeline(Gpu &gpu, std::vector<Channel *> channels) : feeder_(gpu, std::move(channels)) {}
 
@@ -32,6 +32,9 @@ public:
     bool wait(uint64_t count, os::Deadline deadline);
     void markLost() noexcept;
 
+    void approach(uint64_t count, os::Deadline deadline) override;
+    void hurry(uint64_t count) noexcept override;
+
 private:
     /// What the last command of a step has needed while it ran.
     struct Needs {
@@ -45,21 +48,24 @@ private:
         Feeder::Point point;
         Needs needs;
         bool endsBatch = false;
-        /// Somebody must see promptly that it has finished.
-        bool urgent = false;
+        /// Whether it has anything left to do.
+        bool hasEnding = false;
     };
 
     // The caller holds the mutex.
     void feed(size_t mostCommands);
+    /// Returns how many commands it has written.
+    size_t replay(Feeder::Session &session, const backend::CommandRun &run);
     bool write(Feeder::Session &session, const backend::Command &command);
-    void addStep(backend::CommandRun run, const Feeder::Point &point, bool urgent);
-    bool isUrgent() const { return urgentSteps_ != 0 || sleepers_ != 0 || !backlog_.empty(); }
+    void addStep(backend::CommandRun run, const Feeder::Point &point, bool hasEnding);
+    bool isUrgent() const { return retired_ < urgentUntil_ || !backlog_.empty(); }
     void runFrontOnHost(std::unique_lock<std::mutex> &lock);
     bool nap(std::unique_lock<std::mutex> &lock, os::Deadline deadline);
     bool rest(std::unique_lock<std::mutex> &lock);
 
     bool serveOnce();
     void wake() noexcept;
+    void urge(uint64_t count) noexcept;
     /// The caller holds `retiring_`.
     void retire();
     void finish(const Step &step) const;
@@ -69,9 +75,10 @@ private:
     std::mutex mutex_;
     std::deque<backend::CommandRun> backlog_;
     std::deque<Step> steps_;
-    size_t urgentSteps_ = 0;
+    Replays replays_;
     size_t stepsWithResources_ = 0;
-    size_t sleepers_ = 0;
+    /// How many commands have become steps.
+    uint64_t stepped_ = 0;
     uint64_t submitted_ = 0;
     std::atomic<uint64_t> expected_{0};
 
@@ -92,6 +99,8 @@ private:
 
     std::mutex retiring_;
     std::atomic<uint64_t> retired_{0};
+    /// Somebody must see promptly that so many commands have finished.
+    std::atomic<uint64_t> urgentUntil_{0};
     backend::Timeline finished_;
 };
 

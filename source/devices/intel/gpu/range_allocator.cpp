@@ -14,6 +14,17 @@ std::byte *RangeAllocator::take(size_t size, size_t alignment) {
         const size_t padding = -reinterpret_cast<uintptr_t>(start) % alignment;
         if (padding + size > room)
             continue;
+        if (padding == 0 && size < room) {
+            // The usual case allocates nothing.
+            auto bySize = bySize_.extract(found);
+            auto byStart = byStart_.extract(start);
+            bySize.value() = {room - size, start + size};
+            byStart.key() = start + size;
+            byStart.mapped() = room - size;
+            bySize_.insert(std::move(bySize));
+            byStart_.insert(std::move(byStart));
+            return start;
+        }
         remove(start);
         insert(start, padding);
         insert(start + padding + size, room - padding - size);

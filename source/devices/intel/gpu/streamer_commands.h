@@ -32,12 +32,19 @@ inline void end(Batch &batch) {
     batch.emit({header(0x0A)});
 }
 
+inline constexpr uint32_t inProcessSpace = 1 << 8;
+
 /// It also discards the commands that have been fetched ahead.
 inline void jump(Batch &batch, const uint32_t *to) {
-    constexpr uint32_t inProcessSpace = 1 << 8;
     batch.emit({header(0x31) | inProcessSpace | 1, low(addressOf(to)), high(addressOf(to))});
 }
 inline constexpr size_t jumpWords = 3;
+
+/// Runs a batch that ends with end(), and comes back.
+inline void call(Batch &batch, const void *to) {
+    constexpr uint32_t secondLevel = 1 << 22;
+    batch.emit({header(0x31) | secondLevel | inProcessSpace | 1, low(addressOf(to)), high(addressOf(to))});
+}
 
 /// Waits while the 32 bits at `word` hold `value`. Unlike waiting for a greater one, that survives wrapping.
 inline void waitWhile(Batch &batch, const void *word, uint32_t value) {

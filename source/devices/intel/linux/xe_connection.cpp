@@ -86,34 +86,36 @@ public:
     }
 
     void bind(const Binding &binding) override {
+        const drm_xe_vm_bind_op operation{
+            .obj = binding.handle,
+            .pat_index = pat_,
+            .obj_offset = binding.handle != 0 ? binding.offset : addressOf(binding.address),
+            .range = binding.size,
+            .addr = addressOf(binding.address),
+            .op = binding.handle != 0 ? uint32_t{DRM_XE_VM_BIND_OP_MAP} : DRM_XE_VM_BIND_OP_MAP_USERPTR,
+            .flags = binding.readOnly ? uint32_t{DRM_XE_VM_BIND_FLAG_READONLY} : 0};
         const std::lock_guard lock(bindMutex_);
-        // A long-running address space has no fences but these.
-        const drm_xe_sync done{.type = DRM_XE_SYNC_TYPE_USER_FENCE,
-                               .flags = DRM_XE_SYNC_FLAG_SIGNAL,
-                               .addr = addressOf(&bindsDone_),
-                               .timeline_value = ++binds_};
-        drm_xe_vm_bind request{
-            .vm_id = space_,
-            .num_binds = 1,
-            .bind = {.obj = binding.handle,
-                     .pat_index = pat_,
-                     .obj_offset = binding.handle != 0 ? binding.offset : addressOf(binding.address),
-                     .range = binding.size,
-                     .addr = addressOf(binding.address),
-                     .op = binding.handle != 0 ? uint32_t{DRM_XE_VM_BIND_OP_MAP}
-                                               : DRM_XE_VM_BIND_OP_MAP_USERPTR,
-                     .flags = binding.readOnly ? uint32_t{DRM_XE_VM_BIND_FLAG_READONLY} : 0},
-            .num_syncs = 1,
-            .syncs = addressOf(&done)};
-        call(DRM_IOCTL_XE_VM_BIND, &request, "bind memory on the GPU");
-        // In slices, as a GPU that goes meanwhile may wake nobody.
-        while (bindsDone_ < binds_)
-            if (const int error = awaitUserFence(*this, 0, bindsDone_, binds_, std::nano::den / 4);
-                error != 0 && error != ETIME && error != ENOMEM)
-                failTo("bind memory on the GPU", error);
+        if (!binding.mayWait) {
+            bindNow({&operation, 1});
+            return;
+        }
+        if (waiting_.size() >= mostWaiting)
+            bindWaiting();
+        waiting_.push_back(operation);
+        someWait_ = true;
+    }
+
+    void commit() override {
+        if (!someWait_)
+            return;
+        const std::lock_guard lock(bindMutex_);
+        bindWaiting();
     }
 
     void unbind(std::byte *address, size_t size) noexcept override {
+        const std::lock_guard lock(bindMutex_);
+        if (unwait(addressOf(address), size))
+            return;
         // Later bindings come after it, so there is nothing to wait for. One that fails is replaced by the
         // next at its address.
         drm_xe_vm_bind request{
@@ -140,6 +142,54 @@ public:
     }
 
 private:
+    /// The kernel finds room for all page tables of one call at once.
+    static constexpr size_t mostWaiting = 64;
+
+    void bindNow(std::span<const drm_xe_vm_bind_op> operations) {
+        // A long-running address space has no fences but these.
+        const drm_xe_sync done{.type = DRM_XE_SYNC_TYPE_USER_FENCE,
+                               .flags = DRM_XE_SYNC_FLAG_SIGNAL,
+                               .addr = addressOf(&bindsDone_),
+                               .timeline_value = ++binds_};
+        drm_xe_vm_bind request{.vm_id = space_,
+                               .num_binds = static_cast<uint32_t>(operations.size()),
+                               .num_syncs = 1,
+                               .syncs = addressOf(&done)};
+        if (operations.size() == 1)
+            request.bind = operations.front();
+        else
+            request.vector_of_binds = addressOf(operations.data());
+        call(DRM_IOCTL_XE_VM_BIND, &request, "bind memory on the GPU");
+        // In slices, as a GPU that goes meanwhile may wake nobody.
+        while (bindsDone_ < binds_)
+            if (const int error = awaitUserFence(*this, 0, bindsDone_, binds_, std::nano::den / 4);
+                error != 0 && error != ETIME && error != ENOMEM)
+                failTo("bind memory on the GPU", error);
+    }
+
+    void bindWaiting() {
+        if (!waiting_.empty())
+            bindNow(waiting_);
+        waiting_.clear();
+        someWait_ = false;
+    }
+
+    /// Takes a range out of the binding that waits for it. Returns false if none does.
+    bool unwait(uint64_t start, uint64_t size) {
+        const auto found =
+            std::ranges::find_if(waiting_, [&](const auto &each) { return start - each.addr < each.range; });
+        if (found == waiting_.end())
+            return false;
+        drm_xe_vm_bind_op back = *found;
+        back.addr = start + size;
+        back.obj_offset += back.addr - found->addr;
+        back.range -= back.addr - found->addr;
+        found->range = start - found->addr;
+        waiting_.push_back(back);
+        std::erase_if(waiting_, [](const auto &each) { return each.range == 0; });
+        return true;
+    }
+
     int createObject(size_t size, Placement placement, Handle &handle) override {
         using enum Placement::Kind;
         const bool visible = placement.kind == VisibleLocal;
@@ -165,6 +215,8 @@ private:
     std::vector<uint32_t> localRegions_;
     uint32_t space_ = 0;
     std::mutex bindMutex_;
+    std::vector<drm_xe_vm_bind_op> waiting_;
+    std::atomic<bool> someWait_{false};
     uint64_t binds_ = 0;
     std::atomic<uint64_t> bindsDone_{0};
 };
