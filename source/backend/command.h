@@ -90,6 +90,8 @@ struct Command {
 struct CommandRun {
     std::shared_ptr<const Command> first;
     size_t count = 0;
+    /// It is known that none of them waits for, signals or resets an event.
+    bool eventless = false;
 
     static CommandRun of(Command command) { return {std::make_shared<const Command>(std::move(command)), 1}; }
 
@@ -98,7 +100,7 @@ struct CommandRun {
     /// Removes the first `length` commands and returns them.
     CommandRun takeFront(size_t length) {
         count -= length;
-        return {std::exchange(first, {first, first.get() + length}), length};
+        return {std::exchange(first, {first, first.get() + length}), length, eventless};
     }
 };
 

@@ -17,11 +17,12 @@ public:
     virtual void start(std::function<void()> reportLoss) = 0;
 
     /// Acquires whatever these commands will need, on the application's thread, while an error can still be
-    /// returned. Throwing refuses the commands and leaves the queue usable.
+    /// returned. Throwing refuses the commands and leaves the queue usable. Commands that come
+    /// again may not be prepared again.
     virtual void prepare(std::span<const Command> commands) = 0;
 
-    /// Some prepared commands are held back, perhaps for long.
-    virtual void noteHeldBack() noexcept {}
+    /// Commands are held back, perhaps for long. With them there will have been `count`.
+    virtual void noteHeldBack(uint64_t /*count*/) noexcept {}
 
     /// Starts prepared commands whose waits are over; it ignores `Command::waits`. A command's effects are
     /// visible to the host before its event is signalled, and that happens before it counts as finished.

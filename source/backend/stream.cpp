@@ -5,6 +5,9 @@
 namespace nadir::backend {
 namespace {
 
+/// Fewer are looked through as quickly as they are looked up.
+constexpr size_t leastKnownCommands = 8;
+
 /// Two commands: those behind them stay held back until those before them have finished.
 CommandRun drainPoint() {
     const auto reached = std::make_shared<EventState>(false);
@@ -42,8 +45,14 @@ Stream::Ticket Stream::enqueue(std::span<const CommandRun> runs) {
         throw;
     }
     if (!held_.empty())
-        queue_->noteHeldBack();
+        queue_->noteHeldBack(enqueued_);
     return enqueued_;
+}
+
+bool Stream::isKnown(const CommandRun &run) const {
+    return run.count >= leastKnownCommands && std::ranges::any_of(known_, [&](const Known &known) {
+               return known.first == run.first.get() && known.count == run.count && !known.owner.expired();
+           });
 }
 
 void Stream::holdBack(std::span<const CommandRun> runs) {
@@ -57,7 +66,13 @@ void Stream::holdBack(std::span<const CommandRun> runs) {
         held_.push_back(std::move(run));
     };
     for (const CommandRun &whole : runs) {
+        if (isKnown(whole)) {
+            end += whole.count;
+            held_.push_back({whole.first, whole.count, true});
+            continue;
+        }
         CommandRun rest = whole;
+        bool eventless = true;
         for (const Command &command : whole.commands()) {
             // Waits are judged ahead of the device. After a reset in this stream that could see the
             // event's old signal, so there the judging has to wait for the device to catch up.
@@ -66,8 +81,13 @@ void Stream::holdBack(std::span<const CommandRun> runs) {
                 hold(drainPoint());
             }
             resetPending = resetPending || std::holds_alternative<ResetEvent>(command.operation);
+            eventless = eventless && command.waits.empty() && !command.signal && !resetPending;
         }
         hold(std::move(rest));
+        if (eventless && whole.count >= leastKnownCommands) {
+            known_[nextKnown_] = {whole.first, whole.first.get(), whole.count};
+            nextKnown_ = (nextKnown_ + 1) % known_.size();
+        }
     }
     enqueued_ = end;
     resetPending_ = resetPending;
@@ -76,7 +96,7 @@ void Stream::holdBack(std::span<const CommandRun> runs) {
 void Stream::submitReady() {
     while (!held_.empty() && !listening_) {
         CommandRun &run = held_.front();
-        size_t ready = 0;
+        size_t ready = run.eventless ? run.count : 0;
         for (; ready < run.count && waitsAreOver(run.commands()[ready]); ++ready)
             if (const Command &command = run.commands()[ready]; command.signal && !command.drains)
                 command.signal->promise(this);

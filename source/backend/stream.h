@@ -37,6 +37,14 @@ public:
     uint64_t close() noexcept;
 
 private:
+    /// A long run that has been prepared, and has no events. When it comes again, nothing looks through it.
+    struct Known {
+        std::weak_ptr<const Command> owner;
+        const Command *first = nullptr;
+        size_t count = 0;
+    };
+
+    bool isKnown(const CommandRun &run) const;
     void holdBack(std::span<const CommandRun> runs);
     void submitReady();
     bool waitsAreOver(const Command &command);
@@ -46,6 +54,8 @@ private:
     const std::unique_ptr<Queue> queue_;
     std::mutex mutex_;
     std::deque<CommandRun> held_;
+    std::array<Known, 16> known_;
+    size_t nextKnown_ = 0;
     std::atomic<Ticket> enqueued_{0};
     Ticket submitted_ = 0;
     /// How many waits of the first held command are over.

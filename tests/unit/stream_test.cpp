@@ -79,6 +79,20 @@ TEST(Stream, LosesWhatIsHeldBackWhenItsQueueReportsAFailure) {
     EXPECT_ERROR(end->wait(os::never), DEVICE_LOST, "failed");
 }
 
+TEST(Stream, PreparesALongListOnceAndStillKeepsItInOrder) {
+    const Lane lane;
+    const auto commands = std::make_shared<const std::vector<Command>>(100);
+    const CommandRun run{{commands, commands->data()}, commands->size()};
+    const EventRef gate = makeEvent();
+    lane.queue->preparesLeft = 2;
+    lane.stream->enqueue({&run, 1});
+    lane.enqueue({gate});
+    EXPECT_EQ(lane.stream->enqueue({&run, 1}), 201);
+    EXPECT_EQ(lane.queue->submitted, 100);
+    gate->signal();
+    EXPECT_EQ(lane.queue->submitted, 201);
+}
+
 TEST(Stream, TakesAllRunsOrNone) {
     const Lane lane;
     const std::vector runs(2, CommandRun::of(Command{}));

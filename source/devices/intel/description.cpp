@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "devices/intel/gpu/connection.h"
-#include "devices/intel/gpu/copy_kernels.h"
 #include "devices/intel/gpu/facts.h"
 #include "devices/intel/kernels/program.h"
 #include "os_interface/machine.h"
@@ -87,7 +86,7 @@ std::vector<ze_command_queue_group_properties_t> describeQueues(const Hardware &
         const bool computes = engines.front()->kind != EngineClass::Copy;
         groups.push_back({.flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY |
                                    (computes ? uint32_t{ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE} : 0),
-                          .maxMemoryFillPatternSize = CopyKernels::mostPatternBytes,
+                          .maxMemoryFillPatternSize = computes ? SIZE_MAX : 128,
                           .numQueues = static_cast<uint32_t>(engines.size())});
     }
     return groups;

@@ -35,6 +35,8 @@ Channel::Channel(Gpu &gpu, const Engine &engine)
       batch_(startOf(0), heap_ ? heap_->data() : nullptr, 0),
       pausedRing_(batch_),
       unsent_(startOf(0)) {
+    // Submissions then take no page faults.
+    std::fill(startOf(0), startOf(segments), 0);
     if (heap_)
         dispatcher_ = Dispatcher::create(gpu.hardware(), engine.tile, gpu.ownMemory(engine.tile),
                                          addressOf(heap_->data()));
@@ -55,6 +57,9 @@ void Channel::moveTo(uint32_t *words, uint32_t stateOffset) {
 uint64_t Channel::makeRoom() {
     if (const uint64_t oldest = batchEnds_[batches_ % mostBatches]; !hasFinished(oldest))
         return oldest;
+    // With no launch under way, the state that is in the CPU's caches and page tables serves again.
+    if (!stepIsOpen_ && hasFinished(lastStep_))
+        moveTo(batch_.end(), static_cast<uint32_t>(segment_ * segmentStateBytes));
     // Beyond what was asked for, there stays room to end the step, to send it, and to leave the segment.
     if (batch_.end() + 2 * Batch::mostWords <= startOf(segment_ + 1) &&
         batch_.stateEnd() + Batch::mostStateBytes <= (segment_ + 1) * segmentStateBytes)

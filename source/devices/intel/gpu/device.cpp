@@ -37,10 +37,9 @@ public:
                 gpu_.copyKernels();
             }
         }
-        pipeline_->expect(commands.size());
     }
 
-    void noteHeldBack() noexcept override { pipeline_->noteHeldBack(); }
+    void noteHeldBack(uint64_t count) noexcept override { pipeline_->noteHeldBack(count); }
     void submit(backend::CommandRun run) override { pipeline_->submit(std::move(run)); }
     bool wait(uint64_t count, os::Deadline deadline) override { return pipeline_->wait(count, deadline); }
     void markLost() noexcept override { pipeline_->markLost(); }

@@ -87,7 +87,7 @@ void Pipeline::feed(size_t mostCommands) try {
 }
 
 size_t Pipeline::replay(Feeder::Session &session, const CommandRun &run) {
-    if (!feeder_.first().computes() || !Replays::suits(run) || !session.makeRoom())
+    if (!feeder_.first().computes() || !replays_.suits(run) || !session.makeRoom())
         return 0;
     const Feeder::Replay *found = replays_.find(session, run);
     if (found == nullptr)
@@ -244,7 +244,8 @@ void Pipeline::wake() noexcept {
     doorbell_.notifyAll();
 }
 
-void Pipeline::noteHeldBack() noexcept {
+void Pipeline::noteHeldBack(uint64_t count) noexcept {
+    expected_ = count;
     if (asleep_)
         wake();
 }
@@ -278,7 +279,7 @@ bool Pipeline::rest(std::unique_lock<std::mutex> &lock) {
     if (closed_)
         return false;
     asleep_ = true;
-    while (!nap(lock, expected_ == submitted_ ? os::never : os::Clock::now() + probeInterval))
+    while (!nap(lock, expected_ <= submitted_ ? os::never : os::Clock::now() + probeInterval))
         feeder_.gpu().probe();
     asleep_ = false;
     return true;

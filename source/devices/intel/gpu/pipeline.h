@@ -22,12 +22,9 @@ public:
     /// The body of the queue's thread. It returns after close(), or when the queue is lost.
     void serve(const std::function<void()> &reportLoss) noexcept;
     void close() noexcept;
-    /// So many more commands have been accepted, and may be held back for long.
-    void expect(size_t count) { expected_ += count; }
-    /// Whether commands are held back, and the thread does not know.
-    void noteHeldBack() noexcept;
 
     // As backend::Queue has them.
+    void noteHeldBack(uint64_t count) noexcept;
     void submit(backend::CommandRun run);
     bool wait(uint64_t count, os::Deadline deadline);
     void markLost() noexcept;

@@ -11,7 +11,7 @@ Addresses reserveAligned(size_t size, size_t alignment) {
     const size_t room = roundUp(size, bufferAlignment) + alignment;
     // Addresses come round again as late as they can. On i915, a batch that puts an object where a freed one
     // was waits for all work that was under way then. And a stale pointer faults.
-    constexpr uintptr_t regionStart = uintptr_t{32} << 40;
+    constexpr uintptr_t regionStart = uintptr_t{104} << 40; // Between the heap and the libraries.
     constexpr uintptr_t regionBytes = uintptr_t{16} << 40;
     static std::atomic<uintptr_t> taken{0};
     const auto *wish = std::bit_cast<const void *>(regionStart + taken.fetch_add(room) % regionBytes);

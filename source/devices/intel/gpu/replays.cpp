@@ -21,8 +21,11 @@ bool isRepeatable(const backend::Command &command) {
 
 } // namespace
 
-bool Replays::suits(const backend::CommandRun &run) {
-    return run.count >= leastReplayed &&
+bool Replays::suits(const backend::CommandRun &run) const {
+    if (run.count < leastReplayed)
+        return false;
+    const auto known = entries_.find(run.first.get());
+    return (known != entries_.end() && !known->second.first.expired()) ||
            std::ranges::all_of(run.commands().first(leastReplayed), isRepeatable);
 }
 

@@ -13,7 +13,7 @@ public:
     /// The replay of the first commands of `run`, or null. The session must have made room.
     const Feeder::Replay *find(Feeder::Session &session, const backend::CommandRun &run);
     /// Whether find() could have one.
-    static bool suits(const backend::CommandRun &run);
+    bool suits(const backend::CommandRun &run) const;
     /// Frees those of lists that are gone.
     void sweep() noexcept;
 

@@ -10,6 +10,10 @@ namespace {
 /// Of each of the two buffers: one is filled while the other is emptied.
 constexpr uint64_t stageBytes = Pool::mostPooledBytes;
 
+bool takesPatternOf(const Channel &channel, const Transfer &transfer) {
+    return transfer.pattern.size() <= (channel.computes() ? CopyKernels::mostPatternBytes : 1);
+}
+
 void transferOnCpu(const Transfer &transfer) {
     if (transfer.from == nullptr) {
         std::ranges::copy(transfer.pattern, transfer.to);
@@ -48,7 +52,7 @@ public:
     }
 
     bool isCpu() const { return !feeder_; }
-    bool isBlitter() const { return feeder_ && !feeder_->first().computes(); }
+    bool canFill(const Transfer &fill) const { return isCpu() || takesPatternOf(feeder_->first(), fill); }
 
     Feeder::Point start(const Transfer &transfer) {
         if (feeder_)
@@ -107,7 +111,7 @@ void copyThroughStage(Gpu &gpu, Mover &reader, Mover &writer, const Transfer &tr
 }
 
 void fillThroughStage(Gpu &gpu, Mover &writer, const Transfer &fill) {
-    const Transfer::Corner most{std::min(fill.width, stageBytes), 1, 1};
+    const Transfer::Corner most{std::min(fill.width, std::max(stageBytes, fill.pattern.size())), 1, 1};
     const auto stage = gpu.ownMemory().allocate(OwnMemory::Use::Exchange, most.x);
     transferOnCpu({.to = stage->data(), .width = most.x, .pattern = fill.pattern});
     Feeder::Point end{};
@@ -121,7 +125,7 @@ void fillThroughStage(Gpu &gpu, Mover &writer, const Transfer &fill) {
 } // namespace
 
 bool managesAlone(Gpu &gpu, const Channel &channel, const Transfer &transfer) {
-    if (transfer.pattern.size() > 1 && !channel.computes())
+    if (!takesPatternOf(channel, transfer))
         return false;
     AddressMap &addresses = gpu.addresses();
     return addresses.reach(gpu, transfer.to, transfer.spanOf(transfer.toPitch)).gpu == &gpu &&
@@ -137,7 +141,7 @@ void stageTransfer(Gpu &gpu, Channel &channel, const Transfer &transfer) {
             copyThroughStage(gpu, reader, writer, transfer);
             return;
         }
-    } else if (transfer.pattern.size() > 1 && writer.isBlitter()) {
+    } else if (!writer.canFill(transfer)) {
         fillThroughStage(gpu, writer, transfer);
         return;
     }
