@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <optional>
 
 namespace {
 
@@ -114,8 +113,8 @@ void measureLaunches(const zello::Session &session) {
 } // namespace
 
 int main() try {
-    std::optional<zello::Session> session;
-    measureOnce("`zeInit`, the devices and a context", [&] { session.emplace(); });
+    std::unique_ptr<zello::Session> session;
+    measureOnce("`zeInit`, the devices and a context", [&] { session = std::make_unique<zello::Session>(); });
     measureOnce("The first allocation, queue and fill, to its end", [&] {
         const char zero = 0;
         CHECK(zeCommandListAppendMemoryFill(

@@ -91,13 +91,16 @@ Hierarchy::Hierarchy(const Settings &settings, std::span<backend::Backend *const
 }
 
 std::vector<Adapter *> Hierarchy::inOrder(backend::Backend &backend) const {
-    // Programs take the first device, so by default those with memory of their own come first.
+    // Programs take the first device, so by default those that compute come first, and of them those with
+    // memory of their own.
     const auto rank = [&](Adapter *adapter) -> std::array<uint32_t, 5> {
         try {
             const backend::Description &description = adapter->description();
             const ze_pci_address_ext_t at = description.pci.value_or(ze_pci_ext_properties_t{}).address;
             const bool integrated = (description.device.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) != 0;
-            return {integrated && !byPciAddress_, at.domain, at.bus, at.device, at.function};
+            const bool monitoredOnly = description.module.spirvVersionSupported == 0;
+            const uint32_t kind = (monitoredOnly ? 2 : 0) + (integrated ? 1 : 0);
+            return {byPciAddress_ ? 0 : kind, at.domain, at.bus, at.device, at.function};
         } catch (const Error &) {
             return {UINT32_MAX}; // Whoever uses that device is told why.
         }

@@ -73,6 +73,11 @@ EMULATED_TEST(Discovery, SaysWhyAnOlderGpuOnlyIsMonitored, "b580") {
                    UNSUPPORTED_FEATURE, "this GPU is of Xe-LP");
 }
 
+EMULATED_TEST(Discovery, ListsACardThatComputesFirst, "max1550x2") {
+    card.setDeviceId(0x4905);
+    EXPECT_EQ(get(zeDeviceGetProperties, coreDevices().at(0)).deviceId, 0x0BD5);
+}
+
 EMULATED_TEST(Discovery, ListsTheHostFirstWhereNoGpuComputes, "b580") {
     unsetenv("NADIR_BACKENDS");
     card.setDeviceId(0x4905);

@@ -41,7 +41,8 @@ Channel::Channel(Gpu &gpu, const Engine &engine)
         dispatcher_ = Dispatcher::create(gpu.hardware(), engine.tile, gpu.ownMemory(engine.tile),
                                          addressOf(heap_->data()));
     else
-        blitter_.emplace(gpu.facts(), gpu.hardware().isDiscrete(), gpu.ownMemory(engine.tile));
+        blitter_ =
+            std::make_unique<Blitter>(gpu.facts(), gpu.hardware().isDiscrete(), gpu.ownMemory(engine.tile));
     if (fences_)
         streamer::setFencePage(batch_, shared_->fencePage.data());
 }

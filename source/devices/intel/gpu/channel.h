@@ -106,7 +106,7 @@ private:
     Shared *const shared_;
     const std::unique_ptr<Context> context_;
     std::unique_ptr<Dispatcher> dispatcher_;
-    std::optional<Blitter> blitter_;
+    std::unique_ptr<Blitter> blitter_;
 
     std::mutex mutex_;
     Batch batch_;

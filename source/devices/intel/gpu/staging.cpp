@@ -39,7 +39,7 @@ public:
             return;
         Gpu &gpu = *reach.gpu;
         isGuest_ = &gpu != &asker;
-        feeder_.emplace(
+        feeder_ = std::make_unique<Feeder>(
             gpu, std::vector{isGuest_ ? &gpu.channel(*gpu.hardware().enginesOf(EngineClass::Compute, 0)[0])
                                       : &own});
     }
@@ -67,7 +67,7 @@ public:
     }
 
 private:
-    std::optional<Feeder> feeder_;
+    std::unique_ptr<Feeder> feeder_;
     bool isGuest_ = false;
 };
 

@@ -100,7 +100,9 @@ private:
 
 struct IntelBackend final : backend::Backend {
     std::string_view name() const override { return "intel"; }
-    bool runsKernels() const override { return cards.front()->board().computes(); }
+    bool runsKernels() const override {
+        return std::ranges::any_of(cards, [](const auto &card) { return card->board().computes(); });
+    }
     std::vector<backend::Adapter *> adapters() override { return IntelAdapter::addressesOf(cards); }
     backend::MemoryManager &memory() override { return manager; }
 
@@ -143,8 +145,6 @@ std::unique_ptr<backend::Backend> openBackend(const Settings &settings) {
         throw failures.front();
     for (const Error &failure : failures)
         log(LogLevel::Warning, failure.what());
-    // Programs take the first device.
-    std::ranges::stable_partition(backend->cards, [](const auto &card) { return card->board().computes(); });
     return backend->cards.empty() ? nullptr : std::move(backend);
 }
 
