@@ -155,6 +155,20 @@ EMULATED_TEST(Work, SignalsAnEventInTheMiddleOfAList, EVERY_MACHINE) {
     CHECK(zeCommandQueueSynchronize(queue, forever));
 }
 
+EMULATED_TEST(Work, CallsAHostFunctionBetweenTwoKernels, EVERY_MACHINE) {
+    Bench bench;
+    void *address = nullptr;
+    CHECK(zeDriverGetExtensionFunctionAddress(bench.driver, "zeCommandListAppendHostFunction", &address));
+    const auto cell = bench.zeros<int>(ZE_MEMORY_TYPE_SHARED, 1);
+    const auto list = bench.createImmediateList(Group::Compute, asynchronous);
+    bench.launch(list, "add", 1, nullptr, cell.get(), 4);
+    CHECK(reinterpret_cast<decltype(&zeCommandListAppendHostFunction)>(address)(
+        list, [](void *data) { *static_cast<int *>(data) *= 10; }, cell.get(), nullptr, nullptr, 0, nullptr));
+    bench.launch(list, "add", 1, nullptr, cell.get(), 2);
+    CHECK(zeCommandListHostSynchronize(list, forever));
+    EXPECT_EQ(cell[0], 42);
+}
+
 EMULATED_TEST(Work, RunsOnEveryEngine, EVERY_MACHINE) {
     const Bench bench;
     const auto memory = bench.zeros<uint8_t>(onGpu, 64);
