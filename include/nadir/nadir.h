@@ -2,6 +2,8 @@
 #ifndef NADIR_NADIR_H
 #define NADIR_NADIR_H
 
+#include <level_zero/ze_api.h>
+
 #define NADIR_VERSION_MAJOR 0
 #define NADIR_VERSION_MINOR 1
 #define NADIR_VERSION_PATCH 0
@@ -21,5 +23,23 @@
 
 /* A build flag: compile without vectorizing, one work-item at a time. Only the host device heeds it. */
 #define NADIR_BUILD_FLAG_ONE_LANE "-nadir-one-lane"
+
+/* What lies at a sampled address. The strings live as long as the module. */
+typedef struct nadir_code_location_t { /* NOLINT(modernize-use-using, readability-identifier-naming) */
+    /* The kernel, or the function where kernels share it. */
+    const char *function;
+    /* In bytes, from the start of its code. */
+    uint64_t offset;
+    /* "" and 0 where the module has no debug information. */
+    const char *file;
+    uint32_t line;
+} nadir_code_location_t;
+
+/* zeDriverGetExtensionFunctionAddress gives this function by this name. `address` is a value of a metric of
+ * type ZET_METRIC_TYPE_IP. The result is ZE_RESULT_ERROR_NOT_AVAILABLE if it is not in the module's code. */
+#define NADIR_MODULE_LOCATE_ADDRESS_NAME "nadirModuleLocateAddress"
+/* NOLINTNEXTLINE(modernize-use-using, readability-identifier-naming) */
+typedef ze_result_t(ZE_APICALL *nadir_pfnModuleLocateAddress_t)(ze_module_handle_t module, uint64_t address,
+                                                                nadir_code_location_t *location);
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "backend/device.h"
 #include "backend/memory.h"
+#include "backend/metric_source.h"
 #include "backend/monitor.h"
 
 #include <optional>
@@ -54,6 +55,9 @@ public:
     virtual std::unique_ptr<Device> openDevice() = 0;
     /// Called on whole devices only; their sensors say which part they are on.
     virtual std::unique_ptr<Monitor> openMonitor() = 0;
+    /// Called once, on a device of which the application sees no parts, or on a part of one that gathers
+    /// them. The parts of a device list the same sources in the same order.
+    virtual std::vector<std::unique_ptr<MetricSource>> openMetricSources() { return {}; }
 };
 
 /// One vendor's devices: what applications see as a driver handle. It lives as long as the process.

@@ -27,6 +27,7 @@ struct Names {
         return false;
     }
     bool operator()(const Marker &) const { return false; }
+    bool operator()(const Measure &) const { return false; }
     bool operator()(const EndSpan &) const { return false; }
     bool operator()(const ResetEvent &) const { return false; }
 

@@ -71,8 +71,19 @@ struct HostCall {
     void *data;
 };
 
+/// What a metric source wants done among a queue's commands. Each back end has a subclass of its own, and
+/// meets no other.
+class Probe {
+public:
+    virtual ~Probe() = default;
+};
+
+struct Measure {
+    std::shared_ptr<Probe> probe;
+};
+
 using Operation = std::variant<Marker, Copy, CopyRegion, Fill, Launch, ResetEvent, WriteTimestamp,
-                               CopyEventTimes, EndSpan, HostCall>;
+                               CopyEventTimes, EndSpan, HostCall, Measure>;
 
 struct Command {
     Operation operation;

@@ -6,6 +6,7 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -63,6 +64,16 @@ struct ProgramInfo {
     std::vector<Import> imports;
 };
 
+/// What lies at a sampled address. The strings live as long as the program.
+struct CodeLocation {
+    /// The kernel, or the function where kernels share it.
+    const char *function = "";
+    uint64_t offset = 0;
+    /// Empty and 0 without debug information.
+    const char *file = "";
+    uint32_t line = 0;
+};
+
 class Program;
 
 /// A program as it was built, and the programs that export its imports.
@@ -81,6 +92,9 @@ public:
     virtual std::string_view log() const = 0;
     /// An input from which this and every later release builds the same program.
     virtual std::string nativeBinary() const = 0;
+
+    /// `address` is a value of an IP metric. Empty if it is not in this program's code.
+    virtual std::optional<CodeLocation> locate(uint64_t /*address*/) const { return std::nullopt; }
 
     /// A program with the same kernels, ready to run. `parts` starts with this one, and holds every exporter
     /// that any of them names. The result uses their variables, and keeps them alive.

@@ -20,6 +20,22 @@ std::string findCacheDirectory(const Settings::Lookup &lookup) {
     return home.empty() ? home : home + "/.cache/nadir";
 }
 
+std::vector<std::string> findMetricsDirectories(const Settings::Lookup &lookup) {
+    std::vector<std::string> folders;
+    if (const std::string chosen = lookup("NADIR_METRICS_DIR"); !trim(chosen).empty())
+        folders.emplace_back(trim(chosen));
+    if (const std::string xdg = lookup("XDG_DATA_HOME"); xdg.starts_with('/'))
+        folders.push_back(xdg + "/nadir/metrics");
+    else if (const std::string home = lookup("HOME"); !home.empty())
+        folders.push_back(home + "/.local/share/nadir/metrics");
+    const std::string shared = lookup("XDG_DATA_DIRS");
+    for (const std::string_view folder :
+         split(shared.empty() ? std::string_view("/usr/local/share:/usr/share") : shared, ":"))
+        if (folder.starts_with('/'))
+            folders.push_back(std::string(folder) + "/nadir/metrics");
+    return folders;
+}
+
 } // namespace
 
 size_t chooseSetting(std::string_view variable, std::string_view value,
@@ -63,6 +79,8 @@ Settings Settings::read(const Lookup &lookup) {
     settings.buildFlags = lookup("NADIR_BUILD_FLAGS");
     settings.ocloc = trim(lookup("NADIR_OCLOC"));
     settings.cacheDirectory = findCacheDirectory(lookup);
+    settings.enableMetrics = word("ZET_ENABLE_METRICS");
+    settings.metricsDirectories = findMetricsDirectories(lookup);
     return settings;
 }
 

@@ -33,6 +33,10 @@ struct Settings {
     std::chrono::seconds buildTimeout{600};
     /// Empty where there is nowhere to keep a cache.
     std::string cacheDirectory;
+    /// ZET_ENABLE_METRICS, in lower case and not yet checked.
+    std::string enableMetrics;
+    /// Where to look for OA metric sets, in order.
+    std::vector<std::string> metricsDirectories;
     LogLevel logLevel = LogLevel::Warning;
 };
 

@@ -13,6 +13,7 @@ public:
 
     Platform();
 
+    const Settings &settings() const { return settings_; }
     /// Never empty.
     const std::vector<std::unique_ptr<Driver>> &drivers() const { return drivers_; }
 

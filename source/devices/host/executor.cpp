@@ -45,6 +45,7 @@ public:
 
     void operator()(const Marker &) const {}
     void operator()(const EndSpan &) const {}
+    void operator()(const backend::Measure &) const {}
 
     void operator()(const HostCall &call) const { call.function(call.data); }
 
