@@ -13,6 +13,7 @@ set_source_files_properties(base/handle.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSIO
 
 add_library(nadir_backend STATIC
     backend/command.cpp
+    backend/equations.cpp
     backend/event_state.cpp
     backend/stream.cpp
     backend/timeline.cpp

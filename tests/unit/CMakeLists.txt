@@ -3,6 +3,7 @@ add_executable(unit_tests
     cgroup_test.cpp
     child_test.cpp
     compiler_client_test.cpp
+    equations_test.cpp
     host_sensor_test.cpp
     kernel_text_test.cpp
     partition_test.cpp
