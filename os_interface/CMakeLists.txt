@@ -10,11 +10,14 @@ add_library(nadir_os STATIC
     linux/generic_netlink.cpp
     linux/machine.cpp
     linux/memory.cpp
+    linux/perf_event.cpp
     linux/pmu.cpp
     linux/process.cpp
     linux/shared_memory.cpp
     linux/sysfs.cpp
     linux/thread.cpp
+    linux/thread_counters.cpp
+    linux/thread_sampler.cpp
     linux/topology.cpp
     linux/udev.cpp)
 target_include_directories(nadir_os PUBLIC "${PROJECT_SOURCE_DIR}")

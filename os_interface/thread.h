@@ -13,6 +13,10 @@ namespace nadir::os {
 /// throw.
 void startThread(const char *name, std::span<const unsigned> cpus, std::function<void()> body);
 
+/// The system's number for a thread. Another may get it once that has ended.
+using ThreadId = int;
+ThreadId currentThread();
+
 /// Sleeps while `word` holds `expected`, until woken or until the deadline. It may return early.
 /// A `shared` word is in memory that is mapped more than once.
 void sleepOn(const std::atomic<uint32_t> &word, uint32_t expected, Deadline deadline, bool shared);

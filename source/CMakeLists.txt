@@ -34,6 +34,13 @@ add_library(nadir_devices STATIC
     devices/host/linux/monitor.cpp
     devices/host/linux/power.cpp
     devices/host/linux/temperature.cpp
+    devices/host/metrics/code_map.cpp
+    devices/host/metrics/counter_definition.cpp
+    devices/host/metrics/counter_query.cpp
+    devices/host/metrics/counter_source.cpp
+    devices/host/metrics/counter_stream.cpp
+    devices/host/metrics/ip_sampling.cpp
+    devices/host/metrics/roster.cpp
     devices/host/partition.cpp
     devices/host/queue.cpp
     devices/host/thread_pool.cpp

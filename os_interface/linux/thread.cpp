@@ -61,6 +61,10 @@ void startThread(const char *name, std::span<const unsigned> cpus, std::function
     std::ignore = start.release(); // The thread owns it now.
 }
 
+ThreadId currentThread() {
+    return gettid();
+}
+
 void sleepOn(const std::atomic<uint32_t> &word, uint32_t expected, Deadline deadline, bool shared) {
     // FUTEX_WAIT_BITSET takes an absolute time on CLOCK_MONOTONIC, which is what steady_clock reads.
     const auto seconds = std::chrono::floor<std::chrono::seconds>(deadline.time_since_epoch());

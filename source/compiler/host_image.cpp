@@ -37,7 +37,8 @@ namespace nadir::compiler {
 
 template <class Archive>
 void serialize(Archive &archive, HostVariant &variant) {
-    archive(variant.entry, variant.lanes, variant.wholeRows, variant.frameBytes, variant.framePerSubGroup);
+    archive(variant.entry, variant.codeBytes, variant.lanes, variant.wholeRows, variant.frameBytes,
+            variant.framePerSubGroup);
 }
 
 template <class Archive>
@@ -46,9 +47,14 @@ void serialize(Archive &archive, HostRelocation &relocation) {
 }
 
 template <class Archive>
+void serialize(Archive &archive, HostLine &line) {
+    archive(line.offset, line.file, line.line);
+}
+
+template <class Archive>
 void serialize(Archive &archive, HostImage &image) {
     archive(image.contents, image.executableBytes, image.totalBytes, image.relocations, image.program,
-            image.variants, image.variables);
+            image.variants, image.variables, image.files, image.lines);
 }
 
 std::string encode(const HostImage &image) {

@@ -47,6 +47,7 @@ using HostEntry = void (*)(HostLaunch *launch, uint32_t firstX, uint32_t endX, u
 struct HostVariant {
     /// The offset of its HostEntry in the image.
     uint64_t entry = 0;
+    uint64_t codeBytes = 0;
     /// Work-items in a sub-group.
     uint32_t lanes = 1;
     /// It runs only groups whose size in x is a multiple of `lanes`.
@@ -77,6 +78,14 @@ struct HostRelocation {
     uint32_t part = 0;
 };
 
+/// The code from `offset` to the next such entry, or to the end of its variant, comes from this line.
+struct HostLine {
+    uint32_t offset = 0;
+    /// In HostImage::files.
+    uint32_t file = 0;
+    uint32_t line = 0;
+};
+
 /// Position-independent code and its data, linked and laid out as they are to lie in memory.
 struct HostImage {
     static constexpr uint64_t pageBytes = 4096;
@@ -90,10 +99,15 @@ struct HostImage {
 
     /// The address of a variable's symbol is its offset.
     backend::ProgramInfo program;
-    /// For each kernel, the fastest first. The last one runs any group size that the kernel allows.
+    /// For each kernel, the fastest first, as they lie in the image. The last one runs any group size that
+    /// the kernel allows.
     std::vector<std::vector<HostVariant>> variants;
     /// The offsets of the writable variables, under the names by which a linked image asks for them.
     std::map<std::string, uint64_t> variables;
+
+    /// Both are empty without debug information. The lines are sorted by offset.
+    std::vector<std::string> files;
+    std::vector<HostLine> lines;
 };
 
 std::string encode(const HostImage &image);

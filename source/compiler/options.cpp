@@ -19,6 +19,7 @@ constexpr auto satisfied = std::to_array<std::string_view>({
     "-cl-mad-enable",
     "-cl-no-signed-zeros",
     "-cl-unsafe-math-optimizations",
+    "-g",
     "-library-compilation",
     "-ze-fp32-correctly-rounded-divide-sqrt",
     "-ze-opt-greater-than-4gb-buffer-required",

@@ -15,6 +15,7 @@ add_executable(nadir_compiler
     host/barriers.cpp
     host/compile.cpp
     host/item.cpp
+    host/line_table.cpp
     host/link.cpp
     host/private_memory.cpp
     host/services.cpp
@@ -46,6 +47,7 @@ add_executable(nadir_compiler
     simd/memory.cpp
     simd/vectorize.cpp
     simd/widen.cpp
+    source_lines.cpp
     translator.cpp
     "${library}")
 target_include_directories(nadir_compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} "${NADIR_SPIRV_INCLUDE}")

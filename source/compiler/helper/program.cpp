@@ -2,6 +2,7 @@
 
 #include "compiler/helper/passes.h"
 #include "compiler/helper/reject.h"
+#include "compiler/helper/source_lines.h"
 #include "compiler/helper/translator.h"
 
 #include <llvm/ADT/SetVector.h>
@@ -68,7 +69,8 @@ public:
         module->setTargetTriple("");
         module->setModuleInlineAsm("");
         for (NamedMDNode &metadata : make_early_inc_range(module->named_metadata()))
-            metadata.eraseFromParent();
+            if (metadata.getName() != sourceUnitsName)
+                metadata.eraseFromParent();
         for (GlobalVariable &variable : make_early_inc_range(module->globals()))
             if (variable.hasAppendingLinkage())
                 variable.eraseFromParent(); // llvm.used and the like.

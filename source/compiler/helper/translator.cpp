@@ -1,10 +1,10 @@
 #include "compiler/helper/translator.h"
 
 #include "compiler/helper/reject.h"
+#include "compiler/helper/source_lines.h"
 #include "os_interface/linux/descriptor.h"
 
 #include <llvm/Bitcode/BitcodeReader.h>
-#include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/Support/MemoryBuffer.h>
 
@@ -81,7 +81,7 @@ std::unique_ptr<llvm::Module> translate(llvm::StringRef spirv, const std::string
     auto module = llvm::parseBitcodeFile(**bitcode, context);
     if (!module)
         reject("the module does not translate to valid code: {}", llvm::toString(module.takeError()));
-    llvm::StripDebugInfo(**module);
+    reduceToSourceLines(**module);
     if (llvm::verifyModule(**module, &llvm::errs()))
         reject("the module does not translate to valid code");
     return std::move(*module);

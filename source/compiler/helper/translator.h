@@ -4,7 +4,7 @@
 
 namespace nadir::compiler {
 
-/// Runs the Khronos translator at `program`. Returns valid LLVM IR without debug information, in which
+/// Runs the Khronos translator at `program`. Returns valid LLVM IR reduced to its source lines, in which
 /// SPIR-V's own instructions are calls to functions named `__spirv_*`.
 std::unique_ptr<llvm::Module> translate(llvm::StringRef spirv, const std::string &program,
                                         llvm::LLVMContext &context);

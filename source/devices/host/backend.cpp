@@ -4,6 +4,7 @@
 #include "compiler/client.h"
 #include "devices/host/allocator.h"
 #include "devices/host/description.h"
+#include "devices/host/metrics/sources.h"
 #include "devices/host/monitor.h"
 #include "devices/host/program.h"
 #include "devices/host/queue.h"
@@ -15,13 +16,14 @@ namespace {
 
 class HostDevice final : public backend::Device {
 public:
-    HostDevice(const Cpu &cpu, const Settings &settings)
+    HostDevice(const Cpu &cpu, const Settings &settings, CodeMap &code, Rosters rosters)
         : isa_(cpu.isa),
+          code_(code),
           compiler_(settings, compiler::Client::installedTools()),
-          pool_(cpu.processor.cpus, cpu.threads) {}
+          pool_(cpu.processor.cpus, cpu.threads, std::move(rosters)) {}
 
     std::shared_ptr<const backend::Program> build(const backend::ProgramSource &source) override {
-        return buildProgram(compiler_, isa_, source);
+        return buildProgram(compiler_, isa_, code_, source);
     }
 
     std::unique_ptr<backend::Queue> createQueue(uint32_t, uint32_t) override { return makeQueue(pool_); }
@@ -33,6 +35,7 @@ public:
 
 private:
     const compiler::HostIsa &isa_;
+    CodeMap &code_;
     compiler::Client compiler_;
     ThreadPool pool_;
 };
@@ -55,6 +58,7 @@ public:
           factors_(parsePartition(settings.hostPartition)) {}
 
     const Settings &settings() const { return settings_; }
+    CodeMap &code() { return code_; }
     const Machine &machine() {
         return machine_.get([&] { return std::make_unique<Machine>(isa_, factors_); });
     }
@@ -64,6 +68,7 @@ private:
     const compiler::HostIsa &isa_;
     const std::vector<unsigned> factors_;
     Lazy<Machine> machine_;
+    CodeMap code_;
 };
 
 class HostAdapter final : public backend::Adapter {
@@ -101,16 +106,25 @@ public:
             share += part.share;
         }
         const std::lock_guard lock(mutex_);
-        return *narrowed_.emplace_back(std::make_unique<HostAdapter>(
+        HostAdapter &narrowed = *narrowed_.emplace_back(std::make_unique<HostAdapter>(
             host_, Partition{{places.begin(), places.end()}, share, partition().position}, number_));
+        narrowed.kept_.assign(kept.begin(), kept.end());
+        return narrowed;
     }
 
     std::unique_ptr<backend::Device> openDevice() override {
-        return std::make_unique<HostDevice>(cpu(), host_.settings());
+        return std::make_unique<HostDevice>(cpu(), host_.settings(), host_.code(), rosters());
     }
 
     std::unique_ptr<backend::Monitor> openMonitor() override {
         return makeMonitor(cpu().processor, "/", partition().parts);
+    }
+
+    std::vector<std::unique_ptr<backend::MetricSource>> openMetricSources() override {
+        std::vector<std::unique_ptr<backend::MetricSource>> sources;
+        sources.push_back(makeCounterSource(rosters()));
+        sources.push_back(makeIpSamplingSource(rosters(), host_.code()));
+        return sources;
     }
 
     /// The NUMA node that it lies within, where the machine has several.
@@ -131,6 +145,13 @@ private:
         return cpu_.get([&] { return std::make_unique<Cpu>(partOf(host_.machine().cpu, partition())); });
     }
 
+    Rosters rosters() {
+        Rosters all;
+        for (Adapter *part : kept_.empty() ? parts() : kept_)
+            std::ranges::copy(static_cast<HostAdapter *>(part)->rosters(), std::back_inserter(all));
+        return all.empty() ? Rosters{&roster_} : all;
+    }
+
     Host &host_;
     const std::optional<Partition> partition_;
     const uint32_t number_;
@@ -139,6 +160,9 @@ private:
     Lazy<List> parts_;
     std::mutex mutex_;
     List narrowed_;
+    /// The parts that it was narrowed to, if it was.
+    std::vector<Adapter *> kept_;
+    Roster roster_;
 };
 
 class HostBackend final : public backend::Backend {

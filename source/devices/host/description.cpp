@@ -80,7 +80,8 @@ backend::Description describe(const Cpu &cpu, const Partition &partition) {
         ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD | ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
     // As on Intel's GPUs. DPC++ refuses to fill with a type that is longer than the compute group's limit.
     constexpr size_t longestType = 128;
-    constexpr ze_command_queue_group_property_flags_t copy = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
+    constexpr ze_command_queue_group_property_flags_t always =
+        ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_METRICS;
 
     backend::Description description{
         .device = describeDevice(cpu, partition),
@@ -90,11 +91,11 @@ backend::Description describe(const Cpu &cpu, const Partition &partition) {
                    .sharedCrossDeviceAllocCapabilities = access,
                    .sharedSystemAllocCapabilities = access},
         // Any number of queues may share an index; each has a thread of its own.
-        .queueGroups = {{.flags = copy | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE |
+        .queueGroups = {{.flags = always | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE |
                                   ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS,
                          .maxMemoryFillPatternSize = SIZE_MAX,
                          .numQueues = cpu.threads},
-                        {.flags = copy, .maxMemoryFillPatternSize = longestType, .numQueues = cpu.threads}},
+                        {.flags = always, .maxMemoryFillPatternSize = longestType, .numQueues = cpu.threads}},
         // Only root may read the memory's type, width and speed, and a virtual machine hides them.
         .memories = {{.basic = {.totalSize = cpu.memoryBytes, .name = "System memory"},
                       .extended = {.type = ZE_DEVICE_MEMORY_EXT_TYPE_DDR}}},

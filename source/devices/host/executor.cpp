@@ -1,6 +1,7 @@
 #include "devices/host/executor.h"
 
 #include "devices/host/launch.h"
+#include "devices/host/metrics/probe.h"
 
 #include <cstring>
 
@@ -45,7 +46,7 @@ public:
 
     void operator()(const Marker &) const {}
     void operator()(const EndSpan &) const {}
-    void operator()(const backend::Measure &) const {}
+    void operator()(const backend::Measure &measure) const { static_cast<Probe &>(*measure.probe).run(); }
 
     void operator()(const HostCall &call) const { call.function(call.data); }
 

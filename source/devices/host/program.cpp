@@ -18,13 +18,15 @@ using compiler::HostRelocation;
 class Program final : public backend::Program {
 public:
     /// `parts` are the programs whose variables the code uses, if it was made by linking them.
-    Program(const compiler::Client &client, const compiler::HostIsa &isa, compiler::Build build,
-            std::span<const LinkPart> parts = {})
+    Program(const compiler::Client &client, const compiler::HostIsa &isa, CodeMap &code,
+            compiler::Build build, std::span<const LinkPart> parts = {})
         : client_(client),
           isa_(isa),
+          code_(code),
           build_(std::move(build)),
           image_(compiler::decodeHostImage(build_.binary.code)),
-          memory_(image_.totalBytes) {
+          memory_(image_.totalBytes),
+          mapped_(code.add(start(), image_.executableBytes)) {
         for (const LinkPart &part : parts)
             parts_.push_back(std::static_pointer_cast<const Program>(part.program));
         std::memcpy(memory_.data(), image_.contents.data(), image_.contents.size());
@@ -55,9 +57,30 @@ public:
                 requested.exporters[name] = positions.at(exporter);
         }
         compiler::Build linked{.binary = {.code = client_.compile(isa_.name, request)}};
-        auto result = std::make_shared<Program>(client_, isa_, std::move(linked), parts);
+        auto result = std::make_shared<Program>(client_, isa_, code_, std::move(linked), parts);
         completeInitializers(parts.front());
         return result;
+    }
+
+    std::optional<backend::CodeLocation> locate(uint64_t address) const override {
+        const uint64_t offset = address - start();
+        for (size_t kernel = 0; kernel < image_.variants.size(); ++kernel) {
+            const auto &variants = image_.variants[kernel];
+            const auto variant = std::ranges::find_if(variants, [&](const auto &candidate) {
+                return offset - candidate.entry < candidate.codeBytes;
+            });
+            if (variant == variants.end())
+                continue;
+            backend::CodeLocation location{image_.program.kernels[kernel].name.c_str(),
+                                           offset - variants.front().entry};
+            const auto next = std::ranges::upper_bound(image_.lines, offset, {}, &compiler::HostLine::offset);
+            if (next != image_.lines.begin() && next[-1].offset >= variant->entry) {
+                location.file = image_.files[next[-1].file].c_str();
+                location.line = next[-1].line;
+            }
+            return location;
+        }
+        return std::nullopt;
     }
 
     LaunchPlan plan(const backend::Launch &launch) const {
@@ -104,18 +127,20 @@ private:
 
     const compiler::Client &client_;
     const compiler::HostIsa &isa_;
+    CodeMap &code_;
     const compiler::Build build_;
     compiler::HostImage image_;
     os::Pages memory_;
+    const std::shared_ptr<void> mapped_;
     std::vector<std::shared_ptr<const Program>> parts_;
 };
 
 } // namespace
 
 std::shared_ptr<const backend::Program> buildProgram(const compiler::Client &client,
-                                                     const compiler::HostIsa &isa,
+                                                     const compiler::HostIsa &isa, CodeMap &code,
                                                      const backend::ProgramSource &source) {
-    return std::make_shared<Program>(client, isa, client.build(isa.name, source));
+    return std::make_shared<Program>(client, isa, code, client.build(isa.name, source));
 }
 
 LaunchPlan planLaunch(const backend::Launch &launch) {

@@ -4,12 +4,13 @@
 #include "compiler/client.h"
 #include "compiler/host_image.h"
 #include "compiler/host_isa.h"
+#include "devices/host/metrics/code_map.h"
 
 namespace nadir::host {
 
-/// `client` must outlive the program.
+/// `client` and `code` must outlive the program.
 std::shared_ptr<const backend::Program> buildProgram(const compiler::Client &client,
-                                                     const compiler::HostIsa &isa,
+                                                     const compiler::HostIsa &isa, CodeMap &code,
                                                      const backend::ProgramSource &source);
 
 /// How to run a launch. A thread's scratch holds the group's slots, its local memory, then its frames.

@@ -35,6 +35,7 @@ struct Shared {
 };
 
 void serve(Shared &shared, ThreadPool &pool) noexcept {
+    const Roster::Entry entry(pool.rosterOf(0));
     std::vector<CommandRun> runs;
     std::shared_ptr<os::Pages> scratch;
     uint64_t finished = 0;

@@ -23,7 +23,10 @@ void ThreadPool::start() {
     const std::lock_guard lock(mutex_);
     try {
         for (; started_ + 1 < threads_; ++started_)
-            os::startThread("nadir-worker", cpus_, [this] { help(); });
+            os::startThread("nadir-worker", cpus_, [this, &roster = rosterOf(started_ + 1)] {
+                const Roster::Entry entry(roster);
+                help();
+            });
     } catch (const Error &error) {
         log(LogLevel::Info, error.what());
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/notifier.h"
+#include "devices/host/metrics/roster.h"
 
 #include <mutex>
 #include <vector>
@@ -32,9 +33,12 @@ public:
     };
 
     /// `threads` counts the caller of run().
-    ThreadPool(std::vector<unsigned> cpus, unsigned threads) : cpus_(std::move(cpus)), threads_(threads) {}
+    ThreadPool(std::vector<unsigned> cpus, unsigned threads, Rosters rosters)
+        : cpus_(std::move(cpus)), threads_(threads), rosters_(std::move(rosters)) {}
 
     const std::vector<unsigned> &cpus() const { return cpus_; }
+    /// Its threads are dealt out evenly to the device's parts. The callers of run() are number 0.
+    Roster &rosterOf(unsigned thread) const { return *rosters_[thread * rosters_.size() / threads_]; }
 
     /// Starts the threads that are missing. Those that the system refuses are done without.
     void start();
@@ -65,6 +69,7 @@ private:
 
     const std::vector<unsigned> cpus_;
     const unsigned threads_;
+    const Rosters rosters_;
     std::mutex mutex_;
     std::atomic<unsigned> started_{0};
     /// The loops that helpers may join, the oldest first.

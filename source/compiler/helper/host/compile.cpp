@@ -6,6 +6,7 @@
 #include "compiler/helper/host/work_group.h"
 #include "compiler/helper/reject.h"
 #include "compiler/helper/simd/vectorize.h"
+#include "compiler/helper/source_lines.h"
 
 #include <llvm/ADT/StringSet.h>
 #include <llvm/IR/DiagnosticInfo.h>
@@ -131,7 +132,7 @@ SmallString<0> emitObject(Module &module, TargetMachine &machine) {
 }
 
 /// Says where the image's own variables lie, and which of its relocations are for those of other programs.
-void describeVariables(const Program &program, bool linking, const StringMap<uint64_t> &offsets,
+void describeVariables(const Program &program, bool linking, const StringMap<PlacedSymbol> &places,
                        HostImage &image) {
     StringMap<const Variable *> elsewhere;
     for (const Variable &variable : program.variables) {
@@ -139,9 +140,9 @@ void describeVariables(const Program &program, bool linking, const StringMap<uin
             elsewhere[variable.symbol] = &variable;
             continue;
         }
-        image.variables[variable.key] = offsets.at(variable.symbol);
+        image.variables[variable.key] = places.at(variable.symbol).offset;
         for (const size_t entry : variable.entries)
-            image.program.symbols[entry].address = offsets.at(variable.symbol);
+            image.program.symbols[entry].address = places.at(variable.symbol).offset;
     }
     StringSet<> imports;
     for (const backend::Import &import : image.program.imports)
@@ -171,9 +172,11 @@ HostImage compileForHost(const Request &request, const HostIsa &isa, const std::
     lower(program, passes);
 
     std::vector<Item> items;
-    items.reserve(program.kernels.size());
-    for (const Kernel &kernel : program.kernels)
+    std::vector<SourceLine> declarations;
+    for (const Kernel &kernel : program.kernels) {
+        declarations.push_back(declarationOf(*kernel.function));
         items.push_back(makeItem(kernel));
+    }
     passes.run(module, request.options.optimize ? "default<O2>" : withoutOptimizing);
 
     HostImage image{.program = std::move(program.info)};
@@ -182,9 +185,11 @@ HostImage compileForHost(const Request &request, const HostIsa &isa, const std::
         removeScalarHints(*item.function);
         std::vector<HostVariant> &variants =
             image.variants.emplace_back(chooseVariants(item, isa, request.options));
-        for (HostVariant &variant : variants)
-            entryNames.emplace_back(
-                compileVariant(*item.function, item.info, variant, isa, passes).getName());
+        for (HostVariant &variant : variants) {
+            Function &entry = compileVariant(*item.function, item.info, variant, isa, passes);
+            emitSourceLines(entry, declarations[position]);
+            entryNames.emplace_back(entry.getName());
+        }
         item.function->eraseFromParent();
         // Narrower lanes serve only kernels that cannot tell.
         const uint32_t lanes = variants.front().lanes;
@@ -196,16 +201,18 @@ HostImage compileForHost(const Request &request, const HostIsa &isa, const std::
     if (printIr)
         module.print(errs(), nullptr);
 
-    const StringMap<uint64_t> offsets = link(emitObject(module, *machine), image);
+    const StringMap<PlacedSymbol> places = link(emitObject(module, *machine), image);
     auto name = entryNames.begin();
     for (const auto [kernel, variants] : zip(image.program.kernels, image.variants)) {
         for (HostVariant &variant : variants) {
             const auto spilled = static_cast<uint32_t>(divideCeil(stackSizes.lookup(*name), variant.lanes));
             kernel.spillBytes = std::max(kernel.spillBytes, spilled);
-            variant.entry = offsets.at(*name++);
+            const PlacedSymbol &code = places.at(*name++);
+            variant.entry = code.offset;
+            variant.codeBytes = code.bytes;
         }
     }
-    describeVariables(program, request.linking, offsets, image);
+    describeVariables(program, request.linking, places, image);
     return image;
 }
 

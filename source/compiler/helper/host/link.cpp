@@ -1,5 +1,6 @@
 #include "compiler/helper/host/link.h"
 
+#include "compiler/helper/host/line_table.h"
 #include "compiler/helper/reject.h"
 
 #include <llvm/Object/ELFObjectFile.h>
@@ -24,7 +25,7 @@ class ImageBuilder {
 public:
     ImageBuilder(const object::ObjectFile &object, HostImage &image) : object_(object), image_(image) {}
 
-    StringMap<uint64_t> run() {
+    StringMap<PlacedSymbol> run() {
         placeSections(
             [](const ELFSectionRef &section) { return (section.getFlags() & ELF::SHF_WRITE) == 0; });
         placeStubs();
@@ -38,11 +39,13 @@ public:
                 for (const object::ELFRelocationRef relocation : relocations.relocations())
                     relocate(relocation, starts_[target->getIndex()] + relocation.getOffset());
 
-        StringMap<uint64_t> offsets;
-        for (const SymbolRef &symbol : object_.symbols())
+        readLineTable(object_, starts_, image_);
+
+        StringMap<PlacedSymbol> places;
+        for (const object::ELFSymbolRef symbol : object_.symbols())
             if ((cantFail(symbol.getFlags()) & SymbolRef::SF_Global) != 0)
-                offsets[cantFail(symbol.getName())] = offsetOf(symbol);
-        return offsets;
+                places[cantFail(symbol.getName())] = {offsetOf(symbol), symbol.getSize()};
+        return places;
     }
 
 private:
@@ -131,7 +134,7 @@ private:
 
 } // namespace
 
-StringMap<uint64_t> link(StringRef object, HostImage &image) {
+StringMap<PlacedSymbol> link(StringRef object, HostImage &image) {
     const auto file = cantFail(object::ObjectFile::createELFObjectFile({object, "module"}));
     return ImageBuilder(*file, image).run();
 }

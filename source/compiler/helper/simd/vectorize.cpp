@@ -129,6 +129,7 @@ private:
         }
         lanes_.setMask(places_[sourceOf(block)].mask);
         for (Instruction &instruction : *block) {
+            b_.SetCurrentDebugLocation(instruction.getDebugLoc());
             if (auto *phi = dyn_cast<PHINode>(&instruction))
                 readPhi(*phi);
             else if (!instruction.isTerminator())
