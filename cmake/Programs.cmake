@@ -9,6 +9,8 @@ target_link_options(level_zero_loader INTERFACE LINKER:--enable-new-dtags LINKER
 set(NADIR_SAMPLES zello_world zello_copy zello_immediate zello_events zello_timestamps zello_subdevices zello_ipc
     zello_sysman)
 
+set(NADIR_METRICS_UNAVAILABLE "need perf_event_open" "_paranoid" "no OA metric sets" "the device has n")
+
 set(NADIR_TEST_CACHE "${PROJECT_BINARY_DIR}/test-cache")
 set(NADIR_TEST_ENVIRONMENT
     "LD_LIBRARY_PATH=path_list_prepend:${CMAKE_LIBRARY_OUTPUT_DIRECTORY}"

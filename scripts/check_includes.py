@@ -18,7 +18,8 @@ MAY_INCLUDE = {
     "devices/registry.cpp": (*BELOW_CORE, "devices/"),
     "core/": (*BELOW_CORE, "entry_points.h"),
     "sysman/": (*BELOW_CORE, "entry_points.h", "core/"),
-    "api/": (*BELOW_CORE, "entry_points.h", "core/", "sysman/"),
+    "tools/": (*BELOW_CORE, "entry_points.h", "core/"),
+    "api/": (*BELOW_CORE, "entry_points.h", "core/", "sysman/", "tools/"),
 }
 
 

@@ -20,6 +20,13 @@ add_library(nadir_backend STATIC
     backend/watcher.cpp)
 target_link_libraries(nadir_backend PUBLIC nadir_os)
 
+add_library(nadir_metric_data STATIC
+    tools/metrics/decoder.cpp
+    tools/metrics/export_data.cpp
+    tools/metrics/raw_data.cpp
+    tools/metrics/report_buffer.cpp)
+target_link_libraries(nadir_metric_data PUBLIC nadir_backend)
+
 include(modules.cmake)
 
 add_library(nadir_devices STATIC
@@ -150,7 +157,14 @@ set(implementations
     sysman/scheduler.cpp
     sysman/standby.cpp
     sysman/temperature.cpp
-    sysman/virtual_function.cpp)
+    sysman/virtual_function.cpp
+    tools/metrics/calculation.cpp
+    tools/metrics/collector.cpp
+    tools/metrics/device_metrics.cpp
+    tools/metrics/group.cpp
+    tools/metrics/query.cpp
+    tools/metrics/source.cpp
+    tools/metrics/streamer.cpp)
 
 set(generated "${PROJECT_BINARY_DIR}/generated")
 set(thunks ze_thunks.cpp zet_thunks.cpp zes_thunks.cpp zer_thunks.cpp)
@@ -174,7 +188,7 @@ add_dependencies(nadir nadir_generated)
 target_include_directories(nadir PRIVATE "${generated}")
 # An entry point whose parameters differ from the generated ones is then a compile error.
 target_compile_options(nadir PRIVATE -Wmissing-declarations)
-target_link_libraries(nadir PRIVATE nadir_devices)
+target_link_libraries(nadir PRIVATE nadir_devices nadir_metric_data)
 # nodelete: the loader unloads drivers at exit, while clients and our own threads still use them.
 target_link_options(nadir PRIVATE
     "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map" LINKER:-z,nodelete LINKER:-z,defs)

@@ -17,6 +17,19 @@ perf_event_attr hardwareEvent(HardwareEvent kind) {
     return userEvent(PERF_TYPE_HARDWARE, hardwareConfigs[static_cast<size_t>(kind)]);
 }
 
+uint64_t readSwitches(ThreadId thread) {
+    const std::string path = text("/proc/self/task/{}/status", thread);
+    const std::string status = probeText(path);
+    const auto sleeps = parseNumber<uint64_t>(findField(status, "voluntary_ctxt_switches"));
+    const auto preemptions = parseNumber<uint64_t>(findField(status, "nonvoluntary_ctxt_switches"));
+    if (!sleeps || !preemptions)
+        fail(ZE_RESULT_ERROR_NOT_AVAILABLE,
+             "without CAP_PERFMON, context switches are read from {}, and that failed", path);
+    return *sleeps + *preemptions;
+}
+
+} // namespace
+
 /// Events that count together, and are read by one system call.
 class EventGroup {
 public:
@@ -68,19 +81,6 @@ private:
     std::vector<Descriptor> events_;
     Growth last_;
 };
-
-uint64_t readSwitches(ThreadId thread) {
-    const std::string path = text("/proc/self/task/{}/status", thread);
-    const std::string status = probeText(path);
-    const auto sleeps = parseNumber<uint64_t>(findField(status, "voluntary_ctxt_switches"));
-    const auto preemptions = parseNumber<uint64_t>(findField(status, "nonvoluntary_ctxt_switches"));
-    if (!sleeps || !preemptions)
-        fail(ZE_RESULT_ERROR_NOT_AVAILABLE,
-             "without CAP_PERFMON, context switches are read from {}, and that failed", path);
-    return *sleeps + *preemptions;
-}
-
-} // namespace
 
 std::vector<HardwareEvent> findHardwareEvents() {
     // The kernel refuses an event that would make the group too large for the processor.

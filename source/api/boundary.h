@@ -31,6 +31,8 @@ ze_result_t recordFailure(const char *function) noexcept;
 
 /// The thunk of a `ze` function that is implemented, or else null.
 void *findCoreFunction(std::string_view name);
+/// The same for `zet`.
+void *findToolFunction(std::string_view name);
 
 [[noreturn]] void failUnimplemented();
 

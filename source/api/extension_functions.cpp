@@ -1,11 +1,36 @@
 #include "api/boundary.h"
+#include "core/module.h"
 #include "entry_points.h"
 
-namespace nadir::api {
+#include <nadir/nadir.h>
 
-// This is how a program reaches a function that is newer than its loader.
+namespace nadir::api {
+namespace {
+
+ze_result_t ZE_APICALL locateAddress(ze_module_handle_t handle, uint64_t address,
+                                     nadir_code_location_t *location) try {
+    const auto &module = fromHandle<core::Module>(handle, "module");
+    requireNonNull(location, ZE_RESULT_ERROR_INVALID_NULL_POINTER, "location");
+    const auto program = module.linkage().runnable;
+    const auto found = program ? program->locate(address) : std::nullopt;
+    // A profiler asks each module in turn, so this is an answer and no failure.
+    if (!found)
+        return ZE_RESULT_ERROR_NOT_AVAILABLE;
+    *location = {found->function, found->offset, found->file, found->line};
+    return ZE_RESULT_SUCCESS;
+} catch (...) {
+    return recordFailure(NADIR_MODULE_LOCATE_ADDRESS_NAME);
+}
+
+} // namespace
+
+// This is how a program reaches a function that is newer than its loader, or is Nadir's own.
 void zeDriverGetExtensionFunctionAddress(core::Driver &, const char *name, void *&address) {
-    address = findCoreFunction(name);
+    const std::string_view wanted = name;
+    if (wanted == NADIR_MODULE_LOCATE_ADDRESS_NAME)
+        address = reinterpret_cast<void *>(nadir_pfnModuleLocateAddress_t{locateAddress});
+    else
+        address = wanted.starts_with("zet") ? findToolFunction(wanted) : findCoreFunction(wanted);
     if (address == nullptr)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "Nadir implements no function named {}", quote(name));
 }

@@ -32,7 +32,13 @@ CLASSES = {
     "zes_ras_handle_t": ("sysman::ErrorSet", "sysman/resources.h"),
     "zes_firmware_handle_t": ("sysman::Firmware", "sysman/resources.h"),
     "zes_vf_handle_t": ("sysman::VirtualFunction", "sysman/resources.h"),
+    "zet_metric_group_handle_t": ("metrics::Group", "tools/metrics/group.h"),
+    "zet_metric_handle_t": ("metrics::Metric", "tools/metrics/group.h"),
+    "zet_metric_streamer_handle_t": ("metrics::Streamer", "tools/metrics/streamer.h"),
+    "zet_metric_query_pool_handle_t": ("metrics::QueryPool", "tools/metrics/query.h"),
+    "zet_metric_query_handle_t": ("metrics::Query", "tools/metrics/query.h"),
 }
+CLASSES |= {f"zet_{name}_handle_t": CLASSES[f"ze_{name}_handle_t"] for name in ("device", "context", "command_list")}
 
 # What a function that returns no result code gives back when it fails.
 FAILURE_VALUES = {"uint32_t": "UINT32_MAX", "ze_context_handle_t": "nullptr", "ze_device_handle_t": "nullptr"}

@@ -47,6 +47,11 @@ size_t chooseSetting(std::string_view variable, std::string_view value,
     return static_cast<size_t>(found - choices.begin());
 }
 
+bool switchSetting(std::string_view variable, std::string_view value) {
+    constexpr std::array<std::string_view, 8> switches{"0", "1", "false", "true", "off", "on", "no", "yes"};
+    return !value.empty() && chooseSetting(variable, value, switches) % 2 != 0;
+}
+
 Settings Settings::read(const Lookup &lookup) {
     const auto word = [&](const char *name) {
         std::string value = lowercase(trim(lookup(name)));

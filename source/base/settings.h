@@ -44,4 +44,7 @@ struct Settings {
 size_t chooseSetting(std::string_view variable, std::string_view value,
                      std::span<const std::string_view> choices);
 
+/// A value such as 1 or "off", in lower case. An empty one is off.
+bool switchSetting(std::string_view variable, std::string_view value);
+
 } // namespace nadir

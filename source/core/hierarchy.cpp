@@ -72,9 +72,7 @@ Hierarchy::Hierarchy(const Settings &settings, std::span<backend::Backend *const
     constexpr std::array<std::string_view, 3> modes{"composite", "flat", "combined"};
     if (!settings.deviceHierarchy.empty())
         mode_ = static_cast<Mode>(chooseSetting("ZE_FLAT_DEVICE_HIERARCHY", settings.deviceHierarchy, modes));
-    constexpr std::array<std::string_view, 8> switches{"0", "1", "false", "true", "off", "on", "no", "yes"};
-    if (!settings.pciOrder.empty())
-        byPciAddress_ = chooseSetting("ZE_ENABLE_PCI_ID_DEVICE_ORDER", settings.pciOrder, switches) % 2 != 0;
+    byPciAddress_ = switchSetting("ZE_ENABLE_PCI_ID_DEVICE_ORDER", settings.pciOrder);
     if (settings.affinityMask != "default")
         for (const std::string_view entry : split(settings.affinityMask, ",; \t"))
             mask_.push_back({std::string(entry), parsePath(entry)});

@@ -6,10 +6,13 @@ add_executable(blackbox_tests
     counter_event_test.cpp
     event_test.cpp
     hierarchy_test.cpp
+    host_metric_test.cpp
     ipc_test.cpp
     kernel_test.cpp
     math_test.cpp
     memory_test.cpp
+    metric_data_test.cpp
+    metric_test.cpp
     module_test.cpp
     process_test.cpp
     queue_test.cpp
@@ -21,11 +24,13 @@ add_executable(blackbox_tests
     virtual_memory_test.cpp
     random.cl)
 target_link_libraries(blackbox_tests PRIVATE test_support zello_common)
+target_compile_definitions(blackbox_tests PRIVATE "METRIC_FIXTURES=\"${CMAKE_CURRENT_SOURCE_DIR}/fixtures\"")
 add_dependencies(blackbox_tests nadir samples_spirv)
 
 foreach(name basic math types)
     nadir_add_spirv(blackbox_tests ${name} kernels/${name}.cl)
 endforeach()
+nadir_add_spirv(blackbox_tests busy kernels/busy.cl -g)
 nadir_add_spirv(blackbox_tests atomics kernels/atomics.cl -D__opencl_c_ext_fp32_global_atomic_add
                 -D__opencl_c_ext_fp32_global_atomic_min_max -Dcl_ext_float_atomics)
 

@@ -3,14 +3,16 @@ add_executable(unit_tests
     cgroup_test.cpp
     child_test.cpp
     compiler_client_test.cpp
+    decoder_test.cpp
     equations_test.cpp
     host_sensor_test.cpp
     kernel_text_test.cpp
     partition_test.cpp
     pool_test.cpp
+    report_buffer_test.cpp
     settings_test.cpp
     spirv_test.cpp
     stream_test.cpp)
 target_include_directories(unit_tests SYSTEM PRIVATE "${NADIR_SPIRV_INCLUDE}")
-target_link_libraries(unit_tests PRIVATE test_support nadir_devices)
+target_link_libraries(unit_tests PRIVATE test_support nadir_devices nadir_metric_data)
 gtest_discover_tests(unit_tests TEST_PREFIX Unit.)

@@ -2,6 +2,7 @@
 
 #include "compiler/helper/passes.h"
 
+#include <llvm/ADT/SmallString.h>
 #include <llvm/IR/DIBuilder.h>
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/IntrinsicInst.h>
@@ -70,7 +71,7 @@ void reduceToSourceLines(Module &module) {
         return;
     SourceUnit unit(module, DICompileUnit::NoDebug);
     DenseMap<const DIFile *, DISubprogram *> scopes;
-    for (const auto [instruction, location] : located) {
+    for (const auto &[instruction, location] : located) {
         DISubprogram *&scope = scopes[location->getFile()];
         if (scope == nullptr)
             scope = unit.newSubprogram(pathOf(*location->getScope()), 0);

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "devices/intel/gpu/range_allocator.h"
 
+#include <atomic>
 #include <list>
 #include <mutex>
 
