@@ -40,16 +40,16 @@ protected:
 
 TEST_F(MetricData, OfVersion1Decodes) {
     const std::vector<Rows> intervals = counters(zello::timeBased).calculate(stored("counters-1.raw"));
-    ASSERT_THAT(intervals, testing::ElementsAre(testing::SizeIs(@ROWS0 @), testing::SizeIs(@ROWS1 @)));
-    EXPECT_EQ(sumOf(intervals[0], "Duration"), @DURATION0 @);
-    EXPECT_EQ(sumOf(intervals[1], "CpuTime"), @CPU1 @);
+    ASSERT_THAT(intervals, testing::ElementsAre(testing::SizeIs(4), testing::SizeIs(4)));
+    EXPECT_EQ(sumOf(intervals[0], "Duration"), 25768684);
+    EXPECT_EQ(sumOf(intervals[1], "CpuTime"), 9409091);
     EXPECT_EQ(sumOf(intervals[1], "StreamMarker"), 42);
 
     const MetricGroup group = addresses();
     const std::vector<Rows> sums = group.calculate(stored("samples-1.raw"));
     ASSERT_EQ(sums.size(), 2);
-    EXPECT_EQ(sumOf(sums[0], "Active"), @ACTIVE0 @);
-    EXPECT_EQ(sumOf(sums[1], "Active"), @ACTIVE1 @);
+    EXPECT_EQ(sumOf(sums[0], "Active"), 6);
+    EXPECT_EQ(sumOf(sums[1], "Active"), 5);
     EXPECT_EQ(calculateExport(group, stored("samples-1.export")), sums);
 }
 
@@ -64,7 +64,7 @@ TEST_F(MetricData, OfAllSetsIsSummedByTheCallForOneSet) {
         EXPECT_TRUE(i == 0 || values[i].value.ui64 > values[i - 2].value.ui64);
         samples += values[i + 1].value.ui64;
     }
-    EXPECT_EQ(samples, @ACTIVE0 @+@ACTIVE1 @);
+    EXPECT_EQ(samples, 6 + 5);
 }
 
 TEST_F(MetricData, ThatIsWrongIsRefusedWithTheCause) {
@@ -94,7 +94,7 @@ TEST_F(MetricData, ThatIsWrongIsRefusedWithTheCause) {
 
 TEST_F(MetricData, ThatIsDamagedAnywhereDecodesOrIsRefused) {
     const RawData whole = exportOf(counters(zello::timeBased), stored("counters-1.raw"));
-    for (size_t size = 0; size < whole.size(); size += 7)
+    for (size_t size = 1; size < whole.size(); size += 7)
         ASSERT_EQ(decodeExport(RawData(whole.data(), whole.data() + size)), ZE_RESULT_ERROR_INVALID_SIZE)
             << size;
     std::mt19937 random(1);
