@@ -4,16 +4,23 @@ add_executable(nadir-emulate
     drivers/i915.cpp
     drivers/i915_context.cpp
     drivers/i915_execute.cpp
+    drivers/i915_perf.cpp
     drivers/i915_queries.cpp
     drivers/netlink.cpp
+    drivers/oa_counters.cpp
+    drivers/oa_stream.cpp
+    drivers/observation.cpp
     drivers/pmu.cpp
     drivers/queue.cpp
     drivers/ras.cpp
     drivers/shared_files.cpp
+    drivers/stall_stream.cpp
+    drivers/stream.cpp
     drivers/sync_object.cpp
     drivers/xe.cpp
     drivers/xe_bind.cpp
     drivers/xe_execute.cpp
+    drivers/xe_observation.cpp
     drivers/xe_queries.cpp
     engines/address_space.cpp
     engines/blitter.cpp

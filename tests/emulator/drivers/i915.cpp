@@ -1,5 +1,6 @@
 // i915's ioctls, and its buffers.
 #include "drivers/i915_client.h"
+#include "drivers/observation.h"
 #include "drivers/queries.h"
 
 namespace nadir::emulator {
@@ -76,7 +77,9 @@ Reply I915Client::driverIoctl(Ioctl &call) {
     case DRM_I915_GEM_EXECBUFFER2:
         return execute(caller, call.argument<drm_i915_gem_execbuffer2>());
     case DRM_I915_PERF_OPEN:
-        return -ENODEV;
+    case DRM_I915_PERF_ADD_CONFIG:
+    case DRM_I915_PERF_REMOVE_CONFIG:
+        return i915Perf(*this, call);
     default:
         return call.number <= DRM_I915_GEM_CREATE_EXT ? -EOPNOTSUPP : -EINVAL;
     }

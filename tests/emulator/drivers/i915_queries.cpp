@@ -52,8 +52,9 @@ int parameter(Card &card, int which) {
         require(gpu.version < 1255);
         return which == I915_PARAM_SLICE_MASK ? 1 : (1 << gpu.subslices) - 1;
     case I915_PARAM_CS_TIMESTAMP_FREQUENCY:
-    case I915_PARAM_OA_TIMESTAMP_FREQUENCY:
         return timestampHz;
+    case I915_PARAM_OA_TIMESTAMP_FREQUENCY:
+        return static_cast<int>(timestampHz * gpu.oaClockMultiple());
     case I915_PARAM_PERF_REVISION:
         return 7;
     case I915_PARAM_HAS_OVERLAY:

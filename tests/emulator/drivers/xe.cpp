@@ -61,7 +61,7 @@ Reply XeClient::driverIoctl(Ioctl &call) {
     case DRM_XE_EXEC:
         return execute(caller, call.argument<drm_xe_exec>());
     case DRM_XE_OBSERVATION:
-        return -ENODEV;
+        return observe(caller, call.argument<drm_xe_observation_param>());
     default:
         return -EINVAL;
     }

@@ -73,6 +73,9 @@ private:
     Reply execute(const Caller &caller, const drm_xe_exec &request);
     Reply waitForUserFence(const Caller &caller, drm_xe_wait_user_fence &request);
 
+    Reply observe(const Caller &caller, const drm_xe_observation_param &request);
+    Reply openOa(const Caller &caller, std::uint64_t properties);
+
     Handles<std::shared_ptr<Vm>> addressSpaces_;
     Handles<ExecQueue> queues_;
 };

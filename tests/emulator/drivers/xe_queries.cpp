@@ -1,3 +1,4 @@
+#include "drivers/observation.h"
 #include "drivers/queries.h"
 
 #include <xe_drm.h>
@@ -174,12 +175,12 @@ void xeDeviceQuery(Client &client, Ioctl &call) {
     case DRM_XE_DEVICE_QUERY_UC_FW_VERSION:
         return complete(firmwareVersion);
     case DRM_XE_DEVICE_QUERY_OA_UNITS:
-        return reply(std::string(sizeof(drm_xe_query_oa_units), '\0'));
+        return reply(xeOaUnits(card));
     case DRM_XE_DEVICE_QUERY_PXP_STATUS:
         require(!sized(query, sizeof(drm_xe_query_pxp_status)), ENODEV);
         return;
     case DRM_XE_DEVICE_QUERY_EU_STALL:
-        throw Errno{ENODEV};
+        return reply(xeStallUnit(card));
     default:
         throw Errno{EINVAL};
     }

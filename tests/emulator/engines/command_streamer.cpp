@@ -17,6 +17,7 @@ EngineContext::EngineContext(Card &on, const Engine &which)
                           : generation == inXeHpc ? eu::Generation::xeHpc
                                                   : eu::Generation::xeHpg;
     pipeline.tile = card.gts()[engine.gt].tile;
+    pipeline.activity = &card.activity.at(pipeline.tile);
     pipeline.subSlices = card.gpu().subslices;
     pipeline.eusPerSubSlice = card.gpu().eusPerSubslice;
 }

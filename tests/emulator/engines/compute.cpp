@@ -140,6 +140,7 @@ Outcome startWalker(EngineContext &context, Words words) {
     std::function<void()> retire = postSyncOf(context, words);
     context.walkers.push_back({eu::Walker::start(words, pipeline, *context.memory), std::move(retire)});
     ++context.executed.walkers;
+    ++pipeline.activity->walkers;
     ++context.effects;
     return Outcome::done;
 }

@@ -139,8 +139,23 @@ Outcome storeData(EngineContext &context, Words words) {
 Outcome loadRegisters(EngineContext &context, Words words) {
     expect(words.size() % 2 == 1, "its last register has no value");
     expect(words.bits(0, 11, 8) == 0, "writing part of a register is not emulated");
-    for (size_t word = 1; word < words.size(); word += 2)
-        context.registers.write(registerIn(context, words, word), words[word + 1]);
+    constexpr std::uint32_t oaTrigger = 0xdb1c;
+    for (size_t word = 1; word < words.size(); word += 2) {
+        // i915 opens it to no batch, and xe only while a stream samples.
+        if (words[word] != oaTrigger || !context.card.onXe() || !(onCompute >> context.engine.type & 1))
+            context.registers.write(registerIn(context, words, word), words[word + 1]);
+        else if (const auto unit = context.card.binding()->oaTaps.at(context.pipeline.tile).lock())
+            unit->trigger(words[word + 1]);
+    }
+    return Outcome::done;
+}
+
+Outcome reportCounters(EngineContext &context, Words words) {
+    expectOwnAddressSpace(words.bit(1, 0));
+    const auto unit = context.card.binding()->oaTaps.at(context.pipeline.tile).lock();
+    expect(unit != nullptr, "no OA stream is open");
+    const std::string report = unit->reportNow(words[3]);
+    context.memory->write(words.address(1, 64), std::as_bytes(std::span(report)));
     return Outcome::done;
 }
 
@@ -273,6 +288,7 @@ constexpr CommandKind memoryInterfaceKinds[] = {
     {"MI_LOAD_REGISTER_IMM", mi(0x22), 3, 257, onAnyEngine, inAll, loadRegisters},
     {"MI_STORE_REGISTER_MEM", mi(0x24), 4, 4, onAnyEngine, inAll, storeRegister},
     {"MI_FLUSH_DW", mi(0x26), 4, 5, notOnRender, inAll, flushAndWrite, 0x3f},
+    {"MI_REPORT_PERF_COUNT", mi(0x28), 4, 4, onCompute, inAll, reportCounters, 0x3f},
     {"MI_LOAD_REGISTER_MEM", mi(0x29), 4, 4, onAnyEngine, inAll, loadRegisterFromMemory},
     {"MI_LOAD_REGISTER_REG", mi(0x2a), 3, 3, onAnyEngine, inAll, copyRegister},
     {"MI_COPY_MEM_MEM", mi(0x2e), 5, 5, onAnyEngine, inAll, copyWord},

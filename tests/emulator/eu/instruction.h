@@ -81,6 +81,7 @@ struct Send {
 };
 
 struct Instruction {
+    /// In the order of Activity::Kind.
     enum class Unit : std::uint8_t { none, copy, integer, floating, flow, message, barrier };
 
     iga::Op op{};

@@ -1,6 +1,7 @@
 #include "eu/thread.h"
 
 #include "eu/code.h"
+#include "eu/launch.h"
 
 #include <chrono>
 
@@ -69,8 +70,11 @@ int Thread::run(int steps) {
     // A thread that polls gives way sooner.
     constexpr int stepsOfPoll = 40;
     Code &code = shared->code;
+    Activity *const activity = shared->launch.pipeline.activity;
     for (; steps > 0; --steps) {
         const Instruction &instruction = code.at(ip);
+        if (activity != nullptr)
+            activity->count(ip, static_cast<Activity::Kind>(instruction.unit));
         const std::uint32_t lanes = lowBits(instruction.lanes);
         std::uint32_t mask = instruction.noMask ? lanes : (active >> instruction.firstChannel) & lanes;
         // The predicate of sel chooses between its sources.

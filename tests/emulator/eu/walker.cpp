@@ -55,6 +55,10 @@ private:
     void dispatchNext(Group &group) {
         group.dispatch(nextId_);
         seating_.countGroup();
+        if (Activity *activity = launch_.pipeline.activity) {
+            ++activity->groups;
+            activity->threads += launch_.threads;
+        }
         for (unsigned dimension = 0; dimension < 3; ++dimension) {
             if (++nextId_[dimension] < launch_.endGroup[dimension])
                 return;
@@ -121,6 +125,15 @@ private:
 };
 
 } // namespace
+
+void Activity::sample(Sample found) {
+    if (samplePeriod == 0)
+        return;
+    samples.push_back(found);
+    // With a fixed distance, a loop of the right length would always be found at the same instruction.
+    const std::uint64_t scatter = (instructions[found.kind] * 0x9e3779b97f4a7c15) >> 32;
+    untilSample = samplePeriod / 2 + 1 + scatter % samplePeriod;
+}
 
 std::unique_ptr<Walker> Walker::start(std::span<const std::uint32_t> command, const Pipeline &pipeline,
                                       const Memory &memory) {

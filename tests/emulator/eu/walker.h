@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 #include <span>
+#include <vector>
 
 namespace nadir::emulator::eu {
 
@@ -20,9 +21,35 @@ public:
     virtual std::byte *find(std::uint64_t address, std::size_t size) const = 0;
 };
 
+/// What the EUs of a tile have done. An instruction counts as one cycle of one EU.
+struct Activity {
+    enum Kind : std::uint8_t { other, copy, integer, floating, flow, message, barrier };
+    struct Sample {
+        /// From the instruction base.
+        std::uint32_t ip;
+        Kind kind;
+    };
+
+    void count(std::uint32_t ip, Kind kind) {
+        ++instructions[kind];
+        if (--untilSample == 0)
+            sample({ip, kind});
+    }
+    void sample(Sample found);
+
+    std::uint64_t walkers = 0, groups = 0, threads = 0;
+    std::array<std::uint64_t, barrier + 1> instructions{};
+    /// The mean number of instructions from one sample to the next. With 0 there are none.
+    std::uint64_t samplePeriod = 0;
+    std::uint64_t untilSample = 0;
+    std::vector<Sample> samples;
+};
+
 /// What earlier commands have set.
 struct Pipeline {
     Generation generation{};
+    /// Null if nobody counts.
+    Activity *activity = nullptr;
     /// Which tile of the card, and its size.
     std::uint32_t tile = 0, subSlices = 0, eusPerSubSlice = 0;
     std::uint64_t generalStateBase = 0, surfaceStateBase = 0, dynamicStateBase = 0, indirectObjectBase = 0;

@@ -1,6 +1,7 @@
 // The state of one card: its engines, what they have counted, and its power management.
 #pragma once
 
+#include "eu/walker.h"
 #include "machine/description.h"
 #include "system/tree.h"
 
@@ -102,6 +103,17 @@ struct Counters {
     std::map<std::pair<Engine, unsigned>, double> engineBusyNs;
 };
 
+/// What batches can do with a tile's OA unit while a stream has it.
+class OaTap {
+public:
+    virtual ~OaTap() = default;
+    virtual void trigger(std::uint32_t value) = 0;
+    /// For MI_REPORT_PERF_COUNT.
+    virtual std::string reportNow(std::uint32_t id) = 0;
+};
+
+class Stream;
+
 /// What starts over when the driver is bound. A file that was opened on an earlier binding keeps that one.
 struct Binding {
     bool ended = false;
@@ -121,6 +133,11 @@ struct Binding {
     std::optional<Hang> hang;
     std::uint32_t engineResets = 0;
     std::weak_ptr<Usage> master;
+    /// The ids of OA configurations, by their UUIDs.
+    std::map<std::string, std::uint64_t> oaConfigurations;
+    /// By tile.
+    std::array<std::weak_ptr<OaTap>, 2> oaTaps;
+    std::array<std::weak_ptr<Stream>, 2> stallStreams;
     /// drm-ras counters, by severity and component.
     std::array<std::array<std::uint32_t, 6>, 2> errors{};
 };
@@ -164,6 +181,7 @@ public:
     /// In MHz. Under load both are the upper limit.
     std::uint64_t actualFrequency(unsigned gt) const;
     std::uint64_t requestedFrequency(unsigned gt) const;
+    std::uint64_t highestFrequency(unsigned gt) const { return number(frequencyFile(gt, "max")).value_or(0); }
     std::uint64_t timestamp() const;
     unsigned timestampBits() const { return gpu().version >= 2000 ? 64 : 36; }
     /// Region 0 is system memory, and the next are the tiles'.
@@ -181,6 +199,8 @@ public:
     /// A line for each batch that was lost.
     std::string faults;
     std::map<Engine, Executed> executed;
+    /// By tile.
+    std::array<eu::Activity, 2> activity;
     /// How many were made, by _IOC_NR.
     std::array<std::uint64_t, 256> ioctls{};
     std::vector<IoctlFailure> ioctlFailures;

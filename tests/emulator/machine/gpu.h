@@ -42,6 +42,10 @@ struct Gpu {
     bool isPonteVecchio() const { return version == 1260; }
     bool hasSimd16Eus() const { return isPonteVecchio() || version >= 2000; }
     bool hasPageFaults() const { return hasSimd16Eus(); }
+    /// Wa_18013179988: the OA unit's clock runs this much faster than the engines'.
+    unsigned oaClockMultiple() const {
+        return version >= 1255 && version < 2000 && !isPonteVecchio() ? 2 : 1;
+    }
     unsigned addressBits() const { return isPonteVecchio() ? 57 : 48; }
     std::uint32_t vramPageSize() const {
         return discrete() && version >= 1255 && version < 2000 ? 65536 : 4096;

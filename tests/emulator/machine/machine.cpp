@@ -1,6 +1,7 @@
 #include "machine/machine.h"
 
 #include "drivers/client.h"
+#include "drivers/observation.h"
 #include "drivers/pmu.h"
 #include "machine/attributes.h"
 
@@ -168,6 +169,7 @@ void Machine::bind(Card &card) {
                 parseOrRefuse(text);
             };
     addPmuFiles(tree, card);
+    addObservationFiles(tree, card);
     addNode(card, true);
     addNode(card, false);
     announce("bind", card.pciFolder(), "pci");

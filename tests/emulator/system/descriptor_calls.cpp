@@ -20,7 +20,7 @@ std::vector<Buffer> buffersOf(const Caller &caller) {
     return caller.readArray<Buffer>(caller.arguments[1], caller.arguments[2]);
 }
 
-Reply read(const Caller &caller, OpenFile &file, std::uint64_t &position) {
+Reply read(const Caller &caller, OpenFile &file, std::uint64_t &position) try {
     require((file.flags & O_ACCMODE) != O_WRONLY && !(file.flags & O_PATH), EBADF);
     std::int64_t total = 0;
     for (const Buffer &buffer : buffersOf(caller)) {
@@ -32,6 +32,8 @@ Reply read(const Caller &caller, OpenFile &file, std::uint64_t &position) {
             break;
     }
     return total;
+} catch (const NothingYet &) {
+    return Reply::Kind::retry;
 }
 
 Reply write(const Caller &caller, OpenFile &file) {

@@ -8,6 +8,9 @@
 
 namespace nadir::emulator {
 
+/// Thrown by a read that blocks, to be tried again.
+struct NothingYet {};
+
 /// One open file description. Duplicates and children share it, and it is destroyed some time after the
 /// last of them closes. Each operation may throw Errno.
 class OpenFile {

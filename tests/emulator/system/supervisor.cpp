@@ -53,7 +53,7 @@ std::vector<sock_filter> buildFilter(const std::vector<int> &calls) {
     add(load, offsetof(seccomp_data, nr));
     for (const int call : calls)
         interceptIf(call);
-    interceptByArgument(SYS_ioctl, 1, 0xff00, {'d' << 8, 'b' << 8, '$' << 8});
+    interceptByArgument(SYS_ioctl, 1, 0xff00, {'d' << 8, 'b' << 8, '$' << 8, 'i' << 8});
     interceptByArgument(SYS_socket, 0, ~0U, {AF_NETLINK});
     interceptByArgument(SYS_prctl, 0, ~0U, {PR_SET_PTRACER});
     add(skipIfEqual, SYS_mmap, 1, 0);
