@@ -15,6 +15,7 @@ find_path(NADIR_SPIRV_INCLUDE spirv/unified1/spirv.hpp REQUIRED)
 find_path(NADIR_XXHASH_INCLUDE xxhash.h REQUIRED)
 # Linked in, so that loading the driver opens no further library.
 find_library(NADIR_LIBYAML NAMES libyaml.a yaml REQUIRED)
+find_library(NADIR_PUGIXML NAMES libpugixml.a pugixml REQUIRED)
 
 find_program(NADIR_CLANG NAMES clang-19 clang HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
 find_program(NADIR_TRANSLATOR llvm-spirv-19 HINTS "${NADIR_DEPS}/translator/bin" REQUIRED)

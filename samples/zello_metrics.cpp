@@ -30,11 +30,6 @@ zello::MetricGroup counters(const zello::Session &session, zet_metric_group_samp
     throw std::runtime_error("the device has neither ComputeBasic nor HostCounters");
 }
 
-/// The metric that grows only while kernels run.
-const char *workMetric(const zello::Row &row) {
-    return row.contains("CpuTime") ? "CpuTime" : "GpuBusy";
-}
-
 void query(const zello::Session &session, const Work &work, const zello::Options &options) {
     const zello::MetricGroup group = counters(session, zello::eventBased);
     const zello::Activation activation(session, group);
@@ -51,7 +46,7 @@ void query(const zello::Session &session, const Work &work, const zello::Options
     long double busy = 0;
     for (const zello::Rows &set : group.calculate(query.read())) {
         zello::require(set.size() == 1, "a query to give one row a set");
-        busy += set[0].at(workMetric(set[0]));
+        busy += set[0].at(group.busyMetric());
         if (options.verbose)
             for (const zet_metric_properties_t &metric : group.metrics)
                 std::printf("%-44s %22.2Lf %s\n", metric.name, set[0].at(metric.name), metric.resultUnits);
@@ -79,13 +74,13 @@ void stream(const zello::Session &session, const Work &work, const zello::Option
     std::ranges::copy(streamer.read(), std::back_inserter(raw));
 
     const zello::Rows rows = group.calculate(raw).front();
-    const char *metric = workMetric(rows.at(0));
+    const std::string metric = group.busyMetric();
     zello::require(zello::sumOf(rows, "StreamMarker") == marker, "the marker in one interval");
     zello::require(zello::sumOf(rows, metric) > 0, "the streamer to see the kernel");
     if (options.verbose)
         for (const zello::Row &row : rows)
             std::printf("%10.3Lf ms  %s %12.1Lf%s\n",
-                        (row.at("QueryBeginTime") - rows[0].at("QueryBeginTime")) / 1e6, metric,
+                        (row.at("QueryBeginTime") - rows[0].at("QueryBeginTime")) / 1e6, metric.c_str(),
                         row.at(metric), row.at("StreamMarker") == marker ? "  <- the kernel has ended" : "");
 }
 

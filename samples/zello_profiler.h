@@ -55,6 +55,15 @@ struct MetricGroup {
         return std::ranges::count(metrics, ZET_METRIC_TYPE_IP, &zet_metric_properties_t::metricType) != 0;
     }
 
+    /// Of the group that findCounters() gives, the metric that grows only while the device works.
+    std::string busyMetric() const {
+        for (const zet_metric_properties_t &metric : metrics)
+            if (const std::string name = metric.name;
+                name == "CpuTime" || name == "GpuBusy" || name == "GPU_BUSY")
+                return name;
+        throw std::runtime_error("the group does not tell how busy the device is");
+    }
+
     /// `calculation(&setCount, &valueCount, valueCounts, values)` is called for the counts, then to fill.
     template <class Calculation>
     std::vector<Rows> tabulate(Calculation calculation) const {

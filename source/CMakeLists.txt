@@ -81,8 +81,10 @@ add_library(nadir_devices STATIC
     devices/intel/linux/hwmon.cpp
     devices/intel/linux/i915.cpp
     devices/intel/linux/i915_connection.cpp
+    devices/intel/linux/i915_observer.cpp
     devices/intel/linux/memory.cpp
     devices/intel/linux/monitor.cpp
+    devices/intel/linux/observers.cpp
     devices/intel/linux/pci.cpp
     devices/intel/linux/performance.cpp
     devices/intel/linux/power.cpp
@@ -95,10 +97,19 @@ add_library(nadir_devices STATIC
     devices/intel/linux/temperature.cpp
     devices/intel/linux/xe.cpp
     devices/intel/linux/xe_connection.cpp
+    devices/intel/linux/xe_observer.cpp
+    devices/intel/metrics/oa_facts.cpp
+    devices/intel/metrics/oa_queries.cpp
+    devices/intel/metrics/oa_sets.cpp
+    devices/intel/metrics/oa_source.cpp
+    devices/intel/metrics/oa_stream.cpp
+    devices/intel/metrics/oa_totals.cpp
+    devices/intel/metrics/stall_source.cpp
     devices/intel/products.cpp
     devices/intel/telemetry_layouts.cpp
     devices/registry.cpp)
-target_link_libraries(nadir_devices PUBLIC nadir_backend nadir_compiler_client nadir_intel_kernels PRIVATE drm_headers)
+target_link_libraries(nadir_devices PUBLIC nadir_backend nadir_compiler_client nadir_intel_kernels
+    PRIVATE drm_headers "${NADIR_PUGIXML}")
 
 # The kernels that copy and fill on Intel GPUs are part of the driver.
 set(copy_kernels "${CMAKE_CURRENT_BINARY_DIR}/copy_kernels")

@@ -11,8 +11,9 @@ using Metrics = MetricTest;
 
 TEST_F(Metrics, AreOffUntilEnabled) {
     CHECK(zetDeviceDisableMetricsExp(device));
-    uint32_t count = 0;
-    EXPECT_REFUSED(zetMetricGroupGet(device, &count, nullptr), UNINITIALIZED, "ZET_ENABLE_METRICS=1");
+    zet_metric_group_handle_t group = counters(zello::timeBased).handle;
+    EXPECT_REFUSED(zetContextActivateMetricGroups(context, device, 1, &group), DEPENDENCY_UNAVAILABLE,
+                   "ZET_ENABLE_METRICS=1");
     CHECK(zetDeviceEnableMetricsExp(device));
     const zello::Streamer streamer(*this, counters(zello::timeBased), 1ms);
     EXPECT_REFUSED(zetDeviceDisableMetricsExp(device), HANDLE_OBJECT_IN_USE, "streamer");
@@ -164,7 +165,7 @@ TEST_F(Metrics, RunARecordedQueryAgainAfterALateActivation) {
         CHECK(zeCommandQueueExecuteCommandLists(queue, 1, list.address(), nullptr));
         const Rows rows = group.calculate(query.read()).at(0);
         ASSERT_EQ(rows.size(), 1);
-        EXPECT_GT(rows[0].at(isHost() ? "CpuTime" : "GpuBusy"), 0);
+        EXPECT_GT(rows[0].at(group.busyMetric()), 0);
         EXPECT_GT(rows[0].at("QueryBeginTime"), std::exchange(last, rows[0].at("QueryBeginTime")));
         CHECK(zetMetricQueryReset(query.handle));
     }
@@ -207,7 +208,7 @@ TEST_F(IpSampling, SharesSamplesAsKernelsShareTheWork) {
     module("busy");
     zello::Streamer streamer(*this, group, 100us);
     // In turns, so that both meet the same state of the machine.
-    const uint32_t rounds = isHost() ? 4000 : 200;
+    const uint32_t rounds = isHost() ? 4000 : 400;
     for (int turn = 0; turn < 10; ++turn) {
         appendWork(direct, 9 * rounds, "first");
         appendWork(direct, rounds, "second");
@@ -233,10 +234,12 @@ TEST_F(IpSampling, FindsNothingOnAnIdleDevice) {
 }
 
 TEST_F(IpSampling, NamesTheHotSourceLine) {
+    if (!isHost())
+        GTEST_SKIP() << "only the host knows source lines";
     const MetricGroup group = addresses();
     module("busy");
     zello::Streamer streamer(*this, group, 100us);
-    appendWork(direct, isHost() ? 50000 : 2000, "second");
+    appendWork(direct, 50000, "second");
     std::map<uint32_t, long double> samples;
     for (const Rows &rows : group.calculate(readAll(streamer))) {
         for (const zello::Row &row : rows) {

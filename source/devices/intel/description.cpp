@@ -85,7 +85,9 @@ std::vector<ze_command_queue_group_properties_t> describeQueues(const Hardware &
     for (const Hardware::Engines &engines : hardware.queueGroups(tile)) {
         const bool computes = engines.front()->kind != EngineClass::Copy;
         groups.push_back({.flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY |
-                                   (computes ? uint32_t{ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE} : 0),
+                                   (computes ? ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE |
+                                                   ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_METRICS
+                                             : 0U),
                           .maxMemoryFillPatternSize = computes ? SIZE_MAX : 128,
                           .numQueues = static_cast<uint32_t>(engines.size())});
     }

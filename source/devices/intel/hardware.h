@@ -39,6 +39,8 @@ struct Tile {
     /// Of its L3, for a GPU that can compute. 0 where that is not known.
     uint64_t cacheBytes = 0;
     /// 0 where the kernel does not say.
+    uint32_t cacheBanks = 0;
+    /// 0 where the kernel does not say.
     uint32_t memoryClockMhz = 0;
     uint32_t maxClockMhz = 0;
 

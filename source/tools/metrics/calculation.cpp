@@ -49,8 +49,10 @@ void zetMetricGroupCalculateMetricValues(Group &group, zet_metric_group_calculat
 void zetMetricGroupGetExportDataExp(Group &group, const uint8_t *raw, size_t rawBytes, size_t &exportBytes,
                                     uint8_t *exported) {
     Export contents{.raw = bytesAt(raw, rawBytes)};
-    const bool perSet = readRawData(contents.raw, group.definition()).size() == group.parts().size();
-    for (const Group::Part &part : std::span(group.parts()).first(perSet ? group.parts().size() : 1))
+    // Profilers export a buffer of zeros to get the definition alone.
+    if (!isPadding(contents.raw))
+        readRawData(contents.raw, group.definition());
+    for (const Group::Part &part : group.parts())
         contents.definitions.push_back(part.group->definition());
     const std::vector<std::byte> head = writeExportHead(contents);
     const size_t needed = head.size() + rawBytes;

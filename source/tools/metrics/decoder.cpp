@@ -4,7 +4,6 @@
 #include "base/numbers.h"
 
 #include <algorithm>
-#include <cstring>
 #include <set>
 
 namespace nadir::metrics {
@@ -16,32 +15,7 @@ using Use = backend::ReportField::Use;
 /// Each has a sum for every key.
 constexpr size_t maxSummedFields = 64;
 
-uint64_t lowBits(uint32_t count) {
-    return count >= 64 ? UINT64_MAX : (uint64_t{1} << count) - 1;
-}
-
 } // namespace
-
-Decoder::Bits::Bits(uint32_t offset, uint32_t width, uint32_t reportBytes)
-    : byte(std::min(offset / 8, reportBytes - 8)), shift((offset - byte * 8) % 64), mask(lowBits(width)) {}
-
-uint64_t Decoder::Bits::in(const std::byte *report) const {
-    uint64_t word = 0;
-    std::memcpy(&word, report + byte, sizeof word);
-    return word >> shift & mask;
-}
-
-Decoder::Field::Field(const backend::ReportField &field, uint32_t column, uint32_t reportBytes)
-    : low(field.offset, field.width, reportBytes),
-      high(field.highOffset, field.highWidth, reportBytes),
-      highShift(field.width % 64),
-      mask(lowBits(field.width + field.highWidth)),
-      use(field.use),
-      column(column) {}
-
-uint64_t Decoder::Field::in(const std::byte *report) const {
-    return low.in(report) | (high.mask != 0 ? high.in(report) << highShift : 0);
-}
 
 /// The caller's array, filled a batch of rows at a time. It may end within a row.
 class Decoder::Output {
@@ -76,10 +50,10 @@ private:
 Decoder::Decoder(const backend::GroupDefinition &group, zet_metric_group_calculation_type_t type)
     : equations_(group, type), reportBytes_(group.reportBytes) {
     for (const auto &[field, column] : equations_.inputs())
-        fields_.emplace_back(field, column, reportBytes_);
+        fields_.push_back({{field, reportBytes_}, field.use, column});
     if (const auto key = std::ranges::find(group.fields, Use::Key, &backend::ReportField::use);
         key != group.fields.end())
-        key_.emplace(*key, 0, reportBytes_);
+        key_.emplace(*key, reportBytes_);
     if (key_ && fields_.size() > maxSummedFields)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "metric group {} sums more than {} fields", quote(group.name),
              maxSummedFields);
@@ -132,7 +106,7 @@ void Decoder::decodeIntervals(std::span<const Run> runs, Output &output) const {
                 for (size_t row = 0; row < rows; ++row) {
                     const uint64_t end = field.in(first + (row + 1) * reportBytes_);
                     const uint64_t level = field.use == Use::Start ? start : end;
-                    column[row] = field.use == Use::Count ? (end - start) & field.mask : level;
+                    column[row] = field.use == Use::Count ? field.growth(start, end) : level;
                     start = end;
                 }
             }

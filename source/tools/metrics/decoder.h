@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/equations.h"
+#include "backend/field_reader.h"
 #include "tools/metrics/raw_data.h"
 
 #include <functional>
@@ -23,28 +24,10 @@ public:
     void skip(std::vector<Run> &runs, uint64_t count) const;
 
 private:
-    /// Some bits of the 8 bytes at `byte`.
-    struct Bits {
-        Bits(uint32_t offset, uint32_t width, uint32_t reportBytes);
-        uint64_t in(const std::byte *report) const;
-
-        uint32_t byte;
-        uint32_t shift;
-        uint64_t mask;
-    };
-
-    struct Field {
-        Field(const backend::ReportField &field, uint32_t column, uint32_t reportBytes);
-        uint64_t in(const std::byte *report) const;
-
-        Bits low;
-        Bits high;
-        uint32_t highShift;
-        uint64_t mask;
+    struct Field : backend::FieldReader {
         backend::ReportField::Use use;
         uint32_t column;
     };
-
     class Output;
 
     std::vector<uint64_t> sortedKeys(std::span<const Run> runs) const;
@@ -55,7 +38,7 @@ private:
     uint32_t reportBytes_;
     std::vector<Field> fields_;
     /// Empty for intervals.
-    std::optional<Field> key_;
+    std::optional<backend::FieldReader> key_;
 };
 
 /// Decodes each set with the decoder that `decoderFor` gives for its number, by the conventions of

@@ -85,7 +85,7 @@ void DeviceMetrics::requireUnused() {
 
 void DeviceMetrics::requireEnabled() const {
     if (!enabled_)
-        fail(ZE_RESULT_ERROR_UNINITIALIZED,
+        fail(ZE_RESULT_ERROR_DEPENDENCY_UNAVAILABLE,
              "metrics are off: set ZET_ENABLE_METRICS=1 before zeInit, or call zetDeviceEnableMetricsExp");
 }
 
@@ -99,8 +99,8 @@ const DeviceMetrics::Sources &DeviceMetrics::ownSources() {
 }
 
 const std::vector<std::unique_ptr<Group>> &DeviceMetrics::groups() {
-    requireEnabled();
     return groups_.get([&] {
+        requireEnabled();
         std::vector<DeviceMetrics *> parts;
         for (const auto &part : device_.subDevices())
             parts.push_back(&of(*part));

@@ -23,7 +23,7 @@ public:
     void enable();
     void disable();
 
-    /// Throws if metrics are off, or if it has sources and none is available.
+    /// Once listed they stay so. Until then it throws if metrics are off, or if no source is available.
     const std::vector<std::unique_ptr<Group>> &groups();
     /// Returns `group`; throws unless it is one of this device's and metrics are on.
     Group &requireOwn(Group &group) const;

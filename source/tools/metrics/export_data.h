@@ -6,7 +6,7 @@
 namespace nadir::metrics {
 
 struct Export {
-    /// One for each set, or one for all of them.
+    /// One for each part of the group's device.
     std::vector<backend::GroupDefinition> definitions;
     Bytes raw;
 };

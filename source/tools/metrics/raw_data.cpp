@@ -106,13 +106,13 @@ size_t writeRawData(std::span<std::byte> to, const backend::GroupDefinition &gro
     return header.totalBytes;
 }
 
+bool isPadding(Bytes bytes) {
+    return std::ranges::all_of(bytes, [](std::byte byte) { return byte == std::byte{}; });
+}
+
 Sets readRawData(Bytes raw, const backend::GroupDefinition &group) {
     if (raw.empty())
         fail(ZE_RESULT_ERROR_INVALID_SIZE, "the raw data is empty");
-    // Programs pass their whole buffer where a read has filled only its start.
-    const auto isPadding = [](Bytes rest) {
-        return std::ranges::all_of(rest, [](std::byte byte) { return byte == std::byte{}; });
-    };
     Sets sets;
     size_t position = 0;
     do {

@@ -27,6 +27,10 @@ inline constexpr size_t runEntryBytes = 24;
 /// Returns how much of `to` it has filled. That must have room.
 size_t writeRawData(std::span<std::byte> to, const backend::GroupDefinition &group, const Sets &sets);
 
+/// Whether it is only zeros. Programs pass their whole buffer where a read has filled its start, or none of
+/// it.
+bool isPadding(Bytes bytes);
+
 /// The runs of one or more results of writeRawData(), joined. They point into `raw`. Throws with the cause
 /// unless it is whole, and is data of `group`.
 Sets readRawData(Bytes raw, const backend::GroupDefinition &group);

@@ -114,6 +114,12 @@ void Channel::stamp(void *to) {
     complete(Dispatcher::Reach::Engine, {{addressOf(to), std::nullopt}});
 }
 
+void Channel::writeRegister(uint32_t address, uint32_t value) {
+    awaitLaunch();
+    streamer::writeRegister(batch_, address, value);
+    stepIsOpen_ = true;
+}
+
 void Channel::waitWhile(const void *word, uint32_t value) {
     streamer::waitWhile(batch_, word, value);
     stale_ = stepIsOpen_ = true;

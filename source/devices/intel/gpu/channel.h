@@ -52,6 +52,10 @@ public:
     void store(void *to, uint64_t value);
     /// Stores the time at which all before has ended.
     void stamp(void *to);
+    /// Holds the engine until all before is visible everywhere.
+    void flush() { complete(Dispatcher::Reach::System, std::nullopt); }
+    /// Writes when all before has ended.
+    void writeRegister(uint32_t address, uint32_t value);
     /// Holds the engine while another has not changed 32 bits.
     void waitWhile(const void *word, uint32_t value);
 

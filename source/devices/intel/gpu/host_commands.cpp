@@ -1,6 +1,7 @@
 #include "devices/intel/gpu/host_commands.h"
 
 #include "devices/intel/gpu/gpu.h"
+#include "devices/intel/gpu/probe.h"
 #include "devices/intel/gpu/staging.h"
 #include "devices/intel/gpu/streamer_commands.h"
 
@@ -25,6 +26,8 @@ bool needsHost(Gpu &gpu, const Channel &channel, const backend::Operation &opera
     if (const auto *stamp = std::get_if<backend::WriteTimestamp>(&operation))
         return addressOf(stamp->to) % sizeof(uint64_t) != 0 ||
                !managesAlone(gpu, channel, {.to = stamp->to, .width = sizeof(uint64_t)});
+    if (const Probe *probe = Probe::in(operation))
+        return !probe->write;
     return std::holds_alternative<backend::HostCall>(operation) ||
            std::holds_alternative<backend::CopyEventTimes>(operation);
 }
@@ -34,6 +37,8 @@ void runOnHost(Gpu &gpu, Channel &channel, const backend::Operation &operation) 
         stageTransfer(gpu, channel, *transfer);
     } else if (const auto *call = std::get_if<backend::HostCall>(&operation)) {
         call->function(call->data);
+    } else if (const Probe *probe = Probe::in(operation)) {
+        probe->run();
     } else if (const auto *stamp = std::get_if<backend::WriteTimestamp>(&operation)) {
         const uint64_t now = channel.readClock();
         copyValue(gpu, channel, stamp->to, &now);

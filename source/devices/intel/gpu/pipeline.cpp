@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "devices/intel/gpu/host_commands.h"
+#include "devices/intel/gpu/probe.h"
 
 namespace nadir::intel {
 namespace {
@@ -120,6 +121,10 @@ bool Pipeline::write(Feeder::Session &session, const Command &command) {
         if (!session.makeRoom())
             return false;
         session.stamp(stamp->to);
+    } else if (const Probe *probe = Probe::in(command.operation)) {
+        if (!session.makeRoom())
+            return false;
+        probe->write(feeder_.first());
     }
     if (needs_.times)
         session.stamp(ticksIn(*needs_.times) + 1);

@@ -54,6 +54,11 @@ inline void waitWhile(Batch &batch, const void *word, uint32_t value) {
         {header(0x1C) | polling | untilUnequal | 3, value, low(addressOf(word)), high(addressOf(word)), 0});
 }
 
+/// The hardware ignores a write to a register that the kernel has not opened to batches.
+inline void writeRegister(Batch &batch, uint32_t address, uint32_t value) {
+    batch.emit({header(0x22) | 1, address, value});
+}
+
 enum class Fence : uint8_t { Release, Acquire };
 
 /// From Xe-HPC on. The context needs setFencePage() first.

@@ -73,6 +73,22 @@ std::shared_ptr<const backend::Program> LinkedProgram::link(std::span<const back
     return std::make_shared<LinkedProgram>(std::move(images), log_);
 }
 
+std::optional<backend::CodeLocation> LinkedProgram::locate(uint64_t address) const {
+    // Stall samples leave out the three low bits, which are 0 for every instruction.
+    const uint64_t offset = address * 8 - image().addressOf({true, 0});
+    const Zebin &zebin = image().zebin();
+    for (const Zebin::Symbol &symbol : zebin.symbols)
+        if (symbol.place.isCode && offset - symbol.place.offset < symbol.description.size)
+            return {{symbol.description.name.c_str(), offset - symbol.place.offset}};
+    for (const Zebin::Section &section : zebin.sections) {
+        const auto owner = std::ranges::find(zebin.info.kernels, section.place.offset, &Kernel::start);
+        if (section.place.isCode && offset - section.place.offset < section.size &&
+            owner != zebin.info.kernels.end())
+            return {{info_.kernels[owner - zebin.info.kernels.begin()].name.c_str(), offset - owner->start}};
+    }
+    return std::nullopt;
+}
+
 const char *LinkedProgram::findString(uint64_t address) const {
     for (const auto &each : images_)
         if (const char *found = each->findString(address))

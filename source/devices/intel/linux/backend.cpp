@@ -6,6 +6,7 @@
 #include "devices/intel/gpu/memory_manager.h"
 #include "devices/intel/linux/monitor.h"
 #include "devices/intel/linux/pci.h"
+#include "devices/intel/metrics/sources.h"
 
 namespace nadir::intel {
 namespace {
@@ -20,6 +21,7 @@ public:
           addresses_(addresses) {}
 
     Card &card() { return card_; }
+    const Settings &settings() const { return settings_; }
     /// As far as its PCI id tells.
     bool computes() const { return computes_; }
     Gpu *gpuIfOpen() const { return open_; }
@@ -81,6 +83,16 @@ public:
 
     std::unique_ptr<backend::Device> openDevice() override { return makeDevice(board_->gpu(), tile_); }
     std::unique_ptr<backend::Monitor> openMonitor() override { return makeMonitor(card_); }
+
+    std::vector<std::unique_ptr<backend::MetricSource>> openMetricSources() override {
+        const Subject subject{card_.hardware(), tile_.value_or(0), board_->settings(),
+                              card_.kernel().observe(card_, tile_.value_or(0)),
+                              [board = board_]() -> Gpu & { return board->gpu(); }};
+        std::vector<std::unique_ptr<backend::MetricSource>> sources;
+        sources.push_back(makeOaSource(subject));
+        sources.push_back(makeStallSource(subject));
+        return sources;
+    }
 
     static std::vector<Adapter *> addressesOf(const List &adapters) {
         std::vector<Adapter *> addresses;

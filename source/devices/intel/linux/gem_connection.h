@@ -20,6 +20,9 @@ public:
     std::shared_ptr<os::SharedMemory> share(Handle handle) final;
     void mapForCpu(Handle handle, std::byte *address, size_t size) final;
     void probe() final;
+    backend::Device::Clocks readClocks(const Engine &engine) final {
+        return kernel_.readClocks(*node_, engine);
+    }
 
     /// Returns 0, or errno. A call that is interrupted, or told to try again, is repeated.
     int tryCall(unsigned long request, void *argument) const noexcept {

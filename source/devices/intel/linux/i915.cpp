@@ -1,6 +1,7 @@
 #include "devices/intel/linux/configuration.h"
 #include "devices/intel/linux/connections.h"
 #include "devices/intel/linux/kernel_driver.h"
+#include "devices/intel/linux/observers.h"
 #include "devices/intel/linux/reply.h"
 #include "os_interface/linux/sysfs.h"
 
@@ -117,6 +118,27 @@ public:
                                         const Hardware &) const override {
         return connectToI915(std::move(node));
     }
+
+    backend::Device::Clocks readClocks(const os::DrmFile &node, const Engine &) const override {
+        // The render engine's, as no other may be read. All count alike.
+        constexpr uint64_t timestampRegister = 0x2358;
+        drm_i915_reg_read request{.offset = timestampRegister | I915_REG_READ_8B_WA};
+        // The kernel does not say when it read. A call that was held up leaves that open, and is made again.
+        constexpr std::chrono::microseconds brief{10};
+        backend::Device::Clocks best{};
+        auto shortest = std::chrono::nanoseconds::max();
+        for (int attempt = 0; attempt < 4 && shortest > brief; ++attempt) {
+            const auto before = os::rawMonotonicTime();
+            node.query(DRM_IOCTL_I915_REG_READ, &request, "the GPU's clock");
+            if (const auto took = os::rawMonotonicTime() - before; took < shortest) {
+                shortest = took;
+                best = {before + took / 2, request.val};
+            }
+        }
+        return best;
+    }
+
+    std::unique_ptr<Observer> observe(const Card &card, uint32_t) const override { return observeI915(card); }
 
     GtFiles filesOf(const Folders &folders, const Gt &gt) const override {
         const fs::path folder = folders.card / text("gt/gt{}", gt.id);

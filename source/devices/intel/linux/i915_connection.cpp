@@ -184,25 +184,6 @@ public:
         return std::make_unique<I915Context>(*this, objects_, space_, engine);
     }
 
-    backend::Device::Clocks readClocks(const Engine &) override {
-        // The render engine's, as no other may be read. All count alike.
-        constexpr uint64_t timestampRegister = 0x2358;
-        drm_i915_reg_read request{.offset = timestampRegister | I915_REG_READ_8B_WA};
-        // The kernel does not say when it read. A call that was held up leaves that open, and is made again.
-        constexpr std::chrono::microseconds brief{10};
-        backend::Device::Clocks best{};
-        auto shortest = std::chrono::nanoseconds::max();
-        for (int attempt = 0; attempt < 4 && shortest > brief; ++attempt) {
-            const auto before = os::rawMonotonicTime();
-            call(DRM_IOCTL_I915_REG_READ, &request, "read the GPU's clock");
-            if (const auto took = os::rawMonotonicTime() - before; took < shortest) {
-                shortest = took;
-                best = {before + took / 2, request.val};
-            }
-        }
-        return best;
-    }
-
 private:
     int createObject(size_t size, Placement placement, Handle &handle) override {
         using enum Placement::Kind;

@@ -2,12 +2,15 @@
 #pragma once
 
 #include "devices/intel/gpu/connection.h"
+#include "devices/intel/metrics/observer.h"
 #include "os_interface/linux/drm_clients.h"
 #include "os_interface/linux/drm_file.h"
 
 namespace nadir::intel {
 
 namespace fs = std::filesystem;
+
+class Card;
 
 struct Folders {
     /// The PCI function's, in /sys/devices.
@@ -67,6 +70,9 @@ public:
     /// For a GPU that can compute.
     virtual std::unique_ptr<Connection> connect(std::shared_ptr<const os::DrmFile> node,
                                                 const Hardware &hardware) const = 0;
+
+    virtual backend::Device::Clocks readClocks(const os::DrmFile &node, const Engine &engine) const = 0;
+    virtual std::unique_ptr<Observer> observe(const Card &card, uint32_t tile) const = 0;
 
     virtual GtFiles filesOf(const Folders &folders, const Gt &gt) const = 0;
     /// Engines of one class may share it.

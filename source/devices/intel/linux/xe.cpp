@@ -1,26 +1,18 @@
 #include "devices/intel/linux/configuration.h"
 #include "devices/intel/linux/connections.h"
 #include "devices/intel/linux/kernel_driver.h"
-#include "devices/intel/linux/reply.h"
+#include "devices/intel/linux/observers.h"
 #include "devices/intel/linux/xe_queries.h"
 
 #include <algorithm>
 #include <array>
+#include <ctime>
 
 namespace nadir::intel {
 namespace {
 
 constexpr std::array<const char *, engineClasses> classNames{"rcs", "bcs", "vcs", "vecs", "ccs"};
 constexpr size_t maxTiles = 8;
-
-Reply queryDevice(const os::DrmFile &node, uint32_t kind, std::string_view subject) {
-    drm_xe_device_query request{.query = kind};
-    node.query(DRM_IOCTL_XE_DEVICE_QUERY, &request, subject);
-    Reply reply(request.size);
-    request.data = reply.address();
-    node.query(DRM_IOCTL_XE_DEVICE_QUERY, &request, subject);
-    return reply;
-}
 
 /// In the order of their tiles.
 std::vector<drm_xe_mem_region> queryLocalRegions(const os::DrmFile &node) {
@@ -39,7 +31,7 @@ const Gt &findGt(const Hardware &hardware, uint16_t id) {
 
 void readGts(const os::DrmFile &node, Hardware &hardware) {
     hardware.gts.clear();
-    for (const auto &gt : queryDevice(node, DRM_XE_DEVICE_QUERY_GT_LIST, "the GPU's GTs")
+    for (const auto &gt : queryXe(node, DRM_XE_DEVICE_QUERY_GT_LIST, "the GPU's GTs")
                               .elements<drm_xe_gt>(sizeof(drm_xe_query_gt_list))) {
         if (gt.tile_id >= maxTiles)
             fail(ZE_RESULT_ERROR_UNKNOWN, "the kernel puts a GT on tile {}", gt.tile_id);
@@ -54,8 +46,7 @@ void readGts(const os::DrmFile &node, Hardware &hardware) {
 }
 
 void readTopology(const os::DrmFile &node, Hardware &hardware) {
-    const Reply reply = queryDevice(node, DRM_XE_DEVICE_QUERY_GT_TOPOLOGY, "the GPU's topology");
-    std::vector<uint32_t> cacheBanks(hardware.tiles.size());
+    const Reply reply = queryXe(node, DRM_XE_DEVICE_QUERY_GT_TOPOLOGY, "the GPU's topology");
     for (size_t offset = 0; offset < reply.size();) {
         const auto mask = reply.at<drm_xe_query_topology_mask>(offset);
         const std::vector<uint32_t> bits = reply.setBits(offset + sizeof mask, mask.num_bytes);
@@ -71,14 +62,14 @@ void readTopology(const os::DrmFile &node, Hardware &hardware) {
         else if (mask.type == DRM_XE_TOPO_EU_PER_DSS || mask.type == DRM_XE_TOPO_SIMD16_EU_PER_DSS)
             tile.maxEusPerSubSlice = static_cast<uint32_t>(bits.size());
         else if (mask.type == DRM_XE_TOPO_L3_BANK)
-            cacheBanks[gt.tile] = static_cast<uint32_t>(bits.size());
+            tile.cacheBanks = static_cast<uint32_t>(bits.size());
         tile.eus = tile.maxEusPerSubSlice * static_cast<uint32_t>(tile.subSlices.size());
     }
     if (!hardware.product.architecture())
         return;
-    const Reply table = queryDevice(node, DRM_XE_DEVICE_QUERY_HWCONFIG, "the GPU's configuration");
-    for (size_t tile = 0; tile < cacheBanks.size(); ++tile)
-        hardware.tiles[tile].cacheBytes = readCacheBytes(table, cacheBanks[tile]);
+    const Reply table = queryXe(node, DRM_XE_DEVICE_QUERY_HWCONFIG, "the GPU's configuration");
+    for (Tile &tile : hardware.tiles)
+        tile.cacheBytes = readCacheBytes(table, tile.cacheBanks);
 }
 
 fs::path gtFolder(const Folders &folders, uint32_t tile, uint32_t gt) {
@@ -88,13 +79,13 @@ fs::path gtFolder(const Folders &folders, uint32_t tile, uint32_t gt) {
 class Xe final : public KernelDriver {
 public:
     void queryHardware(const os::DrmFile &node, const Folders &, Hardware &hardware) const override {
-        const auto config = queryDevice(node, DRM_XE_DEVICE_QUERY_CONFIG, "the GPU")
+        const auto config = queryXe(node, DRM_XE_DEVICE_QUERY_CONFIG, "the GPU")
                                 .elements<uint64_t>(sizeof(drm_xe_query_config));
         hardware.revision = config.at(DRM_XE_QUERY_CONFIG_REV_AND_DEVICE_ID) >> 16 & 0xFF;
         hardware.hasReadOnlyPages = true;
         readGts(node, hardware);
         readTopology(node, hardware);
-        for (const auto &[id, reserved] : queryDevice(node, DRM_XE_DEVICE_QUERY_ENGINES, "the GPU's engines")
+        for (const auto &[id, reserved] : queryXe(node, DRM_XE_DEVICE_QUERY_ENGINES, "the GPU's engines")
                                               .elements<drm_xe_engine>(sizeof(drm_xe_query_engines)))
             if (id.engine_class < engineClasses)
                 hardware.engines.push_back({static_cast<EngineClass>(id.engine_class), id.engine_instance,
@@ -138,6 +129,19 @@ public:
     std::unique_ptr<Connection> connect(std::shared_ptr<const os::DrmFile> node,
                                         const Hardware &hardware) const override {
         return connectToXe(std::move(node), hardware);
+    }
+
+    backend::Device::Clocks readClocks(const os::DrmFile &node, const Engine &engine) const override {
+        drm_xe_query_engine_cycles cycles{.eci = xeEngineOf(engine), .clockid = CLOCK_MONOTONIC_RAW};
+        drm_xe_device_query request{.query = DRM_XE_DEVICE_QUERY_ENGINE_CYCLES,
+                                    .size = sizeof cycles,
+                                    .data = reinterpret_cast<uintptr_t>(&cycles)};
+        node.query(DRM_IOCTL_XE_DEVICE_QUERY, &request, "the GPU's clock");
+        return {std::chrono::nanoseconds(cycles.cpu_timestamp + cycles.cpu_delta / 2), cycles.engine_cycles};
+    }
+
+    std::unique_ptr<Observer> observe(const Card &card, uint32_t tile) const override {
+        return observeXe(card, tile);
     }
 
     GtFiles filesOf(const Folders &folders, const Gt &gt) const override {
@@ -188,8 +192,17 @@ public:
 
 } // namespace
 
+Reply queryXe(const os::DrmFile &node, uint32_t kind, std::string_view subject) {
+    drm_xe_device_query request{.query = kind};
+    node.query(DRM_IOCTL_XE_DEVICE_QUERY, &request, subject);
+    Reply reply(request.size);
+    request.data = reply.address();
+    node.query(DRM_IOCTL_XE_DEVICE_QUERY, &request, subject);
+    return reply;
+}
+
 std::vector<drm_xe_mem_region> queryXeRegions(const os::DrmFile &node) {
-    return queryDevice(node, DRM_XE_DEVICE_QUERY_MEM_REGIONS, "the GPU's memory")
+    return queryXe(node, DRM_XE_DEVICE_QUERY_MEM_REGIONS, "the GPU's memory")
         .elements<drm_xe_mem_region>(sizeof(drm_xe_query_mem_regions));
 }
 

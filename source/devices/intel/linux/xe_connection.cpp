@@ -6,16 +6,8 @@
 #include "devices/intel/linux/gem_connection.h"
 #include "devices/intel/linux/xe_queries.h"
 
-#include <ctime>
-
 namespace nadir::intel {
 namespace {
-
-drm_xe_engine_class_instance xeEngineOf(const Engine &engine) {
-    return {.engine_class = static_cast<uint16_t>(engine.kind),
-            .engine_instance = engine.instance,
-            .gt_id = engine.gt};
-}
 
 /// Returns 0, or errno. A negative time is for ever.
 int awaitUserFence(const GemConnection &connection, uint32_t queue, const std::atomic<uint64_t> &word,
@@ -131,14 +123,6 @@ public:
 
     std::unique_ptr<Context> createContext(const Engine &engine) override {
         return std::make_unique<XeContext>(*this, space_, engine);
-    }
-
-    backend::Device::Clocks readClocks(const Engine &engine) override {
-        drm_xe_query_engine_cycles cycles{.eci = xeEngineOf(engine), .clockid = CLOCK_MONOTONIC_RAW};
-        drm_xe_device_query request{
-            .query = DRM_XE_DEVICE_QUERY_ENGINE_CYCLES, .size = sizeof cycles, .data = addressOf(&cycles)};
-        call(DRM_IOCTL_XE_DEVICE_QUERY, &request, "read the GPU's clock");
-        return {std::chrono::nanoseconds(cycles.cpu_timestamp + cycles.cpu_delta / 2), cycles.engine_cycles};
     }
 
 private:
