@@ -1,8 +1,10 @@
-add_library(suite_common OBJECT main.cpp workloads.cpp)
-target_link_libraries(suite_common PUBLIC fmt::fmt-header-only)
+add_library(suite_workloads OBJECT workloads.cpp)
+target_link_libraries(suite_workloads PUBLIC fmt::fmt-header-only)
+add_library(suite_level_zero OBJECT level_zero_runtime.cpp)
+target_link_libraries(suite_level_zero PUBLIC zello_common)
 
-add_executable(nadir_suite level_zero_runtime.cpp)
-target_link_libraries(nadir_suite PRIVATE suite_common zello_common)
+add_executable(nadir_suite main.cpp)
+target_link_libraries(nadir_suite PRIVATE suite_workloads suite_level_zero)
 add_dependencies(nadir_suite nadir)
 nadir_add_spirv(nadir_suite suite suite.cl)
 
@@ -12,9 +14,10 @@ nadir_add_test(Suite.vectorized_avx2 COMMAND nadir_suite --check ENVIRONMENT NAD
 nadir_add_test(Suite.one_lane COMMAND nadir_suite --check ENVIRONMENT NADIR_BUILD_FLAGS=set:-nadir-one-lane)
 
 # For the peers. scripts/benchmark installs what it needs, and builds it.
-add_executable(opencl_suite EXCLUDE_FROM_ALL opencl_runtime.cpp)
+add_executable(opencl_suite EXCLUDE_FROM_ALL main.cpp opencl_runtime.cpp)
 target_compile_definitions(opencl_suite PRIVATE "SUITE_SOURCE=\"${CMAKE_CURRENT_SOURCE_DIR}/suite.cl\"")
-target_link_libraries(opencl_suite PRIVATE suite_common OpenCL)
+target_link_libraries(opencl_suite PRIVATE suite_workloads OpenCL)
 
+add_subdirectory(metrics)
 add_subdirectory(submission)
 add_subdirectory(sysman)

@@ -9,6 +9,8 @@ target_link_options(level_zero_loader INTERFACE LINKER:--enable-new-dtags LINKER
 set(NADIR_SAMPLES zello_world zello_copy zello_immediate zello_events zello_timestamps zello_subdevices zello_ipc
     zello_sysman)
 
+# Tests that need Mesa's metric sets are skipped without them.
+set(NADIR_METRIC_SETS "${PROJECT_SOURCE_DIR}/../shared/data/oa" CACHE PATH "The folder of oa-bmg.xml and the others")
 set(NADIR_METRICS_UNAVAILABLE "need perf_event_open" "_paranoid" "no OA metric sets" "the device has n")
 
 set(NADIR_TEST_CACHE "${PROJECT_BINARY_DIR}/test-cache")

@@ -104,3 +104,8 @@ with_dependencies() {
 provide_intel_driver() {
     provide intel-gpu with_dependencies forky libze-intel-gpu1 libze1 libigc2 libigdfcl2 libudev1 libnl-genl-3-200 libdrm2
 }
+
+provide_igt() {
+    install_debian debian-archive-keyring
+    provide igt with_dependencies forky igt-gpu-tools-tests igt-gpu-tools
+}

@@ -4,6 +4,7 @@ add_executable(intel_tests
     emulated_test.cpp
     failure_test.cpp
     hierarchy_test.cpp
+    metric_test.cpp
     sensor_test.cpp
     setter_test.cpp
     usage_test.cpp
@@ -11,8 +12,9 @@ add_executable(intel_tests
 target_include_directories(intel_tests PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(intel_tests PRIVATE test_support zello_common emulator_control drm_headers)
 target_compile_definitions(intel_tests PRIVATE
-    "EMULATOR=\"$<TARGET_FILE:nadir-emulate>\"" "CAPTURES=\"${PROJECT_SOURCE_DIR}/../shared/data/sysfs\"")
-add_dependencies(intel_tests nadir nadir-emulate basic_spirv)
+    "EMULATOR=\"$<TARGET_FILE:nadir-emulate>\"" "CAPTURES=\"${PROJECT_SOURCE_DIR}/../shared/data/sysfs\""
+    "METRIC_SETS=\"${NADIR_METRIC_SETS}\"" "OWN_METRIC_SETS=\"${CMAKE_CURRENT_SOURCE_DIR}/fixtures/metrics\"")
+add_dependencies(intel_tests nadir nadir-emulate basic_spirv busy_spirv)
 
 list(GET NADIR_TEST_ENVIRONMENT 0 find_driver)
 gtest_discover_tests(intel_tests TEST_PREFIX Intel. PROPERTIES ENVIRONMENT_MODIFICATION "${find_driver}"
@@ -32,4 +34,19 @@ foreach(machine b580 a380-i915 max1550x2)
     nadir_add_test(Intel.Suite.${machine} COMMAND ${emulate} $<TARGET_FILE:nadir_suite> --small ${on_gpu})
     nadir_add_test(Intel.Blackbox.${machine}
                    COMMAND ${emulate} $<TARGET_FILE:blackbox_tests> --gtest_filter=${quick_tests} ${on_gpu})
+endforeach()
+
+function(add_metrics_test name machine program)
+    nadir_add_test(Intel.${name}.${machine}
+                   COMMAND nadir-emulate --machine ${machine} --user root -- $<TARGET_FILE:${program}> ${ARGN}
+                   ENVIRONMENT NADIR_BACKENDS=set:intel "NADIR_METRICS_DIR=set:${NADIR_METRIC_SETS}")
+    set_tests_properties(Intel.${name}.${machine} PROPERTIES SKIP_REGULAR_EXPRESSION "no OA metric sets")
+endfunction()
+foreach(machine b580 a380-i915)
+    add_metrics_test(zello_metrics ${machine} zello_metrics -v)
+    add_metrics_test(Metrics ${machine} blackbox_tests --gtest_filter=Metrics.*)
+endforeach()
+foreach(machine b580 max1550x2)
+    add_metrics_test(zello_ip_sampling ${machine} zello_ip_sampling -v)
+    add_metrics_test(IpSampling ${machine} blackbox_tests --gtest_filter=IpSampling.*)
 endforeach()

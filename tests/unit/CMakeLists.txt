@@ -7,6 +7,7 @@ add_executable(unit_tests
     equations_test.cpp
     host_sensor_test.cpp
     kernel_text_test.cpp
+    oa_sets_test.cpp
     partition_test.cpp
     pool_test.cpp
     report_buffer_test.cpp
@@ -15,4 +16,5 @@ add_executable(unit_tests
     stream_test.cpp)
 target_include_directories(unit_tests SYSTEM PRIVATE "${NADIR_SPIRV_INCLUDE}")
 target_link_libraries(unit_tests PRIVATE test_support nadir_devices nadir_metric_data)
+target_compile_definitions(unit_tests PRIVATE "METRIC_SETS=\"${NADIR_METRIC_SETS}\"")
 gtest_discover_tests(unit_tests TEST_PREFIX Unit.)
