@@ -82,10 +82,12 @@ struct MetricGroup {
         return sets;
     }
 
-    /// A set for each sub-device, or one for a device without any.
+    /// A set for each sub-device, or one for a device without any. None if nothing was read.
     std::vector<Rows> calculate(
         const RawData &raw,
         zet_metric_group_calculation_type_t type = ZET_METRIC_GROUP_CALCULATION_TYPE_METRIC_VALUES) const {
+        if (raw.empty())
+            return {};
         return tabulate([&](auto... results) {
             return zetMetricGroupCalculateMultipleMetricValuesExp(handle, type, raw.size(), raw.data(),
                                                                   results...);

@@ -143,6 +143,17 @@ EMULATED_TEST(Processes, AreCountedOnceWithTheirMemoryAndEngines, "b580", "a380-
     EXPECT_EQ(get(zesMemoryGetState, all(zesDeviceEnumMemoryModules).at(0)).free, free - size);
 }
 
+EMULATED_TEST(Processes, IncludeTheCallerOnceItUsesTheCard, "b580", "a380-i915") {
+    EXPECT_THAT(enumerate(zesDeviceProcessesGetState, device()), testing::IsEmpty());
+    constexpr size_t size = 32 << 20;
+    const zello::Session session;
+    const auto memory = session.allocate<char>(ZE_MEMORY_TYPE_DEVICE, size);
+    const auto processes = enumerate(zesDeviceProcessesGetState, device());
+    ASSERT_EQ(processes.size(), 1);
+    EXPECT_EQ(processes[0].processId, getpid());
+    EXPECT_GE(processes[0].memSize, size);
+}
+
 EMULATED_TEST(Processes, AreListedOnTheirOwnCardWhileTheyLive, "max1550x2") {
     const auto count = [&](size_t index) {
         return enumerate(zesDeviceProcessesGetState, device(index)).size();

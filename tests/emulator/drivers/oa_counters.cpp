@@ -9,12 +9,18 @@ namespace {
 using Placement = std::pair<unsigned, OaCounts::Which>;
 using enum OaCounts::Which;
 
-// Where each GPU's set ComputeBasic looks for them, whichever set is programmed.
+// Where each GPU's set ComputeBasic looks for them. Multiplexers are not modelled, so other sets get the
+// same.
 constexpr Placement aCounters[] = {{0, busyCycles}, {4, threads},   {7, instructions}, {9, floats},
                                    {14, messages},  {32, messages}, {35, barriers}};
 constexpr Placement pecCounters[] = {
     {1, groups},   {4, instructions},  {5, floats},      {6, integers},    {7, messages},
     {11, threads}, {21, instructions}, {32, busyCycles}, {49, busyCycles}, {50, walkers}};
+
+/// Battlemage's TestOa is the exception: it counts the cycles of eight cores, and of all cores together.
+constexpr std::string_view testSetUuid = "9ec392a7-4c77-4253-a28a-85240821e82c";
+constexpr unsigned coreCycleCounters[] = {3, 4, 5, 6, 21, 22, 23, 24};
+constexpr unsigned allCoreCyclesCounter = 2;
 
 /// Every counter starts this far before its wrap, at any width.
 constexpr std::uint64_t headStart = 10;
@@ -39,6 +45,10 @@ OaCounters::OaCounters(Card &card, unsigned tile)
       lastStamp_(card.timestamp()),
       ticks_(lastStamp_) {
     start_ = read();
+}
+
+void OaCounters::program(std::string_view uuid) {
+    testsItself_ = uuid == testSetUuid;
 }
 
 OaCounts OaCounters::read() {
@@ -76,7 +86,11 @@ std::string OaCounters::report(const OaCounts &counts, const OaFormat &format, s
     for (const std::uint64_t value :
          {std::uint64_t{id}, counts.ticks, std::uint64_t{context}, valueOf(cycles)})
         put(std::exchange(offset, offset + word), value, word);
-    if (format.body == OaFormat::Body::pec64) {
+    if (format.body == OaFormat::Body::pec64 && testsItself_) {
+        for (const unsigned index : coreCycleCounters)
+            put(offset + size_t{8} * index, valueOf(cycles), 8);
+        put(offset + size_t{8} * allCoreCyclesCounter, valueOf(cycles) * card_.gpu().subslices, 8);
+    } else if (format.body == OaFormat::Body::pec64) {
         for (const auto &[index, which] : pecCounters)
             put(offset + size_t{8} * index, valueOf(which), 8);
     } else if (format.body != OaFormat::Body::other) {

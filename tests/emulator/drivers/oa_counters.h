@@ -46,6 +46,8 @@ class OaCounters {
 public:
     OaCounters(Card &card, unsigned tile);
 
+    /// Where counts go in reports from now on.
+    void program(std::string_view uuid);
     OaCounts read();
     std::string report(const OaCounts &counts, const OaFormat &format, std::uint32_t id,
                        std::uint32_t context) const;
@@ -54,6 +56,7 @@ private:
     Card &card_;
     unsigned tile_;
     double cyclesPerNs_;
+    bool testsItself_ = false;
     OaCounts start_;
     std::uint64_t lastStamp_;
     std::uint64_t ticks_;

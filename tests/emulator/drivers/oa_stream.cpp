@@ -21,9 +21,10 @@ OaStream::OaStream(Card &card, const Settings &settings)
       latest_(counters_.read()) {}
 
 std::uint64_t OaStream::configure(std::uint64_t id, int errorIfUnknown) {
-    require(
-        std::ranges::any_of(binding_->oaConfigurations, [&](const auto &each) { return each.second == id; }),
-        errorIfUnknown);
+    const auto &known = binding_->oaConfigurations;
+    const auto found = std::ranges::find_if(known, [&](const auto &each) { return each.second == id; });
+    require(found != known.end(), errorIfUnknown);
+    counters_.program(found->first);
     return std::exchange(settings_.configuration, id);
 }
 

@@ -42,7 +42,7 @@ EventSource xeSource(Card &card, std::uint64_t config) {
     }
     require(engine.type == 0 && engine.instance == 0 && function == 0, ENOENT);
     if (event == c6Residency)
-        return {[=](const Counters &now) { return (now.elapsedNs - now.gts[gt].busyNs) / 1e6; }};
+        return {[=](const Counters &now) { return (now.elapsedNs - now.gts[gt].awakeNs) / 1e6; }};
     return {[=, &card](const Counters &) {
                 return static_cast<double>(event == actualFrequency ? card.actualFrequency(gt)
                                                                     : card.requestedFrequency(gt));
@@ -75,9 +75,9 @@ EventSource i915Source(Card &card, std::uint64_t config) {
         require(gt == 0, ENOENT);
         return {never};
     case I915_PMU_RC6_RESIDENCY:
-        return {[=](const Counters &now) { return now.elapsedNs - now.gts[gt].busyNs; }};
+        return {[=](const Counters &now) { return now.elapsedNs - now.gts[gt].awakeNs; }};
     case I915_PMU_SOFTWARE_GT_AWAKE_TIME:
-        return {[](const Counters &now) { return now.gts[0].busyNs; }};
+        return {[](const Counters &now) { return now.gts[0].awakeNs; }};
     default:
         throw Errno{ENOENT};
     }

@@ -10,7 +10,9 @@ Reply Stream::install(Machine &machine, const std::shared_ptr<Stream> &stream, c
     stream->path = fmt::format("anon_inode:[{}]", name);
     Reply reply = machine.files.add(stream, O_RDONLY | flags);
     machine.workers.push_back(stream);
+    stream->card_.counters();
     ++stream->binding_->powerHolders;
+    ++stream->binding_->openStreams.at(stream->tile_);
     return reply;
 }
 
@@ -25,7 +27,9 @@ Progress Stream::work() {
         return Progress::waiting;
     }
     if (!std::exchange(stopped_, true) && !binding_->ended) {
+        card_.counters();
         --binding_->powerHolders;
+        --binding_->openStreams.at(tile_);
         stop();
     }
     return Progress::idle;

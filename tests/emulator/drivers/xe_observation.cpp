@@ -4,6 +4,8 @@
 #include "drivers/queries.h"
 #include "drivers/xe_client.h"
 
+#include <sys/syscall.h>
+
 #include <bit>
 
 namespace nadir::emulator {
@@ -41,6 +43,13 @@ OaFormat xeFormat(const Gpu &gpu, std::uint64_t code) {
     return {320, true};
 }
 
+bool isMapped(const Caller &caller, std::uint64_t address) try {
+    caller.read<char>(address);
+    return true;
+} catch (const Errno &) {
+    return false;
+}
+
 class XeOaStream final : public OaStream {
 public:
     using OaStream::OaStream;
@@ -56,8 +65,13 @@ public:
         status_ = std::exchange(overflowed_, false) ? DRM_XE_OASTATUS_BUFFER_OVERFLOW : 0;
         require(status_ == 0, EIO);
         require(available() == 0 || size >= settings_.format.bytes, ENOSPC);
+        size_t count = std::min(available(), size / settings_.format.bytes);
+        // The kernel copies report by report, and a fault only ends the read early.
+        while (count != 0 && caller.call == SYS_read &&
+               !isMapped(caller, caller.arguments[1] + count * settings_.format.bytes - 1))
+            require(--count != 0, EFAULT);
         std::string bytes;
-        while (available() != 0 && bytes.size() + settings_.format.bytes <= size)
+        for (; count != 0; --count)
             bytes += take();
         return endRead(caller, std::move(bytes));
     }

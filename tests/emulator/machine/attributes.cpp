@@ -71,7 +71,7 @@ void describeCounter(Card &card, const std::string &name, Node &node) {
                card.description().countsWhenIdle) {
         node.growth = [&card, gt = gtOf(card, name)] {
             const Counters &counters = card.counters();
-            return std::llround((counters.elapsedNs - counters.gts[gt].busyNs) / 1e6);
+            return std::llround((counters.elapsedNs - counters.gts[gt].awakeNs) / 1e6);
         };
     }
 }

@@ -111,10 +111,12 @@ const Counters &Card::counters() {
     double busiest = 0;
     for (unsigned gt = 0; gt < counters_.gts.size(); ++gt) {
         const double share = busyShare(gt);
+        const unsigned tile = gts_[gt].tile;
+        Counters::OfGt &totals = counters_.gts[gt];
+        totals.awakeNs += gt == mainGtOf(tile) && binding_->openStreams.at(tile) != 0 ? ns : ns * share;
         if (share == 0)
             continue;
         busiest = std::max(busiest, share);
-        Counters::OfGt &totals = counters_.gts[gt];
         totals.busyNs += ns * share;
         totals.actualMegacycles += ns / 1e9 * share * static_cast<double>(actualFrequency(gt));
         totals.requestedMegacycles += ns / 1e9 * share * static_cast<double>(requestedFrequency(gt));

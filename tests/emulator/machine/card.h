@@ -90,6 +90,8 @@ struct IoctlFailure {
 struct Counters {
     struct OfGt {
         double busyNs = 0;
+        /// Out of its idle state: busy, or kept awake by a stream.
+        double awakeNs = 0;
         /// Integrals of the frequencies, in MHz times seconds.
         double actualMegacycles = 0;
         double requestedMegacycles = 0;
@@ -137,6 +139,7 @@ struct Binding {
     std::map<std::string, std::uint64_t> oaConfigurations;
     /// By tile.
     std::array<std::weak_ptr<OaTap>, 2> oaTaps;
+    std::array<unsigned, 2> openStreams{};
     std::array<std::weak_ptr<Stream>, 2> stallStreams;
     /// drm-ras counters, by severity and component.
     std::array<std::array<std::uint32_t, 6>, 2> errors{};

@@ -18,7 +18,13 @@ PATIENCE_S = 900
 
 # These fill the card's memory, which the emulator neither evicts from nor could hold.
 XE_VM = "*,!out-of-memory,!overcommit-*"
+# These need a render engine's work, or to map the OA buffer or the card's registers.
+XE_OA = (
+    "*,!oa-exponents,!buffer-size,!non-zero-reason*,!unprivileged-single-ctx-counters,!stress-open-close,!mmio-*,"
+    "!*map-oa-buffer,!*-vaddr,!closed-fd-*,!tail-address-wrap,!oa-regs-whitelisted"
+)
 ON_XE = {
+    "xe_eu_stall": "*",
     "xe_vm": XE_VM,
     "xe_exec_basic": "*",
     "xe_exec_store": "*",
@@ -27,7 +33,7 @@ ON_XE = {
 }
 # For each machine, its tests and their subtests.
 IGT_TESTS = {
-    "b580": ON_XE | {"syncobj_basic": "*"},
+    "b580": ON_XE | {"syncobj_basic": "*", "xe_oa": XE_OA},
     "a380-i915": {"gem_create": "*", "gem_exec_basic": "*", "prime_self_import": "*"},
     "max1550x2": ON_XE,
 }
@@ -53,10 +59,10 @@ class Outcome:
     complaint: str
 
 
-def emulate(emulator: Path, machine: str, command: Sequence[str | Path]) -> tuple[int, str]:
+def emulate(emulator: Path, machine: str, command: Sequence[str | Path], user: str = "root") -> tuple[int, str]:
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("NADIR_", "ZE"))}
     result = subprocess.run(
-        ["timeout", "-s", "KILL", str(PATIENCE_S), emulator, "--machine", machine, "--user", "root", "--", *command],
+        ["timeout", "-s", "KILL", str(PATIENCE_S), emulator, "--machine", machine, "--user", user, "--", *command],
         env=inherited,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -72,7 +78,12 @@ def run_igt(emulator: Path, machine: str, igt: Path) -> Iterator[Outcome]:
     loader = [igt / LIBRARIES / LOADER, "--library-path", igt / LIBRARIES]
     for test, subtests in IGT_TESTS[machine].items():
         program = igt / "usr/libexec/igt-gpu-tools" / test
-        status, output = emulate(emulator, machine, [*loader, program, "--run-subtest", subtests])
+        command: list[str | Path] = [*loader, program, "--run-subtest", subtests]
+        if test == "xe_eu_stall":
+            driver = f"LD_LIBRARY_PATH={emulator.parent.parent / 'lib'}"
+            command = ["env", driver, *command, "-w", emulator.with_name("zello_world")]
+        # These give up root's rights to see what they may do without.
+        status, output = emulate(emulator, machine, command, "real" if test in ("xe_oa", "xe_eu_stall") else "root")
         results = dict(re.findall(r"^Subtest (\S+): ([A-Z]+)", output, re.MULTILINE))
         failures = [name for name, result in results.items() if result not in ("SUCCESS", "SKIP")]
         counts = Counter(results.values())

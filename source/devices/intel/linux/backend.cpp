@@ -31,7 +31,7 @@ public:
             const Hardware &hardware = card_.hardware();
             requireCompute(hardware);
             auto gpu = std::make_unique<Gpu>(hardware, settings_, addresses_,
-                                             card_.kernel().connect(card_.node(), hardware));
+                                             card_.kernel().connect(card_.use(), hardware));
             addresses_.addGpu(*gpu);
             open_ = gpu.get();
             return gpu;

@@ -74,9 +74,14 @@ std::shared_ptr<const os::DrmFile> Card::node() const {
     fail(ZE_RESULT_ERROR_DEVICE_LOST, "the GPU at {} is gone", slot());
 }
 
-bool Card::isOwn(os::OpenFile file) const {
+std::shared_ptr<const os::DrmFile> Card::use() {
+    used_ = true;
+    return node();
+}
+
+bool Card::onlyWatches(os::OpenFile file) const {
     const std::lock_guard lock(mutex_);
-    return node_ && static_cast<int>(file.descriptor) == node_->descriptor() &&
+    return !used_ && node_ && static_cast<int>(file.descriptor) == node_->descriptor() &&
            static_cast<pid_t>(file.process) == getpid();
 }
 

@@ -31,8 +31,10 @@ public:
     std::shared_ptr<const os::DrmFile> node() const;
     void closeNode() const;
 
-    /// Whether it is the render node that this object holds.
-    bool isOwn(os::OpenFile file) const;
+    /// The node, for work. The process is one of the card's users from then on.
+    std::shared_ptr<const os::DrmFile> use();
+    /// Whether it is the render node that this object holds, and no work has needed that.
+    bool onlyWatches(os::OpenFile file) const;
 
     /// Calls `query(node)`, with the node of the kernel driver that has the card now.
     template <class Query>
@@ -61,6 +63,7 @@ private:
     std::optional<os::Attribute> powerState_;
     /// A poll of many sensors looks at the power state once.
     std::atomic<os::Deadline> awakeUntil_;
+    std::atomic<bool> used_ = false;
     mutable std::mutex mutex_;
     mutable std::shared_ptr<const os::DrmFile> node_;
 };

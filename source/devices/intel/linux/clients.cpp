@@ -31,8 +31,8 @@ void Clients::scan() {
     const bool asleep = card_.isAsleep();
     std::map<os::OpenFile, os::DrmClient> files;
     for (const os::OpenFile &file : os::findOpenFiles(card_.nodePaths())) {
-        if (card_.isOwn(file))
-            continue; // Watching a card is not using it.
+        if (card_.onlyWatches(file))
+            continue;
         os::DrmClient client = asleep ? files_[file] : os::readDrmClient(file);
         // In another container, the same name may be another card's.
         if (client.pciAddress.empty() || client.pciAddress == card_.slot())
