@@ -52,11 +52,12 @@ def records_in(recording: bytes) -> Iterator[tuple[int, bytes]]:
 
 def seeded_reports(gpu: Gpu, recorded: Sequence[bytes], generator: random.Random) -> list[bytes]:
     """The emulator counts few things, so every counter gets a value here. All wrap in the first interval."""
-    layout = struct.Struct(f"<{len(recorded[0]) // struct.calcsize(gpu.word)}{gpu.word}")
+    count = len(recorded[0]) // struct.calcsize(gpu.word)
+    layout = struct.Struct(f"<{count}{gpu.word}")
     modulus = 1 << 8 * struct.calcsize(gpu.word)
     clock = 3
     upper_bytes = range(40, 48) if gpu.word == "I" else range(0)
-    words = [modulus - 1 - (0 if i in upper_bytes else generator.randrange(1000)) for i in range(len(layout.unpack(recorded[0])))]
+    words = [modulus - 1 - (0 if i in upper_bytes else generator.randrange(1000)) for i in range(count)]
     reports = []
     for number, report in enumerate(recorded):
         reports.append(layout.pack(*layout.unpack(report)[:clock], *words[clock:]))
@@ -156,8 +157,8 @@ class Comparison:
         }
         sets = {name for name, _ in metrics}
         unexplained = sorted(differing.keys() - self.disputed_metrics())
-        print(f"  {len(metrics) - len(differing)} of {len(metrics)} metrics agree, in {len(sets)} of {len(theirs)} sets")
-        print(f"  {len(differing) - len(unexplained)} differ by a constant of the reader's, and {len(unexplained)} otherwise")
+        print(f"  {len(metrics) - len(differing)} of {len(metrics)} metrics agree, in {len(sets)} sets")
+        print(f"  {len(differing) - len(unexplained)} differ by a constant, and {len(unexplained)} otherwise")
         for key in unexplained:
             print("   ", *key, ", ".join(f"{ours:g} / {other:g}" for ours, other in differing[key]))
         self.time(seeded_reports(self.gpu, recorded * 200, generator))
@@ -189,7 +190,13 @@ def main() -> int:
     parser.add_argument("sets", type=Path, metavar="FOLDER", help="where Mesa's oa-*.xml are")
     options = parser.parse_args()
     gpus = [
-        Gpu(["--machine", "b580"], "bmg", "xe", "Q", r"(Compute|Copy)EngineTotalCount|VectorEngineThreadsCount|SliceTotalCount"),
+        Gpu(
+            ["--machine", "b580"],
+            "bmg",
+            "xe",
+            "Q",
+            r"(Compute|Copy)EngineTotalCount|VectorEngineThreadsCount|SliceTotalCount",
+        ),
         Gpu(["--machine", "a380-i915"], "acmgt1", "i915", "I", r"GtSlice\dXeCore", reader_halves_time=True),
     ]
     if options.tiger_lake:
