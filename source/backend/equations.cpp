@@ -107,7 +107,8 @@ private:
 
     Value parse(std::string_view equation) {
         const std::vector<std::string_view> words = split(equation, whitespace);
-        if ((wordCount_ += words.size()) > maxEquationWords)
+        wordCount_ += words.size();
+        if (wordCount_ > maxEquationWords)
             unsound("the group's equations have more than {} words", maxEquationWords);
         std::vector<Value> stack;
         for (size_t i = 0; i < words.size(); ++i) {

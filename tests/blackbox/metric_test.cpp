@@ -102,6 +102,11 @@ TEST_F(Metrics, LoseNoIntervalBetweenReadsOfAnySize) {
             rows[i - 1].at("QueryBeginTime") + rows[i - 1].at(isHost() ? "Duration" : "GpuTime");
         EXPECT_LE(std::abs(rows[i].at("QueryBeginTime") - end), 1);
     }
+    size_t forOne = 0;
+    size_t forAll = 0;
+    CHECK(zetMetricStreamerReadData(streamer.handle, 1, &forOne, nullptr));
+    CHECK(zetMetricStreamerReadData(streamer.handle, UINT32_MAX, &forAll, nullptr));
+    EXPECT_GT(forAll / forOne, 10'000);
     size_t size = 50;
     EXPECT_REFUSED(zetMetricStreamerReadData(streamer.handle, 1, &size, raw.data()), INVALID_SIZE, "needs");
 }

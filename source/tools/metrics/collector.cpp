@@ -22,9 +22,11 @@ Collector::Collector(const Group &group, std::chrono::nanoseconds period, uint32
     : definition_(group.definition()), event_(std::move(event)) {
     const size_t sets = group.parts().size();
     const size_t reportBytes = definition_.reportBytes;
+    // Programs divide the size for all reports by that for one, headers included, to see how many fit.
+    const size_t roomEach = 2 + (rawHeaderBytes + runEntryBytes + reportBytes - 1) / reportBytes;
     threshold_ =
-        static_cast<uint32_t>(std::clamp<size_t>(threshold, 1, largestBufferBytes / reportBytes / 2));
-    capacity_ = roundUp(std::max(usualBufferBytes / reportBytes, size_t{2} * threshold_), sets);
+        static_cast<uint32_t>(std::clamp<size_t>(threshold, 1, largestBufferBytes / reportBytes / roomEach));
+    capacity_ = roundUp(std::max(usualBufferBytes / reportBytes, roomEach * threshold_), sets);
     pause_ = 1s;
     for (const Group::Part &part : group.parts()) {
         const auto &stream = streams_.emplace_back(part.source->openStream(*part.group, period));
@@ -70,8 +72,9 @@ size_t Collector::rows() const {
 }
 
 size_t Collector::bytesFor(uint32_t reports) const {
-    return rawHeaderBytes + buffers_.size() * advisedRuns * buffers_.front().runBytes(0) +
-           std::clamp<size_t>(reports, 1, capacity_) * definition_.reportBytes;
+    const size_t rows = std::clamp<size_t>(reports, 1, capacity_);
+    return rawHeaderBytes + std::min(rows, buffers_.size() * advisedRuns) * buffers_.front().runBytes(0) +
+           rows * definition_.reportBytes;
 }
 
 Collector::Result Collector::read(uint32_t reports, std::span<std::byte> to) {

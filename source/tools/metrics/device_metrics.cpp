@@ -66,6 +66,7 @@ void DeviceMetrics::disable() {
 
 void DeviceMetrics::setEnabled(bool enabled) {
     enabled_ = enabled;
+    everEnabled_ = everEnabled_ || enabled;
     for (const auto &part : device_.subDevices())
         of(*part).setEnabled(enabled);
 }
@@ -100,7 +101,8 @@ const DeviceMetrics::Sources &DeviceMetrics::ownSources() {
 
 const std::vector<std::unique_ptr<Group>> &DeviceMetrics::groups() {
     return groups_.get([&] {
-        requireEnabled();
+        if (!everEnabled_)
+            requireEnabled();
         std::vector<DeviceMetrics *> parts;
         for (const auto &part : device_.subDevices())
             parts.push_back(&of(*part));

@@ -53,6 +53,8 @@ private:
 
     core::Device &device_;
     std::atomic<bool> enabled_{false};
+    /// From then on its groups are listed.
+    std::atomic<bool> everEnabled_{enabled_.load()};
     Lazy<Sources> sources_;
     Lazy<std::vector<std::unique_ptr<Group>>> groups_;
     std::mutex mutex_;

@@ -9,6 +9,7 @@ void readLineTable(const llvm::object::ObjectFile &object, const std::map<uint64
     using namespace llvm;
     const auto dwarf = DWARFContext::create(object);
     StringMap<uint32_t> files;
+    std::map<uint32_t, HostLine> lines;
     for (const auto &unit : dwarf->compile_units()) {
         const DWARFDebugLine::LineTable *table = dwarf->getLineTableForUnit(unit.get());
         if (table == nullptr)
@@ -23,12 +24,13 @@ void readLineTable(const llvm::object::ObjectFile &object, const std::map<uint64
             const auto [file, isNew] = files.try_emplace(path, image.files.size());
             if (isNew)
                 image.files.push_back(path);
-            image.lines.push_back(
-                {static_cast<uint32_t>(starts.at(row.Address.SectionIndex) + row.Address.Address),
-                 file->second, row.Line});
+            const auto offset =
+                static_cast<uint32_t>(starts.at(row.Address.SectionIndex) + row.Address.Address);
+            lines[offset] = {offset, file->second, row.Line};
         }
     }
-    std::ranges::stable_sort(image.lines, {}, &HostLine::offset);
+    for (const auto &[offset, line] : lines)
+        image.lines.push_back(line);
 }
 
 } // namespace nadir::compiler

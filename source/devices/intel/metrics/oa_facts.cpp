@@ -9,7 +9,9 @@ namespace {
 
 using backend::ReportField;
 
-const ReportField oaReason{"REASON", 0, 19, 6, ReportField::Use::End};
+ReportField oaReason() {
+    return {"REASON", 0, 19, 6, ReportField::Use::End};
+}
 
 /// 64 words of 32 bits. Xe-HPG has two more counters, where it needs no upper bits of others.
 OaLayout narrowLayout(OaFormat format) {
@@ -21,7 +23,7 @@ OaLayout narrowLayout(OaFormat format) {
     OaLayout layout{format,
                     xeHpg ? "A24u40_A14u32_B8_C8" : "A32u40_A4u32_B8_C8",
                     256,
-                    oaReason,
+                    oaReason(),
                     {"CONTEXT", 0, 64, 32, ReportField::Use::End},
                     {word("GPU_TIME", 0, 1), word("GPU_CLOCK", 0, 3)},
                     std::chrono::milliseconds(500)};
@@ -43,7 +45,7 @@ OaLayout wideLayout() {
     OaLayout layout{OaFormat::Pec64,
                     "PEC64u64",
                     576,
-                    oaReason,
+                    oaReason(),
                     {"CONTEXT", 0, 128, 32, ReportField::Use::End},
                     {{"GPU_TIME", 0, 64}, {"GPU_CLOCK", 0, 192}},
                     std::chrono::hours(24)};
