@@ -14,6 +14,9 @@ TEST_F(Metrics, AreOffUntilEnabled) {
     zet_metric_group_handle_t group = counters(zello::timeBased).handle;
     EXPECT_REFUSED(zetContextActivateMetricGroups(context, device, 1, &group), DEPENDENCY_UNAVAILABLE,
                    "ZET_ENABLE_METRICS=1");
+    uint32_t sets = 0;
+    CHECK(zetDeviceGetConcurrentMetricGroupsExp(device, 1, &group, nullptr, &sets));
+    EXPECT_EQ(sets, 1U);
     CHECK(zetDeviceEnableMetricsExp(device));
     const zello::Streamer streamer(*this, counters(zello::timeBased), 1ms);
     EXPECT_REFUSED(zetDeviceDisableMetricsExp(device), HANDLE_OBJECT_IN_USE, "streamer");

@@ -130,7 +130,6 @@ const std::vector<std::unique_ptr<Group>> &DeviceMetrics::groups() {
 }
 
 Group &DeviceMetrics::requireOwn(Group &group) const {
-    requireEnabled();
     if (&group.owner() != this)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
              "this handle of metric group {} is another device's; each device and sub-device lists its own",

@@ -25,8 +25,9 @@ public:
 
     /// Once listed they stay so. Until then it throws if metrics are off, or if no source is available.
     const std::vector<std::unique_ptr<Group>> &groups();
-    /// Returns `group`; throws unless it is one of this device's and metrics are on.
+    /// Returns `group`; throws unless it is one of this device's.
     Group &requireOwn(Group &group) const;
+    void requireEnabled() const;
 
     void activate(const std::vector<Group *> &groups);
     /// Throws unless the group is among those last activated.
@@ -45,7 +46,6 @@ private:
 
     /// Those that measure all of this device at once.
     const Sources &ownSources();
-    void requireEnabled() const;
     void requireUnused();
     void setEnabled(bool enabled);
     /// The caller holds the mutex.

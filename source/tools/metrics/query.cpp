@@ -30,9 +30,9 @@ void zetMetricQueryPoolCreate(core::Context &context, core::Device &device, Grou
         fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "Nadir has no pools whose queries skip commands");
     if (desc.count == 0)
         fail(ZE_RESULT_ERROR_INVALID_SIZE, "desc->count is 0");
-    DeviceMetrics::of(context.requireMember(device))
-        .requireOwn(group)
-        .requireSampling(ZET_METRIC_GROUP_SAMPLING_TYPE_FLAG_EVENT_BASED);
+    const DeviceMetrics &metrics = DeviceMetrics::of(context.requireMember(device));
+    metrics.requireEnabled();
+    metrics.requireOwn(group).requireSampling(ZET_METRIC_GROUP_SAMPLING_TYPE_FLAG_EVENT_BASED);
     pool = createObject<QueryPool>(group, desc.count);
 }
 

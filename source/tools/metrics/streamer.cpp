@@ -23,6 +23,7 @@ void zetMetricStreamerOpen(core::Context &context, core::Device &device, Group &
                            zet_metric_streamer_desc_t &desc, core::Event *event,
                            zet_metric_streamer_handle_t &streamer) {
     DeviceMetrics &metrics = DeviceMetrics::of(context.requireMember(device));
+    metrics.requireEnabled();
     metrics.requireOwn(group).requireSampling(ZET_METRIC_GROUP_SAMPLING_TYPE_FLAG_TIME_BASED);
     metrics.requireActive(group);
     streamer = createObject<Streamer>(group, desc, event != nullptr ? event->settableState() : nullptr);
