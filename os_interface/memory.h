@@ -8,6 +8,8 @@
 namespace nadir::os {
 
 size_t pageSize();
+/// Reservations and mappings start at multiples of this, which is one or more pages.
+size_t mappingSize();
 
 enum class Access : uint8_t { None, ReadOnly, ReadWrite };
 
@@ -16,6 +18,8 @@ enum class Access : uint8_t { None, ReadOnly, ReadWrite };
 /// Addresses with nothing behind them, at `wish` if that is free. Throws an Error if there are too few.
 std::byte *reserveAddresses(const void *wish, size_t size);
 void releaseAddresses(std::byte *start, size_t size) noexcept;
+/// Leaves the addresses reserved. Throws an Error if the system refuses.
+void unmapPages(std::byte *start, size_t size);
 /// Replaces whatever is there by zeroed, private pages. Returns false if the system refuses.
 bool renewPages(std::byte *start, size_t size, Access access) noexcept;
 void protectPages(std::byte *start, size_t size, Access access);

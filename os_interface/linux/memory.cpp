@@ -17,6 +17,10 @@ size_t pageSize() {
     return static_cast<size_t>(sysconf(_SC_PAGESIZE));
 }
 
+size_t mappingSize() {
+    return pageSize();
+}
+
 std::byte *reserveAddresses(const void *wish, size_t size) {
     void *start =
         mmap(const_cast<void *>(wish), size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -32,6 +36,11 @@ void releaseAddresses(std::byte *start, size_t size) noexcept {
 bool renewPages(std::byte *start, size_t size, Access access) noexcept {
     const int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED | (access == Access::None ? MAP_NORESERVE : 0);
     return mmap(start, size, protectionFor(access), flags, -1, 0) != MAP_FAILED;
+}
+
+void unmapPages(std::byte *start, size_t size) {
+    if (!renewPages(start, size, Access::None))
+        fail(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "the process has too many mappings to split one");
 }
 
 void protectPages(std::byte *start, size_t size, Access access) {

@@ -29,6 +29,8 @@ struct Description {
     std::vector<ze_device_cache_properties_t> caches;
     std::vector<ze_device_vector_width_properties_ext_t> vectorWidths;
     std::optional<ze_pci_ext_properties_t> pci;
+    /// Windows' name for it, until the machine restarts.
+    std::optional<ze_device_luid_ext_t> luid;
     /// Less than the topology's product where sub-slices or slices differ.
     uint32_t euCount = 0;
     /// The most work-groups that run at once; 0 where there are no cooperative launches.
@@ -68,8 +70,15 @@ public:
     /// As NADIR_BACKENDS has it.
     virtual std::string_view name() const = 0;
 
-    /// Otherwise its devices are only monitored.
-    virtual bool runsKernels() const { return true; }
+    /// The driver advertises the extensions of these, and of no others.
+    struct Features {
+        bool kernels = true;
+        /// Of memory and events, between processes.
+        bool sharing = true;
+        bool metrics = true;
+        bool luids = false;
+    };
+    virtual Features features() const = 0;
 
     /// The back end owns them, and the list never changes.
     virtual std::vector<Adapter *> adapters() = 0;

@@ -48,6 +48,28 @@ public:
     virtual std::vector<zes_engine_stats_t> activityByFunction() { failLacking("activity by function"); }
 };
 
+/// Of one frequency domain.
+class Overclock {
+public:
+    struct Setting {
+        zes_oc_mode_t mode;
+        double mhz;
+        double volts;
+        double offsetVolts;
+    };
+    enum class Limit : uint8_t { Amperes, Celsius };
+
+    virtual ~Overclock() = default;
+
+    virtual zes_oc_capabilities_t capabilities() = 0;
+    virtual Setting setting() = 0;
+    /// It is within the capabilities. The mode OFF brings the factory's values back.
+    virtual void apply(const Setting &setting) = 0;
+    virtual double limit(Limit which) = 0;
+    /// Empty for the factory's.
+    virtual void setLimit(Limit which, std::optional<double> value) = 0;
+};
+
 class FrequencySensor : public Sensor<zes_freq_properties_t> {
 public:
     virtual zes_freq_state_t state() = 0;
@@ -58,6 +80,7 @@ public:
     virtual void setRange(std::optional<double> /*min*/, std::optional<double> /*max*/) {
         failLacking("control of this frequency");
     }
+    virtual Overclock &overclock() { failLacking("overclocking of this domain"); }
 };
 
 class TemperatureSensor : public Sensor<zes_temp_properties_t> {
@@ -70,15 +93,23 @@ public:
     virtual zes_power_domain_t domain() const = 0;
     /// In microjoules and microseconds. It never falls, even where the hardware's counter wraps.
     virtual zes_power_energy_counter_t energy() = 0;
-    /// At most one of each level.
+    /// At most one of each level and source. That of the mains comes before the battery's.
     virtual std::vector<zes_power_limit_ext_desc_t> limits() { return {}; }
     /// Each is one of limits(), changed only where it is not locked.
     virtual void setLimits(std::span<const zes_power_limit_ext_desc_t>) { failLacking("power limits"); }
+    virtual zes_energy_threshold_t threshold() { failLacking("energy threshold"); }
+    /// Above 0.
+    virtual void setThreshold(double /*joules*/) { failLacking("energy threshold"); }
 };
 
 class FanSensor : public Sensor<zes_fan_properties_t> {
 public:
     virtual int32_t rpm() = 0;
+    virtual zes_fan_config_t config() {
+        return {.mode = ZES_FAN_SPEED_MODE_DEFAULT, .speedFixed = {.speed = -1}, .speedTable = {.numPoints = -1}};
+    }
+    /// At most `maxPoints`, in percent, by rising temperature. With none, the firmware has the fan again.
+    virtual void setTable(std::span<const zes_fan_temp_speed_t>) { failLacking("control of this fan"); }
 };
 
 class Scheduler : public Sensor<zes_sched_properties_t> {

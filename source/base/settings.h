@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -37,6 +38,8 @@ struct Settings {
     std::string enableMetrics;
     /// Where to look for OA metric sets, in order.
     std::vector<std::string> metricsDirectories;
+    /// The number of the escape that Intel's Windows driver takes Sysman's requests in.
+    std::optional<uint32_t> kmdEscapeCode;
     LogLevel logLevel = LogLevel::Warning;
 };
 

@@ -35,6 +35,9 @@ void fillProperties(const backend::Description &description, ze_device_propertie
     fillOutput(properties, description.device);
     if (properties.stype != ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 && properties.timerResolution != 0)
         properties.timerResolution = std::nano::den / properties.timerResolution;
+    if (description.luid)
+        fillExtension<ze_device_luid_ext_properties_t>(properties.pNext, ZE_STRUCTURE_TYPE_DEVICE_LUID_EXT_PROPERTIES,
+                                                       {.luid = *description.luid, .nodeMask = 1});
 }
 
 std::shared_ptr<backend::Stream> Device::openStream(ze_context_handle_t context, uint32_t ordinal,

@@ -24,11 +24,13 @@ constexpr auto extensions = std::to_array<ze_driver_extension_properties_t>({
     {ZE_RELAXED_ALLOCATION_LIMITS_EXT_NAME, ZE_RELAXED_ALLOCATION_LIMITS_EXT_VERSION_1_0},
     {ZE_RELAXED_ALLOCATION_LIMITS_EXP_NAME, ZE_RELAXED_ALLOCATION_LIMITS_EXP_VERSION_1_0},
     {ZE_VIRTUAL_MEM_READONLY_PROPERTIES_EXT_NAME, ZE_VIRTUAL_MEM_READONLY_PROPERTIES_EXT_VERSION_1_0},
-    {ZE_IPC_MEM_HANDLE_TYPE_EXT_NAME, ZE_IPC_MEM_HANDLE_TYPE_EXT_VERSION_1_0},
     {ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME, ZE_EVENT_POOL_COUNTER_BASED_EXP_VERSION_1_0},
     {ZE_EVENT_QUERY_TIMESTAMPS_EXP_NAME, ZE_EVENT_QUERY_TIMESTAMPS_EXP_VERSION_1_0},
     {ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_NAME, ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_VERSION_1_0},
     {ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME, ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_VERSION_1_0},
+});
+
+constexpr auto metricExtensions = std::to_array<ze_driver_extension_properties_t>({
     {ZET_MULTI_METRICS_EXP_NAME, ZE_CALCULATE_MULTIPLE_METRICS_EXP_VERSION_1_0},
     {ZET_GLOBAL_METRICS_TIMESTAMPS_EXP_NAME, ZE_METRIC_GLOBAL_TIMESTAMPS_EXP_VERSION_1_0},
     {ZET_EXPORT_METRICS_DATA_EXP_NAME, ZET_EXPORT_METRIC_DATA_EXP_VERSION_1_0},
@@ -98,9 +100,17 @@ void zeDriverGetIpcProperties(Driver &driver, ze_driver_ipc_properties_t &proper
     properties.flags = exports ? ZE_IPC_PROPERTY_FLAG_MEMORY | ZE_IPC_PROPERTY_FLAG_EVENT_POOL : 0;
 }
 
-void zeDriverGetExtensionProperties(Driver &, uint32_t &count, ze_driver_extension_properties_t *properties) {
+void zeDriverGetExtensionProperties(Driver &driver, uint32_t &count, ze_driver_extension_properties_t *properties) {
+    const backend::Backend::Features features = driver.backend().features();
     std::vector all(extensions.begin(), extensions.end());
-    all.insert(all.end(), moduleExtensions.begin(), moduleExtensions.end());
+    if (features.kernels)
+        all.insert(all.end(), moduleExtensions.begin(), moduleExtensions.end());
+    if (features.metrics)
+        all.insert(all.end(), metricExtensions.begin(), metricExtensions.end());
+    if (features.sharing)
+        all.push_back({ZE_IPC_MEM_HANDLE_TYPE_EXT_NAME, ZE_IPC_MEM_HANDLE_TYPE_EXT_VERSION_1_0});
+    if (features.luids)
+        all.push_back({ZE_DEVICE_LUID_EXT_NAME, ZE_DEVICE_LUID_EXT_VERSION_1_0});
     enumerateValues(count, properties, all);
 }
 

@@ -112,10 +112,16 @@ void Reservations::map(Mapping mapping, ze_memory_access_attribute_t access) {
 
 void Reservations::unmap(const void *start, size_t size) {
     const std::lock_guard lock(mutex_);
-    for (auto &[address, piece] : cutOut(start, size)) {
-        if (piece.mapping)
-            backend_.memory().unmap(addressOf(address), piece.size);
-        piece = {piece.size};
+    // A mapping goes in one call, even if its parts differ in access: not every system can split one.
+    const Range range = cutOut(start, size);
+    for (auto first = range.begin(); first != range.end();) {
+        const auto last = std::find_if(first, range.end(), [&](const auto &other) {
+            return other.second.mapping != first->second.mapping;
+        });
+        if (const auto &[address, piece] = *std::prev(last); piece.mapping)
+            backend_.memory().unmap(addressOf(first->first), address + piece.size - first->first);
+        for (; first != last; ++first)
+            first->second = {first->second.size};
     }
 }
 

@@ -28,7 +28,8 @@ std::vector<std::unique_ptr<Backend>> openBackends(const Settings &settings) {
         }
     }
     // Programs take the first device.
-    if (settings.backends.empty() && std::ranges::none_of(backends, &Backend::runsKernels))
+    const auto runsKernels = [](const auto &backend) { return backend->features().kernels; };
+    if (settings.backends.empty() && std::ranges::none_of(backends, runsKernels))
         backends.insert(backends.begin(), host::openBackend(settings));
     if (failure && backends.empty())
         throw Error(*failure);

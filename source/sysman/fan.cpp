@@ -11,11 +11,31 @@ void zesFanGetProperties(Fan &fan, zes_fan_properties_t &properties) {
     fillOutput(properties, fan.sensor().properties());
 }
 
-// No back end can take a fan away from the firmware.
-void zesFanGetConfig(Fan &, zes_fan_config_t &config) {
-    fillOutput(
-        config,
-        {.mode = ZES_FAN_SPEED_MODE_DEFAULT, .speedFixed = {.speed = -1}, .speedTable = {.numPoints = -1}});
+void zesFanGetConfig(Fan &fan, zes_fan_config_t &config) {
+    fillOutput(config, fan.sensor().config());
+}
+
+void zesFanSetDefaultMode(Fan &fan) {
+    fan.sensor().setTable({});
+}
+
+void zesFanSetSpeedTableMode(Fan &fan, const zes_fan_speed_table_t &table) {
+    const int32_t most = fan.sensor().properties().maxPoints;
+    if (most <= 0)
+        backend::failLacking("speed table for this fan");
+    if (table.numPoints < 1 || table.numPoints > most)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the table has {} points; the fan takes 1 to {}", table.numPoints,
+             most);
+    const auto points = std::span(table.table).first(table.numPoints);
+    for (size_t i = 0; i < points.size(); ++i) {
+        if (points[i].speed.units != ZES_FAN_SPEED_UNITS_PERCENT)
+            backend::failLacking("speed table in RPM");
+        if (points[i].speed.speed < 0 || points[i].speed.speed > 100)
+            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "point {} has a speed of {}%", i, points[i].speed.speed);
+        if (i != 0 && points[i].temperature < points[i - 1].temperature)
+            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "point {} is colder than the one before it", i);
+    }
+    fan.sensor().setTable(points);
 }
 
 void zesFanGetState(Fan &fan, zes_fan_speed_units_t units, int32_t &speed) {

@@ -6,17 +6,28 @@ namespace {
 
 using Limit = zes_power_limit_ext_desc_t;
 
-const Limit *findLevel(const std::vector<Limit> &limits, zes_power_level_t level) {
-    const auto found = std::ranges::find(limits, level, &Limit::level);
+const Limit *findLevel(const std::vector<Limit> &limits, zes_power_level_t level,
+                       zes_power_source_t source = ZES_POWER_SOURCE_ANY) {
+    const auto found = std::ranges::find_if(limits, [&](const Limit &limit) {
+        return limit.level == level &&
+               (limit.source == source || limit.source == ZES_POWER_SOURCE_ANY || source == ZES_POWER_SOURCE_ANY);
+    });
     return found != limits.end() ? &*found : nullptr;
 }
 
-Limit requireLevel(const std::vector<Limit> &limits, zes_power_level_t level) {
-    const Limit *limit = findLevel(limits, level);
+Limit requireLevel(const std::vector<Limit> &limits, zes_power_level_t level,
+                   zes_power_source_t source = ZES_POWER_SOURCE_ANY) {
+    const Limit *limit = findLevel(limits, level, source);
     if (limit == nullptr)
         fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the power domain has no limit of level {}",
              static_cast<int>(level));
     return *limit;
+}
+
+/// The peak limit that holds only then, if there is one.
+const Limit *findOnBattery(const std::vector<Limit> &limits) {
+    const auto found = std::ranges::find(limits, ZES_POWER_SOURCE_BATTERY, &Limit::source);
+    return found != limits.end() ? &*found : nullptr;
 }
 
 /// Takes from each request what its limit lets change.
@@ -24,10 +35,11 @@ void setLimits(Power &power, std::span<const Limit> requests) {
     const std::vector<Limit> present = power.sensor().limits();
     std::vector<Limit> changed;
     for (const Limit &request : requests) {
-        if (findLevel(changed, request.level) != nullptr)
+        const Limit meant = requireLevel(present, request.level, request.source);
+        if (findLevel(changed, meant.level, meant.source) != nullptr)
             fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the limit of level {} is given twice",
                  static_cast<int>(request.level));
-        Limit &limit = changed.emplace_back(requireLevel(present, request.level));
+        Limit &limit = changed.emplace_back(meant);
         limit.enabled = limit.enabledStateLocked != 0 ? limit.enabled : request.enabled;
         limit.interval = limit.intervalValueLocked != 0 ? limit.interval : request.interval;
         limit.limit = limit.limitValueLocked != 0 ? limit.limit : request.limit;
@@ -72,6 +84,16 @@ void zesPowerGetEnergyCounter(Power &power, zes_power_energy_counter_t &energy) 
     energy = power.sensor().energy();
 }
 
+void zesPowerGetEnergyThreshold(Power &power, zes_energy_threshold_t &threshold) {
+    threshold = power.sensor().threshold();
+}
+
+void zesPowerSetEnergyThreshold(Power &power, double joules) {
+    if (!(joules > 0))
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the threshold is {} J; it must be above 0", joules);
+    power.sensor().setThreshold(joules);
+}
+
 void zesPowerGetLimitsExt(Power &power, uint32_t &count, zes_power_limit_ext_desc_t *limits) {
     enumerateStructures(count, limits, power.sensor().limits());
 }
@@ -111,8 +133,8 @@ void zesPowerGetLimits(Power &power, zes_power_sustained_limit_t *sustained, zes
         *sustained = {limit.enabled, limit.limit, limit.interval};
     if (const Limit limit = inMilliwatts(ZES_POWER_LEVEL_BURST); burst != nullptr)
         *burst = {limit.enabled, limit.limit};
-    if (peak != nullptr)
-        *peak = {inMilliwatts(ZES_POWER_LEVEL_PEAK).limit, -1};
+    if (const Limit *battery = findOnBattery(limits); peak != nullptr)
+        *peak = {inMilliwatts(ZES_POWER_LEVEL_PEAK).limit, battery != nullptr ? battery->limit : -1};
 }
 
 void zesPowerSetLimits(Power &power, const zes_power_sustained_limit_t *sustained,
@@ -137,6 +159,8 @@ void zesPowerSetLimits(Power &power, const zes_power_sustained_limit_t *sustaine
         request(ZES_POWER_LEVEL_BURST, burst->enabled, burst->power, 0);
     if (peak != nullptr)
         request(ZES_POWER_LEVEL_PEAK, 1, peak->powerAC, 0);
+    if (const Limit *battery = findOnBattery(present); battery != nullptr && peak != nullptr && peak->powerDC != -1)
+        requests.emplace_back(*battery).limit = peak->powerDC;
     setLimits(power, requests);
 }
 

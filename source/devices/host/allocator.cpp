@@ -112,7 +112,7 @@ std::shared_ptr<Block> Allocator::allocate(backend::Adapter *device, ze_memory_t
                                            size_t alignment) {
     try {
         return std::make_shared<PrivateBlock>(charge(device, size), inWholePages(size),
-                                              std::max(alignment, pageSize()),
+                                              std::max(alignment, os::pageSize()),
                                               device != nullptr ? findNode_(*device) : std::nullopt);
     } catch (const std::bad_alloc &) {
         fail(exhausted(device), "the operating system refused {} bytes", size);
@@ -150,8 +150,7 @@ void Allocator::map(std::byte *start, size_t size, backend::Physical &physical, 
 }
 
 void Allocator::unmap(std::byte *start, size_t size) {
-    if (!os::renewPages(start, size, os::Access::None))
-        fail(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "the process has too many mappings to split one");
+    os::unmapPages(start, size);
 }
 
 void Allocator::protect(std::byte *start, size_t size, os::Access access) {

@@ -30,7 +30,7 @@ public:
     std::shared_ptr<backend::Block> place(backend::Block::Backing backing, size_t size,
                                           size_t alignment) override;
 
-    size_t pageSize() const override { return os::pageSize(); }
+    size_t pageSize() const override { return os::mappingSize(); }
     std::byte *reserve(const void *wish, size_t size) override;
     void release(std::byte *start, size_t size) noexcept override;
     void map(std::byte *start, size_t size, backend::Physical &physical, size_t offset,

@@ -1,13 +1,11 @@
 #include "devices/host/backend.h"
 
 #include "base/lazy.h"
-#include "compiler/client.h"
 #include "devices/host/allocator.h"
 #include "devices/host/description.h"
-#include "devices/host/metrics/sources.h"
 #include "devices/host/monitor.h"
-#include "devices/host/program.h"
 #include "devices/host/queue.h"
+#include "devices/host/system.h"
 
 #include <set>
 
@@ -17,13 +15,11 @@ namespace {
 class HostDevice final : public backend::Device {
 public:
     HostDevice(const Cpu &cpu, const Settings &settings, CodeMap &code, Rosters rosters)
-        : isa_(cpu.isa),
-          code_(code),
-          compiler_(settings, compiler::Client::installedTools()),
+        : builder_(makeBuilder(settings, cpu.isa, code)),
           pool_(cpu.processor.cpus, cpu.threads, std::move(rosters)) {}
 
     std::shared_ptr<const backend::Program> build(const backend::ProgramSource &source) override {
-        return buildProgram(compiler_, isa_, code_, source);
+        return builder_(source);
     }
 
     std::unique_ptr<backend::Queue> createQueue(uint32_t, uint32_t) override { return makeQueue(pool_); }
@@ -34,9 +30,7 @@ public:
     }
 
 private:
-    const compiler::HostIsa &isa_;
-    CodeMap &code_;
-    compiler::Client compiler_;
+    const Builder builder_;
     ThreadPool pool_;
 };
 
@@ -121,10 +115,7 @@ public:
     }
 
     std::vector<std::unique_ptr<backend::MetricSource>> openMetricSources() override {
-        std::vector<std::unique_ptr<backend::MetricSource>> sources;
-        sources.push_back(makeCounterSource(rosters()));
-        sources.push_back(makeIpSamplingSource(rosters(), host_.code()));
-        return sources;
+        return makeMetricSources(rosters(), host_.code());
     }
 
     /// The NUMA node that it lies within, where the machine has several.
@@ -170,6 +161,7 @@ public:
     explicit HostBackend(const Settings &settings) : host_(settings) {}
 
     std::string_view name() const override { return "host"; }
+    Features features() const override { return systemFeatures(); }
     std::vector<backend::Adapter *> adapters() override { return {&whole_}; }
 
     backend::MemoryManager &memory() override {

@@ -2,7 +2,7 @@
 
 #include "base/hash.h"
 #include "base/text.h"
-#include "devices/host/kernel_features.h"
+#include "devices/host/system.h"
 
 #include <nadir/nadir.h>
 
@@ -76,12 +76,9 @@ backend::Description describe(const Cpu &cpu, const Partition &partition) {
     constexpr ze_memory_access_cap_flags_t access =
         ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC |
         ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT | ZE_MEMORY_ACCESS_CAP_FLAG_CONCURRENT_ATOMIC;
-    constexpr ze_external_memory_type_flags_t descriptors =
-        ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD | ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
     // As on Intel's GPUs. DPC++ refuses to fill with a type that is longer than the compute group's limit.
     constexpr size_t longestType = 128;
-    constexpr ze_command_queue_group_property_flags_t always =
-        ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_METRICS;
+    constexpr ze_command_queue_group_property_flags_t copies = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY;
 
     backend::Description description{
         .device = describeDevice(cpu, partition),
@@ -91,16 +88,13 @@ backend::Description describe(const Cpu &cpu, const Partition &partition) {
                    .sharedCrossDeviceAllocCapabilities = access,
                    .sharedSystemAllocCapabilities = access},
         // Any number of queues may share an index; each has a thread of its own.
-        .queueGroups = {{.flags = always | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE |
-                                  ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS,
+        .queueGroups = {{.flags = copies | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE,
                          .maxMemoryFillPatternSize = SIZE_MAX,
                          .numQueues = cpu.threads},
-                        {.flags = always, .maxMemoryFillPatternSize = longestType, .numQueues = cpu.threads}},
+                        {.flags = copies, .maxMemoryFillPatternSize = longestType, .numQueues = cpu.threads}},
         // Only root may read the memory's type, width and speed, and a virtual machine hides them.
         .memories = {{.basic = {.totalSize = cpu.memoryBytes, .name = "System memory"},
                       .extended = {.type = ZE_DEVICE_MEMORY_EXT_TYPE_DDR}}},
-        .externalMemory = {.memoryAllocationImportTypes = descriptors,
-                           .memoryAllocationExportTypes = descriptors},
         .readOnlyPages = ZE_DEVICE_READONLY_MEMORY_CAPABILITY_ENFORCED,
         .vectorWidths = {describeVectors(cpu.isa.vectorBytes)},
     };
@@ -108,7 +102,7 @@ backend::Description describe(const Cpu &cpu, const Partition &partition) {
     describeTopology(std::span(partition.places).first(cpu.threads), description);
     for (const uint64_t bytes : cpu.processor.cacheBytes)
         description.caches.push_back({.cacheSize = bytes});
-    describeKernels(cpu, description);
+    describeSystem(cpu, description);
     return description;
 }
 

@@ -55,6 +55,7 @@ void describeKernels(const Cpu &cpu, backend::Description &description) {
     description.floatAtomics = {
         .fp16Flags = floatAtomics, .fp32Flags = floatAtomics, .fp64Flags = floatAtomics};
     description.cooperativeGroups = cpu.threads;
+    description.queueGroups.front().flags |= ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS;
 }
 
 } // namespace nadir::host

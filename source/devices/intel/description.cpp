@@ -2,8 +2,6 @@
 
 #include "base/error.h"
 #include "devices/intel/gpu/connection.h"
-#include "devices/intel/gpu/facts.h"
-#include "devices/intel/kernels/program.h"
 #include "os_interface/machine.h"
 
 #include <algorithm>
@@ -94,42 +92,6 @@ std::vector<ze_command_queue_group_properties_t> describeQueues(const Hardware &
     return groups;
 }
 
-/// Empty if it can.
-std::string whyItCannotCompute(const Hardware &hardware) {
-    const Generation *generation = hardware.product.generation;
-    if (generation == nullptr)
-        return text("Nadir does not know the GPU with PCI id {:#06x}", hardware.deviceId);
-    if (!generation->architecture)
-        return text("Nadir runs work on Xe-HPG, Xe-HPC and Xe2, and this GPU is of {}", generation->name);
-    if (hardware.tiles.size() > Hardware::mostTiles)
-        return text("the GPU has more than {} tiles", Hardware::mostTiles);
-    for (uint32_t tile = 0; tile < hardware.tiles.size(); ++tile)
-        if (hardware.enginesOf(EngineClass::Compute, tile).empty())
-            return "the kernel driver offers no compute engine";
-    return {};
-}
-
-void describeWork(const Hardware &hardware, backend::Description &description) {
-    const MemoryFacts &facts = memoryFactsOf(hardware.architecture());
-    constexpr ze_memory_access_cap_flags_t plain = ZE_MEMORY_ACCESS_CAP_FLAG_RW;
-    constexpr ze_memory_access_cap_flags_t atomic = plain | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
-    const ze_memory_access_cap_flags_t host = facts.atomicsAcrossTheBus ? atomic : plain;
-    description.access = {.hostAllocCapabilities = host,
-                          .deviceAllocCapabilities = atomic,
-                          .sharedSingleDeviceAllocCapabilities = atomic,
-                          .sharedCrossDeviceAllocCapabilities = plain};
-    constexpr ze_external_memory_type_flags_t descriptors =
-        ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD | ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
-    description.externalMemory = {.memoryAllocationImportTypes = descriptors,
-                                  .memoryAllocationExportTypes = descriptors};
-    description.readOnlyPages = hardware.hasReadOnlyPages ? ZE_DEVICE_READONLY_MEMORY_CAPABILITY_ENFORCED
-                                                          : ZE_DEVICE_READONLY_MEMORY_CAPABILITY_NONE;
-    description.device.maxHardwareContexts = UINT32_MAX; // All of a process's share the engines' contexts.
-    describeKernels(hardware, description);
-    if (description.cooperativeGroups != 0)
-        description.queueGroups.front().flags |= ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS;
-}
-
 ze_device_compute_properties_t describeCompute(const Generation &generation) {
     const uint32_t items = generation.maxGroupSize;
     ze_device_compute_properties_t compute{.maxTotalGroupSize = items,
@@ -146,13 +108,6 @@ ze_device_compute_properties_t describeCompute(const Generation &generation) {
 }
 
 } // namespace
-
-void requireCompute(const Hardware &hardware) {
-    if (const std::string reason = whyItCannotCompute(hardware); !reason.empty())
-        fail(hardware.product.generation != nullptr ? ZE_RESULT_ERROR_UNSUPPORTED_FEATURE
-                                                    : ZE_RESULT_ERROR_UNSUPPORTED_VERSION,
-             "the GPU is only monitored: {}", reason);
-}
 
 backend::Description describe(const Hardware &hardware, const ze_pci_ext_properties_t &pci,
                               std::optional<uint32_t> tile) {
@@ -186,9 +141,6 @@ backend::Description describe(const Hardware &hardware, const ze_pci_ext_propert
         description.device.physicalEUSimdWidth = generation->simdWidth;
         description.compute = describeCompute(*generation);
     }
-    // Otherwise the module and access properties stay 0: it takes no SPIR-V and no allocations.
-    if (whyItCannotCompute(hardware).empty())
-        describeWork(hardware, description);
     return description;
 }
 

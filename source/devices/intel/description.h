@@ -5,10 +5,7 @@
 
 namespace nadir::intel {
 
-/// Throws an Error that says why, if the GPU is only monitored.
-void requireCompute(const Hardware &hardware);
-
-/// Of one tile, or with none of the whole GPU.
+/// Of one tile, or with none of the whole GPU. It leaves out what only work needs.
 backend::Description describe(const Hardware &hardware, const ze_pci_ext_properties_t &pci,
                               std::optional<uint32_t> tile);
 

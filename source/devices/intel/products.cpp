@@ -91,6 +91,11 @@ constexpr auto soldMemories = std::to_array<SoldMemory>({
     {0x56A5, 0, {96, 15'500}}, {0x56A6, 0, {64, 15'500}},
     {0xE20B, 0, {192, 19'000}}, {0xE20C, 0, {160, 19'000}}, {0xE211, 0, {192, 19'000}}, {0xE212, 0, {128, 14'000}},
 });
+
+constexpr auto soldCores = std::to_array<std::pair<uint16_t, uint32_t>>({
+    {0x56C0, 32}, {0x56C1, 8}, {0x56A0, 32}, {0x56A1, 28}, {0x56A2, 24}, {0x56A5, 8}, {0x56A6, 6},
+    {0xE20B, 20}, {0xE20C, 18}, {0xE211, 20}, {0xE212, 16},
+});
 // clang-format on
 
 } // namespace
@@ -100,6 +105,13 @@ MemoryBus findMemoryBus(uint32_t deviceId, uint64_t memoryBytes) {
         if (sold.id == deviceId && memoryBytes > sold.overGibibytes << 30)
             return sold.bus;
     return {};
+}
+
+uint32_t findCoreCount(uint32_t deviceId) {
+    for (const auto &[id, cores] : soldCores)
+        if (id == deviceId)
+            return cores;
+    return 0;
 }
 
 Product findProduct(uint32_t deviceId) {

@@ -56,6 +56,8 @@ struct MemoryBus {
 
 /// As the card is sold. No kernel driver tells it of GDDR.
 MemoryBus findMemoryBus(uint32_t deviceId, uint64_t memoryBytes);
+/// The Xe cores of a card as it is sold, for where the kernel driver does not tell. 0 if that is not known.
+uint32_t findCoreCount(uint32_t deviceId);
 
 Product findProduct(uint32_t deviceId);
 std::string productName(uint32_t deviceId);

@@ -1,6 +1,5 @@
 #include "devices/host/monitor.h"
 
-#include "backend/system_memory.h"
 #include "devices/host/linux/sensors.h"
 
 namespace nadir::host {
@@ -8,24 +7,11 @@ namespace {
 
 using backend::Sensors;
 
-class HostMonitor final : public backend::Monitor {
+class HostMonitor final : public BasicMonitor {
 public:
     HostMonitor(os::Processor processor, fs::path root, std::vector<Partition> parts)
-        : processor_(std::move(processor)), root_(std::move(root)), parts_(std::move(parts)) {}
+        : BasicMonitor(std::move(processor), std::move(parts)), root_(std::move(root)) {}
 
-    backend::Nameplate nameplate() override {
-        return {.vendor = processor_.vendor, .model = processor_.model};
-    }
-
-    Sensors<backend::MemorySensor> findMemory() override {
-        Sensors<backend::MemorySensor> sensors;
-        // Programs add the modules up for a whole device, and take a sub-device's own for it.
-        for (uint32_t part = 0; part < parts_.size(); ++part)
-            sensors.push_back(std::make_unique<backend::SystemMemory>(part, parts_[part].share));
-        if (sensors.empty())
-            sensors.push_back(std::make_unique<backend::SystemMemory>());
-        return sensors;
-    }
     Sensors<backend::EngineSensor> findEngines() override { return forWholeAndParts(host::findEngines); }
     Sensors<backend::FrequencySensor> findFrequencies() override {
         return forWholeAndParts(host::findFrequencies);
@@ -43,9 +29,7 @@ private:
         return sensors;
     }
 
-    os::Processor processor_;
     fs::path root_;
-    std::vector<Partition> parts_;
 };
 
 } // namespace

@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "devices/intel/description.h"
+#include "devices/intel/gpu/abilities.h"
 #include "devices/intel/gpu/device.h"
 #include "devices/intel/gpu/memory_manager.h"
 #include "devices/intel/linux/monitor.h"
@@ -59,8 +60,10 @@ public:
 
     const backend::Description &description() override {
         return description_.get([&] {
-            return std::make_unique<backend::Description>(
+            auto description = std::make_unique<backend::Description>(
                 describe(card_.hardware(), describePciLink(card_), tile_));
+            describeWork(card_.hardware(), *description);
+            return description;
         });
     }
 
@@ -112,8 +115,10 @@ private:
 
 struct IntelBackend final : backend::Backend {
     std::string_view name() const override { return "intel"; }
-    bool runsKernels() const override {
-        return std::ranges::any_of(cards, [](const auto &card) { return card->board().computes(); });
+    Features features() const override {
+        const bool computes =
+            std::ranges::any_of(cards, [](const auto &card) { return card->board().computes(); });
+        return {.kernels = computes, .sharing = computes};
     }
     std::vector<backend::Adapter *> adapters() override { return IntelAdapter::addressesOf(cards); }
     backend::MemoryManager &memory() override { return manager; }

@@ -2,6 +2,7 @@
 
 #include "devices/intel/linux/reading.h"
 #include "devices/intel/linux/telemetry.h"
+#include "devices/intel/pci_speed.h"
 #include "os_interface/clock.h"
 #include "os_interface/files.h"
 #include "os_interface/linux/sysfs.h"
@@ -12,33 +13,12 @@
 namespace nadir::intel {
 namespace {
 
-struct LinkGeneration {
-    std::string_view transfers;
-    /// Of one lane in one direction, after encoding.
-    double bytesPerSecond;
-};
-
-constexpr auto linkGenerations = std::to_array<LinkGeneration>({
-    {"2.5 ", 2.5e9 / 10},
-    {"5", 5e9 / 10},
-    {"8", 8e9 / 8 * 128 / 130},
-    {"16", 16e9 / 8 * 128 / 130},
-    {"32", 32e9 / 8 * 128 / 130},
-    {"64", 64e9 / 8 * 242 / 256},
-});
-
 /// From "16.0 GT/s PCIe" and "8". An integrated GPU says "Unknown", and 0 or 255.
 zes_pci_speed_t parseSpeed(std::string_view transfers, std::string_view lanes) {
-    const int32_t width = parseNumber<int32_t>(lanes).value_or(0);
-    zes_pci_speed_t speed{-1, width >= 1 && width <= 32 ? width : -1, -1};
-    for (size_t i = 0; i < linkGenerations.size(); ++i) {
-        if (transfers.starts_with(linkGenerations[i].transfers)) {
-            speed.gen = static_cast<int32_t>(i + 1);
-            speed.maxBandwidth =
-                speed.width > 0 ? static_cast<int64_t>(linkGenerations[i].bytesPerSecond * speed.width) : -1;
-        }
-    }
-    return speed;
+    constexpr std::array<std::string_view, 6> generations{"2.5 ", "5", "8", "16", "32", "64"};
+    const auto *found =
+        std::ranges::find_if(generations, [&](std::string_view rate) { return transfers.starts_with(rate); });
+    return pciSpeedOf(found - generations.begin() + 1, parseNumber<int32_t>(lanes).value_or(0));
 }
 
 zes_pci_speed_t readMaxSpeed(const fs::path &root) {

@@ -1,0 +1,32 @@
+#include "devices/host/system.h"
+
+#include "devices/host/launch.h"
+
+namespace nadir::host {
+
+backend::Backend::Features systemFeatures() {
+    return {.kernels = false, .sharing = false, .metrics = false};
+}
+
+void describeSystem(const Cpu &, backend::Description &) {}
+
+Builder makeBuilder(const Settings &, const compiler::HostIsa &, CodeMap &) {
+    return [](const backend::ProgramSource &) -> std::shared_ptr<const backend::Program> {
+        fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+             "Nadir builds no kernels on Windows: there the host device only copies and fills");
+    };
+}
+
+std::vector<std::unique_ptr<backend::MetricSource>> makeMetricSources(const Rosters &, CodeMap &) {
+    return {};
+}
+
+// Without a program, no launch can be made.
+
+size_t scratchBytes(const backend::Launch &) {
+    return 0;
+}
+
+void runLaunch(const backend::Launch &, ThreadPool &, std::byte *) noexcept {}
+
+} // namespace nadir::host
