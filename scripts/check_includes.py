@@ -37,8 +37,10 @@ def fault(path: str, included: str) -> str | None:
     in_helper = layer == "compiler/helper/"
     if included.startswith(("llvm/", "compiler/helper/")) and not in_helper:
         return "only the compiler helper may use LLVM"
-    if "/linux/" in included and "/linux/" not in path and not in_helper:
-        return "only a file in a linux/ folder may use Linux's interfaces"
+    for system in ("linux", "windows"):
+        is_its_header = f"/{system}/" in included or included == f"{system}.h"
+        if is_its_header and f"/{system}/" not in path and not in_helper:
+            return f"only a file in a {system}/ folder may use that system's interfaces"
     is_ours = included == "entry_points.h" or (ROOT / "source" / included).exists() or (ROOT / included).exists()
     if ".." in included or (is_ours and not included.startswith((layer, *others))):
         return f"{layer} may use only itself and {', '.join(others) or 'nothing else'}"
@@ -49,7 +51,10 @@ def faults() -> Iterator[str]:
     for file in sorted([*(ROOT / "source").rglob("*"), *(ROOT / "os_interface").rglob("*")]):
         if file.suffix in (".h", ".cpp"):
             name = file.relative_to(ROOT).as_posix()
-            for included in re.findall(r'^#include ["<](.+?)[">]', file.read_text(encoding="utf-8"), re.M):
+            code = file.read_text(encoding="utf-8")
+            if re.search(r"^# *(el)?if.*(WIN32|WIN64|MINGW|linux)", code, re.M):
+                yield f"{name} asks which system it is built for; that belongs in a linux/ or windows/ folder"
+            for included in re.findall(r'^#include ["<](.+?)[">]', code, re.M):
                 if reason := fault(name.removeprefix("source/"), included):
                     yield f"{name} includes {included}: {reason}"
 

@@ -9,6 +9,7 @@ namespace {
 constexpr uint32_t sysmanOperation = 35;
 /// 1.0.0, with the major number in the second byte.
 constexpr uint32_t kmdInterfaceVersion = 1 << 8;
+constexpr uint32_t longestKmdValue = 128;
 /// No request or reply that Nadir uses has more than 32 bytes.
 constexpr size_t mostRequestsInEscape = 60;
 
@@ -81,6 +82,8 @@ void decodeReplies(const KmdBlock &block, std::span<const KmdRequest> requests, 
         if (header.id != request.id || header.component != request.component)
             failGarbled(text("request {} of component {} has the reply to request {} of component {}", request.id,
                              request.component, header.id, header.component));
+        if (header.dataBytes > longestKmdValue)
+            failGarbled(text("a value has {} bytes; the most is {}", header.dataBytes, longestKmdValue));
         const auto data = take(header.dataBytes);
         replies.push_back({header.code, {data.begin(), data.end()}});
     }

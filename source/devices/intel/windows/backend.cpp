@@ -18,11 +18,7 @@ class IntelAdapter final : public backend::Adapter {
 public:
     explicit IntelAdapter(std::unique_ptr<Card> card) : card_(std::move(card)) {}
 
-    uint64_t rank() const {
-        const ze_pci_address_ext_t address = card_->address();
-        // As on Linux, cards come before the integrated GPU, which is on bus 0.
-        return uint64_t{address.bus - 1} << 16 | address.device << 8 | address.function;
-    }
+    std::array<uint32_t, 4> address() const { return std::bit_cast<std::array<uint32_t, 4>>(card_->address()); }
 
     const backend::Description &description() override {
         return description_.get([&] {
@@ -99,7 +95,7 @@ std::unique_ptr<backend::Backend> openBackend(const Settings &settings) {
         throw failures.front();
     for (const Error &failure : failures)
         log(LogLevel::Warning, failure.what());
-    std::ranges::sort(backend->cards, {}, &IntelAdapter::rank);
+    std::ranges::sort(backend->cards, {}, &IntelAdapter::address);
     return backend->cards.empty() ? nullptr : std::move(backend);
 }
 

@@ -1,0 +1,25 @@
+# What the driver and its compiler need on Linux.
+
+find_package(fmt 9 REQUIRED)
+find_package(cereal REQUIRED)
+find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
+
+find_path(NADIR_SPIRV_INCLUDE spirv/unified1/spirv.hpp REQUIRED)
+find_path(NADIR_XXHASH_INCLUDE xxhash.h REQUIRED)
+# Linked in, so that loading the driver opens no further library.
+find_library(NADIR_LIBYAML NAMES libyaml.a yaml REQUIRED)
+find_library(NADIR_PUGIXML NAMES libpugixml.a pugixml REQUIRED)
+
+find_program(NADIR_CLANG NAMES clang-19 clang HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
+find_program(NADIR_TRANSLATOR llvm-spirv-19 HINTS "${NADIR_DEPS}/translator/bin" REQUIRED)
+# The least specific of libclc's targets: its math is plain LLVM IR, with 64-bit pointers.
+find_file(NADIR_LIBCLC nvptx64--.bc PATH_SUFFIXES lib/clc share/clc PATHS /usr REQUIRED)
+
+# The kernel's interfaces to Intel GPUs. Debian 12's headers lack xe. The rest of that package comes last in
+# the search, for the few headers that these need and the system lacks.
+find_path(NADIR_DRM_INCLUDE xe_drm.h HINTS "${NADIR_DEPS}/kernel-headers/usr/include" PATH_SUFFIXES drm REQUIRED)
+find_library(NADIR_LIBDRM drm REQUIRED)
+find_library(NADIR_LIBUDEV udev REQUIRED)
+add_library(drm_headers INTERFACE)
+target_include_directories(drm_headers SYSTEM INTERFACE "${NADIR_DRM_INCLUDE}")
+target_compile_options(drm_headers INTERFACE "-idirafter${NADIR_DRM_INCLUDE}/..")

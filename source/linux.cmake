@@ -1,0 +1,127 @@
+# What the driver has only on Linux: kernels, metrics, and work on Intel GPUs.
+
+add_library(nadir_compiler_client STATIC
+    compiler/cache.cpp
+    compiler/client.cpp
+    compiler/host_image.cpp
+    compiler/native_binary.cpp
+    compiler/ocloc.cpp
+    compiler/ocloc_options.cpp
+    compiler/options.cpp
+    compiler/request.cpp
+    compiler/spirv.cpp)
+target_include_directories(nadir_compiler_client SYSTEM PRIVATE "${NADIR_SPIRV_INCLUDE}")
+target_link_libraries(nadir_compiler_client PUBLIC nadir_os PRIVATE cereal::cereal)
+target_compile_definitions(nadir_compiler_client PRIVATE "NADIR_OCLOC_OPTIONS=\"${NADIR_OCLOC_OPTIONS}\"")
+
+add_library(nadir_intel_kernels STATIC
+    devices/intel/kernels/commands.cpp
+    devices/intel/kernels/dispatcher.cpp
+    devices/intel/kernels/elf.cpp
+    devices/intel/kernels/facts.cpp
+    devices/intel/kernels/features.cpp
+    devices/intel/kernels/image.cpp
+    devices/intel/kernels/linked_program.cpp
+    devices/intel/kernels/output.cpp
+    devices/intel/kernels/payload.cpp
+    devices/intel/kernels/program.cpp
+    devices/intel/kernels/walker.cpp
+    devices/intel/kernels/yaml.cpp
+    devices/intel/kernels/ze_info.cpp
+    devices/intel/kernels/zebin.cpp)
+target_link_libraries(nadir_intel_kernels PUBLIC nadir_backend nadir_compiler_client PRIVATE "${NADIR_LIBYAML}")
+
+target_sources(nadir_devices PRIVATE
+    devices/host/imports.cpp
+    devices/host/kernel_features.cpp
+    devices/host/launch.cpp
+    devices/host/launch_services.cpp
+    devices/host/linux/engines.cpp
+    devices/host/linux/frequency.cpp
+    devices/host/linux/monitor.cpp
+    devices/host/linux/power.cpp
+    devices/host/linux/system.cpp
+    devices/host/linux/temperature.cpp
+    devices/host/metrics/counter_definition.cpp
+    devices/host/metrics/counter_query.cpp
+    devices/host/metrics/counter_source.cpp
+    devices/host/metrics/counter_stream.cpp
+    devices/host/metrics/ip_sampling.cpp
+    devices/host/program.cpp
+    devices/intel/gpu/abilities.cpp
+    devices/intel/gpu/address_map.cpp
+    devices/intel/gpu/blitter.cpp
+    devices/intel/gpu/buffer.cpp
+    devices/intel/gpu/channel.cpp
+    devices/intel/gpu/copy_kernels.cpp
+    devices/intel/gpu/device.cpp
+    devices/intel/gpu/feeder.cpp
+    devices/intel/gpu/gpu.cpp
+    devices/intel/gpu/host_commands.cpp
+    devices/intel/gpu/memory_manager.cpp
+    devices/intel/gpu/pipeline.cpp
+    devices/intel/gpu/placed_buffer.cpp
+    devices/intel/gpu/pool.cpp
+    devices/intel/gpu/range_allocator.cpp
+    devices/intel/gpu/replays.cpp
+    devices/intel/gpu/staging.cpp
+    devices/intel/linux/activity.cpp
+    devices/intel/linux/backend.cpp
+    devices/intel/linux/card.cpp
+    devices/intel/linux/clients.cpp
+    devices/intel/linux/engines.cpp
+    devices/intel/linux/fans.cpp
+    devices/intel/linux/firmware.cpp
+    devices/intel/linux/frequency.cpp
+    devices/intel/linux/gem_connection.cpp
+    devices/intel/linux/hwmon.cpp
+    devices/intel/linux/i915.cpp
+    devices/intel/linux/i915_connection.cpp
+    devices/intel/linux/i915_observer.cpp
+    devices/intel/linux/memory.cpp
+    devices/intel/linux/monitor.cpp
+    devices/intel/linux/observers.cpp
+    devices/intel/linux/pci.cpp
+    devices/intel/linux/performance.cpp
+    devices/intel/linux/power.cpp
+    devices/intel/linux/ras.cpp
+    devices/intel/linux/reading.cpp
+    devices/intel/linux/reset.cpp
+    devices/intel/linux/scheduler.cpp
+    devices/intel/linux/standby.cpp
+    devices/intel/linux/telemetry.cpp
+    devices/intel/linux/temperature.cpp
+    devices/intel/linux/xe.cpp
+    devices/intel/linux/xe_connection.cpp
+    devices/intel/linux/xe_observer.cpp
+    devices/intel/metrics/oa_facts.cpp
+    devices/intel/metrics/oa_queries.cpp
+    devices/intel/metrics/oa_sets.cpp
+    devices/intel/metrics/oa_source.cpp
+    devices/intel/metrics/oa_stream.cpp
+    devices/intel/metrics/oa_totals.cpp
+    devices/intel/metrics/stall_source.cpp
+    devices/intel/telemetry_layouts.cpp)
+target_link_libraries(nadir_devices PUBLIC nadir_compiler_client nadir_intel_kernels
+    PRIVATE drm_headers "${NADIR_PUGIXML}")
+
+# The kernels that copy and fill on Intel GPUs are part of the driver.
+set(copy_kernels "${CMAKE_CURRENT_BINARY_DIR}/copy_kernels")
+add_custom_command(
+    OUTPUT "${copy_kernels}.spv"
+    COMMAND "${NADIR_CLANG}" -cl-std=CL1.2 -target spir64 -O2 -Werror -emit-llvm
+            -c "${CMAKE_CURRENT_SOURCE_DIR}/devices/intel/gpu/copy_kernels.cl" -o "${copy_kernels}.bc"
+    COMMAND "${NADIR_TRANSLATOR}" "${copy_kernels}.bc" -o "${copy_kernels}.spv"
+    DEPENDS devices/intel/gpu/copy_kernels.cl
+    VERBATIM)
+nadir_add_zebin("${copy_kernels}.ar" "${copy_kernels}.spv" 12.55.8,12.60.7,20.1.0)
+set_source_files_properties(devices/intel/gpu/copy_kernels.cpp PROPERTIES
+    OBJECT_DEPENDS "${copy_kernels}.ar" COMPILE_DEFINITIONS "NADIR_COPY_KERNELS=\"${copy_kernels}.ar\"")
+
+# nodelete: the loader unloads drivers at exit, while clients and our own threads still use them.
+target_link_options(nadir PRIVATE
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map" LINKER:-z,nodelete LINKER:-z,defs)
+set_target_properties(nadir PROPERTIES
+    OUTPUT_NAME ze_intel_gpu SOVERSION 1 LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map")
+
+add_subdirectory(compiler/helper)
