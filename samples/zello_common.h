@@ -1,9 +1,9 @@
 // What every sample starts with: options, the first driver's devices, a context and a queue group.
 #pragma once
 
-#include <level_zero/ze_api.h>
+#include "zello_system.h"
 
-#include <dlfcn.h>
+#include <level_zero/ze_api.h>
 
 #include <cstdio>
 #include <cstdlib>
@@ -41,7 +41,7 @@ struct Options {
 /// A function that old loaders lack, or null.
 template <class Function>
 Function *findInLoader(const char *name) {
-    return reinterpret_cast<Function *>(dlsym(RTLD_DEFAULT, name));
+    return reinterpret_cast<Function *>(findSymbol(name));
 }
 
 /// Whom check() asks for the reason of a failure.
@@ -60,7 +60,7 @@ inline void check(ze_result_t result, const char *call) {
         message << "\n  " << reason;
     else if (result == ZE_RESULT_ERROR_UNINITIALIZED)
         message
-            << "\n  The loader found no driver. Is the folder of libze_intel_gpu.so.1 in LD_LIBRARY_PATH?";
+            << "\n  The loader found no driver. " << driverHint;
     throw std::runtime_error(message.str());
 }
 
@@ -117,7 +117,7 @@ using Buffer = std::unique_ptr<T[], std::function<void(T *)>>;
 /// A module that the build has put in `kernels/`, beside this program.
 inline std::string readSpirv(const std::string &name) {
     const auto path =
-        std::filesystem::canonical("/proc/self/exe").parent_path() / "kernels" / (name + ".spv");
+        programPath().parent_path() / "kernels" / (name + ".spv");
     const std::ifstream file(path, std::ios::binary);
     require(file.is_open(), "a module at " + path.string());
     return (std::ostringstream() << file.rdbuf()).str();
@@ -258,7 +258,7 @@ inline ze_group_count_t divideIntoGroups(ze_kernel_handle_t kernel, uint32_t ite
 
 /// A sample's main(). The exit status is 0 if it passes, 1 if it throws and 2 for a wrong option.
 inline int run(int count, char **values, void (*sample)(const Options &)) {
-    const std::string name = std::filesystem::path(values[0]).filename();
+    const std::string name = std::filesystem::path(values[0]).stem().string();
     Options options;
     for (const std::string_view option : std::span(values + 1, values + count)) {
         if (option == "-v" || option == "--verbose") {

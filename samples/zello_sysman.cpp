@@ -114,7 +114,7 @@ void observeUnderLoad(const zello::Session &session, zes_device_handle_t device,
 }
 
 void sample(const zello::Options &options) {
-    setenv("ZES_ENABLE_SYSMAN", "1", 0); // For loaders without zesInit.
+    zello::setVariable("ZES_ENABLE_SYSMAN", "1"); // For loaders without zesInit.
     const zello::Session session;
     const std::vector<zes_device_handle_t> devices = findDevices();
     for (auto *device : devices) {

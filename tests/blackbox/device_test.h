@@ -49,8 +49,19 @@ protected:
         return share(std::vector<T>(count, value));
     }
 
+    /// Ends the test as skipped, from any depth.
+    static void skipIf(bool condition, const char *reason) {
+        if (!condition)
+            return;
+        [&] { GTEST_SKIP() << reason; }();
+        throw testing::AssertionException({testing::TestPartResult::kSkip, __FILE__, __LINE__, reason});
+    }
+
     /// From tests/blackbox/kernels. It lasts as long as the test.
     ze_module_handle_t module(const std::string &name, const std::string &flags = "") {
+        ze_device_module_properties_t modules{.stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
+        CHECK(zeDeviceGetModuleProperties(device, &modules));
+        skipIf(modules.spirvVersionSupported == 0, "the device runs no kernels");
         const auto known = modules_.find({name, flags});
         return known != modules_.end()
                    ? known->second
@@ -94,8 +105,11 @@ protected:
         return properties;
     }
 
-    /// What is appended here has run when the append returns.
-    const zello::Owned<ze_command_list_handle_t> direct = createImmediateList(Group::Compute, synchronous);
+    /// What is appended here has run when the append returns. It is null on a device that takes no work.
+    const zello::Owned<ze_command_list_handle_t> direct =
+        zello::enumerate(zeDeviceGetCommandQueueGroupProperties, device).empty()
+            ? zello::Owned(zeCommandListDestroy)
+            : createImmediateList(Group::Compute, synchronous);
 
 private:
     std::vector<zello::Buffer<std::max_align_t>> buffers_;

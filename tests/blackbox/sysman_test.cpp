@@ -66,8 +66,9 @@ TEST_F(Sysman, ReportsFreeMemoryWithinTheTotal) {
 
 TEST_F(Sysman, SeesKernelsAsActivity) {
     auto *engine = enumerate(zesDeviceEnumEngineGroups, managed).at(0);
+    auto *basic = module("basic");
     const auto values = share<int>(isHost() ? 1 << 20 : 1 << 14);
-    const auto kernel = zello::createKernel(module("basic"), "add", values.data(), 1);
+    const auto kernel = zello::createKernel(basic, "add", values.data(), 1);
     zes_engine_stats_t first{};
     CHECK(zesEngineGetActivity(engine, &first));
     for (zes_engine_stats_t last = first; last.activeTime < first.activeTime + 20'000;) {
