@@ -98,15 +98,15 @@ TEST_F(VirtualMemory, IsSharedByItsAddressOrByItsPhysicalHandle) {
 TEST_F(VirtualMemory, KeepsTheAccessOfEachPage) {
     if (!mapsFreely())
         GTEST_SKIP() << inParts;
-    EXPECT_EQ(accessAt(0), std::pair(noAccess, 4UL));
+    EXPECT_EQ(accessAt(0), std::pair(noAccess, size_t{4}));
     CHECK(zeVirtualMemMap(context, base, 2 * page, onDevice, 0, readWrite));
     CHECK(zeVirtualMemMap(context, base + 2 * page, page, onHost, 0, readOnly));
     CHECK(zeVirtualMemSetAccessAttribute(context, base + page, page, readOnly));
-    EXPECT_EQ(accessAt(0), std::pair(readWrite, 1UL));
-    EXPECT_EQ(accessAt(1), std::pair(readOnly, 2UL));
+    EXPECT_EQ(accessAt(0), std::pair(readWrite, size_t{1}));
+    EXPECT_EQ(accessAt(1), std::pair(readOnly, size_t{2}));
     EXPECT_REFUSED(fill(base, page + 1, 1), INVALID_ARGUMENT, "not mapped for writing");
     CHECK(zeVirtualMemUnmap(context, base, 4 * page));
-    EXPECT_EQ(accessAt(0), std::pair(noAccess, 4UL));
+    EXPECT_EQ(accessAt(0), std::pair(noAccess, size_t{4}));
 }
 
 TEST_F(VirtualMemory, GrowsIntoANeighbouringReservation) {
