@@ -130,8 +130,9 @@ inline void printLevels(zes_device_handle_t device) {
               });
     printEach("frequency", device, zesDeviceEnumFrequencyDomains, zesFrequencyGetProperties,
               [](Line &line, auto *domain, const auto &hardware) {
-                  line.add(nameOf(hardware.type, {"GPU", "memory", "media"}), " ", hardware.min, " to ",
-                           hardware.max, " MHz");
+                  line.add(nameOf(hardware.type, {"GPU", "memory", "media"}));
+                  if (hardware.max > 0)
+                      line.add(hardware.min, " to ", hardware.max, " MHz");
                   if (zes_freq_range_t range{};
                       line.got(zesFrequencyGetRange(domain, &range), "range") && range.max > 0)
                       line.add("allowed ", range.min, " to ", range.max);
@@ -159,7 +160,7 @@ inline void printSettings(zes_device_handle_t device) {
                   for (const auto &limit : line.list(zesPowerGetLimitsExt, domain, "limits"))
                       line.add(nameOf(limit.level, {"some", "sustained", "burst", "peak"}), " ",
                                limit.limit / 1000, limit.limitUnit == ZES_LIMIT_UNIT_CURRENT ? " A" : " W",
-                               limit.enabled != 0 ? "" : " (off)");
+                               limit.source == ZES_POWER_SOURCE_BATTERY ? " on battery" : "", limit.enabled != 0 ? "" : " (off)");
               });
     printEach("scheduler", device, zesDeviceEnumSchedulers, zesSchedulerGetProperties,
               [](Line &line, auto *scheduler, const auto &properties) {

@@ -120,6 +120,7 @@ struct QueryStatistics {
 static_assert(sizeof(AdapterInfo) == 20 && sizeof(NodeMetadata) == 78 && sizeof(NodePerformance) == 56 &&
               sizeof(CreateDevice) == 64 && sizeof(Escape) == 32 && sizeof(QueryStatistics) == 808);
 
+inline constexpr auto invalidParameter = static_cast<Status>(0xC000000D);
 inline constexpr auto deviceRemoved = static_cast<Status>(0xC00002B6);
 
 /// Whether this Windows lists its adapters. Wine does not.

@@ -36,7 +36,9 @@ GpuStatistics::GpuStatistics(LUID luid) : luid_(luid) {
 
 GpuStatistics::Query::Result GpuStatistics::read(Query::Type type, uint32_t number) const {
     Query query{.type = type, .luid = luid_, .number = number};
-    d3dkmt::check(d3dkmt::call("D3DKMTQueryStatistics", &query), "read the GPU's statistics");
+    const d3dkmt::Status status = d3dkmt::call("D3DKMTQueryStatistics", &query);
+    // The only parameter that can become invalid is the LUID.
+    d3dkmt::check(status == d3dkmt::invalidParameter ? d3dkmt::deviceRemoved : status, "read the GPU's statistics");
     return query.result;
 }
 

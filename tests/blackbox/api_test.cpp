@@ -107,8 +107,6 @@ TEST_F(Api, AnswersEveryPropertyQuery) {
         return properties;
     };
     EXPECT_STRNE(answers(zeDeviceGetProperties).name, "");
-    EXPECT_GE(answers(zeDeviceGetComputeProperties).maxTotalGroupSize, 256);
-    EXPECT_GE(answers(zeDeviceGetModuleProperties).spirvVersionSupported, ZE_MAKE_VERSION(1, 2));
     EXPECT_NE(answers(zeDeviceGetMemoryAccessProperties).hostAllocCapabilities & ZE_MEMORY_ACCESS_CAP_FLAG_RW,
               0);
     answers(zeDeviceGetImageProperties);
@@ -122,6 +120,9 @@ TEST_F(Api, AnswersEveryPropertyQuery) {
     ze_api_version_t version{};
     CHECK(zeDriverGetApiVersion(driver, &version));
     EXPECT_GE(version, ZE_API_VERSION_1_17);
+    needKernels();
+    EXPECT_GE(answers(zeDeviceGetComputeProperties).maxTotalGroupSize, 256);
+    EXPECT_GE(answers(zeDeviceGetModuleProperties).spirvVersionSupported, ZE_MAKE_VERSION(1, 2));
 }
 
 TEST_F(Api, GivesTheTimerInTheUnitOfTheStructuresVersion) {

@@ -112,6 +112,7 @@ TEST_F(CounterEvent, AggregatesTheSignalsOfSeveralLists) {
 }
 
 TEST_F(CounterEvent, GivesACounterAndAHandleThatOutliveIt) {
+    needSharing();
     uint64_t goal = 0;
     uint64_t address = 0;
     Owned opened(zeEventCounterBasedCloseIpcHandle);

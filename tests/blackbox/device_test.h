@@ -57,11 +57,21 @@ protected:
         throw testing::AssertionException({testing::TestPartResult::kSkip, __FILE__, __LINE__, reason});
     }
 
-    /// From tests/blackbox/kernels. It lasts as long as the test.
-    ze_module_handle_t module(const std::string &name, const std::string &flags = "") {
+    void needKernels() const {
         ze_device_module_properties_t modules{.stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
         CHECK(zeDeviceGetModuleProperties(device, &modules));
         skipIf(modules.spirvVersionSupported == 0, "the device runs no kernels");
+    }
+
+    void needSharing() const {
+        ze_driver_ipc_properties_t sharing{.stype = ZE_STRUCTURE_TYPE_DRIVER_IPC_PROPERTIES};
+        CHECK(zeDriverGetIpcProperties(driver, &sharing));
+        skipIf(sharing.flags == 0, "the driver shares nothing between processes");
+    }
+
+    /// From tests/blackbox/kernels. It lasts as long as the test.
+    ze_module_handle_t module(const std::string &name, const std::string &flags = "") {
+        needKernels();
         const auto known = modules_.find({name, flags});
         return known != modules_.end()
                    ? known->second

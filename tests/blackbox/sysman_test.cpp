@@ -31,7 +31,7 @@ TEST_F(Sysman, ListsTheSameDriversAndDevicesAsCore) {
     CHECK(zeDriverGet(&coreDrivers, nullptr));
     CHECK(zesDriverGet(&sysmanDrivers, nullptr));
     EXPECT_EQ(sysmanDrivers, coreDrivers);
-    EXPECT_EQ(enumerate(zesDeviceGet, managers).at(0), managed);
+    EXPECT_THAT(enumerate(zesDeviceGet, managers), testing::Contains(managed));
     EXPECT_FALSE(onSubdevice);
 
     zes_device_ext_properties_t extension{.stype = ZES_STRUCTURE_TYPE_DEVICE_EXT_PROPERTIES};

@@ -81,6 +81,7 @@ TEST_F(VirtualMemory, ShowsTheSamePagesAtEveryAddressEvenOnceTheirHandleIsGone) 
 }
 
 TEST_F(VirtualMemory, IsSharedByItsAddressOrByItsPhysicalHandle) {
+    needSharing();
     if (!mapsFreely())
         GTEST_SKIP() << inParts;
     CHECK(zeVirtualMemMap(context, base, page, onDevice, page, readWrite));

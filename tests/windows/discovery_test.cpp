@@ -11,19 +11,19 @@ std::vector<std::string> extensionsOf(ze_driver_handle_t driver) {
     return names;
 }
 
-TEST_F(Discovery, ListsIntelsGpusByAddressAfterTheHost) {
+TEST_F(Discovery, ListsIntelsGpusAfterTheHost) {
     EXPECT_EQ(ask(zeDeviceGetProperties, enumerate(zeDeviceGet, startDrivers().at(0)).at(0)).deviceId,
               NADIR_HOST_DEVICE_ID);
     const auto devices = enumerate(zeDeviceGet, driver);
     ASSERT_EQ(devices.size(), 2);
-    const auto first = ask(zeDeviceGetProperties, devices[0]);
-    EXPECT_EQ(first.deviceId, 0x7d55);
-    EXPECT_NE(first.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED, 0);
-    EXPECT_EQ(ask(zeDeviceGetProperties, devices[1]).deviceId, 0xe20b);
+    EXPECT_EQ(ask(zeDeviceGetProperties, devices[0]).deviceId, 0xe20b);
+    const auto second = ask(zeDeviceGetProperties, devices[1]);
+    EXPECT_EQ(second.deviceId, 0x7d55);
+    EXPECT_NE(second.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED, 0);
 }
 
 TEST_F(Discovery, DescribesACard) {
-    auto *device = enumerate(zeDeviceGet, driver).at(1);
+    auto *device = enumerate(zeDeviceGet, driver).at(0);
     ze_device_luid_ext_properties_t luid{.stype = ZE_STRUCTURE_TYPE_DEVICE_LUID_EXT_PROPERTIES};
     ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, .pNext = &luid};
     CHECK(zeDeviceGetProperties(device, &properties));
@@ -71,7 +71,7 @@ TEST(Start, HasOnlyTheHostWithoutAnIntelGpu) {
 TEST(Start, GivesWhatWindowsKnowsWithoutTheEscapeCode) {
     machine();
     zello::setVariable("NADIR_KMD_ESCAPE_CODE", "");
-    auto *card = enumerate(zeDeviceGet, startDrivers().at(1)).at(1);
+    auto *card = enumerate(zeDeviceGet, startDrivers().at(1)).at(0);
     EXPECT_THAT(enumerate(zesDeviceEnumPowerDomains, card), testing::IsEmpty());
     EXPECT_EQ(ask(zesDevicePciGetProperties, card).address.bus, 3);
     EXPECT_EQ(ask(zesDevicePciGetState, card).speed.gen, -1);
@@ -84,7 +84,7 @@ TEST(Start, GivesWhatWindowsKnowsWithoutTheEscapeCode) {
 
 TEST(Start, KeepsTheGpusWithAWrongEscapeCode) {
     zello::setVariable("NADIR_KMD_ESCAPE_CODE", " 7 ");
-    auto *card = enumerate(zeDeviceGet, startDrivers().at(1)).at(1);
+    auto *card = enumerate(zeDeviceGet, startDrivers().at(1)).at(0);
     EXPECT_EQ(ask(zeDeviceGetProperties, card).deviceId, 0xe20b);
     uint32_t count = 0;
     EXPECT_REFUSED(zesDeviceEnumFans(card, &count, nullptr), UNKNOWN, "refuses");

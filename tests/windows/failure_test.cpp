@@ -83,7 +83,7 @@ TEST_F(Failures, ARefusedPermission) {
 }
 
 TEST_F(Failures, AMissingAdapter) {
-    auto *device = enumerate(zeDeviceGet, driver).at(1);
+    auto *device = enumerate(zeDeviceGet, driver).at(0);
     auto *module = memory();
     b580().isPresent = false;
     double celsius = 0;
