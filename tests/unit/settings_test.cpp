@@ -33,6 +33,13 @@ TEST(Settings, NameTheVariableAndTheValueThatAreWrong) {
                      "NADIR_BUILD_TIMEOUT: \"" + value);
 }
 
+TEST(Settings, TakeTheEscapeCodeInEitherBase) {
+    for (const char *value : {"26", " 0x1a", "0X1A\r\n"})
+        EXPECT_EQ(read({{"NADIR_KMD_ESCAPE_CODE", value}}).kmdEscapeCode, 26) << value;
+    for (const char *value : {"1a", "-1", "0x", "0x100000000"})
+        EXPECT_ERROR(read({{"NADIR_KMD_ESCAPE_CODE", value}}), UNINITIALIZED, "not a number of 32 bits");
+}
+
 TEST(Settings, PutTheCacheWhereXdgSays) {
     EXPECT_EQ(read({{"HOME", "/h"}}).cacheDirectory, "/h/.cache/nadir");
     EXPECT_EQ(read({{"HOME", "/h"}, {"XDG_CACHE_HOME", "relative"}}).cacheDirectory, "/h/.cache/nadir");
