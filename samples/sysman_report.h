@@ -160,7 +160,8 @@ inline void printSettings(zes_device_handle_t device) {
                   for (const auto &limit : line.list(zesPowerGetLimitsExt, domain, "limits"))
                       line.add(nameOf(limit.level, {"some", "sustained", "burst", "peak"}), " ",
                                limit.limit / 1000, limit.limitUnit == ZES_LIMIT_UNIT_CURRENT ? " A" : " W",
-                               limit.source == ZES_POWER_SOURCE_BATTERY ? " on battery" : "", limit.enabled != 0 ? "" : " (off)");
+                               limit.source == ZES_POWER_SOURCE_BATTERY ? " on battery" : "",
+                               limit.enabled != 0 ? "" : " (off)");
               });
     printEach("scheduler", device, zesDeviceEnumSchedulers, zesSchedulerGetProperties,
               [](Line &line, auto *scheduler, const auto &properties) {

@@ -59,8 +59,7 @@ inline void check(ze_result_t result, const char *call) {
                                       *reason != '\0')
         message << "\n  " << reason;
     else if (result == ZE_RESULT_ERROR_UNINITIALIZED)
-        message
-            << "\n  The loader found no driver. " << driverHint;
+        message << "\n  The loader found no driver. " << driverHint;
     throw std::runtime_error(message.str());
 }
 
@@ -116,8 +115,7 @@ using Buffer = std::unique_ptr<T[], std::function<void(T *)>>;
 
 /// A module that the build has put in `kernels/`, beside this program.
 inline std::string readSpirv(const std::string &name) {
-    const auto path =
-        programPath().parent_path() / "kernels" / (name + ".spv");
+    const auto path = programPath().parent_path() / "kernels" / (name + ".spv");
     const std::ifstream file(path, std::ios::binary);
     require(file.is_open(), "a module at " + path.string());
     return (std::ostringstream() << file.rdbuf()).str();

@@ -31,7 +31,9 @@ std::byte *allocateAligned(size_t size, size_t alignment, bool committed) {
 } // namespace
 
 DWORD protectionFor(Access access) {
-    return access == Access::None ? PAGE_NOACCESS : access == Access::ReadOnly ? PAGE_READONLY : PAGE_READWRITE;
+    return access == Access::None       ? PAGE_NOACCESS
+           : access == Access::ReadOnly ? PAGE_READONLY
+                                        : PAGE_READWRITE;
 }
 
 AddressSpace &AddressSpace::get() {
@@ -79,8 +81,8 @@ void AddressSpace::protect(std::byte *start, size_t size, Access access) {
     std::byte *const end = start + size;
     for (auto piece = firstAfter(start); piece != pieces_.end() && piece->first < end; ++piece) {
         std::byte *const from = std::max(start, piece->first);
-        if (DWORD before = 0;
-            VirtualProtect(from, std::min(end, piece->second.end) - from, protectionFor(access), &before) == 0)
+        if (DWORD before = 0; VirtualProtect(from, std::min(end, piece->second.end) - from,
+                                             protectionFor(access), &before) == 0)
             failSystem("change", "the access to memory");
     }
 }
@@ -113,8 +115,10 @@ void AddressSpace::clear(std::byte *start, std::byte *end) {
         return;
     std::byte *const low = first->first;
     const Piece top = std::prev(last)->second;
-    if ((low < start && first->second.kind != Kind::Reserved) || (top.end > end && top.kind != Kind::Reserved))
-        fail(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "Windows unmaps memory only as it was mapped, and not in parts");
+    if ((low < start && first->second.kind != Kind::Reserved) ||
+        (top.end > end && top.kind != Kind::Reserved))
+        fail(ZE_RESULT_ERROR_UNSUPPORTED_SIZE,
+             "Windows unmaps memory only as it was mapped, and not in parts");
     for (auto piece = first; piece != last;)
         piece = drop(piece);
     reserveAt(low, start);

@@ -96,7 +96,13 @@ struct Escape {
 };
 
 struct QueryStatistics {
-    enum class Type : uint32_t { Adapter = 0, ProcessAdapter = 2, Segment = 3, ProcessSegment = 4, ProcessNode = 6 };
+    enum class Type : uint32_t {
+        Adapter = 0,
+        ProcessAdapter = 2,
+        Segment = 3,
+        ProcessSegment = 4,
+        ProcessNode = 6
+    };
     Type type;
     LUID luid;
     HANDLE process;

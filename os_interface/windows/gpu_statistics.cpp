@@ -30,15 +30,17 @@ GpuStatistics::GpuStatistics(LUID luid) : luid_(luid) {
         fail(ZE_RESULT_ERROR_UNKNOWN, "Windows gives the GPU {} segments and {} nodes", segments, nodes);
     nodeCount_ = nodes;
     for (uint32_t segment = 0; segment < segments; ++segment)
-        places_.push_back(read(Query::Type::Segment, segment).segment.isAperture != 0 ? &SegmentBytes::inSystem
-                                                                                      : &SegmentBytes::onGpu);
+        places_.push_back(read(Query::Type::Segment, segment).segment.isAperture != 0
+                              ? &SegmentBytes::inSystem
+                              : &SegmentBytes::onGpu);
 }
 
 GpuStatistics::Query::Result GpuStatistics::read(Query::Type type, uint32_t number) const {
     Query query{.type = type, .luid = luid_, .number = number};
     const d3dkmt::Status status = d3dkmt::call("D3DKMTQueryStatistics", &query);
     // The only parameter that can become invalid is the LUID.
-    d3dkmt::check(status == d3dkmt::invalidParameter ? d3dkmt::deviceRemoved : status, "read the GPU's statistics");
+    d3dkmt::check(status == d3dkmt::invalidParameter ? d3dkmt::deviceRemoved : status,
+                  "read the GPU's statistics");
     return query.result;
 }
 
@@ -57,7 +59,8 @@ std::vector<GpuProcess> GpuStatistics::readProcesses() const {
         // This fails for a process that has never opened the GPU, or has just ended.
         const auto ask = [&](Query::Type type, uint32_t number) -> std::optional<Query::Result> {
             Query query{.type = type, .luid = luid_, .process = process.get(), .number = number};
-            return d3dkmt::call("D3DKMTQueryStatistics", &query) >= 0 ? std::optional(query.result) : std::nullopt;
+            return d3dkmt::call("D3DKMTQueryStatistics", &query) >= 0 ? std::optional(query.result)
+                                                                      : std::nullopt;
         };
         if (!process || !ask(Query::Type::ProcessAdapter, 0))
             continue;
@@ -66,7 +69,8 @@ std::vector<GpuProcess> GpuStatistics::readProcesses() const {
             if (const auto result = ask(Query::Type::ProcessSegment, segment))
                 user.committed.*places_[segment] += result->processCommittedBytes;
         for (uint32_t node = 0; node < nodeCount_; ++node)
-            if (const auto result = ask(Query::Type::ProcessNode, node); result && result->processRunningTime != 0)
+            if (const auto result = ask(Query::Type::ProcessNode, node);
+                result && result->processRunningTime != 0)
                 user.nodes.push_back(node);
         // A monitor has the GPU open too.
         if (user.committed.onGpu != 0 || user.committed.inSystem != 0 || !user.nodes.empty())

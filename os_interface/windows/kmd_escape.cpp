@@ -62,7 +62,8 @@ KmdBlock encodeRequests(std::span<const KmdRequest> requests) {
     fail(ZE_RESULT_ERROR_UNKNOWN, "the answer of the GPU's kernel driver is not sound: {}", cause);
 }
 
-void decodeReplies(const KmdBlock &block, std::span<const KmdRequest> requests, std::vector<KmdReply> &replies) {
+void decodeReplies(const KmdBlock &block, std::span<const KmdRequest> requests,
+                   std::vector<KmdReply> &replies) {
     if (block.lead != 0)
         fail(ZE_RESULT_ERROR_NOT_AVAILABLE, "the GPU's kernel driver has failed the requests, with status {}",
              block.lead);
@@ -81,8 +82,8 @@ void decodeReplies(const KmdBlock &block, std::span<const KmdRequest> requests, 
         ReplyHeader header{};
         std::memcpy(&header, take(sizeof header).data(), sizeof header);
         if (header.id != request.id || header.component != request.component)
-            failGarbled(text("request {} of component {} has the reply to request {} of component {}", request.id,
-                             request.component, header.id, header.component));
+            failGarbled(text("request {} of component {} has the reply to request {} of component {}",
+                             request.id, request.component, header.id, header.component));
         if (header.dataBytes > longestKmdValue)
             failGarbled(text("a value has {} bytes; the most is {}", header.dataBytes, longestKmdValue));
         const auto data = take(header.dataBytes);
@@ -98,14 +99,17 @@ std::vector<KmdReply> exchangeWithKmd(DisplayAdapter &adapter, uint32_t escapeCo
                                       std::span<const KmdRequest> requests) {
     std::vector<KmdReply> replies;
     while (replies.size() < requests.size()) {
-        const auto batch =
-            requests.subspan(replies.size(), std::min(mostRequestsInEscape, requests.size() - replies.size()));
+        const auto batch = requests.subspan(replies.size(),
+                                            std::min(mostRequestsInEscape, requests.size() - replies.size()));
         const KmdBlock in = encodeRequests(batch);
         KmdBlock out{};
-        PowerEscape escape{
-            .bytes = sizeof(PowerEscape::Body),
-            .code = escapeCode,
-            .body = {.operation = sysmanOperation, .inBytes = sizeof in, .in = &in, .outBytes = sizeof out, .out = &out}};
+        PowerEscape escape{.bytes = sizeof(PowerEscape::Body),
+                           .code = escapeCode,
+                           .body = {.operation = sysmanOperation,
+                                    .inBytes = sizeof in,
+                                    .in = &in,
+                                    .outBytes = sizeof out,
+                                    .out = &out}};
         std::array<uint32_t, sizeof escape.body / sizeof(uint32_t)> words{};
         std::memcpy(words.data(), &escape.body, sizeof words);
         escape.checksum = std::reduce(words.begin(), words.end());

@@ -54,8 +54,9 @@ template <class Value>
 Value readRegistry(const wchar_t *key, const wchar_t *name, DWORD type) {
     Value value{};
     DWORD bytes = sizeof value;
-    return RegGetValueW(HKEY_LOCAL_MACHINE, key, name, type, nullptr, &value, &bytes) == ERROR_SUCCESS ? value
-                                                                                                       : Value{};
+    return RegGetValueW(HKEY_LOCAL_MACHINE, key, name, type, nullptr, &value, &bytes) == ERROR_SUCCESS
+               ? value
+               : Value{};
 }
 
 std::string readRegistryText(const wchar_t *key, const wchar_t *name) {
@@ -73,7 +74,8 @@ Processor describeProcessor() {
                         .cpus = findCpus()};
     std::map<unsigned, uint64_t, std::greater<>> bytesByLevel;
     forEachRelation(RelationCache, [&](const Relation &relation, unsigned) {
-        if (relation.Cache.Type != CacheInstruction && holds(relation.Cache.GroupMask, processor.cpus.front()))
+        if (relation.Cache.Type != CacheInstruction &&
+            holds(relation.Cache.GroupMask, processor.cpus.front()))
             bytesByLevel[relation.Cache.Level] = relation.Cache.CacheSize;
     });
     for (const auto &[level, bytes] : bytesByLevel)

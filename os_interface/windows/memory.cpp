@@ -48,7 +48,8 @@ void protectPages(std::byte *start, size_t size, Access access) {
     AddressSpace::get().protect(start, size, access);
 }
 
-// Windows takes a node only for new addresses. A page comes from the node of the thread that first touches it.
+// Windows takes a node only for new addresses. A page comes from the node of the thread that first touches
+// it.
 void preferNode(std::byte *, size_t, unsigned) noexcept {}
 
 Pages::Pages(size_t size, size_t alignment) {

@@ -20,8 +20,8 @@ namespace {
 std::string environmentVariable(const char *name) {
     constexpr DWORD longestValue = 32768;
     std::wstring value(longestValue, L'\0');
-    value.resize(
-        GetEnvironmentVariableW(std::wstring(name, name + std::strlen(name)).c_str(), value.data(), longestValue));
+    value.resize(GetEnvironmentVariableW(std::wstring(name, name + std::strlen(name)).c_str(), value.data(),
+                                         longestValue));
     return toUtf8(value);
 }
 

@@ -44,7 +44,8 @@ ThreadId currentThread() {
 // No memory is shared with other processes here, and this process maps none of the words twice.
 void sleepOn(const std::atomic<uint32_t> &word, uint32_t expected, Deadline deadline, bool) {
     using std::chrono::milliseconds;
-    const int64_t left = std::chrono::floor<milliseconds>(std::max(deadline, Clock::now()) - Clock::now()).count();
+    const int64_t left =
+        std::chrono::floor<milliseconds>(std::max(deadline, Clock::now()) - Clock::now()).count();
     if (left <= 0)
         SwitchToThread(); // A wait lasts whole milliseconds.
     else

@@ -106,7 +106,8 @@ class FanSensor : public Sensor<zes_fan_properties_t> {
 public:
     virtual int32_t rpm() = 0;
     virtual zes_fan_config_t config() {
-        return {.mode = ZES_FAN_SPEED_MODE_DEFAULT, .speedFixed = {.speed = -1}, .speedTable = {.numPoints = -1}};
+        return {
+            .mode = ZES_FAN_SPEED_MODE_DEFAULT, .speedFixed = {.speed = -1}, .speedTable = {.numPoints = -1}};
     }
     /// At most `maxPoints`, in percent, by rising temperature. With none, the firmware has the fan again.
     virtual void setTable(std::span<const zes_fan_temp_speed_t>) { failLacking("control of this fan"); }

@@ -77,9 +77,11 @@ Settings Settings::read(const Lookup &lookup) {
         settings.buildTimeout = std::chrono::seconds(seconds);
     }
     if (const std::string code = word("NADIR_KMD_ESCAPE_CODE"); !code.empty()) {
-        settings.kmdEscapeCode = code.starts_with("0x") ? parseHex<uint32_t>(code) : parseNumber<uint32_t>(code);
+        settings.kmdEscapeCode =
+            code.starts_with("0x") ? parseHex<uint32_t>(code) : parseNumber<uint32_t>(code);
         if (!settings.kmdEscapeCode)
-            fail(ZE_RESULT_ERROR_UNINITIALIZED, "NADIR_KMD_ESCAPE_CODE: {} is not a number of 32 bits", quote(code));
+            fail(ZE_RESULT_ERROR_UNINITIALIZED, "NADIR_KMD_ESCAPE_CODE: {} is not a number of 32 bits",
+                 quote(code));
     }
     settings.hostIsa = word("NADIR_HOST_ISA");
     settings.hostPartition = word("NADIR_HOST_PARTITION");

@@ -36,7 +36,8 @@ void fillProperties(const backend::Description &description, ze_device_propertie
     if (properties.stype != ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES_1_2 && properties.timerResolution != 0)
         properties.timerResolution = std::nano::den / properties.timerResolution;
     if (description.luid)
-        fillExtension<ze_device_luid_ext_properties_t>(properties.pNext, ZE_STRUCTURE_TYPE_DEVICE_LUID_EXT_PROPERTIES,
+        fillExtension<ze_device_luid_ext_properties_t>(properties.pNext,
+                                                       ZE_STRUCTURE_TYPE_DEVICE_LUID_EXT_PROPERTIES,
                                                        {.luid = *description.luid, .nodeMask = 1});
 }
 

@@ -83,9 +83,9 @@ void zeDeviceGetExternalMemoryProperties(Device &device, ze_device_external_memo
 
 void zeDeviceCanAccessPeer(Device &device, Device &peer, ze_bool_t &value) {
     backend::Backend &backend = device.driver().backend();
-    value =
-        &device.card() == &peer.card() || (&backend == &peer.driver().backend() && backend.features().kernels &&
-                                           backend.memory().reachesPeer(device.adapter(), peer.adapter()));
+    value = &device.card() == &peer.card() ||
+            (&backend == &peer.driver().backend() && backend.features().kernels &&
+             backend.memory().reachesPeer(device.adapter(), peer.adapter()));
 }
 
 void zeDeviceGetP2PProperties(Device &device, Device &peer, ze_device_p2p_properties_t &properties) {

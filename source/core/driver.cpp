@@ -100,7 +100,8 @@ void zeDriverGetIpcProperties(Driver &driver, ze_driver_ipc_properties_t &proper
     properties.flags = exports ? ZE_IPC_PROPERTY_FLAG_MEMORY | ZE_IPC_PROPERTY_FLAG_EVENT_POOL : 0;
 }
 
-void zeDriverGetExtensionProperties(Driver &driver, uint32_t &count, ze_driver_extension_properties_t *properties) {
+void zeDriverGetExtensionProperties(Driver &driver, uint32_t &count,
+                                    ze_driver_extension_properties_t *properties) {
     const backend::Backend::Features features = driver.backend().features();
     std::vector all(extensions.begin(), extensions.end());
     if (features.kernels)

@@ -24,8 +24,8 @@ void zesFanSetSpeedTableMode(Fan &fan, const zes_fan_speed_table_t &table) {
     if (most <= 0)
         backend::failLacking("speed table for this fan");
     if (table.numPoints < 1 || table.numPoints > most)
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the table has {} points; the fan takes 1 to {}", table.numPoints,
-             most);
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the table has {} points; the fan takes 1 to {}",
+             table.numPoints, most);
     const auto points = std::span(table.table).first(table.numPoints);
     for (size_t i = 0; i < points.size(); ++i) {
         if (points[i].speed.units != ZES_FAN_SPEED_UNITS_PERCENT)

@@ -10,8 +10,8 @@ using backend::Overclock;
 
 void requireWithin(std::string_view what, double value, double least, double most, std::string_view unit) {
     if (!(value >= least && value <= most))
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the {0} is {1} {4}; it must be from {2} to {3} {4}", what, value,
-             least, most, unit);
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the {0} is {1} {4}; it must be from {2} to {3} {4}", what,
+             value, least, most, unit);
 }
 
 /// `change(setting, capabilities)` checks and makes the change.

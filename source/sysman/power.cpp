@@ -9,8 +9,8 @@ using Limit = zes_power_limit_ext_desc_t;
 const Limit *findLevel(const std::vector<Limit> &limits, zes_power_level_t level,
                        zes_power_source_t source = ZES_POWER_SOURCE_ANY) {
     const auto found = std::ranges::find_if(limits, [&](const Limit &limit) {
-        return limit.level == level &&
-               (limit.source == source || limit.source == ZES_POWER_SOURCE_ANY || source == ZES_POWER_SOURCE_ANY);
+        return limit.level == level && (limit.source == source || limit.source == ZES_POWER_SOURCE_ANY ||
+                                        source == ZES_POWER_SOURCE_ANY);
     });
     return found != limits.end() ? &*found : nullptr;
 }
@@ -159,7 +159,8 @@ void zesPowerSetLimits(Power &power, const zes_power_sustained_limit_t *sustaine
         request(ZES_POWER_LEVEL_BURST, burst->enabled, burst->power, 0);
     if (peak != nullptr)
         request(ZES_POWER_LEVEL_PEAK, 1, peak->powerAC, 0);
-    if (const Limit *battery = findOnBattery(present); battery != nullptr && peak != nullptr && peak->powerDC != -1)
+    if (const Limit *battery = findOnBattery(present);
+        battery != nullptr && peak != nullptr && peak->powerDC != -1)
         requests.emplace_back(*battery).limit = peak->powerDC;
     setLimits(power, requests);
 }

@@ -8,8 +8,8 @@ class Failures : public CardTest {
 protected:
     using Block = std::span<uint32_t>;
 
-    /// The block has a status, a count and a size; then each reply has an id, a component, a code, a size and data.
-    /// The replies are one word each, from the three temperature sensors.
+    /// The block has a status, a count and a size; then each reply has an id, a component, a code, a size and
+    /// data. The replies are one word each, from the three temperature sensors.
     void expectRefused(std::function<void(Block)> garble, ze_result_t result, const char *words) const {
         machine().garbleNext = std::move(garble);
         double celsius = -1;
@@ -35,12 +35,15 @@ TEST_F(Failures, AnOversizedReply) {
     expectRefused([](Block block) { block[2] = 2049; }, ZE_RESULT_ERROR_UNKNOWN, "claims 2049 bytes");
     expectRefused([](Block block) { block[2] += 4; }, ZE_RESULT_ERROR_UNKNOWN, "follow the last reply");
     expectRefused([](Block block) { block[6] = UINT32_MAX; }, ZE_RESULT_ERROR_UNKNOWN, "the most is 128");
-    expectRefused([](Block block) { block[1] = UINT32_MAX; }, ZE_RESULT_ERROR_UNKNOWN, "replies to 3 requests");
+    expectRefused([](Block block) { block[1] = UINT32_MAX; }, ZE_RESULT_ERROR_UNKNOWN,
+                  "replies to 3 requests");
 }
 
 TEST_F(Failures, ReorderedReplies) {
     auto *domain = clock();
-    machine().garbleNext = [](Block block) { std::ranges::swap_ranges(block.subspan(3, 5), block.subspan(8, 5)); };
+    machine().garbleNext = [](Block block) {
+        std::ranges::swap_ranges(block.subspan(3, 5), block.subspan(8, 5));
+    };
     zes_freq_state_t state{};
     EXPECT_REFUSED(zesFrequencyGetState(domain, &state), UNKNOWN, "has the reply to request 26");
     EXPECT_EQ(ask(zesFrequencyGetState, domain).actual, 2800);

@@ -14,7 +14,8 @@ TEST_F(Host, SaysInTheBuildLogThatItRunsNoKernels) {
                                 .pInputModule = reinterpret_cast<const uint8_t *>(spirv.data())};
     ze_module_handle_t built = nullptr;
     zello::Owned log(zeModuleBuildLogDestroy);
-    EXPECT_EQ(zeModuleCreate(context, device, &desc, &built, log.address()), ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
+    EXPECT_EQ(zeModuleCreate(context, device, &desc, &built, log.address()),
+              ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
     std::array<char, 256> words{};
     size_t size = words.size();
     CHECK(zeModuleBuildLogGetString(log, &size, words.data()));

@@ -73,8 +73,9 @@ TEST_F(Sensors, GiveTemperaturesAndFans) {
     std::map<zes_temp_sensors_t, double> celsius;
     for (auto *sensor : enumerate(zesDeviceEnumTemperatureSensors, card))
         celsius[ask(zesTemperatureGetProperties, sensor).type] = ask(zesTemperatureGetState, sensor);
-    EXPECT_THAT(celsius, ElementsAre(FieldsAre(ZES_TEMP_SENSORS_GLOBAL, 61), FieldsAre(ZES_TEMP_SENSORS_GPU, 58),
-                                     FieldsAre(ZES_TEMP_SENSORS_MEMORY, 66)));
+    EXPECT_THAT(celsius,
+                ElementsAre(FieldsAre(ZES_TEMP_SENSORS_GLOBAL, 61), FieldsAre(ZES_TEMP_SENSORS_GPU, 58),
+                            FieldsAre(ZES_TEMP_SENSORS_MEMORY, 66)));
     std::vector<int32_t> speeds;
     for (auto *fan : enumerate(zesDeviceEnumFans, card)) {
         CHECK(zesFanGetState(fan, ZES_FAN_SPEED_UNITS_RPM, &speeds.emplace_back()));
@@ -93,8 +94,9 @@ TEST_F(Sensors, ShowFansThatShareATableAsOne) {
 
 TEST_F(Sensors, GiveMemoryAndItsTraffic) {
     const auto properties = ask(zesMemoryGetProperties, memory());
-    EXPECT_EQ(std::tuple(properties.type, properties.physicalSize, properties.busWidth, properties.numChannels),
-              std::tuple(ZES_MEM_TYPE_GDDR6, uint64_t{12} << 30, 192, 6));
+    EXPECT_EQ(
+        std::tuple(properties.type, properties.physicalSize, properties.busWidth, properties.numChannels),
+        std::tuple(ZES_MEM_TYPE_GDDR6, uint64_t{12} << 30, 192, 6));
     EXPECT_EQ(ask(zesMemoryGetState, memory()).free, b580().dedicatedBytes - 1000 * mebibyte);
     kmd::Value &narrow = b580().values.at({kmd::Memory, 10, 0}) = {{UINT32_MAX - 9}};
     b580().values.at({kmd::Memory, 11, 0}) = {{1, 1}};
@@ -120,7 +122,8 @@ TEST_F(Sensors, GiveEachEnginesOwnLoad) {
         }
         return loads;
     };
-    EXPECT_THAT(loadsOf(card, ZES_ENGINE_GROUP_COMPUTE_SINGLE), ElementsAre(testing::DoubleNear(0.5, 0.01), 0));
+    EXPECT_THAT(loadsOf(card, ZES_ENGINE_GROUP_COMPUTE_SINGLE),
+                ElementsAre(testing::DoubleNear(0.5, 0.01), 0));
     EXPECT_THAT(loadsOf(card, ZES_ENGINE_GROUP_COMPUTE_ALL), ElementsAre(testing::DoubleNear(0.25, 0.01)));
     EXPECT_THAT(loadsOf(card, ZES_ENGINE_GROUP_MEDIA_CODEC_SINGLE), ElementsAre(0, 0));
     EXPECT_THAT(loadsOf(card, ZES_ENGINE_GROUP_MEDIA_DECODE_SINGLE), ElementsAre());
@@ -147,7 +150,8 @@ TEST_F(Sensors, ListProcessesWithTheirMemoryAndEngines) {
 }
 
 TEST_F(Sensors, PassOnEvents) {
-    const std::array flags{ZES_EVENT_TYPE_FLAG_ENERGY_THRESHOLD_CROSSED, ZES_EVENT_TYPE_FLAG_DEVICE_SLEEP_STATE_EXIT,
+    const std::array flags{ZES_EVENT_TYPE_FLAG_ENERGY_THRESHOLD_CROSSED,
+                           ZES_EVENT_TYPE_FLAG_DEVICE_SLEEP_STATE_EXIT,
                            ZES_EVENT_TYPE_FLAG_DEVICE_SLEEP_STATE_ENTER, ZES_EVENT_TYPE_FLAG_DEVICE_DETACH,
                            ZES_EVENT_TYPE_FLAG_DEVICE_ATTACH};
     for (uint32_t id = 0; id < flags.size(); ++id) {
@@ -217,7 +221,8 @@ TEST_F(Sensors, ServeManyThreads) {
             for (int32_t round = 0, rpm = 0; round < 200; ++round) {
                 CHECK(zesFanGetState(fans[which], ZES_FAN_SPEED_UNITS_RPM, &rpm));
                 ASSERT_EQ(rpm, which == 0 ? 1200 : 1350);
-                const uint64_t before = std::exchange(energy, ask(zesPowerGetEnergyCounter, package()).energy);
+                const uint64_t before =
+                    std::exchange(energy, ask(zesPowerGetEnergyCounter, package()).energy);
                 ASSERT_LT(energy - before, before != 0 ? uint64_t{1} << 32 : UINT64_MAX);
             }
         });

@@ -29,7 +29,8 @@ TEST_F(Setters, SendPowerLimitsInOneEscape) {
 TEST_F(Setters, ChangeNoLimitIfOneIsRefused) {
     const zes_power_sustained_limit_t sustained{1, 150'000, 8000};
     zes_power_burst_limit_t burst{1, 900'000};
-    EXPECT_REFUSED(zesPowerSetLimits(package(), &sustained, &burst, nullptr), INVALID_ARGUMENT, "burst power limit");
+    EXPECT_REFUSED(zesPowerSetLimits(package(), &sustained, &burst, nullptr), INVALID_ARGUMENT,
+                   "burst power limit");
     burst.power = -5;
     EXPECT_REFUSED(zesPowerSetLimits(package(), &sustained, &burst, nullptr), INVALID_ARGUMENT, "-5 mW");
     EXPECT_THAT(valueOf({kmd::Power, 15, 0}), ElementsAre(190'000));
@@ -65,7 +66,8 @@ TEST_F(Setters, Overclock) {
     CHECK(zesFrequencyOcSetFrequencyTarget(clock(), 3100));
     EXPECT_THAT(lastEscape(),
                 ElementsAre(setter({kmd::Frequency, 22, 0}, {0}), setter({kmd::Frequency, 21, 0}, {1}),
-                            setter({kmd::Frequency, 20, 0}, {0xffffffe7}), setter({kmd::Frequency, 19, 0}, {1100}),
+                            setter({kmd::Frequency, 20, 0}, {0xffffffe7}),
+                            setter({kmd::Frequency, 19, 0}, {1100}),
                             setter({kmd::Frequency, 18, 0}, {3100})));
     double volts = 0;
     double offset = 0;
@@ -83,8 +85,9 @@ TEST_F(Setters, RefuseOverclockingThatTheCardCannotDo) {
     EXPECT_REFUSED(zesFrequencyOcSetFrequencyTarget(clock(), 3401), INVALID_ARGUMENT, "3400 MHz");
     EXPECT_REFUSED(zesFrequencyOcSetVoltageTarget(clock(), 1100, 0), INVALID_ARGUMENT, "1.2 V");
     EXPECT_REFUSED(zesFrequencyOcSetMode(clock(), ZES_OC_MODE_FIXED), UNSUPPORTED_ENUMERATION, "fixed");
-    EXPECT_REFUSED(zesFrequencyOcSetFrequencyTarget(enumerate(zesDeviceEnumFrequencyDomains, integrated).at(0), 1),
-                   UNSUPPORTED_FEATURE, "overclocking");
+    EXPECT_REFUSED(
+        zesFrequencyOcSetFrequencyTarget(enumerate(zesDeviceEnumFrequencyDomains, integrated).at(0), 1),
+        UNSUPPORTED_FEATURE, "overclocking");
     machine().failures[{kmd::Set, {kmd::Frequency, 18, 0}}] = 6;
     EXPECT_REFUSED(zesFrequencyOcSetVoltageTarget(clock(), 1.2, 0), INSUFFICIENT_PERMISSIONS, "locked");
     EXPECT_THAT(valueOf({kmd::Frequency, 19, 0}), ElementsAre(1050));

@@ -68,7 +68,8 @@ uint32_t describeNode(void *data) {
 
 uint32_t describe(const Gpu &gpu, uint32_t type, void *data, uint32_t bytes) {
     const std::map<uint32_t, uint32_t> sizes{{3, 24}, {6, 12}, {15, 4}, {25, 78}, {31, 28}, {61, 56}};
-    require(sizes.contains(type) && sizes.at(type) == bytes, "a query has a known type, and that type's size");
+    require(sizes.contains(type) && sizes.at(type) == bytes,
+            "a query has a known type, and that type's size");
     const auto put = [&](size_t offset, const Words &words) { std::ranges::copy(words, &at(data, offset)); };
     if (type == 3)
         at<uint64_t>(data, 0) = gpu.dedicatedBytes;
@@ -121,7 +122,8 @@ uint32_t D3DKMTEnumAdapters2(void *list) {
         for (Gpu &gpu : machine.gpus) {
             if (adapters == nullptr || !gpu.isPresent)
                 continue;
-            std::ranges::copy(Words{openHandle(gpu), gpu.luid, 0, 1, 0}, &at(adapters, size_t{20} * at(list, 0)++));
+            std::ranges::copy(Words{openHandle(gpu), gpu.luid, 0, 1, 0},
+                              &at(adapters, size_t{20} * at(list, 0)++));
         }
         return 0U;
     });
@@ -164,8 +166,9 @@ uint32_t D3DKMTDestroyDevice(void *request) {
 uint32_t D3DKMTQueryAdapterInfo(void *request) {
     return enter([&](Machine &) {
         const Opened &adapter = lookUp(at(request, 0));
-        return adapter.isAlive() ? describe(*adapter.gpu, at(request, 4), at<void *>(request, 8), at(request, 16))
-                                 : deviceRemoved;
+        return adapter.isAlive()
+                   ? describe(*adapter.gpu, at(request, 4), at<void *>(request, 8), at(request, 16))
+                   : deviceRemoved;
     });
 }
 
@@ -183,7 +186,8 @@ uint32_t D3DKMTEscape(void *request) {
     return enter([&](Machine &machine) {
         const Opened &device = lookUp(at(request, 4), at(request, 0));
         require(device.gpu->vendor == 0x8086, "only Intel's kernel driver gets Intel's escapes");
-        require(at(request, 8) == 0 && at(request, 12) == 0, "an escape is private, and does not stop the GPU");
+        require(at(request, 8) == 0 && at(request, 12) == 0,
+                "an escape is private, and does not stop the GPU");
         return device.isAlive() ? runEscape(machine, *device.gpu, at<void *>(request, 16), at(request, 24))
                                 : deviceRemoved;
     });

@@ -107,7 +107,8 @@ Answer answerFan(Gpu &gpu, const Received &request) {
         gpu.nextPoint = 0;
         return {0, {static_cast<uint32_t>(fan.table.size())}};
     case 4:
-        return gpu.nextPoint < fan.table.size() ? Answer{0, {fan.table[gpu.nextPoint++]}} : Answer{generalFailure};
+        return gpu.nextPoint < fan.table.size() ? Answer{0, {fan.table[gpu.nextPoint++]}}
+                                                : Answer{generalFailure};
     case 5:
         return {0, {fan.rpm}};
     default:
@@ -119,8 +120,8 @@ Answer registerEvent(Gpu &gpu, Received request) {
     require(request.key[0] == Interface && request.key[1] < 10 && request.data.size() == 2,
             "an event is one of the interface's ten, and carries a handle");
     const HANDLE self = GetCurrentProcess();
-    require(DuplicateHandle(self, at<HANDLE>(request.data.data(), 0), self, &gpu.events[request.key[1]], 0, FALSE,
-                            DUPLICATE_SAME_ACCESS) != 0,
+    require(DuplicateHandle(self, at<HANDLE>(request.data.data(), 0), self, &gpu.events[request.key[1]], 0,
+                            FALSE, DUPLICATE_SAME_ACCESS) != 0,
             "an event's handle is open");
     return {};
 }
@@ -180,8 +181,8 @@ uint32_t runEscape(Machine &machine, Gpu &gpu, void *data, uint32_t bytes) {
     Words block{0, static_cast<uint32_t>(requests.size()), 0};
     for (const Received &request : requests) {
         const Answer reply = answer(machine, gpu, request);
-        block.insert(block.end(),
-                     {request.key[1], request.key[0], reply.code, static_cast<uint32_t>(4 * reply.data.size())});
+        block.insert(block.end(), {request.key[1], request.key[0], reply.code,
+                                   static_cast<uint32_t>(4 * reply.data.size())});
         block.insert(block.end(), reply.data.begin(), reply.data.end());
     }
     require(4 * block.size() <= blockBytes, "the replies fit into their block");

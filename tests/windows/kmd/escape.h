@@ -15,8 +15,8 @@ inline void require(bool holds, const char *rule) {
         throw std::invalid_argument(rule);
 }
 
-/// The member of a caller's structure at `offset`. No structure is declared here, so that each offset stands as
-/// a number.
+/// The member of a caller's structure at `offset`. No structure is declared here, so that each offset stands
+/// as a number.
 template <class T = uint32_t>
 T &at(void *structure, size_t offset) {
     return *reinterpret_cast<T *>(static_cast<std::byte *>(structure) + offset);

@@ -29,10 +29,11 @@ void addPower(Gpu &gpu, uint32_t domain, double watts) {
 }
 
 void addFrequency(Gpu &gpu, uint32_t domain, uint32_t least, uint32_t most) {
-    const std::map<uint32_t, Value> values{{8, {{1}}},           {16, {{least}}},    {17, {{most}}},
-                                           {25, {{875}}},        {26, {{most}}},     {27, {{most - 250}}},
-                                           {28, {{least + 50}}}, {29, {{most - 50}}}, {30, {{0}}},
-                                           {32, {{least, most}, most}}};
+    const std::map<uint32_t, Value> values{{8, {{1}}},           {16, {{least}}},
+                                           {17, {{most}}},       {25, {{875}}},
+                                           {26, {{most}}},       {27, {{most - 250}}},
+                                           {28, {{least + 50}}}, {29, {{most - 50}}},
+                                           {30, {{0}}},          {32, {{least, most}, most}}};
     for (const auto &[id, value] : values)
         gpu.values[{Frequency, id, domain}] = value;
     gpu.values[{Frequency, 38, 0}].words.resize(1);
@@ -40,11 +41,15 @@ void addFrequency(Gpu &gpu, uint32_t domain, uint32_t least, uint32_t most) {
 }
 
 void addOverclocking(Gpu &gpu) {
-    const std::map<uint32_t, Value> values{
-        {1, {{1}}},          {4, {{0}}},          {5, {{1}}},           {6, {{0}}},          {7, {{0}}},
-        {10, {{100}}},       {11, {{180}}},       {12, {{3400}}},       {13, {{2850}}},      {14, {{1200}}},
-        {15, {{1050}}},      {18, {{2850}, 3400}}, {19, {{1050}, 1200}}, {20, {{0}, UINT32_MAX}}, {21, {{0}, 1}},
-        {22, {{0}, 1}},      {23, {{100}, 110}},  {24, {{180}, 255}}};
+    const std::map<uint32_t, Value> values{{1, {{1}}},           {4, {{0}}},
+                                           {5, {{1}}},           {6, {{0}}},
+                                           {7, {{0}}},           {10, {{100}}},
+                                           {11, {{180}}},        {12, {{3400}}},
+                                           {13, {{2850}}},       {14, {{1200}}},
+                                           {15, {{1050}}},       {18, {{2850}, 3400}},
+                                           {19, {{1050}, 1200}}, {20, {{0}, UINT32_MAX}},
+                                           {21, {{0}, 1}},       {22, {{0}, 1}},
+                                           {23, {{100}, 110}},   {24, {{180}, 255}}};
     for (const auto &[id, value] : values)
         gpu.values[{Frequency, id, 0}] = value;
 }
@@ -63,8 +68,18 @@ Gpu arcB580() {
             .bus = 3,
             .dedicatedBytes = 12'116 * mebibyte,
             .residentBytes = {900 * mebibyte, 64 * mebibyte, 100 * mebibyte},
-            .engines = {{0, {0.5}}, {1, {0.25}}, {2, {0}}, {3, {0}}, {4, {0.5, 0}}, {5, {0}}, {6, {0, 0}},
-                        {7, {0, 0}}, {8, {0}}, {9, {0}}, {12, {0}}, {14, {0, 0}}},
+            .engines = {{0, {0.5}},
+                        {1, {0.25}},
+                        {2, {0}},
+                        {3, {0}},
+                        {4, {0.5, 0}},
+                        {5, {0}},
+                        {6, {0, 0}},
+                        {7, {0, 0}},
+                        {8, {0}},
+                        {9, {0}},
+                        {12, {0}},
+                        {14, {0, 0}}},
             .fans = {{1200}, {1350}}};
     addPower(gpu, 0, 40);
     addPower(gpu, 1, 55);
@@ -119,13 +134,13 @@ Gpu meteorLake() {
 Machine *emulatedMachine() {
     // Beside Intel's two GPUs: another vendor's, an NPU, a USB display that renders on the first GPU, and
     // Windows' own software renderer.
-    static auto *const machine =
-        new Machine{.gpus = {arcB580(),
-                             meteorLake(),
-                             {.luid = 1, .typeFlags = 0b11, .vendor = 0x10de, .device = 0x2684, .bus = 1},
-                             {.luid = 2, .typeFlags = 1 << 11, .vendor = 0x8086, .device = 0x7d1d, .slot = 11},
-                             {.luid = 3, .typeFlags = 1 << 6 | 0b11, .vendor = 0x8086, .device = 0xe20b, .bus = 3},
-                             {.luid = 4, .typeFlags = 0b101, .vendor = 0x1414, .device = 0x8c}}};
+    static auto *const machine = new Machine{
+        .gpus = {arcB580(),
+                 meteorLake(),
+                 {.luid = 1, .typeFlags = 0b11, .vendor = 0x10de, .device = 0x2684, .bus = 1},
+                 {.luid = 2, .typeFlags = 1 << 11, .vendor = 0x8086, .device = 0x7d1d, .slot = 11},
+                 {.luid = 3, .typeFlags = 1 << 6 | 0b11, .vendor = 0x8086, .device = 0xe20b, .bus = 3},
+                 {.luid = 4, .typeFlags = 0b101, .vendor = 0x1414, .device = 0x8c}}};
     return machine;
 }
 

@@ -24,8 +24,8 @@ public:
         if (GetSystemTimes(&idle, &kernel, &user) == 0)
             os::failSystem("read", "the CPUs' times");
         // In units of 100 ns. The kernel's includes the idle time.
-        const uint64_t busy = std::bit_cast<uint64_t>(kernel) + std::bit_cast<uint64_t>(user) -
-                              std::bit_cast<uint64_t>(idle);
+        const uint64_t busy =
+            std::bit_cast<uint64_t>(kernel) + std::bit_cast<uint64_t>(user) - std::bit_cast<uint64_t>(idle);
         microseconds_ = std::max(microseconds_, busy / 10 / GetActiveProcessorCount(ALL_PROCESSOR_GROUPS));
         return {microseconds_, os::microsecondsNow()};
     }

@@ -18,12 +18,14 @@ class IntelAdapter final : public backend::Adapter {
 public:
     explicit IntelAdapter(std::unique_ptr<Card> card) : card_(std::move(card)) {}
 
-    std::array<uint32_t, 4> address() const { return std::bit_cast<std::array<uint32_t, 4>>(card_->address()); }
+    std::array<uint32_t, 4> address() const {
+        return std::bit_cast<std::array<uint32_t, 4>>(card_->address());
+    }
 
     const backend::Description &description() override {
         return description_.get([&] {
-            auto description = std::make_unique<backend::Description>(
-                describe(card_->hardware(), {.address = card_->address(), .maxSpeed = linkSpeed()}, std::nullopt));
+            auto description = std::make_unique<backend::Description>(describe(
+                card_->hardware(), {.address = card_->address(), .maxSpeed = linkSpeed()}, std::nullopt));
             description->luid = std::bit_cast<ze_device_luid_ext_t>(card_->adapter().luid());
             return description;
         });

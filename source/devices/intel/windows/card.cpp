@@ -15,8 +15,8 @@ Card::Card(std::unique_ptr<os::DisplayAdapter> adapter, const os::d3dkmt::Device
 
 const Hardware &Card::hardware() {
     return hardware_.get([&] {
-        auto hardware = std::make_unique<Hardware>(
-            Hardware{.deviceId = ids_.device, .revision = ids_.revision, .product = findProduct(ids_.device)});
+        auto hardware = std::make_unique<Hardware>(Hardware{
+            .deviceId = ids_.device, .revision = ids_.revision, .product = findProduct(ids_.device)});
         const Product &product = hardware->product;
         Tile &tile = hardware->tiles.front();
         // Windows calls a little of the system's memory an integrated GPU's own. Those are on bus 0.

@@ -61,8 +61,8 @@ Sensors<backend::EngineSensor> findEngines(kmd::Driver &driver) {
             fail(ZE_RESULT_ERROR_UNKNOWN, "the kernel driver gives the GPU {} engines of one kind", count);
         for (uint32_t instance = 0; instance < (isSingle ? count : std::min(count, 1U)); ++instance) {
             const auto number = isSingle ? std::vector{instance} : std::vector<uint32_t>{};
-            sensors.push_back(
-                std::make_unique<KmdEngine>(group, kmd::Reading(poll, {kmd::activity::counters.get(group, number)})));
+            sensors.push_back(std::make_unique<KmdEngine>(
+                group, kmd::Reading(poll, {kmd::activity::counters.get(group, number)})));
         }
         if (group == ZES_ENGINE_GROUP_MEDIA_CODEC_SINGLE && count != 0)
             break;

@@ -9,8 +9,8 @@ namespace {
 /// As the kernel driver numbers them. The last two are the start and the end of Windows' reset of a hung GPU.
 constexpr std::array eventTypes{ZES_EVENT_TYPE_FLAG_ENERGY_THRESHOLD_CROSSED,
                                 ZES_EVENT_TYPE_FLAG_DEVICE_SLEEP_STATE_EXIT,
-                                ZES_EVENT_TYPE_FLAG_DEVICE_SLEEP_STATE_ENTER, ZES_EVENT_TYPE_FLAG_DEVICE_DETACH,
-                                ZES_EVENT_TYPE_FLAG_DEVICE_ATTACH};
+                                ZES_EVENT_TYPE_FLAG_DEVICE_SLEEP_STATE_ENTER,
+                                ZES_EVENT_TYPE_FLAG_DEVICE_DETACH, ZES_EVENT_TYPE_FLAG_DEVICE_ATTACH};
 
 } // namespace
 
@@ -33,8 +33,8 @@ void watchEvents(kmd::Driver &driver, const backend::Monitor::Listener &listener
     os::startThread("nadir-events", {}, [signals, &listener] {
         std::array<HANDLE, eventTypes.size()> handles{};
         std::ranges::transform(*signals, handles.begin(), &os::Handle::get);
-        for (DWORD which = 0;
-             (which = WaitForMultipleObjects(handles.size(), handles.data(), FALSE, INFINITE)) < handles.size();)
+        for (DWORD which = 0; (which = WaitForMultipleObjects(handles.size(), handles.data(), FALSE,
+                                                              INFINITE)) < handles.size();)
             listener(eventTypes[which]);
     });
 }

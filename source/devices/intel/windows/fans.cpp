@@ -7,15 +7,16 @@ namespace {
 class KmdFan final : public backend::FanSensor {
 public:
     /// No `index` means all of the card's fans as one.
-    KmdFan(kmd::Driver &driver, const std::shared_ptr<kmd::Reading::Poll> &poll, std::optional<uint32_t> index)
+    KmdFan(kmd::Driver &driver, const std::shared_ptr<kmd::Reading::Poll> &poll,
+           std::optional<uint32_t> index)
         : driver_(driver), index_(index), rpm_(poll, aboutThis({kmd::fan::rpm.get()})) {
         const kmd::Replies facts = ask({kmd::fan::mostPoints.get(), kmd::fan::mostTurnsPerSecond.get()});
         // Tables have an even number of points.
         const auto points = std::min<uint32_t>(facts[0].valueOr(0U), ZES_FAN_TEMP_SPEED_PAIR_COUNT) / 2 * 2;
         const auto turns = facts[1].valueOr(0U);
         properties_ = {.canControl = points != 0,
-                       .supportedModes =
-                           1U << ZES_FAN_SPEED_MODE_DEFAULT | (points != 0 ? 1U << ZES_FAN_SPEED_MODE_TABLE : 0),
+                       .supportedModes = 1U << ZES_FAN_SPEED_MODE_DEFAULT |
+                                         (points != 0 ? 1U << ZES_FAN_SPEED_MODE_TABLE : 0),
                        .supportedUnits = 1U << ZES_FAN_SPEED_UNITS_RPM,
                        .maxRPM = turns != 0 && turns < INT32_MAX / 60 ? static_cast<int32_t>(turns * 60) : -1,
                        .maxPoints = points != 0 ? static_cast<int32_t>(points) : -1};
@@ -60,7 +61,8 @@ private:
     /// The choice of fan goes in the same escape, as another process may make its own in between.
     kmd::Requests aboutThis(kmd::Requests requests) const {
         if (index_)
-            requests.insert(requests.begin(), {kmd::fan::isSingle.set(0, {1}), kmd::fan::index.set(0, {*index_})});
+            requests.insert(requests.begin(),
+                            {kmd::fan::isSingle.set(0, {1}), kmd::fan::index.set(0, {*index_})});
         return requests;
     }
 
@@ -70,7 +72,9 @@ private:
         return {rest, replies.end()};
     }
 
-    kmd::Replies ask(kmd::Requests requests) { return afterChoice(driver_.ask(aboutThis(std::move(requests)))); }
+    kmd::Replies ask(kmd::Requests requests) {
+        return afterChoice(driver_.ask(aboutThis(std::move(requests))));
+    }
 
     Points readPoints() {
         kmd::Requests requests{kmd::fan::points.get()};
@@ -114,7 +118,8 @@ Sensors<backend::FanSensor> findFans(kmd::Driver &driver) {
     const auto poll = kmd::Reading::makePoll(driver);
     Sensors<backend::FanSensor> sensors;
     for (uint32_t index = 0; index < (areSeparate ? count : std::min(count, 1U)); ++index)
-        sensors.push_back(std::make_unique<KmdFan>(driver, poll, areSeparate ? std::optional(index) : std::nullopt));
+        sensors.push_back(
+            std::make_unique<KmdFan>(driver, poll, areSeparate ? std::optional(index) : std::nullopt));
     return sensors;
 }
 

@@ -93,7 +93,8 @@ private:
 
 Sensors<backend::FrequencySensor> findFrequencies(kmd::Driver &driver, const Product &product) {
     const uint32_t mask = driver.ask(kmd::frequency::domainMask.get()).valueOr(0U);
-    const double step = product.generation != nullptr ? product.generation->clockStepMhz : Generation{}.clockStepMhz;
+    const double step =
+        product.generation != nullptr ? product.generation->clockStepMhz : Generation{}.clockStepMhz;
     const auto poll = kmd::Reading::makePoll(driver);
     Sensors<backend::FrequencySensor> sensors;
     for (const uint32_t domain : {ZES_FREQ_DOMAIN_GPU, ZES_FREQ_DOMAIN_MEMORY, ZES_FREQ_DOMAIN_MEDIA})

@@ -63,8 +63,8 @@ bool Reply::isOffered() const {
 void Reply::requireBytes(size_t bytes) const {
     check();
     if (size() < bytes)
-        fail(ZE_RESULT_ERROR_UNKNOWN, "the kernel driver gives the {} in {} bytes; it needs {}", name_, size(),
-             bytes);
+        fail(ZE_RESULT_ERROR_UNKNOWN, "the kernel driver gives the {} in {} bytes; it needs {}", name_,
+             size(), bytes);
 }
 
 Replies Driver::ask(const Requests &requests) {

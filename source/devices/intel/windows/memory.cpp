@@ -7,9 +7,10 @@ namespace nadir::intel {
 namespace {
 
 /// As the kernel driver numbers them.
-constexpr std::array memoryTypes{ZES_MEM_TYPE_DDR4,   ZES_MEM_TYPE_DDR5,   ZES_MEM_TYPE_LPDDR5, ZES_MEM_TYPE_LPDDR4,
-                                 ZES_MEM_TYPE_DDR3,   ZES_MEM_TYPE_LPDDR3, ZES_MEM_TYPE_GDDR4,  ZES_MEM_TYPE_GDDR5,
-                                 ZES_MEM_TYPE_GDDR5X, ZES_MEM_TYPE_GDDR6,  ZES_MEM_TYPE_GDDR6X, ZES_MEM_TYPE_GDDR7};
+constexpr std::array memoryTypes{ZES_MEM_TYPE_DDR4,   ZES_MEM_TYPE_DDR5,   ZES_MEM_TYPE_LPDDR5,
+                                 ZES_MEM_TYPE_LPDDR4, ZES_MEM_TYPE_DDR3,   ZES_MEM_TYPE_LPDDR3,
+                                 ZES_MEM_TYPE_GDDR4,  ZES_MEM_TYPE_GDDR5,  ZES_MEM_TYPE_GDDR5X,
+                                 ZES_MEM_TYPE_GDDR6,  ZES_MEM_TYPE_GDDR6X, ZES_MEM_TYPE_GDDR7};
 
 class TrafficCounter {
 public:
@@ -52,7 +53,8 @@ public:
     zes_mem_bandwidth_t bandwidth() override {
         using namespace kmd::memory;
         const std::lock_guard lock(mutex_);
-        const kmd::Replies now = card_.kmd().ask({bytesRead.get(), bytesWritten.get(), megabitsPerSecond.get()});
+        const kmd::Replies now =
+            card_.kmd().ask({bytesRead.get(), bytesWritten.get(), megabitsPerSecond.get()});
         return {read_.update(now[0]), written_.update(now[1]), uint64_t{now[2].value()} * std::mega::num / 8,
                 os::microsecondsNow()};
     }

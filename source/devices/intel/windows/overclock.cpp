@@ -12,8 +12,8 @@ public:
     zes_oc_capabilities_t capabilities() override {
         using namespace kmd::frequency;
         const kmd::Replies can =
-            read({canOverclock, mostFactory, mostFactoryVoltage, mostOverclocked, mostOverclockedVoltage, celsius,
-                  amperes, hasHighVoltage, usesHighVoltage, hasExtendedMode, hasFixedMode});
+            read({canOverclock, mostFactory, mostFactoryVoltage, mostOverclocked, mostOverclockedVoltage,
+                  celsius, amperes, hasHighVoltage, usesHighVoltage, hasExtendedMode, hasFixedMode});
         const double factoryVolts = can[2].valueOr(0U) / millivolts;
         const double mostVolts = can[4].valueOr(0U) / millivolts;
         return {.isOcSupported = can[0].isTrue(),
@@ -35,7 +35,8 @@ public:
     Setting setting() override {
         using namespace kmd::frequency;
         const kmd::Replies now = read({isFixed, overridesVoltage, target, voltageTarget, voltageOffset});
-        const zes_oc_mode_t voltageMode = now[1].value() != 0 ? ZES_OC_MODE_OVERRIDE : ZES_OC_MODE_INTERPOLATIVE;
+        const zes_oc_mode_t voltageMode =
+            now[1].value() != 0 ? ZES_OC_MODE_OVERRIDE : ZES_OC_MODE_INTERPOLATIVE;
         return {now[0].isTrue() ? ZES_OC_MODE_FIXED : voltageMode, static_cast<double>(now[2].value()),
                 now[3].value() / millivolts, now[4].value<int32_t>() / millivolts};
     }
@@ -83,7 +84,8 @@ private:
 
     Setting factorySetting() {
         const kmd::Replies most = read({kmd::frequency::mostFactory, kmd::frequency::mostFactoryVoltage});
-        return {ZES_OC_MODE_INTERPOLATIVE, static_cast<double>(most[0].value()), most[1].value() / millivolts, 0};
+        return {ZES_OC_MODE_INTERPOLATIVE, static_cast<double>(most[0].value()), most[1].value() / millivolts,
+                0};
     }
 
     kmd::Driver &driver_;

@@ -18,7 +18,8 @@ public:
     }
 
     zes_pci_state_t state() override {
-        return {.status = ZES_PCI_LINK_STATUS_UNKNOWN, .speed = readSpeed(kmd::pci::generation, kmd::pci::lanes)};
+        return {.status = ZES_PCI_LINK_STATUS_UNKNOWN,
+                .speed = readSpeed(kmd::pci::generation, kmd::pci::lanes)};
     }
 
     std::vector<zes_pci_bar_properties_1_2_t> bars() override { backend::failLacking("list of its BARs"); }

@@ -17,10 +17,12 @@ struct LimitKind {
 };
 
 constexpr std::array limitKinds{
-    LimitKind{ZES_POWER_LEVEL_SUSTAINED, ZES_POWER_SOURCE_ANY, kmd::power::hasSustained, kmd::power::sustained},
+    LimitKind{ZES_POWER_LEVEL_SUSTAINED, ZES_POWER_SOURCE_ANY, kmd::power::hasSustained,
+              kmd::power::sustained},
     LimitKind{ZES_POWER_LEVEL_BURST, ZES_POWER_SOURCE_ANY, kmd::power::hasBurst, kmd::power::burst},
     LimitKind{ZES_POWER_LEVEL_PEAK, ZES_POWER_SOURCE_MAINS, kmd::power::hasPeak, kmd::power::peakOnMains},
-    LimitKind{ZES_POWER_LEVEL_PEAK, ZES_POWER_SOURCE_BATTERY, kmd::power::hasPeak, kmd::power::peakOnBattery}};
+    LimitKind{ZES_POWER_LEVEL_PEAK, ZES_POWER_SOURCE_BATTERY, kmd::power::hasPeak,
+              kmd::power::peakOnBattery}};
 
 /// The limits that are in force. The kernel driver cannot turn one on or off.
 std::vector<LimitKind> findLimitKinds(kmd::Driver &driver, uint32_t domain) {
@@ -111,7 +113,8 @@ public:
     void setThreshold(double joules) override {
         requireThreshold();
         if (joules > UINT32_MAX)
-            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the threshold is {} J; the most is {}", joules, UINT32_MAX);
+            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the threshold is {} J; the most is {}", joules,
+                 UINT32_MAX);
         driver_.change({kmd::power::threshold.set(domain_, {static_cast<uint32_t>(std::ceil(joules))})});
     }
 

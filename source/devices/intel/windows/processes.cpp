@@ -18,8 +18,9 @@ zes_engine_type_flags_t engineTypeOf(os::DisplayAdapter &adapter, uint32_t node)
     default:
         // Windows has no type for compute engines. Task Manager, too, goes by the name.
         const auto name = std::bit_cast<std::array<wchar_t, std::size(Node{}.name)>>(facts.name);
-        return std::wstring_view(name.data(), name.size()).starts_with(L"Compute") ? ZES_ENGINE_TYPE_FLAG_COMPUTE
-                                                                                   : ZES_ENGINE_TYPE_FLAG_OTHER;
+        return std::wstring_view(name.data(), name.size()).starts_with(L"Compute")
+                   ? ZES_ENGINE_TYPE_FLAG_COMPUTE
+                   : ZES_ENGINE_TYPE_FLAG_OTHER;
     }
 }
 
@@ -34,7 +35,8 @@ std::vector<zes_process_state_t> listProcesses(Card &card) {
     std::vector<zes_process_state_t> processes;
     for (const os::GpuProcess &user : statistics.readProcesses()) {
         zes_process_state_t &process = processes.emplace_back(zes_process_state_t{
-            .processId = user.id, .memSize = user.committed.onGpu + (isDiscrete ? 0 : user.committed.inSystem)});
+            .processId = user.id,
+            .memSize = user.committed.onGpu + (isDiscrete ? 0 : user.committed.inSystem)});
         for (const uint32_t node : user.nodes)
             process.engines |= types[node];
     }
