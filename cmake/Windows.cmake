@@ -3,6 +3,8 @@
 add_compile_definitions(_WIN32_WINNT=0x0A00 WIN32_LEAN_AND_MEAN)
 add_link_options(-static)
 set(CMAKE_SHARED_LIBRARY_PREFIX "")
+# A DLL exports only what is marked, and clang-tidy does not know the flag.
+set(CMAKE_VISIBILITY_INLINES_HIDDEN OFF)
 
 # These libraries are only headers, so the build machine's serve. Links keep the rest of its headers out.
 find_path(NADIR_FMT_HEADERS fmt/format.h PATHS /usr/include REQUIRED)

@@ -256,7 +256,8 @@ inline ze_group_count_t divideIntoGroups(ze_kernel_handle_t kernel, uint32_t ite
 
 /// A sample's main(). The exit status is 0 if it passes, 1 if it throws and 2 for a wrong option.
 inline int run(int count, char **values, void (*sample)(const Options &)) {
-    const std::string name = std::filesystem::path(values[0]).stem().string();
+    const std::string_view path = values[0];
+    const std::string_view name = path.substr(path.find_last_of("/\\") + 1);
     Options options;
     for (const std::string_view option : std::span(values + 1, values + count)) {
         if (option == "-v" || option == "--verbose") {

@@ -57,6 +57,7 @@ struct AdapterType {
 
 struct [[gnu::packed]] NodeMetadata {
     static constexpr uint32_t type = 25;
+    // NOLINTNEXTLINE(performance-enum-size): the size is Windows'.
     enum class Engine : uint32_t { Other, ThreeD, Decode, Encode, Processing, SceneAssembly, Copy };
     uint32_t node;
     Engine engine;
@@ -96,6 +97,7 @@ struct Escape {
 };
 
 struct QueryStatistics {
+    // NOLINTNEXTLINE(performance-enum-size): the size is Windows'.
     enum class Type : uint32_t {
         Adapter = 0,
         ProcessAdapter = 2,

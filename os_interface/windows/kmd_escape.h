@@ -6,7 +6,7 @@
 namespace nadir::os {
 
 struct KmdRequest {
-    enum class Command : uint32_t { Get, Set, RegisterEvent };
+    enum class Command : uint8_t { Get, Set, RegisterEvent };
 
     uint32_t id;
     Command command;
