@@ -32,8 +32,10 @@ add_library(nadir_intel_kernels STATIC
 target_link_libraries(nadir_intel_kernels PUBLIC nadir_backend nadir_compiler_client PRIVATE "${NADIR_LIBYAML}")
 
 target_sources(nadir_devices PRIVATE
+    devices/host/deferred_adds.cpp
     devices/host/imports.cpp
     devices/host/kernel_features.cpp
+    devices/host/kernel_forms.cpp
     devices/host/launch.cpp
     devices/host/launch_services.cpp
     devices/host/linux/engines.cpp
@@ -42,6 +44,7 @@ target_sources(nadir_devices PRIVATE
     devices/host/linux/power.cpp
     devices/host/linux/system.cpp
     devices/host/linux/temperature.cpp
+    devices/host/loaded_image.cpp
     devices/host/metrics/counter_definition.cpp
     devices/host/metrics/counter_query.cpp
     devices/host/metrics/counter_source.cpp

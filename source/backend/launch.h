@@ -30,6 +30,8 @@ struct Launch {
     IndirectCounts indirect;
     /// All groups run at once, and may wait for each other.
     bool cooperative = false;
+    /// From Program::prepare().
+    const void *code = nullptr;
 };
 
 } // namespace nadir::backend

@@ -75,6 +75,7 @@ struct CodeLocation {
 };
 
 class Program;
+struct Launch;
 
 /// A program as it was built, and the programs that export its imports.
 struct LinkPart {
@@ -92,6 +93,12 @@ public:
     virtual std::string_view log() const = 0;
     /// An input from which this and every later release builds the same program.
     virtual std::string nativeBinary() const = 0;
+
+    /// Called for each append of a launch; one whose counts are read later has zeros. What it returns lives as long as
+    /// the program.
+    virtual const void *prepare(const Launch &) const { return nullptr; }
+    /// Of a thread, for the values that registers cannot hold.
+    virtual uint32_t spillBytes(uint32_t kernel) const { return info().kernels[kernel].spillBytes; }
 
     /// `address` is a value of an IP metric. Empty if it is not in this program's code.
     virtual std::optional<CodeLocation> locate(uint64_t /*address*/) const { return std::nullopt; }

@@ -6,6 +6,8 @@
 #include "compiler/tools.h"
 #include "os_interface/process.h"
 
+#include <fmt/format.h>
+
 namespace nadir::compiler {
 
 std::string identifyProgram(const std::filesystem::path &program) {
@@ -68,21 +70,29 @@ std::string Client::identify(std::string_view target, const Options &options) co
 }
 
 std::string Client::compile(std::string_view target, const Request &request) const {
-    const std::string encoded = encode(request);
-    const Digest key = digestOf(identify(target, request.options).append(asBytes(digestOf(encoded))));
+    return findOrCompile({std::string(target)}, encode(request));
+}
+
+std::string Client::compileKernel(std::string_view target, std::string_view request) const {
+    return findOrCompile({std::string(target), "--kernel"}, request);
+}
+
+std::string Client::findOrCompile(const std::vector<std::string> &arguments, std::string_view request) const {
+    const Digest key = digestOf(identify(text("{}", fmt::join(arguments, " ")), {}).append(asBytes(digestOf(request))));
     if (auto cached = cache_.find(key))
         return std::move(*cached);
-    std::string result = runHelper(target, encoded);
+    std::string result = runHelper(arguments, request);
     cache_.store(key, result);
     return result;
 }
 
-std::string Client::runHelper(std::string_view target, std::string_view request) const {
-    log(LogLevel::Debug, text("compiling {} bytes of SPIR-V for {}", request.size(), target));
+std::string Client::runHelper(std::vector<std::string> arguments, std::string_view request) const {
+    log(LogLevel::Debug, text("compiling {} bytes for {}", request.size(), fmt::join(arguments, " ")));
+    arguments.insert(arguments.begin(), tools_ / helperName);
     constexpr auto failure = ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
     os::ChildResult reply;
     try {
-        reply = os::runChild({tools_ / helperName, std::string(target)}, request,
+        reply = os::runChild(arguments, request,
                              os::Clock::now() + settings_.buildTimeout, maxOutputBytes);
     } catch (const Error &error) {
         throw Error(error.code() == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY ? error.code() : failure,

@@ -36,15 +36,18 @@ public:
     /// Where the tools are, seen from the driver's library.
     static std::filesystem::path installedTools();
 
-    /// These two throw an Error whose sentence is the build log.
+    /// These three throw an Error whose sentence is the build log.
     Build build(std::string_view target, const backend::ProgramSource &source) const;
     /// The helper's reply.
     std::string compile(std::string_view target, const Request &request) const;
+    /// The same for an encoded request for one kernel's code.
+    std::string compileKernel(std::string_view target, std::string_view request) const;
 
 private:
     /// Where it is the same, the same SPIR-V gives the same code.
     std::string identify(std::string_view target, const Options &options) const;
-    std::string runHelper(std::string_view target, std::string_view request) const;
+    std::string findOrCompile(const std::vector<std::string> &arguments, std::string_view request) const;
+    std::string runHelper(std::vector<std::string> arguments, std::string_view request) const;
 
     const Settings &settings_;
     std::filesystem::path tools_;

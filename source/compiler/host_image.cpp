@@ -12,7 +12,7 @@ void serialize(Archive &archive, Parameter &parameter) {
 template <class Archive>
 void serialize(Archive &archive, KernelInfo &kernel) {
     archive(kernel.name, kernel.parameters, kernel.argumentBytes, kernel.localBytes, kernel.privateBytes,
-            kernel.spillBytes, kernel.requiredGroupSize, kernel.requiredSubGroupSize, kernel.subGroupSize,
+            kernel.requiredGroupSize, kernel.requiredSubGroupSize, kernel.subGroupSize,
             kernel.attributes);
 }
 
@@ -36,12 +36,6 @@ void serialize(Archive &archive, ProgramInfo &program) {
 namespace nadir::compiler {
 
 template <class Archive>
-void serialize(Archive &archive, HostVariant &variant) {
-    archive(variant.entry, variant.codeBytes, variant.lanes, variant.wholeRows, variant.frameBytes,
-            variant.framePerSubGroup);
-}
-
-template <class Archive>
 void serialize(Archive &archive, HostRelocation &relocation) {
     archive(relocation.offset, relocation.addend, relocation.target, relocation.name, relocation.part);
 }
@@ -53,16 +47,51 @@ void serialize(Archive &archive, HostLine &line) {
 
 template <class Archive>
 void serialize(Archive &archive, HostImage &image) {
-    archive(image.contents, image.executableBytes, image.totalBytes, image.relocations, image.program,
-            image.variants, image.variables, image.files, image.lines);
+    archive(image.contents, image.executableBytes, image.totalBytes, image.relocations, image.files, image.lines);
 }
 
-std::string encode(const HostImage &image) {
-    return toBytes(image);
+template <class Archive>
+void serialize(Archive &archive, HostKernel &kernel) {
+    archive(kernel.bitcode, kernel.fixedLanes, kernel.mayMerge);
 }
 
-HostImage decodeHostImage(std::string_view bytes) {
-    return fromBytes<HostImage>(bytes);
+template <class Archive>
+void serialize(Archive &archive, HostModule &module) {
+    archive(module.image, module.table, module.program, module.kernels, module.variables);
+}
+
+template <class Archive>
+void serialize(Archive &archive, HostKernelRequest &request) {
+    archive(request.info, request.kernel, request.shape.kind, request.shape.groupSize, request.options.oneLane, request.options.optimize);
+}
+
+template <class Archive>
+void serialize(Archive &archive, HostCode &code) {
+    archive(code.image, code.entry, code.codeBytes, code.layout.kind, code.layout.lanes, code.frameBytes, code.framePerSubGroup, code.spillBytes, code.defersAdds);
+}
+
+std::string encode(const HostModule &module) {
+    return toBytes(module);
+}
+
+HostModule decodeHostModule(std::string_view bytes) {
+    return fromBytes<HostModule>(bytes);
+}
+
+std::string encode(const HostKernelRequest &request) {
+    return toBytes(request);
+}
+
+HostKernelRequest decodeHostKernelRequest(std::string_view bytes) {
+    return fromBytes<HostKernelRequest>(bytes);
+}
+
+std::string encode(const HostCode &code) {
+    return toBytes(code);
+}
+
+HostCode decodeHostCode(std::string_view bytes) {
+    return fromBytes<HostCode>(bytes);
 }
 
 } // namespace nadir::compiler

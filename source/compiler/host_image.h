@@ -4,6 +4,7 @@
 #pragma once
 
 #include "backend/program.h"
+#include "compiler/options.h"
 
 #include <cstddef>
 #include <string_view>
@@ -21,12 +22,15 @@ inline constexpr uint32_t hostScratchAlignment = 4096;
 inline constexpr std::array<uint32_t, 3> hostSubGroupSizes{8, 16, 32};
 /// Just below local memory lie eight bytes for each sub-group, through which a group's collectives pass.
 inline constexpr uint32_t hostGroupSlotBytes = 8 * hostMaxGroupSize;
+/// A thread's scratch starts this far below local memory, with the additions that it has deferred.
+inline constexpr uint32_t hostScratchPrefixBytes = hostGroupSlotBytes + 5 * hostScratchAlignment;
 
 // The driver's functions that kernels call (devices/host/launch_services.h).
 inline constexpr std::string_view hostPrintName = "nadir.print";
 inline constexpr std::string_view hostFailAssertionName = "nadir.fail_assertion";
 inline constexpr std::string_view hostComplainName = "nadir.complain";
 inline constexpr std::string_view hostAwaitAllGroupsName = "nadir.await_all_groups";
+inline constexpr std::string_view hostDeferAddsName = "nadir.defer_adds";
 
 struct HostLaunch {
     backend::Extent groupSize;
@@ -37,26 +41,13 @@ struct HostLaunch {
     /// How far from the start of local memory the frames begin and end.
     uint64_t framesOffset;
     uint64_t framesEnd;
+    /// A launch that moves more than this gains nothing from leaving its results in the caches.
+    uint64_t cacheBytes;
 };
 
 /// Runs the work-groups (x, y, z) for x in [firstX, endX), one after another. The range is not empty.
 using HostEntry = void (*)(HostLaunch *launch, uint32_t firstX, uint32_t endX, uint32_t y, uint32_t z,
                            std::byte *localMemory, std::byte *frames);
-
-/// One compiled form of a kernel.
-struct HostVariant {
-    /// The offset of its HostEntry in the image.
-    uint64_t entry = 0;
-    uint64_t codeBytes = 0;
-    /// Work-items in a sub-group.
-    uint32_t lanes = 1;
-    /// It runs only groups whose size in x is a multiple of `lanes`.
-    bool wholeRows = true;
-    /// A sub-group's private arrays, and the values that it keeps across barriers.
-    uint32_t frameBytes = 0;
-    /// With barriers each sub-group needs its own frame; without, they take turns in one.
-    bool framePerSubGroup = false;
-};
 
 /// Eight bytes that are to hold an address, once the image is in memory.
 struct HostRelocation {
@@ -65,8 +56,10 @@ struct HostRelocation {
         Image,
         /// `name` is a function of the driver, the C library or the compiler's runtime.
         Function,
-        /// `name` is in HostImage::variables of the request's part `part`.
+        /// `name` is in HostModule::variables of the request's part `part`.
         Variable,
+        /// Of a kernel's code: the address is entry `part` of its module's table.
+        Table,
         /// `name` is an import. It lies in writable memory, and waits until the program is linked.
         Import,
     };
@@ -78,7 +71,7 @@ struct HostRelocation {
     uint32_t part = 0;
 };
 
-/// The code from `offset` to the next such entry, or to the end of its variant, comes from this line.
+/// The code from `offset` to the next such entry, or to the end of the code, comes from this line.
 struct HostLine {
     uint32_t offset = 0;
     /// In HostImage::files.
@@ -97,20 +90,102 @@ struct HostImage {
     uint64_t totalBytes = 0;
     std::vector<HostRelocation> relocations;
 
-    /// The address of a variable's symbol is its offset.
-    backend::ProgramInfo program;
-    /// For each kernel, the fastest first, as they lie in the image. The last one runs any group size that
-    /// the kernel allows.
-    std::vector<std::vector<HostVariant>> variants;
-    /// The offsets of the writable variables, under the names by which a linked image asks for them.
-    std::map<std::string, uint64_t> variables;
-
     /// Both are empty without debug information. The lines are sorted by offset.
     std::vector<std::string> files;
     std::vector<HostLine> lines;
 };
 
-std::string encode(const HostImage &image);
-HostImage decodeHostImage(std::string_view bytes);
+/// A kernel that has been checked and lowered. It gets its code when it is launched.
+struct HostKernel {
+    std::string bitcode;
+    /// 0 if it cannot tell how many lanes it has.
+    uint32_t fixedLanes = 0;
+    /// Nothing in it tells whether its work-items run beside those of other groups.
+    bool mayMerge = false;
+};
+
+struct HostModule {
+    /// Its variables and constants.
+    HostImage image;
+    /// The offset of the addresses of those that kernels use.
+    uint64_t table = 0;
+    /// The address of a variable's symbol is its offset.
+    backend::ProgramInfo program;
+    std::vector<HostKernel> kernels;
+    /// The offsets of the writable variables, under the names by which a linked module asks for them.
+    std::map<std::string, uint64_t> variables;
+};
+
+/// The launches that one compiled form of a kernel runs.
+struct HostShape {
+    enum class Kind : uint8_t {
+        Any,
+        /// The group's size in x is a multiple of KernelInfo::subGroupSize.
+        Rows,
+        /// Groups have this size. There is no global offset, nor a global size over `mostItems`.
+        Exact,
+        /// The same, and vectors may be filled from neighbouring groups.
+        Merged,
+    };
+    static constexpr uint32_t mostItems = 1 << 30;
+
+    Kind kind = Kind::Any;
+    backend::Extent groupSize{};
+
+    bool isExact() const { return kind >= Kind::Exact; }
+    bool operator==(const HostShape &) const = default;
+};
+
+struct HostKernelRequest {
+    backend::KernelInfo info;
+    HostKernel kernel;
+    HostShape shape;
+    Options options;
+};
+
+/// How a group's work-items are dealt out to vectors.
+struct HostLayout {
+    enum class Kind : uint8_t {
+        /// By their linear id.
+        Flat,
+        /// Each row starts a vector.
+        Rows,
+        /// A row runs on through the neighbouring groups.
+        Merged,
+    };
+
+    Kind kind = Kind::Rows;
+    uint32_t lanes = 1;
+
+    uint32_t subGroupsIn(const backend::Extent &size) const {
+        const auto vectorsFor = [&](uint32_t items) { return (items + lanes - 1) / lanes; };
+        return kind == Kind::Flat ? vectorsFor(size[0] * size[1] * size[2])
+                                  : vectorsFor(size[0]) * size[1] * size[2];
+    }
+};
+
+/// One compiled form of a kernel.
+struct HostCode {
+    HostImage image;
+    /// The offset of its HostEntry in the image.
+    uint64_t entry = 0;
+    uint64_t codeBytes = 0;
+    HostLayout layout;
+    /// A sub-group's private arrays, and the values that it keeps across barriers.
+    uint32_t frameBytes = 0;
+    /// With barriers each sub-group needs its own frame; without, they take turns in one.
+    bool framePerSubGroup = false;
+    /// On the stack, for each lane.
+    uint32_t spillBytes = 0;
+    /// It calls hostDeferAddsName.
+    bool defersAdds = false;
+};
+
+std::string encode(const HostModule &module);
+std::string encode(const HostKernelRequest &request);
+std::string encode(const HostCode &code);
+HostModule decodeHostModule(std::string_view bytes);
+HostKernelRequest decodeHostKernelRequest(std::string_view bytes);
+HostCode decodeHostCode(std::string_view bytes);
 
 } // namespace nadir::compiler

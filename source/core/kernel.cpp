@@ -123,9 +123,9 @@ backend::Launch Kernel::launch(const Extent &groupCount) const {
         fail(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
              "kernel {} needs {} bytes of local memory, its arguments included; the device has {}",
              quote(info_.name), localBytes, limits.maxSharedLocalMemory);
-    return {program_,        position_,     groupSize_,
-            groupCount,      globalOffset_, static_cast<uint32_t>(localBytes),
-            std::move(block)};
+    backend::Launch launch{program_, position_, groupSize_, groupCount, globalOffset_, static_cast<uint32_t>(localBytes), std::move(block)};
+    launch.code = program_->prepare(launch);
+    return launch;
 }
 
 void zeKernelCreate(Module &module, const ze_kernel_desc_t &desc, ze_kernel_handle_t &kernel) {
@@ -192,7 +192,7 @@ void zeKernelGetProperties(Kernel &kernel, ze_kernel_properties_t &properties) {
                                .maxNumSubgroups = largestGroup / info.subGroupSize,
                                .localMemSize = static_cast<uint32_t>(kernel.localBytes()),
                                .privateMemSize = info.privateBytes,
-                               .spillMemSize = info.spillBytes,
+                               .spillMemSize = kernel.spillBytes(),
                            });
     std::ranges::copy(digestOf(info.name), properties.uuid.kid);
     fillExtension<ze_kernel_preferred_group_size_properties_t>(

@@ -12,6 +12,7 @@ public:
     Kernel(const Module &module, std::string_view name);
 
     Device &device() const { return device_; }
+    uint32_t spillBytes() const { return program_->spillBytes(position_); }
     const backend::KernelInfo &info() const { return info_; }
 
     void setArgument(uint32_t index, size_t size, const void *value);

@@ -14,11 +14,18 @@ set_source_files_properties(lowering/library.cpp PROPERTIES
 add_executable(nadir_compiler
     host/barriers.cpp
     host/compile.cpp
+    host/extract.cpp
     host/item.cpp
+    host/kernel_code.cpp
     host/line_table.cpp
     host/link.cpp
+    host/machine.cpp
+    host/memory_plans.cpp
+    host/narrowing.cpp
     host/private_memory.cpp
     host/services.cpp
+    host/specialize.cpp
+    host/width.cpp
     host/work_group.cpp
     lowering/attributes.cpp
     lowering/builtins.cpp
@@ -39,6 +46,7 @@ add_executable(nadir_compiler
     main.cpp
     passes.cpp
     program.cpp
+    simd/atomics.cpp
     simd/collectives.cpp
     simd/divergence.cpp
     simd/lanes.cpp
@@ -53,7 +61,10 @@ add_executable(nadir_compiler
 target_include_directories(nadir_compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} "${NADIR_SPIRV_INCLUDE}")
 # The time goes into LLVM's library, not into this code, and LLVM's headers are slow to optimize.
 target_compile_options(nadir_compiler PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(nadir_compiler PRIVATE nadir_compiler_client LLVM)
+# It starts once for each kernel. With LLVM's shared library to relocate, a start takes several times as long.
+llvm_map_components_to_libnames(llvm_parts X86CodeGen Passes Linker BitWriter DebugInfoDWARF)
+target_link_libraries(nadir_compiler PRIVATE nadir_compiler_client ${llvm_parts})
+target_link_options(nadir_compiler PRIVATE -no-pie -fuse-ld=gold -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed,-s)
 set_target_properties(nadir_compiler PROPERTIES OUTPUT_NAME nadir-compiler RUNTIME_OUTPUT_DIRECTORY "${tools}")
 
 file(MAKE_DIRECTORY "${tools}")

@@ -1,7 +1,8 @@
-// nadir-compiler TARGET < REQUEST > SEALED-RESULT
-// nadir-compiler TARGET --print-ir [BUILD-FLAGS] < MODULE.spv
+// nadir-compiler TARGET [--kernel] < REQUEST > SEALED-RESULT
+// nadir-compiler TARGET --print-ir [GROUP-SIZE] [BUILD-FLAGS] < MODULE.spv
 //
-// The driver's helper process (compiler/client.h). The second form shows the final LLVM IR of one module.
+// The driver's helper process (compiler/client.h). The second form shows the final LLVM IR of one module's
+// kernels, for groups such as 16x16.
 
 #include "compiler/helper/host/compile.h"
 #include "compiler/helper/reject.h"
@@ -14,6 +15,7 @@
 
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <filesystem>
@@ -21,10 +23,43 @@
 namespace nadir::compiler {
 namespace {
 
+/// "64x4" gives 64 x 4 x 1.
+std::optional<backend::Extent> parseGroupSize(llvm::StringRef word) {
+    backend::Extent size{1, 1, 1};
+    for (uint32_t &extent : size) {
+        if (word.consumeInteger(10, extent) || extent == 0 || extent > hostMaxGroupSize)
+            break;
+        if (word.empty())
+            return size;
+        word.consume_front("x");
+    }
+    return std::nullopt;
+}
+
+void printIr(std::string_view spirv, std::span<const std::string_view> words, const HostIsa &isa,
+             const std::string &translator) {
+    Request request{.parts = {{.spirv = {std::string(spirv)}}}};
+    const auto size = words.empty() ? std::nullopt : parseGroupSize(words.front());
+    for (const std::string_view flags : words.subspan(size ? 1 : 0))
+        llvm::errs() << request.options.read(flags);
+    const HostModule module = compileModule(request, isa, translator);
+    for (const backend::Import &import : module.program.imports)
+        if (import.required)
+            reject("the module imports {}, so its kernels are compiled only when it is linked",
+                   quote(import.name));
+    for (const auto [kernel, info] : llvm::zip(module.kernels, module.program.kernels)) {
+        HostShape shape{HostShape::Kind::Exact, info.requiredGroupSize};
+        if (shape.groupSize == backend::Extent{})
+            shape = size ? HostShape{kernel.mayMerge ? HostShape::Kind::Merged : HostShape::Kind::Exact, *size}
+                         : HostShape{HostShape::Kind::Rows};
+        compileKernel({info, kernel, shape, request.options}, isa, true);
+    }
+}
+
 void run(std::span<const std::string_view> arguments) {
-    const bool printIr = arguments.size() > 2 && arguments[2] == "--print-ir";
-    if (arguments.size() != 2 && !printIr)
-        reject("usage: {} TARGET --print-ir [BUILD-FLAGS] < MODULE.spv", helperName);
+    const std::string_view mode = arguments.size() > 2 ? arguments[2] : "";
+    if (arguments.size() < 2 || !llvm::is_contained({"", "--kernel", "--print-ir"}, mode))
+        reject("usage: {} TARGET --print-ir [GROUP-SIZE] [BUILD-FLAGS] < MODULE.spv", helperName);
     const auto *isa = std::ranges::find(hostIsas, arguments[1], &HostIsa::name);
     if (isa == hostIsas.end())
         reject("there is no target named {}", quote(arguments[1]));
@@ -34,18 +69,12 @@ void run(std::span<const std::string_view> arguments) {
         reject("cannot read the module: {}", input.getError().message());
     const auto translator = std::filesystem::path(arguments[0]).replace_filename(translatorName);
     const std::string_view bytes = (*input)->getBuffer();
-    if (!printIr) {
-        llvm::outs() << seal(encode(compileForHost(decodeRequest(bytes), *isa, translator, false)));
-        return;
-    }
-    Request request{.parts = {{.spirv = {std::string(bytes)}}}};
-    for (const std::string_view flags : arguments.subspan(3))
-        llvm::errs() << request.options.read(flags);
-    const HostImage image = compileForHost(request, *isa, translator, true);
-    for (const backend::Import &import : image.program.imports)
-        if (import.required)
-            reject("the module imports {}, so its kernels are compiled only when it is linked",
-                   quote(import.name));
+    if (mode == "--print-ir")
+        printIr(bytes, arguments.subspan(3), *isa, translator);
+    else if (mode == "--kernel")
+        llvm::outs() << seal(encode(compileKernel(decodeHostKernelRequest(bytes), *isa, false)));
+    else
+        llvm::outs() << seal(encode(compileModule(decodeRequest(bytes), *isa, translator)));
 }
 
 } // namespace
@@ -60,7 +89,8 @@ int main(int count, char **values) {
         [](void *) { llvm::errs() << "error: the compiler crashed; the module may be invalid\n"; }, nullptr);
     try {
         nadir::compiler::run(std::vector<std::string_view>(values, values + count));
-        return 0;
+        llvm::outs().flush();
+        _exit(0); // Taking LLVM down would cost a millisecond.
     } catch (const std::exception &error) {
         llvm::errs() << "error: " << error.what() << '\n';
         return 1;

@@ -57,10 +57,8 @@ void reduceToSourceLines(Module &module) {
     std::vector<std::pair<Instruction *, const DILocation *>> located;
     for (Function &function : module) {
         if (const DISubprogram *subprogram = function.getSubprogram();
-            subprogram != nullptr && !function.isDeclaration()) {
-            function.addFnAttr(fileAttribute, pathOf(*subprogram));
-            function.addFnAttr(lineAttribute, std::to_string(subprogram->getLine()));
-        }
+            subprogram != nullptr && !function.isDeclaration())
+            setDeclaration(function, {pathOf(*subprogram), subprogram->getLine()});
         for (Instruction *instruction : instructionsOf<Instruction>(function))
             if (const DILocation *location = lineOf(*instruction);
                 location != nullptr && !isa<DbgInfoIntrinsic>(instruction))
@@ -82,6 +80,11 @@ void reduceToSourceLines(Module &module) {
 SourceLine declarationOf(const Function &function) {
     return {function.getFnAttribute(fileAttribute).getValueAsString().str(),
             static_cast<unsigned>(function.getFnAttributeAsParsedInteger(lineAttribute))};
+}
+
+void setDeclaration(Function &function, const SourceLine &declaration) {
+    function.addFnAttr(fileAttribute, declaration.file);
+    function.addFnAttr(lineAttribute, std::to_string(declaration.line));
 }
 
 void emitSourceLines(Function &function, const SourceLine &declaration) {

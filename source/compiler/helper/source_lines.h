@@ -21,6 +21,7 @@ struct SourceLine {
 
 /// Of a function in a reduced module.
 SourceLine declarationOf(const llvm::Function &function);
+void setDeclaration(llvm::Function &function, const SourceLine &declaration);
 
 /// Makes the code generator write a line table for the function, if it has a line. What the compiler has
 /// added takes the line of its neighbours, or else `declaration`.

@@ -16,7 +16,7 @@ class HostDevice final : public backend::Device {
 public:
     HostDevice(const Cpu &cpu, const Settings &settings, CodeMap &code, Rosters rosters)
         : builder_(makeBuilder(settings, cpu.isa, code)),
-          pool_(cpu.processor.cpus, cpu.threads, std::move(rosters)) {}
+          pool_(cpu.processor.cpus, cpu.threads, cpu.cacheBytes(), std::move(rosters)) {}
 
     std::shared_ptr<const backend::Program> build(const backend::ProgramSource &source) override {
         return builder_(source);

@@ -13,6 +13,9 @@ struct Cpu {
     /// How many threads run one launch.
     unsigned threads;
     uint64_t memoryBytes;
+
+    /// Of the last level.
+    uint64_t cacheBytes() const { return processor.cacheBytes.empty() ? UINT64_MAX : processor.cacheBytes.front(); }
 };
 
 /// `limit` is NADIR_HOST_ISA: the most capable instruction set to use, or empty.

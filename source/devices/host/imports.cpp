@@ -1,6 +1,7 @@
 #include "devices/host/imports.h"
 
 #include "base/error.h"
+#include "devices/host/deferred_adds.h"
 #include "devices/host/launch_services.h"
 
 #include <cmath>
@@ -30,6 +31,7 @@ void *findImport(std::string_view name) {
         {compiler::hostFailAssertionName, address(failAssertion)},
         {compiler::hostComplainName, address(complain)},
         {compiler::hostAwaitAllGroupsName, address(awaitAllGroups)},
+        {compiler::hostDeferAddsName, address(DeferredAdds::addLanes)},
         {"memcpy", address(::memcpy)},
         {"memmove", address(::memmove)},
         {"memset", address(::memset)},

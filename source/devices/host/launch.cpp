@@ -1,9 +1,12 @@
 #include "devices/host/launch.h"
 
+#include "base/numbers.h"
+#include "devices/host/deferred_adds.h"
+#include "devices/host/kernel_forms.h"
 #include "devices/host/launch_services.h"
-#include "devices/host/program.h"
 
 #include <cstdio>
+#include <numeric>
 
 namespace nadir::host {
 namespace {
@@ -16,36 +19,60 @@ backend::Extent groupCountOf(const backend::Launch &launch) {
                              : launch.groupCount;
 }
 
+const KernelForm &formOf(const backend::Launch &launch) {
+    return *static_cast<const KernelForm *>(launch.code);
+}
+
+/// Where the frames begin and end, from the start of local memory.
+std::pair<size_t, size_t> framesOf(const backend::Launch &launch) {
+    const compiler::HostCode &code = formOf(launch).code;
+    const size_t offset = roundUp<size_t>(launch.localBytes, compiler::hostScratchAlignment);
+    const size_t frames = code.framePerSubGroup ? code.layout.subGroupsIn(launch.groupSize) : 1;
+    return {offset, offset + frames * code.frameBytes};
+}
+
+/// How many groups a thread takes at the least: enough to fill whole vectors.
+uint64_t grainOf(const backend::Launch &launch) {
+    const compiler::HostLayout &layout = formOf(launch).code.layout;
+    return layout.kind == compiler::HostLayout::Kind::Merged ? layout.lanes / std::gcd(layout.lanes, launch.groupSize[0]) : 1;
+}
+
 } // namespace
 
 size_t scratchBytes(const backend::Launch &launch) {
-    return compiler::hostGroupSlotBytes + planLaunch(launch).framesEnd;
+    return compiler::hostScratchPrefixBytes + framesOf(launch).second;
 }
 
 void runLaunch(const backend::Launch &launch, ThreadPool &pool, std::byte *scratch) noexcept {
-    const LaunchPlan plan = planLaunch(launch);
+    const KernelForm &form = formOf(launch);
+    const auto [framesOffset, framesEnd] = framesOf(launch);
     RunningLaunch state{{launch.groupSize, groupCountOf(launch), launch.globalOffset, launch.arguments.data(),
-                         plan.framesOffset, plan.framesEnd}};
-    const uint64_t width = state.groupCount[0];
+                         framesOffset, framesEnd, pool.cacheBytes()}};
+    // The pool deals out pieces of rows.
+    const uint64_t grain = grainOf(launch);
+    const uint64_t width = (state.groupCount[0] + grain - 1) / grain;
     const uint64_t height = state.groupCount[1];
-    const uint64_t groups = width * height * state.groupCount[2];
+    const uint64_t pieces = width * height * state.groupCount[2];
     // They are no more than the pool's threads, each of which then takes one at a time.
     if (launch.cooperative)
-        state.cooperatingGroups = static_cast<uint32_t>(groups);
+        state.cooperatingGroups = static_cast<uint32_t>(pieces);
 
-    const auto runGroups = [&](uint64_t begin, uint64_t end, std::byte *own) {
-        std::byte *localMemory = own + compiler::hostGroupSlotBytes;
+    const auto runPieces = [&](uint64_t begin, uint64_t end, std::byte *own) {
+        std::byte *localMemory = own + compiler::hostScratchPrefixBytes;
         while (begin < end) {
             const uint64_t row = begin / width;
             const uint64_t x = begin % width;
             const uint64_t length = std::min(width - x, end - begin);
-            plan.entry(&state, static_cast<uint32_t>(x), static_cast<uint32_t>(x + length),
-                       static_cast<uint32_t>(row % height), static_cast<uint32_t>(row / height), localMemory,
-                       localMemory + plan.framesOffset);
+            form.entry()(&state, static_cast<uint32_t>(x * grain),
+                         static_cast<uint32_t>(std::min<uint64_t>((x + length) * grain, state.groupCount[0])),
+                         static_cast<uint32_t>(row % height), static_cast<uint32_t>(row / height), localMemory,
+                         localMemory + state.framesOffset);
             begin += length;
         }
+        if (form.code.defersAdds)
+            reinterpret_cast<DeferredAdds *>(own)->flush();
     };
-    pool.inParallel(groups, compiler::hostGroupSlotBytes + plan.framesEnd, scratch, runGroups);
+    pool.inParallel(pieces, compiler::hostScratchPrefixBytes + framesEnd, scratch, runPieces);
     if (state.printed)
         (void)std::fflush(stdout);
 }

@@ -13,14 +13,4 @@ std::shared_ptr<const backend::Program> buildProgram(const compiler::Client &cli
                                                      const compiler::HostIsa &isa, CodeMap &code,
                                                      const backend::ProgramSource &source);
 
-/// How to run a launch. A thread's scratch holds the group's slots, its local memory, then its frames.
-struct LaunchPlan {
-    compiler::HostEntry entry;
-    /// These two count from the start of local memory.
-    size_t framesOffset;
-    size_t framesEnd;
-};
-
-LaunchPlan planLaunch(const backend::Launch &launch);
-
 } // namespace nadir::host

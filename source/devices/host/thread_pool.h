@@ -33,10 +33,12 @@ public:
     };
 
     /// `threads` counts the caller of run().
-    ThreadPool(std::vector<unsigned> cpus, unsigned threads, Rosters rosters)
-        : cpus_(std::move(cpus)), threads_(threads), rosters_(std::move(rosters)) {}
+    ThreadPool(std::vector<unsigned> cpus, unsigned threads, uint64_t cacheBytes, Rosters rosters)
+        : cpus_(std::move(cpus)), threads_(threads), cacheBytes_(cacheBytes), rosters_(std::move(rosters)) {}
 
     const std::vector<unsigned> &cpus() const { return cpus_; }
+    /// Work that moves more than this pushes its own results out of the caches.
+    uint64_t cacheBytes() const { return cacheBytes_; }
     /// Its threads are dealt out evenly to the device's parts. The callers of run() are number 0.
     Roster &rosterOf(unsigned thread) const { return *rosters_[thread * rosters_.size() / threads_]; }
 
@@ -69,6 +71,7 @@ private:
 
     const std::vector<unsigned> cpus_;
     const unsigned threads_;
+    const uint64_t cacheBytes_;
     const Rosters rosters_;
     std::mutex mutex_;
     std::atomic<unsigned> started_{0};

@@ -1,5 +1,8 @@
 #include "compiler/helper/host/frame.h"
 #include "compiler/helper/host/item.h"
+#include "compiler/helper/host/services.h"
+#include "compiler/helper/simd/divergence.h"
+#include "compiler/helper/simd/vectorize.h"
 
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
@@ -65,7 +68,43 @@ struct Survivor {
     SmallVector<std::pair<BasicBlock *, Value *>> restored;
 };
 
-Survivor preserve(Instruction &value, ArrayRef<Resumption *> crossed, Frame &frame) {
+/// The values of a vectorized item that all sub-groups agree on. Nothing if they may part before a barrier.
+std::optional<DenseSet<const Value *>> findGroupValues(Function &item, ArrayRef<CallInst *> barriers) {
+    const auto differs = [&](const Value &value) {
+        if (const auto *parameter = dyn_cast<Argument>(&value))
+            return parameter->getArgNo() < static_cast<unsigned>(Primitive::GroupId) ||
+                   is_contained({FirstItemParameter, FrameParameter}, parameter->getArgNo());
+        // Memory may change between two sub-groups' turns, unless it is an argument.
+        if (const auto *load = dyn_cast<LoadInst>(&value)) {
+            const auto *block = dyn_cast<Argument>(getUnderlyingObject(load->getPointerOperand()));
+            return block == nullptr || !block->hasNoAliasAttr();
+        }
+        // Each sub-group would freeze in its own way.
+        const auto &instruction = cast<Instruction>(value);
+        return isa<AllocaInst, FreezeInst>(instruction) || instruction.mayReadOrWriteMemory();
+    };
+    const Divergence divergence(item, differs);
+    if (any_of(barriers, [&](const CallInst *barrier) {
+            return divergence.entryOf(barrier->getParent()).source != &item.getEntryBlock();
+        }))
+        return std::nullopt;
+    DenseSet<const Value *> values;
+    for (const Instruction *value : instructionsOf<Instruction>(item))
+        if (divergence.shapeOf(value).isUniform() &&
+            divergence.entryOf(value->getParent()).source == &item.getEntryBlock() &&
+            value->getType()->isIntOrPtrTy() && value->getType()->getScalarSizeInBits() <= 64)
+            values.insert(value);
+    return values;
+}
+
+/// Where a value is written when it is computed, and where it is read after a barrier.
+struct Slot {
+    ItemParameter frame;
+    uint64_t written, read;
+    Align alignment;
+};
+
+Survivor preserve(Instruction &value, ArrayRef<Resumption *> crossed, function_ref<Slot()> takeSlot) {
     Survivor survivor{&value, {}};
     if (int budget = 24; isCheapToRecompute(&value, budget)) {
         for (Resumption *resumption : crossed)
@@ -73,33 +112,33 @@ Survivor preserve(Instruction &value, ArrayRef<Resumption *> crossed, Frame &fra
         return survivor;
     }
     Type *type = value.getType();
-    const Align alignment = std::min(value.getDataLayout().getABITypeAlign(type), Align(64));
-    const uint64_t offset = frame.reserve(value.getDataLayout().getTypeAllocSize(type), alignment);
+    const Slot slot = takeSlot();
     IRBuilder<> b(isa<PHINode>(value) ? value.getParent()->getFirstNonPHI() : value.getNextNode());
-    const auto slot = [&] {
-        return b.CreatePtrAdd(value.getFunction()->getArg(FrameParameter), b.getInt64(offset));
+    const auto at = [&](uint64_t offset) {
+        return b.CreatePtrAdd(value.getFunction()->getArg(slot.frame), b.getInt64(offset));
     };
-    b.CreateAlignedStore(&value, slot(), alignment);
+    b.CreateAlignedStore(&value, at(slot.written), slot.alignment);
     for (const Resumption *resumption : crossed) {
         b.SetInsertPoint(resumption->block->getTerminator());
-        survivor.restored.emplace_back(resumption->block, b.CreateAlignedLoad(type, slot(), alignment));
+        survivor.restored.emplace_back(resumption->block, b.CreateAlignedLoad(type, at(slot.read), slot.alignment));
     }
     return survivor;
 }
 
 } // namespace
 
-unsigned splitAtBarriers(Function &item, Frame &frame) {
+Barriers splitAtBarriers(Function &item, Frame &frame, const Passes &passes) {
+    if (barriersOf(item).empty())
+        return {};
+    passes.run(item, vectorizablePipeline);
+    const auto groupValues = findGroupValues(item, barriersOf(item));
+    Barriers result{.inStep = groupValues.has_value()};
     std::vector<Resumption> resumptions;
-    for (CallInst *call : instructionsOf<CallInst>(item)) {
-        if (primitiveOf(*call) != Primitive::Barrier)
-            continue;
+    for (CallInst *call : barriersOf(item)) {
         call->getParent()->splitBasicBlock(call->getNextNode());
         resumptions.push_back({call->getParent()->splitBasicBlock(call)});
         call->eraseFromParent();
     }
-    if (resumptions.empty())
-        return 0;
 
     // The allocas, which hold nothing from one instruction to the next, stay ahead of every start.
     BasicBlock &entry = item.getEntryBlock();
@@ -116,8 +155,18 @@ unsigned splitAtBarriers(Function &item, Frame &frame) {
         for (Resumption &resumption : resumptions)
             if (live.contains(resumption.block))
                 crossed.push_back(&resumption);
+        const auto takeSlot = [&]() -> Slot {
+            if (groupValues && groupValues->contains(value)) {
+                const uint64_t offset = 2 * sizeof(uint64_t) * result.groupWords++;
+                return {GroupFrameParameter, offset + sizeof(uint64_t), offset, Align(sizeof(uint64_t))};
+            }
+            const DataLayout &layout = item.getDataLayout();
+            const Align alignment = std::min(layout.getABITypeAlign(value->getType()), Align(64));
+            const uint64_t offset = frame.reserve(layout.getTypeAllocSize(value->getType()), alignment);
+            return {FrameParameter, offset, offset, alignment};
+        };
         if (!crossed.empty())
-            survivors.push_back(preserve(*value, crossed, frame));
+            survivors.push_back(preserve(*value, crossed, takeSlot));
     }
 
     // Each survivor becomes a variable that is assigned again after its barriers.
@@ -131,15 +180,14 @@ unsigned splitAtBarriers(Function &item, Frame &frame) {
     IRBuilder<> b(entry.getTerminator());
     SwitchInst *dispatch = b.CreateSwitch(item.getArg(ResumeParameter), start);
     entry.getTerminator()->eraseFromParent();
-    unsigned number = 0;
     for (const Resumption &resumption : resumptions) {
         Instruction *arrival = resumption.block->getSinglePredecessor()->getTerminator();
-        replaceInstruction(*arrival, IRBuilder<>(arrival).CreateRet(b.getInt32(++number)));
-        dispatch->addCase(b.getInt32(number), resumption.block);
+        replaceInstruction(*arrival, IRBuilder<>(arrival).CreateRet(b.getInt32(++result.count)));
+        dispatch->addCase(b.getInt32(result.count), resumption.block);
     }
     DominatorTree dominators(item);
     PromoteMemToReg(variables, dominators);
-    return number;
+    return result;
 }
 
 } // namespace nadir::compiler

@@ -1,3 +1,4 @@
+// The host's compiler has two stages (docs/compiler.md).
 #pragma once
 
 #include "compiler/host_image.h"
@@ -6,8 +7,9 @@
 
 namespace nadir::compiler {
 
-/// `translator` is the path of that program. `printIr` writes the final LLVM IR to standard error.
-HostImage compileForHost(const Request &request, const HostIsa &isa, const std::string &translator,
-                         bool printIr);
+HostModule compileModule(const Request &request, const HostIsa &isa, const std::string &translator);
+
+/// `printIr` also writes the final LLVM IR to standard error.
+HostCode compileKernel(const HostKernelRequest &request, const HostIsa &isa, bool printIr);
 
 } // namespace nadir::compiler

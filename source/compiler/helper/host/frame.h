@@ -2,7 +2,7 @@
 // kernel's large arrays, nor a frame for every sub-group of a group.
 #pragma once
 
-#include <llvm/IR/Function.h>
+#include "compiler/helper/passes.h"
 
 namespace nadir::compiler {
 
@@ -24,11 +24,23 @@ private:
     llvm::Align alignment_{sizeof(uint32_t)};
 };
 
-/// Moves an item's allocas into the frame, a copy for each lane. Returns one work-item's share in bytes.
-uint32_t placePrivateVariables(llvm::Function &item, unsigned lanes, Frame &frame, const std::string &kernel);
+/// The bytes of an item's allocas. It rejects what the device cannot hold.
+uint32_t measurePrivateVariables(llvm::Function &item, const std::string &kernel);
+
+/// Moves an item's allocas into the frame, a copy for each lane.
+void placePrivateVariables(llvm::Function &item, unsigned lanes, Frame &frame);
+
+struct Barriers {
+    unsigned count = 0;
+    /// No sub-group can finish while another goes on to a barrier.
+    bool inStep = false;
+    /// GroupFrameParameter points to this many pairs of 64-bit words. The item reads the first of a pair and writes
+    /// the second, which is to be copied over the first when all sub-groups have reached the barrier.
+    unsigned groupWords = 0;
+};
 
 /// Makes each barrier of a vectorized item a return of its number, from which ResumeParameter continues.
-/// Values that live across it are computed again or kept in the frame. Returns how many barriers there are.
-unsigned splitAtBarriers(llvm::Function &item, Frame &frame);
+/// Values that live across it are computed again or kept in a frame.
+Barriers splitAtBarriers(llvm::Function &item, Frame &frame, const Passes &passes);
 
 } // namespace nadir::compiler

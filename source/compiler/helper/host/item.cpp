@@ -8,7 +8,6 @@
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/ReplaceConstant.h>
-#include <llvm/Transforms/Utils/Cloning.h>
 
 namespace nadir::compiler {
 namespace {
@@ -57,23 +56,19 @@ void layOutArguments(const Function &kernel, backend::KernelInfo &info) {
 Function &declareItem(Function &kernel) {
     LLVMContext &context = kernel.getContext();
     SmallVector<Type *> types(FrameParameter, Type::getInt32Ty(context));
-    types.append({PointerType::get(context, PrivateSpace), PointerType::get(context, LocalSpace),
+    types.append({PointerType::get(context, PrivateSpace), PointerType::get(context, PrivateSpace), PointerType::get(context, LocalSpace),
                   PointerType::get(context, PrivateSpace)});
     append_range(types, kernel.getFunctionType()->params());
     Function &item = *Function::Create(FunctionType::get(Type::getInt32Ty(context), types, false),
                                        GlobalValue::ExternalLinkage, "item", kernel.getParent());
     item.setDoesNotThrow();
     item.setConvergent();
-    const auto limit = [&](Argument *parameter, uint32_t lowest, uint32_t highest) {
-        parameter->addAttr(Attribute::get(context, Attribute::Range,
-                                          ConstantRange(APInt(32, lowest), APInt(32, highest + 1))));
-    };
     for (unsigned dimension = 0; dimension < 3; ++dimension) {
-        limit(parameterFor(item, Primitive::LocalId, dimension), 0, hostMaxGroupSize - 1);
-        limit(parameterFor(item, Primitive::GroupSize, dimension), 1, hostMaxGroupSize);
+        limitParameter(*parameterFor(item, Primitive::LocalId, dimension), 0, hostMaxGroupSize - 1);
+        limitParameter(*parameterFor(item, Primitive::GroupSize, dimension), 1, hostMaxGroupSize);
     }
-    limit(item.getArg(LaneParameter), 0, hostSubGroupSizes.back() - 1);
-    limit(item.getArg(FirstItemParameter), 0, hostMaxGroupSize - 1);
+    limitParameter(*item.getArg(LaneParameter), 0, hostSubGroupSizes.back() - 1);
+    limitParameter(*item.getArg(FirstItemParameter), 0, hostMaxGroupSize - 1);
     for (unsigned index = 0; index < KernelParameters; ++index)
         item.addParamAttr(index, Attribute::NoUndef);
     return item;
@@ -135,6 +130,12 @@ void placeLocalVariables(IRBuilder<> &b, Function &item, backend::KernelInfo &in
 
 } // namespace
 
+void limitParameter(Argument &parameter, uint32_t lowest, uint32_t highest) {
+    parameter.removeAttr(Attribute::Range);
+    parameter.addAttr(Attribute::get(parameter.getContext(), Attribute::Range,
+                                     ConstantRange(APInt(32, lowest), APInt(32, highest + 1))));
+}
+
 Item makeItem(const Kernel &kernel) {
     const bool namesSubGroups = kernel.function->hasFnAttribute(subGroupAttribute);
     Function &original = *kernel.function;
@@ -189,41 +190,6 @@ void removeScalarHints(Function &item) {
     for (unsigned index = FrameParameter; index < item.arg_size(); ++index)
         item.removeParamAttr(index, Attribute::ReadNone);
     item.setDoesNotThrow();
-}
-
-Function &assignLanes(Function &item, unsigned lanes, bool wholeRows) {
-    ValueToValueMapTy unused;
-    Function &copy = *CloneFunction(&item, unused);
-    BasicBlock *body =
-        copy.getEntryBlock().splitBasicBlock(copy.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
-    IRBuilder<> b(copy.getEntryBlock().getTerminator());
-    parameterFor(copy, Primitive::SubGroupSize)->replaceAllUsesWith(b.getInt32(lanes));
-    if (lanes == 1) {
-        removeCollectives(copy);
-        return copy;
-    }
-
-    Value *lane = copy.getArg(LaneParameter);
-    if (wholeRows) {
-        Argument *firstX = parameterFor(copy, Primitive::LocalId);
-        Value *aligned = b.CreateAnd(firstX, (hostMaxGroupSize - 1) & ~(lanes - 1));
-        firstX->replaceUsesWithIf(b.CreateAdd(aligned, lane),
-                                  [&](const Use &use) { return use.getUser() != aligned; });
-        return copy;
-    }
-    const auto size = [&](unsigned dimension) { return parameterFor(copy, Primitive::GroupSize, dimension); };
-    Value *index = b.CreateAdd(copy.getArg(FirstItemParameter), lane);
-    Value *row = b.CreateUDiv(index, size(0));
-    const std::array<Value *, 3> ids{b.CreateURem(index, size(0)), b.CreateURem(row, size(1)),
-                                     b.CreateUDiv(row, size(1))};
-    for (unsigned dimension = 0; dimension < 3; ++dimension)
-        parameterFor(copy, Primitive::LocalId, dimension)->replaceAllUsesWith(ids[dimension]);
-
-    BasicBlock *idle = BasicBlock::Create(b.getContext(), "", &copy);
-    IRBuilder<>(idle).CreateRet(b.getInt32(0));
-    b.CreateCondBr(b.CreateICmpULT(index, b.CreateMul(b.CreateMul(size(0), size(1)), size(2))), body, idle);
-    b.GetInsertPoint()->eraseFromParent();
-    return copy;
 }
 
 } // namespace nadir::compiler

@@ -15,7 +15,13 @@ enum ItemParameter : uint8_t {
     FirstItemParameter = static_cast<unsigned>(Primitive::FirstItem),
     /// i32. The barrier to continue from, or 0 for the start.
     ResumeParameter,
+    /// i32. The lanes whose local id in x is not below it do nothing.
+    RowEndParameter,
+    /// i32. Not 0 if stores that are marked as non-temporal are to pass the caches by.
+    StreamParameter,
     FrameParameter,
+    /// What crosses barriers and is the same for the whole group (frame.h).
+    GroupFrameParameter,
     LocalMemoryParameter,
     /// The HostLaunch.
     LaunchParameter,
@@ -26,9 +32,12 @@ inline llvm::Argument *parameterFor(llvm::Function &item, Primitive primitive, u
     return item.getArg(static_cast<unsigned>(primitive) + dimension);
 }
 
+/// Tells the optimizer the values that an i32 parameter can have.
+void limitParameter(llvm::Argument &parameter, uint32_t lowest, uint32_t highest);
+
 struct Item {
     llvm::Function *function;
-    /// All but privateBytes, spillBytes and subGroupSize.
+    /// All but privateBytes and subGroupSize.
     backend::KernelInfo info;
     /// Whether the kernel itself names sub-groups. Operations on a work-group only use them inside.
     bool namesSubGroups;
@@ -39,11 +48,5 @@ Item makeItem(const Kernel &kernel);
 
 /// Removes from an optimized item what speaks of one work-item alone, or would end the process.
 void removeScalarHints(llvm::Function &item);
-
-/// A copy of the item for sub-groups of `lanes`, with local ids that depend on the lane.
-///
-/// With `wholeRows`, the LocalId parameters are lane 0's. Otherwise only FirstItemParameter is used, and
-/// lanes past the end of the group do nothing.
-llvm::Function &assignLanes(llvm::Function &item, unsigned lanes, bool wholeRows);
 
 } // namespace nadir::compiler

@@ -52,18 +52,24 @@ void interleave(const ElementAccesses &accesses, Value *start, Value *lane, unsi
 
 } // namespace
 
-uint32_t placePrivateVariables(Function &item, unsigned lanes, Frame &frame, const std::string &kernel) {
+uint32_t measurePrivateVariables(Function &item, const std::string &kernel) {
     uint64_t total = 0;
-    for (AllocaInst *variable : instructionsOf<AllocaInst>(item)) {
+    for (const AllocaInst *variable : instructionsOf<AllocaInst>(item)) {
         const auto size = variable->getAllocationSize(item.getDataLayout());
         if (!size)
             reject("kernel {} has an array of variable length, which is not supported", quote(kernel));
-        const uint64_t bytes = alignTo(size->getFixedValue(), variable->getAlign());
-        total = SaturatingAdd(total, bytes);
+        total = SaturatingAdd(total, alignTo(size->getFixedValue(), variable->getAlign()));
         if (total > hostMaxPrivateBytes || variable->getAlign() > hostScratchAlignment)
             reject("kernel {} needs more private memory than the device's {} bytes for a work-item",
                    quote(kernel), hostMaxPrivateBytes);
+    }
+    return static_cast<uint32_t>(total);
+}
 
+void placePrivateVariables(Function &item, unsigned lanes, Frame &frame) {
+    for (AllocaInst *variable : instructionsOf<AllocaInst>(item)) {
+        const uint64_t bytes = alignTo(
+            variable->getAllocationSize(item.getDataLayout()).value_or(TypeSize::getZero()), variable->getAlign());
         IRBuilder<> b(variable);
         const Align alignment = std::max(variable->getAlign(), Align(lanes == 1 ? 1 : 64));
         Value *start =
@@ -76,7 +82,6 @@ uint32_t placePrivateVariables(Function &item, unsigned lanes, Frame &frame, con
             start = b.CreatePtrAdd(start, b.CreateMul(lane, b.getInt64(bytes)));
         replaceInstruction(*variable, b.CreatePointerCast(start, variable->getType()));
     }
-    return static_cast<uint32_t>(total);
 }
 
 } // namespace nadir::compiler

@@ -70,6 +70,29 @@ void removeCollectives(Function &item) {
     }
 }
 
+void deferAdds(IRBuilder<> &b, Value *addresses, Value *values, Value *bits) {
+    Function &item = *b.GetInsertBlock()->getParent();
+    const auto inMemory = [&](Value *vector) {
+        Value *slot = IRBuilder<>(&item.getEntryBlock(), item.getEntryBlock().begin()).CreateAlloca(vector->getType());
+        b.CreateStore(vector, slot);
+        return slot;
+    };
+    const std::array<Value *, 5> arguments{
+        b.CreatePtrAdd(item.getArg(LocalMemoryParameter), b.getInt64(-uint64_t{hostScratchPrefixBytes})),
+        inMemory(addresses), inMemory(b.CreateZExt(values, values->getType()->getWithNewBitWidth(64))),
+        b.CreateZExt(bits, b.getInt64Ty()), b.getInt32(values->getType()->getScalarSizeInBits() / 8)};
+    const auto types = to_vector(map_range(arguments, [](Value *value) { return value->getType(); }));
+    b.CreateCall(item.getParent()->getOrInsertFunction(hostDeferAddsName, FunctionType::get(b.getVoidTy(), types, false)),
+                 arguments)
+        ->setDoesNotThrow();
+}
+
+SmallVector<CallInst *> barriersOf(Function &item) {
+    SmallVector<CallInst *> calls = instructionsOf<CallInst>(item);
+    erase_if(calls, [](const CallInst *call) { return primitiveOf(*call) != Primitive::Barrier; });
+    return calls;
+}
+
 bool seesSubGroups(Function &item) {
     return any_of(std::array{Primitive::SubGroupSize, Primitive::Lane, Primitive::FirstItem},
                   [&](Primitive primitive) { return !parameterFor(item, primitive)->use_empty(); }) ||

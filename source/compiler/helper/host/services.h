@@ -14,4 +14,9 @@ void removeCollectives(llvm::Function &item);
 /// Whether an item's results may depend on how its work-items are divided into sub-groups.
 bool seesSubGroups(llvm::Function &item);
 
+/// SimdTarget::deferAdds.
+void deferAdds(llvm::IRBuilder<> &builder, llvm::Value *addresses, llvm::Value *values, llvm::Value *bits);
+
+llvm::SmallVector<llvm::CallInst *> barriersOf(llvm::Function &item);
+
 } // namespace nadir::compiler

@@ -1,5 +1,6 @@
 #include "compiler/helper/host/work_group.h"
 
+#include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
 
@@ -48,24 +49,34 @@ Function &declareEntry(Module &module) {
 
 class WorkGroupBuilder {
 public:
-    WorkGroupBuilder(Function &item, const backend::KernelInfo &info, const HostVariant &variant)
+    WorkGroupBuilder(Function &item, const backend::KernelInfo &info, const GroupPlan &plan)
         : item_(item),
           info_(info),
-          variant_(variant),
+          plan_(plan),
           entry_(declareEntry(*item.getParent())),
           b_(newBlock()),
           arguments_(item.arg_size(), b_.getInt32(0)),
           next_(b_.CreateAlloca(b_.getInt32Ty())) {}
 
-    Function &build(unsigned barriers) {
+    Function &build() {
+        arguments_[GroupFrameParameter] = b_.CreateAlloca(ArrayType::get(b_.getInt64Ty(), 2 * uint64_t{plan_.barriers.groupWords}));
         readLaunch();
-        forEach(entry_.getArg(FirstX), entry_.getArg(EndX), 1, [&](Value *x) {
-            argument(Primitive::GroupId, 0) = x;
-            if (barriers == 0)
-                forEachSubGroup([&] { callItem(0); });
-            else
-                runRegions(barriers);
-        });
+        if (plan_.layout.kind == HostLayout::Kind::Merged) {
+            const auto inItems = [&](EntryParameter groups) {
+                return b_.CreateNUWMul(entry_.getArg(groups), argument(Primitive::GroupSize, 0));
+            };
+            forEachInRows(inItems(FirstX), inItems(EndX), [&](Value *) { callItem(0); });
+        } else {
+            forEach(entry_.getArg(FirstX), entry_.getArg(EndX), 1, [&](Value *x) {
+                argument(Primitive::GroupId, 0) = x;
+                if (plan_.barriers.count == 0)
+                    forEachSubGroup([&] { callItem(0); });
+                else
+                    runRegions();
+            });
+        }
+        if (plan_.streamedBytes != 0)
+            b_.CreateIntrinsic(b_.getVoidTy(), Intrinsic::x86_sse_sfence, {});
         b_.CreateRetVoid();
         // Each call has a constant ResumeParameter, so inlining copies only the region that starts there.
         for (CallInst *call : calls_) {
@@ -86,13 +97,21 @@ private:
                                     Align(1));
     }
 
+    Value *outgrowsCaches(Value *launch) {
+        Value *bytes = b_.getInt64(plan_.streamedBytes);
+        for (unsigned dimension = 0; dimension < 3; ++dimension)
+            for (const Primitive factor : {Primitive::GroupSize, Primitive::GroupCount})
+                bytes = b_.CreateMul(bytes, b_.CreateZExt(argument(factor, dimension), b_.getInt64Ty()));
+        return b_.CreateICmpUGT(bytes, load(b_.getInt64Ty(), launch, offsetof(HostLaunch, cacheBytes)));
+    }
+
     void readLaunch() {
         Value *launch = entry_.getArg(Launch);
         for (unsigned dimension = 0; dimension < 3; ++dimension) {
             const uint64_t offset = dimension * sizeof(uint32_t);
-            const uint32_t required = info_.requiredGroupSize[dimension];
+            const uint32_t known = plan_.groupSize[dimension];
             argument(Primitive::GroupSize, dimension) =
-                required != 0 ? b_.getInt32(required)
+                known != 0 ? b_.getInt32(known)
                               : load(b_.getInt32Ty(), launch, offsetof(HostLaunch, groupSize) + offset);
             argument(Primitive::GroupCount, dimension) =
                 load(b_.getInt32Ty(), launch, offsetof(HostLaunch, groupCount) + offset);
@@ -101,6 +120,7 @@ private:
         }
         argument(Primitive::GroupId, 1) = entry_.getArg(GroupY);
         argument(Primitive::GroupId, 2) = entry_.getArg(GroupZ);
+        arguments_[StreamParameter] = b_.CreateZExt(outgrowsCaches(launch), b_.getInt32Ty());
         arguments_[LaunchParameter] = launch;
         arguments_[FrameParameter] = entry_.getArg(Frames);
         arguments_[LocalMemoryParameter] = entry_.getArg(LocalMemory);
@@ -135,34 +155,42 @@ private:
         b_.SetInsertPoint(after);
     }
 
-    void forEachSubGroup(function_ref<void()> body) {
+    /// `body` gets the sub-group's number.
+    void forEachInRows(Value *firstX, Value *endX, function_ref<void(Value *)> body) {
         const auto size = [&](unsigned dimension) { return argument(Primitive::GroupSize, dimension); };
-        const auto runFrom = [&](Value *firstItem) {
-            arguments_[FirstItemParameter] = firstItem;
-            if (variant_.framePerSubGroup) {
-                Value *number = b_.CreateZExt(b_.CreateExactUDiv(firstItem, b_.getInt32(variant_.lanes)),
-                                              b_.getInt64Ty());
-                arguments_[FrameParameter] = b_.CreatePtrAdd(
-                    entry_.getArg(Frames), b_.CreateMul(number, b_.getInt64(variant_.frameBytes)));
-            }
-            body();
-        };
-        Value *zero = b_.getInt32(0);
-        if (!variant_.wholeRows) {
-            forEach(zero, b_.CreateMul(b_.CreateMul(size(0), size(1)), size(2)), variant_.lanes, runFrom);
-            return;
-        }
-        forEach(zero, size(2), 1, [&](Value *z) {
-            forEach(zero, size(1), 1, [&](Value *y) {
-                forEach(zero, size(0), variant_.lanes, [&](Value *x) {
+        const unsigned lanes = plan_.layout.lanes;
+        Value *inRow = b_.CreateUDiv(b_.CreateAdd(size(0), b_.getInt32(lanes - 1)), b_.getInt32(lanes));
+        arguments_[RowEndParameter] = endX;
+        forEach(b_.getInt32(0), size(2), 1, [&](Value *z) {
+            forEach(b_.getInt32(0), size(1), 1, [&](Value *y) {
+                forEach(firstX, endX, lanes, [&](Value *x) {
                     argument(Primitive::LocalId, 0) = x;
                     argument(Primitive::LocalId, 1) = y;
                     argument(Primitive::LocalId, 2) = z;
-                    runFrom(
-                        b_.CreateAdd(b_.CreateMul(b_.CreateAdd(b_.CreateMul(z, size(1)), y), size(0)), x));
+                    Value *row = b_.CreateNUWAdd(b_.CreateNUWMul(z, size(1)), y);
+                    body(b_.CreateNUWAdd(b_.CreateNUWMul(row, inRow), b_.CreateUDiv(x, b_.getInt32(lanes))));
                 });
             });
         });
+    }
+
+    void forEachSubGroup(function_ref<void()> body) {
+        const auto size = [&](unsigned dimension) { return argument(Primitive::GroupSize, dimension); };
+        Value *lanes = b_.getInt32(plan_.layout.lanes);
+        const auto run = [&](Value *number) {
+            arguments_[FirstItemParameter] = b_.CreateNUWMul(number, lanes);
+            if (plan_.barriers.count != 0)
+                arguments_[FrameParameter] = b_.CreatePtrAdd(
+                    entry_.getArg(Frames),
+                    b_.CreateMul(b_.CreateZExt(number, b_.getInt64Ty()), b_.getInt64(plan_.frameBytes)));
+            body();
+        };
+        if (plan_.layout.kind != HostLayout::Kind::Flat) {
+            forEachInRows(b_.getInt32(0), size(0), run);
+            return;
+        }
+        forEach(b_.getInt32(0), b_.CreateMul(b_.CreateMul(size(0), size(1)), size(2)), plan_.layout.lanes,
+                [&](Value *first) { run(b_.CreateExactUDiv(first, lanes)); });
     }
 
     Value *callItem(unsigned resume) {
@@ -170,9 +198,22 @@ private:
         return calls_.emplace_back(b_.CreateCall(&item_, arguments_));
     }
 
+    void runRegionInStep(unsigned region) {
+        forEachSubGroup([&] { b_.CreateStore(callItem(region), next_); });
+        for (uint64_t word = 0; word < plan_.barriers.groupWords; ++word) {
+            Value *pair = b_.CreateConstGEP1_64(b_.getInt64Ty(), arguments_[GroupFrameParameter], 2 * word);
+            b_.CreateMemCpy(pair, Align(sizeof(uint64_t)), b_.CreateConstGEP1_64(b_.getInt64Ty(), pair, 1),
+                            Align(sizeof(uint64_t)), sizeof(uint64_t));
+        }
+    }
+
     /// The sub-groups that have not finished all wait at the same barrier. Those that have are passed over:
     /// returning early before a barrier is not valid, but it is common, and GPUs allow it.
     void runRegion(unsigned region) {
+        if (plan_.barriers.inStep) {
+            runRegionInStep(region);
+            return;
+        }
         b_.CreateStore(b_.getInt32(0), next_);
         forEachSubGroup([&] {
             Value *state = arguments_[FrameParameter];
@@ -190,14 +231,14 @@ private:
         });
     }
 
-    void runRegions(unsigned barriers) {
+    void runRegions() {
         BasicBlock *dispatch = newBlock();
         BasicBlock *finished = newBlock();
         runRegion(0);
         b_.CreateBr(dispatch);
         b_.SetInsertPoint(dispatch);
         SwitchInst *choice = b_.CreateSwitch(b_.CreateLoad(b_.getInt32Ty(), next_), finished);
-        for (unsigned region = 1; region <= barriers; ++region) {
+        for (unsigned region = 1; region <= plan_.barriers.count; ++region) {
             b_.SetInsertPoint(newBlock());
             choice->addCase(b_.getInt32(region), b_.GetInsertBlock());
             runRegion(region);
@@ -208,7 +249,7 @@ private:
 
     Function &item_;
     const backend::KernelInfo &info_;
-    const HostVariant &variant_;
+    const GroupPlan &plan_;
     Function &entry_;
     IRBuilder<> b_;
     SmallVector<Value *> arguments_;
@@ -219,10 +260,9 @@ private:
 
 } // namespace
 
-Function &makeWorkGroupFunction(Function &item, const backend::KernelInfo &info, const HostVariant &variant,
-                                unsigned barriers) {
+Function &makeWorkGroupFunction(Function &item, const backend::KernelInfo &info, const GroupPlan &plan) {
     relaxLocalAtomics(item);
-    Function &entry = WorkGroupBuilder(item, info, variant).build(barriers);
+    Function &entry = WorkGroupBuilder(item, info, plan).build();
     item.eraseFromParent();
     return entry;
 }

@@ -1,12 +1,25 @@
 #pragma once
 
+#include "compiler/helper/host/frame.h"
 #include "compiler/helper/host/item.h"
 
 namespace nadir::compiler {
 
-/// Makes the HostEntry that runs `item` for every sub-group of a range of work-groups: all of them up to the
-/// first barrier, then all up to the next, and so on. The item is inlined into it, and erased.
+struct GroupPlan {
+    /// Zeros where only the launch tells.
+    backend::Extent groupSize;
+    HostLayout layout;
+    Barriers barriers;
+    uint64_t frameBytes;
+    /// What a work-item reads and writes, if it has stores that may pass the caches by. Otherwise 0.
+    uint64_t streamedBytes;
+};
+
+/// Makes the HostEntry that runs a finished item for every sub-group of some groups, and erases the item.
 llvm::Function &makeWorkGroupFunction(llvm::Function &item, const backend::KernelInfo &info,
-                                      const HostVariant &variant, unsigned barriers);
+                                      const GroupPlan &plan);
+
+/// Ends each loop over sub-groups at the first that a test such as `id < n` leaves with nothing to do.
+void narrowLoops(llvm::Function &entry);
 
 } // namespace nadir::compiler

@@ -10,7 +10,7 @@ namespace nadir::compiler {
 
 using namespace llvm;
 
-Divergence::Divergence(Function &function, const Argument &lane, unsigned lanes)
+Divergence::Divergence(Function &function, unsigned lanes)
     : lanes_(lanes), dominators_(function), loops_(dominators_) {
     append_range(blocks_, ReversePostOrderTraversal<Function *>(&function));
     for (const BasicBlock *block : drop_begin(blocks_)) {
@@ -20,7 +20,22 @@ Divergence::Divergence(Function &function, const Argument &lane, unsigned lanes)
         if (alwaysLeadsTo(dominator->getBlock(), block))
             certainAfter_[block] = dominator->getBlock();
     }
+}
+
+Divergence::Divergence(Function &function, const Argument &lane, unsigned lanes) : Divergence(function, lanes) {
     shapes_[&lane] = Shape::linear(1);
+    while (sweep()) {
+    }
+}
+
+Divergence::Divergence(Function &function, Differs differs) : Divergence(function, 2) {
+    for (const Argument &parameter : function.args())
+        if (differs(parameter))
+            shapes_[&parameter] = Shape::varying();
+    for (const BasicBlock *block : blocks_)
+        for (const Instruction &instruction : *block)
+            if (differs(instruction))
+                shapes_[&instruction] = Shape::varying();
     while (sweep()) {
     }
 }

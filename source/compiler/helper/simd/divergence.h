@@ -13,6 +13,10 @@ class Divergence {
 public:
     Divergence(llvm::Function &function, const llvm::Argument &lane, unsigned lanes);
 
+    /// For lanes that are whole sub-groups: `differs` picks the parameters and instructions that vary by themselves.
+    using Differs = llvm::function_ref<bool(const llvm::Value &)>;
+    Divergence(llvm::Function &function, Differs differs);
+
     struct Entry {
         /// The block whose lanes this one has whenever it runs. A block that is its own source needs a mask.
         const llvm::BasicBlock *source = nullptr;
@@ -34,6 +38,8 @@ public:
     const llvm::LoopInfo &loops() const { return loops_; }
 
 private:
+    Divergence(llvm::Function &function, unsigned lanes);
+
     bool sweep();
     Entry findEntry(const llvm::BasicBlock *block) const;
     bool isWithinLoopOf(const llvm::BasicBlock *block, const llvm::BasicBlock *other) const;

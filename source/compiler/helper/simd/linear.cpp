@@ -188,6 +188,12 @@ LinearRule findLinearRule(const Instruction &instruction, ShapeOf shapeOf, unsig
     return RuleFinder(instruction, shapeOf, lanes).find();
 }
 
+bool risesWithLane(const Value &value, Shape shape, unsigned lanes, const DataLayout &layout) {
+    return shape.isExact() && shape.stride > 0 &&
+           static_cast<uint64_t>(shape.stride) < maxUIntN(value.getType()->getIntegerBitWidth() - 1) / lanes &&
+           computeKnownBits(&value, layout, 0, nullptr, nullptr, nullptr, false).isNonNegative();
+}
+
 Value *testLinearRule(IRBuilder<> &b, const LinearRule &rule, Instruction &first, int64_t stride,
                       unsigned lanes) {
     Value *base = first.getOperand(rule.operand);

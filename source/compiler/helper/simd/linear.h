@@ -34,6 +34,9 @@ using ShapeOf = llvm::function_ref<Shape(const llvm::Value *)>;
 /// For an instruction without side effects, not a phi, that has an operand which is not uniform.
 LinearRule findLinearRule(const llvm::Instruction &instruction, ShapeOf shapeOf, unsigned lanes);
 
+/// Whether an integer is never negative, and greater in each lane than in the one before.
+bool risesWithLane(const llvm::Value &value, Shape shape, unsigned lanes, const llvm::DataLayout &layout);
+
 /// An i1: whether the rule's condition holds. `first` is a copy of the instruction that works on its
 /// operands' bases, and `stride` is that of the rule's operand.
 llvm::Value *testLinearRule(llvm::IRBuilder<> &builder, const LinearRule &rule, llvm::Instruction &first,

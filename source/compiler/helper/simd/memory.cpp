@@ -1,9 +1,8 @@
-// Loads, stores and atomics whose lanes differ.
+// Loads and stores whose lanes differ.
 
 #include "compiler/helper/simd/widen.h"
 
 #include <llvm/Analysis/VectorUtils.h>
-#include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include <bit>
 
@@ -69,6 +68,7 @@ public:
 private:
     /// Beyond this many elements from one lane to the next, a gather beats loads and shuffles.
     static constexpr int64_t widestPitch = 4;
+    static constexpr uint64_t lineBytes = 64;
 
     Shape shape() const { return lanes_.shape(pointer_); }
     bool isOnePlace() const { return shape().isLinear() && shape().stride == 0; }
@@ -147,11 +147,29 @@ private:
             b_.CreateMaskedStore(block, lanes_.base(pointer_), alignment_, blockMask(mask, false));
             return Leaves{};
         };
-        if (!hasMaskedForm())
-            return storeUnder(fullMask());
-        return lanes_.choose(
-            lanes_.target().maskRegisters ? b_.getFalse() : lanes_.allActive(),
-            [&] { return storeUnder(fullMask()); }, [&] { return storeUnder(lanes_.mask()); });
+        const auto storeCached = [&] {
+            if (!hasMaskedForm())
+                return storeUnder(fullMask());
+            return lanes_.choose(
+                lanes_.target().maskRegisters ? b_.getFalse() : lanes_.allActive(),
+                [&] { return storeUnder(fullMask()); }, [&] { return storeUnder(lanes_.mask()); });
+        };
+        const auto stream = [&] {
+            b_.CreateAlignedStore(block, lanes_.base(pointer_), Align(lineBytes))
+                ->copyMetadata(instruction_, LLVMContext::MD_nontemporal);
+            return Leaves{};
+        };
+        return lanes_.choose(mayStream(), stream, storeCached);
+    }
+
+    /// Only whole cache lines gain by it.
+    Value *mayStream() const {
+        if (!instruction_.hasMetadata(LLVMContext::MD_nontemporal) || pitch() != elements_ ||
+            elementBytes_ * elements_ * lanes_.count() % lineBytes != 0)
+            return b_.getFalse();
+        Value *wanted = b_.GetInsertBlock()->getParent()->getArg(lanes_.target().streamParameter);
+        Value *offset = b_.CreateAnd(b_.CreatePtrToInt(lanes_.base(pointer_), b_.getInt64Ty()), lineBytes - 1);
+        return b_.CreateAnd({b_.CreateIsNotNull(wanted), b_.CreateIsNull(offset), lanes_.allActive()});
     }
 
     Lanes &lanes_;
@@ -164,35 +182,6 @@ private:
     Align alignment_;
 };
 
-struct Reduction {
-    RecurKind kind;
-    APInt identity;
-};
-
-std::optional<Reduction> reductionFor(AtomicRMWInst::BinOp operation, unsigned bits) {
-    switch (operation) {
-    case AtomicRMWInst::Add:
-    case AtomicRMWInst::Sub:
-        return Reduction{RecurKind::Add, APInt::getZero(bits)};
-    case AtomicRMWInst::Or:
-        return Reduction{RecurKind::Or, APInt::getZero(bits)};
-    case AtomicRMWInst::Xor:
-        return Reduction{RecurKind::Xor, APInt::getZero(bits)};
-    case AtomicRMWInst::And:
-        return Reduction{RecurKind::And, APInt::getAllOnes(bits)};
-    case AtomicRMWInst::Min:
-        return Reduction{RecurKind::SMin, APInt::getSignedMaxValue(bits)};
-    case AtomicRMWInst::Max:
-        return Reduction{RecurKind::SMax, APInt::getSignedMinValue(bits)};
-    case AtomicRMWInst::UMin:
-        return Reduction{RecurKind::UMin, APInt::getMaxValue(bits)};
-    case AtomicRMWInst::UMax:
-        return Reduction{RecurKind::UMax, APInt::getZero(bits)};
-    default:
-        return std::nullopt;
-    }
-}
-
 } // namespace
 
 Leaves widenLoad(Lanes &lanes, LoadInst &load) {
@@ -203,22 +192,6 @@ Leaves widenLoad(Lanes &lanes, LoadInst &load) {
 Leaves widenStore(Lanes &lanes, StoreInst &store) {
     Access access(lanes, store);
     return access.isRegular() ? access.store() : lanes.inEachLane(store);
-}
-
-Leaves widenAtomic(Lanes &lanes, AtomicRMWInst &atomic) {
-    // Updates of one place whose old values nobody reads become one update.
-    const auto reduction = atomic.use_empty() && lanes.shape(atomic.getPointerOperand()).isUniform()
-                               ? reductionFor(atomic.getOperation(), atomic.getType()->getScalarSizeInBits())
-                               : std::nullopt;
-    if (!reduction)
-        return lanes.inEachLane(atomic);
-    IRBuilder<> &b = lanes.builder();
-    Value *values = lanes.vector(atomic.getValOperand());
-    values = b.CreateSelect(lanes.mask(), values, ConstantInt::get(values->getType(), reduction->identity));
-    b.CreateAtomicRMW(atomic.getOperation(), lanes.base(atomic.getPointerOperand()),
-                      createSimpleTargetReduction(b, values, reduction->kind), atomic.getAlign(),
-                      atomic.getOrdering());
-    return {};
 }
 
 } // namespace nadir::compiler

@@ -45,6 +45,8 @@ private:
         AllocaInst *arrivals = nullptr;
         /// Of a block that is its own source: its lanes.
         Value *mask = nullptr;
+        /// If one scalar test says whether any lane comes here: its result.
+        Value *wanted = nullptr;
         /// Of a loop's header.
         BasicBlock *loopEnd = nullptr;
     };
@@ -81,6 +83,8 @@ private:
 
     /// Whether any lane is on its way to the block.
     Value *isWanted(BasicBlock *block) {
+        if (places_[block].wanted != nullptr)
+            return places_[block].wanted;
         Value *arrivals = read(places_[block].arrivals);
         return sourceOf(block) == block ? b_.CreateIsNotNull(lanes_.bitsOf(arrivals)) : arrivals;
     }
@@ -151,6 +155,26 @@ private:
                              to_vector<1>(map_range(variables.leaves, value))};
     }
 
+    /// Where values that rise with the lane are to lie below a bound, some lane does so only if the first does. Null
+    /// for any other condition.
+    Value *testFirstLane(Value *condition, bool outcome) {
+        auto *compare = dyn_cast<ICmpInst>(condition);
+        if (compare == nullptr || !compare->getOperand(0)->getType()->isIntegerTy())
+            return nullptr;
+        auto predicate = outcome ? compare->getPredicate() : compare->getInversePredicate();
+        Value *rising = compare->getOperand(0);
+        Value *bound = compare->getOperand(1);
+        if (!lanes_.shape(bound).isUniform()) {
+            std::swap(rising, bound);
+            predicate = CmpInst::getSwappedPredicate(predicate);
+        }
+        const bool isBelow = ICmpInst::isLT(predicate) || ICmpInst::isLE(predicate) ||
+                             (predicate == CmpInst::ICMP_EQ && isa<Constant>(bound) && cast<Constant>(bound)->isNullValue());
+        return isBelow && lanes_.shape(bound).isUniform() && risesWithLane(*rising, lanes_.shape(rising), lanes_.count(), lanes_.layout())
+                   ? b_.CreateICmp(predicate, lanes_.base(rising), lanes_.base(bound))
+                   : nullptr;
+    }
+
     void emitBranch(BasicBlock *block, const BranchInst &branch) {
         Value *mask = lanes_.mask();
         if (branch.isUnconditional()) {
@@ -160,6 +184,10 @@ private:
         if (divergence_.diverges(block)) {
             // Not `and`: an inactive lane's condition may be poison.
             Value *condition = lanes_.vector(branch.getCondition());
+            for (const unsigned arm : {0, 1})
+                if (BasicBlock *target = branch.getSuccessor(arm);
+                    lanes_.maskIsFull() && target->getSinglePredecessor() == block && loopOf(target) == loopOf(block))
+                    places_[target].wanted = testFirstLane(branch.getCondition(), arm == 0);
             takeEdge(block, branch.getSuccessor(0), b_.CreateLogicalAnd(mask, condition));
             takeEdge(block, branch.getSuccessor(1), b_.CreateLogicalAnd(mask, b_.CreateNot(condition)));
             return;

@@ -1,18 +1,24 @@
 // Whole-function vectorization: one work-item's code becomes a sub-group's (docs/compiler.md).
 #pragma once
 
-#include <llvm/IR/Function.h>
+#include <llvm/IR/IRBuilder.h>
 
 namespace nadir::compiler {
 
 struct SimdTarget {
-    /// A power of two, at least 2.
+    /// A power of two, from 2 to 64.
     unsigned lanes;
     /// The narrowest element that has masked loads and stores; 0 if none has.
     unsigned maskedElementBytes;
     /// AVX-512: masks cost nothing, and there are scatters.
     bool maskRegisters;
+    /// The position of an i32 parameter. If it is not 0, non-temporal stores of whole cache lines stay so.
+    unsigned streamParameter;
+    /// Emits the atomic additions of the lanes that have a bit, which have the metadata `deferrableMark`.
+    void (*deferAdds)(llvm::IRBuilder<> &builder, llvm::Value *addresses, llvm::Value *values, llvm::Value *bits);
 };
+
+inline constexpr const char *deferrableMark = "nadir.deferrable";
 
 /// The passes that bring a function into the form that vectorize() needs.
 inline constexpr const char *vectorizablePipeline = "lower-switch,fix-irreducible,loop-simplify,lcssa";

@@ -68,7 +68,6 @@ void Reply::requireBytes(size_t bytes) const {
 }
 
 Replies Driver::ask(const Requests &requests) {
-    // NOLINTNEXTLINE(cppcoreguidelines-slicing): the names stay here.
     const std::vector<os::KmdRequest> plain(requests.begin(), requests.end());
     Replies replies;
     for (os::KmdReply &reply : os::exchangeWithKmd(adapter_, escapeCode_, plain))

@@ -1,0 +1,108 @@
+#include "compiler/helper/host/memory_plans.h"
+
+#include "compiler/helper/simd/vectorize.h"
+
+#include <llvm/ADT/DepthFirstIterator.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Dominators.h>
+
+namespace nadir::compiler {
+namespace {
+
+using namespace llvm;
+
+const Value *addressIn(const Instruction &instruction) {
+    if (const auto *modify = dyn_cast<AtomicRMWInst>(&instruction))
+        return modify->getPointerOperand();
+    if (const auto *exchange = dyn_cast<AtomicCmpXchgInst>(&instruction))
+        return exchange->getPointerOperand();
+    return getLoadStorePointerOperand(&instruction);
+}
+
+/// Whether it may touch memory that other groups can change.
+bool mayTouchGlobal(const Instruction &instruction) {
+    if (const Value *address = addressIn(instruction))
+        return is_contained({GlobalSpace, GenericSpace}, address->getType()->getPointerAddressSpace());
+    const auto *fence = dyn_cast<FenceInst>(&instruction);
+    if (fence != nullptr)
+        return fence->getSyncScopeID() != SyncScope::SingleThread;
+    return instruction.mayReadOrWriteMemory() && !primitiveOf(instruction);
+}
+
+/// Whether another group may learn from it how far this one has come.
+bool communicates(const Instruction *instruction) {
+    return mayTouchGlobal(*instruction) && (instruction->isAtomic() || instruction->isVolatile());
+}
+
+bool isUnseenAdd(const Instruction &instruction) {
+    const auto *add = dyn_cast<AtomicRMWInst>(&instruction);
+    return add != nullptr && add->use_empty() && !add->isVolatile() &&
+           add->getOrdering() == AtomicOrdering::Monotonic && add->getPointerAddressSpace() == GlobalSpace &&
+           is_contained({AtomicRMWInst::Add, AtomicRMWInst::Sub}, add->getOperation()) &&
+           (add->getType()->isIntegerTy(32) || add->getType()->isIntegerTy(64));
+}
+
+} // namespace
+
+uint64_t markStreamingStores(Function &item) {
+    const auto instructions = instructionsOf<Instruction>(item);
+    struct Buffer {
+        uint64_t bytes = 0;
+        SmallVector<Instruction *, 1> stores;
+        bool isWrittenOnce = true;
+    };
+    const DominatorTree dominators(item);
+    const LoopInfo loops(dominators);
+    DenseMap<const Value *, Buffer> buffers;
+    for (Instruction *access : instructions) {
+        access->setMetadata(LLVMContext::MD_nontemporal, nullptr);
+        if (!isa<LoadInst, StoreInst>(access) || !mayTouchGlobal(*access))
+            continue;
+        Buffer &buffer = buffers[getUnderlyingObject(addressIn(*access), 0)];
+        // The accesses of one buffer are mostly those of neighbouring work-items.
+        buffer.bytes = std::max<uint64_t>(buffer.bytes, item.getDataLayout().getTypeStoreSize(getLoadStoreType(access)));
+        buffer.isWrittenOnce &= isa<StoreInst>(access) && loops.getLoopFor(access->getParent()) == nullptr;
+        buffer.stores.push_back(access);
+    }
+    // Such stores are not kept in order with others.
+    if (any_of(instructions, communicates))
+        return 0;
+    uint64_t bytes = 0;
+    bool streams = false;
+    MDNode *mark = MDNode::get(item.getContext(), ConstantAsMetadata::get(IRBuilder<>(item.getContext()).getInt32(1)));
+    for (const auto &[start, buffer] : buffers) {
+        bytes += buffer.bytes;
+        streams = streams || buffer.isWrittenOnce;
+        for (Instruction *store : buffer.stores)
+            store->setMetadata(LLVMContext::MD_nontemporal, buffer.isWrittenOnce ? mark : nullptr);
+    }
+    return streams ? bytes : 0;
+}
+
+bool markDeferrableAdds(Function &item) {
+    const auto instructions = instructionsOf<Instruction>(item);
+    if (any_of(instructions, [](const Instruction *each) { return communicates(each) && !isUnseenAdd(*each); }))
+        return false;
+    // Any other access that may follow an addition might be to the same place.
+    const auto mayNotice = [](const Instruction &each) { return mayTouchGlobal(each) && !isUnseenAdd(each); };
+    df_iterator_default_set<const BasicBlock *> leadingToAccess;
+    for (const BasicBlock &block : item)
+        if (any_of(block, mayNotice))
+            for ([[maybe_unused]] const BasicBlock *earlier : inverse_depth_first_ext(&block, leadingToAccess)) {
+            }
+    bool found = false;
+    for (BasicBlock &block : item) {
+        bool isFollowed = any_of(successors(&block), [&](const BasicBlock *next) { return leadingToAccess.contains(next); });
+        for (Instruction &instruction : reverse(block)) {
+            isFollowed = isFollowed || mayNotice(instruction);
+            if (isFollowed || !isUnseenAdd(instruction))
+                continue;
+            instruction.setMetadata(deferrableMark, MDNode::get(item.getContext(), {}));
+            found = true;
+        }
+    }
+    return found;
+}
+
+} // namespace nadir::compiler

@@ -1,0 +1,16 @@
+// What an optimized item may do otherwise with global memory, as nothing in it can tell.
+#pragma once
+
+#include "compiler/helper/host/item.h"
+
+namespace nadir::compiler {
+
+/// Marks as non-temporal the stores to buffers that it only writes, once. If there are any, it returns how many
+/// bytes of global memory a work-item brings into the caches; otherwise 0.
+uint64_t markStreamingStores(llvm::Function &item);
+
+/// Marks the atomic additions that nothing in the kernel can see, so that they may wait until its thread has
+/// finished some groups. Returns whether there are any.
+bool markDeferrableAdds(llvm::Function &item);
+
+} // namespace nadir::compiler

@@ -1,0 +1,78 @@
+#include "compiler/helper/host/work_group.h"
+
+#include <llvm/Analysis/AssumptionCache.h>
+#include <llvm/Analysis/LoopInfo.h>
+#include <llvm/Analysis/ScalarEvolution.h>
+#include <llvm/Analysis/ScalarEvolutionExpressions.h>
+#include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/Dominators.h>
+
+namespace nadir::compiler {
+namespace {
+
+using namespace llvm;
+
+/// Whether `condition`, once it is `outcome`, stays so in every later round.
+bool staysSo(ScalarEvolution &evolution, const Loop &loop, Value *condition, bool outcome) {
+    auto *compare = dyn_cast<ICmpInst>(condition);
+    if (compare == nullptr)
+        return false;
+    return any_of(std::array{0U, 1U}, [&](unsigned moving) {
+        const auto *counter = dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(compare->getOperand(moving)));
+        if (counter == nullptr || counter->getLoop() != &loop || !loop.isLoopInvariant(compare->getOperand(1 - moving)))
+            return false;
+        const auto predicate = moving == 0 ? compare->getPredicate() : compare->getSwappedPredicate();
+        // A counter that starts at the value and never comes back to it.
+        if (compare->isEquality())
+            return (predicate == CmpInst::ICMP_NE) == outcome && counter->hasNoSelfWrap() &&
+                   counter->getStart() == evolution.getSCEV(compare->getOperand(1 - moving));
+        return evolution.getMonotonicPredicateType(counter, predicate) ==
+               (outcome ? ScalarEvolution::MonotonicallyIncreasing : ScalarEvolution::MonotonicallyDecreasing);
+    });
+}
+
+/// The edge out of the loop's header on which all further rounds would do nothing.
+Use *findIdleEdge(ScalarEvolution &evolution, const Loop &loop) {
+    const auto isIdle = [](const BasicBlock *block) { return none_of(*block, std::mem_fn(&Instruction::mayHaveSideEffects)); };
+    auto *test = dyn_cast<BranchInst>(loop.getHeader()->getTerminator());
+    const BasicBlock *latch = loop.getLoopLatch();
+    if (test == nullptr || !test->isConditional() || latch == nullptr || latch == loop.getHeader() ||
+        loop.getExitingBlock() != latch || !isIdle(latch) || !isIdle(loop.getHeader()) ||
+        !evolution.hasLoopInvariantBackedgeTakenCount(&loop))
+        return nullptr;
+    for (const BasicBlock *block : loop.blocks())
+        for (const Instruction &value : *block)
+            if (any_of(value.users(), [&](const User *user) { return !loop.contains(cast<Instruction>(user)); }))
+                return nullptr;
+    for (Use &edge : test->operands())
+        if (edge == latch && staysSo(evolution, loop, test->getCondition(), test->getSuccessor(0) == latch))
+            return &edge;
+    return nullptr;
+}
+
+} // namespace
+
+void narrowLoops(Function &entry) {
+    DominatorTree dominators(entry);
+    LoopInfo loops(dominators);
+    const TargetLibraryInfoImpl noLibrary;
+    TargetLibraryInfo library(noLibrary);
+    AssumptionCache assumptions(entry);
+    SmallVector<std::pair<const Loop *, Use *>> found;
+    {
+        ScalarEvolution evolution(entry, library, assumptions, dominators, loops);
+        for (const Loop *loop : loops.getLoopsInPreorder())
+            if (Use *edge = findIdleEdge(evolution, *loop))
+                found.emplace_back(loop, edge);
+    }
+    for (const auto &[loop, edge] : found) {
+        BasicBlock *latch = loop->getLoopLatch();
+        BasicBlock *exit = loop->getExitBlock();
+        for (PHINode &phi : exit->phis())
+            phi.addIncoming(phi.getIncomingValueForBlock(latch), loop->getHeader());
+        latch->removePredecessor(loop->getHeader(), true);
+        *edge = exit;
+    }
+}
+
+} // namespace nadir::compiler

@@ -1,0 +1,163 @@
+#include "compiler/helper/host/specialize.h"
+
+#include "compiler/helper/host/services.h"
+#include "compiler/helper/host/width.h"
+
+#include <llvm/IR/PatternMatch.h>
+
+#include <bit>
+
+namespace nadir::compiler {
+namespace {
+
+using namespace llvm;
+
+/// Masks and vectors that live through more blocks than this keep the register allocator busy for a minute.
+/// Such kernels format text, as with sycl::stream, and gain nothing from lanes.
+constexpr size_t mostVectorizedBlocks = 1000;
+
+/// Rows that are shorter than this would leave most of a vector idle.
+constexpr uint32_t shortestRow = 4;
+
+/// Whether `value` is `parameter`, which is small, in some type of 32 bits or more.
+bool isCastOf(const Value *value, const Argument *parameter) {
+    while (isa<ZExtInst, SExtInst, TruncInst>(value) && value->getType()->getScalarSizeInBits() >= 32)
+        value = cast<CastInst>(value)->getOperand(0);
+    return value == parameter;
+}
+
+/// Whether it is the group's id times `size`, plus the local id.
+bool isGlobalX(BinaryOperator &sum, uint32_t size) {
+    using namespace PatternMatch;
+    Function &item = *sum.getFunction();
+    const auto isGroupStart = [&](Value *value) {
+        Value *group = value;
+        return (size == 1 || match(value, m_c_Mul(m_Value(group), m_SpecificInt(size))) ||
+                (isPowerOf2_32(size) && match(value, m_Shl(m_Value(group), m_SpecificInt(Log2_32(size)))))) &&
+               isCastOf(group, parameterFor(item, Primitive::GroupId));
+    };
+    return match(&sum, m_AddLike(m_Value(), m_Value())) && any_of(std::array{0U, 1U}, [&](unsigned local) {
+               return isCastOf(sum.getOperand(local), parameterFor(item, Primitive::LocalId)) &&
+                      isGroupStart(sum.getOperand(1 - local));
+           });
+}
+
+void mergeGroups(Function &item, uint32_t size) {
+    Argument *x = parameterFor(item, Primitive::LocalId);
+    auto sums = instructionsOf<BinaryOperator>(item);
+    erase_if(sums, [&](BinaryOperator *sum) { return !isGlobalX(*sum, size); });
+    IRBuilder<> b(item.getContext());
+    b.SetInsertPointPastAllocas(&item);
+    Value *local = b.CreateURem(x, b.getInt32(size));
+    x->replaceUsesWithIf(local, [&](const Use &use) { return use.getUser() != local; });
+    parameterFor(item, Primitive::GroupId)->replaceAllUsesWith(b.CreateUDiv(x, b.getInt32(size)));
+    for (BinaryOperator *sum : sums)
+        replaceInstruction(*sum, b.CreateZExt(x, sum->getType()));
+    limitParameter(*x, 0, HostShape::mostItems - 1);
+}
+
+/// Lets only the lanes for which `active` holds go on from the builder's place, at the end of its block.
+void skipUnless(IRBuilder<> &b, Value *active) {
+    auto *onward = cast<BranchInst>(&*b.GetInsertPoint());
+    BasicBlock *idle = BasicBlock::Create(b.getContext(), "", onward->getFunction());
+    IRBuilder<>(idle).CreateRet(b.getInt32(0));
+    b.CreateCondBr(active, onward->getSuccessor(0), idle);
+    onward->eraseFromParent();
+}
+
+void assignFlat(IRBuilder<> &b, Function &item, const backend::Extent &known) {
+    const auto size = [&](unsigned dimension) -> Value * {
+        return known[dimension] != 0 ? cast<Value>(b.getInt32(known[dimension]))
+                                     : parameterFor(item, Primitive::GroupSize, dimension);
+    };
+    Value *index = b.CreateAdd(item.getArg(FirstItemParameter), item.getArg(LaneParameter));
+    Value *row = b.CreateUDiv(index, size(0));
+    std::array<Value *, 3> ids{b.CreateURem(index, size(0)), b.CreateURem(row, size(1)), b.CreateUDiv(row, size(1))};
+    if (known[1] * known[2] == 1)
+        ids = {index, b.getInt32(0), b.getInt32(0)};
+    for (unsigned dimension = 0; dimension < 3; ++dimension)
+        parameterFor(item, Primitive::LocalId, dimension)->replaceAllUsesWith(ids[dimension]);
+    skipUnless(b, b.CreateICmpULT(index, b.CreateMul(b.CreateMul(size(0), size(1)), size(2))));
+}
+
+} // namespace
+
+bool mayMerge(Function &item, const backend::KernelInfo &info) {
+    // A work-item that waits for another group's would never let a lane beside it go on.
+    const auto mayWait = [](const Instruction *instruction) {
+        return instruction->isVolatile() || (instruction->isAtomic() && !instruction->use_empty());
+    };
+    return barriersOf(item).empty() && item.getArg(LocalMemoryParameter)->use_empty() &&
+           !is_contained(map_range(info.parameters, std::mem_fn(&backend::Parameter::kind)),
+                         backend::Parameter::Kind::Local) &&
+           none_of(instructionsOf<Instruction>(item), mayWait);
+}
+
+bool specialize(Function &item, const HostShape &shape, const HostIsa &isa, const Passes &passes) {
+    if (!shape.isExact())
+        return false;
+    IRBuilder<> b(item.getContext());
+    for (const auto [dimension, size] : enumerate(shape.groupSize)) {
+        const auto parameter = [&, d = dimension](Primitive primitive) { return parameterFor(item, primitive, d); };
+        parameter(Primitive::GroupSize)->replaceAllUsesWith(b.getInt32(size));
+        parameter(Primitive::GlobalOffset)->replaceAllUsesWith(b.getInt32(0));
+        limitParameter(*parameter(Primitive::LocalId), 0, size - 1);
+        limitParameter(*parameter(Primitive::GroupId), 0, HostShape::mostItems / size - 1);
+        limitParameter(*parameter(Primitive::GroupCount), 1, HostShape::mostItems / size);
+    }
+    if (shape.kind != HostShape::Kind::Merged || shape.groupSize[0] % isa.wideLanes == 0)
+        return false;
+    // A group of one has the local id 0, and so no sum to find: its id becomes the global one by itself.
+    passes.run(item, "instsimplify");
+    mergeGroups(item, shape.groupSize[0]);
+    return true;
+}
+
+HostLayout chooseLayout(Function &item, const HostKernelRequest &request, const HostIsa &isa, bool merged) {
+    using enum HostLayout::Kind;
+    const HostShape &shape = request.shape;
+    const auto [x, y, z] = shape.groupSize;
+    if (const uint32_t lanes = request.kernel.fixedLanes) {
+        const bool fills = shape.isExact() ? x % lanes == 0 : shape.kind == HostShape::Kind::Rows;
+        return {fills || lanes == 1 ? Rows : Flat, lanes};
+    }
+    if (item.size() > mostVectorizedBlocks)
+        return {merged ? Merged : Rows, 1};
+    if (!shape.isExact())
+        return shape.kind == HostShape::Kind::Rows ? HostLayout{Rows, isa.wideLanes} : HostLayout{Flat, isa.narrowLanes};
+    uint32_t lanes = chooseWidth(item, isa);
+    if (merged)
+        return {Merged, lanes};
+    while (lanes > isa.wideLanes && x % lanes != 0)
+        lanes /= 2;
+    if (x >= shortestRow)
+        return {Rows, std::min(lanes, std::bit_ceil(x))};
+    return {x * y * z == 1 ? Rows : Flat, std::min(isa.narrowLanes, std::bit_ceil(x * y * z))};
+}
+
+void assignLanes(Function &item, const HostLayout &layout, const HostShape &shape) {
+    const uint32_t lanes = layout.lanes;
+    BasicBlock &entry = item.getEntryBlock();
+    entry.splitBasicBlock(entry.getFirstNonPHIOrDbgOrAlloca());
+    IRBuilder<> b(entry.getTerminator());
+    parameterFor(item, Primitive::SubGroupSize)->replaceAllUsesWith(b.getInt32(lanes));
+    if (lanes == 1) {
+        removeCollectives(item);
+        return;
+    }
+    Argument *lane = item.getArg(LaneParameter);
+    limitParameter(*lane, 0, lanes - 1);
+    if (layout.kind == HostLayout::Kind::Flat) {
+        assignFlat(b, item, shape.groupSize);
+        return;
+    }
+    const bool merged = layout.kind == HostLayout::Kind::Merged;
+    Argument *firstX = parameterFor(item, Primitive::LocalId);
+    Value *first = b.CreateAnd(firstX, merged ? HostShape::mostItems - 1 : (hostMaxGroupSize - 1) & ~(lanes - 1));
+    Value *x = b.CreateAdd(first, lane);
+    firstX->replaceUsesWithIf(x, [&](const Use &use) { return use.getUser() != first; });
+    if (merged || shape.groupSize[0] % lanes != 0)
+        skipUnless(b, b.CreateICmpULT(x, item.getArg(RowEndParameter)));
+}
+
+} // namespace nadir::compiler
