@@ -18,6 +18,14 @@ add_executable(opencl_suite EXCLUDE_FROM_ALL main.cpp opencl_runtime.cpp)
 target_compile_definitions(opencl_suite PRIVATE "SUITE_SOURCE=\"${CMAKE_CURRENT_SOURCE_DIR}/suite.cl\"")
 target_link_libraries(opencl_suite PRIVATE suite_workloads OpenCL)
 
+add_executable(nadir_costs EXCLUDE_FROM_ALL costs.cpp machine_limits.cpp)
+set_source_files_properties(machine_limits.cpp PROPERTIES
+    COMPILE_OPTIONS "-march=native;-ffp-contract=fast;-Wno-psabi;-Wno-ignored-attributes")
+target_link_libraries(nadir_costs PRIVATE zello_common fmt::fmt-header-only)
+add_dependencies(nadir_costs nadir suite_spirv)
+nadir_add_spirv(nadir_costs many many.cl)
+nadir_add_spirv(nadir_costs many_tenfold many.cl -DTENFOLD)
+
 add_subdirectory(metrics)
 add_subdirectory(submission)
 add_subdirectory(sysman)

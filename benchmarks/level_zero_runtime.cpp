@@ -1,6 +1,8 @@
 #include "runtime.h"
 #include "zello_common.h"
 
+#include <optional>
+
 namespace suite {
 namespace {
 
@@ -51,12 +53,14 @@ private:
 class LevelZeroRuntime final : public Runtime {
 public:
     std::unique_ptr<Job> load(const char *kernel, const Workload &workload) override {
-        return std::make_unique<LevelZeroJob>(session_, module_, kernel, workload);
+        if (!module_)
+            module_.emplace(session_.createModule("suite"));
+        return std::make_unique<LevelZeroJob>(session_, *module_, kernel, workload);
     }
 
 private:
     zello::Session session_;
-    zello::Owned<ze_module_handle_t> module_ = session_.createModule("suite");
+    std::optional<zello::Owned<ze_module_handle_t>> module_;
 };
 
 } // namespace

@@ -10,14 +10,15 @@
 namespace suite {
 namespace {
 
-constexpr const char *usage = R"(usage: {} [--table | --check | --small] [KERNEL...]
+constexpr const char *usage = R"(usage: {} [--table | --check | --small | --first] [KERNEL...]
 Prints a line for each kernel: its name, a tab, and the median seconds from launch to the end of the wait.
   --table  prints for people instead
   --check  only checks the results
   --small  checks one launch at sizes that suit an emulator, and names each kernel that is right
+  --first  prints the seconds from the start of the build to the end of a small launch of every kernel
 )";
 
-enum class Mode : uint8_t { Lines, Table, Check, Small };
+enum class Mode : uint8_t { Lines, Table, Check, Small, First };
 
 /// For one launch. Runs for about half a second, after a fifth of that to warm up.
 double medianSeconds(Job &job, unsigned batch) {
@@ -67,14 +68,25 @@ void run(Runtime &runtime, const Kernel &kernel, Mode mode) {
         report(mode, fmt::format("{}_batch", kernel.name), false, medianSeconds(*job, 1000));
 }
 
+void timeFirstResults(Runtime &runtime, std::span<const Kernel> chosen) {
+    std::vector<Workload> workloads;
+    for (const Kernel &kernel : chosen)
+        workloads.push_back(kernel.make(Size::Small));
+    std::vector<std::unique_ptr<Job>> jobs;
+    const auto start = std::chrono::steady_clock::now();
+    for (size_t i = 0; i < chosen.size(); ++i)
+        jobs.emplace_back(runtime.load(chosen[i].name, workloads[i]))->run(1);
+    report(Mode::Lines, "first", false, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+}
+
 int runCommand(std::span<char *> command) {
     Mode mode = Mode::Lines;
     std::vector<Kernel> chosen;
     for (const std::string_view argument : command.subspan(1)) {
         if (argument == "--table" || argument == "--check") {
             mode = argument == "--table" ? Mode::Table : Mode::Check;
-        } else if (argument == "--small") {
-            mode = Mode::Small;
+        } else if (argument == "--small" || argument == "--first") {
+            mode = argument == "--small" ? Mode::Small : Mode::First;
         } else if (const auto kernel = std::ranges::find(kernels(), argument, &Kernel::name);
                    kernel != kernels().end()) {
             chosen.push_back(*kernel);
@@ -86,8 +98,12 @@ int runCommand(std::span<char *> command) {
         }
     }
     const auto runtime = openRuntime();
-    for (const Kernel &kernel : chosen.empty() ? kernels() : chosen)
-        run(*runtime, kernel, mode);
+    const std::span<const Kernel> wanted = chosen.empty() ? kernels() : chosen;
+    if (mode == Mode::First)
+        timeFirstResults(*runtime, wanted);
+    else
+        for (const Kernel &kernel : wanted)
+            run(*runtime, kernel, mode);
     return 0;
 }
 

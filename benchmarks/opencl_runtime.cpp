@@ -8,6 +8,7 @@
 
 #include <fstream>
 #include <sstream>
+#include <utility>
 
 namespace suite {
 namespace {
@@ -54,14 +55,15 @@ private:
 
 class OpenClRuntime final : public Runtime {
 public:
-    OpenClRuntime() { program_.build(); }
-
     std::unique_ptr<Job> load(const char *kernel, const Workload &workload) override {
+        if (!std::exchange(isBuilt_, true))
+            program_.build();
         return std::make_unique<OpenClJob>(program_, kernel, workload);
     }
 
 private:
     cl::Program program_{(std::ostringstream() << std::ifstream(SUITE_SOURCE).rdbuf()).str()};
+    bool isBuilt_ = false;
 };
 
 } // namespace

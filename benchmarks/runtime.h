@@ -19,6 +19,7 @@ public:
 class Runtime {
 public:
     virtual ~Runtime() = default;
+    /// The first call builds the module.
     virtual std::unique_ptr<Job> load(const char *kernel, const Workload &workload) = 0;
 };
 

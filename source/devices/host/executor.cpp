@@ -1,5 +1,6 @@
 #include "devices/host/executor.h"
 
+#include "devices/host/bulk.h"
 #include "devices/host/launch.h"
 #include "devices/host/metrics/probe.h"
 
@@ -25,21 +26,6 @@ uint64_t startTicks(const Command &command) {
     return earlier ? earlier->global.kernelStart : ticks();
 }
 
-void fill(std::byte *to, size_t size, std::span<const std::byte> pattern) {
-    if (std::ranges::count(pattern, pattern[0]) == std::ssize(pattern)) {
-        std::memset(to, static_cast<int>(pattern[0]), size);
-        return;
-    }
-    // Double what is written up to a size that stays in the cache, then repeat that.
-    const size_t longestStep = std::max(size_t{16} << 10, pattern.size());
-    std::memcpy(to, pattern.data(), pattern.size());
-    for (size_t done = pattern.size(); done < size;) {
-        const size_t step = std::min({done, longestStep, size - done});
-        std::memcpy(to + done, to, step);
-        done += step;
-    }
-}
-
 class Executor {
 public:
     Executor(ThreadPool &pool, std::byte *scratch) : pool_(pool), scratch_(scratch) {}
@@ -55,8 +41,9 @@ public:
         if (before(copy.to, copy.from + copy.size) && before(copy.from, copy.to + copy.size))
             std::memmove(copy.to, copy.from, copy.size);
         else
-            inPieces(copy.size,
-                     [&](size_t at, size_t size) { std::memcpy(copy.to + at, copy.from + at, size); });
+            inPieces(copy.size, [&](size_t at, size_t size) {
+                copyBytes(copy.to + at, {copy.from + at, size}, storesFor(2 * copy.size));
+            });
     }
 
     void operator()(const CopyRegion &copy) const {
@@ -83,8 +70,7 @@ public:
             const size_t head = std::min(size, -at % pattern.size());
             std::memcpy(command.to + at, &pattern[at % pattern.size()], head);
             if (head < size)
-                fill(command.to + at + head, size - head,
-                     pattern.first(std::min(pattern.size(), size - head)));
+                fillBytes({command.to + at + head, size - head}, pattern.first(std::min(pattern.size(), size - head)), storesFor(command.size));
         });
     }
 
@@ -104,6 +90,10 @@ public:
     }
 
 private:
+    Stores storesFor(size_t movedBytes) const {
+        return movedBytes > pool_.cacheBytes() ? Stores::Streaming : Stores::Cached;
+    }
+
     template <class Body>
     void inPieces(size_t size, const Body &body) const {
         pool_.inParallel((size + pieceBytes - 1) / pieceBytes, 0, scratch_,

@@ -26,7 +26,7 @@ const KernelForm &formOf(const backend::Launch &launch) {
 /// Where the frames begin and end, from the start of local memory.
 std::pair<size_t, size_t> framesOf(const backend::Launch &launch) {
     const compiler::HostCode &code = formOf(launch).code;
-    const size_t offset = roundUp<size_t>(launch.localBytes, compiler::hostScratchAlignment);
+    const size_t offset = roundUp(launch.localBytes, compiler::hostScratchAlignment);
     const size_t frames = code.framePerSubGroup ? code.layout.subGroupsIn(launch.groupSize) : 1;
     return {offset, offset + frames * code.frameBytes};
 }
@@ -40,7 +40,7 @@ uint64_t grainOf(const backend::Launch &launch) {
 } // namespace
 
 size_t scratchBytes(const backend::Launch &launch) {
-    return compiler::hostScratchPrefixBytes + framesOf(launch).second;
+    return compiler::hostScratchPrefixBytes + framesOf(launch).second + compiler::hostScratchSuffixBytes;
 }
 
 void runLaunch(const backend::Launch &launch, ThreadPool &pool, std::byte *scratch) noexcept {
@@ -72,7 +72,7 @@ void runLaunch(const backend::Launch &launch, ThreadPool &pool, std::byte *scrat
         if (form.code.defersAdds)
             reinterpret_cast<DeferredAdds *>(own)->flush();
     };
-    pool.inParallel(pieces, compiler::hostScratchPrefixBytes + framesEnd, scratch, runPieces);
+    pool.inParallel(pieces, scratchBytes(launch), scratch, runPieces);
     if (state.printed)
         (void)std::fflush(stdout);
 }

@@ -22,6 +22,8 @@ struct Shared {
     std::atomic<bool> news{false};
     backend::Notifier doorbell;
     alignas(64) backend::Timeline finished;
+    /// A thread has waited for the queue since it last took commands.
+    alignas(64) std::atomic<bool> hasWaiter{false};
 
     template <class Change>
     void post(Change change) {
@@ -34,13 +36,25 @@ struct Shared {
     }
 };
 
+/// While a thread appends without pause, taking each command as it comes would have both fight over the same cache
+/// lines. So after commands that nobody seems to wait for, the next ones gather for a moment.
+void letCommandsGather(const Shared &shared) {
+    constexpr std::chrono::microseconds moment{8};
+    for (const auto end = os::Clock::now() + moment; !shared.hasWaiter && os::Clock::now() < end;)
+        std::this_thread::yield();
+}
+
 void serve(Shared &shared, ThreadPool &pool) noexcept {
     const Roster::Entry entry(pool.rosterOf(0));
     std::vector<CommandRun> runs;
     std::shared_ptr<os::Pages> scratch;
     uint64_t finished = 0;
+    uint64_t unwatchedTakes = 0;
     for (bool closed = false; !closed; runs.clear()) {
         shared.doorbell.waitUntil([&] { return shared.news.load(); });
+        if (unwatchedTakes >= 2)
+            letCommandsGather(shared);
+        const bool watched = shared.hasWaiter && shared.hasWaiter.exchange(false);
         {
             const std::lock_guard lock(shared.mutex);
             shared.news = false;
@@ -49,6 +63,8 @@ void serve(Shared &shared, ThreadPool &pool) noexcept {
                 scratch = shared.scratch;
             closed = shared.closed;
         }
+        const bool signals = !runs.empty() && runs.back().commands().back().signal;
+        unwatchedTakes = watched || signals ? 0 : unwatchedTakes + 1;
         for (const CommandRun &run : runs) {
             for (const Command &command : run.commands()) {
                 execute(command, pool, scratch->data());
@@ -84,6 +100,8 @@ public:
     }
 
     bool wait(uint64_t count, os::Deadline deadline) override {
+        if (!shared_->hasWaiter.load(std::memory_order_relaxed))
+            shared_->hasWaiter.store(true, std::memory_order_relaxed);
         return shared_->finished.wait(count, deadline);
     }
 

@@ -63,7 +63,8 @@ Function &makeSubGroup(Function &item, unsigned lanes, const HostIsa &isa, const
                                    {.lanes = lanes,
                                     .maskedElementBytes = isa.maskedElementBytes,
                                     .maskRegisters = isa.maskRegisters,
-                                    .streamParameter = StreamParameter,
+                                    .ownSpace = LocalSpace,
+.streamParameter = StreamParameter,
                                     .deferAdds = deferAdds});
     item.eraseFromParent();
     return subGroup;

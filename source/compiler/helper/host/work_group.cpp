@@ -1,5 +1,6 @@
 #include "compiler/helper/host/work_group.h"
 
+#include <llvm/ADT/DepthFirstIterator.h>
 #include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
@@ -231,18 +232,29 @@ private:
         });
     }
 
+    /// The barriers at which a region may end.
+    SmallVector<unsigned> endsOf(unsigned region) const {
+        auto *starts = cast<SwitchInst>(item_.getEntryBlock().getTerminator());
+        SmallVector<unsigned> ends;
+        for (const BasicBlock *block : depth_first(
+                 starts->findCaseValue(ConstantInt::get(Type::getInt32Ty(item_.getContext()), region))->getCaseSuccessor()))
+            if (const auto *exit = dyn_cast<ReturnInst>(block->getTerminator()))
+                if (const auto *number = dyn_cast<ConstantInt>(exit->getReturnValue()); number != nullptr && !number->isZero())
+                    ends.push_back(static_cast<unsigned>(number->getZExtValue()));
+        return ends;
+    }
+
     void runRegions() {
-        BasicBlock *dispatch = newBlock();
+        std::vector<BasicBlock *> regions(plan_.barriers.count + 1);
+        std::ranges::generate(regions, [&] { return newBlock(); });
         BasicBlock *finished = newBlock();
-        runRegion(0);
-        b_.CreateBr(dispatch);
-        b_.SetInsertPoint(dispatch);
-        SwitchInst *choice = b_.CreateSwitch(b_.CreateLoad(b_.getInt32Ty(), next_), finished);
-        for (unsigned region = 1; region <= plan_.barriers.count; ++region) {
-            b_.SetInsertPoint(newBlock());
-            choice->addCase(b_.getInt32(region), b_.GetInsertBlock());
+        b_.CreateBr(regions[0]);
+        for (unsigned region = 0; region < regions.size(); ++region) {
+            b_.SetInsertPoint(regions[region]);
             runRegion(region);
-            b_.CreateBr(dispatch);
+            SwitchInst *choice = b_.CreateSwitch(b_.CreateLoad(b_.getInt32Ty(), next_), finished);
+            for (const unsigned end : endsOf(region))
+                choice->addCase(b_.getInt32(end), regions[end]);
         }
         b_.SetInsertPoint(finished);
     }

@@ -51,7 +51,7 @@ public:
     Leaves store() {
         const Leaves values = lanes_.leaves(cast<StoreInst>(instruction_).getValueOperand());
         // A masked store is slow without mask registers, so there gaps are not worth a block.
-        const bool block = isBlock() && (pitch() == elements_ || lanes_.target().maskRegisters);
+        const bool block = isBlock() && (pitch() == elements_ || lanes_.target().maskRegisters || isOwn());
         const auto scatter = [&]() -> Leaves {
             if (!(lanes_.target().maskRegisters && elementBytes_ >= 4) && !(lanes_.maskIsFull() && !block))
                 return lanes_.inEachLane(instruction_);
@@ -90,13 +90,16 @@ private:
         return narrowest != 0 && elementBytes_ >= narrowest && elementBytes_ <= 8;
     }
 
+    /// Whether the lanes that are not active may read their elements too, and write them back.
+    bool isOwn() const { return pointer_->getType()->getPointerAddressSpace() == lanes_.target().ownSpace; }
+
     Value *guard() const {
         // A guard of values that no active lane uses may be poison.
         return shape().guarded ? b_.CreateFreeze(lanes_.guard(pointer_)) : b_.getTrue();
     }
 
     Value *mayAccessBlock() const {
-        return hasMaskedForm() || lanes_.maskIsFull() ? guard() : b_.CreateAnd(lanes_.allActive(), guard());
+        return hasMaskedForm() || lanes_.maskIsFull() || isOwn() ? guard() : b_.CreateAnd(lanes_.allActive(), guard());
     }
 
     Value *addresses(unsigned element) const {
@@ -128,7 +131,7 @@ private:
     }
 
     Leaves loadBlock() const {
-        const bool full = lanes_.maskIsFull() || !hasMaskedForm();
+        const bool full = lanes_.maskIsFull() || !hasMaskedForm() || isOwn();
         Value *block = b_.CreateMaskedLoad(FixedVectorType::get(element_, lanes_.count() * pitch()),
                                            lanes_.base(pointer_), alignment_,
                                            blockMask(full ? fullMask() : lanes_.mask(), full));
@@ -147,6 +150,12 @@ private:
             b_.CreateMaskedStore(block, lanes_.base(pointer_), alignment_, blockMask(mask, false));
             return Leaves{};
         };
+        if (isOwn()) {
+            Value *old = b_.CreateAlignedLoad(block->getType(), lanes_.base(pointer_), alignment_);
+            b_.CreateAlignedStore(b_.CreateSelect(blockMask(lanes_.mask(), false), block, b_.CreateFreeze(old)),
+                                  lanes_.base(pointer_), alignment_);
+            return {};
+        }
         const auto storeCached = [&] {
             if (!hasMaskedForm())
                 return storeUnder(fullMask());

@@ -12,6 +12,8 @@ struct SimdTarget {
     unsigned maskedElementBytes;
     /// AVX-512: masks cost nothing, and there are scatters.
     bool maskRegisters;
+    /// An address space that no other thread uses, with room for a vector on both sides of every object.
+    unsigned ownSpace;
     /// The position of an i32 parameter. If it is not 0, non-temporal stores of whole cache lines stay so.
     unsigned streamParameter;
     /// Emits the atomic additions of the lanes that have a bit, which have the metadata `deferrableMark`.
