@@ -17,6 +17,9 @@ std::string environmentVariable(const char *name);
 /// The folder of the library or program that holds this code, with links resolved.
 std::filesystem::path ownDirectory();
 
+/// A function of one of the system's libraries, which stays loaded. Null if either is missing.
+void *findInLibrary(const char *library, const std::string &function);
+
 struct ChildResult {
     enum class End : uint8_t { Finished, TimedOut, SaidTooMuch };
 

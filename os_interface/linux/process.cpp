@@ -39,4 +39,9 @@ std::filesystem::path ownDirectory() {
     return fileAtLoad != nullptr ? std::filesystem::canonical(*fileAtLoad, ignored).parent_path() : "";
 }
 
+void *findInLibrary(const char *library, const std::string &function) {
+    void *handle = dlopen(library, RTLD_NOW | RTLD_LOCAL);
+    return handle != nullptr ? dlsym(handle, function.c_str()) : nullptr;
+}
+
 } // namespace nadir::os

@@ -20,12 +20,14 @@ inline constexpr uint32_t hostMaxArgumentBytes = 64 << 10;
 inline constexpr uint32_t hostScratchAlignment = 4096;
 /// What a kernel may require.
 inline constexpr std::array<uint32_t, 3> hostSubGroupSizes{8, 16, 32};
+/// Of a kernel that cannot tell how many it has.
+inline constexpr uint32_t hostMostLanes = 64;
 /// Just below local memory lie eight bytes for each sub-group, through which a group's collectives pass.
 inline constexpr uint32_t hostGroupSlotBytes = 8 * hostMaxGroupSize;
 /// A thread's scratch starts this far below local memory, with the additions that it has deferred.
 inline constexpr uint32_t hostScratchPrefixBytes = hostGroupSlotBytes + 5 * hostScratchAlignment;
 /// And it ends this far past the frames: the widest vector, of which only the first lane need be in local memory.
-inline constexpr uint32_t hostScratchSuffixBytes = 64 * 128;
+inline constexpr uint32_t hostScratchSuffixBytes = hostMostLanes * 128;
 
 // The driver's functions that kernels call (devices/host/launch_services.h).
 inline constexpr std::string_view hostPrintName = "nadir.print";

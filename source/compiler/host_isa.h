@@ -13,6 +13,7 @@ struct HostIsa {
     /// The level of the x86-64 psABI, as LLVM names it.
     std::string_view cpu;
     uint32_t vectorBytes;
+    uint32_t vectorRegisters;
     /// The lanes of a sub-group when rows fill it. Two registers' worth hides latency where they are narrow.
     uint32_t wideLanes;
     /// The lanes for every other group size.
@@ -25,9 +26,9 @@ struct HostIsa {
 
 /// Each needs all that those before it need.
 inline constexpr std::array<HostIsa, 3> hostIsas{{
-    {"baseline", "x86-64", 16, 8, 4, 0, false, false},
-    {"avx2", "x86-64-v3", 32, 16, 8, 4, false, true},
-    {"avx512", "x86-64-v4", 64, 16, 8, 1, true, true},
+    {"baseline", "x86-64", 16, 16, 8, 4, 0, false, false},
+    {"avx2", "x86-64-v3", 32, 16, 16, 8, 4, false, true},
+    {"avx512", "x86-64-v4", 64, 32, 16, 8, 1, true, true},
 }};
 
 } // namespace nadir::compiler

@@ -25,6 +25,7 @@ add_executable(nadir_compiler
     host/private_memory.cpp
     host/services.cpp
     host/specialize.cpp
+    host/vector_math.cpp
     host/width.cpp
     host/work_group.cpp
     lowering/attributes.cpp
@@ -53,6 +54,7 @@ add_executable(nadir_compiler
     simd/linear.cpp
     simd/masks.cpp
     simd/memory.cpp
+    simd/strides.cpp
     simd/vectorize.cpp
     simd/widen.cpp
     source_lines.cpp

@@ -4,6 +4,7 @@
 
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Passes/PassBuilder.h>
+#include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/Scalar/InferAddressSpaces.h>
 
 namespace nadir::compiler {
@@ -12,7 +13,11 @@ namespace {
 using namespace llvm;
 
 PipelineTuningOptions tuning() {
-    // Work-items fill the vectors, and unrolling by halves would only complicate their loops.
+    // Work-items fill the vectors. Unrolling by halves would give a loop's rest a counter that differs between them.
+    [[maybe_unused]] static const bool once = [] {
+        const std::array arguments{"", "-unroll-runtime=false", "-unroll-allow-partial=false"};
+        return cl::ParseCommandLineOptions(arguments.size(), arguments.data());
+    }();
     PipelineTuningOptions options;
     options.LoopVectorization = false;
     options.LoopInterleaving = false;

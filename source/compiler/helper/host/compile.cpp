@@ -8,6 +8,7 @@
 #include "compiler/helper/host/machine.h"
 #include "compiler/helper/host/services.h"
 #include "compiler/helper/host/specialize.h"
+#include "compiler/helper/host/vector_math.h"
 #include "compiler/helper/source_lines.h"
 
 #include <llvm/ADT/StringSet.h>
@@ -65,7 +66,7 @@ HostModule compileModule(const Request &request, const HostIsa &isa, const std::
     Program program = combine(request, translator, machine->createDataLayout(), context);
     Module &module = *program.module;
     module.setTargetTriple(machine->getTargetTriple().str());
-    lower(program, passes);
+    lower(program, passes, emitHostMath);
 
     std::vector<Item> items;
     for (const Kernel &kernel : program.kernels) {

@@ -7,6 +7,8 @@
 #include "compiler/helper/host/memory_plans.h"
 #include "compiler/helper/host/services.h"
 #include "compiler/helper/host/specialize.h"
+#include "compiler/helper/host/vector_math.h"
+#include "compiler/helper/host/width.h"
 #include "compiler/helper/host/work_group.h"
 #include "compiler/helper/reject.h"
 #include "compiler/helper/simd/vectorize.h"
@@ -77,12 +79,15 @@ Function &makeEntry(Function &item, const HostKernelRequest &request, const Host
     if (request.options.optimize)
         passes.run(*item.getParent(), "default<O2>");
     removeScalarHints(item);
+    passes.run(item, vectorizablePipeline);
     code.layout = chooseLayout(item, request, isa, merged);
     const unsigned lanes = code.layout.lanes;
     GroupPlan plan{.groupSize = request.shape.isExact() ? request.shape.groupSize : request.info.requiredGroupSize,
-                   .layout = code.layout};
+                   .layout = code.layout,
+.columnsFirst = merged && hasLoop(item)};
     if (lanes > 1) {
         plan.streamedBytes = markStreamingStores(item);
+        markPrefetches(item, plan.groupSize[0] * plan.groupSize[1] * plan.groupSize[2]);
         code.defersAdds = markDeferrableAdds(item);
     }
 
@@ -103,6 +108,7 @@ Function &makeEntry(Function &item, const HostKernelRequest &request, const Host
     narrowLoops(entry);
     verify(entry, request.info.name);
     passes.run(entry, afterNarrowing);
+    callVectorLibrary(entry, isa);
     if (lanes > 1 && !isa.maskRegisters)
         widenMasks(entry);
     return entry;

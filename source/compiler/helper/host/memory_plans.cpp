@@ -35,6 +35,12 @@ bool communicates(const Instruction *instruction) {
     return mayTouchGlobal(*instruction) && (instruction->isAtomic() || instruction->isVolatile());
 }
 
+void mark(Instruction &access, unsigned kind, uint64_t number) {
+    LLVMContext &context = access.getContext();
+    Constant *value = ConstantInt::get(Type::getInt32Ty(context), std::min<uint64_t>(number, INT32_MAX));
+    access.setMetadata(kind, MDNode::get(context, ConstantAsMetadata::get(value)));
+}
+
 bool isUnseenAdd(const Instruction &instruction) {
     const auto *add = dyn_cast<AtomicRMWInst>(&instruction);
     return add != nullptr && add->use_empty() && !add->isVolatile() &&
@@ -70,14 +76,26 @@ uint64_t markStreamingStores(Function &item) {
         return 0;
     uint64_t bytes = 0;
     bool streams = false;
-    MDNode *mark = MDNode::get(item.getContext(), ConstantAsMetadata::get(IRBuilder<>(item.getContext()).getInt32(1)));
     for (const auto &[start, buffer] : buffers) {
         bytes += buffer.bytes;
         streams = streams || buffer.isWrittenOnce;
         for (Instruction *store : buffer.stores)
-            store->setMetadata(LLVMContext::MD_nontemporal, buffer.isWrittenOnce ? mark : nullptr);
+            if (buffer.isWrittenOnce)
+                mark(*store, LLVMContext::MD_nontemporal, 1);
     }
     return streams ? bytes : 0;
+}
+
+void markPrefetches(Function &item, uint32_t groupItems) {
+    if (groupItems == 0 || instructionsOf<AtomicRMWInst>(item).empty())
+        return;
+    auto loads = instructionsOf<LoadInst>(item);
+    erase_if(loads, [](const LoadInst *load) { return !mayTouchGlobal(*load); });
+    DenseMap<const Value *, uint64_t> bytes;
+    for (const LoadInst *load : loads)
+        bytes[getUnderlyingObject(load->getPointerOperand(), 0)] += item.getDataLayout().getTypeStoreSize(load->getType());
+    for (LoadInst *load : loads)
+        mark(*load, item.getContext().getMDKindID(prefetchMark), bytes[getUnderlyingObject(load->getPointerOperand(), 0)] * groupItems);
 }
 
 bool markDeferrableAdds(Function &item) {
@@ -98,7 +116,7 @@ bool markDeferrableAdds(Function &item) {
             isFollowed = isFollowed || mayNotice(instruction);
             if (isFollowed || !isUnseenAdd(instruction))
                 continue;
-            instruction.setMetadata(deferrableMark, MDNode::get(item.getContext(), {}));
+            mark(instruction, item.getContext().getMDKindID(deferrableMark), 1);
             found = true;
         }
     }

@@ -42,10 +42,15 @@ bool isGlobalX(BinaryOperator &sum, uint32_t size) {
            });
 }
 
-void mergeGroups(Function &item, uint32_t size) {
+/// Whether an id is used for nothing but these sums.
+bool onlyFeeds(const Value &id, ArrayRef<BinaryOperator *> sums) {
+    return all_of(id.users(), [&](const User *user) {
+        return is_contained(sums, user) || (isa<CastInst, MulOperator, ShlOperator>(user) && onlyFeeds(*user, sums));
+    });
+}
+
+void mergeGroups(Function &item, uint32_t size, ArrayRef<BinaryOperator *> sums) {
     Argument *x = parameterFor(item, Primitive::LocalId);
-    auto sums = instructionsOf<BinaryOperator>(item);
-    erase_if(sums, [&](BinaryOperator *sum) { return !isGlobalX(*sum, size); });
     IRBuilder<> b(item.getContext());
     b.SetInsertPointPastAllocas(&item);
     Value *local = b.CreateURem(x, b.getInt32(size));
@@ -105,11 +110,17 @@ bool specialize(Function &item, const HostShape &shape, const HostIsa &isa, cons
         limitParameter(*parameter(Primitive::GroupId), 0, HostShape::mostItems / size - 1);
         limitParameter(*parameter(Primitive::GroupCount), 1, HostShape::mostItems / size);
     }
-    if (shape.kind != HostShape::Kind::Merged || shape.groupSize[0] % isa.wideLanes == 0)
+    if (shape.kind != HostShape::Kind::Merged)
         return false;
-    // A group of one has the local id 0, and so no sum to find: its id becomes the global one by itself.
-    passes.run(item, "instsimplify");
-    mergeGroups(item, shape.groupSize[0]);
+    passes.run(item, "instsimplify,adce");
+    const uint32_t size = shape.groupSize[0];
+    auto sums = instructionsOf<BinaryOperator>(item);
+    erase_if(sums, [&](BinaryOperator *sum) { return !isGlobalX(*sum, size); });
+    // Rows that fill a vector gain only where a loop has use for a wider one, and lose if a group's id differs in it.
+    if (size % isa.wideLanes == 0 && !(hasLoop(item) && onlyFeeds(*parameterFor(item, Primitive::LocalId), sums) &&
+                                       onlyFeeds(*parameterFor(item, Primitive::GroupId), sums)))
+        return false;
+    mergeGroups(item, size, sums);
     return true;
 }
 

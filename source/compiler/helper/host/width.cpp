@@ -1,7 +1,76 @@
+// One vector at a time leaves the CPU waiting for each result. More lanes keep several in flight, until they no
+// longer fit the registers.
+
 #include "compiler/helper/host/width.h"
+
+#include "compiler/helper/host/item.h"
+#include "compiler/helper/simd/elementwise.h"
+#include "compiler/helper/simd/lanes.h"
+
+#include <llvm/Analysis/CFG.h>
+
+#include <bit>
+
 namespace nadir::compiler {
-unsigned chooseWidth(llvm::Function &, const HostIsa &isa) {
-    if (FILE *f = fopen("/tmp/lanes", "r")) { unsigned n = 0; if (fscanf(f, "%u", &n) == 1) return n; }
-    return isa.wideLanes;
+namespace {
+
+using namespace llvm;
+
+/// How many times the usual lanes suit an innermost loop. Nothing if it does not care.
+std::optional<unsigned> factorFor(const Loop &loop, const Divergence &divergence, const HostIsa &isa) {
+    const DataLayout &layout = loop.getHeader()->getDataLayout();
+    const auto varies = [&](const Value *value) { return !divergence.shapeOf(value).isLinear(); };
+    SmallPtrSet<const Value *, 16> live;
+    for (const PHINode &phi : loop.getHeader()->phis())
+        if (varies(&phi))
+            live.insert(&phi);
+    if (live.empty())
+        return std::nullopt;
+    bool diverges = false;
+    for (const BasicBlock *block : loop.blocks()) {
+        diverges = diverges || divergence.diverges(block);
+        for (const Instruction &instruction : *block) {
+            if (primitiveOf(instruction) == Primitive::Barrier)
+                return std::nullopt;
+            // Lanes that go one by one have nothing to gain.
+            if (const Value *address = getLoadStorePointerOperand(&instruction);
+                instruction.isAtomic() || (address != nullptr && varies(address)))
+                return 1;
+            for (const Value *operand : instruction.operands())
+                if (isa<Instruction>(operand) && loop.isLoopInvariant(operand) && varies(operand))
+                    live.insert(operand);
+        }
+    }
+    constexpr uint64_t temporaryBytes = 4 * sizeof(float);
+    uint64_t bytes = temporaryBytes;
+    for (const Value *value : live)
+        bytes += layout.getTypeStoreSize(value->getType());
+    const auto fitting = static_cast<unsigned>(uint64_t{isa.vectorRegisters} * isa.vectorBytes / (bytes * isa.wideLanes));
+    // The more lanes, the longer they wait for the last to leave.
+    return std::clamp(std::bit_floor(fitting), 1U, diverges ? 2U : hostMostLanes / isa.wideLanes);
 }
+
+} // namespace
+
+bool hasLoop(const Function &item) {
+    SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> edges;
+    FindFunctionBackedges(item, edges);
+    return !edges.empty();
 }
+
+unsigned chooseWidth(Function &item, const HostIsa &isa) {
+    // The time to compile grows with the lanes, and a long kernel has work enough between a result and its use.
+    constexpr unsigned longestWidened = 600;
+    if (item.getInstructionCount() > longestWidened)
+        return isa.wideLanes;
+    const Divergence divergence(item, *parameterFor(item, Primitive::LocalId), isa.wideLanes);
+    std::optional<unsigned> factor;
+    for (const Loop *loop : divergence.loops().getLoopsInPreorder())
+        if (const auto own = loop->isInnermost() ? factorFor(*loop, divergence, isa) : std::nullopt)
+            factor = std::min(*own, factor.value_or(*own));
+    const bool callsMath = any_of(instructionsOf<CallInst>(item),
+                                  [](const CallInst *call) { return !elementwiseOperation(*call).empty(); });
+    return isa.wideLanes * factor.value_or(callsMath ? 2 : 1);
+}
+
+} // namespace nadir::compiler

@@ -6,7 +6,10 @@
 
 namespace nadir::compiler {
 
-/// The lanes with which an optimized item is likely to run fastest: a power of two, at most 64.
+bool hasLoop(const llvm::Function &item);
+
+/// The lanes with which an optimized, vectorizable item is likely to run fastest: a power of two, at most
+/// hostMostLanes.
 unsigned chooseWidth(llvm::Function &item, const HostIsa &isa);
 
 } // namespace nadir::compiler

@@ -66,7 +66,12 @@ public:
             const auto inItems = [&](EntryParameter groups) {
                 return b_.CreateNUWMul(entry_.getArg(groups), argument(Primitive::GroupSize, 0));
             };
-            forEachInRows(inItems(FirstX), inItems(EndX), [&](Value *) { callItem(0); });
+            Value *end = arguments_[RowEndParameter] = inItems(EndX);
+            const auto runRows = [&](Value *first, Value *last) { forEachInRows(first, last, [&](Value *) { callItem(0); }); };
+            if (plan_.columnsFirst)
+                forEach(inItems(FirstX), end, plan_.layout.lanes, [&](Value *x) { runRows(x, b_.CreateNUWAdd(x, b_.getInt32(1))); });
+            else
+                runRows(inItems(FirstX), end);
         } else {
             forEach(entry_.getArg(FirstX), entry_.getArg(EndX), 1, [&](Value *x) {
                 argument(Primitive::GroupId, 0) = x;
@@ -122,6 +127,7 @@ private:
         argument(Primitive::GroupId, 1) = entry_.getArg(GroupY);
         argument(Primitive::GroupId, 2) = entry_.getArg(GroupZ);
         arguments_[StreamParameter] = b_.CreateZExt(outgrowsCaches(launch), b_.getInt32Ty());
+        arguments_[RowEndParameter] = argument(Primitive::GroupSize, 0);
         arguments_[LaunchParameter] = launch;
         arguments_[FrameParameter] = entry_.getArg(Frames);
         arguments_[LocalMemoryParameter] = entry_.getArg(LocalMemory);
@@ -161,7 +167,6 @@ private:
         const auto size = [&](unsigned dimension) { return argument(Primitive::GroupSize, dimension); };
         const unsigned lanes = plan_.layout.lanes;
         Value *inRow = b_.CreateUDiv(b_.CreateAdd(size(0), b_.getInt32(lanes - 1)), b_.getInt32(lanes));
-        arguments_[RowEndParameter] = endX;
         forEach(b_.getInt32(0), size(2), 1, [&](Value *z) {
             forEach(b_.getInt32(0), size(1), 1, [&](Value *y) {
                 forEach(firstX, endX, lanes, [&](Value *x) {

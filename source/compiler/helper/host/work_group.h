@@ -9,6 +9,9 @@ struct GroupPlan {
     /// Zeros where only the launch tells.
     backend::Extent groupSize;
     HostLayout layout;
+    /// Of a merged layout: a group's rows take their turns before its neighbour's, as they may share what their loops
+    /// read.
+    bool columnsFirst;
     Barriers barriers;
     uint64_t frameBytes;
     /// What a work-item reads and writes, if it has stores that may pass the caches by. Otherwise 0.

@@ -59,8 +59,9 @@ void keepWithinTables(Function &function) {
 
 } // namespace
 
-Library::Library(Module &module)
+Library::Library(Module &module, DeviceMath deviceMath)
     : module_(module),
+      deviceMath_(deviceMath),
       library_(cantFail(getLazyBitcodeModule(
           {StringRef(libraryBitcodeStart, static_cast<size_t>(libraryBitcodeEnd - libraryBitcodeStart)),
            "library"},
@@ -93,9 +94,7 @@ Value *Library::lower(const Builtin &builtin) {
     StringRef operation = builtin.name;
     if (!operation.consume_front("ocl_") || builtin.call.arg_empty())
         return nullptr;
-    // The variants that allow less accuracy are no quicker here.
-    for (const char *prefix : {"native_", "half_", "fast_"})
-        operation.consume_front(prefix);
+    const bool mayBeRough = any_of(std::array{"native_", "half_", "fast_"}, [&](const char *prefix) { return operation.consume_front(prefix); });
     operation = operation.split("_R").first;
 
     Type *firstType = builtin.argument(0)->getType();
@@ -111,6 +110,9 @@ Value *Library::lower(const Builtin &builtin) {
         SmallVector<Value *> elements;
         for (Value *argument : arguments)
             elements.push_back(elementOf(b, argument, index));
+        // The library's own code lets the optimizer work constants out.
+        if (Value *quick = all_of(elements, IsaPred<Constant>) ? nullptr : deviceMath_(b, operation, elements, mayBeRough))
+            return quick;
         if (!arguments.back()->getType()->isPointerTy())
             return call(b, *function, elements, resultType);
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/helper/lowering/builtins.h"
+#include "compiler/helper/lowering/device_math.h"
 
 namespace nadir::compiler {
 
@@ -10,7 +11,7 @@ namespace nadir::compiler {
 /// lanes, and give the same bits in one-lane mode.
 class Library {
 public:
-    explicit Library(llvm::Module &module);
+    Library(llvm::Module &module, DeviceMath deviceMath);
 
     /// Like the functions in builtins.h.
     llvm::Value *lower(const Builtin &builtin);
@@ -24,6 +25,7 @@ private:
                       llvm::ArrayRef<llvm::Value *> arguments, llvm::Type *result);
 
     llvm::Module &module_;
+    DeviceMath deviceMath_;
     std::unique_ptr<llvm::Module> library_;
 };
 

@@ -108,7 +108,7 @@ void removeBookkeeping(Function &function) {
 
 } // namespace
 
-void lower(const Program &program, const Passes &passes) {
+void lower(const Program &program, const Passes &passes, DeviceMath deviceMath) {
     Module &module = *program.module;
     for (Function &function : module) {
         removeBookkeeping(function);
@@ -116,7 +116,7 @@ void lower(const Program &program, const Passes &passes) {
     }
     inlineEverything(program, passes);
 
-    Library library(module);
+    Library library(module, deviceMath);
     for (const Kernel &kernel : program.kernels) {
         passes.inferAddressSpaces(*kernel.function, GenericSpace);
         for (CallInst *call : instructionsOf<CallInst>(*kernel.function))

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "compiler/helper/lowering/primitives.h"
+#include "compiler/helper/lowering/device_math.h"
 #include "compiler/helper/passes.h"
 #include "compiler/helper/program.h"
 
@@ -12,6 +13,6 @@ namespace nadir::compiler {
 inline constexpr const char *subGroupAttribute = "nadir-sub-groups";
 
 /// Rejects a kernel that uses anything that cannot be lowered.
-void lower(const Program &program, const Passes &passes);
+void lower(const Program &program, const Passes &passes, DeviceMath deviceMath);
 
 } // namespace nadir::compiler

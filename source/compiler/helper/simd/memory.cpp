@@ -1,5 +1,6 @@
 // Loads and stores whose lanes differ.
 
+#include "compiler/helper/simd/strides.h"
 #include "compiler/helper/simd/widen.h"
 
 #include <llvm/Analysis/VectorUtils.h>
@@ -45,7 +46,12 @@ public:
         };
         if (isOnePlace())
             return lanes_.choose(guard(), [&] { return loadOnePlace(); }, gather);
-        return isBlock() ? lanes_.choose(mayAccessBlock(), [&] { return loadBlock(); }, gather) : gather();
+        if (isBlock())
+            return lanes_.choose(mayAccessBlock(), [&] { return loadBlock(); }, gather);
+        const auto strided = elements_ <= widestPitch ? findStride(lanes_, pointer_) : std::nullopt;
+        if (!strided)
+            return gather();
+        return lanes_.choose(mayLoadAll(*strided), [&] { return loadStrided(*strided); }, gather);
     }
 
     Leaves store() {
@@ -130,7 +136,43 @@ private:
         return result;
     }
 
+    /// Lanes that lie between active ones are within their object, and one that shares a page with them can be read.
+    Value *mayLoadAll(const Strided &place) const {
+        if (lanes_.maskIsFull())
+            return b_.CreateFreeze(place.guard);
+        constexpr uint64_t pageBytes = 4096;
+        Value *start = b_.CreatePtrToInt(place.base, b_.getInt64Ty());
+        const auto addressOf = [&](Value *lane) { return b_.CreateAdd(start, b_.CreateMul(lane, place.stride)); };
+        Value *bits = b_.CreateZExt(lanes_.bitsOf(lanes_.mask()), b_.getInt64Ty());
+        Value *first = b_.CreateBinaryIntrinsic(Intrinsic::cttz, bits, b_.getTrue());
+        Value *last = b_.CreateSub(b_.getInt64(63), b_.CreateBinaryIntrinsic(Intrinsic::ctlz, bits, b_.getTrue()));
+        Value *apart = b_.CreateOr(b_.CreateXor(start, addressOf(first)),
+                                   b_.CreateXor(addressOf(b_.getInt64(lanes_.count() - 1)), addressOf(last)));
+        return b_.CreateFreeze(b_.CreateAnd(place.guard, b_.CreateICmpULT(apart, b_.getInt64(pageBytes))));
+    }
+
+    /// With the addresses in scalar registers, a load for each lane takes a third of a gather's time.
+    Leaves loadStrided(const Strided &place) const {
+        Leaves result(elements_, PoisonValue::get(lanes_.vectorOf(element_)));
+        for (uint64_t lane = 0; lane < lanes_.count(); ++lane) {
+            Value *first = b_.CreatePtrAdd(place.base, b_.CreateMul(place.stride, b_.getInt64(lane)));
+            for (unsigned i = 0; i < elements_; ++i)
+                result[i] = b_.CreateInsertElement(
+                    result[i], b_.CreateAlignedLoad(element_, b_.CreateConstGEP1_32(element_, first, i), alignment_), lane);
+        }
+        return result;
+    }
+
+    void prefetch(uint64_t distance) const {
+        for (uint64_t offset = 0; offset < elementBytes_ * pitch() * lanes_.count(); offset += lineBytes)
+            b_.CreateIntrinsic(b_.getVoidTy(), Intrinsic::prefetch,
+                               {b_.CreatePtrAdd(lanes_.base(pointer_), b_.getInt64(distance + offset)), b_.getInt32(0),
+                                b_.getInt32(2), b_.getInt32(1)});
+    }
+
     Leaves loadBlock() const {
+        if (const MDNode *mark = instruction_.getMetadata(prefetchMark))
+            prefetch(mdconst::extract<ConstantInt>(mark->getOperand(0))->getZExtValue());
         const bool full = lanes_.maskIsFull() || !hasMaskedForm() || isOwn();
         Value *block = b_.CreateMaskedLoad(FixedVectorType::get(element_, lanes_.count() * pitch()),
                                            lanes_.base(pointer_), alignment_,

@@ -21,6 +21,8 @@ struct SimdTarget {
 };
 
 inline constexpr const char *deferrableMark = "nadir.deferrable";
+/// Metadata of a load: memory that lies this many bytes further on is to be prefetched.
+inline constexpr const char *prefetchMark = "nadir.prefetch";
 
 /// The passes that bring a function into the form that vectorize() needs.
 inline constexpr const char *vectorizablePipeline = "lower-switch,fix-irreducible,loop-simplify,lcssa";

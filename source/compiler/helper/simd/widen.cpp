@@ -2,6 +2,7 @@
 
 #include "compiler/helper/lowering/primitives.h"
 #include "compiler/helper/simd/collectives.h"
+#include "compiler/helper/simd/elementwise.h"
 
 #include <llvm/Analysis/VectorUtils.h>
 #include <llvm/IR/InstVisitor.h>
@@ -108,6 +109,18 @@ public:
         copy(lanes_.leaves(insert.getInsertedValueOperand()),
              whole.begin() + firstLeafAt(insert.getType(), insert.getIndices()));
         return whole;
+    }
+
+    Leaves visitCallInst(CallInst &call) {
+        const StringRef operation = elementwiseOperation(call);
+        if (operation.empty())
+            return visitInstruction(call);
+        // What an inactive lane holds might send the function down its slow path.
+        SmallVector<Value *> arguments;
+        for (Value *argument : call.args())
+            arguments.push_back(b_.CreateSelect(lanes_.mask(), lanes_.vector(argument),
+                                                ConstantFP::get(lanes_.vectorOf(call.getType()), 1)));
+        return {callElementwise(b_, operation, arguments)};
     }
 
     Leaves visitIntrinsicInst(IntrinsicInst &call) {
