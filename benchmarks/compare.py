@@ -1,88 +1,178 @@
-"""Runs the kernel suite on Nadir and on its peers in turn, and prints the medians side by side."""
+"""Measures Nadir and its peers in turn, and prints the medians as Markdown tables."""
 
 import argparse
 import os
 import statistics
 import subprocess
 import sys
+import tempfile
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-# By runtime, then by kernel: the seconds of each round.
-Times = dict[str, dict[str, list[float]]]
+import chart
+
+Figures = dict[str, float]
+
+
+@dataclass(frozen=True)
+class Work:
+    """The least that a kernel of the suite must do. A multiplication and addition is one operation."""
+
+    read: float = 0
+    written: float = 0
+    operations: float = 0
+
+    def least_seconds(self, machine: Figures) -> tuple[float, str]:
+        # A copy reads and writes at once, so it tells what the two directions reach together.
+        memory = max(self.read / machine["best read"], (self.read + self.written) / (2 * machine["best copy"]))
+        return max((memory, "memory"), (self.operations / machine["operations"], "arithmetic"))
+
+
+MIB = 2**20
+WORK = {
+    "triad": Work(read=128 * MIB, written=64 * MIB),
+    "sgemm": Work(operations=512**3),
+    "reduce": Work(read=64 * MIB),
+    "mandelbrot": Work(operations=7 * 49.9e6),
+    "black_scholes": Work(read=32 * MIB, written=16 * MIB),
+    "nbody": Work(operations=13 * 4096**2),
+    "stencil": Work(read=64 * MIB, written=64 * MIB),
+    "histogram": Work(read=64 * MIB),
+    "spmv": Work(read=42 * MIB, written=2 * MIB),
+}
+COMPUTE_BOUND = ["sgemm", "mandelbrot", "black_scholes", "nbody"]
 
 
 @dataclass(frozen=True)
 class Runtime:
     name: str
-    program: Path
+    suite: Path
     environment: dict[str, str]
 
+    def run(self, command: list[str | Path], cache: Path | str) -> Figures:
+        caches = {"NADIR_CACHE_DIR": f"{cache}/nadir-cache", "POCL_CACHE_DIR": f"{cache}/pocl-cache"}
+        environment = os.environ | self.environment | caches
+        result = subprocess.run(command, env=environment, stdout=subprocess.PIPE, text=True, check=False)
+        if result.returncode != 0:
+            sys.exit(f"error: {command[0]} failed on {self.name}")
+        return {name: float(value) for name, value in (line.split("\t") for line in result.stdout.splitlines())}
 
-def opencl_peer(name: str, build: Path, prefix: Path) -> Runtime:
-    environment = {
-        "OCL_ICD_VENDORS": str(prefix / "etc/OpenCL/vendors"),
-        "LD_LIBRARY_PATH": str(prefix / "lib"),
-        "POCL_CACHE_DIR": str(build / "pocl-cache"),
-    }
-    return Runtime(name, build / "bin/opencl_suite", environment)
-
-
-def measure(runtimes: list[Runtime], kernels: list[str], rounds: int) -> Times:
-    times: Times = defaultdict(lambda: defaultdict(list))
-    for number in range(1, rounds + 1):
-        for runtime in runtimes:
-            print(f"round {number} of {rounds}: {runtime.name}", file=sys.stderr)
-            result = subprocess.run(
-                [runtime.program, *kernels],
-                env=os.environ | runtime.environment,
-                stdout=subprocess.PIPE,
-                text=True,
-                check=False,
-            )
-            if result.returncode != 0:
-                sys.exit(f"error: the suite failed on {runtime.name}")
-            for line in result.stdout.splitlines():
-                kernel, seconds = line.split("\t")
-                times[runtime.name][kernel].append(float(seconds))
-    return times
+    def run_cold(self, command: list[str | Path]) -> Figures:
+        with tempfile.TemporaryDirectory() as cache:
+            return self.run(command, cache)
 
 
 def readable(seconds: float) -> str:
     return f"{seconds * 1e6:.2f} µs" if seconds < 1e-4 else f"{seconds * 1e3:.2f} ms"
 
 
-def report(times: Times) -> None:
-    """A Markdown table. The first runtime is ours."""
-    print("| Kernel |", " | ".join(times), "| Speed against the best peer |")
-    print("|---|" + "---:|" * (len(times) + 1))
-    speeds = []
-    for kernel in next(iter(times.values())):
-        ours, *peers = (statistics.median(by_kernel[kernel]) for by_kernel in times.values())
-        speed = min(peers) / ours
-        print(f"| `{kernel}` |", " | ".join(map(readable, [ours, *peers])), f"| {speed:.2f}× |")
-        if not kernel.startswith("empty"):
-            speeds.append(speed)
-    if speeds:
-        print(f"\nGeometric mean of {len(speeds)} kernels: {statistics.geometric_mean(speeds):.2f}×")
+def table(header: list[str], rows: list[list[str]]) -> None:
+    for row in [header, ["---"] + ["---:"] * (len(header) - 1), *rows]:
+        print("|", " | ".join(row), "|")
+    print(flush=True)
+
+
+class Benchmark:
+    def __init__(self, options: argparse.Namespace) -> None:
+        self.options = options
+        self.build: Path = options.build
+        own = {"LD_LIBRARY_PATH": str(self.build / "lib"), "NADIR_BACKENDS": "host"}
+        self.nadir = Runtime("Nadir", self.build / "bin/nadir_suite", own)
+        self.runtimes = [self.nadir, self.peer("Intel OpenCL CPU", options.intel), self.peer("PoCL", options.pocl)]
+        self.costs = self.build / "bin/nadir_costs"
+
+    def peer(self, name: str, prefix: Path) -> Runtime:
+        environment = {"OCL_ICD_VENDORS": str(prefix / "etc/OpenCL/vendors"), "LD_LIBRARY_PATH": str(prefix / "lib")}
+        return Runtime(name, self.build / "bin/opencl_suite", environment)
+
+    def medians(self, one_round: Callable[[], list[Figures]]) -> list[Figures]:
+        """The turns of a round are close in time, so that what else the machine does hits them alike."""
+        seen: dict[int, dict[str, list[float]]] = defaultdict(lambda: defaultdict(list))
+        for number in range(1, self.options.rounds + 1):
+            print(f"round {number} of {self.options.rounds}", file=sys.stderr)
+            for turn, figures in enumerate(one_round()):
+                for name, value in figures.items():
+                    seen[turn][name].append(value)
+        return [{name: statistics.median(values) for name, values in turn.items()} for turn in seen.values()]
+
+    def kernels(self) -> None:
+        def one_round() -> list[Figures]:
+            turns: list[Figures] = [{} for _ in self.runtimes]
+            for kernel in self.options.kernels or ["empty", *WORK]:
+                for figures, runtime in zip(turns, self.runtimes, strict=True):
+                    figures |= runtime.run([runtime.suite, kernel], self.build)
+            return [self.nadir.run([self.costs, "memory"], self.build), *turns]
+
+        machine, ours, *peers = self.medians(one_round)
+        speeds = {kernel: min(peer[kernel] for peer in peers) / seconds for kernel, seconds in ours.items()}
+        rows = []
+        for kernel, speed in speeds.items():
+            times = [readable(turn[kernel]) for turn in [ours, *peers]]
+            least, bound = WORK.get(kernel, Work()).least_seconds(machine)
+            share = f"{least / ours[kernel]:.0%} of {bound}" if least else ""
+            rows.append([f"`{kernel}`", *times, f"{speed:.2f}×", share])
+        table(["Kernel", *(runtime.name for runtime in self.runtimes), "Speed", "Against its limit"], rows)
+        if timed := {kernel: speed for kernel, speed in speeds.items() if kernel in WORK}:
+            mean = statistics.geometric_mean(timed.values())
+            print(f"Geometric mean of {len(timed)} kernels: {mean:.2f}×\n")
+            if self.options.chart:
+                self.options.chart.write_text(chart.draw("Nadir's speed", timed | {"geometric mean": mean}), "utf-8")
+        print(f"Limits: {machine['best read'] / 1e9:.1f} GB/s read, {machine['operations'] / 5e8:.0f} GFLOP/s\n")
+        rates = [(kind, machine[kind], machine[f"best {kind}"]) for kind in ("copy", "fill")]
+        table(
+            ["512 MiB", "Nadir", "Best loop", "Share"],
+            [[kind, f"{own / 1e9:.1f} GB/s", f"{best / 1e9:.1f} GB/s", f"{own / best:.0%}"] for kind, own, best in rates],
+        )
+
+    def start(self) -> None:
+        def one_round() -> list[Figures]:
+            turns = []
+            for runtime in self.runtimes:
+                with tempfile.TemporaryDirectory() as cache:
+                    turns += [runtime.run([runtime.suite, "--first"], cache) for _ in range(2)]
+            return [self.nadir.run_cold([self.costs, "start"]), *turns]
+
+        init, *turns = self.medians(one_round)
+        times = [readable(turn["first"]) for turn in turns]
+        names = [runtime.name for runtime in self.runtimes]
+        table(["Build to first results", *names], [["Cold", *times[::2]], ["Again", *times[1::2]]])
+        print(f"zeInit: {readable(init['seconds'])}, {init['bytes'] / 1e6:.1f} MB\n")
+
+    def growth(self) -> None:
+        subjects = ["kernels", "commands", "allocations"]
+        commands: list[list[str | Path]] = [[self.costs, subject, *size] for subject in subjects for size in ([], ["tenfold"])]
+        turns = self.medians(lambda: [self.nadir.run_cold(command) for command in commands])
+        rows = [
+            [subject, readable(few["seconds"]), *(f"{many[cost] / few[cost]:.1f}×" for cost in ("seconds", "bytes"))]
+            for subject, few, many in zip(subjects, turns[::2], turns[1::2], strict=True)
+        ]
+        table(["Ten times the", "Time at first", "Time", "Memory"], rows)
+
+    def cores(self) -> None:
+        cpus = sorted(os.sched_getaffinity(0))
+        suite: list[str | Path] = [self.nadir.suite, *COMPUTE_BOUND]
+        pins: list[list[str | Path]] = [["taskset", "--cpu-list", str(cpus[0])], []]
+        one, every = self.medians(lambda: [self.nadir.run(pin + suite, self.build) for pin in pins])
+        rows = [[f"`{k}`", readable(one[k]), readable(every[k]), f"{one[k] / every[k] / len(cpus):.0%}"] for k in one]
+        table(["Kernel", "1 CPU", f"{len(cpus)} CPUs", "Of linear"], rows)
 
 
 def main() -> None:
+    parts = ["kernels", "start", "growth", "cores"]
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="Nadir's build folder")
     parser.add_argument("--intel", type=Path, required=True, help="the prefix of Intel's OpenCL CPU runtime")
     parser.add_argument("--pocl", type=Path, required=True, help="the prefix of PoCL")
     parser.add_argument("--rounds", type=int, default=5, choices=range(1, 100), metavar="N")
-    parser.add_argument("kernels", nargs="*", help="the default is all of them")
+    parser.add_argument("--only", action="append", choices=parts, help="the default is all parts")
+    parser.add_argument("--chart", type=Path, metavar="FILE", help="draws the kernels' speeds, as SVG")
+    parser.add_argument("kernels", nargs="*", help="times only these")
     options = parser.parse_args()
-    nadir = {"LD_LIBRARY_PATH": str(options.build / "lib"), "NADIR_BACKENDS": "host"}
-    runtimes = [
-        Runtime("Nadir", options.build / "bin/nadir_suite", nadir),
-        opencl_peer("Intel OpenCL CPU", options.build, options.intel),
-        opencl_peer("PoCL", options.build, options.pocl),
-    ]
-    report(measure(runtimes, options.kernels, options.rounds))
+    benchmark = Benchmark(options)
+    for part in options.only or (["kernels"] if options.kernels else parts):
+        getattr(benchmark, part)()
 
 
 if __name__ == "__main__":

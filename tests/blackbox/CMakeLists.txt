@@ -19,6 +19,7 @@ add_executable(blackbox_tests
     random_graph_test.cpp
     random_kernel_test.cpp
     reference_kernels.cpp
+    shortcut_test.cpp
     sysman_test.cpp
     type_test.cpp
     virtual_memory_test.cpp
@@ -27,7 +28,7 @@ target_link_libraries(blackbox_tests PRIVATE test_support zello_common)
 target_compile_definitions(blackbox_tests PRIVATE "METRIC_FIXTURES=\"${CMAKE_CURRENT_SOURCE_DIR}/fixtures\"")
 add_dependencies(blackbox_tests nadir samples_spirv)
 
-foreach(name basic math types)
+foreach(name basic math shortcuts types)
     nadir_add_spirv(blackbox_tests ${name} kernels/${name}.cl)
 endforeach()
 nadir_add_spirv(blackbox_tests busy kernels/busy.cl -g)
@@ -53,7 +54,7 @@ gtest_discover_tests(blackbox_tests NO_PRETTY_VALUES
 
 # The tests above use the best instruction set that this machine has.
 foreach(isa baseline avx2)
-    foreach(suites "Kernel.*:Atomics.*:Types.*:Math.*" "RandomKernels.AreRightWhenVectorized")
+    foreach(suites "Kernel.*:Atomics.*:Types.*:Math.*:Shortcuts.*" "RandomKernels.AreRightWhenVectorized")
         string(REGEX MATCH "[A-Za-z]+" name "${suites}")
         nadir_add_test(Isa.${isa}.${name} COMMAND blackbox_tests --gtest_filter=${suites} ENVIRONMENT NADIR_HOST_ISA=set:${isa})
     endforeach()

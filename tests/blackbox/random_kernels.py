@@ -37,7 +37,9 @@ class Kernel:
                 f"(signed char)({index}) + 128",
                 f"min({index}, 77u)",
                 f"clamp((int)({index}) % 2000 - 20, 0, 50)",
-                f"1023 - {self.pick(IDS)}",
+                f"1199 - {self.pick(IDS)}",
+                f"(uint)get_local_id(0) * {self.pick(['9u', '(a % 7u)'])} + {self.pick(UNIFORM)} % 64u",
+                "600 - (int)get_local_id(0) * (int)(b % 7u)",
                 f"{self.pick(IDS)} + a",
                 f"{self.pick(VARIABLES)} & 1023u",
             ]

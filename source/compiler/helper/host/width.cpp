@@ -8,6 +8,7 @@
 #include "compiler/helper/simd/lanes.h"
 
 #include <llvm/Analysis/CFG.h>
+#include <llvm/IR/Instructions.h>
 
 #include <bit>
 
@@ -37,7 +38,7 @@ std::optional<unsigned> factorFor(const Loop &loop, const Divergence &divergence
                 instruction.isAtomic() || (address != nullptr && varies(address)))
                 return 1;
             for (const Value *operand : instruction.operands())
-                if (isa<Instruction>(operand) && loop.isLoopInvariant(operand) && varies(operand))
+                if (llvm::isa<Instruction>(operand) && loop.isLoopInvariant(operand) && varies(operand))
                     live.insert(operand);
         }
     }
