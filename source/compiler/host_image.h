@@ -136,6 +136,10 @@ struct HostShape {
     Kind kind = Kind::Any;
     backend::Extent groupSize{};
 
+    static bool mayGainByMerging(const backend::Extent &size) {
+        return size[0] % hostMostLanes != 0 || size[1] * size[2] > 1;
+    }
+
     bool isExact() const { return kind >= Kind::Exact; }
     bool operator==(const HostShape &) const = default;
 };
@@ -154,7 +158,7 @@ struct HostLayout {
         Flat,
         /// Each row starts a vector.
         Rows,
-        /// A row runs on through the neighbouring groups.
+        /// A row runs on through the neighbouring groups. The first of a call starts at a multiple of the lanes.
         Merged,
     };
 

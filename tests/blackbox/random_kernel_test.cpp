@@ -22,7 +22,7 @@ protected:
     std::vector<Shape> shapesFor(size_t number) const {
         std::vector<Shape> shapes{{{32, 2}}, {{21, 1}}, {{5, 3}}, {{16, 1}}, {{1, 1}}, {{3, 5}}, {{64, 2}}, {{8, 4}}};
         if (isHost())
-            shapes.insert(shapes.end(), {{{5, 3}, {10, 7}}, {{16, 2}, {9, 4}}, {{1, 1}, {275, 4}}, {{32, 2}, {2, 2}, true}, {{7, 3}, {2, 2}, true}});
+            shapes.insert(shapes.end(), {{{5, 3}, {10, 7}}, {{16, 2}, {9, 4}}, {{64, 2}, {3, 3}}, {{1, 1}, {275, 4}}, {{32, 2}, {2, 2}, true}, {{7, 3}, {2, 2}, true}});
         return {shapes[number % shapes.size()], shapes[(number + 4) % shapes.size()], shapes[(number + 9) % shapes.size()]};
     }
 

@@ -50,7 +50,7 @@ void printIr(std::string_view spirv, std::span<const std::string_view> words, co
     for (const auto [kernel, info] : llvm::zip(module.kernels, module.program.kernels)) {
         HostShape shape{HostShape::Kind::Exact, info.requiredGroupSize};
         if (shape.groupSize == backend::Extent{})
-            shape = size ? HostShape{kernel.mayMerge && (*size)[0] % hostMostLanes != 0 ? HostShape::Kind::Merged : HostShape::Kind::Exact, *size}
+            shape = size ? HostShape{kernel.mayMerge && HostShape::mayGainByMerging(*size) ? HostShape::Kind::Merged : HostShape::Kind::Exact, *size}
                          : HostShape{HostShape::Kind::Rows};
         compileKernel({info, kernel, shape, request.options}, isa, true);
     }

@@ -66,6 +66,11 @@ void Passes::run(Function &function, StringRef pipeline) const {
     runner.parse<FunctionPassManager>(pipeline).run(function, runner.functions);
 }
 
+void Passes::optimize(Module &module) const {
+    Runner runner(machine_);
+    runner.builder.buildPerModuleDefaultPipeline(OptimizationLevel::O2).run(module, runner.modules);
+}
+
 void Passes::inferAddressSpaces(Function &function, unsigned generic) const {
     Runner runner(machine_);
     InferAddressSpacesPass(generic).run(function, runner.functions);

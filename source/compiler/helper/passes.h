@@ -13,6 +13,9 @@ public:
     void run(llvm::Module &module, llvm::StringRef pipeline) const;
     void run(llvm::Function &function, llvm::StringRef pipeline) const;
 
+    /// The usual -O2, but for its vectorizers. A pipeline named "default<O2>" would turn those on.
+    void optimize(llvm::Module &module) const;
+
     /// Gives pointers into the `generic` address space their real one, where that can be told.
     void inferAddressSpaces(llvm::Function &function, unsigned generic) const;
 

@@ -77,14 +77,14 @@ Function &makeEntry(Function &item, const HostKernelRequest &request, const Host
                     HostCode &code) {
     const bool merged = specialize(item, request.shape, isa, passes);
     if (request.options.optimize)
-        passes.run(*item.getParent(), "default<O2>");
+        passes.optimize(*item.getParent());
     removeScalarHints(item);
     passes.run(item, vectorizablePipeline);
     code.layout = chooseLayout(item, request, isa, merged);
     const unsigned lanes = code.layout.lanes;
     GroupPlan plan{.groupSize = request.shape.isExact() ? request.shape.groupSize : request.info.requiredGroupSize,
                    .layout = code.layout,
-.columnsFirst = merged && hasLoop(item)};
+.columnsFirst = merged && !onlyStreams(item)};
     if (lanes > 1) {
         plan.streamedBytes = markStreamingStores(item);
         markPrefetches(item, plan.groupSize[0] * plan.groupSize[1] * plan.groupSize[2]);

@@ -116,8 +116,10 @@ bool specialize(Function &item, const HostShape &shape, const HostIsa &isa, cons
     const uint32_t size = shape.groupSize[0];
     auto sums = instructionsOf<BinaryOperator>(item);
     erase_if(sums, [&](BinaryOperator *sum) { return !isGlobalX(*sum, size); });
-    // Rows that fill a vector gain only where a loop has use for a wider one, and lose if a group's id differs in it.
-    if (size % isa.wideLanes == 0 && !(hasLoop(item) && onlyFeeds(*parameterFor(item, Primitive::LocalId), sums) &&
+    // Rows that fill a vector lose if a group's id comes to differ within it. They gain where a loop has use for a
+    // wider one, or where memory is then read in fewer streams.
+    const bool gains = hasLoop(item) ? size % hostMostLanes != 0 : shape.groupSize[1] * shape.groupSize[2] > 1;
+    if (size % isa.wideLanes == 0 && !(gains && onlyFeeds(*parameterFor(item, Primitive::LocalId), sums) &&
                                        onlyFeeds(*parameterFor(item, Primitive::GroupId), sums)))
         return false;
     mergeGroups(item, size, sums);
@@ -164,10 +166,10 @@ void assignLanes(Function &item, const HostLayout &layout, const HostShape &shap
     }
     const bool merged = layout.kind == HostLayout::Kind::Merged;
     Argument *firstX = parameterFor(item, Primitive::LocalId);
-    Value *first = b.CreateAnd(firstX, merged ? HostShape::mostItems - 1 : (hostMaxGroupSize - 1) & ~(lanes - 1));
+    Value *first = b.CreateAnd(firstX, ((merged ? HostShape::mostItems : hostMaxGroupSize) - 1) & ~(lanes - 1));
     Value *x = b.CreateAdd(first, lane);
     firstX->replaceUsesWithIf(x, [&](const Use &use) { return use.getUser() != first; });
-    if (merged || shape.groupSize[0] % lanes != 0)
+    if (shape.groupSize[0] % lanes != 0)
         skipUnless(b, b.CreateICmpULT(x, item.getArg(RowEndParameter)));
 }
 

@@ -14,8 +14,10 @@ using namespace llvm;
 /// libmvec promises 4 ulps, and OpenCL allows these at least that.
 constexpr std::array alwaysAccurate{"acos", "acosh", "asin", "asinh", "atan", "atan2", "atanh", "cos", "cosh",
                                     "erf",  "erfc",  "pow",  "sin",   "sinh", "tan",   "tanh"};
-/// OpenCL allows these 3 ulps, which only the forms for double keep to. libclc reads tables for them.
+/// OpenCL allows these 3 ulps, which only the forms for double keep to.
 constexpr std::array accurateInDouble{"exp2", "exp10", "log", "log2", "log10"};
+/// For floats, these are quicker in double than libclc's, which reads tables.
+constexpr std::array quickerInDouble{"cbrt", "expm1", "log", "log1p", "log2", "log10"};
 
 /// The name in the vector function ABI: for example _ZGVeN16vv_powf.
 std::string libraryFunction(StringRef operation, const FixedVectorType &type, size_t arguments, const HostIsa &isa) {
@@ -53,11 +55,14 @@ Value *emitHostMath(IRBuilder<> &b, StringRef operation, ArrayRef<Value *> argum
     Type *type = arguments.front()->getType();
     if (!type->isFloatTy() && !type->isDoubleTy())
         return nullptr;
-    const bool needsDouble = is_contained(accurateInDouble, operation);
-    if (is_contained(alwaysAccurate, operation) || (needsDouble && (mayBeRough || type->isDoubleTy())))
+    const auto widened = [&](size_t i) { return b.CreateFPExt(arguments[i], b.getDoubleTy()); };
+    // Its definition, which gives every special case by itself.
+    if (operation == "powr" && type->isFloatTy())
+        return b.CreateFPTrunc(callElementwise(b, "exp2", b.CreateFMul(widened(1), callElementwise(b, "log2", widened(0)))), type);
+    if (is_contained(alwaysAccurate, operation) || (is_contained(accurateInDouble, operation) && (mayBeRough || type->isDoubleTy())))
         return callElementwise(b, operation, arguments);
-    if (needsDouble && operation.starts_with("log"))
-        return b.CreateFPTrunc(callElementwise(b, operation, {b.CreateFPExt(arguments.front(), b.getDoubleTy())}), type);
+    if (is_contained(quickerInDouble, operation) && type->isFloatTy())
+        return b.CreateFPTrunc(callElementwise(b, operation, widened(0)), type);
     return nullptr;
 }
 

@@ -59,6 +59,16 @@ bool hasLoop(const Function &item) {
     return !edges.empty();
 }
 
+bool onlyStreams(Function &item) {
+    const Divergence divergence(item, *parameterFor(item, Primitive::LocalId), 2);
+    return divergence.loops().empty() && all_of(instructionsOf<Instruction>(item), [&](const Instruction *access) {
+               constexpr int64_t widestStride = 32;
+               const Value *address = getLoadStorePointerOperand(access);
+               const Shape shape = address != nullptr ? divergence.shapeOf(address) : Shape::uniform();
+               return shape.isLinear() && std::abs(shape.stride) <= widestStride;
+           });
+}
+
 unsigned chooseWidth(Function &item, const HostIsa &isa) {
     // The time to compile grows with the lanes, and a long kernel has work enough between a result and its use.
     constexpr unsigned longestWidened = 600;

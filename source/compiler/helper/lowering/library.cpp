@@ -121,7 +121,11 @@ Value *Library::lower(const Builtin &builtin) {
         Type *storedType = isInteger ? b.getInt32Ty() : resultType;
         Type *libraryType = isInteger ? storedType : function->getReturnType();
         elements.back() = newPrivateVariable(b, libraryType);
-        Value *result = call(b, *function, elements, resultType);
+        Value *result = operation == "sincos" ? deviceMath_(b, "sin", elements.front(), false) : nullptr;
+        if (result != nullptr)
+            b.CreateStore(deviceMath_(b, "cos", elements.front(), false), elements.back());
+        else
+            result = call(b, *function, elements, resultType);
         b.CreateStore(narrowTo(b, b.CreateLoad(libraryType, elements.back()), storedType),
                       b.CreateConstGEP1_32(storedType, arguments.back(), index));
         return result;

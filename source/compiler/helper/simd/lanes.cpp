@@ -75,22 +75,23 @@ Value *Lanes::insertLeaf(Value *whole, const Leaf &leaf, Value *scalar) {
 
 Leaves Lanes::leaves(Value *value) {
     const Shape valueShape = shape(value);
-    if (!valueShape.isExact())
-        return forms_.at(value).leaves;
-    Value *first = base(value);
-    if (valueShape.stride != 0) {
+    return valueShape.isExact() ? spread(base(value), valueShape.stride) : forms_.at(value).leaves;
+}
+
+Leaves Lanes::spread(Value *first, int64_t stride) {
+    if (stride != 0) {
         Type *type = vectorOf(first->getType()->isPointerTy() ? builder_.getInt64Ty() : first->getType());
         SmallVector<Constant *> offsets;
         for (uint64_t lane = 0; lane < count(); ++lane)
             offsets.push_back(
-                ConstantInt::get(type->getScalarType(), lane * static_cast<uint64_t>(valueShape.stride)));
+                ConstantInt::get(type->getScalarType(), lane * static_cast<uint64_t>(stride)));
         return {first->getType()->isPointerTy()
                     ? builder_.CreatePtrAdd(first, ConstantVector::get(offsets))
                     : builder_.CreateAdd(builder_.CreateVectorSplat(count(), first),
                                          ConstantVector::get(offsets))};
     }
     Leaves result;
-    for (const Leaf &leaf : leavesOf(value->getType(), layout()))
+    for (const Leaf &leaf : leavesOf(first->getType(), layout()))
         result.push_back(builder_.CreateVectorSplat(count(), extractLeaf(first, leaf)));
     return result;
 }

@@ -50,6 +50,8 @@ public:
     llvm::Value *guard(const llvm::Value *value);
     /// Of a value of any shape.
     Leaves leaves(llvm::Value *value);
+    /// Of `first + stride * lane`.
+    Leaves spread(llvm::Value *first, int64_t stride);
     llvm::Value *vector(llvm::Value *value) { return leaves(value).front(); }
 
     /// The active lanes of the block being emitted: never none. Where it is a constant, it is all of them.

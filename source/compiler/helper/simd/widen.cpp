@@ -261,8 +261,12 @@ void emitInstruction(Lanes &lanes, Instruction &instruction) {
         form.base = lanes.copyOnBases(instruction);
     else if (shape.isLinear())
         emitLinear(lanes, instruction, form);
-    if (!shape.isExact())
-        form.leaves = Widener(lanes).visit(instruction);
+    const auto widen = [&] { return Widener(lanes).visit(instruction); };
+    // A division of vectors is slow enough to be worth a branch.
+    if (shape.guarded && instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1)))
+        form.leaves = lanes.choose(lanes.builder().CreateFreeze(form.guard), [&] { return lanes.spread(form.base, shape.stride); }, widen);
+    else if (!shape.isExact())
+        form.leaves = widen();
 }
 
 } // namespace nadir::compiler
