@@ -23,8 +23,8 @@
 namespace nadir::compiler {
 namespace {
 
-/// "64x4" gives 64 x 4 x 1.
-std::optional<backend::Extent> parseGroupSize(llvm::StringRef word) {
+/// "64x4" gives 64 x 4 x 1, and any other word zeros.
+backend::Extent parseGroupSize(llvm::StringRef word) {
     backend::Extent size{1, 1, 1};
     for (uint32_t &extent : size) {
         if (word.consumeInteger(10, extent) || extent == 0 || extent > hostMaxGroupSize)
@@ -33,14 +33,14 @@ std::optional<backend::Extent> parseGroupSize(llvm::StringRef word) {
             return size;
         word.consume_front("x");
     }
-    return std::nullopt;
+    return {};
 }
 
 void printIr(std::string_view spirv, std::span<const std::string_view> words, const HostIsa &isa,
              const std::string &translator) {
     Request request{.parts = {{.spirv = {std::string(spirv)}}}};
-    const auto size = words.empty() ? std::nullopt : parseGroupSize(words.front());
-    for (const std::string_view flags : words.subspan(size ? 1 : 0))
+    const auto size = parseGroupSize(words.empty() ? "" : words.front());
+    for (const std::string_view flags : words.subspan(size[0] != 0 ? 1 : 0))
         llvm::errs() << request.options.read(flags);
     const HostModule module = compileModule(request, isa, translator);
     for (const backend::Import &import : module.program.imports)
@@ -48,10 +48,11 @@ void printIr(std::string_view spirv, std::span<const std::string_view> words, co
             reject("the module imports {}, so its kernels are compiled only when it is linked",
                    quote(import.name));
     for (const auto [kernel, info] : llvm::zip(module.kernels, module.program.kernels)) {
-        HostShape shape{HostShape::Kind::Exact, info.requiredGroupSize};
-        if (shape.groupSize == backend::Extent{})
-            shape = size ? HostShape{kernel.mayMerge && HostShape::mayGainByMerging(*size) ? HostShape::Kind::Merged : HostShape::Kind::Exact, *size}
-                         : HostShape{HostShape::Kind::Rows};
+        HostShape shape{HostShape::Kind::Exact, info.requiredGroupSize[0] != 0 ? info.requiredGroupSize : size};
+        if (shape.groupSize[0] == 0)
+            shape.kind = HostShape::Kind::Rows;
+        else if (kernel.mayMerge && HostShape::mayGainByMerging(shape.groupSize))
+            shape.kind = HostShape::Kind::Merged;
         compileKernel({info, kernel, shape, request.options}, isa, true);
     }
 }

@@ -3,6 +3,7 @@
 #include <immintrin.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 namespace nadir::host {
@@ -10,53 +11,60 @@ namespace {
 
 constexpr size_t cacheLineBytes = 64;
 
-[[gnu::target("avx")]] void streamLines(std::byte *to, const std::byte *from, size_t bytes) {
-    for (size_t at = 0; at < bytes; at += cacheLineBytes) {
-        const auto *source = reinterpret_cast<const __m256i *>(from + at);
+/// `offsets` masks the offset into `from`: with 0, every line gets the same.
+[[gnu::target("avx")]] void streamLines(std::span<std::byte> to, const std::byte *from, size_t offsets) {
+    for (size_t at = 0; at < to.size(); at += cacheLineBytes) {
+        const auto *source = reinterpret_cast<const __m256i *>(from + (at & offsets));
         const __m256i low = _mm256_loadu_si256(source);
         const __m256i high = _mm256_loadu_si256(source + 1);
-        _mm256_stream_si256(reinterpret_cast<__m256i *>(to + at), low);
-        _mm256_stream_si256(reinterpret_cast<__m256i *>(to + at) + 1, high);
+        _mm256_stream_si256(reinterpret_cast<__m256i *>(&to[at]), low);
+        _mm256_stream_si256(reinterpret_cast<__m256i *>(&to[at]) + 1, high);
     }
+    _mm_sfence();
 }
 
-size_t bytesToNextLine(const std::byte *address) {
-    return -reinterpret_cast<uintptr_t>(address) % cacheLineBytes;
+/// The offsets between which whole cache lines are to be streamed. They are equal if there are none.
+std::pair<size_t, size_t> findLines(std::span<std::byte> to, Stores stores) {
+    const size_t head = -reinterpret_cast<uintptr_t>(to.data()) % cacheLineBytes;
+    if (stores == Stores::Cached || to.size() < head || !__builtin_cpu_supports("avx"))
+        return {to.size(), to.size()};
+    return {head, head + (to.size() - head) / cacheLineBytes * cacheLineBytes};
 }
 
-/// It leaves streaming stores unfenced.
-void transfer(std::byte *to, std::span<const std::byte> from, Stores stores) {
-    const bool streams = stores == Stores::Streaming && __builtin_cpu_supports("avx");
-    const size_t head = streams ? std::min(from.size(), bytesToNextLine(to)) : from.size();
-    const size_t tail = head + (from.size() - head) / cacheLineBytes * cacheLineBytes;
-    std::memcpy(to, from.data(), head);
-    if (streams) {
-        streamLines(to + head, from.data() + head, tail - head);
-        std::memcpy(to + tail, from.data() + tail, from.size() - tail);
+void repeat(std::span<std::byte> to, std::span<const std::byte> pattern) {
+    // Double what is written up to a size that stays in the cache, then repeat that.
+    const size_t longestStep = std::max(size_t{16} << 10, pattern.size());
+    std::memcpy(to.data(), pattern.data(), pattern.size());
+    for (size_t done = pattern.size(); done < to.size();) {
+        const size_t step = std::min({done, longestStep, to.size() - done});
+        std::memcpy(&to[done], to.data(), step);
+        done += step;
     }
 }
 
 } // namespace
 
 void copyBytes(std::byte *to, std::span<const std::byte> from, Stores stores) {
-    transfer(to, from, stores);
-    _mm_sfence();
+    const auto [first, end] = findLines({to, from.size()}, stores);
+    std::memcpy(to, from.data(), first);
+    if (first != end)
+        streamLines({to + first, end - first}, from.data() + first, SIZE_MAX);
+    std::memcpy(to + end, from.data() + end, from.size() - end);
 }
 
 void fillBytes(std::span<std::byte> to, std::span<const std::byte> pattern, Stores stores) {
-    if (stores == Stores::Cached && std::ranges::count(pattern, pattern[0]) == std::ssize(pattern)) {
+    const auto [first, end] = findLines(to, stores);
+    if (first != end && cacheLineBytes % pattern.size() == 0) {
+        std::array<std::byte, 2 * cacheLineBytes> lines{};
+        repeat(lines, pattern);
+        std::memcpy(to.data(), lines.data(), first);
+        streamLines(to.subspan(first, end - first), &lines[first], 0);
+        std::memcpy(to.data() + end, &lines[first], to.size() - end);
+    } else if (std::ranges::count(pattern, pattern[0]) == std::ssize(pattern)) {
         std::memset(to.data(), static_cast<int>(pattern[0]), to.size());
-        return;
+    } else {
+        repeat(to, pattern);
     }
-    // Double what is written up to a size that stays in the first cache, then repeat that.
-    const size_t longestStep = std::max<size_t>(stores == Stores::Cached ? 16 << 10 : 2 << 10, pattern.size());
-    std::memcpy(to.data(), pattern.data(), pattern.size());
-    for (size_t done = pattern.size(); done < to.size();) {
-        const size_t step = std::min({done, longestStep, to.size() - done});
-        transfer(to.data() + done, to.first(step), done < longestStep ? Stores::Cached : stores);
-        done += step;
-    }
-    _mm_sfence();
 }
 
 } // namespace nadir::host
