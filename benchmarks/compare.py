@@ -123,7 +123,10 @@ class Benchmark:
         rates = [(kind, machine[kind], machine[f"best {kind}"]) for kind in ("copy", "fill")]
         table(
             ["512 MiB", "Nadir", "Best loop", "Share"],
-            [[kind, f"{own / 1e9:.1f} GB/s", f"{best / 1e9:.1f} GB/s", f"{own / best:.0%}"] for kind, own, best in rates],
+            [
+                [kind, f"{own / 1e9:.1f} GB/s", f"{best / 1e9:.1f} GB/s", f"{own / best:.0%}"]
+                for kind, own, best in rates
+            ],
         )
 
     def start(self) -> None:
@@ -142,7 +145,9 @@ class Benchmark:
 
     def growth(self) -> None:
         subjects = ["kernels", "commands", "allocations"]
-        commands: list[list[str | Path]] = [[self.costs, subject, *size] for subject in subjects for size in ([], ["tenfold"])]
+        commands: list[list[str | Path]] = [
+            [self.costs, subject, *size] for subject in subjects for size in ([], ["tenfold"])
+        ]
         turns = self.medians(lambda: [self.nadir.run_cold(command) for command in commands])
         rows = [
             [subject, readable(few["seconds"]), *(f"{many[cost] / few[cost]:.1f}×" for cost in ("seconds", "bytes"))]

@@ -48,11 +48,13 @@ void memory(size_t) {
     const auto from = session.allocate<char>(ZE_MEMORY_TYPE_SHARED, bytes);
     const uint32_t pattern = 0x3f010203;
     print("fill", bytes / suite::bestSeconds([&] {
-                      CHECK(zeCommandListAppendMemoryFill(list, from.get(), &pattern, sizeof pattern, bytes, nullptr, 0, nullptr));
+                      CHECK(zeCommandListAppendMemoryFill(list, from.get(), &pattern, sizeof pattern, bytes,
+                                                          nullptr, 0, nullptr));
                   }));
-    print("copy", bytes / suite::bestSeconds([&] {
-                      CHECK(zeCommandListAppendMemoryCopy(list, to.get(), from.get(), bytes, nullptr, 0, nullptr));
-                  }));
+    print("copy",
+          bytes / suite::bestSeconds([&] {
+              CHECK(zeCommandListAppendMemoryCopy(list, to.get(), from.get(), bytes, nullptr, 0, nullptr));
+          }));
     print("best fill", suite::bestFillRate({to.get(), bytes}));
     print("best copy", suite::bestCopyRate({to.get(), bytes}, {from.get(), bytes}));
     print("best read", suite::readRate({from.get(), bytes}));
@@ -65,7 +67,8 @@ void kernels(size_t factor) {
     const auto values = session.allocate<float>(ZE_MEMORY_TYPE_DEVICE, 64);
     measure([&] {
         const auto module = session.createModule(factor == 1 ? "many" : "many_tenfold");
-        for (const char *name : zello::enumerate<const char *, ze_module_handle_t>(zeModuleGetKernelNames, module)) {
+        for (const char *name :
+             zello::enumerate<const char *, ze_module_handle_t>(zeModuleGetKernelNames, module)) {
             const auto kernel = zello::createKernel(module, name, values.get());
             const ze_group_count_t groups = zello::divideIntoGroups(kernel, 64);
             CHECK(zeCommandListAppendLaunchKernel(list, kernel, &groups, nullptr, 0, nullptr));
@@ -102,8 +105,11 @@ void allocations(size_t factor) {
 } // namespace
 
 int main(int count, char **values) try {
-    const std::map<std::string_view, void (*)(size_t)> subjects{
-        {"start", start}, {"memory", memory}, {"kernels", kernels}, {"commands", commands}, {"allocations", allocations}};
+    const std::map<std::string_view, void (*)(size_t)> subjects{{"start", start},
+                                                                {"memory", memory},
+                                                                {"kernels", kernels},
+                                                                {"commands", commands},
+                                                                {"allocations", allocations}};
     const bool tenfold = count == 3 && values[2] == std::string_view("tenfold");
     if ((count != 2 && !tenfold) || !subjects.contains(values[1])) {
         std::fputs(usage, stderr);

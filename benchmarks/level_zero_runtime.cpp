@@ -8,12 +8,12 @@ namespace {
 
 class LevelZeroJob final : public Job {
 public:
-    LevelZeroJob(const zello::Session &session, ze_module_handle_t module, const char *name,
-                 const Workload &workload)
+    LevelZeroJob(const zello::Session &session, ze_command_list_handle_t list, ze_module_handle_t module,
+                 const char *name, const Workload &workload)
         : kernel_(zello::createKernel(module, name)),
           groups_{workload.globalSize[0] / workload.groupSize[0],
                   workload.globalSize[1] / workload.groupSize[1], 1},
-          list_(session.createImmediateList(zello::Group::Compute, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS)) {
+          list_(list) {
         CHECK(zeKernelSetGroupSize(kernel_, workload.groupSize[0], workload.groupSize[1], 1));
         for (uint32_t index = 0; index < workload.arguments.size(); ++index)
             std::visit([&](const auto &value) { set(session, index, value); }, workload.arguments[index]);
@@ -47,7 +47,7 @@ private:
     zello::Owned<ze_kernel_handle_t> kernel_;
     ze_group_count_t groups_;
     std::vector<zello::Buffer<float>> buffers_;
-    zello::Owned<ze_command_list_handle_t> list_;
+    ze_command_list_handle_t list_;
 };
 
 class LevelZeroRuntime final : public Runtime {
@@ -55,12 +55,14 @@ public:
     std::unique_ptr<Job> load(const char *kernel, const Workload &workload) override {
         if (!module_)
             module_.emplace(session_.createModule("suite"));
-        return std::make_unique<LevelZeroJob>(session_, *module_, kernel, workload);
+        return std::make_unique<LevelZeroJob>(session_, list_, *module_, kernel, workload);
     }
 
 private:
     zello::Session session_;
     std::optional<zello::Owned<ze_module_handle_t>> module_;
+    zello::Owned<ze_command_list_handle_t> list_ =
+        session_.createImmediateList(zello::Group::Compute, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
 };
 
 } // namespace

@@ -40,7 +40,8 @@ void stream(char *to, const char *from, size_t step, size_t bytes) {
         _mm512_stream_si512(reinterpret_cast<__m512i *>(to), _mm512_loadu_si512(from));
 #else
         for (int part = 0; part < 4; ++part)
-            _mm_stream_si128(reinterpret_cast<__m128i *>(to) + part, _mm_loadu_si128(reinterpret_cast<const __m128i *>(from) + part));
+            _mm_stream_si128(reinterpret_cast<__m128i *>(to) + part,
+                             _mm_loadu_si128(reinterpret_cast<const __m128i *>(from) + part));
 #endif
     }
     _mm_sfence();
@@ -64,14 +65,16 @@ double bestSeconds(const std::function<void()> &run) {
 }
 
 double bestCopyRate(std::span<char> to, std::span<const char> from) {
-    return std::max(rateOf(to.size(), [&](size_t at, size_t bytes) { std::memcpy(&to[at], &from[at], bytes); }),
-                    rateOf(to.size(), [&](size_t at, size_t bytes) { stream(&to[at], &from[at], sizeof(Line), bytes); }));
+    return std::max(
+        rateOf(to.size(), [&](size_t at, size_t bytes) { std::memcpy(&to[at], &from[at], bytes); }),
+        rateOf(to.size(), [&](size_t at, size_t bytes) { stream(&to[at], &from[at], sizeof(Line), bytes); }));
 }
 
 double bestFillRate(std::span<char> to) {
     const std::array<char, sizeof(Line)> pattern{1, 2, 3};
-    return std::max(rateOf(to.size(), [&](size_t at, size_t bytes) { std::memset(&to[at], 1, bytes); }),
-                    rateOf(to.size(), [&](size_t at, size_t bytes) { stream(&to[at], pattern.data(), 0, bytes); }));
+    return std::max(
+        rateOf(to.size(), [&](size_t at, size_t bytes) { std::memset(&to[at], 1, bytes); }),
+        rateOf(to.size(), [&](size_t at, size_t bytes) { stream(&to[at], pattern.data(), 0, bytes); }));
 }
 
 double readRate(std::span<const char> from) {

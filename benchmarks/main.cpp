@@ -76,7 +76,8 @@ void timeFirstResults(Runtime &runtime, std::span<const Kernel> chosen) {
     const auto start = std::chrono::steady_clock::now();
     for (size_t i = 0; i < chosen.size(); ++i)
         jobs.emplace_back(runtime.load(chosen[i].name, workloads[i]))->run(1);
-    report(Mode::Lines, "first", false, std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    report(Mode::Lines, "first", false,
+           std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
 }
 
 int runCommand(std::span<char *> command) {

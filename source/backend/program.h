@@ -94,8 +94,8 @@ public:
     /// An input from which this and every later release builds the same program.
     virtual std::string nativeBinary() const = 0;
 
-    /// Called for each append of a launch; one whose counts are read later has zeros. What it returns lives as long as
-    /// the program.
+    /// Called for each append of a launch; one whose counts are read later has zeros. What it returns lives
+    /// as long as the program.
     virtual const void *prepare(const Launch &) const { return nullptr; }
     /// Of a thread, for the values that registers cannot hold.
     virtual uint32_t spillBytes(uint32_t kernel) const { return info().kernels[kernel].spillBytes; }

@@ -78,7 +78,8 @@ std::string Client::compileKernel(std::string_view target, std::string_view requ
 }
 
 std::string Client::findOrCompile(const std::vector<std::string> &arguments, std::string_view request) const {
-    const Digest key = digestOf(identify(text("{}", fmt::join(arguments, " ")), {}).append(asBytes(digestOf(request))));
+    const Digest key =
+        digestOf(identify(text("{}", fmt::join(arguments, " ")), {}).append(asBytes(digestOf(request))));
     if (auto cached = cache_.find(key))
         return std::move(*cached);
     std::string result = runHelper(arguments, request);
@@ -92,8 +93,7 @@ std::string Client::runHelper(std::vector<std::string> arguments, std::string_vi
     constexpr auto failure = ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
     os::ChildResult reply;
     try {
-        reply = os::runChild(arguments, request,
-                             os::Clock::now() + settings_.buildTimeout, maxOutputBytes);
+        reply = os::runChild(arguments, request, os::Clock::now() + settings_.buildTimeout, maxOutputBytes);
     } catch (const Error &error) {
         throw Error(error.code() == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY ? error.code() : failure,
                     error.what());

@@ -12,8 +12,7 @@ void serialize(Archive &archive, Parameter &parameter) {
 template <class Archive>
 void serialize(Archive &archive, KernelInfo &kernel) {
     archive(kernel.name, kernel.parameters, kernel.argumentBytes, kernel.localBytes, kernel.privateBytes,
-            kernel.requiredGroupSize, kernel.requiredSubGroupSize, kernel.subGroupSize,
-            kernel.attributes);
+            kernel.requiredGroupSize, kernel.requiredSubGroupSize, kernel.subGroupSize, kernel.attributes);
 }
 
 template <class Archive>
@@ -47,7 +46,8 @@ void serialize(Archive &archive, HostLine &line) {
 
 template <class Archive>
 void serialize(Archive &archive, HostImage &image) {
-    archive(image.contents, image.executableBytes, image.totalBytes, image.relocations, image.files, image.lines);
+    archive(image.contents, image.executableBytes, image.totalBytes, image.relocations, image.files,
+            image.lines);
 }
 
 template <class Archive>
@@ -62,12 +62,14 @@ void serialize(Archive &archive, HostModule &module) {
 
 template <class Archive>
 void serialize(Archive &archive, HostKernelRequest &request) {
-    archive(request.info, request.kernel, request.shape.kind, request.shape.groupSize, request.options.oneLane, request.options.optimize);
+    archive(request.info, request.kernel, request.shape.kind, request.shape.groupSize,
+            request.options.oneLane, request.options.optimize);
 }
 
 template <class Archive>
 void serialize(Archive &archive, HostCode &code) {
-    archive(code.image, code.entry, code.codeBytes, code.layout.kind, code.layout.lanes, code.frameBytes, code.framePerSubGroup, code.spillBytes, code.defersAdds);
+    archive(code.image, code.entry, code.codeBytes, code.layout.kind, code.layout.lanes, code.frameBytes,
+            code.framePerSubGroup, code.spillBytes, code.defersAdds);
 }
 
 std::string encode(const HostModule &module) {

@@ -26,7 +26,8 @@ inline constexpr uint32_t hostMostLanes = 64;
 inline constexpr uint32_t hostGroupSlotBytes = 8 * hostMaxGroupSize;
 /// A thread's scratch starts this far below local memory, with the additions that it has deferred.
 inline constexpr uint32_t hostScratchPrefixBytes = hostGroupSlotBytes + 5 * hostScratchAlignment;
-/// And it ends this far past the frames: the widest vector, of which only the first lane need be in local memory.
+/// And it ends this far past the frames: the widest vector, of which only the first lane need be in local
+/// memory.
 inline constexpr uint32_t hostScratchSuffixBytes = hostMostLanes * 128;
 
 // The driver's functions that kernels call (devices/host/launch_services.h).
@@ -158,7 +159,8 @@ struct HostLayout {
         Flat,
         /// Each row starts a vector.
         Rows,
-        /// A row runs on through the neighbouring groups. The first of a call starts at a multiple of the lanes.
+        /// A row runs on through the neighbouring groups. The first of a call starts at a multiple of the
+        /// lanes.
         Merged,
     };
 

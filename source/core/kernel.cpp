@@ -123,7 +123,9 @@ backend::Launch Kernel::launch(const Extent &groupCount) const {
         fail(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
              "kernel {} needs {} bytes of local memory, its arguments included; the device has {}",
              quote(info_.name), localBytes, limits.maxSharedLocalMemory);
-    backend::Launch launch{program_, position_, groupSize_, groupCount, globalOffset_, static_cast<uint32_t>(localBytes), std::move(block)};
+    backend::Launch launch{program_,        position_,     groupSize_,
+                           groupCount,      globalOffset_, static_cast<uint32_t>(localBytes),
+                           std::move(block)};
     launch.code = program_->prepare(launch);
     return launch;
 }

@@ -20,10 +20,17 @@ protected:
 
     /// The host compiles a kernel for each, so each kernel gets only some.
     std::vector<Shape> shapesFor(size_t number) const {
-        std::vector<Shape> shapes{{{32, 2}}, {{21, 1}}, {{5, 3}}, {{16, 1}}, {{1, 1}}, {{3, 5}}, {{64, 2}}, {{8, 4}}};
+        std::vector<Shape> shapes{{{32, 2}}, {{21, 1}}, {{5, 3}},  {{16, 1}},
+                                  {{1, 1}},  {{3, 5}},  {{64, 2}}, {{8, 4}}};
         if (isHost())
-            shapes.insert(shapes.end(), {{{5, 3}, {10, 7}}, {{16, 2}, {9, 4}}, {{64, 2}, {3, 3}}, {{1, 1}, {275, 4}}, {{32, 2}, {2, 2}, true}, {{7, 3}, {2, 2}, true}});
-        return {shapes[number % shapes.size()], shapes[(number + 4) % shapes.size()], shapes[(number + 9) % shapes.size()]};
+            shapes.insert(shapes.end(), {{{5, 3}, {10, 7}},
+                                         {{16, 2}, {9, 4}},
+                                         {{64, 2}, {3, 3}},
+                                         {{1, 1}, {275, 4}},
+                                         {{32, 2}, {2, 2}, true},
+                                         {{7, 3}, {2, 2}, true}});
+        return {shapes[number % shapes.size()], shapes[(number + 4) % shapes.size()],
+                shapes[(number + 9) % shapes.size()]};
     }
 
     void launch(ze_kernel_handle_t kernel, const Shape &shape) {
@@ -49,9 +56,12 @@ protected:
                 std::vector<uint32_t> expected(size_t{4} * size[0] * size[1] * count[0] * count[1], 9);
                 const auto out = share(expected);
                 reference.run(size, count, expected.data(), in.data(), a, b);
-                launch(zello::createKernel(module(moduleName, flags), reference.name, out.data(), in.data(), a, b), shape);
+                launch(zello::createKernel(module(moduleName, flags), reference.name, out.data(), in.data(),
+                                           a, b),
+                       shape);
                 EXPECT_TRUE(std::ranges::equal(out, expected))
-                    << reference.name << " in " << count[0] << " x " << count[1] << " groups of " << size[0] << " x " << size[1];
+                    << reference.name << " in " << count[0] << " x " << count[1] << " groups of " << size[0]
+                    << " x " << size[1];
             }
         }
     }

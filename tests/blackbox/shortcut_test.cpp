@@ -103,7 +103,8 @@ TEST_F(Shortcuts, StreamCopiesAndFillsAtAnyAlignment) {
     const auto from = allocate<char>(ZE_MEMORY_TYPE_SHARED, bytes + 16);
     const auto to = allocate<char>(ZE_MEMORY_TYPE_SHARED, bytes + 16);
     constexpr std::string_view pattern = "abcdefgh";
-    CHECK(zeCommandListAppendMemoryFill(direct, &from[3], pattern.data(), pattern.size(), bytes, nullptr, 0, nullptr));
+    CHECK(zeCommandListAppendMemoryFill(direct, &from[3], pattern.data(), pattern.size(), bytes, nullptr, 0,
+                                        nullptr));
     CHECK(zeCommandListAppendMemoryCopy(direct, &to[9], &from[3], bytes, nullptr, 0, nullptr));
     for (const char *start : {&from[3], &to[9]}) {
         EXPECT_EQ(std::string_view(start, pattern.size()), pattern);
@@ -130,7 +131,8 @@ TEST_F(Shortcuts, ReadNoPageThatOnlyInactiveLanesPointTo) {
         const int end = first + 1 + static_cast<int>(random() % 32);
         // The active lanes end at one of the page's two edges.
         const int reach = (end - first - 1) * stride;
-        const uint32_t *start = round % 2 == 0 ? in.data() - std::min(reach, 0) : &in.back() - std::max(reach, 0);
+        const uint32_t *start =
+            round % 2 == 0 ? in.data() - std::min(reach, 0) : &in.back() - std::max(reach, 0);
         const auto out = share<uint32_t>(64);
         run(kernel("column", out.data(), start, stride, first, end), {64, 1, 1}, {1, 1, 1});
         for (int i = 0; i < 64; ++i)

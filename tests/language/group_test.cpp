@@ -176,7 +176,8 @@ TEST_F(Groups, AKernelWithMoreValuesThanRegistersReportsItsSpill) {
     if (!isHost())
         GTEST_SKIP() << "a GPU has registers enough for this one";
     ze_kernel_properties_t properties{.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
-    const auto kernel = zello::createKernel(module("exchange_32"), "run", randomValues(32).data(), share<int64_t>(size_t{24} * 32).data());
+    const auto kernel = zello::createKernel(module("exchange_32"), "run", randomValues(32).data(),
+                                            share<int64_t>(size_t{24} * 32).data());
     run(kernel, {32, 1, 1}, {1, 1, 1});
     CHECK(zeKernelGetProperties(kernel, &properties));
     EXPECT_GT(properties.spillMemSize, 8);

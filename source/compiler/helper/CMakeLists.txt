@@ -63,7 +63,7 @@ add_executable(nadir_compiler
 target_include_directories(nadir_compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} "${NADIR_SPIRV_INCLUDE}")
 # The time goes into LLVM's library, not into this code, and LLVM's headers are slow to optimize.
 target_compile_options(nadir_compiler PRIVATE $<$<CONFIG:Release>:-O1>)
-# It starts once for each kernel. With LLVM's shared library to relocate, a start takes several times as long.
+# It starts once for each kernel. LLVM's shared library would have to be relocated each time.
 llvm_map_components_to_libnames(llvm_parts X86CodeGen Passes Linker BitWriter DebugInfoDWARF)
 target_link_libraries(nadir_compiler PRIVATE nadir_compiler_client ${llvm_parts})
 target_link_options(nadir_compiler PRIVATE -no-pie -fuse-ld=gold -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed,-s)

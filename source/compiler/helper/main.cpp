@@ -48,7 +48,8 @@ void printIr(std::string_view spirv, std::span<const std::string_view> words, co
             reject("the module imports {}, so its kernels are compiled only when it is linked",
                    quote(import.name));
     for (const auto [kernel, info] : llvm::zip(module.kernels, module.program.kernels)) {
-        HostShape shape{HostShape::Kind::Exact, info.requiredGroupSize[0] != 0 ? info.requiredGroupSize : size};
+        HostShape shape{HostShape::Kind::Exact,
+                        info.requiredGroupSize[0] != 0 ? info.requiredGroupSize : size};
         if (shape.groupSize[0] == 0)
             shape.kind = HostShape::Kind::Rows;
         else if (kernel.mayMerge && HostShape::mayGainByMerging(shape.groupSize))

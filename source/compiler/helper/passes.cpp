@@ -13,7 +13,8 @@ namespace {
 using namespace llvm;
 
 PipelineTuningOptions tuning() {
-    // Work-items fill the vectors. Unrolling by halves would give a loop's rest a counter that differs between them.
+    // Work-items fill the vectors. Unrolling by halves would give a loop's rest a counter that differs
+    // between them.
     [[maybe_unused]] static const bool once = [] {
         const std::array arguments{"", "-unroll-runtime=false", "-unroll-allow-partial=false"};
         return cl::ParseCommandLineOptions(arguments.size(), arguments.data());

@@ -15,7 +15,9 @@ struct Cpu {
     uint64_t memoryBytes;
 
     /// Of the last level.
-    uint64_t cacheBytes() const { return processor.cacheBytes.empty() ? UINT64_MAX : processor.cacheBytes.front(); }
+    uint64_t cacheBytes() const {
+        return processor.cacheBytes.empty() ? UINT64_MAX : processor.cacheBytes.front();
+    }
 };
 
 /// `limit` is NADIR_HOST_ISA: the most capable instruction set to use, or empty.

@@ -14,11 +14,12 @@ void DeferredAdds::Entry::apply() const noexcept {
     if (reinterpret_cast<uintptr_t>(tag) % 2 != 0)
         std::atomic_ref(*reinterpret_cast<uint64_t *>(tag - 1)).fetch_add(sum, std::memory_order_relaxed);
     else
-        std::atomic_ref(*reinterpret_cast<uint32_t *>(tag)).fetch_add(static_cast<uint32_t>(sum), std::memory_order_relaxed);
+        std::atomic_ref(*reinterpret_cast<uint32_t *>(tag))
+            .fetch_add(static_cast<uint32_t>(sum), std::memory_order_relaxed);
 }
 
-void DeferredAdds::addLanes(DeferredAdds *adds, std::byte *const *addresses, const uint64_t *values, uint64_t lanes,
-                            uint32_t bytes) noexcept {
+void DeferredAdds::addLanes(DeferredAdds *adds, std::byte *const *addresses, const uint64_t *values,
+                            uint64_t lanes, uint32_t bytes) noexcept {
     const int isWide = bytes == sizeof(uint64_t) ? 1 : 0;
     for (; lanes != 0; lanes &= lanes - 1) {
         const int lane = std::countr_zero(lanes);

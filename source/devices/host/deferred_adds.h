@@ -6,13 +6,14 @@
 
 namespace nadir::host {
 
-/// Atomic additions that one thread has yet to make. Those to one address become one, so threads that count into
-/// the same few words do not fight over them. Zeroed memory is an empty one.
+/// Atomic additions that one thread has yet to make. Those to one address become one, so threads that count
+/// into the same few words do not fight over them. Zeroed memory is an empty one.
 class DeferredAdds {
 public:
-    /// What kernels call. Each lane that has a bit adds its value to the word of `bytes` bytes at its address.
-    static void addLanes(DeferredAdds *adds, std::byte *const *addresses, const uint64_t *values, uint64_t lanes,
-                         uint32_t bytes) noexcept;
+    /// What kernels call. Each lane that has a bit adds its value to the word of `bytes` bytes at its
+    /// address.
+    static void addLanes(DeferredAdds *adds, std::byte *const *addresses, const uint64_t *values,
+                         uint64_t lanes, uint32_t bytes) noexcept;
 
     void flush() noexcept;
 

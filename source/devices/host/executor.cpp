@@ -70,7 +70,8 @@ public:
             const size_t head = std::min(size, -at % pattern.size());
             std::memcpy(command.to + at, &pattern[at % pattern.size()], head);
             if (head < size)
-                fillBytes({command.to + at + head, size - head}, pattern.first(std::min(pattern.size(), size - head)), storesFor(command.size));
+                fillBytes({command.to + at + head, size - head},
+                          pattern.first(std::min(pattern.size(), size - head)), storesFor(command.size));
         });
     }
 

@@ -63,7 +63,8 @@ void *findImport(std::string_view name) {
     for (const auto &[known, function] : imports)
         if (known == name)
             return function;
-    if (void *vector = name.starts_with("_ZGV") ? os::findInLibrary("libmvec.so.1", std::string(name)) : nullptr)
+    if (void *vector =
+            name.starts_with("_ZGV") ? os::findInLibrary("libmvec.so.1", std::string(name)) : nullptr)
         return vector;
     fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE,
          "the module needs the function {}, which the host device does not have", quote(name));

@@ -20,11 +20,13 @@ HostShape KernelForms::shapeFor(const backend::Launch &launch) const {
     const bool hasWholeRows = launch.groupSize[0] % info_.subGroupSize == 0;
     const HostShape general{hasWholeRows ? HostShape::Kind::Rows : HostShape::Kind::Any};
     for (size_t dimension = 0; dimension < 3; ++dimension)
-        if (launch.globalOffset[dimension] != 0 || itemsIn(dimension) == 0 || itemsIn(dimension) > HostShape::mostItems)
+        if (launch.globalOffset[dimension] != 0 || itemsIn(dimension) == 0 ||
+            itemsIn(dimension) > HostShape::mostItems)
             return general;
     // A few small groups may be meant as threads, and are better spread over the cores than over lanes.
     constexpr uint64_t leastMergedItems = 1024;
-    const bool merges = mayMerge_ && compiler::HostShape::mayGainByMerging(launch.groupSize) && launch.groupCount[0] > 1 && itemsIn(0) >= info_.subGroupSize &&
+    const bool merges = mayMerge_ && compiler::HostShape::mayGainByMerging(launch.groupSize) &&
+                        launch.groupCount[0] > 1 && itemsIn(0) >= info_.subGroupSize &&
                         std::min(itemsIn(0) * itemsIn(1), leastMergedItems) * itemsIn(2) >= leastMergedItems;
     const HostShape exact{merges ? HostShape::Kind::Merged : HostShape::Kind::Exact, launch.groupSize};
     return count_ < mostExactForms || find(exact) != nullptr ? exact : general;

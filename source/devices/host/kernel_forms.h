@@ -14,7 +14,9 @@ struct KernelForm {
     KernelForm(const compiler::HostShape &shape, compiler::HostCode compiled, CodeMap &map,
                const LoadedImage::Resolve &resolve);
 
-    compiler::HostEntry entry() const { return reinterpret_cast<compiler::HostEntry>(image.data() + code.entry); }
+    compiler::HostEntry entry() const {
+        return reinterpret_cast<compiler::HostEntry>(image.data() + code.entry);
+    }
 
     const compiler::HostShape shape;
     compiler::HostCode code;

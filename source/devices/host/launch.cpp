@@ -34,7 +34,9 @@ std::pair<size_t, size_t> framesOf(const backend::Launch &launch) {
 /// How many groups a thread takes at the least: enough to fill whole vectors.
 uint64_t grainOf(const backend::Launch &launch) {
     const compiler::HostLayout &layout = formOf(launch).code.layout;
-    return layout.kind == compiler::HostLayout::Kind::Merged ? layout.lanes / std::gcd(layout.lanes, launch.groupSize[0]) : 1;
+    return layout.kind == compiler::HostLayout::Kind::Merged
+               ? layout.lanes / std::gcd(layout.lanes, launch.groupSize[0])
+               : 1;
 }
 
 } // namespace
@@ -65,8 +67,8 @@ void runLaunch(const backend::Launch &launch, ThreadPool &pool, std::byte *scrat
             const uint64_t length = std::min(width - x, end - begin);
             form.entry()(&state, static_cast<uint32_t>(x * grain),
                          static_cast<uint32_t>(std::min<uint64_t>((x + length) * grain, state.groupCount[0])),
-                         static_cast<uint32_t>(row % height), static_cast<uint32_t>(row / height), localMemory,
-                         localMemory + state.framesOffset);
+                         static_cast<uint32_t>(row % height), static_cast<uint32_t>(row / height),
+                         localMemory, localMemory + state.framesOffset);
             begin += length;
         }
         if (form.code.defersAdds)

@@ -49,7 +49,8 @@ public:
             for (const auto &[name, exporter] : part.exporters)
                 requested.exporters[name] = positions.at(exporter);
         }
-        compiler::Build linked{.binary = {.code = client_.compile(isa_.name, request)}, .options = build_.options};
+        compiler::Build linked{.binary = {.code = client_.compile(isa_.name, request)},
+                               .options = build_.options};
         auto result = std::make_shared<Program>(client_, isa_, code_, std::move(linked), parts);
         completeInitializers(parts.front());
         return result;
@@ -60,8 +61,8 @@ public:
             const compiler::HostKernelRequest request{module_.program.kernels[launch.kernel],
                                                       module_.kernels[launch.kernel], shape, build_.options};
             return std::make_unique<KernelForm>(
-                shape, compiler::decodeHostCode(client_.compileKernel(isa_.name, compiler::encode(request))), code_,
-                [this](const HostRelocation &relocation) { return addressFor(relocation); });
+                shape, compiler::decodeHostCode(client_.compileKernel(isa_.name, compiler::encode(request))),
+                code_, [this](const HostRelocation &relocation) { return addressFor(relocation); });
         });
     }
 

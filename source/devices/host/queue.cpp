@@ -36,8 +36,8 @@ struct Shared {
     }
 };
 
-/// While a thread appends without pause, taking each command as it comes would have both fight over the same cache
-/// lines. So after commands that nobody seems to wait for, the next ones gather for a moment.
+/// While a thread appends without pause, taking each command as it comes would have both fight over the same
+/// cache lines. So after commands that nobody seems to wait for, the next ones gather for a moment.
 void letCommandsGather(const Shared &shared) {
     constexpr std::chrono::microseconds moment{8};
     for (const auto end = os::Clock::now() + moment; !shared.hasWaiter && os::Clock::now() < end;)

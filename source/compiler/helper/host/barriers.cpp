@@ -120,7 +120,8 @@ Survivor preserve(Instruction &value, ArrayRef<Resumption *> crossed, function_r
     b.CreateAlignedStore(&value, at(slot.written), slot.alignment);
     for (const Resumption *resumption : crossed) {
         b.SetInsertPoint(resumption->block->getTerminator());
-        survivor.restored.emplace_back(resumption->block, b.CreateAlignedLoad(type, at(slot.read), slot.alignment));
+        survivor.restored.emplace_back(resumption->block,
+                                       b.CreateAlignedLoad(type, at(slot.read), slot.alignment));
     }
     return survivor;
 }

@@ -19,7 +19,8 @@ namespace {
 using namespace llvm;
 
 /// The least that leaves the vectorizer registers, not memory, to work on.
-constexpr const char *tidying = "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce),globaldce";
+constexpr const char *tidying =
+    "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce),globaldce";
 
 /// What the application is told, and 0 for a kernel that cannot tell how many lanes it has.
 uint32_t visibleLanes(const Item &item, const HostIsa &isa, const Options &options) {
@@ -82,8 +83,8 @@ HostModule compileModule(const Request &request, const HostIsa &isa, const std::
         const uint32_t lanes = visibleLanes(item, isa, request.options);
         item.info.privateBytes = measurePrivateVariables(*item.function, item.info.name);
         item.info.subGroupSize = lanes != 0 ? lanes : isa.wideLanes;
-        HostKernel &kernel = result.kernels.emplace_back(HostKernel{
-            .fixedLanes = lanes, .mayMerge = lanes == 0 && mayMerge(*item.function, item.info)});
+        HostKernel &kernel = result.kernels.emplace_back(
+            HostKernel{.fixedLanes = lanes, .mayMerge = lanes == 0 && mayMerge(*item.function, item.info)});
         kernel.bitcode = extractor.extract(*item.function);
         result.program.kernels[position] = std::move(item.info);
     }

@@ -17,7 +17,8 @@ public:
     Value *materialize(Value *value) override {
         if (auto *function = dyn_cast<Function>(value))
             return target_
-                .getOrInsertFunction(function->getName(), function->getFunctionType(), function->getAttributes())
+                .getOrInsertFunction(function->getName(), function->getFunctionType(),
+                                     function->getAttributes())
                 .getCallee();
         auto *variable = dyn_cast<GlobalVariable>(value);
         return variable != nullptr ? import(*variable) : nullptr;
@@ -25,7 +26,8 @@ public:
 
 private:
     GlobalVariable *import(GlobalVariable &variable) const {
-        const auto [entry, isNew] = extractor_.positions_.try_emplace(&variable, extractor_.addresses_.size());
+        const auto [entry, isNew] =
+            extractor_.positions_.try_emplace(&variable, extractor_.addresses_.size());
         if (isNew)
             extractor_.addresses_.push_back(
                 ConstantExpr::getPtrToInt(&variable, Type::getInt64Ty(variable.getContext())));
@@ -64,7 +66,8 @@ std::string Extractor::extract(Function &function) {
     {
         ValueToValueMapTy imported;
         Importer importer(*this, own);
-        RemapFunction(function, imported, RF_NoModuleLevelChanges | RF_IgnoreMissingLocals, nullptr, &importer);
+        RemapFunction(function, imported, RF_NoModuleLevelChanges | RF_IgnoreMissingLocals, nullptr,
+                      &importer);
     }
     std::string bitcode;
     raw_string_ostream stream(bitcode);

@@ -8,8 +8,8 @@ namespace nadir::compiler {
 /// Followed by its position in the table, this names a variable in an extracted function.
 inline constexpr llvm::StringLiteral tableEntryPrefix = "nadir.table.";
 
-/// Takes a module's functions out, each into a module of its own. The variables stay, so that all the code that
-/// is ever made from them shares one copy.
+/// Takes a module's functions out, each into a module of its own. The variables stay, so that all the code
+/// that is ever made from them shares one copy.
 class Extractor {
 public:
     explicit Extractor(llvm::Module &module) : module_(module) {}

@@ -34,8 +34,8 @@ struct Barriers {
     unsigned count = 0;
     /// No sub-group can finish while another goes on to a barrier.
     bool inStep = false;
-    /// GroupFrameParameter points to this many pairs of 64-bit words. The item reads the first of a pair and writes
-    /// the second, which is to be copied over the first when all sub-groups have reached the barrier.
+    /// GroupFrameParameter points to this many pairs of 64-bit words. The item reads the first of a pair and
+    /// writes the second, which is to be copied over the first when all sub-groups have reached the barrier.
     unsigned groupWords = 0;
 };
 

@@ -56,8 +56,8 @@ void layOutArguments(const Function &kernel, backend::KernelInfo &info) {
 Function &declareItem(Function &kernel) {
     LLVMContext &context = kernel.getContext();
     SmallVector<Type *> types(FrameParameter, Type::getInt32Ty(context));
-    types.append({PointerType::get(context, PrivateSpace), PointerType::get(context, PrivateSpace), PointerType::get(context, LocalSpace),
-                  PointerType::get(context, PrivateSpace)});
+    types.append({PointerType::get(context, PrivateSpace), PointerType::get(context, PrivateSpace),
+                  PointerType::get(context, LocalSpace), PointerType::get(context, PrivateSpace)});
     append_range(types, kernel.getFunctionType()->params());
     Function &item = *Function::Create(FunctionType::get(Type::getInt32Ty(context), types, false),
                                        GlobalValue::ExternalLinkage, "item", kernel.getParent());

@@ -29,12 +29,13 @@ constexpr const char *afterVectorizing = "early-cse,adce,instcombine<no-verify-f
                                          "simplifycfg,adce,loop-simplify,lcssa";
 
 /// Lifts what sub-groups share out of their loops.
-constexpr const char *afterLooping =
-    "sroa,sccp,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,loop-mssa(licm),instsimplify,simplifycfg";
+constexpr const char *afterLooping = "sroa,sccp,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
+                                     "simplifycfg,loop-mssa(licm),instsimplify,simplifycfg";
 
 /// Sinks what only slow paths need into them.
-constexpr const char *afterNarrowing = "loop-unroll<O2;no-partial;no-runtime;no-peeling>,"
-                                       "early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg,sink";
+constexpr const char *afterNarrowing =
+    "loop-unroll<O2;no-partial;no-runtime;no-peeling>,"
+    "early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg,sink";
 
 /// Learns the size of the stack frame, which LLVM tells only as a warning.
 class StackSize final : public DiagnosticHandler {
@@ -66,15 +67,15 @@ Function &makeSubGroup(Function &item, unsigned lanes, const HostIsa &isa, const
                                     .maskedElementBytes = isa.maskedElementBytes,
                                     .maskRegisters = isa.maskRegisters,
                                     .ownSpace = LocalSpace,
-.streamParameter = StreamParameter,
+                                    .streamParameter = StreamParameter,
                                     .deferAdds = deferAdds});
     item.eraseFromParent();
     return subGroup;
 }
 
 /// Completes `code`, but for what only the image tells.
-Function &makeEntry(Function &item, const HostKernelRequest &request, const HostIsa &isa, const Passes &passes,
-                    HostCode &code) {
+Function &makeEntry(Function &item, const HostKernelRequest &request, const HostIsa &isa,
+                    const Passes &passes, HostCode &code) {
     const bool merged = specialize(item, request.shape, isa, passes);
     if (request.options.optimize)
         passes.optimize(*item.getParent());
@@ -82,12 +83,17 @@ Function &makeEntry(Function &item, const HostKernelRequest &request, const Host
     passes.run(item, vectorizablePipeline);
     code.layout = chooseLayout(item, request, isa, merged);
     const unsigned lanes = code.layout.lanes;
-    GroupPlan plan{.groupSize = request.shape.isExact() ? request.shape.groupSize : request.info.requiredGroupSize,
+    GroupPlan plan{.groupSize =
+                       request.shape.isExact() ? request.shape.groupSize : request.info.requiredGroupSize,
                    .layout = code.layout,
-.columnsFirst = merged && !onlyStreams(item)};
+                   .columnsFirst = merged && !onlyStreams(item)};
     if (lanes > 1) {
         plan.streamedBytes = markStreamingStores(item);
-        markPrefetches(item, plan.groupSize[0] * plan.groupSize[1] * plan.groupSize[2]);
+        // A load that comes late makes the CPU guess wrongly which of the atomic updates after it collide.
+        // And one long stream of loads is slower than the several of a group's rows, unless it is fetched
+        // ahead.
+        if (!instructionsOf<AtomicRMWInst>(item).empty() || (merged && !plan.columnsFirst))
+            markPrefetches(item, plan.groupSize[0] * plan.groupSize[1] * plan.groupSize[2]);
         code.defersAdds = markDeferrableAdds(item);
     }
 
@@ -139,7 +145,8 @@ HostCode compileKernel(const HostKernelRequest &request, const HostIsa &isa, boo
     code.codeBytes = place.bytes;
     code.spillBytes = static_cast<uint32_t>(divideCeil(stackBytes, code.layout.lanes));
     for (HostRelocation &relocation : code.image.relocations)
-        if (StringRef name = relocation.name; name.consume_front(tableEntryPrefix) && !name.getAsInteger(10, relocation.part))
+        if (StringRef name = relocation.name;
+            name.consume_front(tableEntryPrefix) && !name.getAsInteger(10, relocation.part))
             relocation.target = HostRelocation::Target::Table;
     return code;
 }

@@ -67,7 +67,8 @@ uint64_t markStreamingStores(Function &item) {
             continue;
         Buffer &buffer = buffers[getUnderlyingObject(addressIn(*access), 0)];
         // The accesses of one buffer are mostly those of neighbouring work-items.
-        buffer.bytes = std::max<uint64_t>(buffer.bytes, item.getDataLayout().getTypeStoreSize(getLoadStoreType(access)));
+        buffer.bytes =
+            std::max<uint64_t>(buffer.bytes, item.getDataLayout().getTypeStoreSize(getLoadStoreType(access)));
         buffer.isWrittenOnce &= isa<StoreInst>(access) && loops.getLoopFor(access->getParent()) == nullptr;
         buffer.stores.push_back(access);
     }
@@ -87,31 +88,36 @@ uint64_t markStreamingStores(Function &item) {
 }
 
 void markPrefetches(Function &item, uint32_t groupItems) {
-    if (groupItems == 0 || instructionsOf<AtomicRMWInst>(item).empty())
+    if (groupItems == 0)
         return;
     auto loads = instructionsOf<LoadInst>(item);
     erase_if(loads, [](const LoadInst *load) { return !mayTouchGlobal(*load); });
     DenseMap<const Value *, uint64_t> bytes;
     for (const LoadInst *load : loads)
-        bytes[getUnderlyingObject(load->getPointerOperand(), 0)] += item.getDataLayout().getTypeStoreSize(load->getType());
+        bytes[getUnderlyingObject(load->getPointerOperand(), 0)] +=
+            item.getDataLayout().getTypeStoreSize(load->getType());
     for (LoadInst *load : loads)
-        mark(*load, item.getContext().getMDKindID(prefetchMark), bytes[getUnderlyingObject(load->getPointerOperand(), 0)] * groupItems);
+        mark(*load, item.getContext().getMDKindID(prefetchMark),
+             bytes[getUnderlyingObject(load->getPointerOperand(), 0)] * groupItems);
 }
 
 bool markDeferrableAdds(Function &item) {
     const auto instructions = instructionsOf<Instruction>(item);
-    if (any_of(instructions, [](const Instruction *each) { return communicates(each) && !isUnseenAdd(*each); }))
+    if (any_of(instructions,
+               [](const Instruction *each) { return communicates(each) && !isUnseenAdd(*each); }))
         return false;
     // Any other access that may follow an addition might be to the same place.
     const auto mayNotice = [](const Instruction &each) { return mayTouchGlobal(each) && !isUnseenAdd(each); };
     df_iterator_default_set<const BasicBlock *> leadingToAccess;
     for (const BasicBlock &block : item)
         if (any_of(block, mayNotice))
-            for ([[maybe_unused]] const BasicBlock *earlier : inverse_depth_first_ext(&block, leadingToAccess)) {
+            for ([[maybe_unused]] const BasicBlock *earlier :
+                 inverse_depth_first_ext(&block, leadingToAccess)) {
             }
     bool found = false;
     for (BasicBlock &block : item) {
-        bool isFollowed = any_of(successors(&block), [&](const BasicBlock *next) { return leadingToAccess.contains(next); });
+        bool isFollowed = any_of(successors(&block),
+                                 [&](const BasicBlock *next) { return leadingToAccess.contains(next); });
         for (Instruction &instruction : reverse(block)) {
             isFollowed = isFollowed || mayNotice(instruction);
             if (isFollowed || !isUnseenAdd(instruction))

@@ -5,12 +5,11 @@
 
 namespace nadir::compiler {
 
-/// Marks as non-temporal the stores to buffers that it only writes, once. If there are any, it returns how many
-/// bytes of global memory a work-item brings into the caches; otherwise 0.
+/// Marks as non-temporal the stores to buffers that it only writes, once. If there are any, it returns how
+/// many bytes of global memory a work-item brings into the caches; otherwise 0.
 uint64_t markStreamingStores(llvm::Function &item);
 
-/// A load that comes late makes the CPU guess wrongly which of the atomic updates after it collide. So in an item that
-/// has any, this marks the loads from global memory to prefetch what the next group of `groupItems` is likely to read.
+/// Marks the loads from global memory to prefetch what the next group of `groupItems` is likely to read.
 void markPrefetches(llvm::Function &item, uint32_t groupItems);
 
 /// Marks the atomic additions that nothing in the kernel can see, so that they may wait until its thread has

@@ -19,7 +19,8 @@ bool staysSo(ScalarEvolution &evolution, const Loop &loop, Value *condition, boo
         return false;
     return any_of(std::array{0U, 1U}, [&](unsigned moving) {
         const auto *counter = dyn_cast<SCEVAddRecExpr>(evolution.getSCEV(compare->getOperand(moving)));
-        if (counter == nullptr || counter->getLoop() != &loop || !loop.isLoopInvariant(compare->getOperand(1 - moving)))
+        if (counter == nullptr || counter->getLoop() != &loop ||
+            !loop.isLoopInvariant(compare->getOperand(1 - moving)))
             return false;
         const auto predicate = moving == 0 ? compare->getPredicate() : compare->getSwappedPredicate();
         // A counter that starts at the value and never comes back to it.
@@ -27,13 +28,16 @@ bool staysSo(ScalarEvolution &evolution, const Loop &loop, Value *condition, boo
             return (predicate == CmpInst::ICMP_NE) == outcome && counter->hasNoSelfWrap() &&
                    counter->getStart() == evolution.getSCEV(compare->getOperand(1 - moving));
         return evolution.getMonotonicPredicateType(counter, predicate) ==
-               (outcome ? ScalarEvolution::MonotonicallyIncreasing : ScalarEvolution::MonotonicallyDecreasing);
+               (outcome ? ScalarEvolution::MonotonicallyIncreasing
+                        : ScalarEvolution::MonotonicallyDecreasing);
     });
 }
 
 /// The edge out of the loop's header on which all further rounds would do nothing.
 Use *findIdleEdge(ScalarEvolution &evolution, const Loop &loop) {
-    const auto isIdle = [](const BasicBlock *block) { return none_of(*block, std::mem_fn(&Instruction::mayHaveSideEffects)); };
+    const auto isIdle = [](const BasicBlock *block) {
+        return none_of(*block, std::mem_fn(&Instruction::mayHaveSideEffects));
+    };
     auto *test = dyn_cast<BranchInst>(loop.getHeader()->getTerminator());
     const BasicBlock *latch = loop.getLoopLatch();
     if (test == nullptr || !test->isConditional() || latch == nullptr || latch == loop.getHeader() ||
@@ -42,7 +46,8 @@ Use *findIdleEdge(ScalarEvolution &evolution, const Loop &loop) {
         return nullptr;
     for (const BasicBlock *block : loop.blocks())
         for (const Instruction &value : *block)
-            if (any_of(value.users(), [&](const User *user) { return !loop.contains(cast<Instruction>(user)); }))
+            if (any_of(value.users(),
+                       [&](const User *user) { return !loop.contains(cast<Instruction>(user)); }))
                 return nullptr;
     for (Use &edge : test->operands())
         if (edge == latch && staysSo(evolution, loop, test->getCondition(), test->getSuccessor(0) == latch))

@@ -68,8 +68,9 @@ uint32_t measurePrivateVariables(Function &item, const std::string &kernel) {
 
 void placePrivateVariables(Function &item, unsigned lanes, Frame &frame) {
     for (AllocaInst *variable : instructionsOf<AllocaInst>(item)) {
-        const uint64_t bytes = alignTo(
-            variable->getAllocationSize(item.getDataLayout()).value_or(TypeSize::getZero()), variable->getAlign());
+        const uint64_t bytes =
+            alignTo(variable->getAllocationSize(item.getDataLayout()).value_or(TypeSize::getZero()),
+                    variable->getAlign());
         IRBuilder<> b(variable);
         const Align alignment = std::max(variable->getAlign(), Align(lanes == 1 ? 1 : 64));
         Value *start =

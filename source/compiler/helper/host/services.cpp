@@ -73,7 +73,8 @@ void removeCollectives(Function &item) {
 void deferAdds(IRBuilder<> &b, Value *addresses, Value *values, Value *bits) {
     Function &item = *b.GetInsertBlock()->getParent();
     const auto inMemory = [&](Value *vector) {
-        Value *slot = IRBuilder<>(&item.getEntryBlock(), item.getEntryBlock().begin()).CreateAlloca(vector->getType());
+        Value *slot =
+            IRBuilder<>(&item.getEntryBlock(), item.getEntryBlock().begin()).CreateAlloca(vector->getType());
         b.CreateStore(vector, slot);
         return slot;
     };
@@ -82,7 +83,8 @@ void deferAdds(IRBuilder<> &b, Value *addresses, Value *values, Value *bits) {
         inMemory(addresses), inMemory(b.CreateZExt(values, values->getType()->getWithNewBitWidth(64))),
         b.CreateZExt(bits, b.getInt64Ty()), b.getInt32(values->getType()->getScalarSizeInBits() / 8)};
     const auto types = to_vector(map_range(arguments, [](Value *value) { return value->getType(); }));
-    b.CreateCall(item.getParent()->getOrInsertFunction(hostDeferAddsName, FunctionType::get(b.getVoidTy(), types, false)),
+    b.CreateCall(item.getParent()->getOrInsertFunction(hostDeferAddsName,
+                                                       FunctionType::get(b.getVoidTy(), types, false)),
                  arguments)
         ->setDoesNotThrow();
 }

@@ -45,7 +45,8 @@ bool isGlobalX(BinaryOperator &sum, uint32_t size) {
 /// Whether an id is used for nothing but these sums.
 bool onlyFeeds(const Value &id, ArrayRef<BinaryOperator *> sums) {
     return all_of(id.users(), [&](const User *user) {
-        return is_contained(sums, user) || (isa<CastInst, MulOperator, ShlOperator>(user) && onlyFeeds(*user, sums));
+        return is_contained(sums, user) ||
+               (isa<CastInst, MulOperator, ShlOperator>(user) && onlyFeeds(*user, sums));
     });
 }
 
@@ -77,7 +78,8 @@ void assignFlat(IRBuilder<> &b, Function &item, const backend::Extent &known) {
     };
     Value *index = b.CreateAdd(item.getArg(FirstItemParameter), item.getArg(LaneParameter));
     Value *row = b.CreateUDiv(index, size(0));
-    std::array<Value *, 3> ids{b.CreateURem(index, size(0)), b.CreateURem(row, size(1)), b.CreateUDiv(row, size(1))};
+    std::array<Value *, 3> ids{b.CreateURem(index, size(0)), b.CreateURem(row, size(1)),
+                               b.CreateUDiv(row, size(1))};
     if (known[1] * known[2] == 1)
         ids = {index, b.getInt32(0), b.getInt32(0)};
     for (unsigned dimension = 0; dimension < 3; ++dimension)
@@ -103,7 +105,9 @@ bool specialize(Function &item, const HostShape &shape, const HostIsa &isa, cons
         return false;
     IRBuilder<> b(item.getContext());
     for (const auto [dimension, size] : enumerate(shape.groupSize)) {
-        const auto parameter = [&, d = dimension](Primitive primitive) { return parameterFor(item, primitive, d); };
+        const auto parameter = [&, d = dimension](Primitive primitive) {
+            return parameterFor(item, primitive, d);
+        };
         parameter(Primitive::GroupSize)->replaceAllUsesWith(b.getInt32(size));
         parameter(Primitive::GlobalOffset)->replaceAllUsesWith(b.getInt32(0));
         limitParameter(*parameter(Primitive::LocalId), 0, size - 1);
@@ -116,9 +120,10 @@ bool specialize(Function &item, const HostShape &shape, const HostIsa &isa, cons
     const uint32_t size = shape.groupSize[0];
     auto sums = instructionsOf<BinaryOperator>(item);
     erase_if(sums, [&](BinaryOperator *sum) { return !isGlobalX(*sum, size); });
-    // Rows that fill a vector lose if a group's id comes to differ within it. They gain where a loop has use for a
-    // wider one, or where memory is then read in fewer streams.
-    const bool gains = hasLoop(item) ? size % hostMostLanes != 0 : shape.groupSize[1] * shape.groupSize[2] > 1;
+    // Rows that fill a vector lose if a group's id comes to differ within it. They gain where a loop has use
+    // for a wider one, or where memory is then read in fewer streams.
+    const bool gains =
+        hasLoop(item) ? size % hostMostLanes != 0 : shape.groupSize[1] * shape.groupSize[2] > 1;
     if (size % isa.wideLanes == 0 && !(gains && onlyFeeds(*parameterFor(item, Primitive::LocalId), sums) &&
                                        onlyFeeds(*parameterFor(item, Primitive::GroupId), sums)))
         return false;
@@ -137,7 +142,8 @@ HostLayout chooseLayout(Function &item, const HostKernelRequest &request, const 
     if (item.size() > mostVectorizedBlocks)
         return {merged ? Merged : Rows, 1};
     if (!shape.isExact())
-        return shape.kind == HostShape::Kind::Rows ? HostLayout{Rows, isa.wideLanes} : HostLayout{Flat, isa.narrowLanes};
+        return shape.kind == HostShape::Kind::Rows ? HostLayout{Rows, isa.wideLanes}
+                                                   : HostLayout{Flat, isa.narrowLanes};
     uint32_t lanes = chooseWidth(item, isa);
     if (merged)
         return {Merged, lanes};
@@ -166,7 +172,8 @@ void assignLanes(Function &item, const HostLayout &layout, const HostShape &shap
     }
     const bool merged = layout.kind == HostLayout::Kind::Merged;
     Argument *firstX = parameterFor(item, Primitive::LocalId);
-    Value *first = b.CreateAnd(firstX, ((merged ? HostShape::mostItems : hostMaxGroupSize) - 1) & ~(lanes - 1));
+    Value *first =
+        b.CreateAnd(firstX, ((merged ? HostShape::mostItems : hostMaxGroupSize) - 1) & ~(lanes - 1));
     Value *x = b.CreateAdd(first, lane);
     firstX->replaceUsesWithIf(x, [&](const Use &use) { return use.getUser() != first; });
     if (shape.groupSize[0] % lanes != 0)

@@ -1,5 +1,5 @@
-// One vector at a time leaves the CPU waiting for each result. More lanes keep several in flight, until they no
-// longer fit the registers.
+// One vector at a time leaves the CPU waiting for each result. More lanes keep several in flight, until they
+// no longer fit the registers.
 
 #include "compiler/helper/host/width.h"
 
@@ -46,7 +46,8 @@ std::optional<unsigned> factorFor(const Loop &loop, const Divergence &divergence
     uint64_t bytes = temporaryBytes;
     for (const Value *value : live)
         bytes += layout.getTypeStoreSize(value->getType());
-    const auto fitting = static_cast<unsigned>(uint64_t{isa.vectorRegisters} * isa.vectorBytes / (bytes * isa.wideLanes));
+    const auto fitting =
+        static_cast<unsigned>(uint64_t{isa.vectorRegisters} * isa.vectorBytes / (bytes * isa.wideLanes));
     // The more lanes, the longer they wait for the last to leave.
     return std::clamp(std::bit_floor(fitting), 1U, diverges ? 2U : hostMostLanes / isa.wideLanes);
 }
@@ -61,7 +62,8 @@ bool hasLoop(const Function &item) {
 
 bool onlyStreams(Function &item) {
     const Divergence divergence(item, *parameterFor(item, Primitive::LocalId), 2);
-    return divergence.loops().empty() && all_of(instructionsOf<Instruction>(item), [&](const Instruction *access) {
+    return divergence.loops().empty() &&
+           all_of(instructionsOf<Instruction>(item), [&](const Instruction *access) {
                constexpr int64_t widestStride = 32;
                const Value *address = getLoadStorePointerOperand(access);
                const Shape shape = address != nullptr ? divergence.shapeOf(address) : Shape::uniform();
@@ -70,7 +72,8 @@ bool onlyStreams(Function &item) {
 }
 
 unsigned chooseWidth(Function &item, const HostIsa &isa) {
-    // The time to compile grows with the lanes, and a long kernel has work enough between a result and its use.
+    // The time to compile grows with the lanes, and a long kernel has work enough between a result and its
+    // use.
     constexpr unsigned longestWidened = 600;
     if (item.getInstructionCount() > longestWidened)
         return isa.wideLanes;

@@ -60,16 +60,20 @@ public:
           next_(b_.CreateAlloca(b_.getInt32Ty())) {}
 
     Function &build() {
-        arguments_[GroupFrameParameter] = b_.CreateAlloca(ArrayType::get(b_.getInt64Ty(), 2 * uint64_t{plan_.barriers.groupWords}));
+        arguments_[GroupFrameParameter] =
+            b_.CreateAlloca(ArrayType::get(b_.getInt64Ty(), 2 * uint64_t{plan_.barriers.groupWords}));
         readLaunch();
         if (plan_.layout.kind == HostLayout::Kind::Merged) {
             const auto inItems = [&](EntryParameter groups) {
                 return b_.CreateNUWMul(entry_.getArg(groups), argument(Primitive::GroupSize, 0));
             };
             Value *end = arguments_[RowEndParameter] = inItems(EndX);
-            const auto runRows = [&](Value *first, Value *last) { forEachInRows(first, last, [&](Value *) { callItem(0); }); };
+            const auto runRows = [&](Value *first, Value *last) {
+                forEachInRows(first, last, [&](Value *) { callItem(0); });
+            };
             if (plan_.columnsFirst)
-                forEach(inItems(FirstX), end, plan_.layout.lanes, [&](Value *x) { runRows(x, b_.CreateNUWAdd(x, b_.getInt32(1))); });
+                forEach(inItems(FirstX), end, plan_.layout.lanes,
+                        [&](Value *x) { runRows(x, b_.CreateNUWAdd(x, b_.getInt32(1))); });
             else
                 runRows(inItems(FirstX), end);
         } else {
@@ -118,7 +122,7 @@ private:
             const uint32_t known = plan_.groupSize[dimension];
             argument(Primitive::GroupSize, dimension) =
                 known != 0 ? b_.getInt32(known)
-                              : load(b_.getInt32Ty(), launch, offsetof(HostLaunch, groupSize) + offset);
+                           : load(b_.getInt32Ty(), launch, offsetof(HostLaunch, groupSize) + offset);
             argument(Primitive::GroupCount, dimension) =
                 load(b_.getInt32Ty(), launch, offsetof(HostLaunch, groupCount) + offset);
             argument(Primitive::GlobalOffset, dimension) =
@@ -241,10 +245,12 @@ private:
     SmallVector<unsigned> endsOf(unsigned region) const {
         auto *starts = cast<SwitchInst>(item_.getEntryBlock().getTerminator());
         SmallVector<unsigned> ends;
-        for (const BasicBlock *block : depth_first(
-                 starts->findCaseValue(ConstantInt::get(Type::getInt32Ty(item_.getContext()), region))->getCaseSuccessor()))
+        for (const BasicBlock *block :
+             depth_first(starts->findCaseValue(ConstantInt::get(Type::getInt32Ty(item_.getContext()), region))
+                             ->getCaseSuccessor()))
             if (const auto *exit = dyn_cast<ReturnInst>(block->getTerminator()))
-                if (const auto *number = dyn_cast<ConstantInt>(exit->getReturnValue()); number != nullptr && !number->isZero())
+                if (const auto *number = dyn_cast<ConstantInt>(exit->getReturnValue());
+                    number != nullptr && !number->isZero())
                     ends.push_back(static_cast<unsigned>(number->getZExtValue()));
         return ends;
     }

@@ -9,7 +9,8 @@ struct GroupPlan {
     /// Zeros where only the launch tells.
     backend::Extent groupSize;
     HostLayout layout;
-    /// Of a merged layout: a group's rows take their turns before its neighbour's, as they may share cache lines.
+    /// Of a merged layout: a group's rows take their turns before its neighbour's, as they may share cache
+    /// lines.
     bool columnsFirst;
     Barriers barriers;
     uint64_t frameBytes;

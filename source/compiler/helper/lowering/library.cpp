@@ -94,7 +94,8 @@ Value *Library::lower(const Builtin &builtin) {
     StringRef operation = builtin.name;
     if (!operation.consume_front("ocl_") || builtin.call.arg_empty())
         return nullptr;
-    const bool mayBeRough = any_of(std::array{"native_", "half_", "fast_"}, [&](const char *prefix) { return operation.consume_front(prefix); });
+    const bool mayBeRough = any_of(std::array{"native_", "half_", "fast_"},
+                                   [&](const char *prefix) { return operation.consume_front(prefix); });
     operation = operation.split("_R").first;
 
     Type *firstType = builtin.argument(0)->getType();
@@ -111,7 +112,9 @@ Value *Library::lower(const Builtin &builtin) {
         for (Value *argument : arguments)
             elements.push_back(elementOf(b, argument, index));
         // The library's own code lets the optimizer work constants out.
-        if (Value *quick = all_of(elements, IsaPred<Constant>) ? nullptr : deviceMath_(b, operation, elements, mayBeRough))
+        if (Value *quick = all_of(elements, IsaPred<Constant>)
+                               ? nullptr
+                               : deviceMath_(b, operation, elements, mayBeRough))
             return quick;
         if (!arguments.back()->getType()->isPointerTy())
             return call(b, *function, elements, resultType);

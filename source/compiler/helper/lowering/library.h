@@ -7,8 +7,8 @@ namespace nadir::compiler {
 
 /// OpenCL.std's math, integer, common and geometric functions: library.cl, as bitcode inside this program.
 ///
-/// The functions are inlined and vectorized with the kernel, so they work at any number of lanes. A device may
-/// have quicker ones for some.
+/// The functions are inlined and vectorized with the kernel, so they work at any number of lanes. A device
+/// may have quicker ones for some.
 class Library {
 public:
     Library(llvm::Module &module, DeviceMath deviceMath);

@@ -2,8 +2,8 @@
 // are each one function of plain LLVM IR, calling nothing but LLVM's intrinsics and the primitives.
 #pragma once
 
-#include "compiler/helper/lowering/primitives.h"
 #include "compiler/helper/lowering/device_math.h"
+#include "compiler/helper/lowering/primitives.h"
 #include "compiler/helper/passes.h"
 #include "compiler/helper/program.h"
 

@@ -66,7 +66,8 @@ Leaves addFloats(Lanes &lanes, AtomicRMWInst &add) {
     b.SetInsertPoint(attempt);
     PHINode *old = b.CreatePHI(word, 2);
     Value *sum = b.CreateBitCast(b.CreateFAddReduce(b.CreateBitCast(old, add.getType()), values), word);
-    Value *outcome = b.CreateAtomicCmpXchg(address, old, sum, add.getAlign(), add.getOrdering(), AtomicOrdering::Monotonic);
+    Value *outcome = b.CreateAtomicCmpXchg(address, old, sum, add.getAlign(), add.getOrdering(),
+                                           AtomicOrdering::Monotonic);
     old->addIncoming(first, before);
     old->addIncoming(b.CreateExtractValue(outcome, 0), attempt);
     BasicBlock *done = lanes.newBlock();
@@ -95,7 +96,8 @@ Leaves widenAtomic(Lanes &lanes, AtomicRMWInst &atomic) {
     if (atomic.hasMetadata(deferrableMark))
         return defer(lanes, atomic);
     const AtomicRMWInst::BinOp operation = atomic.getOperation();
-    if (!lanes.shape(atomic.getPointerOperand()).isUniform() || (!atomic.use_empty() && operation != AtomicRMWInst::Add))
+    if (!lanes.shape(atomic.getPointerOperand()).isUniform() ||
+        (!atomic.use_empty() && operation != AtomicRMWInst::Add))
         return lanes.inEachLane(atomic);
     if (operation == AtomicRMWInst::FAdd && (atomic.getType()->isFloatTy() || atomic.getType()->isDoubleTy()))
         return addFloats(lanes, atomic);
@@ -110,7 +112,8 @@ Leaves widenAtomic(Lanes &lanes, AtomicRMWInst &atomic) {
                                    atomic.getOrdering());
     if (atomic.use_empty())
         return {};
-    return {b.CreateAdd(b.CreateVectorSplat(lanes.count(), old), sumsBefore(b, values, static_cast<int>(lanes.count())))};
+    return {b.CreateAdd(b.CreateVectorSplat(lanes.count(), old),
+                        sumsBefore(b, values, static_cast<int>(lanes.count())))};
 }
 
 } // namespace nadir::compiler

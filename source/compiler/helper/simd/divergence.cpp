@@ -22,7 +22,8 @@ Divergence::Divergence(Function &function, unsigned lanes)
     }
 }
 
-Divergence::Divergence(Function &function, const Argument &lane, unsigned lanes) : Divergence(function, lanes) {
+Divergence::Divergence(Function &function, const Argument &lane, unsigned lanes)
+    : Divergence(function, lanes) {
     shapes_[&lane] = Shape::linear(1);
     while (sweep()) {
     }

@@ -13,7 +13,8 @@ class Divergence {
 public:
     Divergence(llvm::Function &function, const llvm::Argument &lane, unsigned lanes);
 
-    /// For lanes that are whole sub-groups: `differs` picks the parameters and instructions that vary by themselves.
+    /// For lanes that are whole sub-groups: `differs` picks the parameters and instructions that vary by
+    /// themselves.
     using Differs = llvm::function_ref<bool(const llvm::Value &)>;
     Divergence(llvm::Function &function, Differs differs);
 

@@ -14,7 +14,8 @@ inline llvm::Value *callElementwise(llvm::IRBuilder<> &builder, llvm::StringRef 
     llvm::Type *type = arguments.front()->getType();
     std::string name;
     llvm::raw_string_ostream(name) << "nadir.elementwise." << operation << '.' << *type;
-    auto *signature = llvm::FunctionType::get(type, llvm::SmallVector<llvm::Type *>(arguments.size(), type), false);
+    auto *signature =
+        llvm::FunctionType::get(type, llvm::SmallVector<llvm::Type *>(arguments.size(), type), false);
     auto *function = llvm::cast<llvm::Function>(
         builder.GetInsertBlock()->getModule()->getOrInsertFunction(name, signature).getCallee());
     function->addFnAttr(elementwiseAttribute, operation);

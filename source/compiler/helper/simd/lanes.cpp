@@ -83,8 +83,7 @@ Leaves Lanes::spread(Value *first, int64_t stride) {
         Type *type = vectorOf(first->getType()->isPointerTy() ? builder_.getInt64Ty() : first->getType());
         SmallVector<Constant *> offsets;
         for (uint64_t lane = 0; lane < count(); ++lane)
-            offsets.push_back(
-                ConstantInt::get(type->getScalarType(), lane * static_cast<uint64_t>(stride)));
+            offsets.push_back(ConstantInt::get(type->getScalarType(), lane * static_cast<uint64_t>(stride)));
         return {first->getType()->isPointerTy()
                     ? builder_.CreatePtrAdd(first, ConstantVector::get(offsets))
                     : builder_.CreateAdd(builder_.CreateVectorSplat(count(), first),

@@ -190,7 +190,8 @@ LinearRule findLinearRule(const Instruction &instruction, ShapeOf shapeOf, unsig
 
 bool risesWithLane(const Value &value, Shape shape, unsigned lanes, const DataLayout &layout) {
     return shape.isExact() && shape.stride > 0 &&
-           static_cast<uint64_t>(shape.stride) < maxUIntN(value.getType()->getIntegerBitWidth() - 1) / lanes &&
+           static_cast<uint64_t>(shape.stride) <
+               maxUIntN(value.getType()->getIntegerBitWidth() - 1) / lanes &&
            computeKnownBits(&value, layout, 0, nullptr, nullptr, nullptr, false).isNonNegative();
 }
 

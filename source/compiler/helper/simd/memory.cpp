@@ -105,7 +105,8 @@ private:
     }
 
     Value *mayAccessBlock() const {
-        return hasMaskedForm() || lanes_.maskIsFull() || isOwn() ? guard() : b_.CreateAnd(lanes_.allActive(), guard());
+        return hasMaskedForm() || lanes_.maskIsFull() || isOwn() ? guard()
+                                                                 : b_.CreateAnd(lanes_.allActive(), guard());
     }
 
     Value *addresses(unsigned element) const {
@@ -136,16 +137,20 @@ private:
         return result;
     }
 
-    /// Lanes that lie between active ones are within their object, and one that shares a page with them can be read.
+    /// Lanes that lie between active ones are within their object, and one that shares a page with them can
+    /// be read.
     Value *mayLoadAll(const Strided &place) const {
         if (lanes_.maskIsFull())
             return b_.CreateFreeze(place.guard);
         constexpr uint64_t pageBytes = 4096;
         Value *start = b_.CreatePtrToInt(place.base, b_.getInt64Ty());
-        const auto addressOf = [&](Value *lane) { return b_.CreateAdd(start, b_.CreateMul(lane, place.stride)); };
+        const auto addressOf = [&](Value *lane) {
+            return b_.CreateAdd(start, b_.CreateMul(lane, place.stride));
+        };
         Value *bits = b_.CreateZExt(lanes_.bitsOf(lanes_.mask()), b_.getInt64Ty());
         Value *first = b_.CreateBinaryIntrinsic(Intrinsic::cttz, bits, b_.getTrue());
-        Value *last = b_.CreateSub(b_.getInt64(63), b_.CreateBinaryIntrinsic(Intrinsic::ctlz, bits, b_.getTrue()));
+        Value *last =
+            b_.CreateSub(b_.getInt64(63), b_.CreateBinaryIntrinsic(Intrinsic::ctlz, bits, b_.getTrue()));
         Value *apart = b_.CreateOr(b_.CreateXor(start, addressOf(first)),
                                    b_.CreateXor(addressOf(b_.getInt64(lanes_.count() - 1)), addressOf(last)));
         return b_.CreateFreeze(b_.CreateAnd(place.guard, b_.CreateICmpULT(apart, b_.getInt64(pageBytes))));
@@ -158,7 +163,9 @@ private:
             Value *first = b_.CreatePtrAdd(place.base, b_.CreateMul(place.stride, b_.getInt64(lane)));
             for (unsigned i = 0; i < elements_; ++i)
                 result[i] = b_.CreateInsertElement(
-                    result[i], b_.CreateAlignedLoad(element_, b_.CreateConstGEP1_32(element_, first, i), alignment_), lane);
+                    result[i],
+                    b_.CreateAlignedLoad(element_, b_.CreateConstGEP1_32(element_, first, i), alignment_),
+                    lane);
         }
         return result;
     }
@@ -166,8 +173,8 @@ private:
     void prefetch(uint64_t distance) const {
         for (uint64_t offset = 0; offset < elementBytes_ * pitch() * lanes_.count(); offset += lineBytes)
             b_.CreateIntrinsic(b_.getVoidTy(), Intrinsic::prefetch,
-                               {b_.CreatePtrAdd(lanes_.base(pointer_), b_.getInt64(distance + offset)), b_.getInt32(0),
-                                b_.getInt32(2), b_.getInt32(1)});
+                               {b_.CreatePtrAdd(lanes_.base(pointer_), b_.getInt64(distance + offset)),
+                                b_.getInt32(0), b_.getInt32(2), b_.getInt32(1)});
     }
 
     Leaves loadBlock() const {
@@ -194,8 +201,9 @@ private:
         };
         if (isOwn()) {
             Value *old = b_.CreateAlignedLoad(block->getType(), lanes_.base(pointer_), alignment_);
-            b_.CreateAlignedStore(b_.CreateSelect(blockMask(lanes_.mask(), false), block, b_.CreateFreeze(old)),
-                                  lanes_.base(pointer_), alignment_);
+            b_.CreateAlignedStore(
+                b_.CreateSelect(blockMask(lanes_.mask(), false), block, b_.CreateFreeze(old)),
+                lanes_.base(pointer_), alignment_);
             return {};
         }
         const auto storeCached = [&] {
@@ -219,7 +227,8 @@ private:
             elementBytes_ * elements_ * lanes_.count() % lineBytes != 0)
             return b_.getFalse();
         Value *wanted = b_.GetInsertBlock()->getParent()->getArg(lanes_.target().streamParameter);
-        Value *offset = b_.CreateAnd(b_.CreatePtrToInt(lanes_.base(pointer_), b_.getInt64Ty()), lineBytes - 1);
+        Value *offset =
+            b_.CreateAnd(b_.CreatePtrToInt(lanes_.base(pointer_), b_.getInt64Ty()), lineBytes - 1);
         return b_.CreateAnd({b_.CreateIsNotNull(wanted), b_.CreateIsNull(offset), lanes_.allActive()});
     }
 

@@ -16,7 +16,8 @@ public:
         if (!type->isIntegerTy() || type->getIntegerBitWidth() > 64 || --budget_ < 0)
             return std::nullopt;
         if (const Shape shape = lanes_.shape(value); shape.isLinear())
-            return Strided{lanes_.base(value), ConstantInt::getSigned(type, shape.stride), lanes_.guard(value)};
+            return Strided{lanes_.base(value), ConstantInt::getSigned(type, shape.stride),
+                           lanes_.guard(value)};
         if (auto *address = dyn_cast<GetElementPtrInst>(value))
             return findAddress(*address);
         if (isa<ZExtInst, SExtInst>(value))
@@ -35,7 +36,8 @@ private:
         if (opcode == Instruction::Mul && lanes_.shape(first).isUniform())
             std::swap(first, second);
         const bool isSum = opcode == Instruction::Add || opcode == Instruction::Sub;
-        if (!isSum && !((opcode == Instruction::Mul || opcode == Instruction::Shl) && lanes_.shape(second).isUniform()))
+        if (!isSum &&
+            !((opcode == Instruction::Mul || opcode == Instruction::Shl) && lanes_.shape(second).isUniform()))
             return std::nullopt;
         const auto left = find(first);
         const auto right = find(second);
@@ -57,7 +59,8 @@ private:
         Value *base = b_.CreateCast(extension.getOpcode(), narrow->base, wide);
         Value *stride = b_.CreateSExt(narrow->stride, wide);
         Value *last = b_.CreateAdd(base, b_.CreateMul(stride, b_.getInt64(lanes_.count() - 1)));
-        Value *fits = b_.CreateICmpEQ(last, b_.CreateCast(extension.getOpcode(), b_.CreateTrunc(last, extension.getSrcTy()), wide));
+        Value *fits = b_.CreateICmpEQ(
+            last, b_.CreateCast(extension.getOpcode(), b_.CreateTrunc(last, extension.getSrcTy()), wide));
         return Strided{base, stride, b_.CreateAnd(narrow->guard, fits)};
     }
 
@@ -74,7 +77,8 @@ private:
             if (!index)
                 return std::nullopt;
             indices.push_back(index->base);
-            Value *bytes = b_.CreateMul(index->stride, b_.getInt64(step.getSequentialElementStride(lanes_.layout())));
+            Value *bytes =
+                b_.CreateMul(index->stride, b_.getInt64(step.getSequentialElementStride(lanes_.layout())));
             sum = {sum->base, b_.CreateAdd(sum->stride, bytes), b_.CreateAnd(sum->guard, index->guard)};
         }
         if (sum)

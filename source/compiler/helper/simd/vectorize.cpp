@@ -155,8 +155,8 @@ private:
                              to_vector<1>(map_range(variables.leaves, value))};
     }
 
-    /// Where values that rise with the lane are to lie below a bound, some lane does so only if the first does. Null
-    /// for any other condition.
+    /// Where values that rise with the lane are to lie below a bound, some lane does so only if the first
+    /// does. Null for any other condition.
     Value *testFirstLane(Value *condition, bool outcome) {
         auto *compare = dyn_cast<ICmpInst>(condition);
         if (compare == nullptr || !compare->getOperand(0)->getType()->isIntegerTy())
@@ -168,9 +168,11 @@ private:
             std::swap(rising, bound);
             predicate = CmpInst::getSwappedPredicate(predicate);
         }
-        const bool isBelow = ICmpInst::isLT(predicate) || ICmpInst::isLE(predicate) ||
-                             (predicate == CmpInst::ICMP_EQ && isa<Constant>(bound) && cast<Constant>(bound)->isNullValue());
-        return isBelow && lanes_.shape(bound).isUniform() && risesWithLane(*rising, lanes_.shape(rising), lanes_.count(), lanes_.layout())
+        const bool isBelow =
+            ICmpInst::isLT(predicate) || ICmpInst::isLE(predicate) ||
+            (predicate == CmpInst::ICMP_EQ && isa<Constant>(bound) && cast<Constant>(bound)->isNullValue());
+        return isBelow && lanes_.shape(bound).isUniform() &&
+                       risesWithLane(*rising, lanes_.shape(rising), lanes_.count(), lanes_.layout())
                    ? b_.CreateICmp(predicate, lanes_.base(rising), lanes_.base(bound))
                    : nullptr;
     }
@@ -185,8 +187,9 @@ private:
             // Not `and`: an inactive lane's condition may be poison.
             Value *condition = lanes_.vector(branch.getCondition());
             for (const unsigned arm : {0, 1})
-                if (BasicBlock *target = branch.getSuccessor(arm);
-                    lanes_.maskIsFull() && target->getSinglePredecessor() == block && loopOf(target) == loopOf(block))
+                if (BasicBlock *target = branch.getSuccessor(arm); lanes_.maskIsFull() &&
+                                                                   target->getSinglePredecessor() == block &&
+                                                                   loopOf(target) == loopOf(block))
                     places_[target].wanted = testFirstLane(branch.getCondition(), arm == 0);
             takeEdge(block, branch.getSuccessor(0), b_.CreateLogicalAnd(mask, condition));
             takeEdge(block, branch.getSuccessor(1), b_.CreateLogicalAnd(mask, b_.CreateNot(condition)));

@@ -17,7 +17,8 @@ struct SimdTarget {
     /// The position of an i32 parameter. If it is not 0, non-temporal stores of whole cache lines stay so.
     unsigned streamParameter;
     /// Emits the atomic additions of the lanes that have a bit, which have the metadata `deferrableMark`.
-    void (*deferAdds)(llvm::IRBuilder<> &builder, llvm::Value *addresses, llvm::Value *values, llvm::Value *bits);
+    void (*deferAdds)(llvm::IRBuilder<> &builder, llvm::Value *addresses, llvm::Value *values,
+                      llvm::Value *bits);
 };
 
 inline constexpr const char *deferrableMark = "nadir.deferrable";

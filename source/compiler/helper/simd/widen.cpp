@@ -264,7 +264,9 @@ void emitInstruction(Lanes &lanes, Instruction &instruction) {
     const auto widen = [&] { return Widener(lanes).visit(instruction); };
     // A division of vectors is slow enough to be worth a branch.
     if (shape.guarded && instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1)))
-        form.leaves = lanes.choose(lanes.builder().CreateFreeze(form.guard), [&] { return lanes.spread(form.base, shape.stride); }, widen);
+        form.leaves = lanes.choose(
+            lanes.builder().CreateFreeze(form.guard), [&] { return lanes.spread(form.base, shape.stride); },
+            widen);
     else if (!shape.isExact())
         form.leaves = widen();
 }
