@@ -134,13 +134,15 @@ class Benchmark:
             turns = []
             for runtime in self.runtimes:
                 with tempfile.TemporaryDirectory() as cache:
-                    turns += [runtime.run([runtime.suite, "--first"], cache) for _ in range(2)]
+                    for kernels in ([], [], ["triad"]):
+                        turns.append(runtime.run([runtime.suite, "--first", *kernels], cache))
             return [self.nadir.run_cold([self.costs, "start"]), *turns]
 
         init, *turns = self.medians(one_round)
         times = [readable(turn["first"]) for turn in turns]
         names = [runtime.name for runtime in self.runtimes]
-        table(["Build to first results", *names], [["Cold", *times[::2]], ["Again", *times[1::2]]])
+        labels = ["Of all ten kernels, cold", "Of all ten, again", "Of one, again"]
+        table(["Build to first results", *names], [[label, *times[i::3]] for i, label in enumerate(labels)])
         print(f"zeInit: {readable(init['seconds'])}, {init['bytes'] / 1e6:.1f} MB\n")
 
     def growth(self) -> None:
@@ -159,7 +161,12 @@ class Benchmark:
         cpus = sorted(os.sched_getaffinity(0))
         suite: list[str | Path] = [self.nadir.suite, *COMPUTE_BOUND]
         pins: list[list[str | Path]] = [["taskset", "--cpu-list", str(cpus[0])], []]
-        one, every = self.medians(lambda: [self.nadir.run(pin + suite, self.build) for pin in pins])
+
+        def measure(pin: list[str | Path]) -> Figures:
+            loop = 1e9 / self.nadir.run([*pin, self.costs, "memory"], self.build)["operations"]
+            return self.nadir.run(pin + suite, self.build) | {"hand-written loop": loop}
+
+        one, every = self.medians(lambda: [measure(pin) for pin in pins])
         rows = [[f"`{k}`", readable(one[k]), readable(every[k]), f"{one[k] / every[k] / len(cpus):.0%}"] for k in one]
         table(["Kernel", "1 CPU", f"{len(cpus)} CPUs", "Of linear"], rows)
 

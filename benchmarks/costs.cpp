@@ -21,19 +21,29 @@ void print(std::string_view name, double value) {
     fmt::print("{}\t{}\n", name, value);
 }
 
-double peakBytes(int who) {
+/// Not getrusage's: that starts at the peak of the program that has started this one.
+double ownPeakBytes() {
+    std::ifstream status("/proc/self/status");
+    double kibibytes = 0;
+    for (std::string word; status >> word && word != "VmHWM:";) {
+    }
+    status >> kibibytes;
+    return 1024 * kibibytes;
+}
+
+double compilerPeakBytes() {
     rusage usage{};
-    getrusage(who, &usage);
+    getrusage(RUSAGE_CHILDREN, &usage);
     return 1024.0 * static_cast<double>(usage.ru_maxrss);
 }
 
 /// The bytes include those of the compiler.
 void measure(const std::function<void()> &work) {
-    const double before = peakBytes(RUSAGE_SELF);
+    const double before = ownPeakBytes() + compilerPeakBytes();
     const auto start = std::chrono::steady_clock::now();
     work();
     print("seconds", std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
-    print("bytes", peakBytes(RUSAGE_SELF) - before + peakBytes(RUSAGE_CHILDREN));
+    print("bytes", ownPeakBytes() + compilerPeakBytes() - before);
 }
 
 void start(size_t) {
@@ -47,16 +57,24 @@ void memory(size_t) {
     const auto to = session.allocate<char>(ZE_MEMORY_TYPE_SHARED, bytes);
     const auto from = session.allocate<char>(ZE_MEMORY_TYPE_SHARED, bytes);
     const uint32_t pattern = 0x3f010203;
-    print("fill", bytes / suite::bestSeconds([&] {
-                      CHECK(zeCommandListAppendMemoryFill(list, from.get(), &pattern, sizeof pattern, bytes,
-                                                          nullptr, 0, nullptr));
-                  }));
-    print("copy",
-          bytes / suite::bestSeconds([&] {
-              CHECK(zeCommandListAppendMemoryCopy(list, to.get(), from.get(), bytes, nullptr, 0, nullptr));
-          }));
-    print("best fill", suite::bestFillRate({to.get(), bytes}));
-    print("best copy", suite::bestCopyRate({to.get(), bytes}, {from.get(), bytes}));
+    // The driver has a turn on each side of the loops', as they are two.
+    const auto compare = [](const char *name, const std::function<void()> &own,
+                            const std::function<double()> &best) {
+        const double first = suite::bestSeconds(own);
+        print(fmt::format("best {}", name), best());
+        print(name, bytes / std::min(first, suite::bestSeconds(own)));
+    };
+    compare(
+        "fill",
+        [&] {
+            CHECK(zeCommandListAppendMemoryFill(list, from.get(), &pattern, sizeof pattern, bytes, nullptr, 0,
+                                                nullptr));
+        },
+        [&] { return suite::bestFillRate({from.get(), bytes}); });
+    compare(
+        "copy",
+        [&] { CHECK(zeCommandListAppendMemoryCopy(list, to.get(), from.get(), bytes, nullptr, 0, nullptr)); },
+        [&] { return suite::bestCopyRate({to.get(), bytes}, {from.get(), bytes}); });
     print("best read", suite::readRate({from.get(), bytes}));
     print("operations", suite::peakOperations());
 }

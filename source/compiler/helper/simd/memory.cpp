@@ -156,8 +156,25 @@ private:
         return b_.CreateFreeze(b_.CreateAnd(place.guard, b_.CreateICmpULT(apart, b_.getInt64(pageBytes))));
     }
 
+    /// Lanes that each walk along a short row read memory in an order that the CPU does not foresee. So
+    /// whenever the first starts a cache line, this fetches the rows of a later sub-group.
+    void prefetchRows(const Strided &place) const {
+        constexpr int64_t longestRow = 128;
+        if (!shape().isLinear() || shape().stride <= 0 || shape().stride > longestRow ||
+            lanes_.divergence().loops().getLoopFor(instruction_.getParent()) == nullptr)
+            return;
+        const uint64_t span = static_cast<uint64_t>(shape().stride) * lanes_.count();
+        Value *offset = b_.CreateAnd(b_.CreatePtrToInt(place.base, b_.getInt64Ty()), lineBytes - 1);
+        const auto fetch = [&] {
+            prefetch(2 * span);
+            return Leaves{};
+        };
+        lanes_.choose(b_.CreateICmpUGE(offset, b_.getInt64(elementBytes_)), [] { return Leaves{}; }, fetch);
+    }
+
     /// With the addresses in scalar registers, a load for each lane takes a third of a gather's time.
     Leaves loadStrided(const Strided &place) const {
+        prefetchRows(place);
         Leaves result(elements_, PoisonValue::get(lanes_.vectorOf(element_)));
         for (uint64_t lane = 0; lane < lanes_.count(); ++lane) {
             Value *first = b_.CreatePtrAdd(place.base, b_.CreateMul(place.stride, b_.getInt64(lane)));
@@ -171,7 +188,8 @@ private:
     }
 
     void prefetch(uint64_t distance) const {
-        for (uint64_t offset = 0; offset < elementBytes_ * pitch() * lanes_.count(); offset += lineBytes)
+        for (uint64_t offset = 0; offset < static_cast<uint64_t>(shape().stride) * lanes_.count();
+             offset += lineBytes)
             b_.CreateIntrinsic(b_.getVoidTy(), Intrinsic::prefetch,
                                {b_.CreatePtrAdd(lanes_.base(pointer_), b_.getInt64(distance + offset)),
                                 b_.getInt32(0), b_.getInt32(2), b_.getInt32(1)});
