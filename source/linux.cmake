@@ -8,6 +8,7 @@ add_library(nadir_compiler_client STATIC
     compiler/ocloc.cpp
     compiler/ocloc_options.cpp
     compiler/options.cpp
+    compiler/ptx_module.cpp
     compiler/request.cpp
     compiler/spirv.cpp)
 target_include_directories(nadir_compiler_client SYSTEM PRIVATE "${NADIR_SPIRV_INCLUDE}")
@@ -30,6 +31,19 @@ add_library(nadir_intel_kernels STATIC
     devices/intel/kernels/ze_info.cpp
     devices/intel/kernels/zebin.cpp)
 target_link_libraries(nadir_intel_kernels PUBLIC nadir_backend nadir_compiler_client PRIVATE "${NADIR_LIBYAML}")
+
+add_library(nadir_nvidia STATIC
+    devices/nvidia/cuda.cpp
+    devices/nvidia/description.cpp
+    devices/nvidia/encoder.cpp
+    devices/nvidia/gpu.cpp
+    devices/nvidia/kernel_output.cpp
+    devices/nvidia/linux/backend.cpp
+    devices/nvidia/memory.cpp
+    devices/nvidia/monitor.cpp
+    devices/nvidia/program.cpp
+    devices/nvidia/queue.cpp)
+target_link_libraries(nadir_nvidia PUBLIC nadir_backend nadir_compiler_client)
 
 target_sources(nadir_devices PRIVATE
     devices/host/deferred_adds.cpp
@@ -105,7 +119,7 @@ target_sources(nadir_devices PRIVATE
     devices/intel/metrics/oa_totals.cpp
     devices/intel/metrics/stall_source.cpp
     devices/intel/telemetry_layouts.cpp)
-target_link_libraries(nadir_devices PUBLIC nadir_compiler_client nadir_intel_kernels
+target_link_libraries(nadir_devices PUBLIC nadir_compiler_client nadir_intel_kernels nadir_nvidia
     PRIVATE drm_headers "${NADIR_PUGIXML}")
 
 # The kernels that copy and fill on Intel GPUs are part of the driver.

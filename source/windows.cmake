@@ -18,6 +18,7 @@ target_sources(nadir_devices PRIVATE
     devices/intel/windows/poll.cpp
     devices/intel/windows/power.cpp
     devices/intel/windows/processes.cpp
-    devices/intel/windows/temperature.cpp)
+    devices/intel/windows/temperature.cpp
+    devices/nvidia/windows/backend.cpp)
 
 set_target_properties(nadir PROPERTIES OUTPUT_NAME ze_intel_gpu64)

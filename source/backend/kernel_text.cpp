@@ -22,7 +22,7 @@ constexpr std::string_view digits = "0123456789";
 
 class Printer {
 public:
-    Printer(std::string_view format, std::span<const PrintValue> values) : rest_(format), values_(values) {}
+    Printer(std::string_view format, std::span<const PrintValue> values, const FindText &findText) : rest_(format), values_(values), findText_(findText) {}
 
     std::optional<std::string> run() && {
         while (!rest_.empty()) {
@@ -97,7 +97,7 @@ private:
             return false;
         if (letter == 's')
             return value.kind == PrintValue::Kind::Pointer &&
-                   append("s", value.bits != 0 ? std::bit_cast<const char *>(value.bits) : "(null)");
+                   append("s", value.bits == 0 ? "(null)" : findText_ ? findText_(value.bits) : std::bit_cast<const char *>(value.bits));
         if (letter == 'p')
             return append("p", std::bit_cast<const void *>(value.bits));
         if (letter == 'c')
@@ -128,6 +128,7 @@ private:
 
     std::string_view rest_;
     std::span<const PrintValue> values_;
+    const FindText &findText_;
     std::string text_;
     std::string_view flags_;
     int width_ = 0;
@@ -140,8 +141,8 @@ const char *orUnknown(const char *name) {
 
 } // namespace
 
-std::optional<std::string> formatPrint(std::string_view format, std::span<const PrintValue> values) {
-    return Printer(format, values).run();
+std::optional<std::string> formatPrint(std::string_view format, std::span<const PrintValue> values, const FindText &findText) {
+    return Printer(format, values, findText).run();
 }
 
 void abortFor(const FailedAssertion &assertion) noexcept {

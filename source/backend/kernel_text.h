@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -17,7 +18,7 @@ inline constexpr uint32_t maxPrintBytes = 4 << 20;
 struct PrintValue {
     enum class Kind : uint8_t { Integer, Real, Pointer };
 
-    /// An integer with zeros above it, a double, or an address that the host can read.
+    /// An integer with zeros above it, a double, or an address.
     uint64_t bits;
     Kind kind;
     /// Of an integer.
@@ -26,9 +27,12 @@ struct PrintValue {
     uint8_t elements;
 };
 
+/// Gives the text at an address that the host cannot read. It stays valid until the next call.
+using FindText = std::function<const char *(uint64_t address)>;
+
 /// What OpenCL C's printf writes. Empty if the format is invalid, does not match the values, or makes more
 /// than maxPrintBytes.
-std::optional<std::string> formatPrint(std::string_view format, std::span<const PrintValue> values);
+std::optional<std::string> formatPrint(std::string_view format, std::span<const PrintValue> values, const FindText &findText = {});
 
 struct FailedAssertion {
     const char *expression;

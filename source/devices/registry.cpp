@@ -3,25 +3,25 @@
 #include "base/log.h"
 #include "devices/host/backend.h"
 #include "devices/intel/backend.h"
+#include "devices/nvidia/backend.h"
 
 #include <array>
 
 namespace nadir::backend {
 
 std::vector<std::unique_ptr<Backend>> openBackends(const Settings &settings) {
-    // "nvidia" is accepted, and finds no device: this build has no back end for it.
     constexpr std::array<std::string_view, 3> names{"host", "intel", "nvidia"};
     for (const std::string &name : settings.backends)
         chooseSetting("NADIR_BACKENDS", name, names);
 
     std::vector<std::unique_ptr<Backend>> backends;
     std::optional<Error> failure;
-    const std::vector<std::string> gpus{"intel"};
+    const std::vector<std::string> gpus{"intel", "nvidia"};
     for (const std::string &name : settings.backends.empty() ? gpus : settings.backends) {
         if (name == "host")
             backends.push_back(host::openBackend(settings));
         try {
-            if (auto found = name == "intel" ? intel::openBackend(settings) : nullptr)
+            if (auto found = name == "intel" ? intel::openBackend(settings) : name == "nvidia" ? nvidia::openBackend(settings) : nullptr)
                 backends.push_back(std::move(found));
         } catch (const Error &error) {
             failure = error;

@@ -34,6 +34,7 @@ add_executable(nadir_compiler
     lowering/groups.cpp
     lowering/inlining.cpp
     lowering/integers.cpp
+    lowering/layout.cpp
     lowering/library.cpp
     lowering/lowering.cpp
     lowering/memory.cpp
@@ -47,6 +48,10 @@ add_executable(nadir_compiler
     main.cpp
     passes.cpp
     program.cpp
+    ptx/compile.cpp
+    ptx/memory.cpp
+    ptx/primitives.cpp
+    ptx/warps.cpp
     simd/atomics.cpp
     simd/collectives.cpp
     simd/divergence.cpp
@@ -64,7 +69,7 @@ target_include_directories(nadir_compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} "$
 # The time goes into LLVM's library, not into this code, and LLVM's headers are slow to optimize.
 target_compile_options(nadir_compiler PRIVATE $<$<CONFIG:Release>:-O1>)
 # It starts once for each kernel. LLVM's shared library would have to be relocated each time.
-llvm_map_components_to_libnames(llvm_parts X86CodeGen Passes Linker BitWriter DebugInfoDWARF)
+llvm_map_components_to_libnames(llvm_parts X86CodeGen NVPTXCodeGen Passes Linker BitWriter DebugInfoDWARF)
 target_link_libraries(nadir_compiler PRIVATE nadir_compiler_client ${llvm_parts})
 target_link_options(nadir_compiler PRIVATE -no-pie -fuse-ld=gold -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed,-s)
 set_target_properties(nadir_compiler PROPERTIES OUTPUT_NAME nadir-compiler RUNTIME_OUTPUT_DIRECTORY "${tools}")

@@ -2,21 +2,16 @@
 
 #include "compiler/helper/host/services.h"
 #include "compiler/helper/lowering/attributes.h"
+#include "compiler/helper/lowering/layout.h"
 #include "compiler/helper/reject.h"
 
-#include <llvm/ADT/SetVector.h>
 #include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/IntrinsicInst.h>
-#include <llvm/IR/ReplaceConstant.h>
 
 namespace nadir::compiler {
 namespace {
 
 using namespace llvm;
-using backend::Parameter;
-
-/// What `operator new` gives the argument block.
-constexpr uint64_t argumentBlockAlignment = 16;
 
 void checkRequirements(const backend::KernelInfo &info) {
     const auto &[x, y, z] = info.requiredGroupSize;
@@ -27,30 +22,6 @@ void checkRequirements(const backend::KernelInfo &info) {
     if (info.requiredSubGroupSize != 0 && !is_contained(hostSubGroupSizes, info.requiredSubGroupSize))
         reject("kernel {} requires sub-groups of {}; the device has {}, {} and {}", quote(info.name),
                info.requiredSubGroupSize, hostSubGroupSizes[0], hostSubGroupSizes[1], hostSubGroupSizes[2]);
-}
-
-void layOutArguments(const Function &kernel, backend::KernelInfo &info) {
-    uint64_t end = 0;
-    for (const Argument &argument : kernel.args()) {
-        Type *type = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
-        if (type->isTargetExtTy() || !type->isSized())
-            reject("argument {} of kernel {} is an image, a sampler or another opaque type; those are not "
-                   "supported",
-                   argument.getArgNo(), quote(info.name));
-        auto kind = Parameter::Kind::Value;
-        if (argument.getType()->isPointerTy() && !argument.hasByValAttr())
-            kind = type->getPointerAddressSpace() == LocalSpace ? Parameter::Kind::Local
-                                                                : Parameter::Kind::Pointer;
-        const uint64_t offset = alignTo(end, argumentBlockAlignment);
-        const uint64_t size = kernel.getDataLayout().getTypeAllocSize(type);
-        end = SaturatingAdd(offset, size);
-        if (end > hostMaxArgumentBytes)
-            reject("the arguments of kernel {} take more than {} bytes", quote(info.name),
-                   hostMaxArgumentBytes);
-        info.parameters.push_back(
-            {kind, static_cast<uint32_t>(offset), static_cast<uint32_t>(size), type->isIntegerTy()});
-    }
-    info.argumentBytes = static_cast<uint32_t>(end);
 }
 
 Function &declareItem(Function &kernel) {
@@ -88,46 +59,6 @@ Value *bindArgument(IRBuilder<> &b, const Argument &original, Argument &paramete
     return b.CreatePointerCast(copy, original.getType());
 }
 
-/// Makes the local variables that the item uses offsets into its group's local memory.
-void placeLocalVariables(IRBuilder<> &b, Function &item, backend::KernelInfo &info) {
-    const auto isHere = [&](const Use &use) {
-        const auto *user = dyn_cast<Instruction>(use.getUser());
-        return user != nullptr && user->getFunction() == &item;
-    };
-    SetVector<Constant *> reached;
-    for (Instruction *instruction : instructionsOf<Instruction>(item))
-        for (Value *operand : instruction->operands())
-            if (isa<GlobalVariable, ConstantExpr, ConstantAggregate>(operand))
-                reached.insert(cast<Constant>(operand));
-    SmallVector<Constant *> variables;
-    for (size_t i = 0; i < reached.size(); ++i) {
-        if (!isa<GlobalValue>(reached[i]))
-            for (Value *operand : reached[i]->operands())
-                reached.insert(cast<Constant>(operand));
-        else if (isa<GlobalVariable>(reached[i]) &&
-                 reached[i]->getType()->getPointerAddressSpace() == LocalSpace)
-            variables.push_back(reached[i]);
-    }
-    convertUsersOfConstantsToInstructions(variables, &item);
-
-    uint64_t end = 0;
-    b.SetInsertPointPastAllocas(&item);
-    for (Constant *constant : variables) {
-        const auto *variable = cast<GlobalVariable>(constant);
-        const DataLayout &layout = item.getDataLayout();
-        // A row that starts a cache line is one vector load, not two.
-        const Align alignment = std::max(layout.getPreferredAlign(variable), Align(64));
-        const uint64_t offset = alignTo(end, alignment);
-        end = SaturatingAdd<uint64_t>(offset, layout.getTypeAllocSize(variable->getValueType()));
-        if (end > hostMaxLocalBytes || alignment > hostScratchAlignment)
-            reject("kernel {} needs more local memory than the device's {} bytes", quote(info.name),
-                   hostMaxLocalBytes);
-        constant->replaceUsesWithIf(
-            b.CreateInBoundsPtrAdd(item.getArg(LocalMemoryParameter), b.getInt64(offset)), isHere);
-    }
-    info.localBytes = static_cast<uint32_t>(end);
-}
-
 } // namespace
 
 void limitParameter(Argument &parameter, uint32_t lowest, uint32_t highest) {
@@ -142,7 +73,7 @@ Item makeItem(const Kernel &kernel) {
     backend::KernelInfo info{.name = kernel.name};
     readAttributes(original, info);
     checkRequirements(info);
-    layOutArguments(original, info);
+    layOutArguments(original, info, hostMaxArgumentBytes);
 
     Function &item = declareItem(original);
     item.splice(item.end(), &original);
@@ -150,7 +81,8 @@ Item makeItem(const Kernel &kernel) {
     for (Argument &argument : original.args())
         argument.replaceAllUsesWith(
             bindArgument(b, argument, *item.getArg(KernelParameters + argument.getArgNo())));
-    placeLocalVariables(b, item, info);
+    b.SetInsertPointPastAllocas(&item);
+    placeLocalVariables(b, item.getArg(LocalMemoryParameter), info, hostMaxLocalBytes);
     original.eraseFromParent();
 
     providePrimitives(item);

@@ -2,7 +2,7 @@
 
 #include "devices/intel/linux/reading.h"
 #include "devices/intel/linux/telemetry.h"
-#include "devices/intel/pci_speed.h"
+#include "backend/pci_speed.h"
 #include "os_interface/clock.h"
 #include "os_interface/files.h"
 #include "os_interface/linux/sysfs.h"
@@ -18,7 +18,7 @@ zes_pci_speed_t parseSpeed(std::string_view transfers, std::string_view lanes) {
     constexpr std::array<std::string_view, 6> generations{"2.5 ", "5", "8", "16", "32", "64"};
     const auto *found =
         std::ranges::find_if(generations, [&](std::string_view rate) { return transfers.starts_with(rate); });
-    return pciSpeedOf(found - generations.begin() + 1, parseNumber<int32_t>(lanes).value_or(0));
+    return backend::pciSpeedOf(found - generations.begin() + 1, parseNumber<int32_t>(lanes).value_or(0));
 }
 
 zes_pci_speed_t readMaxSpeed(const fs::path &root) {

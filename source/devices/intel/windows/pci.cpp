@@ -1,4 +1,4 @@
-#include "devices/intel/pci_speed.h"
+#include "backend/pci_speed.h"
 #include "devices/intel/windows/domains.h"
 
 namespace nadir::intel {
@@ -29,9 +29,9 @@ public:
 private:
     zes_pci_speed_t readSpeed(const kmd::Item &generation, const kmd::Item &lanes) {
         if (card_.kmdIfAny() == nullptr)
-            return pciSpeedOf(-1, -1);
+            return backend::pciSpeedOf(-1, -1);
         const kmd::Replies replies = card_.kmd().ask({generation.get(port_), lanes.get(port_)});
-        return pciSpeedOf(replies[0].valueOr(-1), replies[1].valueOr(-1));
+        return backend::pciSpeedOf(replies[0].valueOr(-1), replies[1].valueOr(-1));
     }
 
     Card &card_;

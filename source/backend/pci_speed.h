@@ -4,7 +4,7 @@
 
 #include <array>
 
-namespace nadir::intel {
+namespace nadir::backend {
 
 /// Of a PCI Express link. What is out of range is unknown, which is -1.
 inline zes_pci_speed_t pciSpeedOf(int64_t generation, int64_t lanes) {
@@ -20,4 +20,4 @@ inline zes_pci_speed_t pciSpeedOf(int64_t generation, int64_t lanes) {
     return speed;
 }
 
-} // namespace nadir::intel
+} // namespace nadir::backend

@@ -1,0 +1,166 @@
+#include "compiler/helper/ptx/compile.h"
+
+#include "compiler/helper/lowering/attributes.h"
+#include "compiler/helper/lowering/layout.h"
+#include "compiler/helper/ptx/steps.h"
+#include "compiler/helper/reject.h"
+
+#include <llvm/IR/DebugInfo.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/TargetSelect.h>
+
+namespace nadir::compiler {
+namespace {
+
+using namespace llvm;
+
+std::unique_ptr<TargetMachine> createPtxMachine(std::string_view target, const Options &options) {
+    LLVMInitializeNVPTXTargetInfo();
+    LLVMInitializeNVPTXTarget();
+    LLVMInitializeNVPTXTargetMC();
+    LLVMInitializeNVPTXAsmPrinter();
+    constexpr const char *triple = "nvptx64-nvidia-cuda";
+    std::string error;
+    return std::unique_ptr<TargetMachine>(
+        TargetRegistry::lookupTarget(triple, error)
+            ->createTargetMachine(triple, target, "+ptx78", {}, std::nullopt, std::nullopt,
+                                  options.optimize ? CodeGenOptLevel::Aggressive : CodeGenOptLevel::Less));
+}
+
+/// A DeviceMath. The hardware's reciprocal root is within OpenCL's 2 ulps.
+Value *emitPtxMath(IRBuilder<> &b, StringRef operation, ArrayRef<Value *> arguments, bool mayBeRough) {
+    const auto instruction =
+        StringSwitch<Intrinsic::ID>(operation)
+            .Case("rsqrt", Intrinsic::nvvm_rsqrt_approx_f)
+            .Case("sqrt", Intrinsic::nvvm_sqrt_approx_f)
+            .Case("exp2", Intrinsic::nvvm_ex2_approx_f)
+            .Case("log2", Intrinsic::nvvm_lg2_approx_f)
+            .Case("divide", Intrinsic::nvvm_div_approx_f)
+            .Default(Intrinsic::not_intrinsic);
+    const bool suits = instruction != Intrinsic::not_intrinsic && arguments.front()->getType()->isFloatTy() &&
+                       (mayBeRough || operation == "rsqrt");
+    return suits ? b.CreateIntrinsic(b.getFloatTy(), instruction, arguments) : nullptr;
+}
+
+void checkPtxRequirements(const backend::KernelInfo &info) {
+    const auto &[x, y, z] = info.requiredGroupSize;
+    const uint64_t items = SaturatingMultiply<uint64_t>(uint64_t{x} * y, z);
+    if (info.requiredGroupSize != backend::Extent{} && (items == 0 || items > ptxMaxGroupSize))
+        reject("kernel {} requires a group of {} x {} x {}; a group has from 1 to {} work-items", quote(info.name), x, y,
+               z, ptxMaxGroupSize);
+    if (info.requiredSubGroupSize != 0 && info.requiredSubGroupSize != ptxWarpSize)
+        reject("kernel {} requires sub-groups of {}; the device has {}", quote(info.name), info.requiredSubGroupSize,
+               ptxWarpSize);
+}
+
+void annotate(Function &entry, StringRef key, uint32_t value) {
+    LLVMContext &context = entry.getContext();
+    entry.getParent()
+        ->getOrInsertNamedMetadata("nvvm.annotations")
+        ->addOperand(MDNode::get(context, {ValueAsMetadata::get(&entry), MDString::get(context, key),
+                                           ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), value))}));
+}
+
+Function &declarePtxEntry(Module &module, const std::string &name, const backend::KernelInfo &info) {
+    IRBuilder<> b(module.getContext());
+    const SmallVector<Type *> pointers(info.argumentBytes != 0 ? 2 : 1, b.getPtrTy());
+    Function &entry =
+        *Function::Create(FunctionType::get(b.getVoidTy(), pointers, false), GlobalValue::ExternalLinkage, name, module);
+    entry.setDoesNotThrow();
+    entry.setConvergent();
+    for (Argument &block : entry.args()) {
+        const bool isLaunch = block.getArgNo() == 0;
+        block.addAttr(Attribute::getWithByValType(
+            b.getContext(), ArrayType::get(b.getInt8Ty(), isLaunch ? sizeof(PtxLaunch) : info.argumentBytes)));
+        block.addAttr(Attribute::getWithAlignment(b.getContext(), Align(isLaunch ? alignof(PtxLaunch) : argumentBlockAlignment)));
+    }
+    annotate(entry, "kernel", 1);
+    // ptxas then takes few enough registers for the largest group, which core promises to every kernel.
+    const auto &[x, y, z] = info.requiredGroupSize;
+    annotate(entry, "maxntidx", x != 0 ? x * y * z : ptxMaxGroupSize);
+    return entry;
+}
+
+Value *readArgument(IRBuilder<> &b, const Argument &original, const backend::Parameter &parameter, Value *localMemory) {
+    Value *slot = b.CreateConstInBoundsGEP1_32(b.getInt8Ty(), b.GetInsertBlock()->getParent()->getArg(1), parameter.offset);
+    const Align alignment(argumentBlockAlignment);
+    if (parameter.kind == backend::Parameter::Kind::Local)
+        return b.CreateInBoundsPtrAdd(localMemory, b.CreateZExt(b.CreateAlignedLoad(b.getInt32Ty(), slot, alignment), b.getInt64Ty()));
+    if (!original.hasByValAttr())
+        return b.CreateAlignedLoad(original.getType(), slot, alignment);
+    AllocaInst *copy = b.CreateAlloca(original.getParamByValType());
+    copy->setAlignment(std::max(copy->getAlign(), original.getParamAlign().valueOrOne()));
+    b.CreateMemCpy(copy, copy->getAlign(), slot, alignment, parameter.size);
+    return b.CreatePointerCast(copy, original.getType());
+}
+
+/// Moves the kernel's body into an entry, and completes `info`.
+PtxKernel makePtxEntry(Function &original, const std::string &name, GlobalVariable &localMemory, backend::KernelInfo &info) {
+    readAttributes(original, info);
+    checkPtxRequirements(info);
+    layOutArguments(original, info, ptxMaxArgumentBytes);
+    info.subGroupSize = ptxWarpSize;
+    Function &entry = declarePtxEntry(*original.getParent(), name, info);
+    entry.splice(entry.end(), &original);
+    IRBuilder<> b(&entry.getEntryBlock(), entry.getEntryBlock().begin());
+    // Behind an instruction, so that it is not taken for one of the kernel's own variables.
+    auto *start = cast<Instruction>(b.CreateFreeze(PoisonValue::get(localMemory.getType())));
+    for (Argument &argument : original.args())
+        argument.replaceAllUsesWith(readArgument(b, argument, info.parameters[argument.getArgNo()], start));
+    placeLocalVariables(b, start, info, ptxMaxLocalBytes);
+    replaceInstruction(*start, &localMemory);
+    original.eraseFromParent();
+    return {name, providePtxPrimitives(entry, entry.getArg(0))};
+}
+
+std::string emitPtx(Module &module, TargetMachine &machine) {
+    if (verifyModule(module, &errs()))
+        reject("internal error: the module was compiled to invalid code");
+    SmallString<0> ptx;
+    raw_svector_ostream stream(ptx);
+    legacy::PassManager manager;
+    machine.addPassesToEmitFile(manager, stream, nullptr, CodeGenFileType::AssemblyFile);
+    manager.run(module);
+    return std::string(ptx);
+}
+
+} // namespace
+
+PtxModule compileToPtx(const Request &request, std::string_view target, const std::string &translator) {
+    const auto machine = createPtxMachine(target, request.options);
+    const Passes passes(*machine);
+    LLVMContext context;
+    Program program = combine(request, translator, machine->createDataLayout(), context);
+    PtxModule result{.program = std::move(program.info)};
+    if (any_of(result.program.imports, std::mem_fn(&backend::Import::required)))
+        return result;
+    Module &module = *program.module;
+    module.setTargetTriple(machine->getTargetTriple().str());
+    StripDebugInfo(module);
+    lower(program, passes, emitPtxMath);
+
+    auto *localMemory = new GlobalVariable(module, ArrayType::get(Type::getInt8Ty(context), 0), false, GlobalValue::ExternalLinkage,
+                                           nullptr, "local_memory", nullptr, GlobalValue::NotThreadLocal, LocalSpace);
+    localMemory->setAlignment(Align(1024));
+    for (const auto [position, kernel] : enumerate(program.kernels))
+        result.kernels.push_back(makePtxEntry(*kernel.function, text("kernel_{}", position), *localMemory,
+                                              result.program.kernels[position]));
+    for (const auto [position, variable] : enumerate(program.variables)) {
+        const std::string name = text("variable_{}", position);
+        module.getNamedGlobal(variable.symbol)->setName(name);
+        for (const size_t symbol : variable.entries)
+            result.variables[symbol] = name;
+    }
+    if (request.options.optimize)
+        passes.optimize(module);
+    else
+        passes.run(module, "function(sroa,simplifycfg,adce),globaldce");
+    adaptMemoryToPtx(module);
+    result.text = emitPtx(module, *machine);
+    return result;
+}
+
+} // namespace nadir::compiler

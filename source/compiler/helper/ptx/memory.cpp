@@ -1,0 +1,125 @@
+// NVPTX numbers global and local memory as SPIR does, and its generic space as SPIR does the private one. SPIR's
+// constant and generic pointers stay as they are, as plain numbers, and get one of those types where they are used.
+
+#include "compiler/helper/ptx/steps.h"
+
+#include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/IR/ReplaceConstant.h>
+
+namespace nadir::compiler {
+namespace {
+
+using namespace llvm;
+
+Type *inPtx(Type *pointer) {
+    const unsigned space = pointer->getPointerAddressSpace();
+    return PointerType::get(pointer->getContext(), space == GenericSpace    ? unsigned{PrivateSpace}
+                                                   : space == ConstantSpace ? unsigned{GlobalSpace}
+                                                                            : space);
+}
+
+Value *retype(IRBuilder<> &b, Value *pointer, Type *type) {
+    return pointer->getType() == type ? pointer : b.CreateIntToPtr(b.CreatePtrToInt(pointer, b.getInt64Ty()), type);
+}
+
+/// An address in global memory is its own generic address.
+void moveToGlobalMemory(GlobalVariable &variable) {
+    auto *moved = new GlobalVariable(*variable.getParent(), variable.getValueType(), variable.isConstant(), variable.getLinkage(),
+                                     variable.hasInitializer() ? variable.getInitializer() : nullptr, "", &variable,
+                                     GlobalValue::NotThreadLocal, GlobalSpace);
+    moved->setAlignment(variable.getAlign());
+    moved->takeName(&variable);
+    variable.replaceAllUsesWith(ConstantExpr::getIntToPtr(
+        ConstantExpr::getPtrToInt(moved, Type::getInt64Ty(variable.getContext())), variable.getType()));
+    variable.eraseFromParent();
+}
+
+void adaptCast(AddrSpaceCastInst &cast) {
+    IRBuilder<> b(&cast);
+    Value *pointer = retype(b, cast.getOperand(0), inPtx(cast.getSrcTy()));
+    // There are only casts to and from the generic space.
+    if (Type *type = inPtx(cast.getDestTy()); pointer->getType() != type)
+        pointer = b.CreatePointerCast(b.CreatePointerCast(pointer, b.getPtrTy()), type);
+    replaceInstruction(cast, retype(b, pointer, cast.getDestTy()));
+}
+
+void adaptBlock(MemIntrinsic &block) {
+    IRBuilder<> b(&block);
+    const auto operand = [&](unsigned i) { return retype(b, block.getArgOperand(i), inPtx(block.getArgOperand(i)->getType())); };
+    if (const auto *fill = dyn_cast<MemSetInst>(&block))
+        b.CreateMemSet(operand(0), fill->getValue(), fill->getLength(), fill->getDestAlign(), fill->isVolatile());
+    else
+        b.CreateMemTransferInst(block.getIntrinsicID(), operand(0), block.getDestAlign(), operand(1),
+                                cast<MemTransferInst>(block).getSourceAlign(), block.getLength(), block.isVolatile());
+    block.eraseFromParent();
+}
+
+void adaptFence(FenceInst &fence) {
+    IRBuilder<> b(&fence);
+    if (fence.getSyncScopeID() != SyncScope::SingleThread) {
+        b.CreateIntrinsic(b.getVoidTy(), Intrinsic::nvvm_membar_sys, {});
+    } else {
+        // It is a sub-group's barrier too.
+        b.CreateIntrinsic(b.getVoidTy(), Intrinsic::nvvm_membar_cta, {});
+        b.CreateIntrinsic(b.getVoidTy(), Intrinsic::nvvm_bar_warp_sync, activeLanes(b));
+    }
+    fence.eraseFromParent();
+}
+
+/// Makes it relaxed, between fences if it was not.
+template <class Access>
+void adaptAccess(Access &access, AtomicOrdering ordering) {
+    IRBuilder<> b(&access);
+    Use &address = access.getOperandUse(Access::getPointerOperandIndex());
+    address = retype(b, address, inPtx(address->getType()));
+    if (isStrongerThanMonotonic(ordering)) {
+        const auto fence = access.getPointerAddressSpace() == LocalSpace ? Intrinsic::nvvm_membar_cta : Intrinsic::nvvm_membar_gl;
+        b.CreateIntrinsic(b.getVoidTy(), fence, {});
+        IRBuilder<>(access.getNextNode()).CreateIntrinsic(b.getVoidTy(), fence, {});
+    }
+    if constexpr (std::is_same_v<Access, AtomicCmpXchgInst>) {
+        access.setSuccessOrdering(AtomicOrdering::Monotonic);
+        access.setFailureOrdering(AtomicOrdering::Monotonic);
+    } else if constexpr (std::is_same_v<Access, AtomicRMWInst>) {
+        access.setOrdering(AtomicOrdering::Monotonic);
+    } else if (access.isAtomic()) {
+        // In PTX, volatile is relaxed at the scope of the system.
+        access.setAtomic(AtomicOrdering::NotAtomic);
+        access.setVolatile(true);
+    }
+}
+
+void adaptInstruction(Instruction &instruction) {
+    if (auto *load = dyn_cast<LoadInst>(&instruction))
+        adaptAccess(*load, load->getOrdering());
+    else if (auto *store = dyn_cast<StoreInst>(&instruction))
+        adaptAccess(*store, store->getOrdering());
+    else if (auto *update = dyn_cast<AtomicRMWInst>(&instruction))
+        adaptAccess(*update, update->getOrdering());
+    else if (auto *exchange = dyn_cast<AtomicCmpXchgInst>(&instruction))
+        adaptAccess(*exchange, exchange->getMergedOrdering());
+    else if (auto *cast = dyn_cast<AddrSpaceCastInst>(&instruction))
+        adaptCast(*cast);
+    else if (auto *block = dyn_cast<MemIntrinsic>(&instruction))
+        adaptBlock(*block);
+    else if (auto *fence = dyn_cast<FenceInst>(&instruction))
+        adaptFence(*fence);
+}
+
+} // namespace
+
+void adaptMemoryToPtx(Module &module) {
+    SmallVector<Constant *> variables;
+    for (GlobalVariable &variable : module.globals())
+        variables.push_back(&variable);
+    convertUsersOfConstantsToInstructions(variables);
+    for (GlobalVariable &variable : make_early_inc_range(module.globals()))
+        if (!is_contained({GlobalSpace, LocalSpace}, variable.getAddressSpace()))
+            moveToGlobalMemory(variable);
+    for (Function &function : make_early_inc_range(module))
+        for (Instruction *instruction : instructionsOf<Instruction>(function))
+            adaptInstruction(*instruction);
+}
+
+} // namespace nadir::compiler

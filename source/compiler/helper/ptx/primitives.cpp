@@ -1,0 +1,134 @@
+#include "backend/kernel_text.h"
+#include "compiler/helper/lowering/builtins.h"
+#include "compiler/helper/ptx/steps.h"
+#include "compiler/ptx_module.h"
+
+#include <llvm/IR/IntrinsicsNVPTX.h>
+
+namespace nadir::compiler {
+namespace {
+
+using namespace llvm;
+
+class PtxPrimitives {
+public:
+    PtxPrimitives(CallInst &call, Value *launch) : call_(call), launch_(launch), b_(&call) {}
+
+    Value *provide(Primitive primitive) {
+        if (primitive < Primitive::SubGroupSize)
+            return position(static_cast<unsigned>(primitive) / 3, static_cast<unsigned>(primitive) % 3);
+        switch (primitive) {
+        case Primitive::SubGroupSize:
+            return b_.getInt32(ptxWarpSize);
+        case Primitive::Lane:
+            return special(Intrinsic::nvvm_read_ptx_sreg_laneid);
+        case Primitive::FirstItem:
+            return b_.CreateAnd(linearLocalId(), ~(ptxWarpSize - 1));
+        case Primitive::Barrier:
+            return b_.CreateIntrinsic(b_.getVoidTy(), Intrinsic::nvvm_barrier0, {});
+        case Primitive::GroupSlots:
+            return groupSlots();
+        case Primitive::SpaceOf:
+            return spaceOf(b_.CreatePointerCast(call_.getArgOperand(0), b_.getPtrTy()));
+        case Primitive::Print:
+            return record(PtxRecord::Print, call_.getArgOperand(0), call_.getArgOperand(1),
+                          b_.CreateShl(call_.getArgOperand(2), 1));
+        case Primitive::FailAssertion:
+            return record(PtxRecord::FailedAssertion, nullptr, call_.getArgOperand(0),
+                          b_.getInt64(sizeof(backend::FailedAssertion) / sizeof(uint64_t)));
+        case Primitive::Complain:
+            return record(PtxRecord::Complaint, call_.getArgOperand(0), nullptr, b_.getInt64(0));
+        case Primitive::AwaitAllGroups:
+            return nullptr; // No launch is cooperative.
+        default:
+            return emitWarpOperation(b_, call_, primitive);
+        }
+    }
+
+private:
+    Value *special(Intrinsic::ID id) { return b_.CreateIntrinsic(b_.getInt32Ty(), id, {}); }
+
+    Value *field(Type *type, size_t offset) {
+        return b_.CreateLoad(type, b_.CreateConstInBoundsGEP1_64(b_.getInt8Ty(), launch_, offset));
+    }
+
+    /// `kind` counts the first five primitives.
+    Value *position(unsigned kind, unsigned dimension) {
+        using namespace Intrinsic;
+        constexpr std::array<std::array<ID, 3>, 4> registers{
+            {{nvvm_read_ptx_sreg_tid_x, nvvm_read_ptx_sreg_tid_y, nvvm_read_ptx_sreg_tid_z},
+             {nvvm_read_ptx_sreg_ctaid_x, nvvm_read_ptx_sreg_ctaid_y, nvvm_read_ptx_sreg_ctaid_z},
+             {nvvm_read_ptx_sreg_ntid_x, nvvm_read_ptx_sreg_ntid_y, nvvm_read_ptx_sreg_ntid_z},
+             {nvvm_read_ptx_sreg_nctaid_x, nvvm_read_ptx_sreg_nctaid_y, nvvm_read_ptx_sreg_nctaid_z}}};
+        return kind < registers.size()
+                   ? special(registers[kind][dimension])
+                   : field(b_.getInt32Ty(), offsetof(PtxLaunch, globalOffset) + sizeof(uint32_t) * dimension);
+    }
+
+    Value *linearLocalId() {
+        Value *id = position(0, 2);
+        for (const unsigned dimension : {1, 0}) {
+            Value *scaled = b_.CreateMul(id, position(2, dimension));
+            id = b_.CreateAdd(scaled, position(0, dimension));
+        }
+        return id;
+    }
+
+    Value *groupSlots() {
+        Module &module = *call_.getModule();
+        auto *type = ArrayType::get(b_.getInt64Ty(), ptxGroupSlotBytes / sizeof(uint64_t));
+        return module.getOrInsertGlobal("group_slots", type, [&] {
+            return new GlobalVariable(module, type, false, GlobalValue::InternalLinkage, UndefValue::get(type),
+                                      "group_slots", nullptr, GlobalValue::NotThreadLocal, LocalSpace);
+        });
+    }
+
+    Value *spaceOf(Value *pointer) {
+        Value *isLocal = b_.CreateIntrinsic(b_.getInt1Ty(), Intrinsic::nvvm_isspacep_shared, pointer);
+        Value *isPrivate = b_.CreateIntrinsic(b_.getInt1Ty(), Intrinsic::nvvm_isspacep_local, pointer);
+        return b_.CreateSelect(isLocal, b_.getInt32(LocalSpace),
+                               b_.CreateSelect(isPrivate, b_.getInt32(PrivateSpace), b_.getInt32(GlobalSpace)));
+    }
+
+    /// Appends `message`, if any, and `count` of `words` to the output. Returns 0, or -1 if there is no room.
+    Value *record(PtxRecord kind, Value *message, Value *words, Value *count) {
+        Type *word = b_.getInt64Ty();
+        Value *output = field(b_.getPtrTy(GlobalSpace), offsetof(PtxLaunch, output));
+        Value *ahead = b_.getInt64(message != nullptr ? 2 : 1);
+        Value *length = b_.CreateAdd(count, ahead);
+        Value *start = b_.CreateAtomicRMW(AtomicRMWInst::Add, output, length, std::nullopt, AtomicOrdering::Monotonic);
+        Value *fits = b_.CreateICmpULE(b_.CreateAdd(start, length), b_.getInt64(ptxOutputWords));
+        forEach(b_, b_.getInt64(0), b_.CreateZExt(fits, word), b_.getInt64(1), [&](Value *) {
+            Value *first = b_.CreateGEP(word, output, b_.CreateAdd(start, b_.getInt64(1)));
+            b_.CreateStore(b_.CreateOr(b_.CreateShl(b_.CreateSub(length, b_.getInt64(1)), 32), static_cast<uint64_t>(kind)), first);
+            if (message != nullptr)
+                b_.CreateStore(b_.CreatePtrToInt(message, word), b_.CreateConstGEP1_32(word, first, 1));
+            if (words != nullptr)
+                forEach(b_, b_.getInt64(0), count, b_.getInt64(1), [&](Value *i) {
+                    Value *value = b_.CreateLoad(word, b_.CreateGEP(word, words, i));
+                    b_.CreateStore(value, b_.CreateGEP(word, first, b_.CreateAdd(i, ahead)));
+                });
+        });
+        return b_.CreateSExt(b_.CreateNot(fits), b_.getInt32Ty());
+    }
+
+    CallInst &call_;
+    Value *launch_;
+    IRBuilder<> b_;
+};
+
+} // namespace
+
+bool providePtxPrimitives(Function &kernel, Value *launch) {
+    bool writesText = false;
+    for (CallInst *call : instructionsOf<CallInst>(kernel)) {
+        const auto primitive = primitiveOf(*call);
+        if (!primitive)
+            continue;
+        writesText = writesText || is_contained({Primitive::Print, Primitive::FailAssertion, Primitive::Complain}, *primitive);
+        replaceInstruction(*call, PtxPrimitives(*call, launch).provide(*primitive));
+    }
+    return writesText;
+}
+
+} // namespace nadir::compiler

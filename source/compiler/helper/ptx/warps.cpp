@@ -1,0 +1,111 @@
+// A sub-group is a warp, and its collectives are those of the lanes that are active.
+
+#include "compiler/helper/lowering/builtins.h"
+#include "compiler/helper/ptx/steps.h"
+#include "compiler/ptx_module.h"
+
+#include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
+
+namespace nadir::compiler {
+namespace {
+
+using namespace llvm;
+
+class Warp {
+public:
+    explicit Warp(IRBuilder<> &b)
+        : b_(b), active_(activeLanes(b)), lane_(b.CreateIntrinsic(b.getInt32Ty(), Intrinsic::nvvm_read_ptx_sreg_laneid, {})) {}
+
+    Value *ballot(Value *flag) {
+        return b_.CreateIntrinsic(b_.getInt32Ty(), Intrinsic::nvvm_vote_ballot_sync, {active_, flag});
+    }
+
+    /// Of a scalar of up to 64 bits.
+    Value *from(Value *value, Value *lane) {
+        Type *bits = b_.getIntNTy(value->getType()->getScalarSizeInBits());
+        Value *whole = b_.CreateZExt(b_.CreateBitCast(value, bits), b_.getInt64Ty());
+        Value *result = b_.getInt64(0);
+        for (uint64_t at = 0; at < bits->getIntegerBitWidth(); at += 32) {
+            Value *word = b_.CreateIntrinsic(
+                b_.getInt32Ty(), Intrinsic::nvvm_shfl_sync_idx_i32,
+                {active_, b_.CreateTrunc(b_.CreateLShr(whole, at), b_.getInt32Ty()), lane, b_.getInt32(ptxWarpSize - 1)});
+            result = b_.CreateOr(b_.CreateShl(b_.CreateZExt(word, b_.getInt64Ty()), at), result);
+        }
+        return b_.CreateBitCast(b_.CreateTrunc(result, bits), value->getType());
+    }
+
+    Value *reduce(Value *value, Combination combination, uint64_t cluster) {
+        const auto butterfly = [&] {
+            Value *sum = value;
+            for (uint64_t distance = 1; distance < cluster; distance *= 2)
+                sum = combineValues(b_, combination, sum, from(sum, b_.CreateXor(lane_, distance)));
+            return sum;
+        };
+        return combine(value, combination, butterfly, [&](Value *other) {
+            return b_.CreateICmpULT(b_.CreateXor(other, lane_), b_.getInt32(cluster));
+        });
+    }
+
+    Value *scan(Value *value, Combination combination) {
+        const auto doubling = [&] {
+            const auto earlier = [&](Value *values, unsigned distance) {
+                Value *moved = from(values, b_.CreateSub(lane_, b_.getInt32(distance)));
+                return b_.CreateSelect(b_.CreateICmpUGE(lane_, b_.getInt32(distance)), moved, identityOf(combination, value->getType()));
+            };
+            Value *sum = earlier(value, 1);
+            for (unsigned distance = 1; distance < ptxWarpSize; distance *= 2)
+                sum = combineValues(b_, combination, earlier(sum, distance), sum);
+            return sum;
+        };
+        return combine(value, combination, doubling, [&](Value *other) { return b_.CreateICmpULT(other, lane_); });
+    }
+
+private:
+    /// A whole warp takes five steps. Any other goes through its lanes, and combines those that `counts` picks.
+    Value *combine(Value *value, Combination combination, function_ref<Value *()> inWholeWarp,
+                   function_ref<Value *(Value *)> counts) {
+        Instruction *next = &*b_.GetInsertPoint();
+        AllocaInst *sum = newPrivateVariable(b_, value->getType());
+        Instruction *whole = nullptr;
+        Instruction *partial = nullptr;
+        SplitBlockAndInsertIfThenElse(b_.CreateIsNull(b_.CreateNot(active_)), next, &whole, &partial);
+        b_.SetInsertPoint(whole);
+        b_.CreateStore(inWholeWarp(), sum);
+        b_.SetInsertPoint(partial);
+        b_.CreateStore(identityOf(combination, value->getType()), sum);
+        Value *end = b_.CreateSub(b_.getInt32(ptxWarpSize), b_.CreateBinaryIntrinsic(Intrinsic::ctlz, active_, b_.getTrue()));
+        forEach(b_, b_.getInt32(0), end, b_.getInt32(1), [&](Value *other) {
+            Value *earlier = b_.CreateLoad(value->getType(), sum);
+            Value *later = combineValues(b_, combination, earlier, from(value, other));
+            Value *isActive = b_.CreateTrunc(b_.CreateLShr(active_, other), b_.getInt1Ty());
+            b_.CreateStore(b_.CreateSelect(b_.CreateAnd(isActive, counts(other)), later, earlier), sum);
+        });
+        b_.SetInsertPoint(next);
+        return b_.CreateLoad(value->getType(), sum);
+    }
+
+    IRBuilder<> &b_;
+    Value *active_;
+    Value *lane_;
+};
+
+} // namespace
+
+Value *activeLanes(IRBuilder<> &builder) {
+    return builder.CreateIntrinsic(builder.getInt32Ty(), Intrinsic::nvvm_activemask, {});
+}
+
+Value *emitWarpOperation(IRBuilder<> &builder, CallInst &call, Primitive primitive) {
+    Warp warp(builder);
+    Value *value = call.getArgOperand(0);
+    if (primitive == Primitive::Ballot)
+        return warp.ballot(value);
+    if (primitive == Primitive::Shuffle)
+        return warp.from(value, call.getArgOperand(1));
+    if (primitive == Primitive::ExclusiveScan)
+        return warp.scan(value, combinationOf(call));
+    return warp.reduce(value, combinationOf(call), cast<ConstantInt>(call.getArgOperand(2))->getZExtValue());
+}
+
+} // namespace nadir::compiler

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "backend/command.h"
+#include "devices/nvidia/kernel_output.h"
+
+namespace nadir::nvidia {
+
+/// Turns operations into the work of one CUDA stream. Its users have a Gpu::Use, and take turns.
+class Encoder {
+public:
+    explicit Encoder(Gpu &gpu) : gpu_(gpu), stream_(Gpu::createStream()) {}
+    Encoder(const Encoder &) = delete;
+    Encoder &operator=(const Encoder &) = delete;
+    ~Encoder();
+
+    Cuda::Stream stream() const { return stream_; }
+
+    /// Whether the host has a part in it, which it can do only when all earlier work has finished.
+    static bool needsHost(const backend::Operation &operation);
+
+    /// It does the host's part at once.
+    void encode(const backend::Operation &operation);
+
+private:
+    void encode(const backend::Copy &copy) const;
+    void encode(const backend::CopyRegion &copy) const;
+    void encode(const backend::Fill &fill) const;
+    void encode(const backend::Launch &launch);
+    void encode(const backend::WriteTimestamp &command) const;
+    void encode(const backend::CopyEventTimes &command) const;
+
+    Gpu &gpu_;
+    Cuda::Stream stream_;
+    std::optional<KernelOutput> output_;
+};
+
+} // namespace nadir::nvidia
