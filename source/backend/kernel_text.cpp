@@ -22,7 +22,8 @@ constexpr std::string_view digits = "0123456789";
 
 class Printer {
 public:
-    Printer(std::string_view format, std::span<const PrintValue> values, const FindText &findText) : rest_(format), values_(values), findText_(findText) {}
+    Printer(std::string_view format, std::span<const PrintValue> values, const FindText &findText)
+        : rest_(format), values_(values), findText_(findText) {}
 
     std::optional<std::string> run() && {
         while (!rest_.empty()) {
@@ -97,7 +98,9 @@ private:
             return false;
         if (letter == 's')
             return value.kind == PrintValue::Kind::Pointer &&
-                   append("s", value.bits == 0 ? "(null)" : findText_ ? findText_(value.bits) : std::bit_cast<const char *>(value.bits));
+                   append("s", value.bits == 0 ? "(null)"
+                               : findText_     ? findText_(value.bits)
+                                               : std::bit_cast<const char *>(value.bits));
         if (letter == 'p')
             return append("p", std::bit_cast<const void *>(value.bits));
         if (letter == 'c')
@@ -141,7 +144,8 @@ const char *orUnknown(const char *name) {
 
 } // namespace
 
-std::optional<std::string> formatPrint(std::string_view format, std::span<const PrintValue> values, const FindText &findText) {
+std::optional<std::string> formatPrint(std::string_view format, std::span<const PrintValue> values,
+                                       const FindText &findText) {
     return Printer(format, values, findText).run();
 }
 

@@ -32,7 +32,8 @@ using FindText = std::function<const char *(uint64_t address)>;
 
 /// What OpenCL C's printf writes. Empty if the format is invalid, does not match the values, or makes more
 /// than maxPrintBytes.
-std::optional<std::string> formatPrint(std::string_view format, std::span<const PrintValue> values, const FindText &findText = {});
+std::optional<std::string> formatPrint(std::string_view format, std::span<const PrintValue> values,
+                                       const FindText &findText = {});
 
 struct FailedAssertion {
     const char *expression;

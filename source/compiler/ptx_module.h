@@ -18,7 +18,8 @@ inline constexpr uint32_t ptxMaxArgumentBytes = 4064;
 
 /// A kernel's first parameter. Its second is the block of its arguments, if that is not empty.
 struct PtxLaunch {
-    /// Of a kernel that writes text: a count of the words that it has asked for, then ptxOutputWords for records.
+    /// Of a kernel that writes text: a count of the words that it has asked for, then ptxOutputWords for
+    /// records.
     uint64_t output;
     backend::Extent globalOffset;
 };

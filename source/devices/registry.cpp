@@ -21,7 +21,9 @@ std::vector<std::unique_ptr<Backend>> openBackends(const Settings &settings) {
         if (name == "host")
             backends.push_back(host::openBackend(settings));
         try {
-            if (auto found = name == "intel" ? intel::openBackend(settings) : name == "nvidia" ? nvidia::openBackend(settings) : nullptr)
+            if (auto found = name == "intel"    ? intel::openBackend(settings)
+                             : name == "nvidia" ? nvidia::openBackend(settings)
+                                                : nullptr)
                 backends.push_back(std::move(found));
         } catch (const Error &error) {
             failure = error;

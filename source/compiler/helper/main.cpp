@@ -74,7 +74,8 @@ void run(std::span<const std::string_view> arguments) {
     const auto translator = std::filesystem::path(arguments[0]).replace_filename(translatorName);
     const std::string_view bytes = (*input)->getBuffer();
     if (isPtx && mode == "--print-ir")
-        llvm::outs() << compileToPtx({.parts = {{.spirv = {std::string(bytes)}}}}, arguments[1], translator).text;
+        llvm::outs()
+            << compileToPtx({.parts = {{.spirv = {std::string(bytes)}}}}, arguments[1], translator).text;
     else if (isPtx)
         llvm::outs() << seal(encode(compileToPtx(decodeRequest(bytes), arguments[1], translator)));
     else if (mode == "--print-ir")

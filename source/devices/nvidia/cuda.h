@@ -1,4 +1,5 @@
-// The part of the CUDA driver API that Nadir uses. Addresses are pointers here, which have the size of CUdeviceptr.
+// The part of the CUDA driver API that Nadir uses. Addresses are pointers here, which have the size of
+// CUdeviceptr.
 #pragma once
 
 #include "devices/nvidia/library.h"
@@ -98,7 +99,8 @@ struct Cuda {
     F<uint64_t *, size_t *, Module, const char *> findVariable{"cuModuleGetGlobal_v2"};
     F<int *, KernelFact, Kernel> kernelFact{"cuFuncGetAttribute"};
     F<Kernel, KernelFact, int> setKernelFact{"cuFuncSetAttribute"};
-    F<Kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream, const void *const *, void **>
+    F<Kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream,
+      const void *const *, void **>
         launch{"cuLaunchKernel"};
 
     F<Stream *, unsigned> createStream{"cuStreamCreate"};

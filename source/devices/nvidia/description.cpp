@@ -54,15 +54,17 @@ ze_device_compute_properties_t describeCompute(int device) {
 }
 
 ze_device_module_properties_t describeModules() {
-    constexpr ze_device_fp_flags_t arithmetic = ZE_DEVICE_FP_FLAG_INF_NAN | ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST | ZE_DEVICE_FP_FLAG_FMA;
-    ze_device_module_properties_t modules{
-        .spirvVersionSupported = ZE_MAKE_VERSION(1, compiler::newestSpirvMinorVersion),
-        .flags = ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_FP64 | ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS,
-        .fp16flags = arithmetic | ZE_DEVICE_FP_FLAG_DENORM,
-        .fp32flags = arithmetic | ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT,
-        .fp64flags = arithmetic | ZE_DEVICE_FP_FLAG_DENORM,
-        .maxArgumentsSize = compiler::ptxMaxArgumentBytes,
-        .printfBufferSize = sizeof(uint64_t) * compiler::ptxOutputWords};
+    constexpr ze_device_fp_flags_t arithmetic =
+        ZE_DEVICE_FP_FLAG_INF_NAN | ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST | ZE_DEVICE_FP_FLAG_FMA;
+    ze_device_module_properties_t modules{.spirvVersionSupported =
+                                              ZE_MAKE_VERSION(1, compiler::newestSpirvMinorVersion),
+                                          .flags = ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_FP64 |
+                                                   ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS,
+                                          .fp16flags = arithmetic | ZE_DEVICE_FP_FLAG_DENORM,
+                                          .fp32flags = arithmetic | ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT,
+                                          .fp64flags = arithmetic | ZE_DEVICE_FP_FLAG_DENORM,
+                                          .maxArgumentsSize = compiler::ptxMaxArgumentBytes,
+                                          .printfBufferSize = sizeof(uint64_t) * compiler::ptxOutputWords};
     // They hold their SPIR-V, so the host's load here too.
     std::ranges::copy(digestOf("Nadir's native binaries"), modules.nativeKernelSupported.id);
     return modules;
@@ -73,7 +75,8 @@ ze_device_module_properties_t describeModules() {
 backend::Description describe(int device) {
     size_t bytes = 0;
     cuda().totalBytes(&bytes, device);
-    constexpr ze_memory_access_cap_flags_t access = ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
+    constexpr ze_memory_access_cap_flags_t access =
+        ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
     constexpr ze_device_fp_atomic_ext_flags_t floatAtomics =
         ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_LOAD_STORE | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_ADD |
         ZE_DEVICE_FP_ATOMIC_EXT_FLAG_GLOBAL_MIN_MAX | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_LOAD_STORE |
@@ -84,17 +87,23 @@ backend::Description describe(int device) {
         .compute = describeCompute(device),
         .module = describeModules(),
         .floatAtomics = {.fp16Flags = floatAtomics, .fp32Flags = floatAtomics, .fp64Flags = floatAtomics},
-        .access = {.hostAllocCapabilities = access, .deviceAllocCapabilities = access, .sharedSingleDeviceAllocCapabilities = access},
-        .queueGroups = {{.flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY | ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE,
+        .access = {.hostAllocCapabilities = access,
+                   .deviceAllocCapabilities = access,
+                   .sharedSingleDeviceAllocCapabilities = access},
+        .queueGroups = {{.flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY |
+                                  ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE,
                          .maxMemoryFillPatternSize = SIZE_MAX,
                          .numQueues = 1},
-                        {.flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY, .maxMemoryFillPatternSize = 128, .numQueues = 1}},
+                        {.flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY,
+                         .maxMemoryFillPatternSize = 128,
+                         .numQueues = 1}},
         .memories = {{.basic = {.maxClockRate = numberOf(device, MemoryClockKhz) / 1000,
                                 .maxBusWidth = numberOf(device, BusWidth),
                                 .totalSize = bytes,
                                 .name = "Device memory"}}},
         .caches = {{.cacheSize = numberOf(device, CacheBytes)}},
-        .pci = ze_pci_ext_properties_t{.address = {numberOf(device, PciDomain), numberOf(device, PciBus), numberOf(device, PciDevice), 0},
+        .pci = ze_pci_ext_properties_t{.address = {numberOf(device, PciDomain), numberOf(device, PciBus),
+                                                   numberOf(device, PciDevice), 0},
                                        .maxSpeed = {-1, -1, -1}}};
     description.euCount = description.device.numEUsPerSubslice * description.device.numSubslicesPerSlice;
     description.device.deviceId = findDeviceId(description.device.uuid);

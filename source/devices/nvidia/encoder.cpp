@@ -32,9 +32,11 @@ Encoder::~Encoder() {
 bool Encoder::needsHost(const Operation &operation) {
     return std::visit(
         []<class Kind>(const Kind &command) {
-            // CUDA reads plain memory when it is asked to, and makes the caller wait for a copy within the host.
+            // CUDA reads plain memory when it is asked to, and makes the caller wait for a copy within the
+            // host.
             if constexpr (isOneOf<Kind, Copy, CopyRegion>) {
-                const auto [nearer, farther] = std::minmax({residenceOf(command.to), residenceOf(command.from)});
+                const auto [nearer, farther] =
+                    std::minmax({residenceOf(command.to), residenceOf(command.from)});
                 return nearer == Residence::Plain || farther != Residence::Device;
             } else if constexpr (isOneOf<Kind, Fill>) {
                 return residenceOf(command.to) != Residence::Device;
@@ -71,11 +73,15 @@ void Encoder::encode(const CopyRegion &copy) const {
     const auto [width, height, depth] = copy.size;
     // CUDA takes no pitch that is less than the width, or over 2 GiB.
     const auto suits = [&, row = width](size_t pitch) { return pitch >= row && pitch <= INT32_MAX; };
-    const bool inRectangles = suits(copy.toPitch.row) && suits(copy.fromPitch.row) && !isPlain(copy.to) && !isPlain(copy.from);
+    const bool inRectangles =
+        suits(copy.toPitch.row) && suits(copy.fromPitch.row) && !isPlain(copy.to) && !isPlain(copy.from);
     for (size_t slice = 0; slice < depth; ++slice) {
         std::byte *to = copy.to + slice * copy.toPitch.slice;
         const std::byte *from = copy.from + slice * copy.fromPitch.slice;
-        const Cuda::Rectangle rectangle{{.address = from, .pitch = copy.fromPitch.row}, {.address = to, .pitch = copy.toPitch.row}, width, height};
+        const Cuda::Rectangle rectangle{{.address = from, .pitch = copy.fromPitch.row},
+                                        {.address = to, .pitch = copy.toPitch.row},
+                                        width,
+                                        height};
         if (inRectangles)
             cuda().copyRectangle(&rectangle, stream_);
         for (size_t row = 0; row < height && !inRectangles; ++row)
@@ -88,7 +94,8 @@ void Encoder::encode(const Fill &fill) const {
     const bool isOnDevice = residenceOf(fill.to) == Residence::Device;
     if (isOnDevice && std::ranges::count(pattern, pattern[0]) == std::ssize(pattern)) {
         cuda().fillBytes(fill.to, static_cast<uint8_t>(pattern[0]), fill.size, stream_);
-    } else if (uint32_t word = 0; isOnDevice && pattern.size() == sizeof word && reinterpret_cast<uintptr_t>(fill.to) % sizeof word == 0) {
+    } else if (uint32_t word = 0; isOnDevice && pattern.size() == sizeof word &&
+                                  reinterpret_cast<uintptr_t>(fill.to) % sizeof word == 0) {
         std::memcpy(&word, pattern.data(), sizeof word);
         cuda().fillWords(fill.to, word, fill.size / sizeof word, stream_);
     } else {
@@ -113,7 +120,8 @@ void Encoder::encode(const Launch &launch) {
     const compiler::PtxLaunch facts{output_ ? output_->address() : 0, launch.globalOffset};
     const std::array<const void *, 2> parameters{&facts, launch.arguments.data()};
     const auto [x, y, z] = launch.groupSize;
-    cuda().launch(kernel.handle, count[0], count[1], count[2], x, y, z, launch.localBytes, stream_, parameters.data(), nullptr);
+    cuda().launch(kernel.handle, count[0], count[1], count[2], x, y, z, launch.localBytes, stream_,
+                  parameters.data(), nullptr);
     if (kernel.writesText && output_) {
         cuda().finishStream(stream_);
         output_->drain(stream_);

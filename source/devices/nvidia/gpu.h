@@ -13,7 +13,8 @@ class Gpu {
 public:
     explicit Gpu(int device);
 
-    /// While it lives, the thread's CUDA calls are about this GPU. The application's own context comes back after it.
+    /// While it lives, the thread's CUDA calls are about this GPU. The application's own context comes back
+    /// after it.
     class Use {
     public:
         explicit Use(const Gpu &gpu) noexcept : isPushed_(cuda().pushContext.attempt(gpu.context_) == 0) {}

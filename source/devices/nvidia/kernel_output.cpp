@@ -34,7 +34,8 @@ private:
         size_t bytes = 0;
         if (cuda().rangeOf.attempt(&first, &bytes, start) != 0)
             return "(unreadable)";
-        std::string text(std::min<size_t>(static_cast<char *>(first) + bytes - start, backend::maxPrintBytes), '\0');
+        std::string text(std::min<size_t>(static_cast<char *>(first) + bytes - start, backend::maxPrintBytes),
+                         '\0');
         gpu_.copyNow(text.data(), start, text.size());
         return text.substr(0, text.find('\0'));
     }
@@ -45,19 +46,26 @@ private:
 
 void writeText(std::span<const uint64_t> words, DeviceTexts &texts) {
     std::vector<backend::PrintValue> values(words.size() / 2);
-    std::ranges::copy(std::as_bytes(words.subspan(1, 2 * values.size() < words.size() ? 2 * values.size() : 0)),
-                      std::as_writable_bytes(std::span(values)).begin());
+    std::ranges::copy(
+        std::as_bytes(words.subspan(1, 2 * values.size() < words.size() ? 2 * values.size() : 0)),
+        std::as_writable_bytes(std::span(values)).begin());
     const char *format = texts.at(words[0]);
-    if (const auto output = backend::formatPrint(format, values, [&](uint64_t address) { return texts.at(address); }))
+    if (const auto output =
+            backend::formatPrint(format, values, [&](uint64_t address) { return texts.at(address); }))
         (void)std::fwrite(output->data(), 1, output->size(), stdout);
     else
-        log(LogLevel::Warning, text("printf's format {} does not suit its arguments, or makes more than {} bytes",
-                                    quote(format), backend::maxPrintBytes));
+        log(LogLevel::Warning,
+            text("printf's format {} does not suit its arguments, or makes more than {} bytes", quote(format),
+                 backend::maxPrintBytes));
 }
 
 [[noreturn]] void abortFor(std::span<const uint64_t> words, DeviceTexts &texts) {
-    backend::abortFor({texts.at(words[0]), texts.at(words[1]), texts.at(words[2]), words[3],
-                       {words[4], words[5], words[6]}, {words[7], words[8], words[9]}});
+    backend::abortFor({texts.at(words[0]),
+                       texts.at(words[1]),
+                       texts.at(words[2]),
+                       words[3],
+                       {words[4], words[5], words[6]},
+                       {words[7], words[8], words[9]}});
 }
 
 } // namespace
@@ -78,12 +86,14 @@ void KernelOutput::drain(Cuda::Stream stream) const {
     DeviceTexts texts(gpu_);
     bool hasComplained = false;
     // A record that did not fit has left zeros.
-    for (auto rest = std::span(words).subspan(1); !rest.empty() && rest[0] >> 32 != 0 && rest[0] >> 32 < rest.size();) {
+    for (auto rest = std::span(words).subspan(1);
+         !rest.empty() && rest[0] >> 32 != 0 && rest[0] >> 32 < rest.size();) {
         const auto record = rest.subspan(1, rest[0] >> 32);
         const auto kind = static_cast<PtxRecord>(rest[0]);
         if (kind == PtxRecord::Print)
             writeText(record, texts);
-        else if (kind == PtxRecord::FailedAssertion && record.size_bytes() == sizeof(backend::FailedAssertion))
+        else if (kind == PtxRecord::FailedAssertion &&
+                 record.size_bytes() == sizeof(backend::FailedAssertion))
             abortFor(record, texts);
         else if (kind == PtxRecord::Complaint && !std::exchange(hasComplained, true))
             log(LogLevel::Warning, texts.at(record[0]));

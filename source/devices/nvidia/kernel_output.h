@@ -11,7 +11,8 @@ public:
 
     uint64_t address() const { return reinterpret_cast<uintptr_t>(memory_.get()); }
 
-    /// Once the kernel has ended: writes its text, and has the stream empty the buffer. A failed assertion aborts.
+    /// Once the kernel has ended: writes its text, and has the stream empty the buffer. A failed assertion
+    /// aborts.
     void drain(Cuda::Stream stream) const;
 
 private:

@@ -6,14 +6,16 @@
 
 namespace nadir::nvidia {
 
-/// A function of a library whose results are 0 for success. `Library` has its `file`, and a `fail` that throws.
+/// A function of a library whose results are 0 for success. `Library` has its `file`, and a `fail` that
+/// throws.
 template <class Library, class... Parameters>
 class Function {
 public:
     /// Throws DEPENDENCY_UNAVAILABLE if it is missing.
     explicit Function(const char *name) : name_(name), address_(os::findInLibrary(Library::file, name)) {
         if (address_ == nullptr)
-            fail(ZE_RESULT_ERROR_DEPENDENCY_UNAVAILABLE, "{} is missing, or too old to have {}", Library::file, name);
+            fail(ZE_RESULT_ERROR_DEPENDENCY_UNAVAILABLE, "{} is missing, or too old to have {}",
+                 Library::file, name);
     }
 
     int attempt(Parameters... arguments) const noexcept {

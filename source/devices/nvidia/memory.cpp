@@ -11,7 +11,8 @@ namespace {
 
 class CudaBlock final : public backend::Block {
 public:
-    CudaBlock(std::shared_ptr<std::byte> memory, size_t alignment) : memory_(std::move(memory)), alignment_(alignment) {}
+    CudaBlock(std::shared_ptr<std::byte> memory, size_t alignment)
+        : memory_(std::move(memory)), alignment_(alignment) {}
 
     std::byte *data() const override {
         const auto start = reinterpret_cast<uintptr_t>(memory_.get());
@@ -39,20 +40,23 @@ public:
         const Gpu &gpu = gpuOf_(device);
         const Gpu::Use use(gpu);
         if (type != ZE_MEMORY_TYPE_DEVICE)
-            return std::make_shared<CudaBlock>(pinPages(gpu, std::make_shared<os::Pages>(size, alignment)), 1);
+            return std::make_shared<CudaBlock>(pinPages(gpu, std::make_shared<os::Pages>(size, alignment)),
+                                               1);
         constexpr size_t ownAlignment = 256;
         alignment = std::max(alignment, ownAlignment);
         return std::make_shared<CudaBlock>(gpu.allocate(size + alignment - ownAlignment), alignment);
     }
 
     // Core keeps the counters of events in such memory.
-    std::shared_ptr<backend::Physical> import(backend::Adapter *device, std::shared_ptr<os::SharedMemory> shared) override {
+    std::shared_ptr<backend::Physical> import(backend::Adapter *device,
+                                              std::shared_ptr<os::SharedMemory> shared) override {
         if (device != nullptr)
             failLacking("sharing between processes");
         return std::make_shared<HostPhysical>(std::move(shared));
     }
 
-    std::shared_ptr<backend::Block> place(backend::Block::Backing backing, size_t size, size_t alignment) override {
+    std::shared_ptr<backend::Block> place(backend::Block::Backing backing, size_t size,
+                                          size_t alignment) override {
         const Gpu &gpu = gpuOf_(nullptr);
         const Gpu::Use use(gpu);
         const auto pages = std::make_shared<os::Pages>(size, alignment);
@@ -76,7 +80,8 @@ public:
 
 private:
     struct PinnedShare final : backend::Block {
-        PinnedShare(std::shared_ptr<std::byte> pinned, Backing behind) : memory(std::move(pinned)), backing(std::move(behind)) {}
+        PinnedShare(std::shared_ptr<std::byte> pinned, Backing behind)
+            : memory(std::move(pinned)), backing(std::move(behind)) {}
         std::byte *data() const override { return memory.get(); }
         Backing share(const std::function<void()> &) override { return backing; }
         std::shared_ptr<std::byte> memory;

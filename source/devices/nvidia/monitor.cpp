@@ -20,8 +20,12 @@ const Nvml &nvml() {
 class Card {
 public:
     explicit Card(const ze_device_uuid_t &uuid) {
-        const auto hex = [&](size_t first, size_t count) { return text("{:02x}", fmt::join(std::span(uuid.id).subspan(first, count), "")); };
-        nvml().findByUuid(text("GPU-{}-{}-{}-{}-{}", hex(0, 4), hex(4, 2), hex(6, 2), hex(8, 2), hex(10, 6)).c_str(), &handle);
+        const auto hex = [&](size_t first, size_t count) {
+            return text("{:02x}", fmt::join(std::span(uuid.id).subspan(first, count), ""));
+        };
+        nvml().findByUuid(
+            text("GPU-{}-{}-{}-{}-{}", hex(0, 4), hex(4, 2), hex(6, 2), hex(8, 2), hex(10, 6)).c_str(),
+            &handle);
     }
 
     template <class Value = unsigned, class Query, class... Which>
@@ -72,7 +76,8 @@ struct CardMemory final : CardSensor<backend::MemorySensor> {
 
     zes_mem_state_t state() override {
         const auto memory = card.read<Nvml::Memory>(nvml().memory);
-        return {.health = ZES_MEM_HEALTH_UNKNOWN, .free = memory.free, .size = memory.total - memory.reserved};
+        return {
+            .health = ZES_MEM_HEALTH_UNKNOWN, .free = memory.free, .size = memory.total - memory.reserved};
     }
 };
 
@@ -120,7 +125,8 @@ struct CardClock final : CardSensor<backend::FrequencySensor> {
         const zes_freq_domain_t type = properties().type;
         zes_freq_state_t state{.currentVoltage = -1, .request = -1, .tdp = -1, .efficient = -1};
         state.actual = card.read(nvml().mhz, clockKinds.at(type).second);
-        const uint64_t reasons = type == ZES_FREQ_DOMAIN_GPU ? card.probe<uint64_t>(nvml().throttleReasons).value_or(0) : 0;
+        const uint64_t reasons =
+            type == ZES_FREQ_DOMAIN_GPU ? card.probe<uint64_t>(nvml().throttleReasons).value_or(0) : 0;
         for (const auto &[bits, flag] : meanings)
             state.throttleReasons |= (reasons & bits) != 0 ? flag : 0;
         return state;
@@ -134,7 +140,8 @@ struct CardThermometer final : CardSensor<backend::TemperatureSensor> {
     double celsius() override { return card.read(nvml().celsius, 0); }
 };
 
-/// NVML has only the share of its latest period in which a kernel ran. That counts for the time since the last reading.
+/// NVML has only the share of its latest period in which a kernel ran. That counts for the time since the
+/// last reading.
 struct CardActivity final : CardSensor<backend::EngineSensor> {
     using CardSensor::CardSensor;
 
@@ -168,9 +175,13 @@ public:
     backend::Nameplate nameplate() override {
         const auto read = [&](const auto &query) {
             std::array<char, 96> words{};
-            return std::string(query.attempt(card_.handle, words.data(), words.size() - 1) == 0 ? words.data() : "");
+            return std::string(query.attempt(card_.handle, words.data(), words.size() - 1) == 0 ? words.data()
+                                                                                                : "");
         };
-        return {.vendor = "NVIDIA Corporation", .model = read(nvml().name), .serialNumber = read(nvml().serial), .boardNumber = read(nvml().board)};
+        return {.vendor = "NVIDIA Corporation",
+                .model = read(nvml().name),
+                .serialNumber = read(nvml().serial),
+                .boardNumber = read(nvml().board)};
     }
 
     zes_device_ecc_state_t ecc() override {
@@ -201,33 +212,37 @@ public:
         const auto pci = card_.read<Nvml::Pci>(nvml().pci);
         return std::make_unique<CardLink>(
             card_, zes_pci_properties_t{.address = {pci.domain, pci.bus, pci.device, 0},
-                                        .maxSpeed = backend::pciSpeedOf(card_.known(nvml().mostGeneration), card_.known(nvml().mostLanes))});
+                                        .maxSpeed = backend::pciSpeedOf(card_.known(nvml().mostGeneration),
+                                                                        card_.known(nvml().mostLanes))});
     }
 
     backend::Sensors<backend::MemorySensor> findMemory() override {
         const auto memory = card_.probe<Nvml::Memory>(nvml().memory);
         // NVML does not name the type, and only stacked memory has so wide a bus.
         const int32_t width = card_.known(nvml().busWidth);
-        return one<CardMemory, backend::MemorySensor>(memory.has_value(), {.type = width >= 2048 ? ZES_MEM_TYPE_HBM : ZES_MEM_TYPE_DDR,
-                                                                           .location = ZES_MEM_LOC_DEVICE,
-                                                                           .physicalSize = memory ? memory->total : 0,
-                                                                           .busWidth = width,
-                                                                           .numChannels = -1});
+        return one<CardMemory, backend::MemorySensor>(
+            memory.has_value(), {.type = width >= 2048 ? ZES_MEM_TYPE_HBM : ZES_MEM_TYPE_DDR,
+                                 .location = ZES_MEM_LOC_DEVICE,
+                                 .physicalSize = memory ? memory->total : 0,
+                                 .busWidth = width,
+                                 .numChannels = -1});
     }
 
     backend::Sensors<backend::PowerSensor> findPower() override {
         unsigned least = UINT32_MAX;
         const int32_t most = card_.known(nvml().powerRange, &least);
-        return one<CardPower, backend::PowerSensor>(
-            card_.probe<uint64_t>(nvml().millijoules).has_value(),
-            {.defaultLimit = card_.known(nvml().ratedPower), .minLimit = static_cast<int32_t>(least), .maxLimit = most});
+        return one<CardPower, backend::PowerSensor>(card_.probe<uint64_t>(nvml().millijoules).has_value(),
+                                                    {.defaultLimit = card_.known(nvml().ratedPower),
+                                                     .minLimit = static_cast<int32_t>(least),
+                                                     .maxLimit = most});
     }
 
     backend::Sensors<backend::FrequencySensor> findFrequencies() override {
         backend::Sensors<backend::FrequencySensor> sensors;
         for (const auto &[type, number] : clockKinds)
             if (const auto most = card_.probe(nvml().mostMhz, number))
-                sensors.push_back(std::make_unique<CardClock>(card_, zes_freq_properties_t{.type = type, .max = static_cast<double>(*most)}));
+                sensors.push_back(std::make_unique<CardClock>(
+                    card_, zes_freq_properties_t{.type = type, .max = static_cast<double>(*most)}));
         return sensors;
     }
 
@@ -235,12 +250,14 @@ public:
         constexpr int shutdown = 0;
         return one<CardThermometer, backend::TemperatureSensor>(
             card_.probe(nvml().celsius, 0).has_value(),
-            {.type = ZES_TEMP_SENSORS_GPU, .maxTemperature = static_cast<double>(card_.probe(nvml().celsiusLimit, shutdown).value_or(0))});
+            {.type = ZES_TEMP_SENSORS_GPU,
+             .maxTemperature = static_cast<double>(card_.probe(nvml().celsiusLimit, shutdown).value_or(0))});
     }
 
     backend::Sensors<backend::EngineSensor> findEngines() override {
-        return one<CardActivity, backend::EngineSensor>(card_.probe<std::array<unsigned, 2>>(nvml().percentBusy).has_value(),
-                                                        {.type = ZES_ENGINE_GROUP_COMPUTE_ALL});
+        return one<CardActivity, backend::EngineSensor>(
+            card_.probe<std::array<unsigned, 2>>(nvml().percentBusy).has_value(),
+            {.type = ZES_ENGINE_GROUP_COMPUTE_ALL});
     }
 
 private:

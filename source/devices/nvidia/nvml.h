@@ -50,14 +50,16 @@ struct Nvml {
 
     F<> init{"nvmlInit_v2"};
     F<const char *, Device *> findByUuid{"nvmlDeviceGetHandleByUUID"};
-    F<Device, char *, unsigned> name{"nvmlDeviceGetName"}, serial{"nvmlDeviceGetSerial"}, board{"nvmlDeviceGetBoardPartNumber"};
+    F<Device, char *, unsigned> name{"nvmlDeviceGetName"}, serial{"nvmlDeviceGetSerial"},
+        board{"nvmlDeviceGetBoardPartNumber"};
     F<Device, Pci *> pci{"nvmlDeviceGetPciInfo_v3"};
     Number generation{"nvmlDeviceGetCurrPcieLinkGeneration"}, lanes{"nvmlDeviceGetCurrPcieLinkWidth"},
         mostGeneration{"nvmlDeviceGetMaxPcieLinkGeneration"}, mostLanes{"nvmlDeviceGetMaxPcieLinkWidth"};
     F<Device, Memory *> memory{"nvmlDeviceGetMemoryInfo_v2"};
     Number busWidth{"nvmlDeviceGetMemoryBusWidth"};
     F<Device, uint64_t *> millijoules{"nvmlDeviceGetTotalEnergyConsumption"};
-    Number powerLimit{"nvmlDeviceGetEnforcedPowerLimit"}, ratedPower{"nvmlDeviceGetPowerManagementDefaultLimit"};
+    Number powerLimit{"nvmlDeviceGetEnforcedPowerLimit"},
+        ratedPower{"nvmlDeviceGetPowerManagementDefaultLimit"};
     F<Device, unsigned *, unsigned *> powerRange{"nvmlDeviceGetPowerManagementLimitConstraints"};
     NumberOf mhz{"nvmlDeviceGetClockInfo"}, mostMhz{"nvmlDeviceGetMaxClockInfo"};
     F<Device, uint64_t *> throttleReasons{"nvmlDeviceGetCurrentClocksThrottleReasons"};

@@ -16,13 +16,16 @@ std::string_view targetFor(int device) {
 class CudaProgram final : public backend::Program {
 public:
     CudaProgram(const Gpu &gpu, compiler::Build build)
-        : build_(std::move(build)), ptx_(compiler::decodePtxModule(build_.binary.code)), module_(nullptr, Unload{&gpu}) {
+        : build_(std::move(build)),
+          ptx_(compiler::decodePtxModule(build_.binary.code)),
+          module_(nullptr, Unload{&gpu}) {
         if (ptx_.text.empty())
             return;
         const Gpu::Use use(gpu);
         load();
         for (const auto &[position, name] : ptx_.variables)
-            cuda().findVariable(&ptx_.program.symbols.at(position).address, nullptr, module_.get(), name.c_str());
+            cuda().findVariable(&ptx_.program.symbols.at(position).address, nullptr, module_.get(),
+                                name.c_str());
         for (const compiler::PtxKernel &kernel : ptx_.kernels)
             addKernel(kernel, ptx_.program.kernels.at(kernels_.size()), mostLocalBytes(gpu.device()));
     }
@@ -33,8 +36,8 @@ public:
     const void *prepare(const backend::Launch &launch) const override { return &kernels_.at(launch.kernel); }
 
     std::shared_ptr<const backend::Program> link(std::span<const backend::LinkPart>) const override {
-        fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
-             "on NVIDIA's GPUs, Nadir links only the modules that ze_module_program_exp_desc_t builds together");
+        fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "on NVIDIA's GPUs, Nadir links only the modules that "
+                                                  "ze_module_program_exp_desc_t builds together");
     }
 
 private:
@@ -51,9 +54,11 @@ private:
         std::string log(4096, '\0');
         std::array values{static_cast<void *>(log.data()), std::bit_cast<void *>(log.size() - 1)};
         Cuda::Module module = nullptr;
-        const int result = cuda().loadModule.attempt(&module, ptx_.text.c_str(), values.size(), logAndItsSize.data(), values.data());
+        const int result = cuda().loadModule.attempt(&module, ptx_.text.c_str(), values.size(),
+                                                     logAndItsSize.data(), values.data());
         if (result != 0 && log.front() != '\0')
-            fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "NVIDIA's compiler refuses the PTX: {}", compiler::printable(log.c_str()));
+            fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "NVIDIA's compiler refuses the PTX: {}",
+                 compiler::printable(log.c_str()));
         cuda().loadModule.check(result);
         module_.reset(module);
         ptx_.text = std::string();
@@ -62,10 +67,12 @@ private:
     void addKernel(const compiler::PtxKernel &compiled, backend::KernelInfo &info, uint32_t localLimit) {
         LoadedKernel &kernel = kernels_.emplace_back(LoadedKernel{.writesText = compiled.writesText});
         if (info.localBytes > localLimit)
-            fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "kernel {} needs more local memory than the device's {} bytes",
-                 quote(info.name), localLimit);
+            fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE,
+                 "kernel {} needs more local memory than the device's {} bytes", quote(info.name),
+                 localLimit);
         cuda().findKernel(&kernel.handle, module_.get(), compiled.entry.c_str());
-        cuda().setKernelFact(kernel.handle, Cuda::KernelFact::MostDynamicSharedBytes, static_cast<int>(localLimit));
+        cuda().setKernelFact(kernel.handle, Cuda::KernelFact::MostDynamicSharedBytes,
+                             static_cast<int>(localLimit));
         const auto fact = [&](Cuda::KernelFact which) {
             int value = 0;
             cuda().kernelFact(&value, which, kernel.handle);
@@ -87,7 +94,8 @@ uint32_t mostLocalBytes(int device) {
     // The slots are padded up to the alignment of what follows them.
     constexpr uint32_t slotBytes = 1024;
     static_assert(compiler::ptxGroupSlotBytes <= slotBytes);
-    return std::min<uint32_t>(factOf(device, Cuda::Fact::MostSharedBytes) - slotBytes, compiler::ptxMaxLocalBytes);
+    return std::min<uint32_t>(factOf(device, Cuda::Fact::MostSharedBytes) - slotBytes,
+                              compiler::ptxMaxLocalBytes);
 }
 
 std::shared_ptr<const backend::Program> buildProgram(const Gpu &gpu, const compiler::Client &client,

@@ -1,6 +1,6 @@
-// A queue is a CUDA stream. Commands go to it on the submitting thread, and a mark follows only where somebody is to
-// learn of their end. A stream's callbacks may not call CUDA, so the queue has a thread, which signals events and does
-// the host's part of commands.
+// A queue is a CUDA stream. Commands go to it on the submitting thread, and a mark follows only where
+// somebody is to learn of their end. A stream's callbacks may not call CUDA, so the queue has a thread, which
+// signals events and does the host's part of commands.
 
 #include "devices/nvidia/queue.h"
 
@@ -25,7 +25,8 @@ bool pollUntil(Ready ready, os::Deadline deadline) {
         if (now >= deadline)
             return false;
         if (now - start > 5ms)
-            std::this_thread::sleep_until(std::min(deadline, now + std::min<os::Clock::duration>((now - start) / 100, 2ms)));
+            std::this_thread::sleep_until(
+                std::min(deadline, now + std::min<os::Clock::duration>((now - start) / 100, 2ms)));
     }
     return true;
 }
@@ -153,7 +154,8 @@ private:
     Stamps *takeStamps() {
         if (spareStamps_.empty()) {
             constexpr size_t count = 4096;
-            const auto &page = stampPages_.emplace_back(pinPages(gpu_, std::make_shared<os::Pages>(count * sizeof(Stamps))));
+            const auto &page =
+                stampPages_.emplace_back(pinPages(gpu_, std::make_shared<os::Pages>(count * sizeof(Stamps))));
             for (Stamps &stamps : std::span(reinterpret_cast<Stamps *>(page.get()), count))
                 spareStamps_.push_back(&stamps);
         }
@@ -206,7 +208,9 @@ private:
         const CommandRun run = backlog_.front();
         lock.unlock();
         const Command &command = *run.first;
-        const auto now = [&] { return command.signal && command.signal->timed() ? gpu_.readClocks().deviceTicks : 0; };
+        const auto now = [&] {
+            return command.signal && command.signal->timed() ? gpu_.readClocks().deviceTicks : 0;
+        };
         const uint64_t start = now();
         encoder_.encode(command.operation);
         cuda().finishStream(encoder_.stream());
@@ -290,10 +294,12 @@ public:
 
     bool wait(uint64_t count, os::Deadline deadline) override {
         const auto isOver = [&] { return pipeline_->finished.wait(count, os::Deadline::min()); };
-        return isOver() || pollUntil([&] {
-                               pipeline_->advance(count);
-                               return isOver();
-                           }, deadline);
+        return isOver() || pollUntil(
+                               [&] {
+                                   pipeline_->advance(count);
+                                   return isOver();
+                               },
+                               deadline);
     }
 
     void markLost() noexcept override { pipeline_->finished.markLost(); }

@@ -28,8 +28,7 @@ void layOutArguments(const Function &kernel, backend::KernelInfo &info, uint32_t
         const uint64_t size = kernel.getDataLayout().getTypeAllocSize(type);
         end = SaturatingAdd(offset, size);
         if (end > mostBytes)
-            reject("the arguments of kernel {} take more than {} bytes", quote(info.name),
-                   mostBytes);
+            reject("the arguments of kernel {} take more than {} bytes", quote(info.name), mostBytes);
         info.parameters.push_back(
             {kind, static_cast<uint32_t>(offset), static_cast<uint32_t>(size), type->isIntegerTy()});
     }
@@ -72,8 +71,7 @@ void placeLocalVariables(IRBuilder<> &b, Value *start, backend::KernelInfo &info
         if (end > mostBytes || alignment > mostLocalAlignment)
             reject("kernel {} needs more local memory than the device's {} bytes", quote(info.name),
                    mostBytes);
-        constant->replaceUsesWithIf(
-            b.CreateInBoundsPtrAdd(start, b.getInt64(offset)), isHere);
+        constant->replaceUsesWithIf(b.CreateInBoundsPtrAdd(start, b.getInt64(offset)), isHere);
     }
     b.SetInsertPoint(anchor->getNextNode());
     anchor->eraseFromParent();

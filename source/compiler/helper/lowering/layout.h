@@ -15,7 +15,9 @@ inline constexpr uint64_t mostLocalAlignment = 4096;
 /// Fills in the parameters and the size of their block.
 void layOutArguments(const llvm::Function &kernel, backend::KernelInfo &info, uint32_t mostBytes);
 
-/// Makes the local variables that the builder's function uses offsets from `start`, computed at the builder's place.
-void placeLocalVariables(llvm::IRBuilder<> &builder, llvm::Value *start, backend::KernelInfo &info, uint32_t mostBytes);
+/// Makes the local variables that the builder's function uses offsets from `start`, computed at the builder's
+/// place.
+void placeLocalVariables(llvm::IRBuilder<> &builder, llvm::Value *start, backend::KernelInfo &info,
+                         uint32_t mostBytes);
 
 } // namespace nadir::compiler

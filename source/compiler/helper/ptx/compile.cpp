@@ -32,14 +32,13 @@ std::unique_ptr<TargetMachine> createPtxMachine(std::string_view target, const O
 
 /// A DeviceMath. The hardware's reciprocal root is within OpenCL's 2 ulps.
 Value *emitPtxMath(IRBuilder<> &b, StringRef operation, ArrayRef<Value *> arguments, bool mayBeRough) {
-    const auto instruction =
-        StringSwitch<Intrinsic::ID>(operation)
-            .Case("rsqrt", Intrinsic::nvvm_rsqrt_approx_f)
-            .Case("sqrt", Intrinsic::nvvm_sqrt_approx_f)
-            .Case("exp2", Intrinsic::nvvm_ex2_approx_f)
-            .Case("log2", Intrinsic::nvvm_lg2_approx_f)
-            .Case("divide", Intrinsic::nvvm_div_approx_f)
-            .Default(Intrinsic::not_intrinsic);
+    const auto instruction = StringSwitch<Intrinsic::ID>(operation)
+                                 .Case("rsqrt", Intrinsic::nvvm_rsqrt_approx_f)
+                                 .Case("sqrt", Intrinsic::nvvm_sqrt_approx_f)
+                                 .Case("exp2", Intrinsic::nvvm_ex2_approx_f)
+                                 .Case("log2", Intrinsic::nvvm_lg2_approx_f)
+                                 .Case("divide", Intrinsic::nvvm_div_approx_f)
+                                 .Default(Intrinsic::not_intrinsic);
     const bool suits = instruction != Intrinsic::not_intrinsic && arguments.front()->getType()->isFloatTy() &&
                        (mayBeRough || operation == "rsqrt");
     return suits ? b.CreateIntrinsic(b.getFloatTy(), instruction, arguments) : nullptr;
@@ -49,33 +48,36 @@ void checkPtxRequirements(const backend::KernelInfo &info) {
     const auto &[x, y, z] = info.requiredGroupSize;
     const uint64_t items = SaturatingMultiply<uint64_t>(uint64_t{x} * y, z);
     if (info.requiredGroupSize != backend::Extent{} && (items == 0 || items > ptxMaxGroupSize))
-        reject("kernel {} requires a group of {} x {} x {}; a group has from 1 to {} work-items", quote(info.name), x, y,
-               z, ptxMaxGroupSize);
+        reject("kernel {} requires a group of {} x {} x {}; a group has from 1 to {} work-items",
+               quote(info.name), x, y, z, ptxMaxGroupSize);
     if (info.requiredSubGroupSize != 0 && info.requiredSubGroupSize != ptxWarpSize)
-        reject("kernel {} requires sub-groups of {}; the device has {}", quote(info.name), info.requiredSubGroupSize,
-               ptxWarpSize);
+        reject("kernel {} requires sub-groups of {}; the device has {}", quote(info.name),
+               info.requiredSubGroupSize, ptxWarpSize);
 }
 
 void annotate(Function &entry, StringRef key, uint32_t value) {
     LLVMContext &context = entry.getContext();
     entry.getParent()
         ->getOrInsertNamedMetadata("nvvm.annotations")
-        ->addOperand(MDNode::get(context, {ValueAsMetadata::get(&entry), MDString::get(context, key),
-                                           ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), value))}));
+        ->addOperand(MDNode::get(
+            context, {ValueAsMetadata::get(&entry), MDString::get(context, key),
+                      ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), value))}));
 }
 
 Function &declarePtxEntry(Module &module, const std::string &name, const backend::KernelInfo &info) {
     IRBuilder<> b(module.getContext());
     const SmallVector<Type *> pointers(info.argumentBytes != 0 ? 2 : 1, b.getPtrTy());
-    Function &entry =
-        *Function::Create(FunctionType::get(b.getVoidTy(), pointers, false), GlobalValue::ExternalLinkage, name, module);
+    Function &entry = *Function::Create(FunctionType::get(b.getVoidTy(), pointers, false),
+                                        GlobalValue::ExternalLinkage, name, module);
     entry.setDoesNotThrow();
     entry.setConvergent();
     for (Argument &block : entry.args()) {
         const bool isLaunch = block.getArgNo() == 0;
         block.addAttr(Attribute::getWithByValType(
-            b.getContext(), ArrayType::get(b.getInt8Ty(), isLaunch ? sizeof(PtxLaunch) : info.argumentBytes)));
-        block.addAttr(Attribute::getWithAlignment(b.getContext(), Align(isLaunch ? alignof(PtxLaunch) : argumentBlockAlignment)));
+            b.getContext(),
+            ArrayType::get(b.getInt8Ty(), isLaunch ? sizeof(PtxLaunch) : info.argumentBytes)));
+        block.addAttr(Attribute::getWithAlignment(
+            b.getContext(), Align(isLaunch ? alignof(PtxLaunch) : argumentBlockAlignment)));
     }
     annotate(entry, "kernel", 1);
     // ptxas then takes few enough registers for the largest group, which core promises to every kernel.
@@ -84,11 +86,14 @@ Function &declarePtxEntry(Module &module, const std::string &name, const backend
     return entry;
 }
 
-Value *readArgument(IRBuilder<> &b, const Argument &original, const backend::Parameter &parameter, Value *localMemory) {
-    Value *slot = b.CreateConstInBoundsGEP1_32(b.getInt8Ty(), b.GetInsertBlock()->getParent()->getArg(1), parameter.offset);
+Value *readArgument(IRBuilder<> &b, const Argument &original, const backend::Parameter &parameter,
+                    Value *localMemory) {
+    Value *slot = b.CreateConstInBoundsGEP1_32(b.getInt8Ty(), b.GetInsertBlock()->getParent()->getArg(1),
+                                               parameter.offset);
     const Align alignment(argumentBlockAlignment);
     if (parameter.kind == backend::Parameter::Kind::Local)
-        return b.CreateInBoundsPtrAdd(localMemory, b.CreateZExt(b.CreateAlignedLoad(b.getInt32Ty(), slot, alignment), b.getInt64Ty()));
+        return b.CreateInBoundsPtrAdd(
+            localMemory, b.CreateZExt(b.CreateAlignedLoad(b.getInt32Ty(), slot, alignment), b.getInt64Ty()));
     if (!original.hasByValAttr())
         return b.CreateAlignedLoad(original.getType(), slot, alignment);
     AllocaInst *copy = b.CreateAlloca(original.getParamByValType());
@@ -98,7 +103,8 @@ Value *readArgument(IRBuilder<> &b, const Argument &original, const backend::Par
 }
 
 /// Moves the kernel's body into an entry, and completes `info`.
-PtxKernel makePtxEntry(Function &original, const std::string &name, GlobalVariable &localMemory, backend::KernelInfo &info) {
+PtxKernel makePtxEntry(Function &original, const std::string &name, GlobalVariable &localMemory,
+                       backend::KernelInfo &info) {
     readAttributes(original, info);
     checkPtxRequirements(info);
     layOutArguments(original, info, ptxMaxArgumentBytes);
@@ -142,8 +148,9 @@ PtxModule compileToPtx(const Request &request, std::string_view target, const st
     StripDebugInfo(module);
     lower(program, passes, emitPtxMath);
 
-    auto *localMemory = new GlobalVariable(module, ArrayType::get(Type::getInt8Ty(context), 0), false, GlobalValue::ExternalLinkage,
-                                           nullptr, "local_memory", nullptr, GlobalValue::NotThreadLocal, LocalSpace);
+    auto *localMemory = new GlobalVariable(module, ArrayType::get(Type::getInt8Ty(context), 0), false,
+                                           GlobalValue::ExternalLinkage, nullptr, "local_memory", nullptr,
+                                           GlobalValue::NotThreadLocal, LocalSpace);
     localMemory->setAlignment(Align(1024));
     for (const auto [position, kernel] : enumerate(program.kernels))
         result.kernels.push_back(makePtxEntry(*kernel.function, text("kernel_{}", position), *localMemory,

@@ -1,5 +1,6 @@
-// NVPTX numbers global and local memory as SPIR does, and its generic space as SPIR does the private one. SPIR's
-// constant and generic pointers stay as they are, as plain numbers, and get one of those types where they are used.
+// NVPTX numbers global and local memory as SPIR does, and its generic space as SPIR does the private one.
+// SPIR's constant and generic pointers stay as they are, as plain numbers, and get one of those types where
+// they are used.
 
 #include "compiler/helper/ptx/steps.h"
 
@@ -20,14 +21,16 @@ Type *inPtx(Type *pointer) {
 }
 
 Value *retype(IRBuilder<> &b, Value *pointer, Type *type) {
-    return pointer->getType() == type ? pointer : b.CreateIntToPtr(b.CreatePtrToInt(pointer, b.getInt64Ty()), type);
+    return pointer->getType() == type ? pointer
+                                      : b.CreateIntToPtr(b.CreatePtrToInt(pointer, b.getInt64Ty()), type);
 }
 
 /// An address in global memory is its own generic address.
 void moveToGlobalMemory(GlobalVariable &variable) {
-    auto *moved = new GlobalVariable(*variable.getParent(), variable.getValueType(), variable.isConstant(), variable.getLinkage(),
-                                     variable.hasInitializer() ? variable.getInitializer() : nullptr, "", &variable,
-                                     GlobalValue::NotThreadLocal, GlobalSpace);
+    auto *moved = new GlobalVariable(*variable.getParent(), variable.getValueType(), variable.isConstant(),
+                                     variable.getLinkage(),
+                                     variable.hasInitializer() ? variable.getInitializer() : nullptr, "",
+                                     &variable, GlobalValue::NotThreadLocal, GlobalSpace);
     moved->setAlignment(variable.getAlign());
     moved->takeName(&variable);
     variable.replaceAllUsesWith(ConstantExpr::getIntToPtr(
@@ -46,12 +49,16 @@ void adaptCast(AddrSpaceCastInst &cast) {
 
 void adaptBlock(MemIntrinsic &block) {
     IRBuilder<> b(&block);
-    const auto operand = [&](unsigned i) { return retype(b, block.getArgOperand(i), inPtx(block.getArgOperand(i)->getType())); };
+    const auto operand = [&](unsigned i) {
+        return retype(b, block.getArgOperand(i), inPtx(block.getArgOperand(i)->getType()));
+    };
     if (const auto *fill = dyn_cast<MemSetInst>(&block))
-        b.CreateMemSet(operand(0), fill->getValue(), fill->getLength(), fill->getDestAlign(), fill->isVolatile());
+        b.CreateMemSet(operand(0), fill->getValue(), fill->getLength(), fill->getDestAlign(),
+                       fill->isVolatile());
     else
         b.CreateMemTransferInst(block.getIntrinsicID(), operand(0), block.getDestAlign(), operand(1),
-                                cast<MemTransferInst>(block).getSourceAlign(), block.getLength(), block.isVolatile());
+                                cast<MemTransferInst>(block).getSourceAlign(), block.getLength(),
+                                block.isVolatile());
     block.eraseFromParent();
 }
 
@@ -74,7 +81,8 @@ void adaptAccess(Access &access, AtomicOrdering ordering) {
     Use &address = access.getOperandUse(Access::getPointerOperandIndex());
     address = retype(b, address, inPtx(address->getType()));
     if (isStrongerThanMonotonic(ordering)) {
-        const auto fence = access.getPointerAddressSpace() == LocalSpace ? Intrinsic::nvvm_membar_cta : Intrinsic::nvvm_membar_gl;
+        const auto fence = access.getPointerAddressSpace() == LocalSpace ? Intrinsic::nvvm_membar_cta
+                                                                         : Intrinsic::nvvm_membar_gl;
         b.CreateIntrinsic(b.getVoidTy(), fence, {});
         IRBuilder<>(access.getNextNode()).CreateIntrinsic(b.getVoidTy(), fence, {});
     }

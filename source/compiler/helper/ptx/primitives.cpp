@@ -78,16 +78,18 @@ private:
         Module &module = *call_.getModule();
         auto *type = ArrayType::get(b_.getInt64Ty(), ptxGroupSlotBytes / sizeof(uint64_t));
         return module.getOrInsertGlobal("group_slots", type, [&] {
-            return new GlobalVariable(module, type, false, GlobalValue::InternalLinkage, UndefValue::get(type),
-                                      "group_slots", nullptr, GlobalValue::NotThreadLocal, LocalSpace);
+            return new GlobalVariable(module, type, false, GlobalValue::InternalLinkage,
+                                      UndefValue::get(type), "group_slots", nullptr,
+                                      GlobalValue::NotThreadLocal, LocalSpace);
         });
     }
 
     Value *spaceOf(Value *pointer) {
         Value *isLocal = b_.CreateIntrinsic(b_.getInt1Ty(), Intrinsic::nvvm_isspacep_shared, pointer);
         Value *isPrivate = b_.CreateIntrinsic(b_.getInt1Ty(), Intrinsic::nvvm_isspacep_local, pointer);
-        return b_.CreateSelect(isLocal, b_.getInt32(LocalSpace),
-                               b_.CreateSelect(isPrivate, b_.getInt32(PrivateSpace), b_.getInt32(GlobalSpace)));
+        return b_.CreateSelect(
+            isLocal, b_.getInt32(LocalSpace),
+            b_.CreateSelect(isPrivate, b_.getInt32(PrivateSpace), b_.getInt32(GlobalSpace)));
     }
 
     /// Appends `message`, if any, and `count` of `words` to the output. Returns 0, or -1 if there is no room.
@@ -96,11 +98,14 @@ private:
         Value *output = field(b_.getPtrTy(GlobalSpace), offsetof(PtxLaunch, output));
         Value *ahead = b_.getInt64(message != nullptr ? 2 : 1);
         Value *length = b_.CreateAdd(count, ahead);
-        Value *start = b_.CreateAtomicRMW(AtomicRMWInst::Add, output, length, std::nullopt, AtomicOrdering::Monotonic);
+        Value *start =
+            b_.CreateAtomicRMW(AtomicRMWInst::Add, output, length, std::nullopt, AtomicOrdering::Monotonic);
         Value *fits = b_.CreateICmpULE(b_.CreateAdd(start, length), b_.getInt64(ptxOutputWords));
         forEach(b_, b_.getInt64(0), b_.CreateZExt(fits, word), b_.getInt64(1), [&](Value *) {
             Value *first = b_.CreateGEP(word, output, b_.CreateAdd(start, b_.getInt64(1)));
-            b_.CreateStore(b_.CreateOr(b_.CreateShl(b_.CreateSub(length, b_.getInt64(1)), 32), static_cast<uint64_t>(kind)), first);
+            b_.CreateStore(b_.CreateOr(b_.CreateShl(b_.CreateSub(length, b_.getInt64(1)), 32),
+                                       static_cast<uint64_t>(kind)),
+                           first);
             if (message != nullptr)
                 b_.CreateStore(b_.CreatePtrToInt(message, word), b_.CreateConstGEP1_32(word, first, 1));
             if (words != nullptr)
@@ -125,7 +130,9 @@ bool providePtxPrimitives(Function &kernel, Value *launch) {
         const auto primitive = primitiveOf(*call);
         if (!primitive)
             continue;
-        writesText = writesText || is_contained({Primitive::Print, Primitive::FailAssertion, Primitive::Complain}, *primitive);
+        writesText =
+            writesText ||
+            is_contained({Primitive::Print, Primitive::FailAssertion, Primitive::Complain}, *primitive);
         replaceInstruction(*call, PtxPrimitives(*call, launch).provide(*primitive));
     }
     return writesText;

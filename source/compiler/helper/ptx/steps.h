@@ -12,8 +12,8 @@ bool providePtxPrimitives(llvm::Function &kernel, llvm::Value *launch);
 llvm::Value *emitWarpOperation(llvm::IRBuilder<> &builder, llvm::CallInst &call, Primitive primitive);
 llvm::Value *activeLanes(llvm::IRBuilder<> &builder);
 
-/// Rewrites what NVPTX cannot select: SPIR's constant and generic address spaces, and ordered atomics. It hides what
-/// pointers point to, so it comes after the optimizer.
+/// Rewrites what NVPTX cannot select: SPIR's constant and generic address spaces, and ordered atomics. It
+/// hides what pointers point to, so it comes after the optimizer.
 void adaptMemoryToPtx(llvm::Module &module);
 
 } // namespace nadir::compiler

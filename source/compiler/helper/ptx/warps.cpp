@@ -15,7 +15,9 @@ using namespace llvm;
 class Warp {
 public:
     explicit Warp(IRBuilder<> &b)
-        : b_(b), active_(activeLanes(b)), lane_(b.CreateIntrinsic(b.getInt32Ty(), Intrinsic::nvvm_read_ptx_sreg_laneid, {})) {}
+        : b_(b),
+          active_(activeLanes(b)),
+          lane_(b.CreateIntrinsic(b.getInt32Ty(), Intrinsic::nvvm_read_ptx_sreg_laneid, {})) {}
 
     Value *ballot(Value *flag) {
         return b_.CreateIntrinsic(b_.getInt32Ty(), Intrinsic::nvvm_vote_ballot_sync, {active_, flag});
@@ -27,9 +29,10 @@ public:
         Value *whole = b_.CreateZExt(b_.CreateBitCast(value, bits), b_.getInt64Ty());
         Value *result = b_.getInt64(0);
         for (uint64_t at = 0; at < bits->getIntegerBitWidth(); at += 32) {
-            Value *word = b_.CreateIntrinsic(
-                b_.getInt32Ty(), Intrinsic::nvvm_shfl_sync_idx_i32,
-                {active_, b_.CreateTrunc(b_.CreateLShr(whole, at), b_.getInt32Ty()), lane, b_.getInt32(ptxWarpSize - 1)});
+            Value *word =
+                b_.CreateIntrinsic(b_.getInt32Ty(), Intrinsic::nvvm_shfl_sync_idx_i32,
+                                   {active_, b_.CreateTrunc(b_.CreateLShr(whole, at), b_.getInt32Ty()), lane,
+                                    b_.getInt32(ptxWarpSize - 1)});
             result = b_.CreateOr(b_.CreateShl(b_.CreateZExt(word, b_.getInt64Ty()), at), result);
         }
         return b_.CreateBitCast(b_.CreateTrunc(result, bits), value->getType());
@@ -51,18 +54,21 @@ public:
         const auto doubling = [&] {
             const auto earlier = [&](Value *values, unsigned distance) {
                 Value *moved = from(values, b_.CreateSub(lane_, b_.getInt32(distance)));
-                return b_.CreateSelect(b_.CreateICmpUGE(lane_, b_.getInt32(distance)), moved, identityOf(combination, value->getType()));
+                return b_.CreateSelect(b_.CreateICmpUGE(lane_, b_.getInt32(distance)), moved,
+                                       identityOf(combination, value->getType()));
             };
             Value *sum = earlier(value, 1);
             for (unsigned distance = 1; distance < ptxWarpSize; distance *= 2)
                 sum = combineValues(b_, combination, earlier(sum, distance), sum);
             return sum;
         };
-        return combine(value, combination, doubling, [&](Value *other) { return b_.CreateICmpULT(other, lane_); });
+        return combine(value, combination, doubling,
+                       [&](Value *other) { return b_.CreateICmpULT(other, lane_); });
     }
 
 private:
-    /// A whole warp takes five steps. Any other goes through its lanes, and combines those that `counts` picks.
+    /// A whole warp takes five steps. Any other goes through its lanes, and combines those that `counts`
+    /// picks.
     Value *combine(Value *value, Combination combination, function_ref<Value *()> inWholeWarp,
                    function_ref<Value *(Value *)> counts) {
         Instruction *next = &*b_.GetInsertPoint();
@@ -74,7 +80,8 @@ private:
         b_.CreateStore(inWholeWarp(), sum);
         b_.SetInsertPoint(partial);
         b_.CreateStore(identityOf(combination, value->getType()), sum);
-        Value *end = b_.CreateSub(b_.getInt32(ptxWarpSize), b_.CreateBinaryIntrinsic(Intrinsic::ctlz, active_, b_.getTrue()));
+        Value *end = b_.CreateSub(b_.getInt32(ptxWarpSize),
+                                  b_.CreateBinaryIntrinsic(Intrinsic::ctlz, active_, b_.getTrue()));
         forEach(b_, b_.getInt32(0), end, b_.getInt32(1), [&](Value *other) {
             Value *earlier = b_.CreateLoad(value->getType(), sum);
             Value *later = combineValues(b_, combination, earlier, from(value, other));

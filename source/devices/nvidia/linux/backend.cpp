@@ -13,7 +13,8 @@ namespace {
 
 class NvidiaDevice final : public backend::Device {
 public:
-    NvidiaDevice(Gpu &gpu, const Settings &settings) : gpu_(gpu), client_(settings, compiler::Client::installedTools()) {}
+    NvidiaDevice(Gpu &gpu, const Settings &settings)
+        : gpu_(gpu), client_(settings, compiler::Client::installedTools()) {}
 
     std::shared_ptr<const backend::Program> build(const backend::ProgramSource &source) override {
         return buildProgram(gpu_, client_, source);
@@ -46,8 +47,12 @@ public:
             gpu().checkHealth();
     }
 
-    std::unique_ptr<backend::Device> openDevice() override { return std::make_unique<NvidiaDevice>(gpu(), settings_); }
-    std::unique_ptr<backend::Monitor> openMonitor() override { return makeMonitor(description().device.uuid); }
+    std::unique_ptr<backend::Device> openDevice() override {
+        return std::make_unique<NvidiaDevice>(gpu(), settings_);
+    }
+    std::unique_ptr<backend::Monitor> openMonitor() override {
+        return makeMonitor(description().device.uuid);
+    }
 
 private:
     const int device_;
@@ -75,7 +80,8 @@ struct NvidiaBackend final : backend::Backend {
     }
 
     std::vector<std::unique_ptr<NvidiaAdapter>> gpus;
-    const std::unique_ptr<backend::MemoryManager> manager = makeMemoryManager([this](backend::Adapter *device) -> Gpu & { return gpuOf(device); });
+    const std::unique_ptr<backend::MemoryManager> manager =
+        makeMemoryManager([this](backend::Adapter *device) -> Gpu & { return gpuOf(device); });
 };
 
 } // namespace
@@ -97,7 +103,8 @@ std::unique_ptr<backend::Backend> openBackend(const Settings &settings) {
         if (factOf(device, Cuda::Fact::Major) >= 7)
             backend->gpus.push_back(std::make_unique<NvidiaAdapter>(device, settings));
         else
-            log(LogLevel::Warning, text("NVIDIA GPU {} is left out: Nadir needs compute capability 7.0", ordinal));
+            log(LogLevel::Warning,
+                text("NVIDIA GPU {} is left out: Nadir needs compute capability 7.0", ordinal));
     }
     return backend->gpus.empty() ? nullptr : std::move(backend);
 }
