@@ -13,7 +13,7 @@ if not shutil.which(ptxas):
     sys.exit(77)
 
 # What the compiler is to refuse, with the words for it.
-REFUSED = {r"(exchange|blocks)_(8|16)": "requires sub-groups of", "unsupported": "not supported"}
+REFUSED = {r"(exchange|blocks)_(8|16)|threads": "requires sub-groups of", "unsupported": "not supported"}
 
 
 def fault_of(module, folder):

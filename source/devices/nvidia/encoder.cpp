@@ -57,19 +57,19 @@ void Encoder::encode(const Operation &operation) {
             else if constexpr (isOneOf<Kind, HostCall>)
                 command.function(command.data);
             else if constexpr (!isOneOf<Kind, Marker, EndSpan, Measure>)
-                encode(command);
+                put(command);
         },
         operation);
 }
 
-void Encoder::encode(const Copy &copy) const {
+void Encoder::put(const Copy &copy) const {
     if (residenceOf(copy.to) != Residence::Device && residenceOf(copy.from) != Residence::Device)
         std::memmove(copy.to, copy.from, copy.size);
     else
         cuda().copy(copy.to, copy.from, copy.size, stream_);
 }
 
-void Encoder::encode(const CopyRegion &copy) const {
+void Encoder::put(const CopyRegion &copy) const {
     const auto [width, height, depth] = copy.size;
     // CUDA takes no pitch that is less than the width, or over 2 GiB.
     const auto suits = [&, row = width](size_t pitch) { return pitch >= row && pitch <= INT32_MAX; };
@@ -85,11 +85,11 @@ void Encoder::encode(const CopyRegion &copy) const {
         if (inRectangles)
             cuda().copyRectangle(&rectangle, stream_);
         for (size_t row = 0; row < height && !inRectangles; ++row)
-            encode(Copy{to + row * copy.toPitch.row, from + row * copy.fromPitch.row, width});
+            put(Copy{to + row * copy.toPitch.row, from + row * copy.fromPitch.row, width});
     }
 }
 
-void Encoder::encode(const Fill &fill) const {
+void Encoder::put(const Fill &fill) const {
     const std::span pattern(fill.pattern);
     const bool isOnDevice = residenceOf(fill.to) == Residence::Device;
     if (isOnDevice && std::ranges::count(pattern, pattern[0]) == std::ssize(pattern)) {
@@ -99,13 +99,13 @@ void Encoder::encode(const Fill &fill) const {
         std::memcpy(&word, pattern.data(), sizeof word);
         cuda().fillWords(fill.to, word, fill.size / sizeof word, stream_);
     } else {
-        encode(Copy{fill.to, pattern.data(), pattern.size()});
+        put(Copy{fill.to, pattern.data(), pattern.size()});
         for (size_t done = pattern.size(); done < fill.size; done *= 2)
-            encode(Copy{fill.to + done, fill.to, std::min(done, fill.size - done)});
+            put(Copy{fill.to + done, fill.to, std::min(done, fill.size - done)});
     }
 }
 
-void Encoder::encode(const Launch &launch) {
+void Encoder::put(const Launch &launch) {
     Extent count = launch.groupCount;
     uint32_t launches = UINT32_MAX;
     if (launch.indirect.groups != nullptr)
@@ -128,12 +128,12 @@ void Encoder::encode(const Launch &launch) {
     }
 }
 
-void Encoder::encode(const WriteTimestamp &command) const {
+void Encoder::put(const WriteTimestamp &command) const {
     const uint64_t now = gpu_.readClocks().deviceTicks;
     gpu_.copyNow(command.to, &now, sizeof now);
 }
 
-void Encoder::encode(const CopyEventTimes &command) const {
+void Encoder::put(const CopyEventTimes &command) const {
     for (const auto &[event, to] : command.entries)
         if (const auto times = event->times())
             gpu_.copyNow(to, &*times, sizeof *times);

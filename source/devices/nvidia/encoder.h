@@ -22,12 +22,12 @@ public:
     void encode(const backend::Operation &operation);
 
 private:
-    void encode(const backend::Copy &copy) const;
-    void encode(const backend::CopyRegion &copy) const;
-    void encode(const backend::Fill &fill) const;
-    void encode(const backend::Launch &launch);
-    void encode(const backend::WriteTimestamp &command) const;
-    void encode(const backend::CopyEventTimes &command) const;
+    void put(const backend::Copy &copy) const;
+    void put(const backend::CopyRegion &copy) const;
+    void put(const backend::Fill &fill) const;
+    void put(const backend::Launch &launch);
+    void put(const backend::WriteTimestamp &command) const;
+    void put(const backend::CopyEventTimes &command) const;
 
     Gpu &gpu_;
     Cuda::Stream stream_;

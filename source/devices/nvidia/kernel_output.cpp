@@ -45,9 +45,9 @@ private:
 };
 
 void writeText(std::span<const uint64_t> words, DeviceTexts &texts) {
-    std::vector<backend::PrintValue> values(words.size() / 2);
+    std::vector<backend::PrintValue> values((words.size() - 1) / 2);
     std::ranges::copy(
-        std::as_bytes(words.subspan(1, 2 * values.size() < words.size() ? 2 * values.size() : 0)),
+        std::as_bytes(words.subspan(1, 2 * values.size())),
         std::as_writable_bytes(std::span(values)).begin());
     const char *format = texts.at(words[0]);
     if (const auto output =
