@@ -16,7 +16,8 @@ std::vector<std::unique_ptr<Backend>> openBackends(const Settings &settings) {
 
     std::vector<std::unique_ptr<Backend>> backends;
     std::optional<Error> failure;
-    const std::vector<std::string> gpus{"intel", "nvidia"};
+    // NVIDIA's lacks functions that programs have from the host, so it does not take its place unasked.
+    const std::vector<std::string> gpus{"intel"};
     for (const std::string &name : settings.backends.empty() ? gpus : settings.backends) {
         if (name == "host")
             backends.push_back(host::openBackend(settings));

@@ -13,6 +13,8 @@ using zello::Owned;
 
 class Ipc : public DeviceTest {
 protected:
+    Ipc() { needSharing(); }
+
     ze_ipc_mem_handle_t handleOf(const void *memory) const {
         ze_ipc_mem_handle_t handle{};
         CHECK(zeMemGetIpcHandle(context, memory, &handle));

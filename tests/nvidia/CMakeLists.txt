@@ -1,4 +1,4 @@
-# Without a GPU, NVIDIA's assembler is the judge. NADIR_BACKENDS=nvidia scripts/test -L device tests a GPU.
+# Without a GPU, NVIDIA's assembler is the judge.
 find_program(NADIR_PTXAS ptxas HINTS /usr/local/cuda/bin)
 add_test(NAME Nvidia.Ptx
     COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/ptx_test.py" $<TARGET_FILE:nadir_compiler> "${NADIR_PTXAS}"

@@ -27,6 +27,9 @@ def fault_of(module, folder):
     # A module with imports has no code until it is linked.
     if not built.stdout:
         return None
+    # Each of its kernels stores, some through generic pointers.
+    if module.stem == "types" and not all(b"\tst." in kernel for kernel in built.stdout.split(b".entry")[1:]):
+        return "a kernel has lost its stores"
     (folder / "module.ptx").write_bytes(built.stdout)
     command = [ptxas, "-arch=sm_90", "-O0", "module.ptx"]
     assembled = subprocess.run(command, cwd=folder, capture_output=True, text=True)

@@ -2,6 +2,7 @@
 
 #include "compiler/helper/reject.h"
 
+#include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/CommandLine.h>
@@ -32,6 +33,8 @@ struct Runner {
         // There is no C library to call, and a loop turned into memset() could not be vectorized.
         library.disableAllFunctions();
         functions.registerPass([&] { return TargetLibraryAnalysis(library); });
+        // Address spaces are SPIR's. NVPTX's own analysis takes the generic one for constant memory.
+        functions.registerPass([] { return PassBuilder().buildDefaultAAPipeline(); });
         builder.registerModuleAnalyses(modules);
         builder.registerCGSCCAnalyses(components);
         builder.registerFunctionAnalyses(functions);

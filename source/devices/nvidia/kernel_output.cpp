@@ -46,9 +46,8 @@ private:
 
 void writeText(std::span<const uint64_t> words, DeviceTexts &texts) {
     std::vector<backend::PrintValue> values((words.size() - 1) / 2);
-    std::ranges::copy(
-        std::as_bytes(words.subspan(1, 2 * values.size())),
-        std::as_writable_bytes(std::span(values)).begin());
+    std::ranges::copy(std::as_bytes(words.subspan(1, 2 * values.size())),
+                      std::as_writable_bytes(std::span(values)).begin());
     const char *format = texts.at(words[0]);
     if (const auto output =
             backend::formatPrint(format, values, [&](uint64_t address) { return texts.at(address); }))

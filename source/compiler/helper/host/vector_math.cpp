@@ -6,6 +6,8 @@
 
 #include <llvm/Analysis/VectorUtils.h>
 
+#include <cmath>
+
 namespace nadir::compiler {
 namespace {
 
@@ -55,26 +57,60 @@ void replaceWithLibrary(CallInst &call, StringRef operation, const HostIsa &isa)
                                       : b.CreateShuffleVector(whole, createSequentialMask(0, lanes, 0)));
 }
 
+Value *isBelow(IRBuilder<> &b, Value *x, double limit) {
+    return b.CreateFCmpOLT(x, ConstantFP::get(x->getType(), limit));
+}
+
+// libmvec handles a logarithm of zero and an underflow lane by lane, many times slower. Kernels meet both
+// all the time, in empty bins and in the tails of a Gaussian, so the next two keep them from it.
+
+Value *emitCall(IRBuilder<> &b, StringRef operation, ArrayRef<Value *> arguments) {
+    if (!is_contained({"log", "log2", "log10"}, operation))
+        return callElementwise(b, operation, arguments);
+    Type *type = arguments[0]->getType();
+    Value *isZero = b.CreateFCmpOEQ(arguments[0], ConstantFP::getZero(type));
+    Value *result =
+        callElementwise(b, operation, b.CreateSelect(isZero, ConstantFP::get(type, 1), arguments[0]));
+    return b.CreateSelect(isZero, ConstantFP::getInfinity(type, true), result);
+}
+
+/// Of all floats, libmvec's worst result is 2.93 ulps off, where OpenCL allows 3.
+Value *emitFloatExp(IRBuilder<> &b, Value *x) {
+    const auto constant = [&](double value) { return ConstantFP::get(x->getType(), value); };
+    constexpr double shift = 64;
+    Value *isDenormal = isBelow(b, x, -88);
+    Value *isZero = isBelow(b, x, -104);
+    Value *shifted = b.CreateSelect(isZero, constant(0), b.CreateFAdd(x, constant(shift)));
+    Value *scale = b.CreateSelect(isZero, constant(0), constant(std::exp(-shift)));
+    return b.CreateFMul(callElementwise(b, "exp", b.CreateSelect(isDenormal, shifted, x)),
+                        b.CreateSelect(isDenormal, scale, constant(1)));
+}
+
+/// Its definition, in double, which gives every special case by itself.
+Value *emitFloatPowr(IRBuilder<> &b, Value *x, Value *y) {
+    Type *wide = b.getDoubleTy();
+    constexpr double roundsToZero = -200;
+    Value *exponent = b.CreateFMul(b.CreateFPExt(y, wide), emitCall(b, "log2", b.CreateFPExt(x, wide)));
+    exponent =
+        b.CreateSelect(isBelow(b, exponent, roundsToZero), ConstantFP::get(wide, roundsToZero), exponent);
+    return b.CreateFPTrunc(callElementwise(b, "exp2", exponent), x->getType());
+}
+
 } // namespace
 
 Value *emitHostMath(IRBuilder<> &b, StringRef operation, ArrayRef<Value *> arguments, bool mayBeRough) {
     Type *type = arguments.front()->getType();
     if (!type->isFloatTy() && !type->isDoubleTy())
         return nullptr;
-    const auto widened = [&](size_t i) { return b.CreateFPExt(arguments[i], b.getDoubleTy()); };
-    // Its definition, which gives every special case by itself.
     if (operation == "powr" && type->isFloatTy())
-        return b.CreateFPTrunc(
-            callElementwise(b, "exp2", b.CreateFMul(widened(1), callElementwise(b, "log2", widened(0)))),
-            type);
-    // Of all floats, the worst result is 2.93 ulps off, where OpenCL allows 3.
+        return emitFloatPowr(b, arguments[0], arguments[1]);
     if (operation == "exp" && type->isFloatTy())
-        return callElementwise(b, operation, arguments);
+        return emitFloatExp(b, arguments[0]);
     if (is_contained(alwaysAccurate, operation) ||
         (is_contained(accurateInDouble, operation) && (mayBeRough || type->isDoubleTy())))
-        return callElementwise(b, operation, arguments);
+        return emitCall(b, operation, arguments);
     if (is_contained(quickerInDouble, operation) && type->isFloatTy())
-        return b.CreateFPTrunc(callElementwise(b, operation, widened(0)), type);
+        return b.CreateFPTrunc(emitCall(b, operation, b.CreateFPExt(arguments[0], b.getDoubleTy())), type);
     return nullptr;
 }
 

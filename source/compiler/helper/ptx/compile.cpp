@@ -8,6 +8,7 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/LegacyPassManager.h>
+#include <llvm/IR/PatternMatch.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/TargetSelect.h>
@@ -122,6 +123,19 @@ PtxKernel makePtxEntry(Function &original, const std::string &name, GlobalVariab
     return {name, providePtxPrimitives(entry, entry.getArg(0))};
 }
 
+/// PTX's abs leaves the sign of a NaN, which shows where the result's bits are read.
+void clearSignsOfMagnitudes(Function &function) {
+    for (BitCastInst *bits : instructionsOf<BitCastInst>(function)) {
+        Value *x = nullptr;
+        if (!PatternMatch::match(bits->getOperand(0), PatternMatch::m_FAbs(PatternMatch::m_Value(x))))
+            continue;
+        IRBuilder<> b(bits);
+        const unsigned width = x->getType()->getScalarSizeInBits();
+        Value *whole = b.CreateBitCast(x, x->getType()->getWithNewType(b.getIntNTy(width)));
+        bits->setOperand(0, b.CreateAnd(whole, APInt::getSignedMaxValue(width)));
+    }
+}
+
 std::string emitPtx(Module &module, TargetMachine &machine) {
     if (verifyModule(module, &errs()))
         reject("internal error: the module was compiled to invalid code");
@@ -165,6 +179,8 @@ PtxModule compileToPtx(const Request &request, std::string_view target, const st
         passes.optimize(module);
     else
         passes.run(module, "function(sroa,simplifycfg,adce),globaldce");
+    for (Function &function : module)
+        clearSignsOfMagnitudes(function);
     adaptMemoryToPtx(module);
     result.text = emitPtx(module, *machine);
     return result;
