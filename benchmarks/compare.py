@@ -134,8 +134,8 @@ class Benchmark:
             turns = []
             for runtime in self.runtimes:
                 with tempfile.TemporaryDirectory() as cache:
-                    for kernels in ([], [], ["triad"]):
-                        turns.append(runtime.run([runtime.suite, "--first", *kernels], cache))
+                    for arguments in (["--first"], ["--first"], ["--first", "triad"]):
+                        turns.append(runtime.run([runtime.suite, *arguments], cache))
             return [self.nadir.run_cold([self.costs, "start"]), *turns]
 
         init, *turns = self.medians(one_round)
@@ -147,9 +147,8 @@ class Benchmark:
 
     def growth(self) -> None:
         subjects = ["kernels", "commands", "allocations"]
-        commands: list[list[str | Path]] = [
-            [self.costs, subject, *size] for subject in subjects for size in ([], ["tenfold"])
-        ]
+        sizes: list[list[str]] = [[], ["tenfold"]]
+        commands: list[list[str | Path]] = [[self.costs, subject, *size] for subject in subjects for size in sizes]
         turns = self.medians(lambda: [self.nadir.run_cold(command) for command in commands])
         rows = [
             [subject, readable(few["seconds"]), *(f"{many[cost] / few[cost]:.1f}×" for cost in ("seconds", "bytes"))]

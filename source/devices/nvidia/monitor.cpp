@@ -262,7 +262,7 @@ public:
 
 private:
     template <class Own, class Kind>
-    backend::Sensors<Kind> one(bool exists, const typename Own::Properties &properties) const {
+    backend::Sensors<Kind> one(bool exists, const Own::Properties &properties) const {
         backend::Sensors<Kind> sensors;
         if (exists)
             sensors.push_back(std::make_unique<Own>(card_, properties));

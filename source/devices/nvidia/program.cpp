@@ -58,7 +58,7 @@ private:
                                                      logAndItsSize.data(), values.data());
         if (result != 0 && log.front() != '\0')
             fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "NVIDIA's compiler refuses the PTX: {}",
-                 compiler::printable(log.c_str()));
+                 compiler::printable(log.substr(0, log.find('\0'))));
         cuda().loadModule.check(result);
         module_.reset(module);
         ptx_.text = std::string();
