@@ -30,6 +30,7 @@ target_link_libraries(nadir_metric_data PUBLIC nadir_backend)
 
 add_library(nadir_devices STATIC
     devices/host/allocator.cpp
+    devices/host/page_pool.cpp
     devices/host/backend.cpp
     devices/host/bulk.cpp
     devices/host/cpu.cpp

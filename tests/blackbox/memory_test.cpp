@@ -49,6 +49,19 @@ TEST_F(Memory, ShowsNothingOfWhatWasFreed) {
     }
 }
 
+TEST_F(Memory, GivesThousandsOfSmallAllocationsCleanPagesOfTheirOwn) {
+    skipIf(!isHost(), "a GPU's pools hand a process its own memory again, as it is");
+    for (int round = 0; round < 2; ++round) {
+        std::vector<zello::Buffer<int>> live;
+        for (int number = 1; number <= 3000; ++number) {
+            live.push_back(allocate<int>(ZE_MEMORY_TYPE_HOST, 64));
+            ASSERT_EQ(std::exchange(live.back()[63], number), 0);
+        }
+        for (int number = 1; const auto &buffer : live)
+            ASSERT_EQ(buffer[63], number++);
+    }
+}
+
 TEST_F(Memory, TakesOrdinalOneForSharedMemory) {
     ze_device_mem_alloc_desc_t desc{.stype = onDevice.stype, .ordinal = 99};
     void *memory = nullptr;

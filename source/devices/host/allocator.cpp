@@ -1,6 +1,8 @@
 #include "devices/host/allocator.h"
 
 #include "base/error.h"
+#include "base/lazy.h"
+#include "devices/host/page_pool.h"
 
 #include <cstring>
 #include <mutex>
@@ -40,6 +42,11 @@ class PrivateBlock final : public Block {
 public:
     PrivateBlock(Charge charge, size_t size, size_t alignment, std::optional<unsigned> node)
         : charge_(std::move(charge)), size_(size), alignment_(std::align_val_t{alignment}) {
+        if (std::max(size, alignment) == os::pageSize()) {
+            pool_ = &perProcess<PagePool>();
+            heap_ = pool_->take();
+            return;
+        }
         if (std::max(size, alignment) < leastMappedBytes) {
             heap_ = static_cast<std::byte *>(::operator new(size, alignment_));
             // As mapped pages are. An export shares whole pages, and must not show what the heap held.
@@ -54,7 +61,11 @@ public:
     PrivateBlock &operator=(const PrivateBlock &) = delete;
     ~PrivateBlock() override {
         // The heap must not get back pages that another process can see.
-        if (heap_ != nullptr && (!physical_ || os::renewPages(heap_, size_, os::Access::ReadWrite)))
+        if (heap_ == nullptr || (physical_ && !os::renewPages(heap_, size_, os::Access::ReadWrite)))
+            return;
+        if (pool_ != nullptr)
+            pool_->giveBack(heap_);
+        else
             ::operator delete(heap_, alignment_);
     }
 
@@ -76,6 +87,8 @@ private:
     std::align_val_t alignment_;
     os::Pages pages_;
     std::byte *heap_ = nullptr;
+    /// Where `heap_` is from, if not from the C++ heap.
+    PagePool *pool_ = nullptr;
     std::mutex mutex_;
     std::shared_ptr<backend::Physical> physical_;
 };
