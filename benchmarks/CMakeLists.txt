@@ -27,5 +27,6 @@ nadir_add_spirv(nadir_costs many many.cl)
 nadir_add_spirv(nadir_costs many_tenfold many.cl -DTENFOLD)
 
 add_subdirectory(metrics)
+add_subdirectory(nvidia)
 add_subdirectory(submission)
 add_subdirectory(sysman)

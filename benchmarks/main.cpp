@@ -10,12 +10,13 @@
 namespace suite {
 namespace {
 
-constexpr const char *usage = R"(usage: {} [--table | --check | --small | --first] [KERNEL...]
+constexpr const char *usage = R"(usage: {} [--table | --check | --small | --first] [--large] [KERNEL...]
 Prints a line for each kernel: its name, a tab, and the median seconds from launch to the end of the wait.
   --table  prints for people instead
   --check  only checks the results
   --small  checks one launch at sizes that suit an emulator, and names each kernel that is right
   --first  prints the seconds from the start of the build to the end of a small launch of every kernel
+  --large  takes sizes that fill a GPU, and checks a sample of the results
 )";
 
 enum class Mode : uint8_t { Lines, Table, Check, Small, First };
@@ -47,8 +48,9 @@ void report(Mode mode, std::string_view name, bool checked, double seconds) {
     std::fflush(stdout);
 }
 
-void run(Runtime &runtime, const Kernel &kernel, Mode mode) {
-    const Workload workload = kernel.make(mode == Mode::Small ? Size::Small : Size::Full);
+void run(Runtime &runtime, const Kernel &kernel, Mode mode, Size size) {
+    Workload workload = kernel.make(mode == Mode::Small ? Size::Small : size);
+    workload.stride = size == Size::Large ? 1021 : 1;
     const auto job = runtime.load(kernel.name, workload);
     job->run(1);
     if (workload.check) {
@@ -82,12 +84,15 @@ void timeFirstResults(Runtime &runtime, std::span<const Kernel> chosen) {
 
 int runCommand(std::span<char *> command) {
     Mode mode = Mode::Lines;
+    Size size = Size::Full;
     std::vector<Kernel> chosen;
     for (const std::string_view argument : command.subspan(1)) {
         if (argument == "--table" || argument == "--check") {
             mode = argument == "--table" ? Mode::Table : Mode::Check;
         } else if (argument == "--small" || argument == "--first") {
             mode = argument == "--small" ? Mode::Small : Mode::First;
+        } else if (argument == "--large") {
+            size = Size::Large;
         } else if (const auto kernel = std::ranges::find(kernels(), argument, &Kernel::name);
                    kernel != kernels().end()) {
             chosen.push_back(*kernel);
@@ -104,7 +109,7 @@ int runCommand(std::span<char *> command) {
         timeFirstResults(*runtime, wanted);
     else
         for (const Kernel &kernel : wanted)
-            run(*runtime, kernel, mode);
+            run(*runtime, kernel, mode, size);
     return 0;
 }
 

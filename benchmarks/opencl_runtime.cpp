@@ -1,4 +1,5 @@
-// The peers: the first OpenCL platform, which OCL_ICD_VENDORS chooses, compiles suite.cl itself.
+// The peers: the first OpenCL platform whose name holds SUITE_PLATFORM, if that is set, compiles suite.cl
+// itself.
 
 #include "runtime.h"
 
@@ -6,6 +7,7 @@
 #define CL_HPP_TARGET_OPENCL_VERSION 300
 #include <CL/opencl.hpp>
 
+#include <cstdlib>
 #include <fstream>
 #include <sstream>
 #include <utility>
@@ -69,7 +71,16 @@ private:
 } // namespace
 
 std::unique_ptr<Runtime> openRuntime() {
-    return std::make_unique<OpenClRuntime>();
+    const char *wanted = std::getenv("SUITE_PLATFORM");
+    std::vector<cl::Platform> platforms;
+    cl::Platform::get(&platforms);
+    for (const cl::Platform &platform : platforms) {
+        if (wanted == nullptr || platform.getInfo<CL_PLATFORM_NAME>().find(wanted) != std::string::npos) {
+            cl::Platform::setDefault(platform);
+            return std::make_unique<OpenClRuntime>();
+        }
+    }
+    throw std::runtime_error("there is no such OpenCL platform");
 }
 
 } // namespace suite

@@ -23,15 +23,20 @@ Floats randomFloats(size_t count, unsigned seed) {
 /// Each result may be off by `tolerance` times its size, or times 1 if it is smaller. `mayDiffer` results
 /// are let off altogether.
 template <class Reference>
-std::string compare(const Floats &output, double tolerance, Reference reference, size_t mayDiffer = 0) {
+std::string compare(const Floats &output, size_t stride, double tolerance, Reference reference,
+                    size_t mayDiffer = 0) {
     size_t differing = 0;
-    for (size_t i = 0; i < output.size(); ++i) {
+    for (size_t i = 0; i < output.size(); i += stride) {
         const double expected = reference(i);
         const bool close = std::abs(output[i] - expected) <= tolerance * std::max(1.0, std::abs(expected));
         if (!close && ++differing > mayDiffer)
             return fmt::format("result {} is {}, not {}", i, output[i], expected);
     }
     return "";
+}
+
+uint32_t choose(Size size, uint32_t small, uint32_t full, uint32_t large) {
+    return std::array{small, full, large}.at(static_cast<size_t>(size));
 }
 
 std::array<uint32_t, 2> line(size_t n) {
@@ -46,17 +51,18 @@ Workload empty(Size) {
 }
 
 Workload triad(Size size) {
-    const uint32_t n = size == Size::Small ? 1 << 14 : 1 << 24;
+    const uint32_t n = choose(size, 1 << 14, 1 << 24, 1 << 26);
     const auto check = [](const Workload &w, const Floats &a) {
-        return compare(a, 1e-6, [&b = w.input(1), &c = w.input(2)](size_t i) { return b[i] + 3.0 * c[i]; });
+        return compare(a, w.stride, 1e-6,
+                       [&b = w.input(1), &c = w.input(2)](size_t i) { return b[i] + 3.0 * c[i]; });
     };
     return {{n, 1}, {256, 1}, {Floats(n), randomFloats(n, 1), randomFloats(n, 2), 3.0F}, check};
 }
 
 Workload sgemm(Size size) {
-    const size_t n = size == Size::Small ? 48 : 512;
+    const size_t n = choose(size, 48, 512, 4096);
     const auto check = [n](const Workload &w, const Floats &c) {
-        return compare(c, 1e-5, [n, &a = w.input(1), &b = w.input(2)](size_t i) {
+        return compare(c, w.stride, 1e-5, [n, &a = w.input(1), &b = w.input(2)](size_t i) {
             double sum = 0;
             for (size_t k = 0; k < n; ++k)
                 sum += double{a[i / n * n + k]} * b[k * n + i % n];
@@ -70,10 +76,10 @@ Workload sgemm(Size size) {
 }
 
 Workload reduce(Size size) {
-    const uint32_t n = size == Size::Small ? 1 << 12 : 1 << 24;
+    const uint32_t n = choose(size, 1 << 12, 1 << 24, 1 << 26);
     constexpr uint32_t group = 256;
     const auto check = [](const Workload &w, const Floats &sums) {
-        return compare(sums, 1e-6, [in = w.input(1).data()](size_t i) {
+        return compare(sums, w.stride, 1e-6, [in = w.input(1).data()](size_t i) {
             return std::accumulate(in + i * group, in + (i + 1) * group, 0.0);
         });
     };
@@ -81,7 +87,7 @@ Workload reduce(Size size) {
 }
 
 Workload mandelbrot(Size size) {
-    const size_t n = size == Size::Small ? 64 : 1024;
+    const size_t n = choose(size, 64, 1024, 8192);
     const auto rounds = [n](size_t pixel) {
         const auto scaled = [n](size_t position) {
             return 3.0F * static_cast<float>(position) / static_cast<float>(n);
@@ -94,16 +100,16 @@ Workload mandelbrot(Size size) {
         return i;
     };
     // On the set's edge, whether a multiply and an add are fused changes the count.
-    const auto check = [=](const Workload &, const Floats &out) {
-        return compare(out, 0, rounds, n * n / 500);
+    const auto check = [=](const Workload &w, const Floats &out) {
+        return compare(out, w.stride, 0, rounds, n * n / w.stride / 500);
     };
     return {square(n), {64, 4}, {Floats(n * n), static_cast<int>(n)}, check};
 }
 
 Workload blackScholes(Size size) {
-    const uint32_t n = size == Size::Small ? 1 << 11 : 1 << 22;
+    const uint32_t n = choose(size, 1 << 11, 1 << 22, 1 << 26);
     const auto check = [](const Workload &w, const Floats &call) {
-        return compare(call, 1e-4, [&u = w.input(1), &v = w.input(2)](size_t i) {
+        return compare(call, w.stride, 1e-4, [&u = w.input(1), &v = w.input(2)](size_t i) {
             constexpr double strike = 100;
             constexpr double rate = 0.02;
             constexpr double volatility = 0.3;
@@ -120,28 +126,31 @@ Workload blackScholes(Size size) {
 }
 
 Workload nbody(Size size) {
-    const size_t n = size == Size::Small ? 128 : 4096;
+    const size_t n = choose(size, 128, 4096, 1 << 17);
     const auto check = [n](const Workload &w, const Floats &acceleration) {
         // Terms of both signs cancel, so a small sum still carries the rounding of large ones.
-        return compare(acceleration, 5e-3, [n, body = w.input(1).data()](size_t i) {
-            const float *me = body + i / 4 * 4;
-            double sum = 0;
-            for (const float *other = body; i % 4 != 3 && other != body + 4 * n; other += 4) {
-                const std::array<double, 3> d{other[0] - me[0], other[1] - me[1], other[2] - me[2]};
-                const double squared = std::inner_product(d.begin(), d.end(), d.begin(), 0.01);
-                sum += d[i % 4] * other[3] / (squared * std::sqrt(squared));
-            }
-            return sum;
-        });
+        return compare(
+            acceleration, w.stride, 5e-3,
+            [n, body = w.input(1).data()](size_t i) {
+                const float *me = body + i / 4 * 4;
+                double sum = 0;
+                for (const float *other = body; i % 4 != 3 && other != body + 4 * n; other += 4) {
+                    const std::array<double, 3> d{other[0] - me[0], other[1] - me[1], other[2] - me[2]};
+                    const double squared = std::inner_product(d.begin(), d.end(), d.begin(), 0.01);
+                    sum += d[i % 4] * other[3] / (squared * std::sqrt(squared));
+                }
+                return sum;
+            },
+            n > 4096 ? n / w.stride / 25 : 0);
     };
     return {line(n), {64, 1}, {Floats(4 * n, -1), randomFloats(4 * n, 1), static_cast<int>(n)}, check};
 }
 
 Workload stencil(Size size) {
-    const size_t n = size == Size::Small ? 128 : 4096;
+    const size_t n = choose(size, 128, 4096, 8192);
     constexpr float untouched = -1;
     const auto check = [n](const Workload &w, const Floats &out) {
-        return compare(out, 1e-6, [n, &in = w.input(1)](size_t i) {
+        return compare(out, w.stride, 1e-6, [n, &in = w.input(1)](size_t i) {
             const bool inside = i % n > 0 && i / n > 0 && i % n < n - 1 && i / n < n - 1;
             return inside ? 0.2 * (double{in[i]} + in[i - 1] + in[i + 1] + in[i - n] + in[i + n]) : untouched;
         });
@@ -151,7 +160,7 @@ Workload stencil(Size size) {
 }
 
 Workload histogram(Size size) {
-    const uint32_t n = size == Size::Small ? 1 << 14 : 1 << 24;
+    const uint32_t n = choose(size, 1 << 14, 1 << 24, 1 << 26);
     constexpr uint32_t bins = 256;
     const auto check = [](const Workload &w, Floats counts) {
         std::array<int, bins> expected{};
@@ -159,15 +168,15 @@ Workload histogram(Size size) {
             ++expected[static_cast<size_t>(value * bins)];
         for (float &count : counts)
             count = static_cast<float>(std::bit_cast<int>(count)); // The kernel wrote integers.
-        return compare(counts, 0, [&](size_t i) { return expected[i]; });
+        return compare(counts, 1, 0, [&](size_t i) { return expected[i]; });
     };
     return {{n / 16, 1}, {bins, 1}, {Floats(bins), randomFloats(n, 1)}, check};
 }
 
 Workload spmv(Size size) {
-    const size_t n = size == Size::Small ? 1 << 10 : 1 << 19;
+    const size_t n = choose(size, 1 << 10, 1 << 19, 1 << 22);
     const auto check = [n](const Workload &w, const Floats &y) {
-        return compare(y, 1e-5, [n, &value = w.input(1), &x = w.input(2)](size_t row) {
+        return compare(y, w.stride, 1e-5, [n, &value = w.input(1), &x = w.input(2)](size_t row) {
             const uint32_t length = 4 + (static_cast<uint32_t>(row) * 2654435761U >> 28);
             double sum = 0;
             for (size_t k = 0; k < length; ++k)

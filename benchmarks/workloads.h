@@ -22,11 +22,14 @@ struct Workload {
     /// Takes the output of one launch. Returns what is wrong with it; empty if nothing is.
     std::function<std::string(const Workload &, const Floats &output)> check;
 
+    /// Of so many results, `check` looks at one.
+    size_t stride = 1;
+
     const Floats &input(size_t index) const { return std::get<Floats>(arguments[index]); }
 };
 
-/// The small sizes suit an interpreter.
-enum class Size : uint8_t { Full, Small };
+/// The small sizes suit an interpreter, and the large ones fill a GPU.
+enum class Size : uint8_t { Small, Full, Large };
 
 struct Kernel {
     const char *name;

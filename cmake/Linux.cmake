@@ -2,6 +2,7 @@
 
 find_package(fmt 9 REQUIRED)
 find_package(cereal REQUIRED)
+find_package(CLI11 2 REQUIRED)
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)
 
 find_path(NADIR_SPIRV_INCLUDE spirv/unified1/spirv.hpp REQUIRED)
@@ -14,6 +15,8 @@ find_program(NADIR_CLANG NAMES clang-19 clang HINTS "${LLVM_TOOLS_BINARY_DIR}" R
 find_program(NADIR_TRANSLATOR llvm-spirv-19 HINTS "${NADIR_DEPS}/translator/bin" REQUIRED)
 # The least specific of libclc's targets: its math is plain LLVM IR, with 64-bit pointers.
 find_file(NADIR_LIBCLC nvptx64--.bc PATH_SUFFIXES lib/clc share/clc PATHS /usr REQUIRED)
+# Optional. NVIDIA's math is quicker on its GPUs.
+find_file(NADIR_LIBDEVICE libdevice.10.bc HINTS "${NADIR_DEPS}/nvidia" /usr/local/cuda PATH_SUFFIXES nvvm/libdevice)
 
 # The kernel's interfaces to Intel GPUs. Debian 12's headers lack xe. The rest of that package comes last in
 # the search, for the few headers that these need and the system lacks.

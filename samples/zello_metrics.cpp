@@ -27,7 +27,7 @@ struct Work {
 zello::MetricGroup counters(const zello::Session &session, zet_metric_group_sampling_type_flag_t sampling) {
     if (const auto group = zello::findCounters(session.device, sampling))
         return *group;
-    throw std::runtime_error("the device has neither ComputeBasic nor HostCounters");
+    throw std::runtime_error("the device has none of ComputeBasic, GpuCounters and HostCounters");
 }
 
 void query(const zello::Session &session, const Work &work, const zello::Options &options) {

@@ -107,12 +107,12 @@ std::optional<MetricGroup> findGroup(ze_device_handle_t device, Predicate wanted
     return std::nullopt;
 }
 
-/// ComputeBasic on an Intel GPU, and HostCounters on the host.
+/// ComputeBasic on an Intel GPU, GpuCounters on an NVIDIA one, and HostCounters on the host.
 inline std::optional<MetricGroup> findCounters(ze_device_handle_t device,
                                                zet_metric_group_sampling_type_flag_t sampling) {
     return findGroup(device, [&](const MetricGroup &group) {
         const std::string_view name = group.properties.name;
-        return (name == "ComputeBasic" || name == "HostCounters") &&
+        return (name == "ComputeBasic" || name == "GpuCounters" || name == "HostCounters") &&
                (group.properties.samplingType & sampling) != 0;
     });
 }

@@ -15,6 +15,7 @@ MAY_INCLUDE = {
     "backend/": ("base/", "os_interface/"),
     "compiler/helper/": (*BELOW_CORE, "compiler/"),
     "compiler/": BELOW_CORE,
+    "cli/": (*BELOW_CORE, "compiler/"),
     "devices/registry.cpp": (*BELOW_CORE, "devices/"),
     "core/": (*BELOW_CORE, "entry_points.h"),
     "sysman/": (*BELOW_CORE, "entry_points.h", "core/"),

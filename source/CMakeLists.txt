@@ -16,6 +16,11 @@ add_library(nadir_backend STATIC
     backend/equations.cpp
     backend/event_state.cpp
     backend/kernel_text.cpp
+    backend/polled/group.cpp
+    backend/polled/query.cpp
+    backend/polled/stream.cpp
+    backend/pool.cpp
+    backend/range_allocator.cpp
     backend/stream.cpp
     backend/timeline.cpp
     backend/watcher.cpp)

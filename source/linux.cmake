@@ -35,14 +35,28 @@ target_link_libraries(nadir_intel_kernels PUBLIC nadir_backend nadir_compiler_cl
 add_library(nadir_nvidia STATIC
     devices/nvidia/cuda.cpp
     devices/nvidia/description.cpp
-    devices/nvidia/encoder.cpp
     devices/nvidia/gpu.cpp
-    devices/nvidia/kernel_output.cpp
+    devices/nvidia/janitor.cpp
     devices/nvidia/linux/backend.cpp
-    devices/nvidia/memory.cpp
-    devices/nvidia/monitor.cpp
+    devices/nvidia/memory/device_memory.cpp
+    devices/nvidia/memory/heaps.cpp
+    devices/nvidia/memory/linux/physical_pages.cpp
+    devices/nvidia/memory/manager.cpp
+    devices/nvidia/memory/mappings.cpp
+    devices/nvidia/memory/pinned_memory.cpp
+    devices/nvidia/memory/ticket.cpp
+    devices/nvidia/metrics/gpm.cpp
+    devices/nvidia/metrics/pc_sampling.cpp
     devices/nvidia/program.cpp
-    devices/nvidia/queue.cpp)
+    devices/nvidia/sysman/errors.cpp
+    devices/nvidia/sysman/frequency.cpp
+    devices/nvidia/sysman/monitor.cpp
+    devices/nvidia/sysman/power.cpp
+    devices/nvidia/work/encoder.cpp
+    devices/nvidia/work/graphs.cpp
+    devices/nvidia/work/kernel_output.cpp
+    devices/nvidia/work/pipeline.cpp
+    devices/nvidia/work/queue.cpp)
 target_link_libraries(nadir_nvidia PUBLIC nadir_backend nadir_compiler_client)
 
 target_sources(nadir_devices PRIVATE
@@ -60,9 +74,7 @@ target_sources(nadir_devices PRIVATE
     devices/host/linux/temperature.cpp
     devices/host/loaded_image.cpp
     devices/host/metrics/counter_definition.cpp
-    devices/host/metrics/counter_query.cpp
     devices/host/metrics/counter_source.cpp
-    devices/host/metrics/counter_stream.cpp
     devices/host/metrics/ip_sampling.cpp
     devices/host/program.cpp
     devices/intel/gpu/abilities.cpp
@@ -78,8 +90,6 @@ target_sources(nadir_devices PRIVATE
     devices/intel/gpu/memory_manager.cpp
     devices/intel/gpu/pipeline.cpp
     devices/intel/gpu/placed_buffer.cpp
-    devices/intel/gpu/pool.cpp
-    devices/intel/gpu/range_allocator.cpp
     devices/intel/gpu/replays.cpp
     devices/intel/gpu/staging.cpp
     devices/intel/linux/activity.cpp
@@ -142,3 +152,4 @@ set_target_properties(nadir PROPERTIES
     OUTPUT_NAME ze_intel_gpu SOVERSION 1 LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map")
 
 add_subdirectory(compiler/helper)
+add_subdirectory(cli)

@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 
+#include <sys/syscall.h>
+
 #include <system_error>
 
 namespace nadir::os {
@@ -38,6 +40,19 @@ ze_result_t resultFor(int error) {
 
 void failSystem(int error, std::string_view verb, std::string_view object) {
     fail(resultFor(error), "cannot {} {}: {}", verb, object, std::generic_category().message(error));
+}
+
+Descriptor copyFromProcess(uint32_t process, int descriptor) {
+    const Descriptor owner(static_cast<int>(syscall(SYS_pidfd_open, process, 0)));
+    Descriptor file(owner ? static_cast<int>(syscall(SYS_pidfd_getfd, owner.get(), descriptor, 0)) : -1);
+    if (!file && (errno == EPERM || errno == ENOSYS))
+        failForbidden(process);
+    return file;
+}
+
+void failForbidden(uint32_t process) {
+    fail(ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS,
+         "process {} does not let this one open its descriptors; pass the descriptor over a socket", process);
 }
 
 } // namespace nadir::os

@@ -35,34 +35,18 @@ Descriptor duplicate(int descriptor) {
     return copy;
 }
 
-[[noreturn]] void failForbidden(const Reference &reference) {
-    fail(ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS,
-         "process {} does not let this one open its descriptors; pass the descriptor over a socket",
-         reference.process);
-}
-
-/// Empty if the process or its descriptor is gone. It takes the right to trace that process.
-Descriptor copyFromOwner(const Reference &reference) {
-    const Descriptor process(static_cast<int>(syscall(SYS_pidfd_open, reference.process, 0)));
-    Descriptor file(
-        process ? static_cast<int>(syscall(SYS_pidfd_getfd, process.get(), reference.descriptor, 0)) : -1);
-    if (!file && (errno == EPERM || errno == ENOSYS))
-        failForbidden(reference);
-    return file;
-}
-
 Descriptor fetchFromOwner(const Reference &reference) {
     const std::string link = text("/proc/{}/fd/{}", reference.process, reference.descriptor);
     // Look before opening: by now the number may stand for a device or a pipe.
     struct stat status{};
     const int error = stat(link.c_str(), &status) == 0 ? 0 : errno;
     if (error == EACCES || error == EPERM)
-        failForbidden(reference);
+        failForbidden(reference.process);
     if (error == 0 && matches(status, reference)) {
         Descriptor file(::open(link.c_str(), O_RDWR | O_CLOEXEC));
         // A dma-buf has no name that can be opened.
         if (!file && errno == ENXIO)
-            file = copyFromOwner(reference);
+            file = copyFromProcess(reference.process, reference.descriptor);
         else if (!file && errno != ENOENT)
             failSystem(errno, "open", "the shared memory of another process");
         if (standsFor(file.get(), reference))

@@ -71,8 +71,8 @@ struct HostCall {
     void *data;
 };
 
-/// What a metric source wants done among a queue's commands. Each back end has a subclass of its own, and
-/// meets no other.
+/// What a metric source wants done among a queue's commands. A back end knows one subclass, and meets no
+/// other.
 class Probe {
 public:
     virtual ~Probe() = default;
@@ -84,6 +84,17 @@ struct Measure {
 
 using Operation = std::variant<Marker, Copy, CopyRegion, Fill, Launch, ResetEvent, WriteTimestamp,
                                CopyEventTimes, EndSpan, HostCall, Measure>;
+
+/// A function that a thread of the host calls in its turn. It must not throw.
+struct FunctionProbe final : Probe {
+    explicit FunctionProbe(std::function<void()> function) : run(std::move(function)) {}
+
+    static Operation of(std::function<void()> function) {
+        return Measure{std::make_shared<FunctionProbe>(std::move(function))};
+    }
+
+    const std::function<void()> run;
+};
 
 struct Command {
     Operation operation;

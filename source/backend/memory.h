@@ -47,6 +47,10 @@ public:
 
     /// Zeroed, and of at least `size` bytes.
     virtual std::shared_ptr<Physical> createPhysical(Adapter *device, size_t size) = 0;
+    /// The same, for place() and not for map().
+    virtual std::shared_ptr<Physical> createExportable(Adapter *device, size_t size) {
+        return createPhysical(device, size);
+    }
     virtual std::shared_ptr<Physical> import(Adapter *device, std::shared_ptr<os::SharedMemory> shared) = 0;
     /// Gives it an address: a new one, where the kernel driver allows memory to have several.
     virtual std::shared_ptr<Block> place(Block::Backing backing, size_t size, size_t alignment) = 0;

@@ -34,6 +34,9 @@ public:
     virtual Nameplate nameplate() = 0;
     virtual bool isWedged() { return false; }
     virtual zes_device_ecc_state_t ecc() { failLacking("way to learn its ECC state"); }
+    /// What it will be after the next reset. Empty where it cannot be changed.
+    virtual std::optional<zes_device_ecc_state_t> pendingEcc() { return std::nullopt; }
+    virtual void setEcc(bool /*enabled*/) { failLacking("way to change its ECC state"); }
     /// Each process once.
     virtual std::vector<zes_process_state_t> processes() { failLacking("list of processes"); }
     /// With no `type`, in whichever way the system prefers. `force` kills the processes that use the device.

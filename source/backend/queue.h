@@ -33,7 +33,7 @@ public:
     /// Returns false if the deadline comes first. Throws DEVICE_LOST once the queue is lost.
     virtual bool wait(uint64_t count, os::Deadline deadline) = 0;
 
-    /// Loses the queue, and wakes its waiters.
+    /// Loses the queue. Its waiters wake once it touches no more memory, as they may then free that.
     virtual void markLost() noexcept = 0;
 };
 

@@ -4,12 +4,22 @@
 
 namespace nadir::backend {
 
+/// Physical memory that is nothing but the system's shared memory.
+class PlainPhysical final : public Physical {
+public:
+    explicit PlainPhysical(std::shared_ptr<os::SharedMemory> memory) : memory_(std::move(memory)) {}
+    os::SharedMemory &shared() override { return *memory_; }
+
+private:
+    std::shared_ptr<os::SharedMemory> memory_;
+};
+
 /// Shared memory that only the host touches. Threads can sleep on it, which they cannot on a GPU's own
 /// mappings.
 class SharedPages final : public Block {
 public:
     explicit SharedPages(std::shared_ptr<os::SharedMemory> shared)
-        : physical_(std::make_shared<Plain>(std::move(shared))), pages_(physical_->shared().size()) {
+        : physical_(std::make_shared<PlainPhysical>(std::move(shared))), pages_(physical_->shared().size()) {
         physical_->shared().mapAt(pages_.data(), pages_.size(), 0, os::Access::ReadWrite);
     }
 
@@ -17,12 +27,6 @@ public:
     Backing share(const std::function<void()> &) override { return {physical_}; }
 
 private:
-    struct Plain final : Physical {
-        explicit Plain(std::shared_ptr<os::SharedMemory> of) : memory(std::move(of)) {}
-        os::SharedMemory &shared() override { return *memory; }
-        std::shared_ptr<os::SharedMemory> memory;
-    };
-
     std::shared_ptr<Physical> physical_;
     os::Pages pages_;
 };

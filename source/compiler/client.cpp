@@ -65,11 +65,17 @@ Build Client::build(std::string_view target, const backend::ProgramSource &sourc
 }
 
 std::string Client::identify(std::string_view target, const Options &options) const {
-    return text("{} {} {} {:d}{:d}", identifyProgram(tools_ / helperName),
-                identifyProgram(tools_ / translatorName), target, options.oneLane, options.optimize);
+    const bool hasLibdevice = target.starts_with("sm_") && std::filesystem::exists(tools_ / libdeviceName);
+    return text("{} {} {} {} {:d}{:d}{:d}", identifyProgram(tools_ / helperName),
+                identifyProgram(tools_ / translatorName),
+                hasLibdevice ? identifyProgram(tools_ / libdeviceName) : "", target, options.oneLane,
+                options.optimize, options.roundsCorrectly);
 }
 
 std::string Client::compile(std::string_view target, const Request &request) const {
+    // No other process has the same addresses.
+    if (std::ranges::any_of(request.parts, [](const RequestPart &part) { return !part.addresses.empty(); }))
+        return runHelper({std::string(target)}, encode(request));
     return findOrCompile({std::string(target)}, encode(request));
 }
 

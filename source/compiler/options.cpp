@@ -15,13 +15,11 @@ constexpr auto satisfied = std::to_array<std::string_view>({
     "-cl-denorms-are-zero",
     "-cl-fast-relaxed-math",
     "-cl-finite-math-only",
-    "-cl-fp32-correctly-rounded-divide-sqrt",
     "-cl-mad-enable",
     "-cl-no-signed-zeros",
     "-cl-unsafe-math-optimizations",
     "-g",
     "-library-compilation",
-    "-ze-fp32-correctly-rounded-divide-sqrt",
     "-ze-opt-greater-than-4gb-buffer-required",
     "-ze-opt-has-buffer-offset-arg",
     "-ze-opt-large-register-file",
@@ -47,6 +45,9 @@ std::string Options::read(std::string_view flags) {
             optimize = false;
         else if (flag == "-ze-opt-level=1" || flag == "-ze-opt-level=2")
             optimize = true;
+        else if (flag == "-cl-fp32-correctly-rounded-divide-sqrt" ||
+                 flag == "-ze-fp32-correctly-rounded-divide-sqrt")
+            roundsCorrectly = true;
         else if (flag.starts_with("-nadir") || flag.starts_with("--nadir"))
             fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "unknown build flag {}; Nadir's only one is {}",
                  quote(written), NADIR_BUILD_FLAG_ONE_LANE);

@@ -10,6 +10,16 @@ void serialize(Archive &archive, PtxKernel &kernel) {
 }
 
 template <class Archive>
+void serialize(Archive &archive, PtxVariable::Pointer &pointer) {
+    archive(pointer.offset, pointer.import, pointer.addend);
+}
+
+template <class Archive>
+void serialize(Archive &archive, PtxVariable &variable) {
+    archive(variable.name, variable.key, variable.symbols, variable.pointers);
+}
+
+template <class Archive>
 void serialize(Archive &archive, PtxModule &module) {
     archive(module.text, module.program, module.kernels, module.variables);
 }

@@ -3,15 +3,23 @@
 
 #include "backend/program.h"
 
+#include <algorithm>
+
 namespace nadir::compiler {
 
 /// Each one's PTX also runs on every later GPU.
 inline constexpr std::array<std::string_view, 3> ptxTargets{"sm_70", "sm_80", "sm_90"};
 
+/// The newest that a GPU of that compute capability runs.
+constexpr std::string_view ptxTargetFor(int major) {
+    return ptxTargets.at(std::clamp(major, 7, 9) - 7);
+}
+
 inline constexpr uint32_t ptxWarpSize = 32;
 inline constexpr uint32_t ptxMaxGroupSize = 1024;
 /// The most of any GPU. Each refuses a launch that needs more than its own.
 inline constexpr uint32_t ptxMaxLocalBytes = 227 << 10;
+inline constexpr uint32_t ptxMaxPrivateBytes = 512 << 10;
 /// Static shared memory, through which a group's collectives pass.
 inline constexpr uint32_t ptxGroupSlotBytes = 8 * ptxMaxGroupSize / ptxWarpSize;
 inline constexpr uint32_t ptxMaxArgumentBytes = 4064;
@@ -21,6 +29,8 @@ struct PtxLaunch {
     /// Of a kernel that writes text: a count of the words that it has asked for, then ptxOutputWords for
     /// records.
     uint64_t output;
+    /// Of a cooperative launch: a count that starts at 0. Otherwise null.
+    uint64_t arrivals;
     backend::Extent globalOffset;
 };
 
@@ -37,17 +47,35 @@ enum class PtxRecord : uint8_t {
 };
 
 struct PtxKernel {
+    /// It starts as the kernel's name does, and no other module's code has it.
     std::string entry;
     bool writesText = false;
 };
 
+struct PtxVariable {
+    /// A word that is to hold an address within an imported variable.
+    struct Pointer {
+        uint64_t offset;
+        std::string import;
+        int64_t addend;
+    };
+
+    /// In the PTX.
+    std::string name;
+    /// As RequestPart::addresses has it.
+    std::string key;
+    /// Its positions in ProgramInfo::symbols.
+    std::vector<size_t> symbols;
+    std::vector<Pointer> pointers;
+};
+
 struct PtxModule {
-    /// Empty while an import is required.
+    /// It has only variables while an import is required.
     std::string text;
     backend::ProgramInfo program;
     std::vector<PtxKernel> kernels;
-    /// For each symbol that is a variable, by its position: its name in the PTX.
-    std::map<uint64_t, std::string> variables;
+    /// None in the result of linking.
+    std::vector<PtxVariable> variables;
 };
 
 std::string encode(const PtxModule &module);

@@ -6,12 +6,13 @@ namespace nadir::compiler {
 
 template <class Archive>
 void serialize(Archive &archive, RequestPart &part) {
-    archive(part.spirv, part.exporters);
+    archive(part.spirv, part.exporters, part.addresses);
 }
 
 template <class Archive>
 void serialize(Archive &archive, Request &request) {
-    archive(request.parts, request.options.oneLane, request.options.optimize, request.linking);
+    archive(request.parts, request.options.oneLane, request.options.optimize, request.options.roundsCorrectly,
+            request.linking);
 }
 
 std::string encode(const Request &request) {

@@ -14,6 +14,8 @@ struct RequestPart {
     std::vector<std::string> spirv;
     /// For each import that another part exports, that part's position.
     std::map<std::string, uint32_t> exporters;
+    /// Where its variables lie, by their keys, for linking code that cannot be relocated.
+    std::map<std::string, uint64_t> addresses;
 };
 
 /// Compile the kernels of the first part.

@@ -1,9 +1,11 @@
-// The names of the programs that compile. They share one folder.
+// The names of the programs that compile, and of their data. They share one folder.
 #pragma once
 
 namespace nadir::compiler {
 
 inline constexpr const char *helperName = "nadir-compiler";
 inline constexpr const char *translatorName = "llvm-spirv";
+/// NVIDIA's math library. Where it is missing, PTX has libclc's functions.
+inline constexpr const char *libdeviceName = "libdevice.10.bc";
 
 } // namespace nadir::compiler

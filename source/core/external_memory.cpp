@@ -37,7 +37,7 @@ void refuseFabricHandles(const void *chain) {
 } // namespace
 
 std::shared_ptr<backend::Physical> findExternalMemory(Context &context, Device *device, const void *chain,
-                                                      size_t size) {
+                                                      size_t size, CreateMemory create) {
     refuseInChain(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_WIN32, "import of Win32 handles");
     refuseInChain(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMMAP_SYSMEM_EXT_DESC,
                   ZE_EXTERNAL_MEMORY_MAPPING_EXT_NAME);
@@ -55,7 +55,7 @@ std::shared_ptr<backend::Physical> findExternalMemory(Context &context, Device *
     if (const auto *wish = findInChain<const ze_external_memory_export_desc_t>(
             chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_DESC)) {
         checkKinds(context, device, wish->flags, exports);
-        return context.withRoom([&] { return manager.createPhysical(adapterOf(device), size); });
+        return context.withRoom([&] { return (manager.*create)(adapterOf(device), size); });
     }
     return nullptr;
 }

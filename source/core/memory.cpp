@@ -48,8 +48,8 @@ void *allocate(Context &context, Device *device, ze_memory_type_t type, size_t s
     std::shared_ptr<backend::Physical> external;
     for (const void *chain : chains)
         if (!external && chain != nullptr)
-            external =
-                findExternalMemory(context, type == ZE_MEMORY_TYPE_DEVICE ? device : nullptr, chain, size);
+            external = findExternalMemory(context, type == ZE_MEMORY_TYPE_DEVICE ? device : nullptr, chain,
+                                          size, &backend::MemoryManager::createExportable);
     auto block = external ? manager.place({external}, size, alignment) : context.withRoom([&] {
         return manager.allocate(adapterOf(device), type, size, alignment);
     });
@@ -98,7 +98,7 @@ void zeMemGetAllocProperties(Context &context, const void *address,
     const Allocation allocation = context.allocations().find(address).value_or(Allocation{});
     exportIfAsked(context, allocation.device, properties.pNext, [&] {
         const auto backing = context.share(context.allocations().require(address, "ptr"));
-        if (backing.pooled)
+        if (backing.pooled || backing.offset != 0)
             fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
                  "{} shares its memory with other allocations; allocate it with a "
                  "ze_external_memory_export_desc_t",

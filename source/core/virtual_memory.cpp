@@ -44,7 +44,8 @@ void zePhysicalMemCreate(Context &context, Device *device, ze_physical_mem_desc_
     if (desc.size % manager.pageSize() != 0)
         fail(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "desc->size is {}, not a multiple of the page size, {}",
              desc.size, manager.pageSize());
-    auto physical = findExternalMemory(context, device, desc.pNext, desc.size);
+    auto physical =
+        findExternalMemory(context, device, desc.pNext, desc.size, &backend::MemoryManager::createPhysical);
     if (!physical)
         physical = context.withRoom([&] { return manager.createPhysical(adapterOf(device), desc.size); });
     handle = context.physicalMemories().add(std::make_unique<PhysicalMemory>(physical, desc.size, device));

@@ -16,8 +16,7 @@ std::vector<std::unique_ptr<Backend>> openBackends(const Settings &settings) {
 
     std::vector<std::unique_ptr<Backend>> backends;
     std::optional<Error> failure;
-    // NVIDIA's lacks functions that programs have from the host, so it does not take its place unasked.
-    const std::vector<std::string> gpus{"intel"};
+    const std::vector<std::string> gpus{"intel", "nvidia"};
     for (const std::string &name : settings.backends.empty() ? gpus : settings.backends) {
         if (name == "host")
             backends.push_back(host::openBackend(settings));
@@ -32,8 +31,11 @@ std::vector<std::unique_ptr<Backend>> openBackends(const Settings &settings) {
     }
     // Programs take the first device.
     const auto runsKernels = [](const auto &backend) { return backend->features().kernels; };
-    if (settings.backends.empty() && std::ranges::none_of(backends, runsKernels))
-        backends.insert(backends.begin(), host::openBackend(settings));
+    if (settings.backends.empty()) {
+        if (std::ranges::none_of(backends, runsKernels))
+            backends.push_back(host::openBackend(settings));
+        std::ranges::stable_partition(backends, runsKernels);
+    }
     if (failure && backends.empty())
         throw Error(*failure);
     if (failure)

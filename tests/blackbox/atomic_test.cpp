@@ -60,6 +60,17 @@ TEST_F(Atomics, LetACompareAndExchangeLoopFinish) {
     EXPECT_EQ(total[0], 3 * items);
 }
 
+TEST_F(Atomics, GiveEachCellOneWinner) {
+    const auto cells = share<int>(items / 4);
+    const auto found = share<int>(items, -1);
+    launch("claim", cells.data(), found.data());
+    for (int i = 0; i < std::ssize(found); ++i) {
+        const int winner = cells[i / 4];
+        ASSERT_TRUE(winner / 4 == i / 4 && winner % 4 != 0) << i;
+        ASSERT_TRUE(found[i] == (i == winner ? 0 : winner) || (i % 4 == 0 && found[i] == 0)) << i;
+    }
+}
+
 TEST_F(Atomics, WorkOnFloats) {
     const auto cells = share<float>(2);
     launch("float_atomics", cells.data());

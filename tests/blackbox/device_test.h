@@ -100,13 +100,21 @@ protected:
     /// A GPU may be an emulated one, so tests give it less work.
     bool isHost() const { return deviceProperties().deviceId == NADIR_HOST_DEVICE_ID; }
 
-    /// Whether memory can be mapped in parts, and at several addresses. i915 does not allow that.
+    bool isNvidia() const { return deviceProperties().vendorId == 0x10de; }
+    /// The others have Nadir's own compiler.
+    bool isIntelGpu() const { return !isHost() && !isNvidia(); }
+
+    void needForking() const {
+        skipIf(isNvidia(), "CUDA does not work in a process that is forked after it has started");
+    }
+
+    /// Whether memory can be mapped in parts, and at several addresses. i915 and CUDA do not allow that.
     bool mapsFreely() const {
         ze_device_readonly_memory_ext_properties_t pages{
             .stype = ZE_STRUCTURE_TYPE_DEVICE_READONLY_MEMORY_EXT_PROPERTIES};
         ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, .pNext = &pages};
         CHECK(zeDeviceGetProperties(device, &properties));
-        return pages.readonlyCapability == ZE_DEVICE_READONLY_MEMORY_CAPABILITY_ENFORCED;
+        return !isNvidia() && pages.readonlyCapability == ZE_DEVICE_READONLY_MEMORY_CAPABILITY_ENFORCED;
     }
 
     ze_device_compute_properties_t limits() const {

@@ -35,7 +35,8 @@ protected:
     }
 
     /// Starts `body` in a process that has none of this one's descriptors but `kept`.
-    static pid_t start(const std::function<void(const zello::Session &)> &body, int kept = -1) {
+    pid_t start(const std::function<void(const zello::Session &)> &body, int kept = -1) const {
+        needForking();
         const pid_t child = fork();
         if (child != 0)
             return child;
@@ -83,7 +84,7 @@ TEST_F(Ipc, GivesEachOpeningAnAddressThatOutlivesTheOriginal) {
     const auto next = allocate<int>(ZE_MEMORY_TYPE_HOST, count);
     next[9] = 0;
     ++first[9];
-    EXPECT_EQ(first.get() != second.get(), mapsFreely());
+    EXPECT_EQ(first.get() != second.get(), mapsFreely() || isNvidia());
     EXPECT_EQ(second[9], 5);
     EXPECT_EQ(next[9], 0);
 }

@@ -15,11 +15,6 @@ protected:
         CHECK(zetDeviceEnableMetricsExp(device));
     }
 
-    static RawData stored(const std::string &name) {
-        std::ifstream file(METRIC_FIXTURES "/" + name, std::ios::binary);
-        return {std::istreambuf_iterator<char>(file), {}};
-    }
-
     ze_result_t count(std::span<const uint8_t> raw) const {
         uint32_t values = 0;
         return zetMetricGroupCalculateMetricValues(counters(zello::timeBased).handle, metricValues,
@@ -39,22 +34,22 @@ protected:
 };
 
 TEST_F(MetricData, OfVersion1Decodes) {
-    const std::vector<Rows> intervals = counters(zello::timeBased).calculate(stored("counters-1.raw"));
+    const std::vector<Rows> intervals = counters(zello::timeBased).calculate(storedData("counters-1.raw"));
     ASSERT_THAT(intervals, testing::ElementsAre(testing::SizeIs(4), testing::SizeIs(4)));
     EXPECT_EQ(sumOf(intervals[0], "Duration"), 25768684);
     EXPECT_EQ(sumOf(intervals[1], "CpuTime"), 9409091);
     EXPECT_EQ(sumOf(intervals[1], "StreamMarker"), 42);
 
     const MetricGroup group = addresses();
-    const std::vector<Rows> sums = group.calculate(stored("samples-1.raw"));
+    const std::vector<Rows> sums = group.calculate(storedData("samples-1.raw"));
     ASSERT_EQ(sums.size(), 2);
     EXPECT_EQ(sumOf(sums[0], "Active"), 6);
     EXPECT_EQ(sumOf(sums[1], "Active"), 5);
-    EXPECT_EQ(calculateExport(group, stored("samples-1.export")), sums);
+    EXPECT_EQ(calculateExport(group, storedData("samples-1.export")), sums);
 }
 
 TEST_F(MetricData, OfAllSetsIsSummedByTheCallForOneSet) {
-    const RawData raw = stored("samples-1.raw");
+    const RawData raw = storedData("samples-1.raw");
     std::vector<zet_typed_value_t> values(1000);
     uint32_t valueCount = values.size();
     CHECK(zetMetricGroupCalculateMetricValues(addresses().handle, metricValues, raw.size(), raw.data(),
@@ -68,13 +63,13 @@ TEST_F(MetricData, OfAllSetsIsSummedByTheCallForOneSet) {
 }
 
 TEST_F(MetricData, ThatIsWrongIsRefusedWithTheCause) {
-    RawData raw = stored("counters-1.raw");
+    RawData raw = storedData("counters-1.raw");
     EXPECT_REFUSED(count(std::span(raw).first(0)), INVALID_SIZE, "empty");
     EXPECT_REFUSED(count(std::span(raw).first(20)), INVALID_SIZE, "cut");
     EXPECT_REFUSED(count(std::span(raw).first(raw.size() - 1)), INVALID_SIZE, "cut");
     EXPECT_REFUSED(count(std::span(raw).subspan(4)), INVALID_ARGUMENT, "misaligned");
     EXPECT_REFUSED(count(RawData(512)), INVALID_ARGUMENT, "another driver's");
-    EXPECT_REFUSED(count(stored("samples-1.raw")), INVALID_ARGUMENT, "another metric group");
+    EXPECT_REFUSED(count(storedData("samples-1.raw")), INVALID_ARGUMENT, "another metric group");
     EXPECT_REFUSED(decodeExport(raw), INVALID_ARGUMENT, "raw data");
     const auto changed = [&](size_t offset, uint8_t value) {
         RawData copy = raw;
@@ -93,7 +88,7 @@ TEST_F(MetricData, ThatIsWrongIsRefusedWithTheCause) {
 }
 
 TEST_F(MetricData, ThatIsDamagedAnywhereDecodesOrIsRefused) {
-    const RawData whole = exportOf(counters(zello::timeBased), stored("counters-1.raw"));
+    const RawData whole = exportOf(counters(zello::timeBased), storedData("counters-1.raw"));
     for (size_t size = 1; size < whole.size(); size += 7)
         ASSERT_EQ(decodeExport(RawData(whole.data(), whole.data() + size)), ZE_RESULT_ERROR_INVALID_SIZE)
             << size;

@@ -77,11 +77,12 @@ TEST_F(Metrics, SignalTheEventWhileEnoughReportsWait) {
     const MetricGroup group = counters(zello::timeBased);
     const auto pool = createEventPool(1);
     const auto event = zello::createEvent(pool, 0);
-    zello::Streamer streamer(*this, group, 1ms, 200, event);
-    EXPECT_EQ(streamer.desc.notifyEveryNReports, 200);
+    const uint32_t enough = isNvidia() ? 4 : 200;
+    zello::Streamer streamer(*this, group, 1ms, enough, event);
+    EXPECT_EQ(streamer.desc.notifyEveryNReports, enough);
     for (int round = 0; round < 2; ++round) {
         CHECK(zeEventHostSynchronize(event, forever));
-        EXPECT_GE(group.calculate(streamer.read()).at(0).size(), 200);
+        EXPECT_GE(group.calculate(streamer.read()).at(0).size(), enough);
         EXPECT_EQ(zeEventQueryStatus(event), ZE_RESULT_NOT_READY);
     }
 }
@@ -158,7 +159,7 @@ TEST_F(Metrics, RunARecordedQueryAgainAfterALateActivation) {
     EXPECT_REFUSED(zetCommandListAppendMetricQueryBegin(direct, query.handle), NOT_AVAILABLE, "not active");
     auto list = createList(Group::Compute);
     CHECK(zetCommandListAppendMetricQueryBegin(list, query.handle));
-    appendWork(list, 100);
+    appendWork(list, isNvidia() ? 1'000'000 : 100);
     CHECK(zetCommandListAppendMetricMemoryBarrier(list));
     CHECK(zetCommandListAppendMetricQueryEnd(list, query.handle, nullptr, 0, nullptr));
     CHECK(zeCommandListClose(list));
@@ -216,7 +217,7 @@ TEST_F(IpSampling, SharesSamplesAsKernelsShareTheWork) {
     module("busy");
     zello::Streamer streamer(*this, group, 100us);
     // In turns, so that both meet the same state of the machine.
-    const uint32_t rounds = isHost() ? 4000 : 400;
+    const uint32_t rounds = isHost() ? 4000 : isNvidia() ? 100'000 : 400;
     for (int turn = 0; turn < 10; ++turn) {
         appendWork(direct, 9 * rounds, "first");
         appendWork(direct, rounds, "second");

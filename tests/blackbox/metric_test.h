@@ -12,6 +12,12 @@ using zello::sumOf;
 
 inline constexpr auto metricValues = ZET_METRIC_GROUP_CALCULATION_TYPE_METRIC_VALUES;
 
+/// From the test's own folder of fixtures.
+inline RawData storedData(const std::string &name) {
+    std::ifstream file(METRIC_FIXTURES "/" + name, std::ios::binary);
+    return {std::istreambuf_iterator<char>(file), {}};
+}
+
 /// Turns metrics on for a test, and requires that it leaves nothing in use. Where the machine has no metrics
 /// or forbids them, the test is skipped with the driver's reason.
 class MetricTest : public DeviceTest {
@@ -25,7 +31,8 @@ protected:
             const zello::Streamer trial(*this, *group, std::chrono::milliseconds(1));
         } catch (const std::runtime_error &error) {
             ASSERT_THAT(error.what(),
-                        testing::ContainsRegex("need perf_event_open|_paranoid|no OA metric sets"));
+                        testing::ContainsRegex("need perf_event_open|_paranoid|no OA metric sets|the device "
+                                               "has no|libcupti|only root sample"));
             GTEST_SKIP() << error.what();
         }
     }
@@ -45,7 +52,7 @@ protected:
 
     /// A kernel of busy.cl.
     void appendWork(ze_command_list_handle_t list, uint32_t rounds, const char *name = "first") {
-        const uint32_t items = isHost() ? 4096 : 256;
+        const uint32_t items = isIntelGpu() ? 256 : 4096;
         const auto kernel = zello::createKernel(module("busy"), name, share<uint32_t>(items).data(), rounds);
         CHECK(zeKernelSetGroupSize(kernel, 64, 1, 1));
         const ze_group_count_t groups{items / 64, 1, 1};
@@ -53,8 +60,8 @@ protected:
     }
 
     /// What a streamer has once a GPU has handed over all that has happened so far.
-    static RawData readAll(zello::Streamer &streamer) {
-        std::this_thread::sleep_for(std::chrono::milliseconds(30));
+    RawData readAll(zello::Streamer &streamer) const {
+        std::this_thread::sleep_for(std::chrono::milliseconds(isNvidia() ? 300 : 30));
         return streamer.read();
     }
 

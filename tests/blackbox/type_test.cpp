@@ -53,6 +53,7 @@ TEST_F(Types, VectorsAreLoadedSwizzledAndStored) {
 }
 
 TEST_F(Types, VectorsNeedOnlyTheAlignmentOfTheirElements) {
+    skipIf(isNvidia(), "NVIDIA's GPUs fault on such a pointer, as OpenCL allows");
     constexpr size_t items = 32;
     const auto in = share<float>(16);
     std::iota(in.begin(), in.end(), 0.0F);

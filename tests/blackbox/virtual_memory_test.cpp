@@ -5,7 +5,7 @@ namespace {
 constexpr auto readWrite = ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE;
 constexpr auto readOnly = ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY;
 constexpr auto noAccess = ZE_MEMORY_ACCESS_ATTRIBUTE_NONE;
-constexpr const char *inParts = "the kernel driver maps physical memory once, and whole";
+constexpr const char *inParts = "the GPU's driver maps only the whole of physical memory";
 
 /// Four reserved pages, and two physical memories of two. The context frees them.
 class VirtualMemory : public DeviceTest {

@@ -2,9 +2,8 @@
 #pragma once
 
 #include "blackbox/device_test.h"
+#include "blackbox/sysman_support.h"
 #include "emulator/control.h"
-
-#include <level_zero/zes_api.h>
 
 /// The body runs in a new process under nadir-emulate, once on each machine. "capture:NAME" is a capture.
 #define EMULATED_TEST(Suite, Name, ...)                                                                      \
@@ -25,19 +24,6 @@ namespace control = nadir::emulator::control;
 using zello::enumerate;
 
 void runOnEach(std::initializer_list<std::string> machines);
-
-/// What a getter fills in. Throws if it fails.
-template <class Handle, class Result>
-Result get(ze_result_t (*getter)(Handle, Result *), Handle handle, Result result = {}) {
-    CHECK(getter(handle, &result));
-    return result;
-}
-
-template <class Handle, class Result>
-ze_result_t attempt(ze_result_t (*getter)(Handle, Result *), Handle handle) {
-    Result result{};
-    return getter(handle, &result);
-}
 
 /// A file's first line, as the emulated kernel gives it.
 std::string contentsOf(const std::string &path);

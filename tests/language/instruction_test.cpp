@@ -11,7 +11,7 @@ TEST_F(Instructions, OneThatIsLackingIsNamedInTheLog) {
     const Outcome outcome = build({zello::readSpirv("unsupported")});
     EXPECT_EQ(outcome.result, ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);
     EXPECT_THAT(outcome.log,
-                testing::HasSubstr(isHost() ? "kernel \"width\" uses OpImageQuerySizeLod," : "images"));
+                testing::HasSubstr(isIntelGpu() ? "images" : "kernel \"width\" uses OpImageQuerySizeLod,"));
 }
 
 TEST_F(Instructions, AGenericPointerKnowsItsSpace) {
@@ -19,6 +19,12 @@ TEST_F(Instructions, AGenericPointerKnowsItsSpace) {
     run(zello::createKernel(module("instructions"), "find_spaces", out.data()), {48, 1, 1}, {2, 1, 1});
     for (size_t i = 0; i < out.size(); ++i)
         ASSERT_EQ(out[i], 1 << i % 3) << i;
+}
+
+TEST_F(Instructions, AGenericPointerMayBeAConstant) {
+    const auto out = share<int>(1);
+    run(zello::createKernel(module("instructions"), "follow_constants", out.data(), nullptr), 1);
+    EXPECT_EQ(out[0], 431);
 }
 
 TEST_F(Instructions, Bfloat16RoundsToNearestEven) {

@@ -40,10 +40,10 @@ TEST_F(Link, AProgramsModulesUseEachOthersExports) {
 TEST_F(Link, AProgramRefusesAnAmbiguousImportOnly) {
     // Intel's linker refuses two definitions even of what nothing imports.
     EXPECT_EQ(build({readSpirv("third"), readSpirv("third")}).result,
-              isHost() ? ZE_RESULT_SUCCESS : ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);
+              isIntelGpu() ? ZE_RESULT_ERROR_MODULE_BUILD_FAILURE : ZE_RESULT_SUCCESS);
     const Outcome program = build({readSpirv("third"), readSpirv("third"), readSpirv("exporter")});
     EXPECT_EQ(program.result, ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);
-    EXPECT_THAT(program.log, HasSubstr(isHost() ? "several modules export \"scale\"" : "'scale'"));
+    EXPECT_THAT(program.log, HasSubstr(isIntelGpu() ? "'scale'" : "several modules export \"scale\""));
     EXPECT_EQ(build({}).result, ZE_RESULT_ERROR_INVALID_SIZE);
 }
 
@@ -132,8 +132,8 @@ TEST_F(Link, EachWorkItemCallsItsOwnFunctionPointer) {
     const auto values = share<int>(5, 9);
     const auto callEach =
         zello::createKernel(module("pointers"), "call_each", values.data(), functions.data());
-    // A GPU reaches any module's code, and the host only that of linked ones.
-    if (!isHost()) {
+    // Intel's GPUs reach any module's code, and the others only that of linked ones.
+    if (isIntelGpu()) {
         run(callEach, 5);
         EXPECT_THAT(copyOf(values), ElementsAre(81, -9, 11, -9, 18));
         return;

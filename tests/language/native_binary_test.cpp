@@ -59,7 +59,7 @@ TEST_F(NativeBinary, KeepsItsImportsAndJoinsOthers) {
 }
 
 TEST_F(NativeBinary, IsRefusedWhenCutOrChanged) {
-    if (!isHost())
+    if (isIntelGpu())
         GTEST_SKIP() << "a zebin has no checksum";
     const std::string binary = nativeBinaryOf(module("stored"));
     for (size_t at = 1; at < binary.size(); at += 1 + at / 50) {

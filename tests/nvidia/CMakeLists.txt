@@ -1,6 +1,35 @@
+list(GET NADIR_TEST_ENVIRONMENT 0 find_driver)
+
+add_executable(nvidia_gpu_tests gpu_test.cpp)
+target_link_libraries(nvidia_gpu_tests PRIVATE test_support zello_common)
+add_dependencies(nvidia_gpu_tests nadir basic_spirv samples_spirv)
+nadir_add_spirv(nvidia_gpu_tests rounding rounding.cl)
+gtest_discover_tests(nvidia_gpu_tests TEST_PREFIX Nvidia. PROPERTIES LABELS device
+    ENVIRONMENT_MODIFICATION "${find_driver}" ENVIRONMENT "NADIR_CACHE_DIR=${NADIR_TEST_CACHE}")
+
 # Without a GPU, NVIDIA's assembler is the judge.
 find_program(NADIR_PTXAS ptxas HINTS /usr/local/cuda/bin)
-add_test(NAME Nvidia.Ptx
-    COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/ptx_test.py" $<TARGET_FILE:nadir_compiler> "${NADIR_PTXAS}"
-            "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernels")
+set(command_and_kernels $<TARGET_FILE:nadir_command> "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernels")
+nadir_add_test(Nvidia.Ptx COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/ptx_test.py" ${command_and_kernels} "${NADIR_PTXAS}")
 set_tests_properties(Nvidia.Ptx PROPERTIES SKIP_RETURN_CODE 77)
+nadir_add_test(Nvidia.CompileCommand COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/command_test.py"
+    ${command_and_kernels})
+
+if(NADIR_NVIDIA_INCLUDE)
+    add_executable(nvidia_stand_in_tests declarations.cpp stand_in_test.cpp)
+    target_link_libraries(nvidia_stand_in_tests PRIVATE test_support zello_common nadir_os)
+    target_compile_definitions(nvidia_stand_in_tests PRIVATE "METRIC_FIXTURES=\"${CMAKE_CURRENT_SOURCE_DIR}/fixtures\"")
+    add_dependencies(nvidia_stand_in_tests nadir)
+    # The driver finds them by name, as the test has loaded them already.
+    function(add_stand_in target name)
+        add_library(${target} SHARED stand_in/${ARGN})
+        target_include_directories(${target} SYSTEM PUBLIC "${NADIR_NVIDIA_INCLUDE}")
+        set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION 1 CXX_VISIBILITY_PRESET default
+            LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/stand_in")
+        target_link_libraries(nvidia_stand_in_tests PRIVATE ${target})
+    endfunction()
+    add_stand_in(stand_in_cuda cuda cuda.cpp)
+    add_stand_in(stand_in_nvml nvidia-ml nvml.cpp)
+    gtest_discover_tests(nvidia_stand_in_tests TEST_PREFIX Nvidia. PROPERTIES
+        ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=set:${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
+endif()

@@ -7,37 +7,41 @@ import sys
 import tempfile
 from pathlib import Path
 
-compiler, ptxas, kernels = sys.argv[1:]
+nadir, kernels, ptxas = sys.argv[1:]
 if not shutil.which(ptxas):
     print("ptxas is not installed")
     sys.exit(77)
 
 # What the compiler is to refuse, with the words for it.
 REFUSED = {r"(exchange|blocks)_(8|16)|threads": "requires sub-groups of", "unsupported": "not supported"}
+EXPORTERS = {"importer": ["exporter", "third"], "exporter": ["third"], "pointers": ["pointer_targets"]}
 
 
-def fault_of(module, folder):
-    built = subprocess.run([compiler, "sm_90", "--print-ir"], input=module.read_bytes(), capture_output=True)
-    log = built.stderr.decode(errors="replace")
+def fault_of(module, target, folder):
+    inputs = [module, *(module.with_stem(name) for name in EXPORTERS.get(module.stem, []))]
+    output = folder / "module.ptx"
+    built = subprocess.run(
+        [nadir, "compile", "--target", target, *inputs, "-o", output], capture_output=True, text=True
+    )
     for pattern, words in REFUSED.items():
         if re.fullmatch(pattern, module.stem):
-            return None if words in log else f"it was not refused: {log}"
+            return None if words in built.stderr else f"it was not refused: {built.stderr}"
     if built.returncode != 0:
-        return log
-    # A module with imports has no code until it is linked.
-    if not built.stdout:
-        return None
+        return built.stderr
     # Each of its kernels stores, some through generic pointers.
-    if module.stem == "types" and not all(b"\tst." in kernel for kernel in built.stdout.split(b".entry")[1:]):
+    if module.stem == "types" and not all("\tst." in kernel for kernel in output.read_text().split(".entry")[1:]):
         return "a kernel has lost its stores"
-    (folder / "module.ptx").write_bytes(built.stdout)
-    command = [ptxas, "-arch=sm_90", "-O0", "module.ptx"]
+    # CUDA 13 assembles for nothing older than Turing.
+    command = [ptxas, f"-arch={max(target, 'sm_75')}", "-O0", output]
     assembled = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     return assembled.stderr if assembled.returncode != 0 else None
 
 
-modules = sorted(Path(kernels).glob("*.spv"))
-assert modules
+jobs = [(module, "sm_90") for module in sorted(Path(kernels).glob("*.spv"))]
+assert jobs
+jobs += [
+    (Path(kernels, f"{name}.spv"), target) for name in ("atomics", "suite", "types") for target in ("sm_70", "sm_80")
+]
 with tempfile.TemporaryDirectory() as folder:
-    faults = [f"{module.name}: {fault[:600]}" for module in modules if (fault := fault_of(module, Path(folder)))]
+    faults = [f"{job[0].name} for {job[1]}: {fault[:600]}" for job in jobs if (fault := fault_of(*job, Path(folder)))]
 sys.exit("\n".join(faults) or None)

@@ -1,4 +1,4 @@
-#include "devices/intel/gpu/pool.h"
+#include "backend/pool.h"
 
 #include <gtest/gtest.h>
 
@@ -6,7 +6,7 @@
 #include <bit>
 #include <random>
 
-namespace nadir::intel {
+namespace nadir::backend {
 namespace {
 
 constexpr size_t mebibyte = size_t{1} << 20;
@@ -14,13 +14,13 @@ constexpr size_t mebibyte = size_t{1} << 20;
 /// Hands out addresses only, each slab directly behind the last, and counts what is out.
 class PoolTest : public testing::Test {
 protected:
-    struct Slab final : backend::Block {
+    struct Slab final : Block {
         std::byte *data() const override { return start; }
         Backing share(const std::function<void()> &) override { return {}; }
         std::byte *start = nullptr;
     };
 
-    std::shared_ptr<backend::Block> makeSlab(size_t size, size_t alignment) {
+    std::shared_ptr<Block> makeSlab(size_t size, size_t alignment) {
         auto *slab = new Slab;
         next = roundUp(next, std::max(alignment, 2 * mebibyte));
         slab->start = std::bit_cast<std::byte *>(std::exchange(next, next + size));
@@ -35,12 +35,12 @@ protected:
     uintptr_t next = 1;
     size_t made = 0;
     size_t bytesOut = 0;
-    Pool pool{[this](size_t size, size_t alignment) { return makeSlab(size, alignment); }};
+    Pool pool{[this](size_t size, size_t alignment, bool) { return makeSlab(size, alignment); }};
 };
 
 TEST_F(PoolTest, NeverOverlapsAndGivesAllBack) {
     std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
-    std::map<std::byte *, std::pair<size_t, std::shared_ptr<backend::Block>>> live;
+    std::map<std::byte *, std::pair<size_t, std::shared_ptr<Block>>> live;
     for (int round = 0; round < 20'000; ++round) {
         if (live.size() > 300) {
             live.erase(std::next(live.begin(), static_cast<ptrdiff_t>(random() % live.size())));
@@ -51,8 +51,7 @@ TEST_F(PoolTest, NeverOverlapsAndGivesAllBack) {
         auto block = pool.allocate(size, alignment);
         std::byte *start = block->data();
         ASSERT_EQ(std::bit_cast<uintptr_t>(start) % alignment, 0);
-        const backend::Block::Backing backing =
-            round % 50 == 0 ? block->share({}) : backend::Block::Backing{};
+        const Block::Backing backing = round % 50 == 0 ? block->share({}) : Block::Backing{};
         ASSERT_TRUE(!backing.pooled || backing.offset + size <= Pool::slabBytes - Pool::prefetchBytes);
         const auto after = live.lower_bound(start);
         ASSERT_TRUE(after == live.end() || start + size <= after->first);
@@ -67,7 +66,7 @@ TEST_F(PoolTest, NeverOverlapsAndGivesAllBack) {
 }
 
 TEST_F(PoolTest, PacksSmallBlocksAndUsesFreedOnesAgain) {
-    std::vector<std::shared_ptr<backend::Block>> blocks(10'000);
+    std::vector<std::shared_ptr<Block>> blocks(10'000);
     std::ranges::generate(blocks, [&] { return pool.allocate(64, 0); });
     for (int round = 0; round < 100; ++round)
         pool.allocate(8 * mebibyte, 0);
@@ -81,5 +80,14 @@ TEST_F(PoolTest, KeepsNothingThatAnotherProcessMayHave) {
     }
 }
 
+TEST_F(PoolTest, NeverLetsAnOldHandleStandForANewAllocation) {
+    const auto neighbour = pool.allocate(64, 0);
+    auto shared = pool.allocate(64, 0);
+    const std::byte *start = shared->data();
+    shared->share({});
+    shared.reset();
+    EXPECT_NE(pool.allocate(64, 0)->data(), start);
+}
+
 } // namespace
-} // namespace nadir::intel
+} // namespace nadir::backend

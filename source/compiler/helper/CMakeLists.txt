@@ -49,8 +49,10 @@ add_executable(nadir_compiler
     passes.cpp
     program.cpp
     ptx/compile.cpp
+    ptx/math.cpp
     ptx/memory.cpp
     ptx/primitives.cpp
+    ptx/variables.cpp
     ptx/warps.cpp
     simd/atomics.cpp
     simd/collectives.cpp
@@ -76,4 +78,7 @@ set_target_properties(nadir_compiler PROPERTIES OUTPUT_NAME nadir-compiler RUNTI
 
 file(MAKE_DIRECTORY "${tools}")
 file(CREATE_LINK "${NADIR_TRANSLATOR}" "${tools}/llvm-spirv" SYMBOLIC)
+if(NADIR_LIBDEVICE)
+    file(CREATE_LINK "${NADIR_LIBDEVICE}" "${tools}/libdevice.10.bc" SYMBOLIC)
+endif()
 add_dependencies(nadir nadir_compiler)

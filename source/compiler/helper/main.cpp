@@ -2,7 +2,7 @@
 // nadir-compiler TARGET --print-ir [GROUP-SIZE] [BUILD-FLAGS] < MODULE.spv
 //
 // The driver's helper process (compiler/client.h). The second form shows the final LLVM IR of one module's
-// kernels, for groups such as 16x16. For a target such as sm_90 it shows the PTX.
+// kernels, for groups such as 16x16.
 
 #include "compiler/helper/host/compile.h"
 #include "compiler/helper/ptx/compile.h"
@@ -64,7 +64,7 @@ void run(std::span<const std::string_view> arguments) {
     if (arguments.size() < 2 || !llvm::is_contained({"", "--kernel", "--print-ir"}, mode))
         reject("usage: {} TARGET --print-ir [GROUP-SIZE] [BUILD-FLAGS] < MODULE.spv", helperName);
     const auto *isa = std::ranges::find(hostIsas, arguments[1], &HostIsa::name);
-    const bool isPtx = llvm::is_contained(ptxTargets, arguments[1]);
+    const bool isPtx = mode.empty() && llvm::is_contained(ptxTargets, arguments[1]);
     if (isa == hostIsas.end() && !isPtx)
         reject("there is no target named {}", quote(arguments[1]));
 
@@ -73,10 +73,7 @@ void run(std::span<const std::string_view> arguments) {
         reject("cannot read the module: {}", input.getError().message());
     const auto translator = std::filesystem::path(arguments[0]).replace_filename(translatorName);
     const std::string_view bytes = (*input)->getBuffer();
-    if (isPtx && mode == "--print-ir")
-        llvm::outs()
-            << compileToPtx({.parts = {{.spirv = {std::string(bytes)}}}}, arguments[1], translator).text;
-    else if (isPtx)
+    if (isPtx)
         llvm::outs() << seal(encode(compileToPtx(decodeRequest(bytes), arguments[1], translator)));
     else if (mode == "--print-ir")
         printIr(bytes, arguments.subspan(3), *isa, translator);

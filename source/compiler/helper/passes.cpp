@@ -60,6 +60,10 @@ struct Runner {
 
 } // namespace
 
+void setLlvmOption(StringRef name, StringRef value) {
+    cl::getRegisteredOptions().at(name)->addOccurrence(0, name, value);
+}
+
 void Passes::run(Module &module, StringRef pipeline) const {
     Runner runner(machine_);
     runner.parse<ModulePassManager>(pipeline).run(module, runner.modules);

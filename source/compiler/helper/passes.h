@@ -41,4 +41,7 @@ inline void replaceInstruction(llvm::Instruction &instruction, llvm::Value *valu
     instruction.eraseFromParent();
 }
 
+/// For what LLVM takes only from its command line. It holds for the rest of the process.
+void setLlvmOption(llvm::StringRef name, llvm::StringRef value);
+
 } // namespace nadir::compiler

@@ -2,7 +2,6 @@
 
 #include "devices/host/bulk.h"
 #include "devices/host/launch.h"
-#include "devices/host/metrics/probe.h"
 
 #include <cstring>
 
@@ -32,7 +31,9 @@ public:
 
     void operator()(const Marker &) const {}
     void operator()(const EndSpan &) const {}
-    void operator()(const backend::Measure &measure) const { static_cast<Probe &>(*measure.probe).run(); }
+    void operator()(const backend::Measure &measure) const {
+        static_cast<backend::FunctionProbe &>(*measure.probe).run();
+    }
 
     void operator()(const HostCall &call) const { call.function(call.data); }
 

@@ -1,6 +1,7 @@
 #include "devices/host/program.h"
 
 #include "base/error.h"
+#include "compiler/linking.h"
 #include "devices/host/kernel_forms.h"
 
 #include <algorithm>
@@ -38,17 +39,10 @@ public:
     std::string nativeBinary() const override { return compiler::encode(build_.binary); }
 
     std::shared_ptr<const backend::Program> link(std::span<const LinkPart> parts) const override {
-        std::map<const backend::Program *, uint32_t> positions;
-        for (const LinkPart &part : parts)
-            positions.emplace(part.program.get(), positions.size());
-        compiler::Request request{.options = build_.options, .linking = true};
-        for (const LinkPart &part : parts) {
-            auto &requested = request.parts.emplace_back();
-            for (const auto &module : static_cast<const Program &>(*part.program).build_.binary.modules)
-                requested.spirv.push_back(module.spirv);
-            for (const auto &[name, exporter] : part.exporters)
-                requested.exporters[name] = positions.at(exporter);
-        }
+        const compiler::Request request =
+            compiler::requestLinking(parts, build_.options, [](const backend::Program &part) -> auto & {
+                return static_cast<const Program &>(part).build_.binary;
+            });
         compiler::Build linked{.binary = {.code = client_.compile(isa_.name, request)},
                                .options = build_.options};
         auto result = std::make_shared<Program>(client_, isa_, code_, std::move(linked), parts);

@@ -18,7 +18,8 @@ struct Shared {
     /// Large enough for every command prepared so far. The thread holds on to the one that it is using.
     std::shared_ptr<os::Pages> scratch = std::make_shared<os::Pages>();
     bool closed = false;
-    /// The three above have changed since the thread last looked.
+    bool lost = false;
+    /// The four above have changed since the thread last looked.
     std::atomic<bool> news{false};
     backend::Notifier doorbell;
     alignas(64) backend::Timeline finished;
@@ -50,7 +51,7 @@ void serve(Shared &shared, ThreadPool &pool) noexcept {
     std::shared_ptr<os::Pages> scratch;
     uint64_t finished = 0;
     uint64_t unwatchedTakes = 0;
-    for (bool closed = false; !closed; runs.clear()) {
+    for (bool closed = false, lost = false; !closed; runs.clear()) {
         shared.doorbell.waitUntil([&] { return shared.news.load(); });
         if (unwatchedTakes >= 2)
             letCommandsGather(shared);
@@ -62,6 +63,7 @@ void serve(Shared &shared, ThreadPool &pool) noexcept {
             if (scratch != shared.scratch)
                 scratch = shared.scratch;
             closed = shared.closed;
+            lost = shared.lost;
         }
         const bool signals = !runs.empty() && runs.back().commands().back().signal;
         unwatchedTakes = watched || signals ? 0 : unwatchedTakes + 1;
@@ -71,6 +73,8 @@ void serve(Shared &shared, ThreadPool &pool) noexcept {
                 shared.finished.advanceTo(++finished);
             }
         }
+        if (lost)
+            shared.finished.markLost();
     }
 }
 
@@ -105,7 +109,9 @@ public:
         return shared_->finished.wait(count, deadline);
     }
 
-    void markLost() noexcept override { shared_->finished.markLost(); }
+    void markLost() noexcept override {
+        shared_->post([&] { shared_->lost = true; });
+    }
 
 private:
     void growScratch(size_t bytes) {

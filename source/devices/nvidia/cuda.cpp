@@ -2,6 +2,8 @@
 
 #include "base/lazy.h"
 
+#include <algorithm>
+
 namespace nadir::nvidia {
 
 void Cuda::fail(const char *function, int result) {
@@ -9,14 +11,12 @@ void Cuda::fail(const char *function, int result) {
     const char *known = nullptr;
     if (cuda().errorText.attempt(result, &known) == 0)
         words = known;
-    // From 700 to 719, a kernel has faulted, and the context is of no further use. 701 is a launch that was
-    // refused.
-    const bool isLost = (result >= 700 && result < 720 && result != 701 && (result < 704 || result > 708) &&
-                         result != 712 && result != 713) ||
-                        result == 214 || result == 999;
-    nadir::fail(isLost        ? ZE_RESULT_ERROR_DEVICE_LOST
-                : result == 2 ? ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY
-                              : ZE_RESULT_ERROR_UNKNOWN,
+    // After these, a kernel or the GPU has faulted, and the context is of no further use.
+    constexpr std::array fatal{214, 226, 700, 702, 709, 710, 714, 715, 716, 717, 718, 719, 721, 999};
+    const bool isLost = std::ranges::count(fatal, result) != 0;
+    nadir::fail(isLost                  ? ZE_RESULT_ERROR_DEVICE_LOST
+                : result == outOfMemory ? ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY
+                                        : ZE_RESULT_ERROR_UNKNOWN,
                 "CUDA's {} has failed: {} ({})", function, words, result);
 }
 

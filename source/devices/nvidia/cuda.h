@@ -9,17 +9,20 @@
 namespace nadir::nvidia {
 
 struct Cuda {
-    static constexpr const char *file = "libcuda.so.1";
+    static const char *file() { return "libcuda.so.1"; }
     [[noreturn]] static void fail(const char *function, int result);
 
-    static constexpr int notReady = 600;
+    static constexpr int invalidValue = 1, outOfMemory = 2, notReady = 600, notSupported = 801;
 
     using Context = struct ContextTag *;
     using Module = struct ModuleTag *;
     using Kernel = struct KernelTag *;
     using Stream = struct StreamTag *;
-    using Event = struct EventTag *;
-    using Pool = struct PoolTag *;
+    using Graph = struct GraphTag *;
+    using Node = struct NodeTag *;
+    using Executable = struct ExecutableTag *;
+    using Physical = uint64_t;
+    using IpcHandle = std::array<char, 64>;
 
     // NOLINTNEXTLINE(performance-enum-size): the size is CUDA's.
     enum class Fact : int {
@@ -38,31 +41,68 @@ struct Cuda {
         ThreadsInMultiprocessor = 39,
         PciDomain = 50,
         Major = 75,
+        ReachesPinnedAddresses = 91,
+        Cooperates = 95,
         MostSharedBytes = 97,
+        WritesWords = 122,
     };
 
     // NOLINTNEXTLINE(performance-enum-size)
     enum class KernelFact : int { MostThreads = 0, LocalBytes = 3, MostDynamicSharedBytes = 8 };
 
-    /// CUDA_MEMCPY2D.
-    struct Rectangle {
+    /// CUDA_MEMCPY3D.
+    struct Box {
         struct Side {
-            size_t x = 0, y = 0;
+            size_t x = 0, y = 0, z = 0, level = 0;
             /// CU_MEMORYTYPE_UNIFIED.
             int type = 4;
             const void *host = nullptr;
             const void *address = nullptr;
-            void *array = nullptr;
-            size_t pitch = 0;
+            void *array = nullptr, *reserved = nullptr;
+            size_t pitch = 0, rows = 0;
         };
         Side from, to;
-        size_t width, height;
+        size_t width, height = 1, depth = 1;
     };
 
-    /// CUmemPoolProps, for pinned memory of a device.
-    struct PoolProperties {
-        int allocationType = 1, handleTypes = 0, locationType = 1, device;
-        std::array<uint64_t, 9> rest{};
+    /// CUDA_MEMSET_NODE_PARAMS.
+    struct Filling {
+        void *to;
+        size_t pitch = 0;
+        uint32_t value, valueBytes;
+        size_t values, rows = 1;
+    };
+
+    /// CUDA_KERNEL_NODE_PARAMS_v1.
+    struct Call {
+        Kernel kernel;
+        std::array<unsigned, 3> groups, groupSize;
+        unsigned sharedBytes;
+        const void *const *parameters;
+        void **extra = nullptr;
+    };
+
+    /// CUmemLocation.
+    struct Location {
+        static constexpr int onDevice = 1, onHostNode = 3;
+        int type, number;
+    };
+
+    /// CU_MEM_HANDLE_TYPE_POSIX_FILE_DESCRIPTOR.
+    static constexpr int byDescriptor = 1;
+
+    /// CUmemAllocationProp, for memory that never moves.
+    struct PhysicalProperties {
+        int type = 1, handleTypes = 0;
+        Location location;
+        std::array<uint64_t, 2> rest{};
+    };
+
+    /// CUmemAccessDesc.
+    struct Access {
+        static constexpr int none = 0, read = 1, readAndWrite = 3;
+        Location by;
+        int flags;
     };
 
     template <class... Parameters>
@@ -79,19 +119,32 @@ struct Cuda {
     F<Context *, int> retainContext{"cuDevicePrimaryCtxRetain"};
     F<Context> pushContext{"cuCtxPushCurrent_v2"};
     F<Context *> popContext{"cuCtxPopCurrent_v2"};
+    F<> finishContext{"cuCtxSynchronize"};
 
-    F<Pool *, const PoolProperties *> createPool{"cuMemPoolCreate"};
-    F<Pool, int, void *> setPoolFact{"cuMemPoolSetAttribute"};
-    F<void **, size_t, Pool, Stream> allocate{"cuMemAllocFromPoolAsync"};
-    F<void *, Stream> free{"cuMemFreeAsync"};
+    F<void **, size_t> allocate{"cuMemAlloc_v2"};
+    F<void *> free{"cuMemFree_v2"};
+    F<IpcHandle *, void *> exportAllocation{"cuIpcGetMemHandle"};
+    F<void **, IpcHandle, unsigned> openAllocation{"cuIpcOpenMemHandle_v2"};
+    F<void *> closeAllocation{"cuIpcCloseMemHandle"};
     F<void *, size_t, unsigned> pin{"cuMemHostRegister_v2"};
     F<void *> unpin{"cuMemHostUnregister"};
     F<void *, int, const void *> pointerFact{"cuPointerGetAttribute"};
     F<void **, size_t *, const void *> rangeOf{"cuMemGetAddressRange_v2"};
     F<void *, const void *, size_t, Stream> copy{"cuMemcpyAsync"};
-    F<const Rectangle *, Stream> copyRectangle{"cuMemcpy2DAsync_v2"};
+    F<const Box *, Stream> copyBox{"cuMemcpy3DAsync_v2"};
     F<void *, uint8_t, size_t, Stream> fillBytes{"cuMemsetD8Async"};
+    F<void *, uint16_t, size_t, Stream> fillPairs{"cuMemsetD16Async"};
     F<void *, uint32_t, size_t, Stream> fillWords{"cuMemsetD32Async"};
+
+    F<Physical *, size_t, const PhysicalProperties *, uint64_t> createPhysical{"cuMemCreate"};
+    F<Physical> releasePhysical{"cuMemRelease"};
+    F<int *, Physical, int, uint64_t> exportPhysical{"cuMemExportToShareableHandle"};
+    F<Physical *, intptr_t, int> importPhysical{"cuMemImportFromShareableHandle"};
+    F<void **, size_t, size_t, const void *, uint64_t> reserve{"cuMemAddressReserve"};
+    F<void *, size_t> unreserve{"cuMemAddressFree"};
+    F<void *, size_t, size_t, Physical, uint64_t> map{"cuMemMap"};
+    F<void *, size_t> unmap{"cuMemUnmap"};
+    F<void *, size_t, const Access *, size_t> setAccess{"cuMemSetAccess"};
 
     F<Module *, const char *, unsigned, const int *, void **> loadModule{"cuModuleLoadDataEx"};
     F<Module> unloadModule{"cuModuleUnload"};
@@ -102,18 +155,25 @@ struct Cuda {
     F<Kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream,
       const void *const *, void **>
         launch{"cuLaunchKernel"};
+    F<Kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream,
+      const void *const *>
+        launchTogether{"cuLaunchCooperativeKernel"};
 
-    F<Stream *, unsigned> createStream{"cuStreamCreate"};
+    F<Stream *, unsigned, int> createStream{"cuStreamCreateWithPriority"};
     F<Stream> destroyStream{"cuStreamDestroy_v2"};
     F<Stream> queryStream{"cuStreamQuery"};
     F<Stream> finishStream{"cuStreamSynchronize"};
-    F<Event *, unsigned> createEvent{"cuEventCreate"};
-    F<Event> destroyEvent{"cuEventDestroy_v2"};
-    F<Event, Stream> recordEvent{"cuEventRecord"};
-    F<Event> queryEvent{"cuEventQuery"};
-};
+    F<Stream, uint64_t *, uint64_t, unsigned> writeWord{"cuStreamWriteValue64_v2"};
 
-static_assert(sizeof(Cuda::Rectangle) == 128 && sizeof(Cuda::PoolProperties) == 88);
+    F<Graph *, unsigned> createGraph{"cuGraphCreate"};
+    F<Graph> destroyGraph{"cuGraphDestroy"};
+    F<Node *, Graph, const Node *, size_t, const Call *> addCall{"cuGraphAddKernelNode"};
+    F<Node *, Graph, const Node *, size_t, const Box *, Context> addCopy{"cuGraphAddMemcpyNode"};
+    F<Node *, Graph, const Node *, size_t, const Filling *, Context> addFilling{"cuGraphAddMemsetNode"};
+    F<Executable *, Graph, uint64_t> instantiate{"cuGraphInstantiateWithFlags"};
+    F<Executable> destroyExecutable{"cuGraphExecDestroy"};
+    F<Executable, Stream> execute{"cuGraphLaunch"};
+};
 
 const Cuda &cuda();
 

@@ -3,8 +3,8 @@
 #include "base/hash.h"
 #include "compiler/ptx_module.h"
 #include "compiler/spirv.h"
-#include "devices/nvidia/monitor.h"
 #include "devices/nvidia/program.h"
+#include "devices/nvidia/sysman/monitor.h"
 
 namespace nadir::nvidia {
 namespace {
@@ -91,7 +91,8 @@ backend::Description describe(int device) {
                    .deviceAllocCapabilities = access,
                    .sharedSingleDeviceAllocCapabilities = access},
         .queueGroups = {{.flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY |
-                                  ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE,
+                                  ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE |
+                                  ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_METRICS,
                          .maxMemoryFillPatternSize = SIZE_MAX,
                          .numQueues = 1},
                         {.flags = ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COPY,
@@ -101,11 +102,19 @@ backend::Description describe(int device) {
                                 .maxBusWidth = numberOf(device, BusWidth),
                                 .totalSize = bytes,
                                 .name = "Device memory"}}},
+        .externalMemory = {.memoryAllocationImportTypes = ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD,
+                           .memoryAllocationExportTypes = ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD},
+        .readOnlyPages = ZE_DEVICE_READONLY_MEMORY_CAPABILITY_ENFORCED,
         .caches = {{.cacheSize = numberOf(device, CacheBytes)}},
         .pci = ze_pci_ext_properties_t{.address = {numberOf(device, PciDomain), numberOf(device, PciBus),
                                                    numberOf(device, PciDevice), 0},
                                        .maxSpeed = {-1, -1, -1}}};
     description.euCount = description.device.numEUsPerSubslice * description.device.numSubslicesPerSlice;
+    // A multiprocessor has room for one group of any kernel.
+    if (factOf(device, Cooperates) != 0) {
+        description.cooperativeGroups = numberOf(device, Multiprocessors);
+        description.queueGroups.front().flags |= ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS;
+    }
     description.device.deviceId = findDeviceId(description.device.uuid);
     return description;
 }

@@ -1,5 +1,8 @@
 #include "devices/nvidia/gpu.h"
 
+#include "base/lazy.h"
+#include "devices/nvidia/work/polling.h"
+
 namespace nadir::nvidia {
 namespace {
 
@@ -13,6 +16,21 @@ constexpr const char *stampPtx = R"(.version 7.0
     st.u64 [address], now;
     ret;
 })";
+
+/// The lower its `rank`, the sooner its kernels get a multiprocessor.
+Cuda::Stream createStream(int rank) {
+    constexpr unsigned nonBlocking = 1;
+    Cuda::Stream stream = nullptr;
+    cuda().createStream(&stream, nonBlocking, rank);
+    return stream;
+}
+
+struct OpenGpus {
+    std::shared_mutex gate;
+    /// Not the gate, which a kernel may hold for as long as it runs.
+    std::mutex listing;
+    std::vector<const Gpu *> all;
+};
 
 } // namespace
 
@@ -30,50 +48,72 @@ Gpu::Use::~Use() {
 Gpu::Gpu(int device) : device_(device) {
     cuda().retainContext(&context_, device);
     const Use use(*this);
-    chores_ = createStream();
-    const Cuda::PoolProperties properties{.device = device};
-    cuda().createPool(&pool_, &properties);
-    constexpr int releaseThreshold = 4;
-    uint64_t keptBytes = uint64_t{256} << 20;
-    cuda().setPoolFact(pool_, releaseThreshold, &keptBytes);
+    constexpr int firstRank = -100; // CUDA takes the nearest that it has.
+    chores_ = createStream(firstRank);
     Cuda::Module module = nullptr;
     cuda().loadModule(&module, stampPtx, 0, nullptr, nullptr);
     cuda().findKernel(&stamp_, module, "stamp");
+    auto &open = perProcess<OpenGpus>();
+    const std::lock_guard lock(open.listing);
+    open.all.push_back(this);
 }
 
-Cuda::Stream Gpu::createStream() {
-    constexpr unsigned nonBlocking = 1;
-    Cuda::Stream stream = nullptr;
-    cuda().createStream(&stream, nonBlocking);
-    return stream;
+Cuda::Stream Gpu::openStream() {
+    const std::lock_guard lock(streamsMutex_);
+    streams_.reserve(streams_.size() + 1);
+    return streams_.emplace_back(createStream(0));
+}
+
+void Gpu::closeStream(Cuda::Stream stream) noexcept {
+    const std::lock_guard lock(streamsMutex_);
+    std::erase(streams_, stream);
+    cuda().destroyStream.attempt(stream);
+}
+
+bool Gpu::areQueuesIdle() noexcept {
+    const Use use(*this);
+    const std::lock_guard lock(streamsMutex_);
+    return std::ranges::none_of(
+        streams_, [](Cuda::Stream stream) { return cuda().queryStream.attempt(stream) == Cuda::notReady; });
 }
 
 void Gpu::checkHealth() const {
     const Use use(*this);
-    if (const int result = cuda().queryStream.attempt(chores_); result != Cuda::notReady)
-        cuda().queryStream.check(result);
+    isIdle(chores_);
 }
 
 backend::Device::Clocks Gpu::readClocks() {
     const Use use(*this);
-    const auto word = allocate(sizeof(uint64_t));
+    const auto memory = own_.allocateOnHost(sizeof(uint64_t));
+    auto *ticks = reinterpret_cast<uint64_t *>(memory->data());
     const auto before = os::rawMonotonicTime();
-    stamp(reinterpret_cast<uint64_t *>(word.get()), chores_);
+    stamp(ticks, chores_);
     cuda().finishStream(chores_);
-    backend::Device::Clocks clocks{(before + os::rawMonotonicTime()) / 2, 0};
-    copyNow(&clocks.deviceTicks, word.get(), sizeof clocks.deviceTicks);
-    return clocks;
+    return {(before + os::rawMonotonicTime()) / 2, *ticks};
 }
 
-std::shared_ptr<std::byte> Gpu::allocate(size_t bytes) const {
-    void *address = nullptr;
-    cuda().allocate(&address, bytes, pool_, chores_);
-    std::shared_ptr<std::byte> memory(static_cast<std::byte *>(address), [this](std::byte *start) {
-        const Use use(*this);
-        cuda().free.attempt(start, chores_);
-    });
-    cuda().finishStream(chores_);
-    return memory;
+void Gpu::dispose(std::function<void()> release, size_t bytes) noexcept {
+    janitor_.add(
+        [this, release = std::move(release)] {
+            const Use use(*this);
+            release();
+        },
+        bytes);
+}
+
+std::shared_lock<std::shared_mutex> Gpu::admitWork() {
+    return std::shared_lock(perProcess<OpenGpus>().gate);
+}
+
+std::unique_lock<std::shared_mutex> Gpu::stopAll() {
+    auto &open = perProcess<OpenGpus>();
+    std::unique_lock lock(open.gate);
+    const std::lock_guard listing(open.listing);
+    for (const Gpu *gpu : open.all) {
+        const Use use(*gpu);
+        cuda().finishContext();
+    }
+    return lock;
 }
 
 void Gpu::copyNow(void *to, const void *from, size_t bytes) const {
@@ -81,18 +121,14 @@ void Gpu::copyNow(void *to, const void *from, size_t bytes) const {
     cuda().finishStream(chores_);
 }
 
+void Gpu::clearNow(void *start, size_t bytes) const {
+    cuda().fillBytes(start, 0, bytes, chores_);
+    cuda().finishStream(chores_);
+}
+
 void Gpu::stamp(uint64_t *to, Cuda::Stream stream) const {
     const void *const parameter = &to;
     cuda().launch(stamp_, 1, 1, 1, 1, 1, 1, 0, stream, &parameter, nullptr);
-}
-
-std::shared_ptr<std::byte> pinPages(const Gpu &gpu, const std::shared_ptr<os::Pages> &pages) {
-    constexpr unsigned portableAndMapped = 1 | 2;
-    cuda().pin(pages->data(), pages->size(), portableAndMapped);
-    return {pages->data(), [&gpu, pages](std::byte *start) {
-                const Gpu::Use use(gpu);
-                cuda().unpin.attempt(start);
-            }};
 }
 
 } // namespace nadir::nvidia

@@ -2,7 +2,10 @@
 
 #include "backend/device.h"
 #include "devices/nvidia/cuda.h"
-#include "os_interface/memory.h"
+#include "devices/nvidia/janitor.h"
+#include "devices/nvidia/memory/heaps.h"
+
+#include <shared_mutex>
 
 namespace nadir::nvidia {
 
@@ -27,30 +30,64 @@ public:
     };
 
     int device() const { return device_; }
+    Cuda::Context context() const { return context_; }
     /// Throws DEVICE_LOST once a kernel has faulted.
     void checkHealth() const;
     backend::Device::Clocks readClocks();
 
+    /// The driver's memory is apart from the application's, which other processes may get to see.
+    Heaps &own() { return own_; }
+    Heaps &applications() { return applications_; }
+
+    /// Calls `release` soon, with a Use. It gives back `bytes`.
+    void dispose(std::function<void()> release, size_t bytes = 0) noexcept;
+    /// Keeps a program that allocates and frees in a loop from running far ahead of the releases.
+    void awaitReleases() { janitor_.catchUpIfBehind(); }
+    /// Returns `make()`. If that finds no memory, gives back what is not in use and tries again.
+    template <class Make>
+    auto withRoom(Make make) {
+        try {
+            return make();
+        } catch (const Error &error) {
+            if (error.code() != ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY &&
+                error.code() != ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY)
+                throw;
+        }
+        own_.trim();
+        applications_.trim();
+        janitor_.catchUp();
+        return make();
+    }
+
+    /// Whoever gives a GPU the application's work holds this meanwhile.
+    static std::shared_lock<std::shared_mutex> admitWork();
+    /// Returns when every GPU is idle. None gets work while the result lives.
+    static std::unique_lock<std::shared_mutex> stopAll();
+
     // The caller of these has a Use.
 
-    /// Of device memory, from a pool.
-    std::shared_ptr<std::byte> allocate(size_t bytes) const;
-    /// Returns when it is done. It waits for no queue.
+    /// These two return when they are done. They wait for no queue.
     void copyNow(void *to, const void *from, size_t bytes) const;
+    void clearNow(void *start, size_t bytes) const;
     /// Has the stream store the GPU's clock, in nanoseconds.
     void stamp(uint64_t *to, Cuda::Stream stream) const;
-    static Cuda::Stream createStream();
+    /// For a queue.
+    Cuda::Stream openStream();
+    void closeStream(Cuda::Stream stream) noexcept;
 
 private:
+    bool areQueuesIdle() noexcept;
+
     const int device_;
     Cuda::Context context_ = nullptr;
     /// For what belongs to no queue.
     Cuda::Stream chores_ = nullptr;
-    Cuda::Pool pool_ = nullptr;
     Cuda::Kernel stamp_ = nullptr;
+    std::mutex streamsMutex_;
+    std::vector<Cuda::Stream> streams_;
+    Janitor janitor_{[this] { return areQueuesIdle(); }};
+    Heaps own_{*this};
+    Heaps applications_{*this};
 };
-
-/// Lets every GPU reach the pages, while the result lives. The caller has a Use.
-std::shared_ptr<std::byte> pinPages(const Gpu &gpu, const std::shared_ptr<os::Pages> &pages);
 
 } // namespace nadir::nvidia

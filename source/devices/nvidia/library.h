@@ -6,25 +6,28 @@
 
 namespace nadir::nvidia {
 
-/// A function of a library whose results are 0 for success. `Library` has its `file`, and a `fail` that
-/// throws.
+/// A function of a library whose results are 0 for success. `Library` has the name of its `file()`, and a
+/// `fail` that throws.
 template <class Library, class... Parameters>
 class Function {
 public:
-    /// Throws DEPENDENCY_UNAVAILABLE if it is missing.
-    explicit Function(const char *name) : name_(name), address_(os::findInLibrary(Library::file, name)) {
-        if (address_ == nullptr)
-            fail(ZE_RESULT_ERROR_DEPENDENCY_UNAVAILABLE, "{} is missing, or too old to have {}",
-                 Library::file, name);
-    }
+    /// The result of a function that the library is too old to have.
+    static constexpr int missing = -1;
+
+    explicit Function(const char *name) : name_(name), address_(os::findInLibrary(Library::file(), name)) {}
+
+    bool exists() const { return address_ != nullptr; }
 
     int attempt(Parameters... arguments) const noexcept {
-        return reinterpret_cast<int (*)(Parameters...)>(address_)(arguments...);
+        return exists() ? reinterpret_cast<int (*)(Parameters...)>(address_)(arguments...) : missing;
     }
 
     void operator()(Parameters... arguments) const { check(attempt(arguments...)); }
 
     void check(int result) const {
+        if (result == missing)
+            fail(ZE_RESULT_ERROR_DEPENDENCY_UNAVAILABLE, "{} is missing, or too old to have {}",
+                 Library::file(), name_);
         if (result != 0)
             Library::fail(name_, result);
     }

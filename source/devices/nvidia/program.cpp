@@ -1,31 +1,38 @@
 #include "devices/nvidia/program.h"
 
 #include "backend/launch.h"
+#include "base/hash.h"
+#include "compiler/linking.h"
 #include "compiler/ptx_module.h"
 
 #include <bit>
+#include <cstring>
 
 namespace nadir::nvidia {
 namespace {
 
-/// The newest that the GPU runs.
 std::string_view targetFor(int device) {
-    return compiler::ptxTargets.at(std::clamp(factOf(device, Cuda::Fact::Major), 7, 9) - 7);
+    return compiler::ptxTargetFor(factOf(device, Cuda::Fact::Major));
 }
 
 class CudaProgram final : public backend::Program {
 public:
-    CudaProgram(const Gpu &gpu, compiler::Build build)
-        : build_(std::move(build)),
+    /// `parts` are the programs whose variables the code uses, if it was made by linking them.
+    CudaProgram(Gpu &gpu, const compiler::Client &client, compiler::Build build,
+                std::vector<backend::LinkPart> parts = {})
+        : gpu_(gpu),
+          client_(client),
+          build_(std::move(build)),
           ptx_(compiler::decodePtxModule(build_.binary.code)),
-          module_(nullptr, Unload{&gpu}) {
-        if (ptx_.text.empty())
-            return;
+          parts_(std::move(parts)) {
         const Gpu::Use use(gpu);
-        load();
-        for (const auto &[position, name] : ptx_.variables)
-            cuda().findVariable(&ptx_.program.symbols.at(position).address, nullptr, module_.get(),
-                                name.c_str());
+        gpu.withRoom([&] { load(); });
+        for (const compiler::PtxVariable &variable : ptx_.variables) {
+            uint64_t &address = addresses_[variable.key];
+            cuda().findVariable(&address, nullptr, module_.get(), variable.name.c_str());
+            for (const size_t symbol : variable.symbols)
+                ptx_.program.symbols.at(symbol).address = address;
+        }
         for (const compiler::PtxKernel &kernel : ptx_.kernels)
             addKernel(kernel, ptx_.program.kernels.at(kernels_.size()), mostLocalBytes(gpu.device()));
     }
@@ -35,19 +42,44 @@ public:
     std::string nativeBinary() const override { return compiler::encode(build_.binary); }
     const void *prepare(const backend::Launch &launch) const override { return &kernels_.at(launch.kernel); }
 
-    std::shared_ptr<const backend::Program> link(std::span<const backend::LinkPart>) const override {
-        fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "on NVIDIA's GPUs, Nadir links only the modules that "
-                                                  "ze_module_program_exp_desc_t builds together");
+    std::optional<backend::CodeLocation> locate(uint64_t address) const override {
+        for (size_t kernel = 0; kernel < ptx_.kernels.size(); ++kernel)
+            if (const uint64_t offset = address - startOfCode(ptx_.kernels[kernel].entry);
+                offset < mostCodeBytes)
+                return backend::CodeLocation{ptx_.program.kernels[kernel].name.c_str(), offset};
+        return std::nullopt;
+    }
+
+    std::shared_ptr<const backend::Program> link(std::span<const backend::LinkPart> parts) const override {
+        compiler::Request request =
+            compiler::requestLinking(parts, build_.options, [](const Program &part) -> auto & {
+                return static_cast<const CudaProgram &>(part).build_.binary;
+            });
+        for (size_t part = 0; part < parts.size(); ++part)
+            request.parts[part].addresses = static_cast<const CudaProgram &>(*parts[part].program).addresses_;
+        auto linked = std::make_shared<CudaProgram>(
+            gpu_, client_,
+            compiler::Build{.binary = {.code = client_.compile(targetFor(gpu_.device()), request)},
+                            .options = build_.options},
+            std::vector(parts.begin(), parts.end()));
+        completeInitializers(parts.front());
+        return linked;
     }
 
 private:
-    struct Unload {
-        const Gpu *gpu;
-        void operator()(Cuda::Module module) const noexcept {
-            const Gpu::Use use(*gpu);
-            cuda().unloadModule.attempt(module);
+    /// Stores the addresses of imported variables with which this program's own variables start.
+    void completeInitializers(const backend::LinkPart &self) const {
+        const Gpu::Use use(gpu_);
+        for (const compiler::PtxVariable &variable : ptx_.variables) {
+            for (const auto &[offset, import, addend] : variable.pointers) {
+                const auto &symbols = self.exporters.at(import)->info().symbols;
+                const uint64_t address =
+                    std::ranges::find(symbols, import, &backend::Symbol::name)->address + addend;
+                gpu_.copyNow(std::bit_cast<void *>(addresses_.at(variable.key) + offset), &address,
+                             sizeof address);
+            }
         }
-    };
+    }
 
     void load() {
         constexpr std::array logAndItsSize{5, 6};
@@ -56,11 +88,14 @@ private:
         Cuda::Module module = nullptr;
         const int result = cuda().loadModule.attempt(&module, ptx_.text.c_str(), values.size(),
                                                      logAndItsSize.data(), values.data());
-        if (result != 0 && log.front() != '\0')
+        if (result != 0 && result != Cuda::outOfMemory && log.front() != '\0')
             fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "NVIDIA's compiler refuses the PTX: {}",
                  compiler::printable(log.substr(0, log.find('\0'))));
         cuda().loadModule.check(result);
-        module_.reset(module);
+        module_ = {module, [&gpu = gpu_](Cuda::Module loaded) {
+                       // Its size is not known. An allocation that fails waits for it all the same.
+                       gpu.dispose([loaded] { cuda().unloadModule.attempt(loaded); }, 1);
+                   }};
         ptx_.text = std::string();
     }
 
@@ -79,16 +114,31 @@ private:
             return static_cast<uint32_t>(value);
         };
         info.maxGroupSize = fact(Cuda::KernelFact::MostThreads);
-        info.privateBytes = fact(Cuda::KernelFact::LocalBytes);
+        // CUDA knows only the sum, in which its compiler may have made the variables smaller.
+        const uint32_t stackBytes = fact(Cuda::KernelFact::LocalBytes);
+        info.privateBytes = std::min(info.privateBytes, stackBytes);
+        info.spillBytes = stackBytes - info.privateBytes;
     }
 
+    Gpu &gpu_;
+    const compiler::Client &client_;
     const compiler::Build build_;
     compiler::PtxModule ptx_;
-    std::unique_ptr<std::remove_pointer_t<Cuda::Module>, Unload> module_;
+    const std::vector<backend::LinkPart> parts_;
+    std::shared_ptr<std::remove_pointer_t<Cuda::Module>> module_;
+    /// Of its variables, by their keys.
+    std::map<std::string, uint64_t> addresses_;
     std::vector<LoadedKernel> kernels_;
 };
 
 } // namespace
+
+uint64_t startOfCode(std::string_view entry) {
+    uint64_t hash = 0;
+    std::memcpy(&hash, digestOf(entry).data(), sizeof hash);
+    // Programs keep such values in doubles.
+    return (hash >> 11 | uint64_t{1} << 52) & ~(mostCodeBytes - 1);
+}
 
 uint32_t mostLocalBytes(int device) {
     // The slots are padded up to the alignment of what follows them.
@@ -98,9 +148,9 @@ uint32_t mostLocalBytes(int device) {
                               compiler::ptxMaxLocalBytes);
 }
 
-std::shared_ptr<const backend::Program> buildProgram(const Gpu &gpu, const compiler::Client &client,
+std::shared_ptr<const backend::Program> buildProgram(Gpu &gpu, const compiler::Client &client,
                                                      const backend::ProgramSource &source) {
-    return std::make_shared<CudaProgram>(gpu, client.build(targetFor(gpu.device()), source));
+    return std::make_shared<CudaProgram>(gpu, client, client.build(targetFor(gpu.device()), source));
 }
 
 } // namespace nadir::nvidia

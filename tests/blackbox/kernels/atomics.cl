@@ -30,6 +30,12 @@ kernel void compare_exchange(global int *total) {
         seen = old;
 }
 
+// Neighbours share a cell. The first of each four exchanges 0 for 0, and the others try to put their numbers in.
+kernel void claim(global int *cells, global int *found) {
+    int i = get_global_id(0);
+    found[i] = atomic_cmpxchg(&cells[i / 4], 0, i % 4 == 0 ? 0 : i);
+}
+
 kernel void float_atomics(global atomic_float *cells) {
     float value = get_global_id(0) % 8;
     atomic_fetch_add_explicit(&cells[0], value, memory_order_relaxed, memory_scope_device);

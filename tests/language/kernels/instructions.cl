@@ -10,6 +10,15 @@ kernel void find_spaces(global int *out) {
     out[i] = spaces_of(pointers[i % 3]);
 }
 
+global int near = 30, far = 400;
+int *global chosen[2] = {&far, 0};
+
+// Generic pointers that the compiler knows: in a table, and null.
+kernel void follow_constants(global int *out, global int *absent) {
+    int *volatile pointer = out[0] != 0 ? (int *)(global int *)0 : (int *)&near;
+    out[0] = *pointer + *chosen[0] + (chosen[1] == (int *)absent);
+}
+
 __attribute__((overloadable)) ushort __spirv_ConvertFToBF16INTEL(float);
 __attribute__((overloadable)) float __spirv_ConvertBF16ToFINTEL(ushort);
 

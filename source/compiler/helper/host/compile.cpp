@@ -9,6 +9,7 @@
 #include "compiler/helper/host/services.h"
 #include "compiler/helper/host/specialize.h"
 #include "compiler/helper/host/vector_math.h"
+#include "compiler/helper/lowering/layout.h"
 #include "compiler/helper/source_lines.h"
 
 #include <llvm/ADT/StringSet.h>
@@ -81,7 +82,7 @@ HostModule compileModule(const Request &request, const HostIsa &isa, const std::
     Extractor extractor(module);
     for (const auto [position, item] : enumerate(items)) {
         const uint32_t lanes = visibleLanes(item, isa, request.options);
-        item.info.privateBytes = measurePrivateVariables(*item.function, item.info.name);
+        measurePrivateVariables(*item.function, item.info, hostMaxPrivateBytes);
         item.info.subGroupSize = lanes != 0 ? lanes : isa.wideLanes;
         HostKernel &kernel = result.kernels.emplace_back(
             HostKernel{.fixedLanes = lanes, .mayMerge = lanes == 0 && mayMerge(*item.function, item.info)});

@@ -24,9 +24,6 @@ private:
     llvm::Align alignment_{sizeof(uint32_t)};
 };
 
-/// The bytes of an item's allocas. It rejects what the device cannot hold.
-uint32_t measurePrivateVariables(llvm::Function &item, const std::string &kernel);
-
 /// Moves an item's allocas into the frame, a copy for each lane.
 void placePrivateVariables(llvm::Function &item, unsigned lanes, Frame &frame);
 

@@ -1,6 +1,5 @@
 #include "compiler/helper/host/frame.h"
 #include "compiler/helper/host/item.h"
-#include "compiler/helper/reject.h"
 
 namespace nadir::compiler {
 namespace {
@@ -51,20 +50,6 @@ void interleave(const ElementAccesses &accesses, Value *start, Value *lane, unsi
 }
 
 } // namespace
-
-uint32_t measurePrivateVariables(Function &item, const std::string &kernel) {
-    uint64_t total = 0;
-    for (const AllocaInst *variable : instructionsOf<AllocaInst>(item)) {
-        const auto size = variable->getAllocationSize(item.getDataLayout());
-        if (!size)
-            reject("kernel {} has an array of variable length, which is not supported", quote(kernel));
-        total = SaturatingAdd(total, alignTo(size->getFixedValue(), variable->getAlign()));
-        if (total > hostMaxPrivateBytes || variable->getAlign() > hostScratchAlignment)
-            reject("kernel {} needs more private memory than the device's {} bytes for a work-item",
-                   quote(kernel), hostMaxPrivateBytes);
-    }
-    return static_cast<uint32_t>(total);
-}
 
 void placePrivateVariables(Function &item, unsigned lanes, Frame &frame) {
     for (AllocaInst *variable : instructionsOf<AllocaInst>(item)) {

@@ -68,7 +68,7 @@ void placeLocalVariables(IRBuilder<> &b, Value *start, backend::KernelInfo &info
         const Align alignment = std::max(layout.getPreferredAlign(variable), Align(64));
         const uint64_t offset = alignTo(end, alignment);
         end = SaturatingAdd<uint64_t>(offset, layout.getTypeAllocSize(variable->getValueType()));
-        if (end > mostBytes || alignment > mostLocalAlignment)
+        if (end > mostBytes || alignment > mostVariableAlignment)
             reject("kernel {} needs more local memory than the device's {} bytes", quote(info.name),
                    mostBytes);
         constant->replaceUsesWithIf(b.CreateInBoundsPtrAdd(start, b.getInt64(offset)), isHere);
@@ -76,6 +76,20 @@ void placeLocalVariables(IRBuilder<> &b, Value *start, backend::KernelInfo &info
     b.SetInsertPoint(anchor->getNextNode());
     anchor->eraseFromParent();
     info.localBytes = static_cast<uint32_t>(end);
+}
+
+void measurePrivateVariables(Function &kernel, backend::KernelInfo &info, uint32_t mostBytes) {
+    uint64_t total = 0;
+    for (const AllocaInst *variable : instructionsOf<AllocaInst>(kernel)) {
+        const auto size = variable->getAllocationSize(kernel.getDataLayout());
+        if (!size)
+            reject("kernel {} has an array of variable length, which is not supported", quote(info.name));
+        total = SaturatingAdd(total, alignTo(size->getFixedValue(), variable->getAlign()));
+        if (total > mostBytes || variable->getAlign() > mostVariableAlignment)
+            reject("kernel {} needs more private memory than the device's {} bytes for a work-item",
+                   quote(info.name), mostBytes);
+    }
+    info.privateBytes = static_cast<uint32_t>(total);
 }
 
 } // namespace nadir::compiler

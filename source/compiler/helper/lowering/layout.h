@@ -1,4 +1,4 @@
-// Where a kernel's arguments and local variables lie. Both functions reject what takes more than `mostBytes`.
+// Where a kernel's arguments and variables lie. Each function rejects what takes more than `mostBytes`.
 #pragma once
 
 #include "backend/kernel_info.h"
@@ -10,7 +10,7 @@ namespace nadir::compiler {
 /// What `operator new` gives the argument block.
 inline constexpr uint64_t argumentBlockAlignment = 16;
 
-inline constexpr uint64_t mostLocalAlignment = 4096;
+inline constexpr uint64_t mostVariableAlignment = 4096;
 
 /// Fills in the parameters and the size of their block.
 void layOutArguments(const llvm::Function &kernel, backend::KernelInfo &info, uint32_t mostBytes);
@@ -19,5 +19,8 @@ void layOutArguments(const llvm::Function &kernel, backend::KernelInfo &info, ui
 /// place.
 void placeLocalVariables(llvm::IRBuilder<> &builder, llvm::Value *start, backend::KernelInfo &info,
                          uint32_t mostBytes);
+
+/// Fills in the bytes of one work-item's private variables.
+void measurePrivateVariables(llvm::Function &kernel, backend::KernelInfo &info, uint32_t mostBytes);
 
 } // namespace nadir::compiler

@@ -45,9 +45,14 @@ void keepWithinTables(Function &function) {
             continue;
         const uint64_t step = layout.getTypeAllocSize(address->getResultElementType());
         uint64_t reach = step;
-        for (const User *user : address->users())
-            if (isa<LoadInst>(user))
-                reach = std::max<uint64_t>(reach, layout.getTypeStoreSize(user->getType()));
+        for (User *user : address->users()) {
+            if (auto *load = dyn_cast<LoadInst>(user)) {
+                reach = std::max<uint64_t>(reach, layout.getTypeStoreSize(load->getType()));
+                // It reads vectors from any byte of a table.
+                load->setAlignment(
+                    std::min(load->getAlign(), commonAlignment(table->getAlign().valueOrOne(), step)));
+            }
+        }
         const uint64_t last = (layout.getTypeAllocSize(table->getValueType()) - reach) / step;
         Use &index = address->getOperandUse(address->getNumIndices());
         IRBuilder<> b(address);

@@ -51,6 +51,9 @@ enum class Primitive : uint8_t {
     AwaitAllGroups,
 };
 
+/// Metadata of a fence of the system's scope, for which the device's would do.
+inline constexpr const char *withinDeviceMark = "nadir.within_device";
+
 inline Primitive inDimension(Primitive first, unsigned dimension) {
     return static_cast<Primitive>(static_cast<unsigned>(first) + dimension);
 }

@@ -25,8 +25,11 @@ AtomicOrdering orderingOf(std::optional<uint64_t> semantics) {
 }
 
 Value *fence(IRBuilder<> &builder, std::optional<uint64_t> scope) {
-    return builder.CreateFence(strongest,
-                               reachesOtherGroups(scope) ? SyncScope::System : SyncScope::SingleThread);
+    FenceInst *fence = builder.CreateFence(strongest, reachesOtherGroups(scope) ? SyncScope::System
+                                                                                : SyncScope::SingleThread);
+    if (scope == spv::ScopeDevice)
+        fence->setMetadata(withinDeviceMark, MDNode::get(builder.getContext(), {}));
+    return fence;
 }
 
 /// The operands are a pointer, a scope and semantics, then values.

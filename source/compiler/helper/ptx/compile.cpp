@@ -4,14 +4,16 @@
 #include "compiler/helper/lowering/layout.h"
 #include "compiler/helper/ptx/steps.h"
 #include "compiler/helper/reject.h"
+#include "compiler/tools.h"
 
+#include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/DebugInfo.h>
-#include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/IR/Verifier.h>
 #include <llvm/MC/TargetRegistry.h>
 #include <llvm/Support/TargetSelect.h>
+#include <llvm/Support/xxhash.h>
 
 namespace nadir::compiler {
 namespace {
@@ -31,20 +33,6 @@ std::unique_ptr<TargetMachine> createPtxMachine(std::string_view target, const O
                                   options.optimize ? CodeGenOptLevel::Aggressive : CodeGenOptLevel::Less));
 }
 
-/// A DeviceMath. The hardware's reciprocal root is within OpenCL's 2 ulps.
-Value *emitPtxMath(IRBuilder<> &b, StringRef operation, ArrayRef<Value *> arguments, bool mayBeRough) {
-    const auto instruction = StringSwitch<Intrinsic::ID>(operation)
-                                 .Case("rsqrt", Intrinsic::nvvm_rsqrt_approx_f)
-                                 .Case("sqrt", Intrinsic::nvvm_sqrt_approx_f)
-                                 .Case("exp2", Intrinsic::nvvm_ex2_approx_f)
-                                 .Case("log2", Intrinsic::nvvm_lg2_approx_f)
-                                 .Case("divide", Intrinsic::nvvm_div_approx_f)
-                                 .Default(Intrinsic::not_intrinsic);
-    const bool suits = instruction != Intrinsic::not_intrinsic && arguments.front()->getType()->isFloatTy() &&
-                       (mayBeRough || operation == "rsqrt");
-    return suits ? b.CreateIntrinsic(b.getFloatTy(), instruction, arguments) : nullptr;
-}
-
 void checkPtxRequirements(const backend::KernelInfo &info) {
     const auto &[x, y, z] = info.requiredGroupSize;
     const uint64_t items = SaturatingMultiply<uint64_t>(uint64_t{x} * y, z);
@@ -54,6 +42,14 @@ void checkPtxRequirements(const backend::KernelInfo &info) {
     if (info.requiredSubGroupSize != 0 && info.requiredSubGroupSize != ptxWarpSize)
         reject("kernel {} requires sub-groups of {}; the device has {}", quote(info.name),
                info.requiredSubGroupSize, ptxWarpSize);
+}
+
+/// Profilers show it, and know code by nothing else.
+std::string nameEntry(StringRef kernel, uint64_t identity) {
+    constexpr size_t longest = 200;
+    std::string name(kernel.take_front(longest));
+    std::ranges::replace_if(name, std::not_fn(isAlnum), '_');
+    return text("{}{}_{:016x}", name.empty() || isDigit(name[0]) ? "_" : "", name, identity);
 }
 
 void annotate(Function &entry, StringRef key, uint32_t value) {
@@ -136,6 +132,15 @@ void clearSignsOfMagnitudes(Function &function) {
     }
 }
 
+/// A loop's counting takes slots from its arithmetic, and NVIDIA's assembler leaves unrolling to compilers.
+void unrollShortLoops(Module &module, const Passes &passes) {
+    setLlvmOption("unroll-partial-threshold", "200");
+    // Where a warp's threads go round different numbers of times, it pays for the longest rest.
+    setLlvmOption("unroll-max-count", "4");
+    passes.run(module,
+               "function(loop-unroll<O3;runtime;partial>,instcombine<no-verify-fixpoint>,simplifycfg)");
+}
+
 std::string emitPtx(Module &module, TargetMachine &machine) {
     if (verifyModule(module, &errs()))
         reject("internal error: the module was compiled to invalid code");
@@ -155,30 +160,32 @@ PtxModule compileToPtx(const Request &request, std::string_view target, const st
     LLVMContext context;
     Program program = combine(request, translator, machine->createDataLayout(), context);
     PtxModule result{.program = std::move(program.info)};
-    if (any_of(result.program.imports, std::mem_fn(&backend::Import::required)))
-        return result;
     Module &module = *program.module;
     module.setTargetTriple(machine->getTargetTriple().str());
     StripDebugInfo(module);
-    lower(program, passes, emitPtxMath);
+    lowerForPtx(program, passes, request.options,
+                std::filesystem::path(translator).replace_filename(libdeviceName));
 
     auto *localMemory = new GlobalVariable(module, ArrayType::get(Type::getInt8Ty(context), 0), false,
                                            GlobalValue::ExternalLinkage, nullptr, "local_memory", nullptr,
                                            GlobalValue::NotThreadLocal, LocalSpace);
     localMemory->setAlignment(Align(1024));
+    const uint64_t identity = xxh3_64bits(encode(request));
     for (const auto [position, kernel] : enumerate(program.kernels))
-        result.kernels.push_back(makePtxEntry(*kernel.function, text("kernel_{}", position), *localMemory,
-                                              result.program.kernels[position]));
-    for (const auto [position, variable] : enumerate(program.variables)) {
-        const std::string name = text("variable_{}", position);
-        module.getNamedGlobal(variable.symbol)->setName(name);
-        for (const size_t symbol : variable.entries)
-            result.variables[symbol] = name;
-    }
-    if (request.options.optimize)
-        passes.optimize(module);
+        result.kernels.push_back(makePtxEntry(*kernel.function, nameEntry(kernel.name, identity + position),
+                                              *localMemory, result.program.kernels[position]));
+    if (request.linking)
+        placePtxVariables(program, request);
     else
+        result.variables = definePtxVariables(program, result.program.imports);
+    if (request.options.optimize) {
+        passes.optimize(module);
+        unrollShortLoops(module, passes);
+    } else {
         passes.run(module, "function(sroa,simplifycfg,adce),globaldce");
+    }
+    for (auto [kernel, info] : zip(result.kernels, result.program.kernels))
+        measurePrivateVariables(*module.getFunction(kernel.entry), info, ptxMaxPrivateBytes);
     for (Function &function : module)
         clearSignsOfMagnitudes(function);
     adaptMemoryToPtx(module);

@@ -38,6 +38,25 @@ void moveToGlobalMemory(GlobalVariable &variable) {
     variable.eraseFromParent();
 }
 
+/// The constant's addresses are global ones or null, so a cast leaves their numbers as they are.
+Constant *withoutCasts(Constant *constant) {
+    if (!isa<ConstantExpr, ConstantAggregate>(constant))
+        return constant;
+    SmallVector<Constant *> operands;
+    for (Value *operand : constant->operands())
+        operands.push_back(withoutCasts(cast<Constant>(operand)));
+    if (isa<AddrSpaceCastOperator>(constant))
+        return ConstantExpr::getIntToPtr(
+            ConstantExpr::getPtrToInt(operands[0], Type::getInt64Ty(constant->getContext())),
+            constant->getType());
+    if (auto *expression = dyn_cast<ConstantExpr>(constant))
+        return expression->getWithOperands(operands);
+    if (auto *structure = dyn_cast<StructType>(constant->getType()))
+        return ConstantStruct::get(structure, operands);
+    auto *array = dyn_cast<ArrayType>(constant->getType());
+    return array != nullptr ? ConstantArray::get(array, operands) : ConstantVector::get(operands);
+}
+
 void adaptCast(AddrSpaceCastInst &cast) {
     IRBuilder<> b(&cast);
     Value *pointer = retype(b, cast.getOperand(0), inPtx(cast.getSrcTy()));
@@ -65,7 +84,9 @@ void adaptBlock(MemIntrinsic &block) {
 void adaptFence(FenceInst &fence) {
     IRBuilder<> b(&fence);
     if (fence.getSyncScopeID() != SyncScope::SingleThread) {
-        b.CreateIntrinsic(b.getVoidTy(), Intrinsic::nvvm_membar_sys, {});
+        b.CreateIntrinsic(
+            b.getVoidTy(),
+            fence.hasMetadata(withinDeviceMark) ? Intrinsic::nvvm_membar_gl : Intrinsic::nvvm_membar_sys, {});
     } else {
         // It is a sub-group's barrier too.
         b.CreateIntrinsic(b.getVoidTy(), Intrinsic::nvvm_membar_cta, {});
@@ -89,6 +110,9 @@ void adaptAccess(Access &access, AtomicOrdering ordering) {
     if constexpr (std::is_same_v<Access, AtomicCmpXchgInst>) {
         access.setSuccessOrdering(AtomicOrdering::Monotonic);
         access.setFailureOrdering(AtomicOrdering::Monotonic);
+        if (access.getPointerAddressSpace() != LocalSpace &&
+            access.getCompareOperand()->getType()->isIntegerTy())
+            shareCompareExchange(access);
     } else if constexpr (std::is_same_v<Access, AtomicRMWInst>) {
         access.setOrdering(AtomicOrdering::Monotonic);
     } else if (access.isAtomic()) {
@@ -119,9 +143,18 @@ void adaptInstruction(Instruction &instruction) {
 
 void adaptMemoryToPtx(Module &module) {
     SmallVector<Constant *> variables;
-    for (GlobalVariable &variable : module.globals())
+    for (GlobalVariable &variable : module.globals()) {
+        if (variable.hasInitializer())
+            variable.setInitializer(withoutCasts(variable.getInitializer()));
         variables.push_back(&variable);
+    }
     convertUsersOfConstantsToInstructions(variables);
+    // What is left are casts of null and of numbers.
+    for (Function &function : module)
+        for (Instruction *instruction : instructionsOf<Instruction>(function))
+            for (Use &operand : instruction->operands())
+                if (auto *constant = dyn_cast<Constant>(operand))
+                    operand = withoutCasts(constant);
     for (GlobalVariable &variable : make_early_inc_range(module.globals()))
         if (!is_contained({GlobalSpace, LocalSpace}, variable.getAddressSpace()))
             moveToGlobalMemory(variable);

@@ -4,6 +4,7 @@
 #include "compiler/ptx_module.h"
 
 #include <llvm/IR/IntrinsicsNVPTX.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 namespace nadir::compiler {
 namespace {
@@ -39,7 +40,7 @@ public:
         case Primitive::Complain:
             return record(PtxRecord::Complaint, call_.getArgOperand(0), nullptr, b_.getInt64(0));
         case Primitive::AwaitAllGroups:
-            return nullptr; // No launch is cooperative.
+            return awaitAllGroups();
         default:
             return emitWarpOperation(b_, call_, primitive);
         }
@@ -90,6 +91,25 @@ private:
         return b_.CreateSelect(
             isLocal, b_.getInt32(LocalSpace),
             b_.CreateSelect(isPrivate, b_.getInt32(PrivateSpace), b_.getInt32(GlobalSpace)));
+    }
+
+    /// The count only rises: a barrier ends when it reaches the next multiple of the number of groups.
+    Value *awaitAllGroups() {
+        Type *word = b_.getInt64Ty();
+        Value *arrivals = field(b_.getPtrTy(GlobalSpace), offsetof(PtxLaunch, arrivals));
+        b_.SetInsertPoint(SplitBlockAndInsertIfThen(b_.CreateIsNotNull(arrivals), &call_, false));
+        Value *groups = b_.CreateMul(position(3, 0), position(3, 1));
+        groups = b_.CreateZExt(b_.CreateMul(groups, position(3, 2)), word);
+        Value *earlier = b_.CreateAtomicRMW(AtomicRMWInst::Add, arrivals, b_.getInt64(1), std::nullopt,
+                                            AtomicOrdering::SequentiallyConsistent);
+        Value *goal = b_.CreateAdd(b_.CreateSub(earlier, b_.CreateURem(earlier, groups)), groups);
+        BasicBlock *looking = SplitBlock(b_.GetInsertBlock(), b_.GetInsertPoint());
+        BasicBlock *after = SplitBlock(looking, looking->begin());
+        looking->getTerminator()->eraseFromParent();
+        b_.SetInsertPoint(looking);
+        b_.CreateCondBr(b_.CreateICmpULT(b_.CreateLoad(word, arrivals, true), goal), looking, after);
+        b_.SetInsertPoint(after->getTerminator());
+        return b_.CreateIntrinsic(b_.getVoidTy(), Intrinsic::nvvm_membar_gl, {});
     }
 
     /// Appends `message`, if any, and `count` of `words` to the output. Returns 0, or -1 if there is no room.

@@ -66,6 +66,31 @@ public:
                        [&](Value *other) { return b_.CreateICmpULT(other, lane_); });
     }
 
+    /// The first active lane goes to memory. The others at its address come directly after it, and those that
+    /// do not expect what it leaves there fail at once.
+    Value *compareExchange(const AtomicCmpXchgInst &exchange, Value *address, Value *expected,
+                           Value *desired) {
+        Value *first = b_.CreateBinaryIntrinsic(Intrinsic::cttz, active_, b_.getTrue());
+        Value *number = b_.CreatePtrToInt(address, b_.getInt64Ty());
+        Value *isBeside = b_.CreateICmpEQ(number, from(number, first));
+        Value *follows = b_.CreateAnd(isBeside, b_.CreateICmpNE(lane_, first));
+        const auto attemptIf = [&](Value *condition, Value *otherwise) {
+            Instruction *next = &*b_.GetInsertPoint();
+            BasicBlock *before = next->getParent();
+            b_.SetInsertPoint(SplitBlockAndInsertIfThen(condition, next, false));
+            auto *found = cast<Instruction>(b_.CreateExtractValue(b_.Insert(exchange.clone()), 0));
+            b_.SetInsertPoint(next);
+            PHINode *result = b_.CreatePHI(found->getType(), 2);
+            result->addIncoming(found, found->getParent());
+            result->addIncoming(otherwise, before);
+            return result;
+        };
+        Value *found = attemptIf(b_.CreateNot(follows), expected);
+        Value *left = from(b_.CreateSelect(b_.CreateICmpEQ(found, expected), desired, found), first);
+        Value *mayWin = b_.CreateAnd(follows, b_.CreateICmpEQ(left, expected));
+        return attemptIf(mayWin, b_.CreateSelect(follows, left, found));
+    }
+
 private:
     /// A whole warp takes five steps. Any other goes through its lanes, and combines those that `counts`
     /// picks.
@@ -101,6 +126,17 @@ private:
 
 Value *activeLanes(IRBuilder<> &builder) {
     return builder.CreateIntrinsic(builder.getInt32Ty(), Intrinsic::nvvm_activemask, {});
+}
+
+void shareCompareExchange(AtomicCmpXchgInst &exchange) {
+    IRBuilder<> b(&exchange);
+    Value *expected = exchange.getCompareOperand();
+    Value *found = Warp(b).compareExchange(exchange, exchange.getPointerOperand(), expected,
+                                           exchange.getNewValOperand());
+    Value *hasWon = b.CreateICmpEQ(found, expected);
+    replaceInstruction(
+        exchange,
+        b.CreateInsertValue(b.CreateInsertValue(PoisonValue::get(exchange.getType()), found, 0), hasWon, 1));
 }
 
 Value *emitWarpOperation(IRBuilder<> &builder, CallInst &call, Primitive primitive) {

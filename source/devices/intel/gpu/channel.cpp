@@ -129,8 +129,9 @@ Channel::Tape Channel::createTape(size_t words, size_t stateBytes) {
     const Placement near = gpu_.placementOf(Placement::Kind::VisibleLocal, engine_.tile);
     words += Batch::mostWords;
     stateBytes = std::min(stateBytes + Batch::mostStateBytes, Batch::heapBytes);
-    return {gpu_.allocate(Gpu::User::Driver, near, words * sizeof(uint32_t) + Pool::prefetchBytes, 0),
-            gpu_.allocate(Gpu::User::Driver, near, stateBytes, Connection::pageBytes), words, stateBytes};
+    return {
+        gpu_.allocate(Gpu::User::Driver, near, words * sizeof(uint32_t) + backend::Pool::prefetchBytes, 0),
+        gpu_.allocate(Gpu::User::Driver, near, stateBytes, Connection::pageBytes), words, stateBytes};
 }
 
 void Channel::beginTape(const Tape &tape) {

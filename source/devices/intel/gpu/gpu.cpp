@@ -39,7 +39,7 @@ public:
 
     std::shared_ptr<backend::Block> allocate(Use use, size_t size) override {
         if (use == Use::Instructions) {
-            const size_t padding = size > Pool::mostPooledBytes ? Pool::prefetchBytes : 0;
+            const size_t padding = size > backend::Pool::mostPooledBytes ? backend::Pool::prefetchBytes : 0;
             return gpu_.withRoom([&] { return gpu_.instructions_.allocate(size + padding, 0); });
         }
         const Kind kind = use == Use::Exchange  ? Kind::System
@@ -69,7 +69,7 @@ Gpu::Gpu(const Hardware &hardware, const Settings &settings, AddressMap &address
       connection_(std::move(connection)),
       regions_(hardware.tiles.size() + 1),
       instructionSpace_(reserveAligned(instructionSpaceBytes, 0)),
-      instructions_([this](size_t size, size_t) {
+      instructions_([this](size_t size, size_t, bool) {
           auto buffer = std::make_shared<Buffer>(*this, size, placementOf(Kind::VisibleLocal, 0));
           return PlacedBuffer::create(addresses_, buffer, takeInstructionAddresses(size));
       }),
@@ -83,7 +83,7 @@ Gpu::Gpu(const Hardware &hardware, const Settings &settings, AddressMap &address
         regions_[tile].capacity = hardware.tiles[tile].usableBytes();
         for (const Kind kind : {Kind::System, Kind::Local, Kind::VisibleLocal}) {
             const Placement placement = placementOf(kind, tile);
-            const auto source = [this, placement](size_t size, size_t alignment) {
+            const auto source = [this, placement](size_t size, size_t alignment, bool) {
                 auto buffer = std::make_shared<Buffer>(*this, size, placement);
                 return PlacedBuffer::create(addresses_, buffer, reserveAligned(size, alignment));
             };

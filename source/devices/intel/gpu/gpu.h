@@ -1,12 +1,12 @@
 #pragma once
 
+#include "backend/pool.h"
 #include "base/lazy.h"
 #include "base/settings.h"
 #include "devices/intel/gpu/channel.h"
 #include "devices/intel/gpu/copy_kernels.h"
 #include "devices/intel/gpu/facts.h"
 #include "devices/intel/gpu/placed_buffer.h"
-#include "devices/intel/gpu/pool.h"
 
 namespace nadir::intel {
 
@@ -75,10 +75,10 @@ private:
 
     /// Of each tile, and last of the system.
     std::vector<Region> regions_;
-    std::map<std::pair<User, Placement>, Pool> pools_;
+    std::map<std::pair<User, Placement>, backend::Pool> pools_;
     const Addresses instructionSpace_;
-    RangeAllocator freeInstructionSpace_;
-    Pool instructions_;
+    backend::RangeAllocator freeInstructionSpace_;
+    backend::Pool instructions_;
     std::vector<std::unique_ptr<OwnMemory>> ownMemories_;
 
     std::vector<Lazy<Channel>> channels_;

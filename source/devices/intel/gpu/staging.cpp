@@ -8,7 +8,7 @@ namespace nadir::intel {
 namespace {
 
 /// Of each of the two buffers: one is filled while the other is emptied.
-constexpr uint64_t stageBytes = Pool::mostPooledBytes;
+constexpr uint64_t stageBytes = backend::Pool::mostPooledBytes;
 
 bool takesPatternOf(const Channel &channel, const Transfer &transfer) {
     return transfer.pattern.size() <= (channel.computes() ? CopyKernels::mostPatternBytes : 1);

@@ -3,10 +3,11 @@
 #include "base/lazy.h"
 #include "base/log.h"
 #include "devices/nvidia/description.h"
-#include "devices/nvidia/memory.h"
-#include "devices/nvidia/monitor.h"
+#include "devices/nvidia/memory/manager.h"
+#include "devices/nvidia/metrics/sources.h"
 #include "devices/nvidia/program.h"
-#include "devices/nvidia/queue.h"
+#include "devices/nvidia/sysman/monitor.h"
+#include "devices/nvidia/work/queue.h"
 
 namespace nadir::nvidia {
 namespace {
@@ -53,6 +54,13 @@ public:
     std::unique_ptr<backend::Monitor> openMonitor() override {
         return makeMonitor(description().device.uuid);
     }
+    std::vector<std::unique_ptr<backend::MetricSource>> openMetricSources() override {
+        std::vector<std::unique_ptr<backend::MetricSource>> sources;
+        const auto open = [this]() -> Gpu & { return gpu(); };
+        sources.push_back(makeGpmSource(open, description().device.uuid));
+        sources.push_back(makePcSamplingSource(open));
+        return sources;
+    }
 
 private:
     const int device_;
@@ -64,7 +72,7 @@ private:
 
 struct NvidiaBackend final : backend::Backend {
     std::string_view name() const override { return "nvidia"; }
-    Features features() const override { return {.sharing = false, .metrics = false}; }
+    Features features() const override { return {}; }
     std::vector<backend::Adapter *> adapters() override {
         std::vector<backend::Adapter *> addresses(gpus.size());
         std::ranges::transform(gpus, addresses.begin(), [](const auto &gpu) { return gpu.get(); });
@@ -84,27 +92,42 @@ struct NvidiaBackend final : backend::Backend {
         makeMemoryManager([this](backend::Adapter *device) -> Gpu & { return gpuOf(device); });
 };
 
+bool isSuitable(int device) {
+    const auto reaches = [&](Cuda::Fact fact, int least) {
+        int value = 0;
+        return cuda().fact.attempt(&value, fact, device) == 0 && value >= least;
+    };
+    return reaches(Cuda::Fact::Major, 7) && reaches(Cuda::Fact::ReachesPinnedAddresses, 1) &&
+           reaches(Cuda::Fact::WritesWords, 1);
+}
+
 } // namespace
 
 std::unique_ptr<backend::Backend> openBackend(const Settings &settings) {
+    constexpr int notInitialized = 3;
     constexpr int onlyAStub = 34;
     constexpr int noDevice = 100;
-    if (os::findInLibrary(Cuda::file, "cuInit") == nullptr)
+    if (os::findInLibrary(Cuda::file(), "cuInit") == nullptr)
         return nullptr;
     const int result = cuda().init.attempt(0);
     if (result == onlyAStub || result == noDevice)
         return nullptr;
+    if (result == notInitialized && forkDepth != 0)
+        fail(ZE_RESULT_ERROR_UNINITIALIZED,
+             "CUDA does not work in a process that was forked after it had started");
     cuda().init.check(result);
     int count = 0;
     cuda().countDevices(&count);
     auto backend = std::make_unique<NvidiaBackend>();
     for (int ordinal = 0, device = 0; ordinal < count; ++ordinal) {
         cuda().device(&device, ordinal);
-        if (factOf(device, Cuda::Fact::Major) >= 7)
+        if (isSuitable(device))
             backend->gpus.push_back(std::make_unique<NvidiaAdapter>(device, settings));
         else
-            log(LogLevel::Warning,
-                text("NVIDIA GPU {} is left out: Nadir needs compute capability 7.0", ordinal));
+            log(LogLevel::Warning, text("NVIDIA GPU {} is left out: Nadir needs compute capability 7.0, CUDA "
+                                        "12's driver, and host "
+                                        "memory at the host's addresses",
+                                        ordinal));
     }
     return backend->gpus.empty() ? nullptr : std::move(backend);
 }

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "devices/nvidia/memory/mappings.h"
+
+namespace nadir::nvidia {
+
+/// A virtual range is left to the GPU even where it maps host memory.
+enum class Residence : uint8_t { Plain, Pinned, Device, Virtual };
+
+/// The caller has a Gpu::Use.
+inline Residence residenceOf(const void *address) {
+    if (Mappings::get().restAt(address) != 0)
+        return Residence::Virtual;
+    constexpr int memoryType = 2;
+    constexpr unsigned onHost = 1;
+    unsigned type = 0;
+    if (cuda().pointerFact.attempt(&type, memoryType, address) != 0)
+        return Residence::Plain;
+    return type == onHost ? Residence::Pinned : Residence::Device;
+}
+
+inline bool isForCpu(const void *address) {
+    return residenceOf(address) <= Residence::Pinned;
+}
+
+} // namespace nadir::nvidia

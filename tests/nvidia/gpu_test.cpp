@@ -1,0 +1,226 @@
+// What is particular to NVIDIA's GPUs. Without one, these are skipped.
+
+#include "blackbox/device_test.h"
+#include "blackbox/new_process.h"
+
+#include <sys/wait.h>
+
+#include <cmath>
+
+namespace {
+
+using testing::Each;
+
+/// Asked in a child, so that this process may still fork one that uses CUDA.
+bool hasGpu() {
+    static const bool found = [] {
+        setenv("NADIR_BACKENDS", "nvidia", 1);
+        const pid_t child = fork();
+        if (child == 0)
+            _exit(zeInit(0) == ZE_RESULT_SUCCESS ? 0 : 1);
+        int status = 0;
+        return waitpid(child, &status, 0) == child && status == 0;
+    }();
+    return found;
+}
+
+class Work : public zello::Session {
+public:
+    template <class... Arguments>
+    void launch(ze_command_list_handle_t list, ze_event_handle_t signal, uint32_t items, const char *name,
+                Arguments... arguments) const {
+        const auto kernel = zello::createKernel(module, name, arguments...);
+        const ze_group_count_t groups = zello::divideIntoGroups(kernel, items);
+        CHECK(zeCommandListAppendLaunchKernel(list, kernel, &groups, signal, 0, nullptr));
+    }
+
+    void fill(ze_command_list_handle_t list, int *to, size_t count, int value) const {
+        CHECK(zeCommandListAppendMemoryFill(list, to, &value, sizeof value, count * sizeof value, nullptr, 0,
+                                            nullptr));
+    }
+
+    std::vector<int> read(const int *from, size_t count) const {
+        std::vector<int> values(count);
+        CHECK(zeCommandListAppendMemoryCopy(direct, values.data(), from, count * sizeof(int), nullptr, 0,
+                                            nullptr));
+        return values;
+    }
+
+    /// Has `later` run a kernel until the flag is set.
+    zello::Buffer<int> occupy() const {
+        auto flag = allocate<int>(ZE_MEMORY_TYPE_HOST, 1);
+        flag[0] = 0;
+        launch(later, nullptr, 1, "wait_for_flag", flag.get());
+        return flag;
+    }
+
+    void release(const zello::Buffer<int> &flag) const {
+        EXPECT_EQ(zeCommandListHostSynchronize(later, 0), ZE_RESULT_NOT_READY);
+        std::atomic_ref<int>(*flag.get()).store(1);
+        CHECK(zeCommandListHostSynchronize(later, forever));
+    }
+
+    const zello::Owned<ze_module_handle_t> module = createModule("basic");
+    const zello::Owned<ze_command_list_handle_t> direct = createImmediateList(Group::Compute, synchronous);
+    const zello::Owned<ze_command_list_handle_t> later = createImmediateList(Group::Compute, asynchronous);
+};
+
+/// Each test starts CUDA in a process of its own.
+class OnGpu : public testing::Test {
+protected:
+    void SetUp() override {
+        if (!hasGpu())
+            GTEST_SKIP() << "there is no NVIDIA GPU";
+    }
+};
+
+void faultAndWait() {
+    const Work work;
+    const auto pool = work.createEventPool(2);
+    auto faulted = zello::createEvent(pool, 0);
+    const auto behind = zello::createEvent(pool, 1);
+    const auto other = work.createImmediateList(Group::CopyOnly, asynchronous);
+    CHECK(zeCommandListAppendBarrier(other, behind, 1, faulted.address()));
+    work.launch(work.later, faulted, 1, "add", static_cast<int *>(nullptr), 1);
+    EXPECT_EQ(zeEventHostSynchronize(behind, forever), ZE_RESULT_ERROR_DEVICE_LOST);
+    EXPECT_EQ(zeEventHostSynchronize(faulted, forever), ZE_RESULT_ERROR_DEVICE_LOST);
+    EXPECT_EQ(zeCommandListHostSynchronize(work.later, forever), ZE_RESULT_ERROR_DEVICE_LOST);
+    EXPECT_EQ(zeDeviceGetStatus(work.device), ZE_RESULT_ERROR_DEVICE_LOST);
+}
+
+TEST_F(OnGpu, AFaultEndsEveryWait) {
+    IN_NEW_PROCESS("", faultAndWait());
+    IN_NEW_PROCESS("", const Work work;
+                   work.launch(work.later, nullptr, 1, "add", static_cast<int *>(nullptr), 1);
+                   EXPECT_EQ(zeCommandListHostSynchronize(work.later, forever), ZE_RESULT_ERROR_DEVICE_LOST));
+}
+
+void replay() {
+    setenv("NADIR_LOG", "debug", 1);
+    const Work work;
+    constexpr size_t count = 1000;
+    const auto sums = work.allocate<int>(ZE_MEMORY_TYPE_DEVICE, count);
+    const auto copy = work.allocate<int>(ZE_MEMORY_TYPE_DEVICE, count);
+    const auto pool = work.createEventPool(1);
+    const auto halfway = zello::createEvent(pool, 0);
+    const auto queue = work.createQueue(Group::Compute, synchronous);
+    auto list = work.createList(Group::Compute);
+    // The second recording lies where the first did.
+    for (const int step : {1, 1000}) {
+        CHECK(zeCommandListReset(list));
+        work.fill(list, sums.get(), count, 0x01020304);
+        for (int i = 0; i < 20; ++i)
+            work.launch(list, i == 9 ? static_cast<ze_event_handle_t>(halfway) : nullptr, count, "add",
+                        sums.get(), step);
+        CHECK(zeCommandListAppendMemoryCopy(list, copy.get(), sums.get(), count * sizeof(int), nullptr, 0,
+                                            nullptr));
+        CHECK(zeCommandListClose(list));
+        for (int round = 0; round < 4; ++round) {
+            work.fill(work.direct, copy.get(), count, 0);
+            CHECK(zeEventHostReset(halfway));
+            CHECK(zeCommandQueueExecuteCommandLists(queue, 1, list.address(), nullptr));
+            EXPECT_EQ(zeEventQueryStatus(halfway), ZE_RESULT_SUCCESS);
+            EXPECT_THAT(work.read(copy.get(), count), Each(0x01020304 + 20 * step));
+        }
+    }
+}
+
+TEST_F(OnGpu, AListThatComesAgainRunsAsGraphs) {
+    IN_NEW_PROCESS("(11 commands have become a CUDA graph.*){4}", replay());
+}
+
+void workBesideAKernel() {
+    const Work work;
+    constexpr size_t count = 100 << 18;
+    auto doomed = std::make_optional(work.createModule("samples"));
+    const auto flag = work.occupy();
+    const auto copier = work.createImmediateList(Group::CopyOnly, synchronous);
+    for (int round = 0; round < 3; ++round) {
+        const auto onHost = work.allocate<int>(ZE_MEMORY_TYPE_HOST, count);
+        const auto onDevice = work.allocate<int>(ZE_MEMORY_TYPE_DEVICE, count);
+        onHost[count - 1] = round;
+        CHECK(zeCommandListAppendMemoryCopy(copier, onDevice.get(), onHost.get(), count * sizeof(int),
+                                            nullptr, 0, nullptr));
+        EXPECT_THAT(work.read(&onDevice[count - 1], 1), Each(round));
+        doomed.reset();
+        work.launch(work.direct, nullptr, 1, "add", onDevice.get(), 1);
+    }
+    work.release(flag);
+}
+
+TEST_F(OnGpu, NoCopyOrFreeWaitsForAnotherQueuesKernel) {
+    IN_NEW_PROCESS("", workBesideAKernel());
+}
+
+/// A worker triples each of the owner's allocations.
+void shareEveryKind() {
+    constexpr size_t count = 1 << 19;
+    std::array<int, 2> ends{};
+    ASSERT_EQ(pipe(ends.data()), 0);
+    const pid_t worker = fork();
+    if (worker == 0) {
+        close(ends[1]);
+        const Work work;
+        std::pair<ze_ipc_mem_handle_t, uint32_t> shared;
+        while (::read(ends[0], &shared, sizeof shared) == sizeof shared) {
+            void *memory = nullptr;
+            CHECK(zeMemOpenIpcHandle(work.context, work.device, shared.first, 0, &memory));
+            work.launch(work.direct, nullptr, shared.second, "add", memory, 14);
+            CHECK(zeMemCloseIpcHandle(work.context, memory));
+        }
+        _exit(0);
+    }
+    const Work work;
+    std::vector<std::pair<int *, uint32_t>> ranges;
+    std::vector<zello::Buffer<int>> buffers;
+    for (const auto type : {ZE_MEMORY_TYPE_DEVICE, ZE_MEMORY_TYPE_HOST, ZE_MEMORY_TYPE_SHARED})
+        for (const size_t size : {size_t{5}, size_t{5}, count})
+            ranges.emplace_back(buffers.emplace_back(work.allocate<int>(type, size)).get(), size);
+    ze_physical_mem_desc_t desc{.stype = ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = count * sizeof(int)};
+    ze_physical_mem_handle_t physical = nullptr;
+    void *reserved = nullptr;
+    CHECK(zePhysicalMemCreate(work.context, work.device, &desc, &physical));
+    CHECK(zeVirtualMemReserve(work.context, nullptr, desc.size, &reserved));
+    CHECK(zeVirtualMemMap(work.context, reserved, desc.size, physical, 0,
+                          ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
+    ranges.emplace_back(static_cast<int *>(reserved), count);
+    for (const auto &[memory, size] : ranges) {
+        work.fill(work.direct, memory, size, 7);
+        std::pair shared(ze_ipc_mem_handle_t{}, size);
+        CHECK(zeMemGetIpcHandle(work.context, memory, &shared.first));
+        ASSERT_EQ(write(ends[1], &shared, sizeof shared), sizeof shared);
+    }
+    close(ends[1]);
+    int status = 0;
+    ASSERT_EQ(waitpid(worker, &status, 0), worker);
+    ASSERT_EQ(status, 0);
+    for (const auto &[memory, size] : ranges) {
+        work.launch(work.direct, nullptr, size, "add", memory, 1);
+        EXPECT_EQ(std::ranges::count(work.read(memory, size), 22), size);
+    }
+}
+
+TEST_F(OnGpu, SharesEveryKindOfMemoryWithAnotherProcess) {
+    IN_NEW_PROCESS("", shareEveryKind());
+}
+
+void divideAndTakeRoots() {
+    const Work work;
+    constexpr size_t count = 4096;
+    const auto values = work.allocate<float>(ZE_MEMORY_TYPE_HOST, 2 * count);
+    const auto module = work.createModule("rounding", "-ze-fp32-correctly-rounded-divide-sqrt");
+    const auto kernel = zello::createKernel(module, "divide_and_root", values.get());
+    const ze_group_count_t groups = zello::divideIntoGroups(kernel, count);
+    CHECK(zeCommandListAppendLaunchKernel(work.direct, kernel, &groups, nullptr, 0, nullptr));
+    for (size_t i = 0; i < count; ++i) {
+        const auto x = static_cast<float>(i);
+        ASSERT_EQ(values[2 * i], x / (x + 7)) << i;
+        ASSERT_EQ(values[2 * i + 1], std::sqrt(x)) << i;
+    }
+}
+
+TEST_F(OnGpu, RoundsQuotientsAndRootsCorrectlyWhenAsked) {
+    IN_NEW_PROCESS("", divideAndTakeRoots());
+}
+
+} // namespace
