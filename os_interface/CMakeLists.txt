@@ -5,6 +5,7 @@ if(WIN32)
         windows/d3dkmt.cpp
         windows/display_adapter.cpp
         windows/gpu_statistics.cpp
+        windows/kmd_block.cpp
         windows/kmd_escape.cpp
         windows/machine.cpp
         windows/memory.cpp

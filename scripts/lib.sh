@@ -109,3 +109,16 @@ provide_igt() {
     install_debian debian-archive-keyring
     provide igt with_dependencies forky igt-gpu-tools-tests igt-gpu-tools
 }
+
+# build_sanitized address|thread LEVEL TARGET...: builds into build-SANITIZER-LEVEL/, and sets $sanitized to that.
+build_sanitized() {
+    local sanitizer=$1 level=$2
+    shift 2
+    sanitized=$root/build-$sanitizer-$level
+    install_debian libclang-rt-19-dev llvm-19
+    [[ -f $sanitized/build.ninja ]] || cmake -S "$root" -B "$sanitized" -G Ninja -DCMAKE_CXX_COMPILER=clang++-19 \
+        "-DNADIR_SANITIZER=$sanitizer" "-DNADIR_SANITIZER_LEVEL=-$level" >&2
+    cmake --build "$sanitized" --parallel "$(nproc)" --target "$@" >&2
+    mkdir -p "$sanitized/lib/nadir"
+    ln -sf "$root"/build/lib/nadir/{nadir-compiler,llvm-spirv} "$sanitized/lib/nadir"
+}

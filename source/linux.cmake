@@ -147,9 +147,12 @@ set_source_files_properties(devices/intel/gpu/copy_kernels.cpp PROPERTIES
 
 # nodelete: the loader unloads drivers at exit, while clients and our own threads still use them.
 target_link_options(nadir PRIVATE
-    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map" LINKER:-z,nodelete LINKER:-z,defs)
+    "LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map" LINKER:-z,nodelete
+    $<$<NOT:$<BOOL:${NADIR_SANITIZER}>>:LINKER:-z,defs>)
 set_target_properties(nadir PROPERTIES
     OUTPUT_NAME ze_intel_gpu SOVERSION 1 LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map")
 
-add_subdirectory(compiler/helper)
-add_subdirectory(cli)
+if(NOT NADIR_SANITIZER)
+    add_subdirectory(compiler/helper)
+    add_subdirectory(cli)
+endif()

@@ -7,10 +7,17 @@ target_link_libraries(test_support INTERFACE GTest::gmock_main)
 # GoogleTest's macros are slow to optimize, and the time goes into the driver.
 target_compile_options(test_support INTERFACE -O0)
 
+add_subdirectory(fuzz)
+add_subdirectory(unit)
+# The others only load the driver, so the plain build's serve.
+if(NADIR_SANITIZER)
+    return()
+endif()
+
 add_subdirectory(emulator)
 add_subdirectory(blackbox)
 add_subdirectory(boundary)
 add_subdirectory(intel)
 add_subdirectory(language)
 add_subdirectory(nvidia)
-add_subdirectory(unit)
+add_subdirectory(robustness)

@@ -17,7 +17,8 @@ size_t Attribute::readBytes(std::span<char> bytes) {
     ssize_t size = file_ ? read() : -1;
     if (size < 0) {
         file_ = Descriptor();
-        file_ = Descriptor(uninterrupted([&] { return open(path_.c_str(), O_RDONLY | O_CLOEXEC); }));
+        const std::filesystem::path now = locate_ != nullptr ? locate_(path_) : path_;
+        file_ = Descriptor(uninterrupted([&] { return open(now.c_str(), O_RDONLY | O_CLOEXEC); }));
         size = file_ ? read() : -1;
     }
     if (const int error = errno; size < 0)

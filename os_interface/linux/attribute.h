@@ -13,7 +13,11 @@ namespace nadir::os {
 /// may use it, and failures are Errors.
 class Attribute {
 public:
-    explicit Attribute(std::filesystem::path path) : path_(std::move(path)) {}
+    /// Says where a file is now.
+    using Locate = std::filesystem::path (*)(const std::filesystem::path &);
+
+    explicit Attribute(std::filesystem::path path, Locate locate = nullptr)
+        : path_(std::move(path)), locate_(locate) {}
 
     const std::filesystem::path &path() const { return path_; }
 
@@ -24,6 +28,7 @@ public:
 
 private:
     std::filesystem::path path_;
+    Locate locate_;
     std::mutex mutex_;
     Descriptor file_;
 };

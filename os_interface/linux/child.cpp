@@ -7,6 +7,7 @@
 #include <spawn.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <algorithm>
@@ -107,6 +108,9 @@ public:
         prlimit(id_, resource, &limit, nullptr);
     }
 
+    /// It becomes readable when the child has ended. Empty before Linux 5.3.
+    Descriptor watch() const { return Descriptor(static_cast<int>(syscall(SYS_pidfd_open, id_, 0))); }
+
     /// The child's id may be someone else's after this, if the application reaps children itself.
     void noteFinished() { finished_ = true; }
 
@@ -140,15 +144,24 @@ ChildResult runChild(const std::vector<std::string> &command, std::string_view i
     for (Channel &channel : channels)
         channel.theirs = Descriptor();
 
-    std::array<pollfd, 3> streams{{{channels[0].ours.get(), POLLOUT, 0},
+    const Descriptor process = child.watch();
+
+    std::array<pollfd, 4> streams{{{channels[0].ours.get(), POLLOUT, 0},
                                    {channels[1].ours.get(), POLLIN, 0},
-                                   {channels[2].ours.get(), POLLIN, 0}}};
-    auto &[in, out, errors] = streams;
+                                   {channels[2].ours.get(), POLLIN, 0},
+                                   {process.get(), POLLIN, 0}}};
+    auto &[in, out, errors, end] = streams;
     ChildResult result;
     while (out.fd >= 0 || errors.fd >= 0) {
         if (uninterrupted([&] { return poll(streams.data(), streams.size(), millisecondsUntil(deadline)); }) <
             0)
             failSystem(errno, "wait for", quote(command[0]));
+        // A process that the application has forked meanwhile keeps the child's ends open.
+        if (end.revents != 0) {
+            for (const Channel &channel : channels)
+                shutdown(channel.ours.get(), SHUT_RD);
+            end.fd = -1;
+        }
         if (in.revents != 0 && !channels[0].send(input))
             in.fd = -1;
         if (out.revents != 0 && !channels[1].receive(result.output, outputLimit + 1))

@@ -42,6 +42,11 @@ void failSystem(int error, std::string_view verb, std::string_view object) {
     fail(resultFor(error), "cannot {} {}: {}", verb, object, std::generic_category().message(error));
 }
 
+void failIfExhausted(int error, std::string_view path) {
+    if (error == EMFILE || error == ENFILE || error == ENOMEM)
+        failSystem(error, "open", quote(path));
+}
+
 Descriptor copyFromProcess(uint32_t process, int descriptor) {
     const Descriptor owner(static_cast<int>(syscall(SYS_pidfd_open, process, 0)));
     Descriptor file(owner ? static_cast<int>(syscall(SYS_pidfd_getfd, owner.get(), descriptor, 0)) : -1);

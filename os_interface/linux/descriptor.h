@@ -41,6 +41,10 @@ auto uninterrupted(Call call) {
 /// Throws "cannot <verb> <object>: <reason>", with the result code nearest to `error`.
 [[noreturn]] void failSystem(int error, std::string_view verb, std::string_view object);
 
+/// For discovery, where a file may be absent or forbidden. It must not seem so for want of descriptors or
+/// memory.
+void failIfExhausted(int error, std::string_view path);
+
 /// Empty if the process or its descriptor is gone. It takes the right to trace that process.
 Descriptor copyFromProcess(uint32_t process, int descriptor);
 [[noreturn]] void failForbidden(uint32_t process);

@@ -3,7 +3,8 @@
 #include "base/text.h"
 #include "os_interface/linux/sysfs.h"
 
-#include <dirent.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -16,16 +17,15 @@ namespace {
 /// false. A machine has a great many descriptors, so this makes no path for each.
 template <class Visit>
 void forEachNumbered(const std::string &path, Visit visit) {
-    const std::unique_ptr<DIR, int (*)(DIR *)> folder(opendir(path.c_str()), closedir);
-    while (const dirent *entry = folder ? readdir(folder.get()) : nullptr)
-        if (const auto number = parseNumber<uint32_t>(entry->d_name);
-            number && !visit(*number, entry->d_name, dirfd(folder.get())))
-            return;
+    forEachEntry(path, [&](const char *name, int folder) {
+        const auto number = parseNumber<uint32_t>(name);
+        return !number || visit(*number, name, folder);
+    });
 }
 
 } // namespace
 
-std::vector<OpenFile> findOpenFiles(std::span<const std::filesystem::path> nodes) {
+std::vector<OpenFile> findOpenFiles(std::span<const std::string> devices) {
     std::vector<OpenFile> files;
     forEachNumbered("/proc", [&](uint32_t process, const char *, int) {
         forEachNumbered(text("/proc/{}/fd", process), [&](uint32_t descriptor, const char *name, int folder) {
@@ -33,8 +33,12 @@ std::vector<OpenFile> findOpenFiles(std::span<const std::filesystem::path> nodes
             const ssize_t size = readlinkat(folder, name, link.data(), link.size());
             if (size < 0)
                 return errno == ENOENT; // Any other failure is the whole process's.
-            const std::string_view target(link.data(), static_cast<size_t>(size));
-            if (std::ranges::any_of(nodes, [&](const auto &node) { return node.native() == target; }))
+            // Containers give nodes other names. Only those in /dev are looked at: another file system may
+            // hang.
+            if (struct stat status{};
+                std::string_view(link.data(), static_cast<size_t>(size)).starts_with("/dev/dri/") &&
+                fstatat(folder, name, &status, 0) == 0 && S_ISCHR(status.st_mode) &&
+                std::ranges::count(devices, text("{}:{}", major(status.st_rdev), minor(status.st_rdev))) != 0)
                 files.push_back({process, descriptor});
             return true;
         });

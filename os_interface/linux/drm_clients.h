@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <filesystem>
 #include <map>
 #include <span>
 #include <string>
@@ -17,9 +16,9 @@ struct OpenFile {
     auto operator<=>(const OpenFile &) const = default;
 };
 
-/// The descriptors that are open on any of `nodes`, in the processes that this user may inspect, in order.
-/// It asks no device's driver anything.
-std::vector<OpenFile> findOpenFiles(std::span<const std::filesystem::path> nodes);
+/// The descriptors that are open on any of the `devices` ("226:128"), in the processes that this user may
+/// inspect, in order. It asks no device's driver anything.
+std::vector<OpenFile> findOpenFiles(std::span<const std::string> devices);
 
 /// One opening of a device. Duplicated and inherited descriptors are the same client.
 struct DrmClient {

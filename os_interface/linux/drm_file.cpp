@@ -8,9 +8,13 @@
 namespace nadir::os {
 
 DrmFile::DrmFile(const std::filesystem::path &node)
-    : file_(uninterrupted([&] { return open(node.c_str(), O_RDWR | O_CLOEXEC); })) {
+    : path_(node), file_(uninterrupted([&] { return open(node.c_str(), O_RDWR | O_CLOEXEC); })) {
     if (const int error = errno; !file_)
         failSystem(error, "open", quote(node.native()));
+}
+
+void DrmFile::openIdleClient() const {
+    idle_.get([&] { return std::make_unique<DrmFile>(path_); });
 }
 
 int DrmFile::tryControl(unsigned long request, void *argument) const noexcept {

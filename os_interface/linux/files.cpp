@@ -2,9 +2,11 @@
 
 #include "base/error.h"
 #include "os_interface/linux/descriptor.h"
+#include "os_interface/linux/sysfs.h"
 #include "os_interface/process.h"
 
 #include <fcntl.h>
+#include <ftw.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 
@@ -28,12 +30,20 @@ int writeAll(const Descriptor &file, std::string_view contents) {
     return 0;
 }
 
-} // namespace
+constexpr std::string_view unfinishedSuffix = ".XXXXXX";
 
-std::string readFile(const std::filesystem::path &path, size_t limit) {
-    const Descriptor file(uninterrupted([&] { return open(path.c_str(), O_RDONLY | O_CLOEXEC); }));
-    if (!file)
-        failSystem(errno, "open", quote(path.native()));
+Descriptor openToRead(const std::filesystem::path &path, int flags = 0) {
+    Descriptor file(uninterrupted([&] { return open(path.c_str(), O_RDONLY | O_CLOEXEC | flags); }));
+    if (const int error = errno; !file)
+        failSystem(error, "open", quote(path.native()));
+    return file;
+}
+
+bool isOnlyOursToWrite(const struct stat &status) {
+    return status.st_uid == geteuid() && (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+}
+
+std::string readAll(const Descriptor &file, const std::filesystem::path &path, size_t limit) {
     std::string contents;
     std::array<char, 16384> buffer; // read() fills what is used.
     while (const ssize_t size =
@@ -45,8 +55,39 @@ std::string readFile(const std::filesystem::path &path, size_t limit) {
     return contents;
 }
 
+} // namespace
+
+std::string readFile(const std::filesystem::path &path, size_t limit) {
+    return readAll(openToRead(path), path, limit);
+}
+
+std::string usePrivateFile(const std::filesystem::path &path, size_t limit) {
+    // The open file is judged, as whoever can write to a folder above may swap the path.
+    const Descriptor file = openToRead(path, O_NOFOLLOW | O_NONBLOCK);
+    struct stat status{};
+    if (fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode) || !isOnlyOursToWrite(status))
+        fail(ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS, "{} is not a file that only this user can write to",
+             quote(path.native()));
+    futimens(file.get(), nullptr); // On a read-only disk, it stays as it is.
+    return readAll(file, path, limit);
+}
+
+bool isUnfinishedSuffix(std::string_view suffix) {
+    return suffix.size() == unfinishedSuffix.size() && suffix.starts_with('.');
+}
+
+std::vector<FileFacts> listFiles(const std::filesystem::path &folder) {
+    std::vector<FileFacts> files;
+    for (const std::filesystem::path &path : listDirectory(folder, ""))
+        if (struct stat status{}; lstat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode))
+            files.push_back({path.filename(), static_cast<uint64_t>(status.st_size),
+                             std::chrono::system_clock::from_time_t(status.st_mtim.tv_sec) +
+                                 std::chrono::nanoseconds(status.st_mtim.tv_nsec)});
+    return files;
+}
+
 void replaceFile(const std::filesystem::path &path, std::string_view contents) {
-    std::string temporary = path.native() + ".XXXXXX";
+    std::string temporary = path.native() + std::string(unfinishedSuffix);
     const Descriptor file(mkostemp(temporary.data(), O_CLOEXEC));
     if (!file)
         failSystem(errno, "create", quote(path.native()));
@@ -68,7 +109,7 @@ void requirePrivateDirectory(const std::filesystem::path &path) {
         if ((mkdir(folder.c_str(), S_IRWXU) != 0 && errno != EEXIST) || stat(folder.c_str(), &status) != 0)
             failSystem(errno, "create", quote(path.native()));
     }
-    if (!S_ISDIR(status.st_mode) || status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH)) != 0)
+    if (!S_ISDIR(status.st_mode) || !isOnlyOursToWrite(status))
         fail(ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS, "{} is not a folder that only this user can write to",
              quote(path.native()));
 }
@@ -82,8 +123,11 @@ WorkFolder::WorkFolder() {
 }
 
 WorkFolder::~WorkFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
+    // std::filesystem::remove_all terminates the process when an allocation fails.
+    const auto removeOne = [](const char *path, const struct stat *, int, FTW *) {
+        return std::remove(path);
+    };
+    nftw(path_.c_str(), removeOne, 4, FTW_DEPTH | FTW_PHYS);
 }
 
 } // namespace nadir::os

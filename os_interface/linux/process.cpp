@@ -1,6 +1,7 @@
 #include "os_interface/process.h"
 
 #include "base/lazy.h"
+#include "os_interface/linux/sysfs.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -35,8 +36,8 @@ std::string environmentVariable(const char *name) {
 }
 
 std::filesystem::path ownDirectory() {
-    std::error_code ignored; // Whoever looks in the empty path then says what is missing.
-    return fileAtLoad != nullptr ? std::filesystem::canonical(*fileAtLoad, ignored).parent_path() : "";
+    // Whoever looks in the empty path says what is missing.
+    return fileAtLoad != nullptr ? resolve(*fileAtLoad).parent_path() : "";
 }
 
 void *findInLibrary(const char *library, const std::string &function) {

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -189,6 +190,10 @@ std::pair<Reference, size_t> SharedMemory::describe(int descriptor) {
 }
 
 std::shared_ptr<SharedMemory> SharedMemory::create(size_t size) {
+    // Passing it would raise SIGXFSZ, which ends the application.
+    if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
+        fail(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "{} bytes of shared memory are more than ulimit -f allows",
+             size);
     Descriptor file(memfd_create("nadir", MFD_CLOEXEC | MFD_ALLOW_SEALING));
     // Were an importer to shorten it, the owner's next access would be a bus error.
     if (!file || ftruncate(file.get(), static_cast<off_t>(size)) != 0 ||

@@ -4,6 +4,7 @@
 #include "os_interface/files.h"
 #include "os_interface/linux/descriptor.h"
 
+#include <dirent.h>
 #include <fcntl.h>
 
 #include <algorithm>
@@ -17,9 +18,19 @@ bool exists(const std::filesystem::path &path) {
     return !path.empty() && access(path.c_str(), F_OK) == 0;
 }
 
+std::filesystem::path resolve(const std::filesystem::path &path) {
+    std::error_code error;
+    std::filesystem::path found = std::filesystem::canonical(path, error);
+    failIfExhausted(error.value(), path.native());
+    return found;
+}
+
 std::string probeText(const std::filesystem::path &file) {
-    const Descriptor opened(
-        file.empty() ? -1 : uninterrupted([&] { return open(file.c_str(), O_RDONLY | O_CLOEXEC); }));
+    if (file.empty())
+        return {};
+    const Descriptor opened(uninterrupted([&] { return open(file.c_str(), O_RDONLY | O_CLOEXEC); }));
+    if (!opened)
+        failIfExhausted(errno, file.native());
     std::string contents;
     // A short read is the end of a file of /sys. One of /proc may go on after any whole record.
     const bool inSysfs = file.native().starts_with("/sys/");
@@ -54,14 +65,25 @@ int64_t requireNumber(std::string_view contents, const std::filesystem::path &fi
     return *number;
 }
 
+// Not std::filesystem's iterator, which terminates the process when an allocation fails.
+void forEachEntry(const std::string &folder, const std::function<bool(const char *, int)> &visit) {
+    const std::unique_ptr<DIR, int (*)(DIR *)> opened(opendir(folder.c_str()), closedir);
+    if (!opened)
+        failIfExhausted(errno, folder);
+    while (const dirent *entry = opened ? readdir(opened.get()) : nullptr)
+        if (const std::string_view name = entry->d_name;
+            name != "." && name != ".." && !visit(entry->d_name, dirfd(opened.get())))
+            return;
+}
+
 std::vector<std::filesystem::path> listDirectory(const std::filesystem::path &folder,
                                                  std::string_view prefix) {
     std::vector<std::filesystem::path> entries;
-    std::error_code error;
-    for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
-         entry.increment(error))
-        if (entry->path().filename().native().starts_with(prefix))
-            entries.push_back(entry->path());
+    forEachEntry(folder.native(), [&](const char *name, int) {
+        if (std::string_view(name).starts_with(prefix))
+            entries.push_back(folder / name);
+        return true;
+    });
     std::ranges::sort(entries);
     return entries;
 }

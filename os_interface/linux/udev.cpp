@@ -61,25 +61,27 @@ PciAddress parsePciAddress(const std::string &slot) {
 
 std::vector<RenderNode> findRenderNodes() {
     std::vector<RenderNode> nodes;
-    const auto context = openUdev();
     for (const std::filesystem::path &path : listDirectory("/dev/dri", "renderD")) {
         // By number, not by name: a container may have renamed the node.
         struct stat status{};
         if (stat(path.c_str(), &status) != 0 || !S_ISCHR(status.st_mode))
             continue;
-        // The link leads to "PCI FUNCTION/drm/renderDN". libudev would follow it with a hundred system calls.
+        // The link leads to "PCI FUNCTION/drm/renderDN". libudev would take a hundred system calls, and a
+        // want of memory for a missing device.
         const std::filesystem::path numbers = "/sys/dev/char";
         std::error_code gone;
         const auto link =
             read_symlink(numbers / text("{}:{}", major(status.st_rdev), minor(status.st_rdev)), gone);
         const auto folder = (numbers / link).lexically_normal().parent_path().parent_path();
-        const Device pci(gone ? nullptr : udev_device_new_from_syspath(context.get(), folder.c_str()),
-                         udev_device_unref);
-        const auto property = [&](const char *name) {
-            return orEmpty(udev_device_get_property_value(pci.get(), name));
+        const std::string properties = gone ? "" : probeText(folder / "uevent");
+        const auto property = [&](std::string_view start) {
+            for (const std::string_view line : split(properties, "\n"))
+                if (line.starts_with(start))
+                    return std::string(line.substr(start.size()));
+            return std::string();
         };
-        if (const auto ids = parseHexList(pci ? property("PCI_ID") : ""); ids.size() == 2)
-            nodes.push_back({path, folder, property("DRIVER"), ids[1]});
+        if (const auto ids = parseHexList(property("PCI_ID=")); ids.size() == 2)
+            nodes.push_back({path, folder, property("DRIVER="), ids[1]});
     }
     std::ranges::sort(nodes, {}, [](const RenderNode &node) { return node.device.filename(); });
     return nodes;

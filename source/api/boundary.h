@@ -57,6 +57,14 @@ inline void requireAtMost(uint32_t value, uint32_t highest, ze_result_t code, co
         fail(code, "{} is {:#x}; the highest valid value is {:#x}", name, value, highest);
 }
 
+/// Of an array that the application passes: 32 bits count elements, and 64 bits count bytes.
+template <class Count>
+void requireLength(Count count, const char *name) {
+    constexpr uint64_t most = uint64_t{1} << (sizeof count == sizeof(uint32_t) ? 24 : 40);
+    if (count > most)
+        fail(ZE_RESULT_ERROR_INVALID_SIZE, "{} is {}; the limit is {}", name, count, most);
+}
+
 inline void requireNonZero(uint64_t value, ze_result_t code, const char *name) {
     if (value == 0)
         fail(code, "{} is 0", name);

@@ -11,8 +11,21 @@ APIS = ("ze", "zet", "zes", "zer")
 class Parameter:
     type: str
     name: str
-    optional: bool
-    is_array: bool
+    note: str  # the first line of its comment, which starts with its attributes
+
+    @property
+    def optional(self) -> bool:
+        return "[optional]" in self.note
+
+    @property
+    def is_array(self) -> bool:
+        return "[range" in self.note
+
+    @property
+    def length(self) -> str | None:
+        """Of an array: the parameter that gives it, after a star if that is a pointer."""
+        match = re.search(r"\[range\(0, *(\*?\w+)\)\]", self.note)
+        return match[1] if match else None
 
 
 @dataclass(frozen=True)
@@ -40,10 +53,7 @@ class Table:
 
 
 def _parameters(text: str) -> tuple[Parameter, ...]:
-    return tuple(
-        Parameter(type_, name, "[optional]" in note, "[range" in note)
-        for type_, name, note in re.findall(r"^    (\S.*?) (\w+),? *///< (.*)", text, re.M)
-    )
+    return tuple(Parameter(*found) for found in re.findall(r"^    (\S.*?) (\w+),? *///< (.*)", text, re.M))
 
 
 def _checks(comment: str) -> tuple[Check, ...]:

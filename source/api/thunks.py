@@ -79,6 +79,14 @@ def _is_null_checked(function: Function, parameter: Parameter) -> bool:
     return any(check.condition == f"nullptr == {parameter.name}" for check in function.checks)
 
 
+def _length_checks(function: Function) -> list[str]:
+    """A count that no array can have is a mistake, and following it would read past the real one."""
+    lengths = {parameter.length for parameter in function.parameters}
+    return [
+        f'requireLength({p.name}, "{p.name}");' for p in function.parameters if p.name in lengths and "*" not in p.type
+    ]
+
+
 def _bind(function: Function, parameter: Parameter) -> tuple[str, str]:
     """The type that the implementation takes, and the expression that the thunk passes."""
     name = parameter.name
@@ -104,6 +112,7 @@ def thunk(function: Function, implementation: tuple[str, str] | None) -> str:
     """`implementation` is the namespace and return type of the function's definition, if it has one."""
     checks = [check for check in function.checks if (function.name, check.condition) not in WAIVED_CHECKS]
     body = [statement for check in checks if (statement := _statement(check))]
+    body += _length_checks(function)
     if implementation is None:
         body.append("failUnimplemented();")
     else:

@@ -17,6 +17,8 @@ struct Names {
         return std::ranges::any_of(copy.entries, [&](const auto &entry) { return holds(entry.to); });
     }
     bool operator()(const Launch &launch) const {
+        if (holds(launch.indirect.groups) || holds(launch.indirect.launches))
+            return true;
         // Every word, as structures hold pointers too.
         const void *word = nullptr;
         for (size_t at = 0; at + sizeof word <= launch.arguments.size(); at += sizeof word) {

@@ -109,17 +109,23 @@ std::optional<ze_kernel_timestamp_result_t> EventState::times() const {
     return ze_kernel_timestamp_result_t{span, span};
 }
 
+std::shared_ptr<void> EventState::startWatcher() const {
+    return watcher_->hold();
+}
+
 bool EventState::listen(Listener listener) {
-    {
+    // Nothing may fail once the listener is in place.
+    const auto add = [&] {
         const std::lock_guard lock(mutex_);
         if (isSignalledOrFail(status()))
             return false;
         listeners_.push_back(std::move(listener));
-    }
+        return true;
+    };
+    if (watcher_ ? isSignalled() || !watcher_->watch(shared_from_this(), add) : !add())
+        return false;
     if (const auto [signaller, count] = findSignaller(); signaller)
         signaller->hurry(count);
-    if (watcher_)
-        watcher_->watch(shared_from_this());
     return true;
 }
 

@@ -89,6 +89,10 @@ public:
     /// Gets true for a signal and false for a loss. It runs on the signalling thread, and must not throw.
     using Listener = std::function<void(bool signalled)>;
 
+    /// While the result lives, listen() has no thread to start. Null where it has none anyway.
+    std::shared_ptr<void> holdWatcher() const {
+        return watcher_ && !isSignalled() ? startWatcher() : nullptr;
+    }
     /// Calls `listener` at the next signal. Returns false instead if the event is signalled already.
     bool listen(Listener listener);
 
@@ -108,6 +112,7 @@ private:
             return EventRecord::Status::Signalled;
         return record_.status;
     }
+    std::shared_ptr<void> startWatcher() const;
     std::pair<std::shared_ptr<Signaller>, uint64_t> findSignaller();
     /// The caller holds the mutex.
     Due takeDue(EventRecord::Status status) noexcept;

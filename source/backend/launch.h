@@ -32,6 +32,12 @@ struct Launch {
     bool cooperative = false;
     /// From Program::prepare().
     const void *code = nullptr;
+
+    /// It saturates.
+    uint64_t groups() const {
+        const auto product = static_cast<unsigned __int128>(groupCount[0]) * groupCount[1] * groupCount[2];
+        return product > UINT64_MAX ? UINT64_MAX : static_cast<uint64_t>(product);
+    }
 };
 
 } // namespace nadir::backend

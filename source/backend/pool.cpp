@@ -9,13 +9,19 @@ namespace nadir::backend {
 
 class Pool::Part final : public Block {
 public:
-    Part(Pool &pool, Slabs::iterator slab, std::byte *start, size_t size)
-        : pool_(pool), slab_(slab), start_(start), size_(size) {
-        ++slab_->parts;
-    }
+    explicit Part(Pool &pool) : pool_(pool) {}
     Part(const Part &) = delete;
     Part &operator=(const Part &) = delete;
-    ~Part() override { pool_.release(slab_, start_, wasShared_ ? 0 : size_); }
+    ~Part() override {
+        if (start_ != nullptr)
+            pool_.release(slab_, start_, wasShared_ ? 0 : size_);
+    }
+
+    /// The caller holds the pool's lock.
+    void hold(Slabs::iterator slab, std::byte *start, size_t size) noexcept {
+        std::tie(slab_, start_, size_) = std::tie(slab, start, size);
+        ++slab->parts;
+    }
 
     std::byte *data() const override { return start_; }
 
@@ -29,8 +35,8 @@ public:
 private:
     Pool &pool_;
     Slabs::iterator slab_;
-    std::byte *start_;
-    size_t size_;
+    std::byte *start_ = nullptr;
+    size_t size_ = 0;
     /// Its handle must not come to stand for a later allocation.
     std::atomic<bool> wasShared_{false};
 };
@@ -40,20 +46,24 @@ std::shared_ptr<Block> Pool::allocate(size_t size, size_t alignment) {
     constexpr size_t lineBytes = 64;
     alignment = std::max(alignment, size > lineBytes ? localArgumentAlignment : lineBytes);
     size = roundUp(std::max<size_t>(size, 1), lineBytes);
+    // First, so that it gives back what it holds if a later step fails.
+    auto part = std::make_shared<Part>(*this);
     std::unique_lock lock(mutex_);
     if (std::max(size, alignment) > mostPooled_) {
         constexpr size_t pageBytes = size_t{64} << 10;
         const auto slab = addSlab(lock, roundUp(size, pageBytes), alignment, false);
-        return std::make_shared<Part>(*this, slab, slab->block->data(), size);
-    }
-    std::byte *start = free_.take(size, alignment);
-    if (start == nullptr) {
+        part->hold(slab, slab->block->data(), size);
+    } else if (std::byte *start = free_.take(size, alignment)) {
+        part->hold(pooledByStart_.lower_bound(start)->second, start, size);
+    } else {
         const auto slab = addSlab(lock, slabBytes, alignment, true);
-        start = slab->block->data();
-        pooledByStart_.emplace(start, slab);
-        free_.give(start + size, slabBytes - prefetchBytes - size);
+        part->hold(slab, slab->block->data(), size);
+        slab->isSpent = true; // Until all of it is on the books.
+        pooledByStart_.emplace(part->data(), slab);
+        free_.give(part->data() + size, slabBytes - prefetchBytes - size);
+        slab->isSpent = false;
     }
-    return std::make_shared<Part>(*this, pooledByStart_.lower_bound(start)->second, start, size);
+    return part;
 }
 
 Pool::Slabs::iterator Pool::addSlab(std::unique_lock<std::mutex> &lock, size_t size, size_t alignment,
@@ -79,11 +89,8 @@ void Pool::release(Slabs::iterator slab, std::byte *start, size_t size) noexcept
     const std::lock_guard lock(mutex_);
     --slab->parts;
     if (slab->pooled) {
-        try {
-            free_.give(start, size);
-        } catch (const std::bad_alloc &) {
+        if (!free_.tryToGive(start, size))
             slab->isSpent = true;
-        }
         // The last one stays as it is, for a program that allocates and frees in a loop.
         if (slab->parts != 0 || (pooledByStart_.size() == 1 && !slab->isSpent))
             return;

@@ -4,6 +4,9 @@
 
 namespace nadir::backend {
 
+/// The host has no memory for a step, which has left everything as it was.
+struct NoRoom : std::bad_alloc {};
+
 /// Runs commands on a device, one after another, beside the caller. Only a Stream uses it: prepare() and
 /// submit() never overlap, while wait() may be called from any thread at any time.
 ///
@@ -26,7 +29,8 @@ public:
 
     /// Starts prepared commands whose waits are over; it ignores `Command::waits`. A command's effects are
     /// visible to the host before its event is signalled, and that happens before it counts as finished.
-    /// It never signals an event before it returns, on this thread. Throwing loses the queue.
+    /// It never signals an event before it returns, on this thread. Throwing loses the queue, unless it is
+    /// NoRoom.
     virtual void submit(CommandRun run) = 0;
 
     /// Waits until `count` commands have finished, whether or not so many have been submitted yet.

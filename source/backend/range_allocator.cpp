@@ -14,38 +14,51 @@ std::byte *RangeAllocator::take(size_t size, size_t alignment) {
         const size_t padding = -reinterpret_cast<uintptr_t>(start) % alignment;
         if (padding + size > room)
             continue;
-        if (padding == 0 && size < room) {
-            // The usual case allocates nothing.
-            auto bySize = bySize_.extract(found);
-            auto byStart = byStart_.extract(start);
-            bySize.value() = {room - size, start + size};
-            byStart.key() = start + size;
-            byStart.mapped() = room - size;
-            bySize_.insert(std::move(bySize));
-            byStart_.insert(std::move(byStart));
-            return start;
+        const size_t rest = room - padding - size;
+        if (padding != 0) {
+            insert(start + padding + size, rest);
+            change(start, start, padding);
+        } else if (rest != 0) {
+            change(start, start + size, rest);
+        } else {
+            remove(start);
         }
-        remove(start);
-        insert(start, padding);
-        insert(start + padding + size, room - padding - size);
         return start + padding;
     }
     return nullptr;
 }
 
 void RangeAllocator::give(std::byte *start, size_t size) {
-    if (const auto next = byStart_.find(start + size); next != byStart_.end()) {
-        size += next->second;
-        remove(next->first);
+    const auto next = byStart_.lower_bound(start);
+    const size_t after = next != byStart_.end() && next->first == start + size ? next->second : 0;
+    if (const auto [earlier, before] =
+            next != byStart_.begin() ? *std::prev(next) : decltype(byStart_)::value_type();
+        before != 0 && earlier + before == start) {
+        if (after != 0)
+            remove(start + size);
+        change(earlier, earlier, before + size + after);
+    } else if (after != 0) {
+        change(start + size, start, size + after);
+    } else {
+        insert(start, size);
     }
-    if (const auto next = byStart_.lower_bound(start); next != byStart_.begin()) {
-        if (const auto [earlier, length] = *std::prev(next); earlier + length == start) {
-            remove(earlier);
-            start = earlier;
-            size += length;
-        }
-    }
-    insert(start, size);
+}
+
+bool RangeAllocator::tryToGive(std::byte *start, size_t size) noexcept try {
+    give(start, size);
+    return true;
+} catch (const std::bad_alloc &) {
+    return false;
+}
+
+void RangeAllocator::change(std::byte *old, std::byte *start, size_t size) noexcept {
+    auto byStart = byStart_.extract(old);
+    auto bySize = bySize_.extract({byStart.mapped(), old});
+    bySize.value() = {size, start};
+    byStart.key() = start;
+    byStart.mapped() = size;
+    bySize_.insert(std::move(bySize));
+    byStart_.insert(std::move(byStart));
 }
 
 void RangeAllocator::remove(std::byte *start) noexcept {

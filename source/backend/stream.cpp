@@ -32,6 +32,7 @@ Stream::Ticket Stream::enqueue(std::span<const CommandRun> runs) {
         started_ = true;
     }
     const size_t heldBefore = held_.size();
+    const Ticket endBefore = enqueued_;
     try {
         holdBack(runs);
     } catch (...) {
@@ -40,6 +41,12 @@ Stream::Ticket Stream::enqueue(std::span<const CommandRun> runs) {
     }
     try {
         submitReady();
+    } catch (const NoRoom &) {
+        if (submitted_ == endBefore && !listening_)
+            withdraw();
+        else
+            lose(lock);
+        throw;
     } catch (...) {
         lose(lock);
         throw;
@@ -47,6 +54,18 @@ Stream::Ticket Stream::enqueue(std::span<const CommandRun> runs) {
     if (!held_.empty())
         queue_->noteHeldBack(enqueued_);
     return enqueued_;
+}
+
+void Stream::withdraw() noexcept {
+    for (const CommandRun &run : held_)
+        for (const Command &command : run.commands())
+            if (command.signal)
+                command.signal->promise(nullptr);
+    held_.clear();
+    watchers_.clear();
+    enqueued_ = submitted_;
+    waitsPassed_ = 0;
+    resetPending_ = true;
 }
 
 bool Stream::isKnown(const CommandRun &run) const {
@@ -74,6 +93,9 @@ void Stream::holdBack(std::span<const CommandRun> runs) {
         CommandRun rest = whole;
         bool eventless = true;
         for (const Command &command : whole.commands()) {
+            for (const EventRef &event : command.waits)
+                if (auto watcher = event->holdWatcher())
+                    watchers_.insert(std::move(watcher));
             // Waits are judged ahead of the device. After a reset in this stream that could see the
             // event's old signal, so there the judging has to wait for the device to catch up.
             if (!command.waits.empty() && std::exchange(resetPending, false)) {
@@ -108,9 +130,11 @@ void Stream::submitReady() {
         else
             run.takeFront(ready);
     }
+    if (held_.empty() && !watchers_.empty())
+        watchers_.clear();
 }
 
-bool Stream::waitsAreOver(const Command &command) {
+bool Stream::waitsAreOver(const Command &command) try {
     for (; waitsPassed_ < command.waits.size(); ++waitsPassed_) {
         EventState &event = *command.waits[waitsPassed_];
         // The queue keeps its own commands in order, with no trip to the host between them.
@@ -124,6 +148,8 @@ bool Stream::waitsAreOver(const Command &command) {
     }
     waitsPassed_ = 0;
     return true;
+} catch (const std::bad_alloc &) {
+    throw NoRoom();
 }
 
 void Stream::resume(bool signalled) noexcept {
@@ -188,8 +214,11 @@ uint64_t Stream::close() noexcept {
     } catch (...) {
         return 0; // Lost: its waiters have been told.
     }
-    if (!lost_)
+    watchers_.clear();
+    if (!lost_ && !held_.empty()) {
         held_.clear();
+        queue_->markLost(); // Other threads may be waiting for them.
+    }
     return enqueued_ - submitted_;
 }
 

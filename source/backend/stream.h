@@ -3,6 +3,7 @@
 #include "backend/queue.h"
 
 #include <deque>
+#include <set>
 
 namespace nadir::backend {
 
@@ -46,6 +47,8 @@ private:
 
     bool isKnown(const CommandRun &run) const;
     void holdBack(std::span<const CommandRun> runs);
+    /// Takes back all that is held.
+    void withdraw() noexcept;
     void submitReady();
     bool waitsAreOver(const Command &command);
     void resume(bool signalled) noexcept;
@@ -54,6 +57,8 @@ private:
     const std::unique_ptr<Queue> queue_;
     std::mutex mutex_;
     std::deque<CommandRun> held_;
+    /// For the events that those wait for.
+    std::set<std::shared_ptr<void>> watchers_;
     std::array<Known, 16> known_;
     size_t nextKnown_ = 0;
     std::atomic<Ticket> enqueued_{0};

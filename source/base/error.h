@@ -28,6 +28,13 @@ template <class... Arguments>
     failWithArguments(code, pattern, fmt::make_format_args(arguments...));
 }
 
+/// For a handler that goes on without something. A want of memory or descriptors passes, and that would stay
+/// missing.
+inline void rethrowIfExhausted(const Error &error) {
+    if (error.code() == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY)
+        throw error;
+}
+
 /// The calling thread's latest failure; empty if it has had none.
 const char *lastError() noexcept;
 void setLastError(const char *function, const char *sentence) noexcept;

@@ -24,6 +24,9 @@ public:
         return *value_;
     }
 
+    /// Null until it has been made.
+    T *peek() const { return ready_.load(std::memory_order_acquire); }
+
 private:
     std::mutex mutex_;
     std::unique_ptr<T> value_;

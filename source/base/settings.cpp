@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 namespace nadir {
 namespace {
@@ -34,6 +35,23 @@ std::vector<std::string> findMetricsDirectories(const Settings::Lookup &lookup) 
         if (folder.starts_with('/'))
             folders.push_back(std::string(folder) + "/nadir/metrics");
     return folders;
+}
+
+/// "500m", "1.5 gib". A unit is a power of 1,024, however it is spelled.
+uint64_t parseCacheSize(std::string_view value) {
+    if (value == "0" || value == "off")
+        return 0;
+    const size_t split = std::min(value.find_first_not_of("0123456789. \t"), value.size());
+    const auto number = parseNumber<double>(value.substr(0, split));
+    const std::string_view unit = value.substr(split);
+    const size_t power = unit.empty() ? std::string_view::npos : std::string_view("bkmgt").find(unit.front());
+    const bool isKnown =
+        power != std::string_view::npos &&
+        (unit.size() == 1 || (power != 0 && (unit.substr(1) == "b" || unit.substr(1) == "ib")));
+    if (!number || !isKnown)
+        fail(ZE_RESULT_ERROR_UNINITIALIZED,
+             "NADIR_CACHE_SIZE: {} is not a size with a unit, such as 500M or 1.5G", quote(value));
+    return static_cast<uint64_t>(std::min(std::ldexp(*number, 10 * static_cast<int>(power)), 0x1p62));
 }
 
 } // namespace
@@ -91,6 +109,8 @@ Settings Settings::read(const Lookup &lookup) {
     settings.buildFlags = lookup("NADIR_BUILD_FLAGS");
     settings.ocloc = trim(lookup("NADIR_OCLOC"));
     settings.cacheDirectory = findCacheDirectory(lookup);
+    if (const std::string size = word("NADIR_CACHE_SIZE"); !size.empty())
+        settings.cacheBytes = parseCacheSize(size);
     settings.enableMetrics = word("ZET_ENABLE_METRICS");
     settings.metricsDirectories = findMetricsDirectories(lookup);
     return settings;

@@ -34,6 +34,7 @@ struct Settings {
     std::chrono::seconds buildTimeout{600};
     /// Empty where there is nowhere to keep a cache.
     std::string cacheDirectory;
+    uint64_t cacheBytes = uint64_t{4} << 30;
     /// ZET_ENABLE_METRICS, in lower case and not yet checked.
     std::string enableMetrics;
     /// Where to look for OA metric sets, in order.

@@ -28,7 +28,7 @@ std::string printable(std::string_view log) {
 }
 
 Client::Client(const Settings &settings, std::filesystem::path tools)
-    : settings_(settings), tools_(std::move(tools)), cache_(settings.cacheDirectory) {}
+    : settings_(settings), tools_(std::move(tools)), cache_(settings.cacheDirectory, settings.cacheBytes) {}
 
 std::filesystem::path Client::installedTools() {
     return os::ownDirectory() / "nadir";
@@ -99,10 +99,11 @@ std::string Client::runHelper(std::vector<std::string> arguments, std::string_vi
     constexpr auto failure = ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
     os::ChildResult reply;
     try {
-        reply = os::runChild(arguments, request, os::Clock::now() + settings_.buildTimeout, maxOutputBytes);
+        reply = os::runChild(arguments, request, os::Clock::now() + settings_.buildTimeout, maxOutputBytes,
+                             compilerMemoryFor(request.size()));
     } catch (const Error &error) {
-        throw Error(error.code() == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY ? error.code() : failure,
-                    error.what());
+        rethrowIfExhausted(error);
+        throw Error(failure, error.what());
     }
     if (reply.end == os::ChildResult::End::TimedOut)
         fail(failure, "the compiler was stopped after {} s; NADIR_BUILD_TIMEOUT sets that limit",

@@ -10,6 +10,11 @@ namespace nadir::compiler {
 
 inline constexpr size_t maxOutputBytes = size_t{1} << 30;
 
+/// A damaged module can make a compiler allocate for ever.
+constexpr uint64_t compilerMemoryFor(size_t inputBytes) {
+    return (uint64_t{4} << 30) + 4000 * inputBytes;
+}
+
 /// Changes whenever the program is rebuilt or replaced, and costs no process to learn.
 std::string identifyProgram(const std::filesystem::path &program);
 

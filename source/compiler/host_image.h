@@ -15,6 +15,8 @@ inline constexpr uint32_t hostMaxGroupSize = 1024;
 inline constexpr uint32_t hostMaxLocalBytes = 256 << 10;
 /// For one work-item.
 inline constexpr uint32_t hostMaxPrivateBytes = 1 << 20;
+/// Half of a worker's stack.
+inline constexpr uint32_t hostMaxStackBytes = 4 << 20;
 inline constexpr uint32_t hostMaxArgumentBytes = 64 << 10;
 /// Of local memory and of frames; no variable may ask for more.
 inline constexpr uint32_t hostScratchAlignment = 4096;

@@ -22,7 +22,7 @@ void putText(std::string &bytes, std::string_view field) {
     bytes += field;
 }
 
-/// Not the archives of the helper's messages: those allocate whatever a length claims.
+/// Not the archive of the helper's messages, whose layout may change with its library.
 class Reader {
 public:
     explicit Reader(std::string_view bytes) : rest_(bytes) {}

@@ -58,8 +58,7 @@ public:
         : program_(program),
           limit_(limit),
           deadline_(os::Clock::now() + limit),
-          // A damaged module can make it allocate for ever.
-          memoryLimit_((uint64_t{4} << 30) + 4000 * inputBytes) {}
+          memoryLimit_(compilerMemoryFor(inputBytes)) {}
 
     /// Returns the arguments that name the result as an input.
     std::vector<std::string> gather(std::span<const NativeBinary::Module> modules) const {
@@ -141,7 +140,7 @@ Ocloc::Result Ocloc::compile(const std::string &device, std::span<const NativeBi
     }
     result.warnings += options.read(settings_.buildFlags);
 
-    const Cache cache(settings_.cacheDirectory);
+    const Cache cache(settings_.cacheDirectory, settings_.cacheBytes);
     const Digest key = digestOf(text("ocloc {} {} {} {}", identify(), device, options.spell(), contents));
     if (std::optional<std::string> cached = cache.find(key)) {
         result.zebin = std::move(*cached);
@@ -157,6 +156,7 @@ Ocloc::Result Ocloc::compile(const std::string &device, std::span<const NativeBi
             try {
                 result.zebin = job.compile(input, device, options.asLibrary().spell());
             } catch (const Error &error) {
+                rethrowIfExhausted(error);
                 // Not every function can stand alone, and nobody may need it to.
                 log(LogLevel::Debug, text("the module's functions cannot be exported: {}", error.what()));
             }
@@ -165,8 +165,8 @@ Ocloc::Result Ocloc::compile(const std::string &device, std::span<const NativeBi
             result.zebin = job.compile(input, device, options.spell());
         check(result.zebin);
     } catch (const Error &error) {
-        throw Error(error.code() == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY ? error.code() : buildFailure,
-                    error.what());
+        rethrowIfExhausted(error);
+        throw Error(buildFailure, error.what());
     }
     cache.store(key, result.zebin);
     return result;

@@ -62,13 +62,17 @@ void Allocations::end(const void *base, bool opened, Backlog users) {
     collect();
 }
 
-bool Allocations::collect() {
+void Allocations::collect() {
     std::list<Freed> done; // Destroyed outside the lock: giving memory back can be slow.
     const std::lock_guard lock(freedMutex_);
     // A later backlog holds all that is left of an earlier one.
     while (!freed_.empty() && freed_.front().users.isDone())
         done.splice(done.end(), freed_, freed_.begin());
-    return freed_.empty();
+}
+
+bool Allocations::holdsFreed() {
+    const std::lock_guard lock(freedMutex_);
+    return !freed_.empty();
 }
 
 std::optional<Allocation> Allocations::findAllocated(const void *address) const {

@@ -24,8 +24,9 @@ public:
     void free(const void *base, Backlog users);
     /// The same for one that came from an IPC handle. Throws if it did not.
     void close(const void *base, Backlog users);
-    /// Gives back the freed memory whose users are done. Returns whether there is none left.
-    bool collect();
+    /// Gives back the freed memory whose users are done.
+    void collect();
+    bool holdsFreed();
 
     /// The allocation or mapping that holds `address`.
     std::optional<Allocation> find(const void *address) const;

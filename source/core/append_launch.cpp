@@ -25,7 +25,7 @@ Launch cooperative(const CommandList &list, Launch launch) {
         fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "queue group {} has no cooperative launches",
              list.ordinal());
     const auto [x, y, z] = launch.groupCount;
-    if (const uint32_t most = list.device().description().cooperativeGroups; uint64_t{x} * y * z > most)
+    if (const uint32_t most = list.device().description().cooperativeGroups; launch.groups() > most)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
              "the launch has {} x {} x {} groups; at most {} can cooperate on this device", x, y, z, most);
     launch.cooperative = true;
@@ -82,17 +82,13 @@ void zeCommandListAppendLaunchMultipleKernelsIndirect(CommandList &list, uint32_
                                                       const uint32_t &actualCount,
                                                       const ze_group_count_t *groups, Event *signal,
                                                       uint32_t waitCount, ze_event_handle_t *waits) {
-    // All are checked before any is appended.
-    std::vector<Launch> launches;
+    std::vector<backend::Operation> launches;
     for (uint32_t i = 0; i < count; ++i) {
-        launches.push_back(launchOn(list, fromHandle<Kernel>(kernels[i], "one of the kernels"), {}));
-        launches.back().indirect = {&groups[i], &actualCount, i};
+        Launch launch = launchOn(list, fromHandle<Kernel>(kernels[i], "one of the kernels"), {});
+        launch.indirect = {&groups[i], &actualCount, i};
+        launches.emplace_back(std::move(launch));
     }
-    if (count == 0)
-        list.append(backend::Marker{}, {signal, waitCount, waits});
-    for (uint32_t i = 0; i < count; ++i)
-        list.append(std::move(launches[i]),
-                    {i + 1 == count ? signal : nullptr, i == 0 ? waitCount : 0, waits});
+    list.appendAll(std::move(launches), {signal, waitCount, waits});
 }
 
 } // namespace nadir::core

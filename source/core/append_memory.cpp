@@ -22,10 +22,27 @@ const std::byte *bytes(const void *address) {
 constexpr auto reading = ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY;
 constexpr auto writing = ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE;
 
-/// What virtual pages must allow now. Those of a command that runs later may yet be mapped.
-ze_memory_access_attribute_t neededNow(const CommandList &list, uint32_t waitCount,
-                                       ze_memory_access_attribute_t access) {
-    return list.isImmediate() && waitCount == 0 ? access : ZE_MEMORY_ACCESS_ATTRIBUTE_NONE;
+/// Virtual pages must allow `access` now, unless the command is to run later: they may yet be mapped.
+void checkSide(const CommandList &list, uint32_t waitCount, Context &context, const void *start, size_t size,
+               const char *name, ze_memory_access_attribute_t access) {
+    if (list.isImmediate() && waitCount == 0) {
+        try {
+            context.allocations().checkRange(start, size, name, access);
+            return;
+        } catch (const Error &) {
+            if (backend::Stream &stream = *list.submitter().stream(); stream.submitted() == stream.end())
+                throw;
+        }
+    }
+    context.allocations().checkRange(start, size, name);
+}
+
+bool intersect(const ze_copy_region_t &a, const ze_copy_region_t &b) {
+    const auto meet = [](int64_t first, int64_t second, int64_t length) {
+        return std::abs(first - second) < length;
+    };
+    return meet(a.originX, b.originX, a.width) && meet(a.originY, b.originY, a.height) &&
+           meet(a.originZ, b.originZ, a.depth);
 }
 
 /// Checks one side of a region copy, and returns the offset of its first byte.
@@ -61,8 +78,8 @@ void zeCommandListAppendMemoryCopyFromContext(CommandList &list, void *to, Conte
                                               uint32_t waitCount, ze_event_handle_t *waits) {
     if (&fromContext.driver() != &list.device().driver())
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "hContextSrc belongs to another driver");
-    list.context().allocations().checkRange(to, size, "dstptr", neededNow(list, waitCount, writing));
-    fromContext.allocations().checkRange(from, size, "srcptr", neededNow(list, waitCount, reading));
+    checkSide(list, waitCount, list.context(), to, size, "dstptr", writing);
+    checkSide(list, waitCount, fromContext, from, size, "srcptr", reading);
     list.append(backend::Copy{bytes(to), bytes(from), size}, {signal, waitCount, waits});
 }
 
@@ -94,6 +111,10 @@ void zeCommandListAppendMemoryCopyRegion(CommandList &list, void *to, const ze_c
     const Allocations &allocations = list.context().allocations();
     copy.to += locateRegion(allocations, to, target, copy.toPitch, "dstptr");
     copy.from += locateRegion(allocations, from, source, copy.fromPitch, "srcptr");
+    // A box that is copied onto itself stays as it is.
+    if (to == from && toPitch == fromPitch && toSlicePitch == fromSlicePitch && copy.to != copy.from &&
+        intersect(target, source))
+        fail(ZE_RESULT_ERROR_OVERLAPPING_REGIONS, "srcRegion and dstRegion overlap");
     list.append(copy, {signal, waitCount, waits});
 }
 
@@ -106,7 +127,7 @@ void zeCommandListAppendMemoryFill(CommandList &list, void *to, const void *patt
     if (size % patternSize != 0)
         fail(ZE_RESULT_ERROR_INVALID_SIZE, "size is {}, which is not a multiple of pattern_size, {}", size,
              patternSize);
-    list.context().allocations().checkRange(to, size, "ptr", neededNow(list, waitCount, writing));
+    checkSide(list, waitCount, list.context(), to, size, "ptr", writing);
     list.append(backend::Fill{bytes(to), size, {bytes(pattern), bytes(pattern) + patternSize}},
                 {signal, waitCount, waits});
 }

@@ -51,6 +51,9 @@ void zeCommandListAppendQueryKernelTimestamps(CommandList &list, uint32_t count,
                                               void *to, const size_t *offsets, Event *signal,
                                               uint32_t waitCount, ze_event_handle_t *waits) {
     constexpr size_t resultSize = sizeof(ze_kernel_timestamp_result_t);
+    if (offsets != nullptr && !list.device().driver().backend().memory().isHostVisible(offsets))
+        fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+             "pOffsets is in device memory; it is read at the append, so give host or shared memory");
     backend::CopyEventTimes copy;
     for (uint32_t i = 0; i < count; ++i) {
         const size_t offset = offsets != nullptr ? offsets[i] : i * resultSize;

@@ -73,35 +73,73 @@ void CommandList::append(backend::Operation operation, const Synchronization &ev
         if (tracker)
             tracker->moveTo({run.first->signal});
         submitter_->finishIfSynchronous(ticket);
-    } else if (events.signal != nullptr && events.signal->tracker()) {
-        const auto recorded = std::make_shared<RecordedSignal>(command.signal, events.signal->tracker());
-        recording_->signals.emplace(command.signal.get(), recorded);
-        recording_->add(std::move(command));
-        events.signal->tracker()->moveTo({recorded->first, recorded});
     } else {
+        record(std::move(command), events);
+    }
+}
+
+void CommandList::record(backend::Command command, const Synchronization &events) {
+    if (events.signal == nullptr || !events.signal->tracker()) {
         recording_->add(std::move(command));
+        return;
+    }
+    const auto recorded = std::make_shared<RecordedSignal>(command.signal, events.signal->tracker());
+    recording_->signals.emplace(command.signal.get(), recorded);
+    recording_->add(std::move(command));
+    events.signal->tracker()->moveTo({recorded->first, recorded});
+}
+
+std::pair<backend::Command, backend::Command> CommandList::makeSpan(const Synchronization &events) {
+    backend::Command opening = makeCommand(backend::Marker{}, events);
+    backend::Command closing{backend::Marker{}, {}, std::exchange(opening.signal, nullptr)};
+    if (closing.signal && closing.signal->timed()) {
+        opening.signal = std::make_shared<backend::EventState>(true);
+        closing.operation = backend::EndSpan{opening.signal};
+    }
+    return {std::move(opening), std::move(closing)};
+}
+
+void CommandList::submit(Execution execution, const backend::EventRef &signal,
+                         const Synchronization &events) const {
+    const auto tracker = events.signal != nullptr ? events.signal->tracker() : nullptr;
+    const auto ticket = execution.enqueueOn(*submitter().stream());
+    if (tracker)
+        tracker->moveTo({signal});
+    submitter().finishIfSynchronous(ticket);
+}
+
+void CommandList::appendAll(std::vector<backend::Operation> operations, const Synchronization &events) {
+    auto [opening, closing] = makeSpan(events);
+    if (submitter_) {
+        Execution execution;
+        execution.add(std::move(opening));
+        for (backend::Operation &operation : operations)
+            execution.add(backend::Command{std::move(operation)});
+        execution.add(closing);
+        submit(std::move(execution), closing.signal, events);
+        return;
+    }
+    const size_t before = recording_->commands.size();
+    try {
+        recording_->add(std::move(opening));
+        for (backend::Operation &operation : operations)
+            recording_->add({std::move(operation)});
+        record(std::move(closing), events);
+    } catch (...) {
+        recording_->cutTo(before);
+        throw;
     }
 }
 
 void CommandList::appendLists(std::span<const ze_command_list_handle_t> lists,
                               const Synchronization &events) {
     const Submitter &target = submitter();
-    const auto tracker = events.signal != nullptr ? events.signal->tracker() : nullptr;
-    backend::Command opening = makeCommand(backend::Marker{}, events);
-    backend::Command closing{backend::Marker{}, {}, std::exchange(opening.signal, nullptr)};
-    const backend::EventRef signal = closing.signal;
-    if (signal && signal->timed()) {
-        opening.signal = std::make_shared<backend::EventState>(true);
-        closing.operation = backend::EndSpan{opening.signal};
-    }
+    auto [opening, closing] = makeSpan(events);
     Execution execution;
     execution.add(std::move(opening));
     addLists(execution, lists, target);
-    execution.add(std::move(closing));
-    const auto ticket = execution.enqueueOn(*target.stream());
-    if (tracker)
-        tracker->moveTo({signal});
-    target.finishIfSynchronous(ticket);
+    execution.add(closing);
+    submit(std::move(execution), closing.signal, events);
 }
 
 void CommandList::close() {

@@ -41,6 +41,8 @@ public:
     backend::EventRef refer(const Event &event);
 
     void append(backend::Operation operation, const Synchronization &events);
+    /// All or none. The events are of the whole.
+    void appendAll(std::vector<backend::Operation> operations, const Synchronization &events);
     /// Runs recorded lists on an immediate one.
     void appendLists(std::span<const ze_command_list_handle_t> lists, const Synchronization &events);
     void close();
@@ -48,6 +50,10 @@ public:
 
 private:
     backend::Command makeCommand(backend::Operation operation, const Synchronization &events);
+    /// The commands that go before and after several others.
+    std::pair<backend::Command, backend::Command> makeSpan(const Synchronization &events);
+    void submit(Execution execution, const backend::EventRef &signal, const Synchronization &events) const;
+    void record(backend::Command command, const Synchronization &events);
 
     ze_context_handle_t context_;
     Device &device_;

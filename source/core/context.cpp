@@ -10,6 +10,7 @@ Context::Context(Driver &driver, Owner owner, std::vector<Device *> devices)
     if (devices_.empty())
         for (const auto &device : driver.roots())
             devices_.push_back(device.get());
+    driver.remember(*this);
 }
 
 Device &Context::requireMember(Device &device) const {

@@ -16,6 +16,7 @@ public:
 
     /// No `devices` means all of the driver's.
     Context(Driver &driver, Owner owner, std::vector<Device *> devices = {});
+    ~Context() { driver_.forget(*this); }
 
     Driver &driver() const { return driver_; }
     Owner owner() const { return owner_; }
@@ -37,13 +38,12 @@ public:
     /// Returns `allocate()`. If that fails while freed memory waits for running work, waits and tries again.
     template <class Allocate>
     auto withRoom(Allocate allocate) {
-        if (!allocations_.collect()) {
-            try {
-                return allocate();
-            } catch (const Error &) {
-                backlog().finishRunnable();
-                allocations_.collect();
-            }
+        allocations_.collect();
+        try {
+            return allocate();
+        } catch (const Error &) {
+            if (!driver_.reclaim())
+                throw;
         }
         return allocate();
     }

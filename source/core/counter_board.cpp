@@ -33,6 +33,14 @@ CounterBoard::Mark CounterBoard::follow(const backend::EventRef &state) {
     const std::lock_guard lock(mutex_);
     if (const auto known = following_.find(state); known != following_.end())
         return known->second;
+    // Signals that were recorded, and dropped before they ran.
+    if (idle_.empty() && used_ == counters)
+        std::erase_if(following_, [&](const auto &entry) {
+            const bool isGone = entry.first.expired();
+            if (isGone)
+                idle_.push_back(entry.second.index);
+            return isGone;
+        });
     if (idle_.empty()) {
         if (used_ == counters)
             fail(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,
@@ -41,17 +49,17 @@ CounterBoard::Mark CounterBoard::follow(const backend::EventRef &state) {
         idle_.push_back(used_++);
     }
     const Mark mark{idle_.back(), *address({idle_.back()}) + 1};
+    decltype(following_) entry{{state, mark}};
     if (!state->listen([this, key = Key(state), mark](bool signalled) { reach(key, mark, signalled); }))
         return {};
     idle_.pop_back();
-    following_.emplace(state, mark);
+    following_.merge(entry);
     return mark;
 }
 
 void CounterBoard::reach(const Key &state, Mark mark, bool signalled) noexcept {
     const std::lock_guard lock(mutex_);
-    following_.erase(state);
-    if (!signalled)
+    if (following_.erase(state) == 0 || !signalled)
         return;
     std::atomic_ref(*address(mark)) = mark.goal;
     notifier_.notifyAll();

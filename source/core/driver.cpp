@@ -75,6 +75,30 @@ Context &Driver::defaultContext() {
     return defaultContext_.get([&] { return std::make_unique<Context>(*this, Context::Owner::Driver); });
 }
 
+void Driver::remember(Context &context) {
+    const std::lock_guard lock(contextsMutex_);
+    contexts_.insert(&context);
+}
+
+void Driver::forget(Context &context) noexcept {
+    const std::lock_guard lock(contextsMutex_);
+    contexts_.erase(&context);
+}
+
+bool Driver::reclaim() {
+    std::vector<Backlog> users;
+    std::unique_lock lock(contextsMutex_);
+    for (Context *context : contexts_)
+        if (context->allocations().holdsFreed())
+            users.push_back(context->backlog());
+    lock.unlock();
+    std::ranges::for_each(users, &Backlog::finishRunnable);
+    lock.lock();
+    for (Context *context : contexts_)
+        context->allocations().collect();
+    return !users.empty();
+}
+
 void zeDriverGetApiVersion(Driver &, ze_api_version_t &version) {
     version = ZE_API_VERSION_CURRENT;
 }

@@ -3,6 +3,8 @@
 #include "core/device.h"
 #include "core/streams.h"
 
+#include <set>
+
 namespace nadir::core {
 
 class Context;
@@ -27,6 +29,12 @@ public:
     Streams &streams() { return streams_; }
     CounterBoard &counterBoard();
 
+    void remember(Context &context);
+    void forget(Context &context) noexcept;
+    /// Gives back every context's freed memory, after the work that it waits for. Returns whether there was
+    /// any.
+    bool reclaim();
+
 private:
     struct View {
         Device::List roots;
@@ -38,6 +46,8 @@ private:
     std::unique_ptr<backend::Backend> backend_;
     Lazy<View> view_;
     Streams streams_;
+    std::mutex contextsMutex_;
+    std::set<Context *> contexts_;
     Lazy<Context> defaultContext_;
     Lazy<CounterBoard> counterBoard_;
 };

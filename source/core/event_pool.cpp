@@ -60,7 +60,8 @@ EventPool::EventPool(Context &context, const ze_event_pool_desc_t &desc)
         new (memory_->data()) Notifier(Notifier::Kind::Shared);
         watchOtherProcesses();
     } else if (counterFlags_ == 0) {
-        memory_ = manager.allocate(nullptr, ZE_MEMORY_TYPE_HOST, bytes, alignof(Slot));
+        memory_ = context.withRoom(
+            [&] { return manager.allocate(nullptr, ZE_MEMORY_TYPE_HOST, bytes, alignof(Slot)); });
     }
 }
 

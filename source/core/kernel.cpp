@@ -28,6 +28,7 @@ Kernel::Kernel(const Module &module, std::string_view name)
     : device_(module.device()),
       program_(module.runnable()),
       position_(module.findKernel(name)),
+      moduleUuid_(module.uuid()),
       info_(program_->info().kernels[position_]),
       arguments_(info_.argumentBytes),
       argumentIsSet_(info_.parameters.size()) {
@@ -197,6 +198,7 @@ void zeKernelGetProperties(Kernel &kernel, ze_kernel_properties_t &properties) {
                                .spillMemSize = kernel.spillBytes(),
                            });
     std::ranges::copy(digestOf(info.name), properties.uuid.kid);
+    std::ranges::copy(kernel.moduleUuid(), properties.uuid.mid);
     fillExtension<ze_kernel_preferred_group_size_properties_t>(
         properties.pNext, ZE_STRUCTURE_TYPE_KERNEL_PREFERRED_GROUP_SIZE_PROPERTIES,
         {.preferredMultiple = info.subGroupSize});

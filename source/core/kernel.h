@@ -13,6 +13,7 @@ public:
 
     Device &device() const { return device_; }
     uint32_t spillBytes() const { return program_->spillBytes(position_); }
+    const Digest &moduleUuid() const { return moduleUuid_; }
     const backend::KernelInfo &info() const { return info_; }
 
     void setArgument(uint32_t index, size_t size, const void *value);
@@ -37,6 +38,7 @@ private:
     Device &device_;
     std::shared_ptr<const backend::Program> program_;
     uint32_t position_;
+    Digest moduleUuid_;
     const backend::KernelInfo &info_;
     /// A local argument's slot holds its size here.
     std::vector<std::byte> arguments_;

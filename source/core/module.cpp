@@ -3,6 +3,8 @@
 #include "base/structures.h"
 #include "entry_points.h"
 
+#include <fmt/format.h>
+
 #include <bit>
 #include <cstring>
 
@@ -33,6 +35,14 @@ public:
 
     std::span<const backend::ProgramInput> all() const { return inputs_; }
 
+    /// Once the back end has accepted their sizes.
+    Digest digest() const {
+        std::string parts;
+        for (const backend::ProgramInput &input : inputs_)
+            parts += text("{} {}", fmt::join(digestOf(input.bytes), "."), input.flags);
+        return digestOf(parts);
+    }
+
 private:
     void add(std::string_view name, const uint8_t *bytes, size_t size, const char *flags,
              const ze_module_constants_t *given) {
@@ -62,9 +72,10 @@ void *addressOf(const Symbol &symbol) {
 
 } // namespace
 
-Module::Module(Device &device, std::shared_ptr<const backend::Program> program)
+Module::Module(Device &device, std::shared_ptr<const backend::Program> program, const Digest &uuid)
     : device_(device),
       program_(std::move(program)),
+      uuid_(uuid),
       linkage_{{{program_, {}}}, needsLinking() ? nullptr : program_} {
     uint32_t position = 0;
     for (const backend::KernelInfo &kernel : program_->info().kernels)
@@ -127,8 +138,8 @@ void zeModuleCreate(Context &context, Device &device, const ze_module_desc_t &de
     std::unique_ptr<Module> module;
     BuildLog::record(log, [&] {
         const Inputs inputs(desc);
-        module = std::make_unique<Module>(
-            device, context.requireMember(device).backend().build({desc.format, inputs.all()}));
+        auto program = context.requireMember(device).backend().build({desc.format, inputs.all()});
+        module = std::make_unique<Module>(device, std::move(program), inputs.digest());
         return std::string(module->program().log());
     });
     handle = module.release()->handle();

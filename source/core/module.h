@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/hash.h"
 #include "core/context.h"
 
 #include <array>
@@ -24,9 +25,10 @@ class Module : public Object<Module, ze_module_handle_t> {
 public:
     static constexpr const char *noun = "a module";
 
-    Module(Device &device, std::shared_ptr<const backend::Program> program);
+    Module(Device &device, std::shared_ptr<const backend::Program> program, const Digest &uuid);
 
     Device &device() const { return device_; }
+    const Digest &uuid() const { return uuid_; }
     /// As it was built, whether or not it has been linked since.
     const backend::Program &program() const { return *program_; }
 
@@ -54,6 +56,7 @@ public:
 private:
     Device &device_;
     std::shared_ptr<const backend::Program> program_;
+    const Digest uuid_;
     std::unordered_map<std::string_view, uint32_t> kernelsByName_;
     std::unordered_map<std::string_view, const backend::Symbol *> symbolsByName_;
     mutable std::mutex mutex_;

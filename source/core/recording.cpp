@@ -20,8 +20,18 @@ void Recording::add(backend::Command command) {
     forEachInput(command,
                  [&](const backend::EventRef &event) { changes = changes || signals.contains(event.get()); });
     commands.push_back(std::move(command));
-    if (changes)
-        changing.push_back(commands.size() - 1);
+    try {
+        if (changes)
+            changing.push_back(commands.size() - 1);
+    } catch (const std::bad_alloc &) {
+        commands.pop_back();
+        throw;
+    }
+}
+
+void Recording::cutTo(size_t count) noexcept {
+    commands.erase(commands.begin() + static_cast<ptrdiff_t>(count), commands.end());
+    changing.erase(std::ranges::lower_bound(changing, count), changing.end());
 }
 
 backend::EventRef Execution::latestOf(RecordedSignal &signal) const {

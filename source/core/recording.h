@@ -27,6 +27,8 @@ struct Recording {
     std::vector<size_t> changing;
 
     void add(backend::Command command);
+    /// Takes back all but the first `count`.
+    void cutTo(size_t count) noexcept;
 };
 
 /// The runs of one submission. Commands that name no recorded signal are shared, not copied.

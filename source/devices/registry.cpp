@@ -26,15 +26,17 @@ std::vector<std::unique_ptr<Backend>> openBackends(const Settings &settings) {
                                                 : nullptr)
                 backends.push_back(std::move(found));
         } catch (const Error &error) {
+            rethrowIfExhausted(error);
             failure = error;
         }
     }
     // Programs take the first device.
     const auto runsKernels = [](const auto &backend) { return backend->features().kernels; };
     if (settings.backends.empty()) {
-        if (std::ranges::none_of(backends, runsKernels))
-            backends.push_back(host::openBackend(settings));
-        std::ranges::stable_partition(backends, runsKernels);
+        if (const auto first = std::ranges::find_if(backends, runsKernels); first != backends.end())
+            std::ranges::rotate(backends, first);
+        else
+            backends.insert(backends.begin(), host::openBackend(settings));
     }
     if (failure && backends.empty())
         throw Error(*failure);

@@ -36,9 +36,10 @@ void setLimits(Power &power, std::span<const Limit> requests) {
     std::vector<Limit> changed;
     for (const Limit &request : requests) {
         const Limit meant = requireLevel(present, request.level, request.source);
-        if (findLevel(changed, meant.level, meant.source) != nullptr)
-            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the limit of level {} is given twice",
-                 static_cast<int>(request.level));
+        // Of a limit that is given twice, the later counts.
+        std::erase_if(changed, [&](const Limit &earlier) {
+            return earlier.level == meant.level && earlier.source == meant.source;
+        });
         Limit &limit = changed.emplace_back(meant);
         limit.enabled = limit.enabledStateLocked != 0 ? limit.enabled : request.enabled;
         limit.interval = limit.intervalValueLocked != 0 ? limit.interval : request.interval;

@@ -6,10 +6,9 @@ namespace {
 
 using Category = zes_ras_error_category_exp_t;
 
-Category requireCategory(const ErrorSet &set, Category category) {
+Category requireCategory(const ErrorSet &set, Category category, ze_result_t lacking) {
     if (std::ranges::count(set.sensor().categories(), category) == 0)
-        fail(ZE_RESULT_ERROR_NOT_AVAILABLE, "the error set does not count category {}",
-             static_cast<int>(category));
+        fail(lacking, "the error set does not count category {}", static_cast<int>(category));
     return category;
 }
 
@@ -42,7 +41,7 @@ void zesRasGetStateExp(ErrorSet &set, uint32_t &count, zes_ras_state_exp_t *stat
 }
 
 void zesRasClearStateExp(ErrorSet &set, zes_ras_error_category_exp_t category) {
-    set.sensor().clear(requireCategory(set, category));
+    set.sensor().clear(requireCategory(set, category, ZE_RESULT_ERROR_NOT_AVAILABLE));
 }
 
 void zesRasGetSupportedCategoriesExp(ErrorSet &set, uint32_t &count,
@@ -53,7 +52,11 @@ void zesRasGetSupportedCategoriesExp(ErrorSet &set, uint32_t &count,
 void zesRasGetStateExp2(ErrorSet &set, uint32_t count, const zes_ras_error_category_exp_t *categories,
                         zes_ras_state_exp2_t *states) {
     for (uint32_t i = 0; i < count; ++i)
-        states[i].errorCounter = set.sensor().count(requireCategory(set, categories[i]));
+        states[i].errorCounter =
+            set.sensor().count(requireCategory(set, categories[i],
+                                               categories[i] > ZES_RAS_ERROR_CATEGORY_EXP_SOC_INTERNAL_ERRORS
+                                                   ? ZE_RESULT_ERROR_INVALID_ARGUMENT
+                                                   : ZE_RESULT_ERROR_UNSUPPORTED_FEATURE));
 }
 
 } // namespace nadir::sysman

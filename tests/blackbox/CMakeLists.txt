@@ -3,12 +3,14 @@ set(NADIR_RANDOM_KERNELS 1 48 CACHE STRING "The first seed of the random test ke
 add_executable(blackbox_tests
     api_test.cpp
     atomic_test.cpp
+    cache_test.cpp
     counter_event_test.cpp
     event_test.cpp
     hierarchy_test.cpp
     host_metric_test.cpp
     ipc_test.cpp
     kernel_test.cpp
+    limit_test.cpp
     math_test.cpp
     memory_test.cpp
     metric_data_test.cpp
@@ -19,7 +21,9 @@ add_executable(blackbox_tests
     random_graph_test.cpp
     random_kernel_test.cpp
     reference_kernels.cpp
+    security_test.cpp
     shortcut_test.cpp
+    start_up_test.cpp
     sysman_test.cpp
     type_test.cpp
     virtual_memory_test.cpp
@@ -30,6 +34,9 @@ add_dependencies(blackbox_tests nadir samples_spirv)
 
 foreach(name basic math shortcuts types)
     nadir_add_spirv(blackbox_tests ${name} kernels/${name}.cl)
+endforeach()
+foreach(name most_private too_private too_local too_deep)
+    nadir_add_spirv(blackbox_tests ${name} kernels/limits.cl -D${name})
 endforeach()
 nadir_add_spirv(blackbox_tests busy kernels/busy.cl -g)
 nadir_add_spirv(blackbox_tests atomics kernels/atomics.cl -D__opencl_c_ext_fp32_global_atomic_add

@@ -100,6 +100,26 @@ TEST(Hierarchy, NamesAWrongEntryAndLeavesSysmanWorking) {
                    EXPECT_EQ(zeInit(0), ZE_RESULT_ERROR_UNINITIALIZED));
 }
 
+void refuseTooManyCooperatingGroups() {
+    zello::Session session;
+    const auto module = session.createModule("basic");
+    const auto kernel = zello::createKernel(module, "add", nullptr, 0);
+    ze_group_count_t groups{1, 1, 1};
+    CHECK(zeKernelSuggestMaxCooperativeGroupCount(kernel, &groups.groupCountX));
+    auto list = session.createList(Group::Compute);
+    CHECK(zeCommandListAppendLaunchCooperativeKernel(list, kernel, &groups, nullptr, 0, nullptr));
+    CHECK(zeCommandListClose(list));
+    session.device = zello::leavesOf(session.device).at(0);
+    const auto queue = session.createQueue(Group::Compute, synchronous);
+    if (groups.groupCountX > 1)
+        EXPECT_REFUSED(zeCommandQueueExecuteCommandLists(queue, 1, list.address(), nullptr), INVALID_ARGUMENT,
+                       "can cooperate");
+}
+
+TEST(Hierarchy, GivesAPartNoMoreCooperatingGroupsThanItRuns) {
+    IN_NEW_PROCESS("", configure("2", "", ""); refuseTooManyCooperatingGroups());
+}
+
 void expectPartsToAddUp() {
     const zello::Session session;
     std::set<std::string> uuids;

@@ -119,6 +119,18 @@ TEST_F(Memory, RunsOutWithAnErrorAndRecovers) {
     EXPECT_NE(allocate<char>(ZE_MEMORY_TYPE_DEVICE, 1 << 20), nullptr);
 }
 
+TEST_F(Memory, ThatOneContextHasFreedServesAnother) {
+    skipIf(!isHost(), "a GPU's memory may be in other use");
+    const uint64_t most = deviceProperties().maxMemAllocSize / 5 * 3;
+    const auto pool = createEventPool(1);
+    auto gate = zello::createEvent(pool, 0);
+    const auto list = createImmediateList(Group::Compute, asynchronous);
+    CHECK(zeCommandListAppendWaitOnEvents(list, 1, gate.address()));
+    allocate<char>(ZE_MEMORY_TYPE_DEVICE, most);
+    CHECK(zeEventHostSignal(gate));
+    EXPECT_NE(zello::Session().allocate<char>(ZE_MEMORY_TYPE_DEVICE, most).get(), nullptr);
+}
+
 TEST_F(Memory, ReachesPastFourGibibytesWithNoFlag) {
     constexpr size_t size = (size_t{4} << 30) + 4096;
     if (deviceProperties().maxMemAllocSize < size)
@@ -194,6 +206,19 @@ class Copy : public DeviceTest, public testing::WithParamInterface<Group> {
 protected:
     const zello::Owned<ze_command_list_handle_t> list = createImmediateList(GetParam(), synchronous);
 };
+
+TEST_P(Copy, RefusesBoxesThatOverlap) {
+    const auto memory = share<char>(100);
+    const auto copyTo = [&](uint32_t x, uint32_t y) {
+        const ze_copy_region_t from{0, 0, 0, 4, 4, 1};
+        const ze_copy_region_t to{x, y, 0, 4, 4, 1};
+        return zeCommandListAppendMemoryCopyRegion(list, memory.data(), &to, 10, 0, memory.data(), &from, 10,
+                                                   0, nullptr, 0, nullptr);
+    };
+    EXPECT_REFUSED(copyTo(3, 1), OVERLAPPING_REGIONS, "overlap");
+    EXPECT_EQ(copyTo(4, 1), ZE_RESULT_SUCCESS);
+    EXPECT_EQ(copyTo(0, 4), ZE_RESULT_SUCCESS);
+}
 
 TEST_P(Copy, MovesExactlyItsRangeThroughDeviceMemory) {
     for (const size_t size : {1, 63, 4097, 3'000'001}) {

@@ -1,96 +1,19 @@
-// Start-up, settings, fork and exit. Each case runs in a process of its own.
+// The driver inside somebody else's process: forks, exits, signals, and a long life.
 
-#include "device_test.h"
 #include "new_process.h"
-#include "support/temporary_folder.h"
+#include "support/usage.h"
 
-#include <level_zero/zes_api.h>
-#include <nadir/nadir.h>
-
-#include <sched.h>
+#include <dlfcn.h>
+#include <sys/time.h>
 #include <sys/wait.h>
+#include <xmmintrin.h>
 
+#include <cfenv>
 #include <csignal>
 
 namespace {
 
-using testing::HasSubstr;
-
-/// Builds and runs a kernel, from initialising on.
-int addOnDevice(int x, int y) {
-    const zello::Session session;
-    const auto cell = session.allocate<int>(ZE_MEMORY_TYPE_SHARED, 512);
-    std::fill_n(cell.get(), 512, x);
-    const auto module = session.createModule("samples");
-    const auto ones = session.allocate<int>(ZE_MEMORY_TYPE_SHARED, 512);
-    std::fill_n(ones.get(), 512, 1);
-    const auto kernel = zello::createKernel(module, "scale_and_add", cell.get(), ones.get(), y);
-    const ze_group_count_t groups = zello::divideIntoGroups(kernel, 512);
-    CHECK(zeCommandListAppendLaunchKernel(session.createImmediateList(Group::Compute, synchronous), kernel,
-                                          &groups, nullptr, 0, nullptr));
-    return cell[511];
-}
-
-ze_device_properties_t firstDevice() {
-    ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
-    CHECK(zeDeviceGetProperties(zello::Session().device, &properties));
-    return properties;
-}
-
-uint32_t countDrivers(ze_init_driver_type_flags_t flags) {
-    ze_init_driver_type_desc_t desc{.stype = ZE_STRUCTURE_TYPE_INIT_DRIVER_TYPE_DESC, .flags = flags};
-    uint32_t count = 0;
-    return zeInitDrivers(&count, nullptr, &desc) == ZE_RESULT_SUCCESS ? count : 0;
-}
-
-void expectSysmanAlone() {
-    CHECK(zesInit(0));
-    uint32_t count = 1;
-    zes_driver_handle_t driver = nullptr;
-    CHECK(zesDriverGet(&count, &driver));
-    EXPECT_FALSE(
-        zello::enumerate(zesDeviceEnumMemoryModules, zello::enumerate(zesDeviceGet, driver).at(0)).empty());
-}
-
-TEST(StartUp, WorksInAnyOrder) {
-    const std::array<std::function<void()>, 3> steps{
-        expectSysmanAlone, [] { EXPECT_EQ(addOnDevice(1, 2), 3); },
-        [] { EXPECT_GT(countDrivers(ZE_INIT_DRIVER_TYPE_FLAG_GPU), 0); }};
-    std::array order{0, 1, 2};
-    do {
-        IN_NEW_PROCESS("", for (const int step : order) steps[step]());
-    } while (std::ranges::next_permutation(order).found);
-}
-
-TEST(StartUp, OffersSysmanThroughCoreHandlesWithoutZesInit) {
-    IN_NEW_PROCESS("", setenv("ZES_ENABLE_SYSMAN", "1", 1); EXPECT_FALSE(
-                       zello::enumerate(zesDeviceEnumMemoryModules, zello::Session().device).empty()));
-}
-
-TEST(StartUp, IsNoNpuDriver) {
-    IN_NEW_PROCESS("", EXPECT_EQ(countDrivers(ZE_INIT_DRIVER_TYPE_FLAG_NPU), 0));
-    IN_NEW_PROCESS("", EXPECT_EQ(zeInit(ZE_INIT_FLAG_VPU_ONLY), ZE_RESULT_ERROR_UNINITIALIZED));
-}
-
-TEST(StartUp, ReadsSettingsAsPeopleTypeThem) {
-    for (const char *backends : {"host", " Host, ", "HOST;host\r\n"}) {
-        IN_NEW_PROCESS("", setenv("NADIR_BACKENDS", backends, 1); setenv("NADIR_HOST_ISA", " AVX-512", 1);
-                       EXPECT_EQ(firstDevice().deviceId, NADIR_HOST_DEVICE_ID);
-                       EXPECT_EQ(countDrivers(ZE_INIT_DRIVER_TYPE_FLAG_GPU), 1));
-    }
-}
-
-TEST(StartUp, NamesTheSettingAndTheEntryThatAreWrong) {
-    IN_NEW_PROCESS("NADIR_BACKENDS: \"hots\" is not one of host, intel, nvidia",
-                   setenv("NADIR_BACKENDS", "host,hots", 1);
-                   EXPECT_EQ(zeInit(0), ZE_RESULT_ERROR_UNINITIALIZED));
-}
-
-TEST(StartUp, GivesTheHostOnlyTheCpusOfTheAffinityMask) {
-    IN_NEW_PROCESS("", cpu_set_t one{}; CPU_SET(sched_getcpu(), &one); sched_setaffinity(0, sizeof one, &one);
-                   setenv("NADIR_BACKENDS", "host", 1); EXPECT_EQ(firstDevice().numSubslicesPerSlice, 1);
-                   EXPECT_EQ(addOnDevice(1, 2), 3));
-}
+using namespace std::chrono_literals;
 
 TEST(Process, WorksAgainInAForkedChild) {
     ASSERT_EQ(addOnDevice(1, 2), 3);
@@ -118,46 +41,179 @@ TEST(Process, ExitsWhileAKernelRuns) {
         CHECK(zeCommandListAppendLaunchKernel(list, kernel, &groups, nullptr, 0, nullptr)); std::exit(0));
 }
 
-/// The folder is made once, by the test's own process, and its children find it in the environment.
-class Cache : public testing::Test {
-protected:
-    Cache() {
-        if (std::getenv(variable) == nullptr)
-            setenv(variable, folder.emplace().path().c_str(), 1);
-    }
-    ~Cache() override { unsetenv(variable); }
+std::jthread keepAdding() {
+    return std::jthread([](const std::stop_token &stop) {
+        while (!stop.stop_requested())
+            ASSERT_EQ(addOnDevice(5, 6), 11);
+    });
+}
 
-    static void build() {
-        setenv("NADIR_LOG", "debug", 1);
-        setenv("NADIR_CACHE_DIR", std::getenv(variable), 1);
+TEST(Process, ForksWhileOtherThreadsSubmit) {
+    ASSERT_EQ(addOnDevice(1, 2), 3);
+    if (firstDevice().vendorId == 0x10de)
+        GTEST_SKIP() << "CUDA does not work in a process that is forked after it has started";
+    const std::array threads{keepAdding(), keepAdding(), keepAdding()};
+    for (int round = 0; round < 10; ++round) {
+        const pid_t child = fork();
+        if (child == 0)
+            _exit(addOnDevice(20, 22));
+        int status = 0;
+        waitpid(child, &status, 0);
+        ASSERT_TRUE(testing::ExitedWithCode(42)(status)) << status;
+    }
+}
+
+TEST(Process, ExitsWhileOtherThreadsBuildAndWait) {
+    const auto leaveBusy = [](std::chrono::milliseconds after) {
+        setenv("NADIR_CACHE_SIZE", "0", 1);
+        const auto *session = new zello::Session;
+        const auto *pool = new auto(session->createEventPool(1));
+        const auto *event = new auto(zello::createEvent(*pool, 0));
+        std::thread([event] { zeEventHostSynchronize(*event, forever); }).detach();
+        // The loader goes at exit too, so what returns then must not call it again.
+        std::thread([session] { new auto(session->createModule("math")); }).detach();
+        std::this_thread::sleep_for(after);
+    };
+    for (const auto after : {20ms, 60ms}) {
+        IN_NEW_PROCESS("", leaveBusy(after));
+    }
+}
+
+TEST(Process, UsesTheDeviceWhileItExits) {
+    IN_NEW_PROCESS("", CHECK(zeInit(0)); std::atexit([] { _exit(addOnDevice(1, -1)); }); addOnDevice(1, 2);
+                   std::exit(1));
+}
+
+std::atomic<pid_t> strayHandler;
+
+TEST(Process, KeepsItsSignalsAndIsNotDisturbedByThem) {
+    const auto handlers = [] {
+        std::vector<void (*)(int)> all;
+        for (int signal = 1; signal < SIGRTMIN - 2; ++signal)
+            if (struct sigaction action{}; sigaction(signal, nullptr, &action) == 0)
+                all.push_back(action.sa_handler);
+        return all;
+    };
+    const auto addUnderFire = [&] {
+        struct sigaction action{}; // Without SA_RESTART.
+        action.sa_handler = [](int) { strayHandler = gettid() != getpid() ? gettid() : strayHandler.load(); };
+        sigaction(SIGALRM, &action, nullptr);
+        const auto before = handlers();
+        const bool isOnCuda = firstDevice().vendorId == 0x10de; // Its threads are not the driver's.
+        const itimerval often{{0, 500}, {0, 500}};
+        setitimer(ITIMER_REAL, &often, nullptr);
+        for (int round = 0; round < 3; ++round)
+            EXPECT_EQ(addOnDevice(1, 2), 3);
+        EXPECT_EQ(handlers(), before);
+        // Now only a thread of the driver's could take it.
+        sigaddset(&action.sa_mask, SIGALRM);
+        pthread_sigmask(SIG_BLOCK, &action.sa_mask, nullptr);
         EXPECT_EQ(addOnDevice(1, 2), 3);
-    }
-
-    static constexpr const char *variable = "TEST_CACHE_FOLDER";
-    std::optional<TemporaryFolder> folder;
-    const testing::Matcher<const std::string &> compiles = HasSubstr("compiling");
-};
-
-TEST_F(Cache, SparesTheNextProcessTheCompiler) {
-    IN_NEW_PROCESS(compiles, build());
-    IN_NEW_PROCESS(Not(compiles), build());
-    IN_NEW_PROCESS(compiles, setenv("NADIR_BUILD_FLAGS", "-cl-opt-disable", 1); build());
+        EXPECT_TRUE(strayHandler == 0 || isOnCuda);
+    };
+    IN_NEW_PROCESS("", setenv("NADIR_CACHE_SIZE", "0", 1); addUnderFire());
 }
 
-TEST_F(Cache, MendsACutEntry) {
-    IN_NEW_PROCESS(compiles, build());
-    if (folder)
-        std::filesystem::resize_file(folder->entries().at(0), 100);
-    IN_NEW_PROCESS(compiles, build());
-    IN_NEW_PROCESS(Not(compiles), build());
+TEST(Process, MayHaveAnLlvmOfItsOwn) {
+    IN_NEW_PROCESS("", ASSERT_NE(dlopen("libLLVM.so.19.1", RTLD_NOW | RTLD_GLOBAL), nullptr);
+                   setenv("NADIR_CACHE_SIZE", "0", 1); EXPECT_EQ(addOnDevice(1, 2), 3));
 }
 
-TEST_F(Cache, IsDoneWithoutWhereItCannotBeKept) {
-    IN_NEW_PROCESS(compiles, setenv(variable, "/dev/null/cache", 1); build());
+TEST(Process, KeepsItsFloatingPointModeToItself) {
+    const auto addInOddMode = [] {
+        constexpr unsigned flushingDenormals = 0x8040, raisedFlags = 0x3f;
+        std::fesetround(FE_UPWARD);
+        feenableexcept(FE_INVALID | FE_DIVBYZERO | FE_OVERFLOW);
+        _mm_setcsr(_mm_getcsr() | flushingDenormals);
+        const unsigned mode = _mm_getcsr() | raisedFlags;
+        const zello::Session session;
+        const auto module = session.createModule("basic");
+        const auto values = session.allocate<float>(ZE_MEMORY_TYPE_SHARED, 4);
+        std::ranges::copy(std::array{1.0F, 0x1p-30F, 0x1p127F, 0x1p127F}, values.get());
+        const auto kernel = zello::createKernel(module, "add_pairs", values.get());
+        const ze_group_count_t groups = zello::divideIntoGroups(kernel, 2);
+        CHECK(zeCommandListAppendLaunchKernel(session.createImmediateList(Group::Compute, synchronous),
+                                              kernel, &groups, nullptr, 0, nullptr));
+        EXPECT_EQ(values[0], 1.0F);
+        EXPECT_EQ(values[2], std::numeric_limits<float>::infinity());
+        EXPECT_EQ(_mm_getcsr() | raisedFlags, mode);
+    };
+    IN_NEW_PROCESS("", addInOddMode());
 }
 
-TEST_F(Cache, IsFilledInAnApplicationThatIgnoresItsChildren) {
-    IN_NEW_PROCESS(compiles, std::signal(SIGCHLD, SIG_IGN); close(STDIN_FILENO); build());
+using LongLife = DeviceTest;
+
+// The process's own CPU time is compared with a fixed sleep, so a busy machine does not matter.
+TEST_F(LongLife, WaitsAsleep) {
+    const auto pool = createEventPool(2, ZE_EVENT_POOL_FLAG_IPC);
+    auto gate = zello::createEvent(pool, 0);
+    const auto done = zello::createEvent(pool, 1);
+    const auto later = createImmediateList(Group::Compute, asynchronous);
+    CHECK(zeCommandListAppendBarrier(later, done, 1, gate.address()));
+    auto list = createList(Group::Compute);
+    CHECK(zeCommandListAppendWaitOnEvents(list, 1, gate.address()));
+    CHECK(zeCommandListClose(list));
+    const auto queue = createQueue(Group::Compute, asynchronous);
+    const ze_fence_desc_t desc{.stype = ZE_STRUCTURE_TYPE_FENCE_DESC};
+    zello::Owned fence(zeFenceDestroy);
+    CHECK(zeFenceCreate(queue, &desc, fence.address()));
+    CHECK(zeCommandQueueExecuteCommandLists(queue, 1, list.address(), fence));
+
+    const std::array waiters{std::jthread([&] { CHECK(zeEventHostSynchronize(done, forever)); }),
+                             std::jthread([&] { CHECK(zeCommandListHostSynchronize(later, forever)); }),
+                             std::jthread([&] { CHECK(zeCommandQueueSynchronize(queue, forever)); }),
+                             std::jthread([&] { CHECK(zeFenceHostSynchronize(fence, forever)); })};
+    std::this_thread::sleep_for(500ms);
+    const std::clock_t before = std::clock();
+    std::this_thread::sleep_for(1s);
+    EXPECT_LT(std::clock() - before, waiters.size() * CLOCKS_PER_SEC / 50);
+    CHECK(zeEventHostSignal(gate));
+}
+
+TEST_F(LongLife, HoldsNoMoreAfterTenThousandOfEverything) {
+    constexpr size_t page = 2 << 20;
+    const auto useEverything = [] {
+        const zello::Session session;
+        const auto memory = session.allocate<int>(ZE_MEMORY_TYPE_SHARED, 1);
+        const auto onDevice = session.allocate<int>(ZE_MEMORY_TYPE_DEVICE, 100);
+        const auto module = session.createModule("basic");
+        const auto kernel = zello::createKernel(module, "add", memory.get(), 1);
+        const auto pool = session.createEventPool(1, ZE_EVENT_POOL_FLAG_IPC);
+        auto event = zello::createEvent(pool, 0);
+        auto list = session.createList(Group::Compute);
+        const ze_group_count_t groups = zello::divideIntoGroups(kernel, 1);
+        CHECK(zeCommandListAppendLaunchKernel(list, kernel, &groups, event, 0, nullptr));
+        CHECK(zeCommandListClose(list));
+        const auto later = session.createImmediateList(Group::CopyOnly, asynchronous);
+        CHECK(zeCommandListAppendMemoryCopy(later, onDevice.get(), memory.get(), 4, nullptr, 1,
+                                            event.address()));
+        CHECK(zeCommandQueueExecuteCommandLists(session.createQueue(Group::Compute, synchronous), 1,
+                                                list.address(), nullptr));
+        CHECK(zeCommandListHostSynchronize(later, forever));
+
+        ze_ipc_mem_handle_t handle{};
+        void *start = nullptr;
+        CHECK(zeMemGetIpcHandle(session.context, onDevice.get(), &handle));
+        CHECK(zeMemOpenIpcHandle(session.context, session.device, handle, 0, &start));
+        CHECK(zeMemCloseIpcHandle(session.context, start));
+        // The context frees these.
+        ze_physical_mem_desc_t desc{.stype = ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = page};
+        ze_physical_mem_handle_t physical = nullptr;
+        CHECK(zePhysicalMemCreate(session.context, session.device, &desc, &physical));
+        CHECK(zeVirtualMemReserve(session.context, nullptr, page, &start));
+        CHECK(
+            zeVirtualMemMap(session.context, start, page, physical, 0, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
+    };
+    needKernels();
+    needSharing();
+    for (int round = 0; round < 120; ++round)
+        useEverything();
+    std::this_thread::sleep_for(50ms);
+    const Usage before = Usage::now();
+    for (int round = 0; round < (isHost() ? 10'000 : 200); ++round)
+        useEverything();
+    const Usage after = Usage::settledTo(before);
+    EXPECT_TRUE(after.isLevelWith(before)) << before << '\n' << after;
 }
 
 } // namespace

@@ -106,19 +106,26 @@ TEST_F(Queue, SignalsAFenceAgainAfterItsReset) {
 
 TEST_F(Queue, IsIndependentOfOtherThreadsQueues) {
     constexpr size_t items = 512;
-    const auto values = share<int>(16 * items);
+    const int rounds = isHost() ? 100 : 10;
+    const auto values = share<int>(100 * items);
+    // One queue is stuck meanwhile.
+    const auto pool = createEventPool(1);
+    auto gate = zello::createEvent(pool, 0);
+    const auto stuck = createImmediateList(Group::Compute, asynchronous);
+    CHECK(zeCommandListAppendWaitOnEvents(stuck, 1, gate.address()));
     std::vector<std::jthread> threads;
     for (size_t first = 0; first < values.size(); first += items) {
         threads.emplace_back([&, first] {
             const auto kernel = createKernel(basic, "add", &values[first], 1);
             const ze_group_count_t groups = zello::divideIntoGroups(kernel, items);
             const auto list = createImmediateList(Group::Compute, synchronous);
-            for (int round = 0; round < 100; ++round)
+            for (int round = 0; round < rounds; ++round)
                 CHECK(zeCommandListAppendLaunchKernel(list, kernel, &groups, nullptr, 0, nullptr));
         });
     }
     threads.clear();
-    EXPECT_THAT(copyOf(values), testing::Each(100));
+    CHECK(zeEventHostSignal(gate));
+    EXPECT_THAT(copyOf(values), testing::Each(rounds));
 }
 
 TEST_F(Queue, RefusesMisuseAndRunsNoneOfTheCall) {

@@ -125,6 +125,21 @@ TEST_F(VirtualMemory, GrowsIntoANeighbouringReservation) {
     EXPECT_THAT(read(base + page, page), testing::Each(4));
 }
 
+TEST_F(VirtualMemory, MayBeMappedUntilACommandThatIsHeldBackRuns) {
+    skipIf(!isHost(), "a GPU looks at a command's memory when it is appended");
+    const auto pool = createEventPool(1);
+    auto gate = zello::createEvent(pool, 0);
+    const auto later = createImmediateList(Group::Compute, asynchronous);
+    const uint8_t value = 6;
+    CHECK(zeCommandListAppendWaitOnEvents(later, 1, gate.address()));
+    EXPECT_EQ(zeCommandListAppendMemoryFill(later, base, &value, 1, page, nullptr, 0, nullptr),
+              ZE_RESULT_SUCCESS);
+    CHECK(zeVirtualMemMap(context, base, 2 * page, onDevice, 0, readWrite));
+    CHECK(zeEventHostSignal(gate));
+    CHECK(zeCommandListHostSynchronize(later, forever));
+    EXPECT_THAT(read(base, page), testing::Each(value));
+}
+
 TEST_F(VirtualMemory, RefusesMisuse) {
     void *start = nullptr;
     EXPECT_REFUSED(zeVirtualMemReserve(context, nullptr, page + 1, &start), UNSUPPORTED_SIZE, "page size");

@@ -157,6 +157,9 @@ public:
     /// As behind a bridge that routes nothing between cards: importing a dma-buf that can lie only in the
     /// other card's memory fails with EOPNOTSUPP, in either direction.
     void refusePeers() const { send("refuse-peers", index_); }
+    /// As without Resizable BAR: the CPU maps VRAM only of objects that were created for that, up to 256 MiB
+    /// each.
+    void shrinkBar() const { send("small-bar", index_); }
     /// Batches stop advancing. Once one has been held up for `noticedAfter`, the engines are reset.
     void hang(std::chrono::milliseconds noticedAfter = std::chrono::milliseconds(640)) const {
         send("hang", index_, noticedAfter.count());

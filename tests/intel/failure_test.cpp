@@ -114,6 +114,17 @@ EMULATED_TEST(Failure, OfAnotherCardReachesAQueueWhenItsOwnKernelHasEnded, "max1
     EXPECT_EQ(bench.read(flag.get(), 1).front(), 1);
 }
 
+EMULATED_TEST(Failure, IsAskedForWithoutWaitingForAKernel, "a380-i915") {
+    Bench bench;
+    const auto flag = bench.zeros<int>(ZE_MEMORY_TYPE_SHARED, 1);
+    const auto list = bench.createImmediateList(Group::Compute, asynchronous);
+    bench.launch(list, "wait_for_flag", 1, nullptr, flag.get());
+    EXPECT_EQ(zeCommandListHostSynchronize(list, briefly), ZE_RESULT_NOT_READY);
+    CHECK(zeDeviceGetStatus(bench.device));
+    std::atomic_ref<int>(*flag.get()).store(1);
+    CHECK(zeCommandListHostSynchronize(list, forever));
+}
+
 EMULATED_TEST(Failure, ThatPassesIsRetried, EVERY_MACHINE) {
     Bench bench;
     const std::vector<uint32_t> calls =

@@ -195,6 +195,18 @@ EMULATED_TEST(Sensors, FailWhileTheirCardIsGoneAndWorkWhenItIsBack, "max1550x2")
     EXPECT_EQ(poll(device()), before);
 }
 
+EMULATED_TEST(Sensors, FollowTheirFoldersToOtherNumbers, "a380-i915") {
+    const std::vector<ze_result_t> before = poll(device());
+    card.unplug();
+    card.plug();
+    const auto folderOf = [](const std::filesystem::path &file) { return canonical(file.parent_path()); };
+    const std::filesystem::path hwmon = folderOf(card.hwmon("name"));
+    control::renameFile(folderOf(card.file("dev")), "card9");
+    control::renameFile(hwmon, "hwmon99");
+    letTheDriverNotice();
+    EXPECT_EQ(poll(device()), before);
+}
+
 EMULATED_TEST(Sensors, DescribeThePciBars, "b580") {
     const auto bars = enumerate(zesDevicePciGetBars, device());
     ASSERT_EQ(bars.size(), 2);

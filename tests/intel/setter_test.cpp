@@ -65,7 +65,10 @@ EMULATED_TEST(Setters, WritePowerLimitsInTheKernelsUnits, "b580") {
     limits[0].limit = 100'000;
     limits[2].limit = -5;
     EXPECT_NOTHING_WRITTEN(setLimits(domain, limits), INVALID_ARGUMENT, "-5 mW");
-    EXPECT_NOTHING_WRITTEN(setLimits(domain, {limits[0], limits[0]}), INVALID_ARGUMENT, "twice");
+    auto later = limits[0];
+    later.limit = 120'000;
+    CHECK(setLimits(domain, {limits[0], later}));
+    EXPECT_EQ(contentsOf(card.hwmon("power1_max")), "120000000");
     EXPECT_NOTHING_WRITTEN(zesPowerSetLimitsExt2(domain, UINT32_MAX), INVALID_ARGUMENT, "4095000");
     EXPECT_NOTHING_WRITTEN(setLimits(power(ZES_POWER_DOMAIN_PACKAGE), limits), UNSUPPORTED_FEATURE,
                            "no limit");

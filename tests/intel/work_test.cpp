@@ -222,6 +222,39 @@ EMULATED_TEST(Work, ReachesThePeersMemoryAndTheHosts, "max1550x2") {
     EXPECT_THAT(copyOf(std::span(host.get(), 100)), Each(7));
 }
 
+EMULATED_TEST(Work, GivesAPeerMemoryOnlyWhenThatUsesIt, "max1550x2") {
+    const control::Card peer(1);
+    Bench bench;
+    // The driver's own system memory is on every GPU.
+    bench.read(bench.zeros<int>(onGpu, 1).get(), 1);
+    bench.device = bench.devices.at(1);
+    const auto theirs = bench.zeros<int>(onGpu, 1 << 20);
+    bench.read(theirs.get(), 1);
+    const uint64_t before = peer.ioctls(DRM_IOCTL_PRIME_FD_TO_HANDLE);
+    bench.device = bench.devices[0];
+    const auto ours = bench.zeros<int>(onGpu, 1 << 20);
+    bench.device = bench.devices[1];
+    bench.read(theirs.get(), 1);
+    const uint64_t unused = peer.ioctls(DRM_IOCTL_PRIME_FD_TO_HANDLE);
+    bench.read(ours.get(), 1);
+    const uint64_t used = peer.ioctls(DRM_IOCTL_PRIME_FD_TO_HANDLE);
+    EXPECT_EQ(unused, before);
+    EXPECT_EQ(used, unused + 1);
+}
+
+EMULATED_TEST(Work, NeedsNoLargeBar, EVERY_MACHINE) {
+    constexpr size_t count = 100 << 20;
+    card.shrinkBar();
+    Bench bench;
+    const auto memory = bench.allocate<int>(onGpu, count);
+    int *const last = &memory[count - 100];
+    const std::vector values(100, 4);
+    const auto list = bench.createImmediateList(Group::Compute, synchronous);
+    CHECK(zeCommandListAppendMemoryCopy(list, last, values.data(), 400, nullptr, 0, nullptr));
+    bench.launch(list, "add", 100, nullptr, last, 3);
+    EXPECT_THAT(bench.read(last, 100), Each(7));
+}
+
 EMULATED_TEST(Work, CopiesThroughTheHostBetweenCardsThatCannotReachEachOther, "max1550x2") {
     constexpr size_t count = 300'000;
     card.refusePeers();

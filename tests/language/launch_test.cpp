@@ -1,6 +1,8 @@
 #include "language_test.h"
 
+#include <atomic>
 #include <numeric>
+#include <thread>
 
 namespace {
 
@@ -66,6 +68,41 @@ TEST_F(Launch, OfSeveralKernelsOnlyTheCountedOnesRun) {
         EXPECT_EQ(zeEventQueryStatus(done), ZE_RESULT_SUCCESS);
         ++count[0];
     }
+}
+
+TEST_F(Launch, OfSeveralKernelsIsTimedAsAWhole) {
+    skipIf(!isHost(), "a GPU's kernel timestamps may have fewer bits than its clock");
+    const auto flags = share<int>(2);
+    const auto arrive = zello::createKernel(module("basic"), "set_flag", &flags[0]);
+    const auto stay = zello::createKernel(module("basic"), "wait_for_flag", &flags[1]);
+    std::array<ze_kernel_handle_t, 3> kernels{arrive, stay, stay};
+    const auto pool = createEventPool(1, ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP);
+    const auto done = zello::createEvent(pool, 0);
+    const auto list = createImmediateList(Group::Compute, asynchronous);
+    CHECK(zeCommandListAppendLaunchMultipleKernelsIndirect(
+        list, 3, kernels.data(), share<uint32_t>(1, 2).data(), share<ze_group_count_t>(3, {1, 1, 1}).data(),
+        done, 0, nullptr));
+    while (std::atomic_ref(flags[0]) == 0)
+        std::this_thread::yield();
+    uint64_t onHost = 0;
+    uint64_t meanwhile = 0;
+    CHECK(zeDeviceGetGlobalTimestamps(device, &onHost, &meanwhile));
+    std::atomic_ref<int>(flags[1]).store(1);
+    CHECK(zeEventHostSynchronize(done, forever));
+    ze_kernel_timestamp_result_t times{};
+    CHECK(zeEventQueryKernelTimestamp(done, &times));
+    EXPECT_LE(times.global.kernelStart, meanwhile);
+    EXPECT_GE(times.global.kernelEnd, meanwhile);
+}
+
+TEST_F(Launch, AKernelsUuidTellsItsModule) {
+    const auto uuidOf = [](ze_module_handle_t module) {
+        ze_kernel_properties_t properties{.stype = ZE_STRUCTURE_TYPE_KERNEL_PROPERTIES};
+        CHECK(zeKernelGetProperties(zello::createKernel(module, "count_groups"), &properties));
+        return std::bit_cast<std::array<uint8_t, sizeof properties.uuid>>(properties.uuid);
+    };
+    EXPECT_EQ(uuidOf(module("launches")), uuidOf(createModule("launches")));
+    EXPECT_NE(uuidOf(module("launches")), uuidOf(module("launches", "-g")));
 }
 
 TEST_F(Launch, TakesItsArgumentsWithIt) {

@@ -17,4 +17,4 @@ add_executable(unit_tests
 target_include_directories(unit_tests SYSTEM PRIVATE "${NADIR_SPIRV_INCLUDE}")
 target_link_libraries(unit_tests PRIVATE test_support nadir_devices nadir_metric_data)
 target_compile_definitions(unit_tests PRIVATE "METRIC_SETS=\"${NADIR_METRIC_SETS}\"")
-gtest_discover_tests(unit_tests TEST_PREFIX Unit.)
+gtest_discover_tests(unit_tests TEST_PREFIX Unit. DISCOVERY_MODE PRE_TEST)

@@ -10,7 +10,7 @@ namespace fs = std::filesystem;
 class DiskCache : public testing::Test {
 protected:
     const TemporaryFolder folder;
-    const Cache cache{folder.path()};
+    const Cache cache{folder.path(), 16 * 4096};
     const Digest key = digestOf("key");
 };
 
@@ -44,6 +44,45 @@ TEST_F(DiskCache, DistrustsAFolderThatOthersCanWriteTo) {
     cache.store(key, "machine code");
     fs::permissions(folder.path(), fs::perms::others_write, fs::perm_options::add);
     EXPECT_EQ(cache.find(key), std::nullopt);
+}
+
+TEST_F(DiskCache, DistrustsAnEntryThatOthersCanWriteToOrThatLeadsElsewhere) {
+    cache.store(key, "machine code");
+    const fs::path entry = folder.entries().at(0);
+    EXPECT_EQ(fs::status(entry).permissions(), fs::perms::owner_read | fs::perms::owner_write);
+    fs::permissions(entry, fs::perms::group_write, fs::perm_options::add);
+    EXPECT_EQ(cache.find(key), std::nullopt);
+    cache.store(key, "machine code");
+    fs::rename(entry, folder.path() / "elsewhere");
+    fs::create_symlink("elsewhere", entry);
+    EXPECT_EQ(cache.find(key), std::nullopt);
+}
+
+TEST_F(DiskCache, MakesItsFolderPrivate) {
+    Cache(folder.path() / "new/", 1 << 20).store(key, "machine code");
+    EXPECT_EQ(fs::status(folder.path() / "new").permissions(), fs::perms::owner_all);
+}
+
+TEST_F(DiskCache, DropsWhatWasUsedLongestAgoAndNothingOfTheUsers) {
+    const auto age = [&] {
+        for (const fs::path &file : folder.entries())
+            fs::last_write_time(file, fs::last_write_time(file) - std::chrono::minutes(10));
+    };
+    const std::string name(32, 'a');
+    const std::array others{folder.write("notes.txt", "mine"), folder.write(name + ".txt", "mine too")};
+    const fs::path unfinished = folder.write(name + ".Ab12Cd", "the remains of a writer");
+    cache.store(key, "in daily use");
+    for (int number = 0; number < 40; ++number) {
+        age();
+        ASSERT_EQ(cache.find(key), "in daily use");
+        cache.store(digestOf(std::to_string(number)), "machine code");
+        ASSERT_LE(folder.entries().size(), 16 + others.size() + 1);
+    }
+    for (int number = 0; number < 40; ++number)
+        EXPECT_EQ(cache.find(digestOf(std::to_string(number))).has_value(), number >= 27) << number;
+    EXPECT_TRUE(exists(others[0]) && exists(others[1]) && !exists(unfinished));
+    cache.store(digestOf("huge"), std::string(1 << 16, 'x'));
+    EXPECT_EQ(cache.find(key), "in daily use");
 }
 
 } // namespace

@@ -1,6 +1,8 @@
 #include "expect_error.h"
 #include "os_interface/process.h"
 
+#include <csignal>
+
 namespace nadir::os {
 namespace {
 
@@ -24,6 +26,12 @@ TEST(Child, IsStoppedAtTheDeadlineOrTheOutputLimit) {
     EXPECT_EQ(shell("/bin/sleep 1000", "", Clock::now() + std::chrono::milliseconds(20)).end,
               ChildResult::End::TimedOut);
     EXPECT_EQ(shell("/bin/cat /dev/zero").end, ChildResult::End::SaidTooMuch);
+}
+
+TEST(Child, IsOverWhenItEndsThoughAnotherHoldsItsStreams) {
+    const ChildResult result = shell("/bin/sleep 20 & echo $!", "", Clock::now() + std::chrono::seconds(10));
+    ASSERT_EQ(result.end, ChildResult::End::Finished);
+    kill(std::stoi(result.output), SIGKILL);
 }
 
 TEST(Child, GetsItsArgumentsAsText) {

@@ -1,5 +1,11 @@
 #include "base/settings.h"
 #include "expect_error.h"
+#include "os_interface/process.h"
+#include "support/temporary_folder.h"
+
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <sys/statvfs.h>
 
 #include <map>
 
@@ -38,6 +44,34 @@ TEST(Settings, TakeTheEscapeCodeInEitherBase) {
         EXPECT_EQ(read({{"NADIR_KMD_ESCAPE_CODE", value}}).kmdEscapeCode, 26) << value;
     for (const char *value : {"1a", "-1", "0x", "0x100000000"})
         EXPECT_ERROR(read({{"NADIR_KMD_ESCAPE_CODE", value}}), UNINITIALIZED, "not a number of 32 bits");
+}
+
+TEST(Settings, TakeTheCachesSizeInAnyUnit) {
+    for (const char *value : {"1.5G", " 1536 mb", "1.5 GiB\r\n", "1572864k", "1610612736 B"})
+        EXPECT_EQ(read({{"NADIR_CACHE_SIZE", value}}).cacheBytes, 1536 << 20) << value;
+    for (const char *value : {"500", "1,5G", "-1G", "G", "1.2.3M", "5 gigs", "1e3M"})
+        EXPECT_ERROR(read({{"NADIR_CACHE_SIZE", value}}), UNINITIALIZED, "not a size with a unit");
+}
+
+TEST(Settings, AreIgnoredInASetUidProgram) {
+    setenv("NADIR_CACHE_DIR", "/chosen", 1);
+    if (getauxval(AT_SECURE) != 0) {
+        std::cout << "[" << Settings::read(os::environmentVariable).cacheDirectory << "]";
+        return;
+    }
+    EXPECT_EQ(Settings::read(os::environmentVariable).cacheDirectory, "/chosen");
+    const TemporaryFolder folder;
+    const std::filesystem::path copy = folder.path() / "program";
+    std::filesystem::copy_file("/proc/self/exe", copy);
+    constexpr gid_t nogroup = 65534;
+    if (struct statvfs disk{}; statvfs(copy.c_str(), &disk) != 0 || (disk.f_flag & ST_NOSUID) != 0 ||
+                               prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 0 ||
+                               chown(copy.c_str(), -1, nogroup) != 0)
+        GTEST_SKIP() << "this user cannot make such a program here";
+    std::filesystem::permissions(copy, std::filesystem::perms::set_gid, std::filesystem::perm_options::add);
+    EXPECT_THAT(
+        os::runChild({copy, "--gtest_filter=*.AreIgnoredInASetUidProgram"}, "", os::never, 1 << 16).output,
+        testing::HasSubstr("[]"));
 }
 
 TEST(Settings, PutTheCacheWhereXdgSays) {

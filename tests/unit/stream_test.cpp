@@ -125,6 +125,7 @@ TEST(Stream, DiscardsWhatIsStillHeldBackWhenClosed) {
     EXPECT_EQ(lane.stream->close(), 1);
     gate->signal();
     EXPECT_EQ(lane.queue->submitted, 0);
+    EXPECT_ERROR(lane.stream->wait(1, os::never), DEVICE_LOST, "will not finish");
 }
 
 } // namespace

@@ -93,6 +93,12 @@ int main(int count, char **values) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     llvm::sys::AddSignalHandler(
         [](void *) { llvm::errs() << "error: the compiler crashed; the module may be invalid\n"; }, nullptr);
+    const auto runOut = [](void *, const char *, bool) {
+        llvm::errs() << "error: the compiler has run out of the memory that it may use\n";
+        _exit(1);
+    };
+    llvm::install_bad_alloc_error_handler(runOut);
+    llvm::install_out_of_memory_new_handler();
     try {
         nadir::compiler::run(std::vector<std::string_view>(values, values + count));
         llvm::outs().flush();

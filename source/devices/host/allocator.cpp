@@ -124,8 +124,8 @@ Charge Allocator::charge(const backend::Adapter *device, size_t size) {
 std::shared_ptr<Block> Allocator::allocate(backend::Adapter *device, ze_memory_type_t, size_t size,
                                            size_t alignment) {
     try {
-        return std::make_shared<PrivateBlock>(charge(device, size), inWholePages(size),
-                                              std::max(alignment, os::pageSize()),
+        return std::make_shared<PrivateBlock>(charge(device, std::max(size, inWholePages(size))),
+                                              inWholePages(size), std::max(alignment, os::pageSize()),
                                               device != nullptr ? findNode_(*device) : std::nullopt);
     } catch (const std::bad_alloc &) {
         fail(exhausted(device), "the operating system refused {} bytes", size);

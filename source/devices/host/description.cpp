@@ -62,12 +62,14 @@ ze_device_vector_width_properties_ext_t describeVectors(uint32_t bytes) {
             .preferred_vector_width_long = 1,
             .preferred_vector_width_float = 1,
             .preferred_vector_width_double = 1,
+            .preferred_vector_width_half = 1,
             .native_vector_width_char = bytes,
             .native_vector_width_short = bytes / 2,
             .native_vector_width_int = bytes / 4,
             .native_vector_width_long = bytes / 8,
             .native_vector_width_float = bytes / 4,
-            .native_vector_width_double = bytes / 8};
+            .native_vector_width_double = bytes / 8,
+            .native_vector_width_half = bytes / 2};
 }
 
 } // namespace

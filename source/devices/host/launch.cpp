@@ -39,10 +39,18 @@ uint64_t grainOf(const backend::Launch &launch) {
                : 1;
 }
 
+size_t scratchOfThread(const backend::Launch &launch) {
+    return roundUp(compiler::hostScratchPrefixBytes + framesOf(launch).second +
+                       compiler::hostScratchSuffixBytes,
+                   compiler::hostScratchAlignment);
+}
+
 } // namespace
 
+// A helper that finds no memory stays away, which groups that wait for each other cannot afford. So the queue
+// has room for all of those.
 size_t scratchBytes(const backend::Launch &launch) {
-    return compiler::hostScratchPrefixBytes + framesOf(launch).second + compiler::hostScratchSuffixBytes;
+    return scratchOfThread(launch) * (launch.cooperative ? launch.groups() : 1);
 }
 
 void runLaunch(const backend::Launch &launch, ThreadPool &pool, std::byte *scratch) noexcept {
@@ -60,6 +68,8 @@ void runLaunch(const backend::Launch &launch, ThreadPool &pool, std::byte *scrat
         state.cooperatingGroups = static_cast<uint32_t>(pieces);
 
     const auto runPieces = [&](uint64_t begin, uint64_t end, std::byte *own) {
+        if (launch.cooperative)
+            own = scratch + begin * scratchOfThread(launch);
         std::byte *localMemory = own + compiler::hostScratchPrefixBytes;
         while (begin < end) {
             const uint64_t row = begin / width;
@@ -74,7 +84,7 @@ void runLaunch(const backend::Launch &launch, ThreadPool &pool, std::byte *scrat
         if (form.code.defersAdds)
             reinterpret_cast<DeferredAdds *>(own)->flush();
     };
-    pool.inParallel(pieces, scratchBytes(launch), scratch, runPieces);
+    pool.inParallel(pieces, launch.cooperative ? 0 : scratchOfThread(launch), scratch, runPieces);
     if (state.printed)
         (void)std::fflush(stdout);
 }

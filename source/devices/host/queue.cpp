@@ -13,7 +13,15 @@ using backend::CommandRun;
 
 /// What a queue and its thread share. The thread may outlive the queue for a moment.
 struct Shared {
-    std::mutex mutex;
+    // Work that was held back comes with nobody to refuse it to, so as a rule it should need no memory.
+    Shared() {
+        pending.reserve(32);
+        running.reserve(pending.capacity());
+    }
+
+    /// The thread's alone.
+    alignas(64) std::vector<CommandRun> running;
+    alignas(64) std::mutex mutex;
     std::vector<CommandRun> pending;
     /// Large enough for every command prepared so far. The thread holds on to the one that it is using.
     std::shared_ptr<os::Pages> scratch = std::make_shared<os::Pages>();
@@ -47,7 +55,7 @@ void letCommandsGather(const Shared &shared) {
 
 void serve(Shared &shared, ThreadPool &pool) noexcept {
     const Roster::Entry entry(pool.rosterOf(0));
-    std::vector<CommandRun> runs;
+    std::vector<CommandRun> &runs = shared.running;
     std::shared_ptr<os::Pages> scratch;
     uint64_t finished = 0;
     uint64_t unwatchedTakes = 0;
@@ -94,13 +102,19 @@ public:
     }
 
     void prepare(std::span<const Command> commands) override {
-        for (const Command &command : commands)
+        for (const Command &command : commands) {
+            if (const auto *launch = std::get_if<backend::Launch>(&command.operation);
+                launch != nullptr && launch->cooperative)
+                pool_.require(launch->groups());
             if (const size_t bytes = scratchBytes(command); bytes > scratchBytes_)
                 growScratch(bytes);
+        }
     }
 
-    void submit(CommandRun run) override {
+    void submit(CommandRun run) override try {
         shared_->post([&] { shared_->pending.push_back(std::move(run)); });
+    } catch (const std::bad_alloc &) {
+        throw backend::NoRoom();
     }
 
     bool wait(uint64_t count, os::Deadline deadline) override {

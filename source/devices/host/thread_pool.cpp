@@ -32,6 +32,17 @@ void ThreadPool::start() {
     }
 }
 
+void ThreadPool::require(uint64_t threads) {
+    if (threads > threads_)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+             "the launch has {} groups; at most {} can cooperate on the queue's device", threads, threads_);
+    if (threads > started_ + 1)
+        start();
+    if (threads > started_ + 1)
+        fail(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,
+             "{} groups are to cooperate, but the system allows only {} threads", threads, started_ + 1);
+}
+
 void ThreadPool::run(Loop &loop, std::byte *scratch) noexcept {
     if (loop.iterations_ <= 1 || threads_ == 1) {
         if (loop.iterations_ != 0)

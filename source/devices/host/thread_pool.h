@@ -44,8 +44,8 @@ public:
 
     /// Starts the threads that are missing. Those that the system refuses are done without.
     void start();
-    /// How many threads really run a loop, its caller included.
-    unsigned threads() const { return started_ + 1; }
+    /// Throws unless so many threads really run a loop, its caller included.
+    void require(uint64_t threads);
 
     /// Returns when every iteration has run. `scratch` is the calling thread's.
     void run(Loop &loop, std::byte *scratch) noexcept;

@@ -118,6 +118,7 @@ const std::vector<std::unique_ptr<Group>> &DeviceMetrics::groups() {
                 for (auto &groupParts : gatherParts(sources))
                     groups->push_back(std::make_unique<Group>(*this, domain, std::move(groupParts)));
             } catch (const Error &error) {
+                rethrowIfExhausted(error);
                 obstacles.push_back(error);
             }
         }

@@ -1,5 +1,7 @@
 kernel void add(global int *values, int amount) { values[get_global_id(0)] += amount; }
 
+kernel void add_pairs(global float *values) { values[2 * get_global_id(0)] += values[2 * get_global_id(0) + 1]; }
+
 // Runs until the host, or another kernel, sets the flag.
 kernel void wait_for_flag(global atomic_int *flag) {
     while (atomic_load_explicit(flag, memory_order_acquire, memory_scope_all_svm_devices) == 0) {}

@@ -31,6 +31,7 @@ public:
 
     bool mayBeInVram = false;
     bool mayBeInSystemMemory = true;
+    bool wantsCpuAccess = false;
     bool mappedByProgram = false;
     /// What fstat says of its dma-bufs.
     std::shared_ptr<Node> exported;

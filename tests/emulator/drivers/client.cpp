@@ -229,6 +229,11 @@ Reply Client::map(const Caller &caller) {
     }
     const auto found = offered_.find(offset);
     require(found != offered_.end() && size <= found->second->size);
+    // A kernel would let it be mapped, and raise SIGBUS at the first touch.
+    const BufferObject &object = *found->second;
+    require(!binding->hasSmallBar || object.mayBeInSystemMemory ||
+                (object.wantsCpuAccess && object.size <= 256 << 20),
+            EFAULT);
     found->second->mappedByProgram = true;
     return Reply::Kind::toHost;
 }

@@ -47,7 +47,13 @@ Reply I915Client::driverIoctl(Ioctl &call) {
     case DRM_I915_GEM_GET_CACHING:
         return card.gpu().discrete() ? -ENODEV : -EOPNOTSUPP;
     case DRM_I915_GEM_THROTTLE:
-        return binding->wedged ? -EIO : 0;
+        if (binding->wedged)
+            return -EIO;
+        // The kernel lets the last 20 ms of a client's work go on.
+        for (const auto &[handle, object] : objects)
+            if (!object->busyUntil(true).signalled())
+                return Reply::Kind::retry;
+        return 0;
     case DRM_I915_GEM_VM_CREATE:
     case DRM_I915_GEM_VM_DESTROY: {
         auto &request = call.argument<drm_i915_gem_vm_control>();

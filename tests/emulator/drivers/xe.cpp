@@ -111,6 +111,7 @@ Reply XeClient::createBuffer(drm_xe_gem_create &request) {
             regions.push_back(region);
     const std::shared_ptr<BufferObject> object = allocate(request.size, regions);
     object->privateTo = vm;
+    object->wantsCpuAccess = request.flags & DRM_XE_GEM_CREATE_FLAG_NEEDS_VISIBLE_VRAM;
     object->cachedByCpu = request.cpu_caching == DRM_XE_GEM_CPU_CACHING_WB;
     object->compressible = !(request.flags & DRM_XE_GEM_CREATE_FLAG_NO_COMPRESSION);
     request.handle = addHandle(object);

@@ -132,6 +132,7 @@ struct Binding {
     std::uint64_t interrupts = 0;
     /// Whether other cards reach its memory across PCI, and it theirs. i915 does not try.
     bool hasPeers = true;
+    bool hasSmallBar = false;
     std::optional<Hang> hang;
     std::uint32_t engineResets = 0;
     std::weak_ptr<Usage> master;

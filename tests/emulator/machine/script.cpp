@@ -284,6 +284,7 @@ std::string carryOut(Command &command) {
         {"plug", [](Command &c) { c.machine.plug(c.card()); }},
         {"wedge", [](Command &c) { c.machine.wedge(c.boundCard()); }},
         {"refuse-peers", [](Command &c) { c.boundCard().binding()->hasPeers = false; }},
+        {"small-bar", [](Command &c) { c.boundCard().binding()->hasSmallBar = true; }},
         {"hang", hangCard},
         {"reset", [](Command &c) { c.machine.resetEngines(c.boundCard()); }},
         {"fail-ioctl", failIoctls},

@@ -141,6 +141,9 @@ HostCode compileKernel(const HostKernelRequest &request, const HostIsa &isa, boo
         errs() << "; " << quote(request.info.name) << ", in " << code.layout.lanes << " lanes\n" << **module;
 
     const PlacedSymbol place = link(emitObject(**module, *machine), code.image).at(entry.getName());
+    if (stackBytes > hostMaxStackBytes)
+        reject("kernel {} spills {} bytes of registers; the limit is {}", quote(request.info.name),
+               stackBytes, hostMaxStackBytes);
     code.entry = place.offset;
     code.codeBytes = place.bytes;
     code.spillBytes = static_cast<uint32_t>(divideCeil(stackBytes, code.layout.lanes));

@@ -2,6 +2,9 @@
 
 #include "compiler/helper/reject.h"
 
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/CallGraph.h>
+
 namespace nadir::compiler {
 namespace {
 
@@ -9,6 +12,25 @@ using namespace llvm;
 
 /// How many calls through pointers may be under way at once. Each level multiplies the code.
 constexpr unsigned maxPointerDepth = 3;
+
+/// Inlining doubles the code with each function that calls the next one twice.
+void checkInlinedSizes(const Program &program) {
+    constexpr uint64_t mostInstructions = 1 << 25;
+    const CallGraph calls(*program.module);
+    DenseMap<const CallGraphNode *, uint64_t> sizes;
+    SmallPtrSet<const CallGraphNode *, 32> seen;
+    for (const Kernel &kernel : program.kernels) {
+        for (const CallGraphNode *node : post_order_ext(calls[kernel.function], seen)) {
+            uint64_t size = node->getFunction() != nullptr ? node->getFunction()->getInstructionCount() : 0;
+            for (const auto &[call, callee] : *node)
+                size = SaturatingAdd(size, sizes.lookup(callee));
+            sizes[node] = size;
+        }
+        if (sizes.lookup(calls[kernel.function]) > mostInstructions)
+            reject("kernel {} has more than {} instructions once its calls are inlined", quote(kernel.name),
+                   mostInstructions);
+    }
+}
 
 void markForInlining(Function &function) {
     function.removeFnAttr(Attribute::OptimizeNone);
@@ -117,6 +139,7 @@ void inlineEverything(const Program &program, const Passes &passes) {
         keep(kernel.function);
 
     for (unsigned depth = 0; true; ++depth) {
+        checkInlinedSizes(program);
         // Scopes and address spaces often become known only once everything is inlined.
         passes.run(module, "globaldce,function(sroa),always-inline,globaldce,"
                            "function(sroa,early-cse,simplifycfg,sroa)");

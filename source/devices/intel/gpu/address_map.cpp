@@ -72,6 +72,7 @@ void AddressMap::unbindAll(std::byte *start, const Range &range) noexcept {
 bool AddressMap::tryToAdd(Gpu &gpu, std::byte *start, Range &range) {
     if (std::ranges::count(range.users, &gpu) != 0)
         return true;
+    range.users.reserve(range.users.size() + 1);
     try {
         bindAll(start, {range.size, range.buffer, range.offset, range.access, {&gpu}});
     } catch (const Error &error) {
@@ -87,12 +88,14 @@ void AddressMap::reserve(std::byte *start, size_t size) {
     ranges_.emplace(start, Range{size});
 }
 
-void AddressMap::release(std::byte *start, size_t size) noexcept {
+void AddressMap::release(std::byte *start, size_t size) noexcept try {
     const std::lock_guard lock(mutex_);
     const auto ranges = cutOut(start, size);
     for (const auto &[address, range] : ranges)
         unbindAll(address, range);
     ranges_.erase(ranges.begin(), ranges.end());
+} catch (const std::bad_alloc &) {
+    log(LogLevel::Warning, "a mapping that spans two reservations stays, for want of memory to split it");
 }
 
 void AddressMap::map(std::byte *start, size_t size, Buffer &buffer, size_t offset, os::Access access,
@@ -110,11 +113,19 @@ void AddressMap::map(std::byte *start, size_t size, Buffer &buffer, size_t offse
         throw;
     }
     const std::lock_guard lock(mutex_);
-    if (buffer.isSystem())
-        for (Gpu *gpu : gpus_)
-            tryToAdd(*gpu, start, range);
-    const auto reserved = cutOut(start, size);
-    ranges_.emplace_hint(ranges_.erase(reserved.begin(), reserved.end()), start, std::move(range));
+    try {
+        if (buffer.isSystem())
+            for (Gpu *gpu : gpus_)
+                tryToAdd(*gpu, start, range);
+        Ranges made{{start, range}};
+        const auto reserved = cutOut(start, size);
+        ranges_.erase(reserved.begin(), reserved.end());
+        ranges_.merge(made);
+    } catch (...) {
+        unbindAll(start, range);
+        os::renewPages(start, size, os::Access::None);
+        throw;
+    }
 }
 
 void AddressMap::unmap(std::byte *start, size_t size) {

@@ -148,7 +148,7 @@ Addresses Gpu::takeInstructionAddresses(size_t size) {
     return {taken, [this, room](std::byte *start) {
                 os::renewPages(start, room, os::Access::None);
                 const std::lock_guard giving(mutex_);
-                freeInstructionSpace_.give(start, room);
+                freeInstructionSpace_.tryToGive(start, room);
             }};
 }
 

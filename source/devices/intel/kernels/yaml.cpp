@@ -42,9 +42,11 @@ private:
 
     yaml_event_type_t next() {
         yaml_event_delete(&event_);
-        if (yaml_parser_parse(&parser_, &event_) == 0)
-            reject(parser_.problem != nullptr ? parser_.problem : "out of memory");
-        return event_.type;
+        if (yaml_parser_parse(&parser_, &event_) != 0)
+            return event_.type;
+        if (parser_.problem == nullptr)
+            throw std::bad_alloc();
+        reject(parser_.problem);
     }
 
     std::string scalar() const {

@@ -43,6 +43,7 @@ Activity::Pmu Activity::openPmu(uint32_t function) const {
             pmu.counters[engine] = {active, events->total ? std::optional(pmu.group->add(*events->total))
                                                           : std::nullopt};
         } catch (const Error &error) {
+            rethrowIfExhausted(error);
             pmu.refusalCode = error.code();
             pmu.refusal = error.what();
             if (!pmu.group || error.code() == ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS)

@@ -151,6 +151,7 @@ std::unique_ptr<backend::Backend> openBackend(const Settings &settings) {
             const auto board = std::make_shared<Board>(found, settings, backend->addresses);
             backend->cards.push_back(std::make_unique<IntelAdapter>(board, std::nullopt));
         } catch (const Error &error) {
+            rethrowIfExhausted(error);
             const bool refused = error.code() == ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS;
             failures.emplace_back(error.code(),
                                   text("the Intel GPU at {} is left out: {}{}",

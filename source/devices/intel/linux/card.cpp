@@ -23,12 +23,28 @@ void describeMemory(Tile &tile, const fs::path &folder, uint32_t deviceId) {
 
 } // namespace
 
+fs::path renumbered(const fs::path &path) {
+    if (path.empty() || os::exists(path))
+        return path;
+    fs::path now;
+    for (const fs::path &part : path) {
+        const fs::path parent = std::exchange(now, now / part);
+        const bool isHwmon = parent.filename() == "hwmon";
+        if ((!isHwmon && parent.filename() != "drm") || os::exists(now))
+            continue;
+        // i915 has further chips, with names such as i915_gt0.
+        for (const fs::path &other : os::listDirectory(parent, isHwmon ? "hwmon" : "card"))
+            if (!isHwmon || os::probeText(other / "name").find('_') == std::string::npos)
+                now = other;
+    }
+    return now;
+}
+
 Card::Card(const os::RenderNode &found, const KernelDriver &kernel)
     : kernel_(kernel),
-      nodePath_(found.node),
       folders_(findFolders(found.device)),
       deviceId_(found.deviceId),
-      node_(std::make_shared<os::DrmFile>(nodePath_)) {
+      node_(std::make_shared<os::DrmFile>(found.node)) {
     if (const fs::path file = folders_.device / "power/runtime_status"; os::exists(file))
         powerState_.emplace(file);
 }
@@ -56,11 +72,11 @@ const Hardware &Card::hardware() const {
     });
 }
 
-std::vector<fs::path> Card::nodePaths() const {
-    std::vector<fs::path> paths{nodePath_};
+std::vector<os::OpenFile> Card::findOpenFiles() const {
+    std::vector<std::string> numbers;
     for (const fs::path &minor : os::listDirectory(folders_.device / "drm", ""))
-        paths.push_back("/dev/dri" / minor.filename());
-    return paths;
+        numbers.push_back(os::probeText(minor / "dev"));
+    return os::findOpenFiles(numbers);
 }
 
 std::shared_ptr<const os::DrmFile> Card::node() const {

@@ -11,6 +11,10 @@
 
 namespace nadir::intel {
 
+/// A card's "drm/cardN" and "hwmon/hwmonN" may get other numbers when its kernel driver restarts. This is
+/// where a path through one of them leads now.
+fs::path renumbered(const fs::path &path);
+
 /// One GPU under its kernel driver. It lives as long as the process, and any thread may use it.
 class Card {
 public:
@@ -18,14 +22,17 @@ public:
     Card(const os::RenderNode &found, const KernelDriver &kernel);
 
     const KernelDriver &kernel() const { return kernel_; }
-    const Folders &folders() const { return folders_; }
+    Folders folders() const { return {folders_.device, renumbered(folders_.card)}; }
     /// The first call asks the kernel.
     const Hardware &hardware() const;
     /// "0000:03:00.0"
     std::string slot() const { return folders_.device.filename(); }
 
-    /// The card's nodes in /dev, as other processes name them.
-    std::vector<fs::path> nodePaths() const;
+    /// The descriptors that are open on its nodes, under whatever name.
+    std::vector<os::OpenFile> findOpenFiles() const;
+
+    /// A setting of several files is planned and written by one thread at a time.
+    std::unique_lock<std::mutex> takeSettersTurn() { return std::unique_lock(settersMutex_); }
 
     /// The render node. It is opened again after closeNode(), or after the kernel driver has been restarted.
     std::shared_ptr<const os::DrmFile> node() const;
@@ -56,7 +63,6 @@ public:
 
 private:
     const KernelDriver &kernel_;
-    const fs::path nodePath_;
     const Folders folders_;
     const uint32_t deviceId_;
     mutable Lazy<Hardware> hardware_;
@@ -64,6 +70,7 @@ private:
     /// A poll of many sensors looks at the power state once.
     std::atomic<os::Deadline> awakeUntil_;
     std::atomic<bool> used_ = false;
+    std::mutex settersMutex_;
     mutable std::mutex mutex_;
     mutable std::shared_ptr<const os::DrmFile> node_;
 };

@@ -30,13 +30,10 @@ zes_engine_type_flags_t engineTypeOf(EngineClass kind) {
 void Clients::scan() {
     const bool asleep = card_.isAsleep();
     std::map<os::OpenFile, os::DrmClient> files;
-    for (const os::OpenFile &file : os::findOpenFiles(card_.nodePaths())) {
+    for (const os::OpenFile &file : card_.findOpenFiles()) {
         if (card_.onlyWatches(file))
             continue;
-        os::DrmClient client = asleep ? files_[file] : os::readDrmClient(file);
-        // In another container, the same name may be another card's.
-        if (client.pciAddress.empty() || client.pciAddress == card_.slot())
-            files[file] = std::move(client);
+        files[file] = asleep ? files_[file] : os::readDrmClient(file);
     }
     files_ = std::move(files);
 }

@@ -71,7 +71,7 @@ public:
 
     zes_vf_exp2_capabilities_t capabilities() override {
         requireEnabled();
-        const fs::path &folder = card_.folders().device;
+        const fs::path folder = card_.folders().device;
         const auto [domain, bus, device, function] =
             os::parsePciAddress(fs::read_symlink(folder / text("virtfn{}", number_ - 1)).filename());
         const fs::path quota = folder / text("sriov_admin/vf{}/profile/vram_quota", number_);

@@ -33,7 +33,7 @@ std::string readManagementVersion(const fs::path &file) {
 
 Sensors<backend::Firmware> findFirmware(Card &card) {
     Sensors<backend::Firmware> found;
-    const fs::path &device = card.folders().device;
+    const fs::path device = card.folders().device;
     for (const char *interface : {"xe.mei-gscfi.", "i915.mei-gscfi."})
         for (const fs::path &child : os::listDirectory(device, interface))
             for (const fs::path &mei : os::listDirectory(child / "mei", "mei"))

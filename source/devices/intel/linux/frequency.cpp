@@ -80,9 +80,11 @@ public:
     void setRange(std::optional<double> min, std::optional<double> max) override {
         if (properties_.canControl == 0)
             FrequencySensor::setRange(min, max);
+        const auto turn = card_.takeSettersTurn();
         const auto resolve = [](std::optional<double> mhz, const fs::path &factory, double hardware) {
             return mhz ? std::llround(*mhz)
-                       : static_cast<int64_t>(os::probeNumber(factory).value_or(std::llround(hardware)));
+                       : static_cast<int64_t>(
+                             os::probeNumber(renumbered(factory)).value_or(std::llround(hardware)));
         };
         std::vector<Change> changes{{&min_, resolve(min, files_.factoryMin, properties_.min)},
                                     {&max_, resolve(max, files_.factoryMax, properties_.max)}};
@@ -102,6 +104,7 @@ public:
 private:
     zes_freq_throttle_reason_flags_t readThrottleReasons() {
         std::call_once(reasonsFound_, [&] {
+            reasons_.clear(); // Of an attempt that has failed.
             for (const auto &[name, flag] : throttleReasons)
                 reasons_.emplace_back(card_, files_.throttleReason + name);
         });

@@ -39,8 +39,15 @@ Connection::Handle GemConnection::create(size_t size, Placement placement) {
                placement.kind == Placement::Kind::System ? ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY
                                                          : ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
     const std::lock_guard lock(handlesMutex_);
+    return countUse(handle);
+}
+
+Connection::Handle GemConnection::countUse(Handle handle) try {
     ++uses_[handle];
     return handle;
+} catch (const std::bad_alloc &) {
+    closeObject(handle);
+    throw;
 }
 
 std::optional<Connection::Handle> GemConnection::import(int descriptor) {
@@ -51,8 +58,7 @@ std::optional<Connection::Handle> GemConnection::import(int descriptor) {
         return std::nullopt;
     if (error != 0)
         failTo("import a dma-buf", error);
-    ++uses_[request.handle];
-    return request.handle;
+    return countUse(request.handle);
 }
 
 void GemConnection::close(Handle handle) noexcept {
@@ -61,6 +67,10 @@ void GemConnection::close(Handle handle) noexcept {
     if (--uses->second != 0)
         return;
     uses_.erase(uses);
+    closeObject(handle);
+}
+
+void GemConnection::closeObject(Handle handle) const noexcept {
     drm_gem_close request{.handle = handle};
     tryCall(DRM_IOCTL_GEM_CLOSE, &request);
 }

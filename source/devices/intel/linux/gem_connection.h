@@ -40,8 +40,12 @@ protected:
     virtual uint64_t mappingOffset(Handle handle) = 0;
 
     const os::DrmFile &node() const { return *node_; }
+    void closeObject(Handle handle) const noexcept;
 
 private:
+    /// The caller holds the mutex.
+    Handle countUse(Handle handle);
+
     const std::shared_ptr<const os::DrmFile> node_;
     const KernelDriver &kernel_;
     /// Importing an object that is open already gives its handle again, and the kernel does not count that.

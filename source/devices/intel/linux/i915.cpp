@@ -99,10 +99,11 @@ public:
     }
 
     bool isWedged(const os::DrmFile &node) const override {
-        // For a client that has submitted nothing, throttling only asks whether the GPU is terminally wedged.
-        const int error = node.tryControl(DRM_IOCTL_I915_GEM_THROTTLE, nullptr);
+        // Throttling waits for the client's work, and for one without any only asks whether the GPU is
+        // wedged.
+        const int error = node.idle().tryControl(DRM_IOCTL_I915_GEM_THROTTLE, nullptr);
         if (error != 0 && error != EIO)
-            node.query(DRM_IOCTL_I915_GEM_THROTTLE, nullptr, "the GPU's state");
+            node.idle().query(DRM_IOCTL_I915_GEM_THROTTLE, nullptr, "the GPU's state");
         return error == EIO;
     }
 
@@ -116,6 +117,7 @@ public:
 
     std::unique_ptr<Connection> connect(std::shared_ptr<const os::DrmFile> node,
                                         const Hardware &) const override {
+        node->openIdleClient();
         return connectToI915(std::move(node));
     }
 

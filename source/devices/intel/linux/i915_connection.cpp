@@ -26,8 +26,14 @@ public:
             {.handle = handle,
              .offset = addressOf(address),
              .flags = EXEC_OBJECT_PINNED | EXEC_OBJECT_SUPPORTS_48B_ADDRESS | EXEC_OBJECT_ASYNC});
-        indices_.emplace(handle, objects_.size() - 1);
-        handles_.emplace(addressOf(address), handle);
+        try {
+            indices_.emplace(handle, objects_.size() - 1);
+            handles_.emplace(addressOf(address), handle);
+        } catch (const std::bad_alloc &) {
+            indices_.erase(handle);
+            objects_.pop_back();
+            throw;
+        }
     }
 
     Connection::Handle remove(const std::byte *address) noexcept {
@@ -166,15 +172,21 @@ public:
         drm_i915_gem_userptr request{.user_ptr = addressOf(binding.address), .user_size = binding.size};
         call(DRM_IOCTL_I915_GEM_USERPTR, &request, "give the GPU shared pages");
         const std::lock_guard lock(mutex_);
-        pages_.insert(request.handle);
-        objects_.add(request.handle, binding.address);
+        try {
+            pages_.insert(request.handle);
+            objects_.add(request.handle, binding.address);
+        } catch (...) {
+            pages_.erase(request.handle);
+            closeObject(request.handle);
+            throw;
+        }
     }
 
     void unbind(std::byte *address, size_t) noexcept override {
-        drm_gem_close request{.handle = objects_.remove(address)};
+        const Handle handle = objects_.remove(address);
         const std::lock_guard lock(mutex_);
-        if (pages_.erase(request.handle) != 0)
-            tryCall(DRM_IOCTL_GEM_CLOSE, &request);
+        if (pages_.erase(handle) != 0)
+            closeObject(handle);
     }
 
     bool bindsParts() const override { return false; }

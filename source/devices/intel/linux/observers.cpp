@@ -67,9 +67,15 @@ os::Descriptor DrmObserver::withConfiguration(const OaRegisters &registers,
         id = os::readNumber(card_.folders().card / "metrics" / uuid / "id");
     if (id < 0)
         refuse(static_cast<int>(-id), "OA counters");
-    const int result = open(id);
+    os::Descriptor stream;
+    try {
+        stream = adopt(open(id), "OA counters");
+    } catch (...) {
+        removeConfiguration(id);
+        throw;
+    }
     removeConfiguration(id);
-    return adopt(result, "OA counters");
+    return stream;
 }
 
 os::Descriptor DrmObserver::adopt(int result, std::string_view what) const {

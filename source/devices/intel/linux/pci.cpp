@@ -55,7 +55,7 @@ public:
         // A line for each of the six BARs, then for the ROM: first address, last address, flags.
         constexpr uint32_t rom = 6;
         constexpr uint64_t prefetchable = 0x2000;
-        const fs::path &folder = card_.folders().device;
+        const fs::path folder = card_.folders().device;
         const std::string table = os::readFile(folder / "resource");
         const auto lines = split(table, "\n");
         std::vector<zes_pci_bar_properties_1_2_t> bars;
@@ -117,7 +117,7 @@ private:
 } // namespace
 
 fs::path findCardRoot(const Card &card) {
-    const fs::path &device = card.folders().device;
+    const fs::path device = card.folders().device;
     const fs::path upstream = device.parent_path().parent_path();
     // Above the card's switch there is a port of the machine. A virtual machine gets the GPU without the
     // switch.

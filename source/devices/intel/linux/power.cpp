@@ -109,6 +109,7 @@ public:
     }
 
     void setLimits(std::span<const Description> wanted) override {
+        const auto turn = card_.takeSettersTurn();
         std::vector<Change> changes;
         for (const Description &description : wanted)
             std::ranges::find(limits_, description.level, &Limit::level)->plan(description, changes);

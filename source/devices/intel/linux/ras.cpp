@@ -94,6 +94,7 @@ Sensors<backend::ErrorCounters> findErrorCounters(Card &card) {
         kernel = std::make_shared<os::GenericNetlink>(DRM_RAS_FAMILY_NAME);
         nodes = kernel->request(DRM_RAS_CMD_LIST_NODES, {}, true);
     } catch (const Error &error) {
+        rethrowIfExhausted(error);
         // A refusal says nothing of this card, and only those with error correction are known to count.
         const Generation *generation = card.hardware().product.generation;
         if (error.code() == ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS && kernel && generation != nullptr &&

@@ -11,13 +11,13 @@ void failAsleep(const Card &card) {
 }
 
 Reading::Reading(const Card &card, fs::path path)
-    : card_(card), file_(std::move(path)), exists_(os::exists(file_.path())) {
+    : card_(card), file_(std::move(path), renumbered), exists_(os::exists(this->path())) {
     refresh();
 }
 
 int64_t Reading::get(bool asleep) {
     if (!asleep)
-        return last_ = os::requireNumber(file_.readText(), path());
+        return last_ = os::requireNumber(file_.readText(), file_.path());
     const int64_t last = last_;
     if (last == none)
         failAsleep(card_);
@@ -44,7 +44,7 @@ void apply(std::span<const Change> changes) {
     try {
         for (; done < changes.size(); ++done)
             writers[done].write(std::to_string(changes[done].value));
-    } catch (const Error &) {
+    } catch (const std::exception &) {
         while (done-- != 0) {
             try {
                 os::AttributeWriter(changes[done].file->path()).write(std::to_string(before[done]));

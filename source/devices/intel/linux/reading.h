@@ -18,7 +18,7 @@ public:
 
     /// Whether the file was there.
     explicit operator bool() const { return exists_; }
-    const fs::path &path() const { return file_.path(); }
+    fs::path path() const { return renumbered(file_.path()); }
 
     int64_t get(bool asleep);
     /// `otherwise` if the file was not there.

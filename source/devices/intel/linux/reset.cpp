@@ -16,11 +16,9 @@ namespace {
 
 std::set<uint32_t> findOtherUsers(const Card &card) {
     std::set<uint32_t> processes;
-    for (const os::OpenFile &file : os::findOpenFiles(card.nodePaths())) {
-        const std::string address = os::readDrmClient(file).pciAddress;
-        if (file.process != static_cast<uint32_t>(getpid()) && (address.empty() || address == card.slot()))
+    for (const os::OpenFile &file : card.findOpenFiles())
+        if (file.process != static_cast<uint32_t>(getpid()))
             processes.insert(file.process);
-    }
     return processes;
 }
 
@@ -40,7 +38,7 @@ void evictUsers(const Card &card, bool force) {
 } // namespace
 
 void resetCard(Card &card, std::optional<zes_reset_type_t> type, bool force) {
-    const fs::path &device = card.folders().device;
+    const fs::path device = card.folders().device;
     if (!os::exists(device / "reset") || type == ZES_RESET_TYPE_COLD)
         backend::failLacking(type == ZES_RESET_TYPE_COLD ? "cold reset" : "reset of its PCI function");
     // Nobody is killed for a reset that is then refused.

@@ -35,7 +35,8 @@ public:
     /// microseconds.
     void plan(uint64_t microseconds, const char *name, std::vector<Change> &changes) {
         for (Reading &file : files_) {
-            const std::string stem = file.path().native().substr(0, file.path().native().rfind('_'));
+            const std::string path = file.path();
+            const std::string stem = path.substr(0, path.rfind('_'));
             const uint64_t least = os::probeNumber(stem + "_min").value_or(1) * unit_;
             const uint64_t most = os::probeNumber(stem + "_max").value_or(UINT32_MAX / unit_) * unit_;
             if (microseconds < least || microseconds > most)
@@ -90,6 +91,7 @@ public:
     }
 
     void useWatchdog(uint64_t microseconds) override {
+        const auto turn = card_.takeSettersTurn();
         std::vector<Change> changes;
         if (microseconds == ZES_SCHED_WATCHDOG_DISABLE && canTurnOff_)
             watchdog_.planOff(changes);
@@ -101,6 +103,7 @@ public:
     }
 
     void useTimeslice(const zes_sched_timeslice_properties_t &wanted) override {
+        const auto turn = card_.takeSettersTurn();
         std::vector<Change> changes;
         timeslice_.plan(wanted.interval, "interval", changes);
         preemption_.plan(wanted.yieldTimeout, "yieldTimeout", changes);
@@ -110,6 +113,7 @@ public:
     void useExclusive() override {
         if (!canTurnOff_)
             backend::failLacking("exclusive mode");
+        const auto turn = card_.takeSettersTurn();
         std::vector<Change> changes;
         for (Duration *duration : {&timeslice_, &preemption_, &watchdog_})
             duration->planOff(changes);

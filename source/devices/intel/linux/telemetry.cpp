@@ -58,8 +58,7 @@ Telemetry::Telemetry(const Card &card) {
     const std::string inside = findCardRoot(card) / "";
     std::map<uint32_t, fs::path> byNumber;
     for (const fs::path &link : os::listDirectory("/sys/class/intel_pmt", "telem")) {
-        std::error_code gone;
-        const fs::path folder = fs::canonical(link, gone);
+        const fs::path folder = os::resolve(link);
         const auto number = parseNumber<uint32_t>(link.filename().native().substr(std::strlen("telem")));
         if (number && folder.native().starts_with(inside))
             byNumber[*number] = folder;

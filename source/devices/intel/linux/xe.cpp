@@ -79,9 +79,10 @@ fs::path gtFolder(const Folders &folders, uint32_t tile, uint32_t gt) {
 class Xe final : public KernelDriver {
 public:
     void queryHardware(const os::DrmFile &node, const Folders &, Hardware &hardware) const override {
-        const auto config = queryXe(node, DRM_XE_DEVICE_QUERY_CONFIG, "the GPU")
-                                .elements<uint64_t>(sizeof(drm_xe_query_config));
-        hardware.revision = config.at(DRM_XE_QUERY_CONFIG_REV_AND_DEVICE_ID) >> 16 & 0xFF;
+        const auto identity = queryXe(node, DRM_XE_DEVICE_QUERY_CONFIG, "the GPU")
+                                  .at<uint64_t>(sizeof(drm_xe_query_config) +
+                                                sizeof(uint64_t) * DRM_XE_QUERY_CONFIG_REV_AND_DEVICE_ID);
+        hardware.revision = identity >> 16 & 0xFF;
         hardware.hasReadOnlyPages = true;
         readGts(node, hardware);
         readTopology(node, hardware);

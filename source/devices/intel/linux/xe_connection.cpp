@@ -93,6 +93,7 @@ public:
         }
         if (waiting_.size() >= mostWaiting)
             bindWaiting();
+        waiting_.reserve(2 * mostWaiting); // For unwait(), which cannot fail.
         waiting_.push_back(operation);
         someWait_ = true;
     }
@@ -159,7 +160,14 @@ private:
     }
 
     /// Takes a range out of the binding that waits for it. Returns false if none does.
-    bool unwait(uint64_t start, uint64_t size) {
+    bool unwait(uint64_t start, uint64_t size) noexcept {
+        if (waiting_.size() == 2 * mostWaiting) {
+            try {
+                bindWaiting();
+            } catch (const std::exception &) {
+                return false;
+            }
+        }
         const auto found =
             std::ranges::find_if(waiting_, [&](const auto &each) { return start - each.addr < each.range; });
         if (found == waiting_.end())

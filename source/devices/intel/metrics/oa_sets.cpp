@@ -148,7 +148,10 @@ std::vector<OaSet> readOaSets(const std::filesystem::path &file, const OaLayout 
         return text("{}, line {}", quote(file.native()), 1 + std::ranges::count(before, '\n'));
     };
     pugi::xml_document document;
-    if (const auto result = document.load_buffer(contents.data(), contents.size()); !result)
+    const auto result = document.load_buffer(contents.data(), contents.size());
+    if (result.status == pugi::status_out_of_memory)
+        throw std::bad_alloc();
+    if (!result)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "{} is not well-formed XML: {}", placeOf(result.offset),
              result.description());
     const auto nodes = document.child("metrics").children("set");

@@ -58,6 +58,7 @@ public:
         if (chipset.empty() || hardware.product.generation == nullptr)
             return;
         const std::filesystem::path file = findSets(text("oa-{}.xml", chipset));
+        groups_.clear(); // Of an attempt that has failed.
         unit_ = std::make_unique<OaUnit>(subject_, oaLayoutOf(hardware.product.ipVersion),
                                          subject_.observer->findOaUnit());
         sets_ = readOaSets(file, unit_->layout,

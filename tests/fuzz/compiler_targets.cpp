@@ -1,0 +1,139 @@
+#include "compiler/cache.h"
+#include "compiler/host_image.h"
+#include "compiler/native_binary.h"
+#include "compiler/ptx_module.h"
+#include "compiler/request.h"
+#include "compiler/seal.h"
+#include "compiler/spirv.h"
+#include "devices/intel/kernels/zebin.h"
+#include "fuzz/targets.h"
+#include "unit/small_module.h"
+
+#include <fstream>
+
+namespace nadir::fuzz {
+namespace {
+
+using namespace compiler;
+
+std::string storedBinary() {
+    return fixture("language/fixtures/native-binary-1");
+}
+
+/// A fuzzer would never guess a checksum.
+std::string withoutSeal(std::string sealed) {
+    sealed.resize(sealed.size() - sizeof(Digest));
+    return sealed;
+}
+
+void readSpirv(std::string_view input) {
+    static const std::array<uint64_t, 4> value{1, 2, 3, 4};
+    const std::array<backend::SpecializationConstant, 1> constants{{{7, value.data()}}};
+    const size_t count = choose(input, 2);
+    const std::string prepared = prepareSpirv(input, std::span(constants).first(count));
+    outlineSpirv(prepared);
+    expect(prepareSpirv(prepared, {}) == prepared, "a prepared module stays as it is");
+}
+
+void readZebin(std::string_view file) {
+    using namespace intel;
+    for (const std::string_view member : kernels::membersOf(file)) {
+        if (!kernels::Elf::isOne(member))
+            continue;
+        const kernels::Target target{kernels::Elf(member)};
+        expect(!target.name().empty(), "a target has a name");
+        for (const uint32_t deviceId : {0xE20B, 0x56A5, 0x0BD5}) {
+            const Product product = findProduct(deviceId);
+            const kernels::Facts &facts = *kernels::findFacts(product.ipVersion);
+            if (!target.runsOn(facts))
+                continue;
+            const kernels::Zebin zebin(member, facts, *product.generation);
+            const auto fits = [&](kernels::Zebin::Place place, uint64_t size) {
+                return kernels::liesWithin(place.offset, size,
+                                           place.isCode ? zebin.codeBytes : zebin.dataBytes);
+            };
+            for (const auto &section : zebin.sections)
+                expect(fits(section.place, section.size) && section.bytes.size() <= section.size,
+                       "a section lies in its block");
+            for (const auto &patch : zebin.patches)
+                expect(fits(patch.at, patch.part == kernels::Zebin::Patch::Part::Whole ? 8 : 4),
+                       "a patch lies in its block");
+            zebin.importsReachedFrom({{{true, 0}, zebin.codeBytes}});
+        }
+    }
+}
+
+void readBinary(std::string_view input) {
+    if (choose(input, 2) == 0)
+        readZebin(input);
+    else
+        decodeNativeBinary(seal(std::string(input)));
+}
+
+const Digest cacheKey = digestOf("key");
+
+void readCacheEntry(std::string_view input) {
+    static const os::WorkFolder folder;
+    static const Cache cache(folder.path(), 1 << 30);
+    static const std::filesystem::path file = [] {
+        cache.store(cacheKey, "");
+        return folder.path() / os::listFiles(folder.path()).at(0).name;
+    }();
+    const bool isSealed = choose(input, 2) == 0;
+    std::ofstream(file, std::ios::binary) << (isSealed ? seal(std::string(input)) : input);
+    const auto found = cache.find(cacheKey);
+    if (!found)
+        fail(ZE_RESULT_ERROR_NOT_AVAILABLE, "a miss");
+    expect(seal(std::string(asBytes(cacheKey)) + *found).starts_with(input), "a hit is what was stored");
+}
+
+void readReply(std::string_view input) {
+    const size_t kind = choose(input, 4);
+    if (kind == 0)
+        decodeHostModule(input);
+    else if (kind == 1)
+        decodeHostCode(input);
+    else if (kind == 2)
+        decodePtxModule(input);
+    else
+        decodeRequest(input);
+}
+
+std::vector<std::string> soundReplies() {
+    const backend::ProgramInfo program{.kernels = {{.name = "k", .parameters = {{}}}},
+                                       .symbols = {{.name = "s"}},
+                                       .imports = {{.name = "i"}}};
+    const HostImage image{
+        .contents = "code", .relocations = {{.name = "sin"}}, .files = {"a.cl"}, .lines = {{}}};
+    return {chosen(0, encode(HostModule{.image = image, .program = program, .kernels = {{.bitcode = "BC"}}})),
+            chosen(1, encode(HostCode{.image = image})),
+            chosen(2, encode(PtxModule{"ptx", program, {{"k"}}, {{"v", "key", {0}, {{8, "i", 0}}}}})),
+            chosen(3, encode(Request{.parts = {{.spirv = {"module"}, .addresses = {{"v", 1}}}}}))};
+}
+
+} // namespace
+
+std::vector<Target> compilerTargets() {
+    return {{"spirv", readSpirv,
+             [] {
+                 return std::vector{chosen(1, SmallModule().bytes()),
+                                    chosen(0, decodeNativeBinary(storedBinary()).modules.at(0).spirv)};
+             }},
+            {"binaries", readBinary,
+             [] {
+                 const std::string zebins = fixture("intel/fixtures/buffers-1.73.zebin");
+                 std::vector seeds{chosen(0, zebins), chosen(1, withoutSeal(storedBinary()))};
+                 for (const std::string_view member : intel::kernels::membersOf(zebins))
+                     if (intel::kernels::Elf::isOne(member))
+                         seeds.push_back(chosen(0, member));
+                 return seeds;
+             }},
+            {"cache", readCacheEntry,
+             [] {
+                 const std::string entry = std::string(asBytes(cacheKey)) + "machine code";
+                 return std::vector{chosen(0, entry), chosen(1, seal(entry))};
+             }},
+            {"replies", readReply, soundReplies}};
+}
+
+} // namespace nadir::fuzz

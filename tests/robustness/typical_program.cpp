@@ -1,0 +1,198 @@
+#include "robustness/typical_program.h"
+
+#include "zello_common.h"
+
+#include <level_zero/ze_ddi.h>
+#include <level_zero/ze_ddi_common.h>
+#include <level_zero/zes_ddi.h>
+#include <level_zero/zet_ddi.h>
+
+#include <dlfcn.h>
+
+#include <numeric>
+
+#define CALL(call) caller(#call, [&] { return call; })
+/// The clean-ups run in reverse order at the end.
+#define UNDO(call) cleanUps.push_back({#call, [=] { return call; }})
+
+namespace {
+
+using CleanUps = std::vector<std::pair<const char *, std::function<uint32_t()>>>;
+using Caller = TypicalProgram::Caller;
+
+template <class Table>
+Table tableOf(void *driver, const char *getter) {
+    Table table{};
+    reinterpret_cast<ze_result_t (*)(ze_api_version_t, Table *)>(dlsym(driver, getter))(
+        ZE_API_VERSION_CURRENT, &table);
+    return table;
+}
+
+void readSensors(const Caller &caller, ze_device_handle_t device) {
+    const zes_dditable_driver_t *zes = reinterpret_cast<ze_handle_t *>(device)->pSysman;
+    zes_device_properties_t properties{};
+    CALL(zes->Device->pfnGetProperties(device, &properties));
+    uint32_t count = 1;
+    zes_mem_handle_t memory = nullptr;
+    CALL(zes->Device->pfnEnumMemoryModules(device, &count, &memory));
+    zes_mem_state_t state{};
+    CALL(zes->Memory->pfnGetState(memory, &state));
+    zes_engine_handle_t engine = nullptr;
+    CALL(zes->Device->pfnEnumEngineGroups(device, &count, &engine));
+    zello::require(state.size != 0 && count == 1, "memory and an engine");
+    zes_engine_stats_t activity{};
+    CALL(zes->Engine->pfnGetActivity(engine, &activity));
+}
+
+/// A stream of the first group, on a device that has one and allows it.
+void measure(const Caller &caller, CleanUps &cleanUps, ze_context_handle_t context,
+             ze_device_handle_t device) {
+    const zet_dditable_driver_t *zet = reinterpret_cast<ze_handle_t *>(device)->pTools;
+    uint32_t count = 1;
+    zet_metric_group_handle_t group = nullptr;
+    CALL(zet->DeviceExp->pfnEnableMetricsExp(device));
+    CALL(zet->MetricGroup->pfnGet(device, &count, &group));
+    CALL(zet->Context->pfnActivateMetricGroups(context, device, 1, &group));
+    UNDO(zet->Context->pfnActivateMetricGroups(context, device, 0, nullptr));
+    zet_metric_streamer_desc_t desc{.notifyEveryNReports = 100, .samplingPeriod = 1'000'000'000};
+    zet_metric_streamer_handle_t streamer = nullptr;
+    const auto unlessForbidden = [](ze_result_t result) {
+        return result != ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS &&
+                       result != ZE_RESULT_ERROR_UNSUPPORTED_FEATURE
+                   ? result
+                   : ZE_RESULT_SUCCESS;
+    };
+    CALL(unlessForbidden(zet->MetricStreamer->pfnOpen(context, device, group, &desc, nullptr, &streamer)));
+    if (streamer != nullptr)
+        UNDO(zet->MetricStreamer->pfnClose(streamer));
+}
+
+/// Returns its address.
+void *mapPage(const Caller &caller, CleanUps &cleanUps, ze_context_handle_t context,
+              ze_device_handle_t device) {
+    const ze_dditable_driver_t *ze = reinterpret_cast<ze_handle_t *>(device)->pCore;
+    constexpr size_t page = 2 << 20;
+    ze_physical_mem_desc_t desc{.size = page};
+    ze_physical_mem_handle_t physical = nullptr;
+    void *start = nullptr;
+    CALL(ze->PhysicalMem->pfnCreate(context, device, &desc, &physical));
+    UNDO(ze->PhysicalMem->pfnDestroy(context, physical));
+    CALL(ze->VirtualMem->pfnReserve(context, nullptr, 2 * page, &start));
+    UNDO(ze->VirtualMem->pfnFree(context, start, 2 * page));
+    CALL(ze->VirtualMem->pfnMap(context, start, page, physical, 0, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
+    UNDO(ze->VirtualMem->pfnUnmap(context, start, page));
+    return start;
+}
+
+void compute(const Caller &caller, CleanUps &cleanUps, ze_driver_handle_t driver, ze_device_handle_t device,
+             const std::string &spirv) {
+    const ze_dditable_driver_t *ze = reinterpret_cast<ze_handle_t *>(driver)->pCore;
+    const ze_context_desc_t contextDesc{};
+    ze_context_handle_t context = nullptr;
+    CALL(ze->Context->pfnCreate(driver, &contextDesc, &context));
+    UNDO(ze->Context->pfnDestroy(context));
+
+    measure(caller, cleanUps, context, device);
+    void *const mapped = mapPage(caller, cleanUps, context, device);
+
+    constexpr uint32_t items = 256;
+    constexpr size_t bytes = items * sizeof(int);
+    const ze_host_mem_alloc_desc_t hostDesc{};
+    const ze_device_mem_alloc_desc_t deviceDesc{};
+    void *onHost = nullptr;
+    void *onDevice = nullptr;
+    CALL(ze->Mem->pfnAllocHost(context, &hostDesc, bytes, 0, &onHost));
+    UNDO(ze->Mem->pfnFree(context, onHost));
+    CALL(ze->Mem->pfnAllocDevice(context, &deviceDesc, bytes, 0, device, &onDevice));
+    UNDO(ze->Mem->pfnFree(context, onDevice));
+    const std::span values(static_cast<int *>(onHost), items);
+    std::iota(values.begin(), values.end(), 0);
+    ze_ipc_mem_handle_t handle{};
+    void *opened = nullptr;
+    CALL(ze->Mem->pfnGetIpcHandle(context, onHost, &handle));
+    CALL(ze->Mem->pfnOpenIpcHandle(context, device, handle, 0, &opened));
+    UNDO(ze->Mem->pfnCloseIpcHandle(context, opened));
+
+    const ze_module_desc_t moduleDesc{.inputSize = spirv.size(),
+                                      .pInputModule = reinterpret_cast<const uint8_t *>(spirv.data())};
+    ze_module_handle_t module = nullptr;
+    CALL(ze->Module->pfnCreate(context, device, &moduleDesc, &module, nullptr));
+    UNDO(ze->Module->pfnDestroy(module));
+    const ze_kernel_desc_t kernelDesc{.pKernelName = "add"};
+    ze_kernel_handle_t kernel = nullptr;
+    CALL(ze->Kernel->pfnCreate(module, &kernelDesc, &kernel));
+    UNDO(ze->Kernel->pfnDestroy(kernel));
+    const int amount = 5;
+    CALL(ze->Kernel->pfnSetArgumentValue(kernel, 0, sizeof onDevice, &onDevice));
+    CALL(ze->Kernel->pfnSetArgumentValue(kernel, 1, sizeof amount, &amount));
+    CALL(ze->Kernel->pfnSetGroupSize(kernel, 64, 1, 1));
+
+    const ze_event_pool_desc_t poolDesc{.flags = ZE_EVENT_POOL_FLAG_HOST_VISIBLE | ZE_EVENT_POOL_FLAG_IPC |
+                                                 ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP,
+                                        .count = 2};
+    ze_event_pool_handle_t pool = nullptr;
+    CALL(ze->EventPool->pfnCreate(context, &poolDesc, 0, nullptr, &pool));
+    UNDO(ze->EventPool->pfnDestroy(pool));
+    std::array<ze_event_handle_t, 2> events{};
+    for (ze_event_desc_t desc{}; desc.index < events.size(); ++desc.index) {
+        CALL(ze->Event->pfnCreate(pool, &desc, &events.at(desc.index)));
+        UNDO(ze->Event->pfnDestroy(events.at(desc.index)));
+    }
+
+    const ze_command_list_desc_t listDesc{};
+    ze_command_list_handle_t list = nullptr;
+    CALL(ze->CommandList->pfnCreate(context, device, &listDesc, &list));
+    UNDO(ze->CommandList->pfnDestroy(list));
+    static std::array<int, items> plain;
+    const ze_group_count_t groups{items / 64, 1, 1};
+    CALL(ze->CommandList->pfnAppendMemoryFill(list, mapped, &amount, sizeof amount, bytes, nullptr, 0,
+                                              nullptr));
+    CALL(ze->CommandList->pfnAppendMemoryCopy(list, plain.data(), onHost, bytes, nullptr, 0, nullptr));
+    CALL(ze->CommandList->pfnAppendMemoryCopy(list, mapped, plain.data(), bytes, nullptr, 0, nullptr));
+    CALL(ze->CommandList->pfnAppendMemoryCopy(list, onDevice, mapped, bytes, nullptr, 0, nullptr));
+    CALL(ze->CommandList->pfnAppendLaunchKernel(list, kernel, &groups, events[0], 0, nullptr));
+    CALL(ze->CommandList->pfnClose(list));
+
+    // The immediate list waits for work that comes later.
+    const ze_command_queue_desc_t queueDesc{.mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
+    ze_command_list_handle_t immediate = nullptr;
+    CALL(ze->CommandList->pfnCreateImmediate(context, device, &queueDesc, &immediate));
+    UNDO(ze->CommandList->pfnDestroy(immediate));
+    CALL(ze->CommandList->pfnAppendLaunchKernel(immediate, kernel, &groups, nullptr, 1, events.data()));
+    CALL(ze->CommandList->pfnAppendMemoryCopy(immediate, opened, onDevice, bytes, events[1], 0, nullptr));
+    ze_command_queue_handle_t queue = nullptr;
+    CALL(ze->CommandQueue->pfnCreate(context, device, &queueDesc, &queue));
+    UNDO(ze->CommandQueue->pfnDestroy(queue));
+    CALL(ze->CommandQueue->pfnExecuteCommandLists(queue, 1, &list, nullptr));
+    CALL(ze->Event->pfnHostSynchronize(events[1], zello::forever));
+    for (int item = 0; item < std::ssize(values); ++item)
+        zello::require(values[item] == item + 2 * amount, "each command to have run once");
+}
+
+} // namespace
+
+void TypicalProgram::run(const Caller &caller) const {
+    const auto global = tableOf<ze_global_dditable_t>(driver, "zeGetGlobalProcAddrTable");
+    const auto drivers = tableOf<ze_driver_dditable_t>(driver, "zeGetDriverProcAddrTable");
+    const auto devices = tableOf<ze_device_dditable_t>(driver, "zeGetDeviceProcAddrTable");
+    uint32_t count = 1;
+    ze_driver_handle_t first = nullptr;
+    ze_device_handle_t device = nullptr;
+    CALL(global.pfnInit(0));
+    CALL(drivers.pfnGet(&count, &first));
+    CALL(devices.pfnGet(first, &count, &device));
+    readSensors(caller, device);
+
+    CleanUps cleanUps;
+    const auto cleanUp = [&] {
+        for (; !cleanUps.empty(); cleanUps.pop_back())
+            caller(cleanUps.back().first, cleanUps.back().second);
+    };
+    try {
+        compute(caller, cleanUps, first, device, spirv);
+    } catch (...) {
+        cleanUp();
+        throw;
+    }
+    cleanUp();
+}
