@@ -1,4 +1,4 @@
-// Past each limit of docs/using.md comes a refusal, in a process that has little memory and CPU time.
+// Past each limit of docs/robustness.md comes a refusal, in a process that has little memory and CPU time.
 
 #include "new_process.h"
 

@@ -66,12 +66,15 @@ TEST(Process, ForksWhileOtherThreadsSubmit) {
 TEST(Process, ExitsWhileOtherThreadsBuildAndWait) {
     const auto leaveBusy = [](std::chrono::milliseconds after) {
         setenv("NADIR_CACHE_SIZE", "0", 1);
-        const auto *session = new zello::Session;
-        const auto *pool = new auto(session->createEventPool(1));
-        const auto *event = new auto(zello::createEvent(*pool, 0));
-        std::thread([event] { zeEventHostSynchronize(*event, forever); }).detach();
+        static const auto *session = new zello::Session;
+        static const auto *pool = new auto(session->createEventPool(1));
+        static const auto *event = new auto(zello::createEvent(*pool, 0));
+        std::thread([] { zeEventHostSynchronize(*event, forever); }).detach();
         // The loader goes at exit too, so what returns then must not call it again.
-        std::thread([session] { new auto(session->createModule("math")); }).detach();
+        std::thread([] {
+            const auto module = session->createModule("math");
+            std::this_thread::sleep_for(1h);
+        }).detach();
         std::this_thread::sleep_for(after);
     };
     for (const auto after : {20ms, 60ms}) {
@@ -110,6 +113,8 @@ TEST(Process, KeepsItsSignalsAndIsNotDisturbedByThem) {
         pthread_sigmask(SIG_BLOCK, &action.sa_mask, nullptr);
         EXPECT_EQ(addOnDevice(1, 2), 3);
         EXPECT_TRUE(strayHandler == 0 || isOnCuda);
+        const itimerval never{};
+        setitimer(ITIMER_REAL, &never, nullptr);
     };
     IN_NEW_PROCESS("", setenv("NADIR_CACHE_SIZE", "0", 1); addUnderFire());
 }
