@@ -10,7 +10,6 @@
 #include <cereal/types/string.hpp>
 #include <cereal/types/vector.hpp>
 
-#include <algorithm>
 #include <sstream>
 
 namespace nadir::compiler {
@@ -34,8 +33,7 @@ public:
 
     void read(void *to, uint64_t bytes) {
         require(bytes);
-        std::copy_n(rest_.data(), bytes, static_cast<char *>(to));
-        rest_.remove_prefix(bytes);
+        rest_.remove_prefix(rest_.copy(static_cast<char *>(to), bytes));
     }
 
 private:

@@ -8,19 +8,18 @@
 #include <fcntl.h>
 #include <sys/wait.h>
 
-#include <set>
+#include <bitset>
 
 namespace {
 
-std::set<int> inheritableDescriptors() {
-    std::set<int> found;
-    for (int descriptor = 0; descriptor < 1024; ++descriptor)
-        if (fcntl(descriptor, F_GETFD) == 0)
-            found.insert(descriptor);
+std::bitset<1024> inheritableDescriptors() noexcept {
+    std::bitset<1024> found;
+    for (size_t descriptor = 0; descriptor < found.size(); ++descriptor)
+        found[descriptor] = fcntl(static_cast<int>(descriptor), F_GETFD) == 0;
     return found;
 }
 
-const std::set<int> inheritableAtStart = inheritableDescriptors();
+const auto inheritableAtStart = inheritableDescriptors();
 
 class Security : public DeviceTest {
 protected:

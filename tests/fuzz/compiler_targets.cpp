@@ -70,21 +70,23 @@ void readBinary(std::string_view input) {
         decodeNativeBinary(seal(std::string(input)));
 }
 
-const Digest cacheKey = digestOf("key");
+Digest cacheKey() {
+    return digestOf("key");
+}
 
 void readCacheEntry(std::string_view input) {
     static const os::WorkFolder folder;
     static const Cache cache(folder.path(), 1 << 30);
     static const std::filesystem::path file = [] {
-        cache.store(cacheKey, "");
+        cache.store(cacheKey(), "");
         return folder.path() / os::listFiles(folder.path()).at(0).name;
     }();
     const bool isSealed = choose(input, 2) == 0;
     std::ofstream(file, std::ios::binary) << (isSealed ? seal(std::string(input)) : input);
-    const auto found = cache.find(cacheKey);
+    const auto found = cache.find(cacheKey());
     if (!found)
         fail(ZE_RESULT_ERROR_NOT_AVAILABLE, "a miss");
-    expect(seal(std::string(asBytes(cacheKey)) + *found).starts_with(input), "a hit is what was stored");
+    expect(seal(std::string(asBytes(cacheKey())) + *found).starts_with(input), "a hit is what was stored");
 }
 
 void readReply(std::string_view input) {
@@ -130,7 +132,7 @@ std::vector<Target> compilerTargets() {
              }},
             {"cache", readCacheEntry,
              [] {
-                 const std::string entry = std::string(asBytes(cacheKey)) + "machine code";
+                 const std::string entry = std::string(asBytes(cacheKey())) + "machine code";
                  return std::vector{chosen(0, entry), chosen(1, seal(entry))};
              }},
             {"replies", readReply, soundReplies}};

@@ -100,6 +100,7 @@ void readSystemText(std::string_view input) {
 
 std::vector<std::string> soundSystemText() {
     std::vector<std::string> seeds;
+    seeds.reserve(std::size(systemFiles));
     for (const auto &[name, contents] : systemFiles)
         seeds.push_back(chosen(seeds.size(), contents));
     seeds.push_back(chosen(seeds.size(),
@@ -141,6 +142,7 @@ void readSetting(std::string_view input) {
 
 std::vector<std::string> soundSettings() {
     std::vector<std::string> seeds;
+    seeds.reserve(std::size(variables));
     for (const auto &[name, value] : variables)
         seeds.push_back(chosen(seeds.size(), value));
     return seeds;

@@ -5,6 +5,8 @@
 
 void runOnEach(std::initializer_list<std::string> machines) {
     const testing::TestInfo &test = *testing::UnitTest::GetInstance()->current_test_info();
+    // A sanitizer's runtime is for the test, and not for the emulator.
+    const char *preload = std::getenv("TEST_PRELOAD");
     for (const std::string &machine : machines) {
         const size_t colon = machine.find(':');
         const std::string capture = CAPTURES "/" + machine.substr(colon + 1);
@@ -14,6 +16,8 @@ void runOnEach(std::initializer_list<std::string> machines) {
                                        colon != std::string::npos ? "--sysfs" : "--machine",
                                        colon != std::string::npos ? capture : machine,
                                        "--",
+                                       "env",
+                                       std::string("LD_PRELOAD=") + (preload != nullptr ? preload : ""),
                                        std::filesystem::canonical("/proc/self/exe"),
                                        "--gtest_brief=1",
                                        std::string("--gtest_filter=") + test.test_suite_name() + "." +

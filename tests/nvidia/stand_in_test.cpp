@@ -19,7 +19,7 @@ protected:
         setenv("NADIR_BACKENDS", "nvidia", 1);
         setenv("ZET_ENABLE_METRICS", "1", 1);
         CHECK(zesInit(0));
-        session.emplace();
+        session = std::make_unique<zello::Session>();
         device = session->device;
     }
 
@@ -38,7 +38,7 @@ protected:
     }
 
     stand_in::Card &card = stand_in::card();
-    std::optional<zello::Session> session;
+    std::unique_ptr<zello::Session> session;
     ze_device_handle_t device = nullptr;
 };
 

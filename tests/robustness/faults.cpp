@@ -24,7 +24,9 @@ pid_t helper = 0;
 thread_local bool isHarness = false;
 
 bool strikes(Kind kind, int error = 0) {
-    if (isHarness || planned != kind || left < 0 || left-- != 0)
+    if (isHarness || planned != kind || left < 0)
+        return false;
+    if (left-- != 0)
         return false;
     happened = true;
     errno = error;

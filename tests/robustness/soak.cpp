@@ -24,6 +24,7 @@ class Soak : zello::Session {
 public:
     void runRound() {
         std::vector<std::future<void>> jobs;
+        jobs.reserve(launchers);
         for (uint32_t launcher = 0; launcher < launchers; ++launcher)
             jobs.push_back(std::async(std::launch::async, &Soak::launch, this, launcher));
         for (const auto job :

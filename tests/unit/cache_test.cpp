@@ -10,7 +10,7 @@ namespace fs = std::filesystem;
 class DiskCache : public testing::Test {
 protected:
     const TemporaryFolder folder;
-    const Cache cache{folder.path(), 16 * 4096};
+    const Cache cache{folder.path(), 64 << 10};
     const Digest key = digestOf("key");
 };
 

@@ -10,7 +10,7 @@ constexpr size_t mostChores = 1024;
 
 } // namespace
 
-void Janitor::add(std::function<void()> chore, size_t bytes) noexcept {
+void Janitor::add(const std::function<void()> &chore, size_t bytes) noexcept {
     try {
         const std::lock_guard lock(mutex_);
         if (!hasThread_)

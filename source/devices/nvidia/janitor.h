@@ -16,7 +16,7 @@ public:
     explicit Janitor(std::function<bool()> isGpuIdle) : isGpuIdle_(std::move(isGpuIdle)) {}
 
     /// `chore` gives back `bytes`, and must not throw.
-    void add(std::function<void()> chore, size_t bytes) noexcept;
+    void add(const std::function<void()> &chore, size_t bytes) noexcept;
     /// Returns once no memory is left to give back.
     void catchUp();
     /// The same, if there is more than it may keep.
