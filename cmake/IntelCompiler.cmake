@@ -10,7 +10,7 @@ file(GLOB intel_compiler_program CONFIGURE_DEPENDS "${intel_compiler}/bin/ocloc-
 if(intel_compiler_program)
     set(intel_libraries "${intel_compiler}/lib/x86_64-linux-gnu")
     file(GLOB intel_compiler_version CONFIGURE_DEPENDS RELATIVE "${intel_libraries}" "${intel_libraries}/libigc.so.*.*")
-    set(NADIR_OCLOC "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/nadir/ocloc")
+    set(NADIR_OCLOC "${NADIR_TOOLS}/ocloc")
     # The version is there so that a new one changes the file, by which the cache knows the compiler.
     file(GENERATE OUTPUT "${NADIR_OCLOC}" CONTENT "#!/bin/sh
 # ${intel_compiler_version}

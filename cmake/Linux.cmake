@@ -10,6 +10,11 @@ find_path(NADIR_XXHASH_INCLUDE xxhash.h REQUIRED)
 # Linked in, so that loading the driver opens no further library.
 find_library(NADIR_LIBYAML NAMES libyaml.a yaml REQUIRED)
 find_library(NADIR_PUGIXML NAMES libpugixml.a pugixml REQUIRED)
+# The command's own, and that of the samples and tests.
+find_library(NADIR_LOADER NAMES libze_loader.so.1 HINTS "${NADIR_DEPS}/loader-1.29.0/lib" REQUIRED)
+
+# The folder of all that the driver and the command run or load.
+set(NADIR_TOOLS "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/nadir")
 
 find_program(NADIR_CLANG NAMES clang-19 clang HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
 find_program(NADIR_TRANSLATOR llvm-spirv-19 HINTS "${NADIR_DEPS}/translator/bin" REQUIRED)
@@ -21,7 +26,7 @@ find_file(NADIR_LIBDEVICE libdevice.10.bc HINTS "${NADIR_DEPS}/nvidia" /usr/loca
 # The kernel's interfaces to Intel GPUs. Debian 12's headers lack xe. The rest of that package comes last in
 # the search, for the few headers that these need and the system lacks.
 find_path(NADIR_DRM_INCLUDE xe_drm.h HINTS "${NADIR_DEPS}/kernel-headers/usr/include" PATH_SUFFIXES drm REQUIRED)
-find_library(NADIR_LIBDRM drm REQUIRED)
+find_library(NADIR_LIBDRM NAMES libdrm.a drm REQUIRED)
 find_library(NADIR_LIBUDEV udev REQUIRED)
 add_library(drm_headers INTERFACE)
 target_include_directories(drm_headers SYSTEM INTERFACE "${NADIR_DRM_INCLUDE}")

@@ -1,6 +1,5 @@
-# What the samples, the benchmark and the tests share: the loader, and kernels compiled to SPIR-V.
+# What the samples, the benchmark and the tests share.
 
-find_library(NADIR_LOADER NAMES libze_loader.so.1 HINTS "${NADIR_DEPS}/loader-1.29.0/lib" REQUIRED)
 add_library(level_zero_loader INTERFACE)
 target_link_libraries(level_zero_loader INTERFACE "${NADIR_LOADER}" level_zero_headers)
 # LD_LIBRARY_PATH may then choose another loader, even one that lacks functions that go uncalled.
@@ -29,28 +28,4 @@ function(nadir_add_test name)
     cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT")
     add_test(NAME ${name} COMMAND ${test_COMMAND})
     set_property(TEST ${name} PROPERTY ENVIRONMENT_MODIFICATION ${NADIR_TEST_ENVIRONMENT} ${test_ENVIRONMENT})
-endfunction()
-
-# The optimizer makes integers of odd widths.
-set(NADIR_SPIRV_EXTENSIONS
-    +SPV_EXT_shader_atomic_float_add,+SPV_EXT_shader_atomic_float_min_max,+SPV_INTEL_arbitrary_precision_integers)
-
-# Compiles OpenCL C to bin/kernels/NAME.spv, where programs find it beside themselves. Further arguments
-# are for clang.
-function(nadir_add_spirv target name source)
-    set(bitcode "${CMAKE_CURRENT_BINARY_DIR}/${name}.bc")
-    set(module "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernels/${name}.spv")
-    cmake_path(ABSOLUTE_PATH source)
-    add_custom_command(
-        OUTPUT "${module}"
-        COMMAND "${CMAKE_COMMAND}" -E make_directory "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernels"
-        COMMAND "${NADIR_CLANG}" -cl-std=CL2.0 -target spir64 -O2 -Werror ${ARGN} -MD -MF "${bitcode}.d" -MT "${module}"
-                -emit-llvm -c "${source}" -o "${bitcode}"
-        COMMAND "${NADIR_TRANSLATOR}" "--spirv-ext=${NADIR_SPIRV_EXTENSIONS}"
-                "${bitcode}" -o "${module}"
-        DEPENDS "${source}"
-        DEPFILE "${bitcode}.d"
-        VERBATIM)
-    add_custom_target(${name}_spirv DEPENDS "${module}")
-    add_dependencies(${target} ${name}_spirv)
 endfunction()

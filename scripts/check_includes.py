@@ -15,7 +15,8 @@ MAY_INCLUDE = {
     "backend/": ("base/", "os_interface/"),
     "compiler/helper/": (*BELOW_CORE, "compiler/"),
     "compiler/": BELOW_CORE,
-    "cli/": (*BELOW_CORE, "compiler/"),
+    "profiler/": ("base/", "os_interface/"),
+    "cli/": (*BELOW_CORE, "compiler/", "profiler/records.h"),
     "devices/registry.cpp": (*BELOW_CORE, "devices/"),
     "core/": (*BELOW_CORE, "entry_points.h"),
     "sysman/": (*BELOW_CORE, "entry_points.h", "core/"),
@@ -40,7 +41,9 @@ def fault(path: str, included: str) -> str | None:
         return "only the compiler helper may use LLVM"
     for system in ("linux", "windows"):
         is_its_header = f"/{system}/" in included or included == f"{system}.h"
-        if is_its_header and f"/{system}/" not in path and not in_helper:
+        # The command is for Linux alone.
+        is_own = path.startswith("cli/") and included.startswith("cli/")
+        if is_its_header and f"/{system}/" not in path and not in_helper and not is_own:
             return f"only a file in a {system}/ folder may use that system's interfaces"
     is_ours = included == "entry_points.h" or (ROOT / "source" / included).exists() or (ROOT / included).exists()
     if ".." in included or (is_ours and not included.startswith((layer, *others))):

@@ -154,5 +154,6 @@ set_target_properties(nadir PROPERTIES
 
 if(NOT NADIR_SANITIZER)
     add_subdirectory(compiler/helper)
+    add_subdirectory(profiler)
     add_subdirectory(cli)
 endif()

@@ -1,19 +1,109 @@
+#include "base/text.h"
 #include "cli/commands.h"
+#include "cli/linux/programs.h"
+#include "cli/terminal.h"
 
-int main(int count, char **values) try {
-    CLI::App parser("Tools for Nadir, a Level Zero driver.", "nadir");
-    parser.footer("The exit status is 0 for success, 1 for a failure and 2 for a wrong argument.");
-    nadir::cli::addCompile(parser);
+#include <nadir/nadir.h>
+
+#include <cstring>
+
+namespace nadir::cli {
+namespace {
+
+constexpr int wrongArgument = 2;
+
+std::string explain(const CLI::App &parser, const CLI::ParseError &error) {
+    // The parser would first complain of what the mistyped option was meant to give.
+    const std::vector<std::string> strays = parser.remaining(true);
+    const std::vector<CLI::App *> chosen = parser.get_subcommands();
+    if (strays.empty() || (!chosen.empty() && chosen[0]->get_prefix_command()))
+        return plain(error.what());
+    return text("{} is not {}", quote(strays[0]),
+                strays[0].starts_with('-') ? "an option"
+                : chosen.empty()           ? "a subcommand"
+                                           : "expected");
+}
+
+int parseAndRun(std::vector<std::string> arguments) {
+    Trailing trailing;
+    if (const auto dashes = std::ranges::find(arguments, "--"); dashes != arguments.end()) {
+        trailing.emplace(dashes + 1, arguments.end());
+        arguments.erase(dashes, arguments.end());
+    }
+
+    CLI::App parser("Runs, watches and profiles programs on Nadir, a Level Zero driver.", "nadir");
+    parser.ignore_case()->require_subcommand(0, 1);
+    parser.set_version_flag("-V,--version", "nadir " NADIR_VERSION_STRING);
+    addRun(parser, trailing);
+    addInfo(parser);
+    addTop(parser);
+    addProfile(parser, trailing);
+    addDoctor(parser);
+    addCompile(parser, trailing);
+    addManual(parser);
+    parser.footer("Examples:\n"
+                  "  nadir doctor\n"
+                  "  nadir run -- ./program --size 1000\n"
+                  "  nadir top --help\n\n"
+                  "The exit status is 0 for success, 1 for a failure and 2 for a wrong argument.\n"
+                  "run and profile end as their program does; 126 if it cannot run, 127 if it is not found.");
     try {
-        parser.parse(count, values);
+        std::ranges::reverse(arguments);
+        parser.parse(arguments);
+    } catch (const CLI::RuntimeError &ending) {
+        return ending.get_exit_code();
     } catch (const CLI::ParseError &error) {
-        return parser.exit(error) == 0 ? 0 : 2;
+        if (error.get_exit_code() == 0)
+            return parser.exit(error);
+        const std::vector<CLI::App *> chosen = parser.get_subcommands();
+        std::cerr << text("nadir: {}\nTry: nadir {}--help\n", explain(parser, error),
+                          chosen.empty() ? "" : chosen[0]->get_name() + " ");
+        return wrongArgument;
     }
     if (!parser.get_subcommands().empty())
         return 0;
     std::cerr << parser.help();
-    return 2;
+    return wrongArgument;
+}
+
+} // namespace
+
+std::vector<std::string> programOf(const CLI::App &command, const Trailing &trailing) {
+    std::vector<std::string> program = command.remaining();
+    if (!program.empty() && program[0].starts_with('-'))
+        throw CLI::ValidationError(text("{} is not an option", quote(program[0])));
+    if (trailing && !program.empty())
+        program.emplace_back("--");
+    if (trailing)
+        program.insert(program.end(), trailing->begin(), trailing->end());
+    if (program.empty())
+        throw CLI::ValidationError("name the program to run, after --");
+    return program;
+}
+
+CLI::Option *addDriverOption(CLI::App &command, std::string &driver) {
+    return command
+        .add_option("--driver", driver, "Another driver's library, or \"system\" for what other programs get")
+        ->type_name("FILE");
+}
+
+CLI::Option *addDeviceOption(CLI::App &command, std::string &device) {
+    return command
+        .add_option("-d,--device", device,
+                    "A number from nadir info, a part of a name, or host, intel or nvidia")
+        ->type_name("D");
+}
+
+} // namespace nadir::cli
+
+int main(int count, char **values) try {
+    const int status = nadir::cli::parseAndRun({values + 1, values + count});
+    nadir::cli::flush(std::cout, "the standard output");
+    return status;
+} catch (const nadir::cli::CannotStart &failure) {
+    std::cerr << "nadir: " << failure.what() << '\n';
+    return failure.status;
 } catch (const std::exception &error) {
-    std::cerr << "nadir: " << error.what() << '\n';
+    std::cerr << "nadir: " << nadir::cli::plainLines(error.what()) << '\n';
     return 1;
 }

@@ -31,7 +31,10 @@ Client::Client(const Settings &settings, std::filesystem::path tools)
     : settings_(settings), tools_(std::move(tools)), cache_(settings.cacheDirectory, settings.cacheBytes) {}
 
 std::filesystem::path Client::installedTools() {
-    return os::ownDirectory() / "nadir";
+    // An installed driver lies among them, out of the way of Intel's.
+    const std::filesystem::path own = os::ownDirectory();
+    std::error_code absent;
+    return exists(own / helperName, absent) ? own : own / "nadir";
 }
 
 Build Client::build(std::string_view target, const backend::ProgramSource &source) const {

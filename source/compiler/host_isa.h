@@ -31,4 +31,16 @@ inline constexpr std::array<HostIsa, 3> hostIsas{{
     {"avx512", "x86-64-v4", 64, 32, 16, 8, 1, true, true},
 }};
 
+/// The position in hostIsas of the best that this CPU has. The checks include the operating system's support
+/// for the registers.
+inline size_t bestHostIsa() {
+    __builtin_cpu_init();
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2"))
+        return 0;
+    const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+                        __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
+                        __builtin_cpu_supports("avx512vl");
+    return avx512 ? 2 : 1;
+}
+
 } // namespace nadir::compiler

@@ -1,7 +1,6 @@
 #include "compiler/ocloc.h"
 
 #include "base/error.h"
-#include "compiler/client.h"
 #include "compiler/ocloc_options.h"
 #include "compiler/seal.h"
 #include "compiler/spirv.h"
@@ -22,7 +21,7 @@ bool isFile(const fs::path &path) {
     return fs::is_regular_file(path, ignored);
 }
 
-fs::path findOcloc(const Settings &settings) {
+fs::path findOcloc(const Settings &settings, const fs::path &tools) {
     constexpr const char *advice = "Install ocloc and Intel's graphics compiler (on Debian and Ubuntu, "
                                    "intel-ocloc and libigc2), or set NADIR_OCLOC to the path of ocloc. "
                                    "Native binaries load without it";
@@ -31,7 +30,7 @@ fs::path findOcloc(const Settings &settings) {
             fail(buildFailure, "NADIR_OCLOC is {}, which is not a file. {}", quote(settings.ocloc), advice);
         return settings.ocloc;
     }
-    if (fs::path own = Client::installedTools() / "ocloc"; isFile(own))
+    if (fs::path own = tools / "ocloc"; isFile(own))
         return own;
     const std::string folders = os::environmentVariable("PATH");
     for (const fs::path folder : split(folders, ":"))
@@ -115,7 +114,8 @@ bool looksLikeLibrary(std::span<const NativeBinary::Module> modules) {
 
 } // namespace
 
-Ocloc::Ocloc(const Settings &settings) : settings_(settings), program_(findOcloc(settings)) {}
+Ocloc::Ocloc(const Settings &settings, const fs::path &tools)
+    : settings_(settings), program_(findOcloc(settings, tools)) {}
 
 std::string Ocloc::identify() const {
     // The program is a stub. What compiles is in libraries, which are upgraded apart from it.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/settings.h"
-#include "compiler/native_binary.h"
+#include "compiler/client.h"
 
 #include <filesystem>
 
@@ -14,7 +14,7 @@ inline constexpr size_t maxZebinBytes = size_t{1} << 30;
 class Ocloc {
 public:
     /// Throws MODULE_BUILD_FAILURE, saying what to install, if there is none.
-    explicit Ocloc(const Settings &settings);
+    explicit Ocloc(const Settings &settings, const std::filesystem::path &tools = Client::installedTools());
 
     struct Result {
         std::string zebin;

@@ -40,15 +40,23 @@ TEST(StartUp, OffersSysmanThroughCoreHandlesWithoutZesInit) {
                        zello::enumerate(zesDeviceEnumMemoryModules, zello::Session().device).empty()));
 }
 
+void expectSameSysman(zes_device_handle_t one, zes_device_handle_t other) {
+    const auto modules = zello::enumerate(zesDeviceEnumMemoryModules, one);
+    const auto others = zello::enumerate(zesDeviceEnumMemoryModules, other);
+    EXPECT_EQ(modules.size(), others.size());
+    // A loader that intercepts wraps what comes from zesInit in handles of its own.
+    if (std::getenv("ZE_ENABLE_LOADER_INTERCEPT") == nullptr) {
+        EXPECT_EQ(modules, others);
+    }
+}
+
 TEST(StartUp, GivesTheSameSysmanWheneverItIsAskedFor) {
     for (const int setAt : {0, 1, 2}) {
         IN_NEW_PROCESS("", unsetenv("ZES_ENABLE_SYSMAN"); if (setAt == 0) setenv("ZES_ENABLE_SYSMAN", "1", 1);
                        const zello::Session session; if (setAt == 1) setenv("ZES_ENABLE_SYSMAN", "1", 1);
                        CHECK(zesInit(0)); uint32_t count = 1; zes_driver_handle_t driver = nullptr;
                        CHECK(zesDriverGet(&count, &driver));
-                       EXPECT_EQ(zello::enumerate(zesDeviceEnumMemoryModules, session.device),
-                                 zello::enumerate(zesDeviceEnumMemoryModules,
-                                                  zello::enumerate(zesDeviceGet, driver).at(0))));
+                       expectSameSysman(session.device, zello::enumerate(zesDeviceGet, driver).at(0)));
     }
 }
 

@@ -9,11 +9,9 @@ gtest_discover_tests(nvidia_gpu_tests TEST_PREFIX Nvidia. PROPERTIES LABELS devi
 
 # Without a GPU, NVIDIA's assembler is the judge.
 find_program(NADIR_PTXAS ptxas HINTS /usr/local/cuda/bin)
-set(command_and_kernels $<TARGET_FILE:nadir_command> "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernels")
-nadir_add_test(Nvidia.Ptx COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/ptx_test.py" ${command_and_kernels} "${NADIR_PTXAS}")
+nadir_add_test(Nvidia.Ptx COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/ptx_test.py"
+    $<TARGET_FILE:nadir_command> "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernels" "${NADIR_PTXAS}")
 set_tests_properties(Nvidia.Ptx PROPERTIES SKIP_RETURN_CODE 77)
-nadir_add_test(Nvidia.CompileCommand COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/command_test.py"
-    ${command_and_kernels})
 
 if(NADIR_NVIDIA_INCLUDE)
     add_executable(nvidia_stand_in_tests declarations.cpp stand_in_test.cpp)

@@ -1,4 +1,3 @@
-set(tools "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/nadir")
 set(library "${CMAKE_CURRENT_BINARY_DIR}/library.bc")
 
 add_custom_command(
@@ -74,11 +73,11 @@ target_compile_options(nadir_compiler PRIVATE $<$<CONFIG:Release>:-O1>)
 llvm_map_components_to_libnames(llvm_parts X86CodeGen NVPTXCodeGen Passes Linker BitWriter DebugInfoDWARF)
 target_link_libraries(nadir_compiler PRIVATE nadir_compiler_client ${llvm_parts})
 target_link_options(nadir_compiler PRIVATE -no-pie -fuse-ld=gold -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed,-s)
-set_target_properties(nadir_compiler PROPERTIES OUTPUT_NAME nadir-compiler RUNTIME_OUTPUT_DIRECTORY "${tools}")
+set_target_properties(nadir_compiler PROPERTIES OUTPUT_NAME nadir-compiler RUNTIME_OUTPUT_DIRECTORY "${NADIR_TOOLS}")
 
-file(MAKE_DIRECTORY "${tools}")
-file(CREATE_LINK "${NADIR_TRANSLATOR}" "${tools}/llvm-spirv" SYMBOLIC)
+file(MAKE_DIRECTORY "${NADIR_TOOLS}")
+file(CREATE_LINK "${NADIR_TRANSLATOR}" "${NADIR_TOOLS}/llvm-spirv" SYMBOLIC)
 if(NADIR_LIBDEVICE)
-    file(CREATE_LINK "${NADIR_LIBDEVICE}" "${tools}/libdevice.10.bc" SYMBOLIC)
+    file(CREATE_LINK "${NADIR_LIBDEVICE}" "${NADIR_TOOLS}/libdevice.10.bc" SYMBOLIC)
 endif()
 add_dependencies(nadir nadir_compiler)

@@ -6,30 +6,15 @@
 #include <cmath>
 
 namespace nadir::host {
-namespace {
-
-using compiler::hostIsas;
-
-/// A position in hostIsas. The checks include the operating system's support for the registers.
-size_t bestIsa() {
-    __builtin_cpu_init();
-    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2"))
-        return 0;
-    const bool avx512 = __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
-                        __builtin_cpu_supports("avx512cd") && __builtin_cpu_supports("avx512dq") &&
-                        __builtin_cpu_supports("avx512vl");
-    return avx512 ? 2 : 1;
-}
-
-} // namespace
 
 const compiler::HostIsa &chooseIsa(std::string limit) {
+    using compiler::hostIsas;
     if (limit.empty())
-        return hostIsas[bestIsa()];
+        return hostIsas[compiler::bestHostIsa()];
     std::erase(limit, '-'); // "avx-512"
     std::array<std::string_view, hostIsas.size()> names;
     std::ranges::transform(hostIsas, names.begin(), &compiler::HostIsa::name);
-    return hostIsas[std::min(bestIsa(), chooseSetting("NADIR_HOST_ISA", limit, names))];
+    return hostIsas[std::min(compiler::bestHostIsa(), chooseSetting("NADIR_HOST_ISA", limit, names))];
 }
 
 unsigned usefulThreads(const os::Processor &processor) {

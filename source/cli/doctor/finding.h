@@ -1,0 +1,28 @@
+#pragma once
+
+#include "cli/level_zero.h"
+
+#include <functional>
+
+namespace nadir::cli {
+
+struct Finding {
+    /// A note is a limit that a user may well live with. A problem keeps a device from running kernels.
+    enum class Level : uint8_t { Ok, Note, Problem };
+
+    Level level;
+    std::string subject;
+    std::string sentence;
+    /// What mends it, as a command where there is one.
+    std::string remedy;
+};
+using Report = std::function<void(const Finding &)>;
+
+/// Each GPU on the PCI bus: its kernel driver, and whether this user can reach it.
+void examineCards(const Report &report);
+/// The loader and the driver that a program gets when it is started plainly.
+void examineLibraries(const Report &report);
+/// Runs a kernel on the device, and tries its metrics and sensors.
+void examineDevice(const Device &device, const Report &report);
+
+} // namespace nadir::cli

@@ -1,0 +1,77 @@
+#include "cli/installation.h"
+
+#include "base/error.h"
+#include "cli/linux/libraries.h"
+#include "os_interface/process.h"
+
+#include <CLI/CLI.hpp>
+
+namespace nadir::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char *libraryPath = "LD_LIBRARY_PATH";
+
+void prependToLibraryPath(const fs::path &folder) {
+    if (folder.native().find_first_of(":;") != std::string::npos)
+        fail(ZE_RESULT_ERROR_UNKNOWN, "{} cannot be on {}, which a colon or semicolon divides; move it",
+             quote(folder.native()), libraryPath);
+    const std::string before = os::environmentVariable(libraryPath);
+    setenv(libraryPath, (folder.native() + (before.empty() ? "" : ":" + before)).c_str(), 1);
+}
+
+} // namespace
+
+fs::path privateFolder() {
+    return os::ownDirectory().parent_path() / "lib" / "nadir";
+}
+
+fs::path ownDriver() {
+    return privateFolder() / driverName;
+}
+
+fs::path ownLoader() {
+    return privateFolder() / "loader" / loaderName;
+}
+
+std::string chooseDriver(const std::string &option) {
+    std::error_code absent;
+    if (const std::string word = lowercase(trim(option)); word == "system" || word == "nadir")
+        return word == "system" ? "" : ownDriver();
+    if (!option.empty()) {
+        const fs::path file =
+            fs::is_directory(option, absent) ? fs::path(option) / driverName : fs::path(option);
+        if (!fs::is_regular_file(file, absent))
+            throw CLI::ValidationError("--driver", text("there is no file {}", quote(file.native())));
+        return fs::absolute(file);
+    }
+    if (!trim(os::environmentVariable(driversVariable)).empty())
+        return "";
+    const std::string folders = os::environmentVariable(libraryPath);
+    for (const fs::path folder : split(folders, ":;"))
+        if (fs::exists(folder / driverName, absent))
+            return fs::absolute(folder / driverName);
+    return ownDriver();
+}
+
+void selectDriver(const std::string &driver) {
+    if (driver.empty())
+        return;
+    // The loader divides its list at commas.
+    const bool hasComma = driver.find(',') != std::string::npos;
+    if (hasComma) {
+        prependToLibraryPath(fs::path(driver).parent_path());
+        openLibrary(
+            driver); // This process's linker has read its path already, but knows what is loaded by name.
+    }
+    setenv(driversVariable, (hasComma ? fs::path(driver).filename().native() : driver).c_str(), 1);
+}
+
+void prepareForProgram() {
+    if (!isRecentLoader(loaderName))
+        prependToLibraryPath(ownLoader().parent_path());
+    setenv("SYCL_DEVICE_ALLOWLIST", "BackendName:level_zero", 0);
+}
+
+} // namespace nadir::cli

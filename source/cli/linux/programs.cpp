@@ -1,0 +1,137 @@
+#include "cli/linux/programs.h"
+
+#include "base/text.h"
+#include "os_interface/files.h"
+#include "os_interface/linux/descriptor.h"
+#include "os_interface/linux/sysfs.h"
+#include "os_interface/process.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstring>
+#include <iostream>
+
+namespace nadir::cli {
+namespace {
+
+std::vector<char *> pointersTo(const std::vector<std::string> &words) {
+    std::vector<char *> pointers(words.size() + 1);
+    std::ranges::transform(words, pointers.begin(),
+                           [](const std::string &word) { return const_cast<char *>(word.c_str()); });
+    return pointers;
+}
+
+struct Capture {
+    Capture() {
+        if (!file)
+            os::failSystem(errno, "create", "a file in memory");
+    }
+    std::string contents() const { return os::readFile(text("/proc/self/fd/{}", file.get())); }
+
+    os::Descriptor file{memfd_create("output", MFD_CLOEXEC)};
+};
+
+} // namespace
+
+CannotStart::CannotStart(const std::string &program, int error)
+    : std::runtime_error(text("cannot run {}: {}{}", quote(program), std::strerror(error),
+                              error == ENOENT && program.find('/') == std::string::npos && os::exists(program)
+                                  ? "; put ./ before the name of a program in this folder"
+                                  : "")),
+      status(error == ENOENT ? 127 : 126) {}
+
+void becomeProgram(const std::vector<std::string> &program) {
+    execvp(program[0].c_str(), pointersTo(program).data());
+    throw CannotStart(program[0], errno);
+}
+
+int superviseProgram(const std::vector<std::string> &program) {
+    std::signal(SIGCHLD, SIG_DFL);
+    sigset_t awaited;
+    sigset_t before;
+    sigemptyset(&awaited);
+    for (const int number : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM})
+        sigaddset(&awaited, number);
+    sigprocmask(SIG_BLOCK, &awaited, &before);
+
+    posix_spawnattr_t attributes;
+    posix_spawnattr_init(&attributes);
+    posix_spawnattr_setsigmask(&attributes, &before);
+    posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
+    pid_t child = 0;
+    const int error =
+        posix_spawnp(&child, program[0].c_str(), nullptr, &attributes, pointersTo(program).data(), environ);
+    posix_spawnattr_destroy(&attributes);
+    if (error != 0)
+        throw CannotStart(program[0], error);
+
+    int status = 0;
+    // The signals stay blocked afterwards: the Ctrl-C that has ended the program is not to cost its report.
+    for (siginfo_t received{}; waitpid(child, &status, WNOHANG) == 0;)
+        // What a terminal sends has reached the program already.
+        if (sigwaitinfo(&awaited, &received) > 0 && received.si_signo != SIGCHLD &&
+            received.si_code != SI_KERNEL)
+            kill(child, received.si_signo);
+    return status;
+}
+
+int endLike(int status) {
+    if (!WIFSIGNALED(status))
+        return WEXITSTATUS(status);
+    const rlimit noCore{};
+    setrlimit(RLIMIT_CORE, &noCore);
+    std::signal(WTERMSIG(status), SIG_DFL);
+    sigset_t fatal;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, WTERMSIG(status));
+    sigprocmask(SIG_UNBLOCK, &fatal, nullptr);
+    std::raise(WTERMSIG(status));
+    return 128 + WTERMSIG(status);
+}
+
+Isolated isolate(const std::function<void()> &body, std::chrono::seconds limit) {
+    const Capture output;
+    const Capture diagnostics;
+    std::cout.flush();
+    const pid_t child = fork();
+    if (child < 0)
+        os::failSystem(errno, "start", "a process");
+    if (child == 0) {
+        dup2(output.file.get(), STDOUT_FILENO);
+        dup2(diagnostics.file.get(), STDERR_FILENO);
+        alarm(static_cast<unsigned>(limit.count()));
+        try {
+            body();
+        } catch (const std::exception &error) {
+            std::cerr << error.what() << '\n';
+        }
+        std::cout.flush();
+        _exit(0);
+    }
+    int status = 0;
+    os::uninterrupted([&] { return waitpid(child, &status, 0); });
+    Isolated result{output.contents(), diagnostics.contents()};
+    if (WIFSIGNALED(status))
+        result.mishap = WTERMSIG(status) == SIGALRM ? text("gave no answer for {} s", limit.count())
+                                                    : text("crashed ({})", strsignal(WTERMSIG(status)));
+    return result;
+}
+
+std::filesystem::path findOnPath(const std::string &name) {
+    const std::string folders = os::environmentVariable("PATH");
+    for (const std::filesystem::path folder : split(folders, ":"))
+        if (access((folder / name).c_str(), X_OK) == 0)
+            return folder / name;
+    return {};
+}
+
+std::string nameOfProcess(uint32_t id) {
+    return os::probeText(text("/proc/{}/comm", id));
+}
+
+} // namespace nadir::cli

@@ -1,0 +1,140 @@
+#include "base/error.h"
+#include "cli/commands.h"
+#include "cli/device_choice.h"
+#include "cli/installation.h"
+#include "cli/linux/programs.h"
+#include "cli/profile/journals.h"
+#include "cli/terminal.h"
+#include "os_interface/files.h"
+#include "os_interface/process.h"
+#include "profiler/records.h"
+
+#include <unistd.h>
+
+namespace nadir::cli {
+namespace {
+
+struct Profiling {
+    std::string driver;
+    std::string device;
+    std::string timeline;
+    std::string json;
+    std::string counters = profiler::usualCounters;
+    int rate = 500;
+    int rows = 10;
+    bool noTimeline = false;
+};
+
+/// The profiler stands in front of one library.
+std::string findOneDriver(const std::string &option) {
+    if (std::string driver = chooseDriver(option); !driver.empty())
+        return driver;
+    const std::string named = os::environmentVariable(driversVariable);
+    const std::vector<std::string_view> drivers = split(named, ",");
+    if (drivers.size() > 1)
+        throw CLI::ValidationError(
+            text("{} names several drivers; choose one with --driver", driversVariable));
+    return std::string(drivers.empty() ? driverName : drivers[0]);
+}
+
+void interpose(const Profiling &options, const std::filesystem::path &folder) {
+    const std::string driver = findOneDriver(options.driver);
+    selectDriver(driver);
+    prepareForProgram();
+    selectDevice(options.device);
+    selectDriver(privateFolder() / profiler::libraryName);
+    // A loader that intercepts would otherwise call the tables that the driver's handles point to.
+    setenv("ZE_ENABLE_LOADER_DRIVER_DDI_PATH", "0", 1);
+    setenv(profiler::driverVariable, driver.c_str(), 1);
+    setenv(profiler::folderVariable, folder.c_str(), 1);
+    setenv(profiler::periodVariable,
+           options.rate != 0 ? std::to_string(std::nano::den / options.rate).c_str() : "", 1);
+    const std::string counters = lowercase(trim(options.counters));
+    setenv(profiler::countersVariable, counters == "none" || counters == "off" ? "" : counters.c_str(), 1);
+}
+
+/// A file that cannot be written is to be known before the program runs, and is not to be emptied until then.
+void requireWritable(const std::string &path, const std::vector<std::string> &program) {
+    std::error_code absent;
+    if (std::ranges::any_of(program, [&](const std::string &word) {
+            return std::filesystem::equivalent(word, path, absent);
+        }))
+        throw CLI::ValidationError(text("{} is an output, and also a file of the program's", quote(path)));
+    if (!path.empty() && path != "-")
+        Output::probe(path);
+}
+
+/// Returns a status of waitpid().
+int profile(Profiling options, const std::vector<std::string> &program) {
+    const bool isNamed = !options.timeline.empty();
+    if (!isNamed && !options.noTimeline)
+        options.timeline = text("nadir-{}.trace.json", getpid());
+    if (isNamed && std::filesystem::weakly_canonical(options.timeline) ==
+                       std::filesystem::weakly_canonical(options.json))
+        throw CLI::ValidationError("--output and --json name the same file");
+    requireWritable(options.timeline, program);
+    requireWritable(options.json, program);
+    const os::WorkFolder folder;
+    interpose(options, folder.path());
+    const int64_t start = os::rawMonotonicTime().count();
+    const int status = superviseProgram(program);
+
+    std::optional<Output> output;
+    if (isNamed || (!options.noTimeline && !os::listFiles(folder.path()).empty()))
+        output.emplace(options.timeline);
+    const Json summary = [&] {
+        const Progress progress("Reading the profile");
+        std::optional<Timeline> timeline;
+        if (output)
+            timeline.emplace(output->stream(), start);
+        return toJson(readJournals(folder.path(), timeline ? &*timeline : nullptr));
+    }();
+    std::cerr << toReport(summary, options.rows != 0 ? options.rows : SIZE_MAX);
+    if (!options.json.empty()) {
+        Output json(options.json);
+        json.stream() << dump(summary, 2) << '\n';
+        json.finish();
+    }
+    if (output) {
+        output->finish();
+        std::cerr << text("\nThe timeline is {}; https://ui.perfetto.dev opens it.\n",
+                          plain(options.timeline));
+    }
+    return status;
+}
+
+} // namespace
+
+void addProfile(CLI::App &parser, const Trailing &trailing) {
+    const auto options = std::make_shared<Profiling>();
+    CLI::App &command =
+        *parser.add_subcommand("profile", "Run a program, and say where its kernels spend their time");
+    command.prefix_command();
+    addDeviceOption(command, options->device);
+    CLI::Option *output =
+        command.add_option("-o,--output", options->timeline, "The timeline (nadir-PID.trace.json)")
+            ->type_name("FILE");
+    command.add_flag("--no-timeline", options->noTimeline, "Write no timeline")->excludes(output);
+    command
+        .add_option("--json", options->json, "Also write the whole report as JSON; - is the standard output")
+        ->type_name("FILE");
+    command.add_option("--rate", options->rate, "IP samples a second; 0 for none (500)")
+        ->check(CLI::Range(0, 100'000).description(""))
+        ->type_name("HZ");
+    command.add_option("--counters", options->counters, "A metric group, or none (the device's usual one)")
+        ->type_name("GROUP");
+    command.add_option("--rows", options->rows, "The rows of each table; 0 for all (10)")
+        ->check(CLI::Range(0, INT32_MAX).description(""))
+        ->type_name("N");
+    addDriverOption(command, options->driver)->excludes("--device");
+    command.footer(
+        "The program and its arguments come last, after --. The report goes to the standard error.\n\n"
+        "Examples:\n"
+        "  nadir profile -- ./program --size 1000\n"
+        "  nadir profile --json report.json -o timeline.json -- mpirun -n 4 ./program");
+    command.callback([options, &command, &trailing] {
+        throw CLI::RuntimeError(endLike(profile(*options, programOf(command, trailing))));
+    });
+}
+
+} // namespace nadir::cli

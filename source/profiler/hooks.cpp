@@ -1,0 +1,258 @@
+// The calls that the profiler steps into. Each does what the driver does, and tells the Timer or the Meters.
+
+#include "base/lazy.h"
+#include "base/log.h"
+#include "os_interface/thread.h"
+#include "profiler/meters.h"
+#include "profiler/tables.h"
+#include "profiler/timer.h"
+
+#include <array>
+#include <cstring>
+#include <thread>
+
+namespace nadir::profiler {
+namespace {
+
+/// A failure of the profiler's costs its own data, and never the program.
+void guarded(const auto &step) noexcept try { step(); } catch (const std::exception &error) {
+    log(LogLevel::Error, error.what());
+}
+
+struct Profile {
+    Profile() {
+        os::startThread("nadir-profile", {}, [this] {
+            for (; !finished; std::this_thread::sleep_for(std::chrono::milliseconds(50)))
+                guarded([&] { write(false); });
+        });
+        std::atexit([] { guarded([] { perProcess<Profile>().write(true); }); });
+    }
+
+    void write(bool isLast) {
+        const std::lock_guard lock(writing);
+        if (finished.exchange(finished || isLast))
+            return;
+        isLast ? timer.finish() : timer.collect();
+        isLast ? meters.finish() : meters.collect();
+        journal.flush();
+    }
+
+    Journal journal;
+    Timer timer{journal};
+    Meters meters{journal};
+    std::mutex writing;
+    std::atomic<bool> finished{false};
+};
+
+void tell(const auto &step) noexcept {
+    guarded([&] { step(perProcess<Profile>()); });
+}
+
+ze_result_t tellIfDone(ze_result_t result, const auto &step) noexcept {
+    if (result == ZE_RESULT_SUCCESS)
+        tell(step);
+    return result;
+}
+
+/// Where the signal event is: before the count of events to wait on, and their array.
+template <class... Arguments>
+constexpr size_t signalAt = sizeof...(Arguments) - 3;
+
+template <class... Arguments>
+ze_result_t timeAppend(ze_result_t (*append)(ze_command_list_handle_t, Arguments...), Timer::Work work,
+                       ze_command_list_handle_t list, Arguments... given) {
+    std::tuple arguments(list, given...);
+    ze_event_handle_t &signal = std::get<1 + signalAt<Arguments...>>(arguments);
+    std::optional<Timed> command;
+    tell([&](Profile &profile) { command = profile.timer.prepare(list, work, signal); });
+    if (!command)
+        return std::apply(append, arguments);
+    ze_event_handle_t programs = std::exchange(signal, command->event);
+    const ze_result_t result = std::apply(append, arguments);
+    tell([&](Profile &profile) { profile.timer.conclude(list, *command, result == ZE_RESULT_SUCCESS); });
+    if (result != ZE_RESULT_SUCCESS || programs == nullptr || programs == command->event)
+        return result;
+    return ze().CommandList.pfnAppendBarrier(list, programs, 0, nullptr);
+}
+
+template <auto Entry, class... Rest>
+ze_result_t launch(ze_command_list_handle_t list, ze_kernel_handle_t kernel, Rest... rest) {
+    return timeAppend(ze().CommandList.*Entry, {kernel}, list, kernel, rest...);
+}
+
+template <auto Entry, const char *Name, class... Rest>
+ze_result_t transfer(ze_command_list_handle_t list, Rest... rest) {
+    return timeAppend(ze().CommandList.*Entry, {nullptr, Name}, list, rest...);
+}
+constexpr char copyName[] = "memory copy";
+constexpr char fillName[] = "memory fill";
+
+template <class Executor, class... Rest>
+ze_result_t timeLists(ze_result_t (*execute)(Executor, uint32_t, ze_command_list_handle_t *, Rest...),
+                      Executor executor, uint32_t count, ze_command_list_handle_t *lists, Rest... rest) {
+    const std::span all(lists, lists != nullptr ? count : 0);
+    tell([&](Profile &profile) { profile.timer.prepareLists(all); });
+    return tellIfDone(execute(executor, count, lists, rest...),
+                      [&](Profile &profile) { profile.timer.concludeLists(executor, all); });
+}
+
+template <auto Table, auto Entry, class... Arguments>
+ze_result_t execute(Arguments... arguments) {
+    return timeLists(ze().*Table.*Entry, arguments...);
+}
+
+template <auto Entry, class Desc>
+ze_result_t createList(ze_context_handle_t context, ze_device_handle_t device, const Desc *desc,
+                       ze_command_list_handle_t *list) {
+    return tellIfDone((ze().CommandList.*Entry)(context, device, desc, list), [&](Profile &profile) {
+        profile.timer.addList(*list, context, device, std::is_same_v<Desc, ze_command_queue_desc_t>);
+        profile.meters.addDevice(device);
+    });
+}
+
+/// For a call that ends or empties its one object.
+template <auto Table, auto Entry, auto Notice, class Handle>
+ze_result_t before(Handle handle) {
+    tell([&](Profile &profile) { (profile.timer.*Notice)(handle); });
+    return (ze().*Table.*Entry)(handle);
+}
+
+ze_result_t createQueue(ze_context_handle_t context, ze_device_handle_t device,
+                        const ze_command_queue_desc_t *desc, ze_command_queue_handle_t *queue) {
+    return tellIfDone(ze().CommandQueue.pfnCreate(context, device, desc, queue),
+                      [&](Profile &profile) { profile.timer.addQueue(*queue, device); });
+}
+
+ze_result_t createKernel(ze_module_handle_t module, const ze_kernel_desc_t *desc,
+                         ze_kernel_handle_t *kernel) {
+    return tellIfDone(ze().Kernel.pfnCreate(module, desc, kernel), [&](Profile &profile) {
+        profile.timer.addKernel(*kernel, desc->pKernelName);
+        profile.meters.addModule(module);
+    });
+}
+
+ze_result_t destroyModule(ze_module_handle_t module) {
+    tell([&](Profile &profile) { profile.meters.dropModule(module); });
+    return ze().Module.pfnDestroy(module);
+}
+
+ze_result_t createPool(ze_context_handle_t context, const ze_event_pool_desc_t *desc, uint32_t count,
+                       ze_device_handle_t *devices, ze_event_pool_handle_t *pool) {
+    return tellIfDone(ze().EventPool.pfnCreate(context, desc, count, devices, pool), [&](Profile &profile) {
+        profile.timer.noteTimestamps(*pool,
+                                     (desc->flags & (ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP |
+                                                     ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP)) != 0);
+    });
+}
+
+ze_result_t createEvent(ze_event_pool_handle_t pool, const ze_event_desc_t *desc, ze_event_handle_t *event) {
+    return tellIfDone(ze().Event.pfnCreate(pool, desc, event),
+                      [&](Profile &profile) { profile.timer.addEvent(pool, *event); });
+}
+
+ze_result_t createCounterEvent(ze_context_handle_t context, ze_device_handle_t device,
+                               const ze_event_counter_based_desc_t *desc, ze_event_handle_t *event) {
+    return tellIfDone(ze().Event.pfnCounterBasedCreate(context, device, desc, event), [&](Profile &profile) {
+        profile.timer.noteTimestamps(*event,
+                                     (desc->flags & (ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP |
+                                                     ZE_EVENT_COUNTER_BASED_FLAG_HOST_TIMESTAMP)) != 0);
+    });
+}
+
+ze_result_t appendBarrier(ze_command_list_handle_t list, ze_event_handle_t signal, uint32_t count,
+                          ze_event_handle_t *waits) {
+    tell([&](Profile &profile) { profile.timer.settle(signal); });
+    return ze().CommandList.pfnAppendBarrier(list, signal, count, waits);
+}
+
+ze_result_t findFunction(ze_driver_handle_t driver, const char *name, void **address);
+
+struct Hook {
+    std::string_view getter;
+    std::string_view function;
+    size_t entry;
+    void *address;
+};
+
+template <class Function>
+void *addressAs(Function hook) {
+    return reinterpret_cast<void *>(hook);
+}
+
+std::span<const Hook> hooks() {
+#define TABLE(table) decltype(ze_dditable_t::table)
+#define ENTRY(table, name) &TABLE(table)::pfn##name
+#define HOOK_AS(object, table, name, ...)                                                                    \
+    Hook {                                                                                                   \
+        "zeGet" #table "ProcAddrTable", "ze" #object #name,                                                  \
+            offsetof(TABLE(table), pfn##name) / sizeof(void *),                                              \
+            addressAs<decltype(TABLE(table)::pfn##name)>(__VA_ARGS__)                                        \
+    }
+#define HOOK(table, name, ...) HOOK_AS(table, table, name, __VA_ARGS__)
+#define LAUNCH(name) HOOK(CommandList, name, launch<ENTRY(CommandList, name)>)
+#define TRANSFER(name, words) HOOK(CommandList, name, transfer<ENTRY(CommandList, name), words>)
+#define EXECUTE(object, table, name)                                                                         \
+    HOOK_AS(object, table, name, execute<&ze_dditable_t::table, ENTRY(table, name)>)
+#define BEFORE(table, name, notice)                                                                          \
+    HOOK(table, name, before<&ze_dditable_t::table, ENTRY(table, name), &Timer::notice>)
+    static const std::array all{
+        LAUNCH(AppendLaunchKernel),
+        LAUNCH(AppendLaunchCooperativeKernel),
+        LAUNCH(AppendLaunchKernelIndirect),
+        LAUNCH(AppendLaunchKernelWithParameters),
+        LAUNCH(AppendLaunchKernelWithArguments),
+        TRANSFER(AppendMemoryCopy, copyName),
+        TRANSFER(AppendMemoryCopyRegion, copyName),
+        TRANSFER(AppendMemoryCopyFromContext, copyName),
+        TRANSFER(AppendMemoryFill, fillName),
+        EXECUTE(CommandQueue, CommandQueue, ExecuteCommandLists),
+        EXECUTE(CommandList, CommandListExp, ImmediateAppendCommandListsExp),
+        EXECUTE(CommandList, CommandList, ImmediateAppendCommandListsWithParameters),
+        BEFORE(CommandList, Reset, clearList),
+        BEFORE(CommandList, Destroy, clearList),
+        BEFORE(Event, HostReset, settle),
+        BEFORE(Event, Destroy, dropEvent),
+        BEFORE(Context, Destroy, dropContext),
+        HOOK(CommandList, Create, createList<ENTRY(CommandList, Create)>),
+        HOOK(CommandList, CreateImmediate, createList<ENTRY(CommandList, CreateImmediate)>),
+        HOOK(CommandList, AppendBarrier, appendBarrier),
+        HOOK(CommandQueue, Create, createQueue),
+        HOOK(Kernel, Create, createKernel),
+        HOOK(Module, Destroy, destroyModule),
+        HOOK(EventPool, Create, createPool),
+        HOOK(Event, Create, createEvent),
+        HOOK(Event, CounterBasedCreate, createCounterEvent),
+        HOOK(Driver, GetExtensionFunctionAddress, findFunction),
+    };
+    return all;
+}
+
+ze_result_t findFunction(ze_driver_handle_t driver, const char *name, void **address) {
+    const ze_result_t result = ze().Driver.pfnGetExtensionFunctionAddress(driver, name, address);
+    for (const Hook &hook : hooks())
+        if (result == ZE_RESULT_SUCCESS && hook.function == name)
+            *address = hook.address;
+    return result;
+}
+
+} // namespace
+
+int32_t getTable(const char *getter, uint32_t version, void *table) {
+    const Driver *driver = Driver::get();
+    if (driver == nullptr)
+        return ZE_RESULT_ERROR_UNINITIALIZED;
+    const Driver::Getter fill = driver->findGetter(getter);
+    // A loader forgives a missing table, and not a getter that fails.
+    if (fill == nullptr)
+        return ZE_RESULT_SUCCESS;
+    const ze_result_t result = fill(static_cast<ze_api_version_t>(version), table);
+    // An old loader's table is short. It has the entries that the driver writes for its version.
+    std::array<void *, 256> written{};
+    fill(static_cast<ze_api_version_t>(version), written.data());
+    for (const Hook &hook : hooks())
+        if (result == ZE_RESULT_SUCCESS && hook.getter == getter && written[hook.entry] != nullptr)
+            static_cast<void **>(table)[hook.entry] = hook.address;
+    return result;
+}
+
+} // namespace nadir::profiler

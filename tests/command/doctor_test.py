@@ -1,0 +1,61 @@
+import json
+import shutil
+
+from support import BUILD, NADIR, CommandTest, emulated, nadir, run
+
+
+class Doctor(CommandTest):
+    def assert_finds(self, result, status, level, words, remedy):
+        self.assertEqual(result.returncode, status, result.stdout + result.stderr)
+        found = [one for one in json.loads(result.stdout)["findings"] if words in one["sentence"]]
+        self.assertEqual([one["level"] for one in found], [level], result.stdout)
+        self.assertIn(remedy, found[0]["remedy"])
+
+    def examine(self, *controls, user="root", **env):
+        return run(*emulated("b580", *controls, user=user), NADIR, "doctor", "--json", env=env)
+
+    def test_a_sound_card_passes(self):
+        self.assert_finds(self.examine(), 0, "ok", "B580 Graphics has built a kernel", "")
+
+    def test_no_card(self):
+        result = self.examine("unplug 0")
+        self.assert_finds(result, 0, "note", "No Intel or NVIDIA GPU", "")
+        self.assert_finds(result, 0, "ok", "has built a kernel", "")
+
+    def test_no_permission_on_the_node(self):
+        result = self.examine("refuse /dev/dri/renderD128 13")
+        self.assert_finds(result, 1, "problem", "/dev/dri/renderD128", "usermod -aG")
+
+    def test_an_unknown_pci_id(self):
+        self.assert_finds(self.examine("device-id 0 4660"), 1, "problem", "PCI id 0x1234", "--device host")
+
+    def test_no_compiler_for_the_card(self):
+        self.assert_finds(self.examine(NADIR_OCLOC="/absent/ocloc"), 1, "problem", "/absent/ocloc", "intel-ocloc")
+
+    def test_no_compiler_for_the_host(self):
+        shutil.copytree(BUILD / "lib/nadir", self.folder / "lib/nadir", ignore=shutil.ignore_patterns("nadir-*"))
+        (self.folder / "bin").mkdir()
+        result = run(shutil.copy(NADIR, self.folder / "bin"), "doctor", "--json")
+        self.assert_finds(result, 1, "problem", "the compiler is not installed", "reinstall")
+
+    def test_metrics_that_are_forbidden_or_not_defined(self):
+        result = self.examine(user="unprivileged")
+        self.assert_finds(result, 0, "note", "CAP_PERFMON", "sudo sysctl dev.xe.observation_paranoid=0")
+        self.assertNotIn("=0=", result.stdout)
+        self.assert_finds(result, 0, "note", "no OA metric sets", "metrics/oa-bmg.xml")
+
+    def test_a_wrong_setting(self):
+        for name in ("NADIR_HOST_ISA", "NADIR_LOG", "ZE_FLAT_DEVICE_HIERARCHY"):
+            self.assert_finds(nadir("doctor", "--json", env={name: "odd"}), 1, "problem", name, f"unset {name}")
+
+    def test_a_cache_that_others_can_write(self):
+        self.folder.chmod(0o777)
+        result = nadir("doctor", "--json", env={"NADIR_CACHE_DIR": str(self.folder)})
+        self.assert_finds(result, 0, "note", "compiled on every run", "NADIR_CACHE_DIR")
+
+    def test_another_driver_and_an_old_loader(self):
+        shutil.copy(BUILD / "lib/libze_intel_gpu.so.1", self.folder)
+        old = BUILD.parent / ".deps/loader-1.8.12/usr/lib/x86_64-linux-gnu"
+        result = nadir("doctor", "--json", env={"LD_LIBRARY_PATH": f"{self.folder}:{old}"})
+        self.assert_finds(result, 0, "note", f"gets {self.folder}", "nadir run")
+        self.assert_finds(result, 0, "note", "too old", "nadir run")
