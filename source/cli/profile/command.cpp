@@ -20,7 +20,7 @@ struct Profiling {
     std::string timeline;
     std::string json;
     std::string counters = profiler::usualCounters;
-    int rate = 500;
+    int rate = 250;
     int rows = 10;
     bool noTimeline = false;
 };
@@ -118,7 +118,7 @@ void addProfile(CLI::App &parser, const Trailing &trailing) {
     command
         .add_option("--json", options->json, "Also write the whole report as JSON; - is the standard output")
         ->type_name("FILE");
-    command.add_option("--rate", options->rate, "IP samples a second; 0 for none (500)")
+    command.add_option("--rate", options->rate, "IP samples a second; 0 for none (250)")
         ->check(CLI::Range(0, 100'000).description(""))
         ->type_name("HZ");
     command.add_option("--counters", options->counters, "A metric group, or none (the device's usual one)")

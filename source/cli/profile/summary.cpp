@@ -30,21 +30,28 @@ std::string wordsOf(const Json &string) {
     return plain(string.get<std::string>());
 }
 
-/// Most of the name of a SYCL kernel is the parameters of the lambdas around it.
+/// Most of the name of a SYCL kernel is the parameters of the lambdas around it, or of the library's
+/// templates.
 std::string shortName(const Json &name) {
     const std::string whole = wordsOf(name);
+    const bool isLambda = whole.find("{lambda(") != std::string::npos;
+    const auto [opening, closing] =
+        whole.starts_with("sycl::") && !isLambda ? std::pair('<', '>') : std::pair('(', ')');
+    if (!isLambda && opening == '(')
+        return whole;
     std::string result;
     int depth = 0;
     for (const char c : whole) {
-        depth += c == '(' ? 1 : 0;
-        if (depth == 0)
+        depth += c == opening ? 1 : 0;
+        // The first argument of such a template is the user's name for the kernel.
+        if (depth == 0 || (opening == '<' && result.find(',') == std::string::npos))
             result += c;
-        depth -= c == ')' && depth > 0 ? 1 : 0;
+        depth -= c == closing && depth > 0 ? 1 : 0;
     }
     for (const std::string_view noise : {"::operator const", "_V1::"})
         for (size_t at = 0; (at = result.find(noise, at)) != std::string::npos;)
             result.erase(at, noise.size());
-    return depth == 0 && result.find("{lambda") != std::string::npos ? result : whole;
+    return result.ends_with(',') ? result + " ...>" : result;
 }
 
 std::string percentOf(const Json &row, const char *key, double whole) {

@@ -2,12 +2,10 @@
 
 #include "base/text.h"
 
+#include <fmt/compile.h>
+
 namespace nadir::cli {
 namespace {
-
-double inMicroseconds(int64_t nanoseconds) {
-    return static_cast<double>(nanoseconds) / 1000;
-}
 
 /// Viewers take a thread's id to be unique on the machine, and 0 for none. Linux's end at 2²².
 uint32_t threadOf(uint32_t track) {
@@ -46,15 +44,20 @@ std::string Timeline::labelOf(const std::string &name, const char *category) {
 
 void Timeline::addRun(uint32_t process, uint32_t track, const std::string &label, int64_t start,
                       int64_t duration) {
-    add(text(R"({{"ph":"X",{},"pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f}}})", label, process, threadOf(track),
-             inMicroseconds(start - origin_), inMicroseconds(duration)));
+    // There may be millions, and integers are formatted several times as fast as doubles.
+    const int64_t time = std::max<int64_t>(start - origin_, 0);
+    fmt::memory_buffer event;
+    fmt::format_to(fmt::appender(event),
+                   FMT_COMPILE(R"({{"ph":"X",{},"pid":{},"tid":{},"ts":{}.{:03},"dur":{}.{:03}}})"), label,
+                   process, threadOf(track), time / 1000, time % 1000, duration / 1000, duration % 1000);
+    add({event.data(), event.size()});
 }
 
 void Timeline::addCount(uint32_t process, const std::string &name, int64_t time, double value) {
     add(dump({{"ph", "C"},
               {"name", name},
               {"pid", process},
-              {"ts", inMicroseconds(time - origin_)},
+              {"ts", static_cast<double>(time - origin_) / 1000},
               {"args", {{"value", value}}}}));
 }
 

@@ -96,11 +96,11 @@ Card::Card(zes_device_handle_t handle, uint32_t number) : handle_(handle) {
     zes_device_properties_t properties{.stype = ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES, .pNext = &more};
     const ze_result_t result = ZE(zesDeviceGetProperties)(handle, &properties);
     const char *name = properties.core.name[0] != '\0' ? properties.core.name : properties.modelName;
-    identity_ = {number, result == ZE_RESULT_SUCCESS ? name : describeResult(result),
-                 describeUuid(more.uuid.id)};
+    known_ = {number, result == ZE_RESULT_SUCCESS ? name : describeResult(result),
+              describeUuid(more.uuid.id)};
     if (zes_pci_properties_t pci{.stype = ZES_STRUCTURE_TYPE_PCI_PROPERTIES};
         ZE(zesDevicePciGetProperties)(handle, &pci) == ZE_RESULT_SUCCESS)
-        identity_.pciAddress = describePciAddress(pci.address);
+        known_.pciAddress = describePciAddress(pci.address);
     findEngines();
     findMemory();
     findPower();
@@ -237,19 +237,25 @@ std::optional<std::vector<Process>> Card::listProcesses() const {
     return processes;
 }
 
-CardState Card::poll() {
-    CardState state = identity_;
+CardState Card::poll(double share) {
+    if (const auto now = std::chrono::steady_clock::now(); now >= nextListing_) {
+        const std::clock_t before = std::clock();
+        known_.processes = listProcesses();
+        const std::chrono::duration<double> spent(static_cast<double>(std::clock() - before) /
+                                                  CLOCKS_PER_SEC);
+        nextListing_ = now + std::chrono::duration_cast<std::chrono::nanoseconds>(spent / share);
+    }
+    CardState state = known_;
     for (Sensor &sensor : sensors_)
         sensor(state.readings);
     numberRepeats(state.readings);
-    state.processes = listProcesses();
     return state;
 }
 
-Sample takeSample(std::vector<Card> &cards) {
+Sample takeSample(std::vector<Card> &cards, double shareForProcesses) {
     Sample sample{std::chrono::system_clock::now()};
     for (Card &card : cards)
-        sample.cards.push_back(card.poll());
+        sample.cards.push_back(card.poll(shareForProcesses / static_cast<double>(cards.size())));
     return sample;
 }
 

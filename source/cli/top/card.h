@@ -4,6 +4,7 @@
 
 #include <level_zero/zes_api.h>
 
+#include <cmath>
 #include <functional>
 
 namespace nadir::cli {
@@ -14,7 +15,9 @@ public:
     /// None if no driver has Sysman. Rates count from here.
     static std::vector<Card> findAll();
 
-    CardState poll();
+    /// Listing processes reads every descriptor on the machine. It is put off, and the last list given, for
+    /// as long as it would otherwise take more than `share` of the time.
+    CardState poll(double share = INFINITY);
 
 private:
     /// Appends what it reads. One that gives a rate remembers its last count.
@@ -29,10 +32,12 @@ private:
     std::optional<std::vector<Process>> listProcesses() const;
 
     zes_device_handle_t handle_;
-    CardState identity_;
+    /// All but its readings.
+    CardState known_;
     std::vector<Sensor> sensors_;
+    std::chrono::steady_clock::time_point nextListing_;
 };
 
-Sample takeSample(std::vector<Card> &cards);
+Sample takeSample(std::vector<Card> &cards, double shareForProcesses = INFINITY);
 
 } // namespace nadir::cli

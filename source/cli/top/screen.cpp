@@ -217,7 +217,7 @@ bool showScreen(std::vector<Card> &cards, std::chrono::milliseconds interval, ui
     std::this_thread::sleep_for(std::min(interval, 200ms));
     for (uint64_t taken = 0; (count == 0 || taken < count) && isatty(STDOUT_FILENO) != 0; ++taken) {
         const os::Deadline next = os::Clock::now() + interval;
-        screen.add(takeSample(cards));
+        screen.add(takeSample(cards, 0.004));
         screen.draw(interval);
         if (!attend(screen, interval, next))
             break;
