@@ -102,11 +102,11 @@ std::string linesSection(const Json &rows, size_t most) {
         hasLines ? "Hot lines" : "Hot instructions", {"Share", "Samples", "Where", "Kernel"}, 2, rows, most,
         [&](const Json &row) {
             const std::filesystem::path file = row["line"].is_null() ? "" : row["file"].get<std::string>();
-            return std::vector{percentOf(row, "samples", whole), row["samples"].dump(),
-                               file.empty()
-                                   ? text("+{:#x}", row["offset"].get<uint64_t>())
-                                   : text("{}:{}", plain(file.filename().native()), row["line"].dump()),
-                               shortName(row["kernel"])};
+            return std::vector{
+                percentOf(row, "samples", whole), row["samples"].dump(),
+                file.empty() ? text("{}{:#x}", row["kernel"] == "" ? "" : "+", row["offset"].get<uint64_t>())
+                             : text("{}:{}", plain(file.filename().native()), row["line"].dump()),
+                shortName(row["kernel"])};
         });
     return table +
            (rows.empty() || hasLines ? "" : "  On the host, kernels built with -O2 -g give source lines.\n");
