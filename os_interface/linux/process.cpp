@@ -4,7 +4,9 @@
 #include "os_interface/linux/sysfs.h"
 
 #include <dlfcn.h>
+#include <link.h>
 #include <pthread.h>
+#include <sys/auxv.h>
 
 #include <cstdlib>
 
@@ -18,8 +20,12 @@ namespace {
 
 const std::filesystem::path *findOwnFile() noexcept try {
     Dl_info info{};
-    dladdr(reinterpret_cast<void *>(&findOwnFile), &info);
-    return new std::filesystem::path(std::filesystem::absolute(info.dli_fname));
+    link_map *map = nullptr;
+    dladdr1(reinterpret_cast<void *>(&findOwnFile), &info, reinterpret_cast<void **>(&map), RTLD_DL_LINKMAP);
+    // A program has no name there, and argv[0] may be a word that was found on the PATH.
+    const bool isProgram = *map->l_name == '\0';
+    return new std::filesystem::path(std::filesystem::absolute(
+        isProgram ? reinterpret_cast<const char *>(getauxval(AT_EXECFN)) : map->l_name));
 } catch (const std::exception &) {
     return nullptr;
 }

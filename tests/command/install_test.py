@@ -34,7 +34,7 @@ class Install(CommandTest):
         env = {"NADIR_CACHE_SIZE": "off"}
         self.assertIn("PASSED", self.output_of(run(self.nadir, "run", world, env=env)))
         self.assertIn("scale_and_add", run(self.nadir, "profile", "--no-timeline", world).stderr)
-        self.assertIn("No problems", self.output_of(run(self.nadir, "doctor")))
+        self.assertIn("No problems", self.output_of(run("nadir", "doctor", env={"PATH": f"{self.prefix}/bin"})))
 
     def test_nothing_leads_out_of_it(self):
         for file in self.prefix.rglob("*"):

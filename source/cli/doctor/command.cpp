@@ -77,7 +77,7 @@ public:
 
         selectDriver(ownDriver());
         const std::vector<std::string> backends = listBackends();
-        if (!hasCard && std::ranges::count(backends, "host") == std::ssize(backends))
+        if (!hasCard && !backends.empty() && std::ranges::count(backends, "host") == std::ssize(backends))
             add({Level::Note, "GPU", "No Intel or NVIDIA GPU was found, so kernels run on the CPU."});
         setenv("NADIR_CACHE_SIZE", "off", 1); // The compiler is to be tried too.
         setenv("ZET_ENABLE_METRICS", "1", 1);
