@@ -18,4 +18,12 @@ std::vector<Item> listOf(ze_result_t (*query)(Owner, uint32_t *, Item *), Owner 
     return items;
 }
 
+/// The same for drivers, which have no owner.
+template <class Item>
+std::vector<Item> listOf(ze_result_t (*query)(uint32_t *, Item *)) {
+    using Query = decltype(query);
+    return listOf<Item, Query>([](Query own, uint32_t *count, Item *items) { return own(count, items); },
+                               query);
+}
+
 } // namespace nadir

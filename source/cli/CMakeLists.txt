@@ -18,6 +18,8 @@ add_executable(nadir_command
     linux/programs.cpp
     main.cpp
     manual.cpp
+    options.cpp
+    output.cpp
     profile/command.cpp
     profile/journals.cpp
     profile/summary.cpp

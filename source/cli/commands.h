@@ -21,6 +21,9 @@ void addManual(CLI::App &parser);
 /// The program that a subcommand is to run, and its arguments.
 std::vector<std::string> programOf(const CLI::App &command, const Trailing &trailing);
 
+/// In decimal, where the parser would read 010 as 8.
+uint64_t readWhole(const char *option, const std::string &typed, uint64_t most = UINT64_MAX);
+
 /// --driver, for the subcommands that work on any driver.
 CLI::Option *addDriverOption(CLI::App &command, std::string &driver);
 /// --device, for those that start a program.

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "cli/linux/libraries.h"
 #include "os_interface/process.h"
+#include "profiler/records.h"
 
 #include <CLI/CLI.hpp>
 
@@ -19,6 +20,12 @@ void prependToLibraryPath(const fs::path &folder) {
              quote(folder.native()), libraryPath);
     const std::string before = os::environmentVariable(libraryPath);
     setenv(libraryPath, (folder.native() + (before.empty() ? "" : ":" + before)).c_str(), 1);
+}
+
+bool isElf(const fs::path &file) {
+    std::array<char, 4> magic{};
+    std::ifstream(file, std::ios::binary).read(magic.data(), magic.size());
+    return std::string_view(magic.data(), magic.size()) == "\177ELF";
 }
 
 } // namespace
@@ -44,6 +51,8 @@ std::string chooseDriver(const std::string &option) {
             fs::is_directory(option, absent) ? fs::path(option) / driverName : fs::path(option);
         if (!fs::is_regular_file(file, absent))
             throw CLI::ValidationError("--driver", text("there is no file {}", quote(file.native())));
+        if (!isElf(file))
+            throw CLI::ValidationError("--driver", text("{} is no library", quote(file.native())));
         return fs::absolute(file);
     }
     if (!trim(os::environmentVariable(driversVariable)).empty())
@@ -58,6 +67,11 @@ std::string chooseDriver(const std::string &option) {
 void selectDriver(const std::string &driver) {
     if (driver.empty())
         return;
+    // Under nadir profile, the profiler stays in front.
+    if (!os::environmentVariable(profiler::folderVariable).empty()) {
+        setenv(profiler::driverVariable, driver.c_str(), 1);
+        return;
+    }
     // The loader divides its list at commas.
     const bool hasComma = driver.find(',') != std::string::npos;
     if (hasComma) {

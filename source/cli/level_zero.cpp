@@ -74,12 +74,10 @@ std::string describeUuid(const uint8_t (&id)[ZE_MAX_DEVICE_UUID_SIZE]) {
 }
 
 std::vector<Driver> findDrivers() {
-    uint32_t count = 0;
-    if (ZE(zeInit)(0) != ZE_RESULT_SUCCESS || ZE(zeDriverGet)(&count, nullptr) != ZE_RESULT_SUCCESS ||
-        count == 0)
+    const auto handles =
+        ZE(zeInit)(0) == ZE_RESULT_SUCCESS ? listOf(ZE(zeDriverGet)) : std::vector<ze_driver_handle_t>();
+    if (handles.empty())
         fail(ZE_RESULT_ERROR_UNINITIALIZED, "no driver has a device; nadir doctor says why");
-    std::vector<ze_driver_handle_t> handles(count);
-    check(ZE(zeDriverGet)(&count, handles.data()));
     std::vector<Driver> drivers;
     size_t number = 0;
     for (auto *handle : handles) {

@@ -1,11 +1,10 @@
 #include "base/text.h"
 #include "cli/commands.h"
 #include "cli/linux/programs.h"
+#include "cli/output.h"
 #include "cli/terminal.h"
 
 #include <nadir/nadir.h>
-
-#include <cstring>
 
 namespace nadir::cli {
 namespace {
@@ -48,6 +47,10 @@ int parseAndRun(std::vector<std::string> arguments) {
                   "The exit status is 0 for success, 1 for a failure and 2 for a wrong argument.\n"
                   "run and profile end as their program does; 126 if it cannot run, 127 if it is not found.");
     try {
+        // Where they are of no use, the parser is to say so.
+        if (const std::string first = arguments.empty() ? "" : lowercase(arguments[0]);
+            trailing && first != "run" && first != "profile" && first != "compile")
+            arguments.insert(arguments.end(), trailing->begin(), trailing->end());
         std::ranges::reverse(arguments);
         parser.parse(arguments);
     } catch (const CLI::RuntimeError &ending) {
@@ -67,32 +70,6 @@ int parseAndRun(std::vector<std::string> arguments) {
 }
 
 } // namespace
-
-std::vector<std::string> programOf(const CLI::App &command, const Trailing &trailing) {
-    std::vector<std::string> program = command.remaining();
-    if (!program.empty() && program[0].starts_with('-'))
-        throw CLI::ValidationError(text("{} is not an option", quote(program[0])));
-    if (trailing && !program.empty())
-        program.emplace_back("--");
-    if (trailing)
-        program.insert(program.end(), trailing->begin(), trailing->end());
-    if (program.empty())
-        throw CLI::ValidationError("name the program to run, after --");
-    return program;
-}
-
-CLI::Option *addDriverOption(CLI::App &command, std::string &driver) {
-    return command
-        .add_option("--driver", driver, "Another driver's library, or \"system\" for what other programs get")
-        ->type_name("FILE");
-}
-
-CLI::Option *addDeviceOption(CLI::App &command, std::string &device) {
-    return command
-        .add_option("-d,--device", device,
-                    "A number from nadir info, a part of a name, or host, intel or nvidia")
-        ->type_name("D");
-}
 
 } // namespace nadir::cli
 

@@ -1,12 +1,11 @@
 #include "cli/terminal.h"
 
-#include "base/error.h"
+#include "base/text.h"
 #include "os_interface/process.h"
 
 #include <unistd.h>
 
 #include <array>
-#include <cstring>
 #include <iostream>
 
 namespace nadir::cli {
@@ -17,10 +16,6 @@ std::string inUnits(double value, double step, std::span<const char *const> unit
     for (; unit + 1 < units.size() && value >= step; ++unit)
         value /= step;
     return text("{:.{}f} {}", value, unit == 0 || value >= 100 ? 0 : value >= 10 ? 1 : 2, units[unit]);
-}
-
-[[noreturn]] void failToWrite(std::string_view name) {
-    fail(ZE_RESULT_ERROR_UNKNOWN, "cannot write {}: {}", name, std::strerror(errno));
 }
 
 } // namespace
@@ -79,37 +74,6 @@ std::string tabulate(const std::vector<std::vector<std::string>> &rows, size_t n
         table += '\n';
     }
     return table;
-}
-
-void flush(std::ostream &stream, std::string_view name) {
-    if (!stream.flush())
-        failToWrite(name);
-}
-
-void Output::probe(const std::string &path) {
-    std::error_code ignored;
-    const auto before = std::filesystem::symlink_status(path, ignored);
-    // Opening a pipe would end it for its reader.
-    if (!is_fifo(before) && !std::ofstream(path, std::ios::app))
-        failToWrite(quote(path));
-    if (!exists(before))
-        std::filesystem::remove(path, ignored);
-}
-
-Output::Output(const std::string &path) : path_(path) {
-    if (path == "-")
-        return;
-    file_.open(path, std::ios::binary);
-    if (!file_)
-        failToWrite(quote(path));
-}
-
-std::ostream &Output::stream() {
-    return path_ == "-" ? std::cout : file_;
-}
-
-void Output::finish() {
-    flush(stream(), quote(path_));
 }
 
 Progress::Progress(std::string_view doing) {

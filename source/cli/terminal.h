@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <fstream>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,24 +28,6 @@ std::string styled(int descriptor, Style style, std::string_view words);
 
 /// The first row is the heading. The first `numeric` columns are set flush right.
 std::string tabulate(const std::vector<std::vector<std::string>> &rows, size_t numeric);
-
-/// Throws if anything that was written to the stream is lost.
-void flush(std::ostream &stream, std::string_view name);
-
-/// A file that the user has named, or the standard output for "-".
-class Output {
-public:
-    /// Throws as the constructor would, but leaves the file as it is, or absent.
-    static void probe(const std::string &path);
-
-    explicit Output(const std::string &path);
-    std::ostream &stream();
-    void finish();
-
-private:
-    std::string path_;
-    std::ofstream file_;
-};
 
 /// While it lives, a terminal's last line says what is being done.
 class Progress {

@@ -14,6 +14,7 @@ add_library(nadir_profiler MODULE
     linux/driver.cpp
     linux/journal.cpp
     meters.cpp
+    profile.cpp
     runs.cpp
     stream.cpp
     timer.cpp)

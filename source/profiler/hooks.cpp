@@ -1,52 +1,12 @@
 // The calls that the profiler steps into. Each does what the driver does, and tells the Timer or the Meters.
 
-#include "base/lazy.h"
-#include "base/log.h"
-#include "os_interface/thread.h"
-#include "profiler/meters.h"
+#include "profiler/profile.h"
 #include "profiler/tables.h"
-#include "profiler/timer.h"
 
 #include <array>
-#include <cstring>
-#include <thread>
 
 namespace nadir::profiler {
 namespace {
-
-/// A failure of the profiler's costs its own data, and never the program.
-void guarded(const auto &step) noexcept try { step(); } catch (const std::exception &error) {
-    log(LogLevel::Error, error.what());
-}
-
-struct Profile {
-    Profile() {
-        os::startThread("nadir-profile", {}, [this] {
-            for (; !finished; std::this_thread::sleep_for(std::chrono::milliseconds(50)))
-                guarded([&] { write(false); });
-        });
-        std::atexit([] { guarded([] { perProcess<Profile>().write(true); }); });
-    }
-
-    void write(bool isLast) {
-        const std::lock_guard lock(writing);
-        if (finished.exchange(finished || isLast))
-            return;
-        isLast ? timer.finish() : timer.collect();
-        isLast ? meters.finish() : meters.collect();
-        journal.flush();
-    }
-
-    Journal journal;
-    Timer timer{journal};
-    Meters meters{journal};
-    std::mutex writing;
-    std::atomic<bool> finished{false};
-};
-
-void tell(const auto &step) noexcept {
-    guarded([&] { step(perProcess<Profile>()); });
-}
 
 ze_result_t tellIfDone(ze_result_t result, const auto &step) noexcept {
     if (result == ZE_RESULT_SUCCESS)
@@ -54,25 +14,29 @@ ze_result_t tellIfDone(ze_result_t result, const auto &step) noexcept {
     return result;
 }
 
-/// Where the signal event is: before the count of events to wait on, and their array.
-template <class... Arguments>
-constexpr size_t signalAt = sizeof...(Arguments) - 3;
-
+/// An append ends with its signal event, the count of events to wait on, and their array.
 template <class... Arguments>
 ze_result_t timeAppend(ze_result_t (*append)(ze_command_list_handle_t, Arguments...), Timer::Work work,
                        ze_command_list_handle_t list, Arguments... given) {
+    constexpr size_t last = sizeof...(Arguments);
     std::tuple arguments(list, given...);
-    ze_event_handle_t &signal = std::get<1 + signalAt<Arguments...>>(arguments);
+    ze_event_handle_t &signal = std::get<last - 2>(arguments);
     std::optional<Timed> command;
     tell([&](Profile &profile) { command = profile.timer.prepare(list, work, signal); });
     if (!command)
         return std::apply(append, arguments);
-    ze_event_handle_t programs = std::exchange(signal, command->event);
+
+    const auto barrier = ze().CommandList.pfnAppendBarrier;
+    ze_event_handle_t later = command->event;
+    if (command->opening != nullptr)
+        barrier(list, command->opening, std::get<last - 1>(arguments), std::get<last>(arguments));
+    else
+        std::swap(signal, later);
     const ze_result_t result = std::apply(append, arguments);
+    const ze_result_t outcome =
+        result == ZE_RESULT_SUCCESS && later != nullptr ? barrier(list, later, 0, nullptr) : result;
     tell([&](Profile &profile) { profile.timer.conclude(list, *command, result == ZE_RESULT_SUCCESS); });
-    if (result != ZE_RESULT_SUCCESS || programs == nullptr || programs == command->event)
-        return result;
-    return ze().CommandList.pfnAppendBarrier(list, programs, 0, nullptr);
+    return outcome;
 }
 
 template <auto Entry, class... Rest>
@@ -136,12 +100,21 @@ ze_result_t destroyModule(ze_module_handle_t module) {
     return ze().Module.pfnDestroy(module);
 }
 
+ze_result_t destroyContext(ze_context_handle_t context) {
+    // A process that ends with _exit() has no later chance.
+    tell([&](Profile &profile) {
+        profile.timer.dropContext(context);
+        profile.write();
+    });
+    return ze().Context.pfnDestroy(context);
+}
+
 ze_result_t createPool(ze_context_handle_t context, const ze_event_pool_desc_t *desc, uint32_t count,
                        ze_device_handle_t *devices, ze_event_pool_handle_t *pool) {
     return tellIfDone(ze().EventPool.pfnCreate(context, desc, count, devices, pool), [&](Profile &profile) {
-        profile.timer.noteTimestamps(*pool,
-                                     (desc->flags & (ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP |
-                                                     ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP)) != 0);
+        if ((desc->flags &
+             (ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP | ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP)) == 0)
+            profile.timer.addPlain(*pool);
     });
 }
 
@@ -153,16 +126,10 @@ ze_result_t createEvent(ze_event_pool_handle_t pool, const ze_event_desc_t *desc
 ze_result_t createCounterEvent(ze_context_handle_t context, ze_device_handle_t device,
                                const ze_event_counter_based_desc_t *desc, ze_event_handle_t *event) {
     return tellIfDone(ze().Event.pfnCounterBasedCreate(context, device, desc, event), [&](Profile &profile) {
-        profile.timer.noteTimestamps(*event,
-                                     (desc->flags & (ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP |
-                                                     ZE_EVENT_COUNTER_BASED_FLAG_HOST_TIMESTAMP)) != 0);
+        if ((desc->flags & (ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP |
+                            ZE_EVENT_COUNTER_BASED_FLAG_HOST_TIMESTAMP)) == 0)
+            profile.timer.addPlain(*event);
     });
-}
-
-ze_result_t appendBarrier(ze_command_list_handle_t list, ze_event_handle_t signal, uint32_t count,
-                          ze_event_handle_t *waits) {
-    tell([&](Profile &profile) { profile.timer.settle(signal); });
-    return ze().CommandList.pfnAppendBarrier(list, signal, count, waits);
 }
 
 ze_result_t findFunction(ze_driver_handle_t driver, const char *name, void **address);
@@ -204,18 +171,21 @@ std::span<const Hook> hooks() {
         TRANSFER(AppendMemoryCopy, copyName),
         TRANSFER(AppendMemoryCopyRegion, copyName),
         TRANSFER(AppendMemoryCopyFromContext, copyName),
+        TRANSFER(AppendMemoryCopyWithParameters, copyName),
         TRANSFER(AppendMemoryFill, fillName),
+        TRANSFER(AppendMemoryFillWithParameters, fillName),
         EXECUTE(CommandQueue, CommandQueue, ExecuteCommandLists),
         EXECUTE(CommandList, CommandListExp, ImmediateAppendCommandListsExp),
         EXECUTE(CommandList, CommandList, ImmediateAppendCommandListsWithParameters),
         BEFORE(CommandList, Reset, clearList),
         BEFORE(CommandList, Destroy, clearList),
-        BEFORE(Event, HostReset, settle),
+        BEFORE(Event, HostReset, resetEvent),
         BEFORE(Event, Destroy, dropEvent),
-        BEFORE(Context, Destroy, dropContext),
+        BEFORE(EventPool, Destroy, dropPool),
+        BEFORE(EventPool, CloseIpcHandle, dropPool),
+        HOOK(Context, Destroy, destroyContext),
         HOOK(CommandList, Create, createList<ENTRY(CommandList, Create)>),
         HOOK(CommandList, CreateImmediate, createList<ENTRY(CommandList, CreateImmediate)>),
-        HOOK(CommandList, AppendBarrier, appendBarrier),
         HOOK(CommandQueue, Create, createQueue),
         HOOK(Kernel, Create, createKernel),
         HOOK(Module, Destroy, destroyModule),

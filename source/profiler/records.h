@@ -43,6 +43,8 @@ struct Record {
         Count,
         /// Something that the user should know.
         Note,
+        /// The process has exited, and nothing is missing.
+        End,
     };
 
     Kind kind;

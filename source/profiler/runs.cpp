@@ -5,6 +5,12 @@
 
 namespace nadir::profiler {
 
+void Timed::resetEvents() const {
+    for (ze_event_handle_t own : {event, opening})
+        if (own != nullptr)
+            ze().Event.pfnHostReset(own);
+}
+
 uint32_t Runs::addTrack(ze_device_handle_t device, std::string_view kind) {
     const auto id = static_cast<uint32_t>(tracks_.size());
     tracks_.push_back({&clocks_.try_emplace(device, device).first->second});
@@ -40,10 +46,13 @@ ze_event_handle_t Runs::borrow(ze_context_handle_t context) {
 }
 
 void Runs::giveBack(const Timed &command) {
-    if (const auto supply = supplies_.find(command.lender); supply != supplies_.end()) {
-        ze().Event.pfnHostReset(command.event);
-        supply->second.free.push_back(command.event);
-    }
+    const auto supply = supplies_.find(command.context);
+    if (supply == supplies_.end())
+        return;
+    command.resetEvents();
+    for (ze_event_handle_t own : {command.event, command.opening})
+        if (own != nullptr)
+            supply->second.free.push_back(own);
 }
 
 void Runs::expect(const Timed &command, uint32_t track, bool once) {
@@ -54,10 +63,46 @@ void Runs::expect(const Timed &command, uint32_t track, bool once) {
     tracks_[track].waiting.emplace_back(command.event, serial_);
 }
 
-bool Runs::record(const Run &run) {
+void Runs::watch(const Timed &command) {
+    release(command.programs);
+    watched_[command.programs] = command.event;
+}
+
+void Runs::readPrograms(Run &run) {
+    if (ze_kernel_timestamp_result_t times{};
+        ze().Event.pfnQueryKernelTimestamp(run.command.programs, &times) == ZE_RESULT_SUCCESS)
+        run.programs = times.global;
+}
+
+void Runs::release(ze_event_handle_t programs) {
+    if (const auto watched = watched_.extract(programs))
+        if (const auto run = pending_.find(watched.mapped());
+            run != pending_.end() && run->second.command.programs == programs)
+            readPrograms(run->second);
+}
+
+void Runs::releaseAll() {
+    while (!watched_.empty())
+        release(watched_.begin()->first);
+}
+
+bool Runs::record(Run &run) {
     ze_kernel_timestamp_result_t times{};
     if (ze().Event.pfnQueryKernelTimestamp(run.command.event, &times) != ZE_RESULT_SUCCESS)
         return false;
+    if (ze_kernel_timestamp_result_t before{}; run.command.opening != nullptr) {
+        if (ze().Event.pfnQueryKernelTimestamp(run.command.opening, &before) != ZE_RESULT_SUCCESS)
+            return false;
+        times.global = {before.global.kernelEnd, times.global.kernelEnd};
+        if (const auto watched = watched_.find(run.command.programs);
+            watched != watched_.end() && watched->second == run.command.event) {
+            readPrograms(run);
+            watched_.erase(watched);
+        }
+        if (run.programs && run.programs->kernelStart >= times.global.kernelStart &&
+            run.programs->kernelEnd <= times.global.kernelEnd)
+            times.global = *run.programs;
+    }
     const auto [start, duration] = tracks_[run.track].clock->convert(times.global);
     journal_.add({Record::Kind::Run, run.command.name, run.track, 0, start, duration});
     if (run.once)
@@ -66,8 +111,15 @@ bool Runs::record(const Run &run) {
 }
 
 void Runs::settle(ze_event_handle_t event) {
-    if (const auto run = pending_.extract(event); run && !record(run.mapped()))
-        journal_.add({Record::Kind::Untimed, run.mapped().command.name});
+    auto found = pending_.extract(event);
+    if (!found)
+        return;
+    Run &run = found.mapped();
+    // The program may have seen its own event signalled, just before the barrier that follows.
+    if (run.command.opening != nullptr && ze().Event.pfnQueryStatus(run.command.opening) == ZE_RESULT_SUCCESS)
+        ze().Event.pfnHostSynchronize(event, 50'000'000);
+    if (!record(run))
+        journal_.add({Record::Kind::Untimed, run.command.name});
 }
 
 void Runs::collect() {
@@ -92,14 +144,16 @@ void Runs::settleAll() {
 }
 
 void Runs::dropContext(ze_context_handle_t context) {
+    releaseAll();
     collect();
+    if (const auto known = supplies_.find(context); known != supplies_.end())
+        for (auto *event : known->second.all)
+            settle(event);
     const auto supply = supplies_.extract(context);
     if (!supply)
         return;
-    for (auto *event : supply.mapped().all) {
-        settle(event);
+    for (auto *event : supply.mapped().all)
         ze().Event.pfnDestroy(event);
-    }
     for (auto *pool : supply.mapped().pools)
         ze().EventPool.pfnDestroy(pool);
 }

@@ -5,17 +5,25 @@
 
 #include <deque>
 #include <map>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
 namespace nadir::profiler {
 
-/// A kernel or a transfer, and the timestamp event that it signals.
+/// A kernel or a transfer, and the profiler's timestamp events that time it.
 struct Timed {
     uint32_t name;
+    ze_context_handle_t context;
+    /// The command signals this, or else a barrier after it does.
     ze_event_handle_t event;
-    /// Whose the event is, if it is the profiler's. Null for one of the program's.
-    ze_context_handle_t lender = nullptr;
+    /// In the second case, a barrier before it signals this.
+    ze_event_handle_t opening = nullptr;
+    /// The program's, whose times are closer if they lie between those two. On an immediate list, the append
+    /// may compile the kernel after the opening.
+    ze_event_handle_t programs = nullptr;
+
+    void resetEvents() const;
 };
 
 /// The commands that have been submitted, until their times are in the journal. The caller locks.
@@ -29,11 +37,15 @@ public:
     ze_event_handle_t borrow(ze_context_handle_t context);
     void giveBack(const Timed &command);
 
-    /// The event of a command that runs `once` is given back afterwards.
+    /// The events of a command that runs `once` are given back afterwards.
     void expect(const Timed &command, uint32_t track, bool once);
     bool expects(ze_event_handle_t event) const { return pending_.contains(event); }
     /// Records the event's command now, if there is one: as untimed, if it has not finished.
     void settle(ze_event_handle_t event);
+    /// The program's event may be read until it is released, which is before it changes or goes.
+    void watch(const Timed &command);
+    void release(ze_event_handle_t programs);
+    void releaseAll();
     /// Records those that have finished.
     void collect();
     void settleAll();
@@ -46,6 +58,7 @@ private:
         uint32_t track;
         bool once;
         uint64_t serial;
+        std::optional<ze_kernel_timestamp_data_t> programs;
     };
     struct Track {
         DeviceClock *clock;
@@ -59,10 +72,13 @@ private:
     };
 
     /// Returns false if it has not finished.
-    bool record(const Run &run);
+    bool record(Run &run);
+    static void readPrograms(Run &run);
 
     Journal &journal_;
     std::unordered_map<ze_event_handle_t, Run> pending_;
+    /// From the program's event to the profiler's.
+    std::unordered_map<ze_event_handle_t, ze_event_handle_t> watched_;
     uint64_t serial_ = 0;
     std::deque<Track> tracks_;
     /// The tracks on which something waits.

@@ -35,18 +35,34 @@ void Timer::addKernel(ze_kernel_handle_t kernel, const char *name) {
     kernels_[kernel] = nameId(Record::Kind::Kernel, name);
 }
 
-void Timer::noteTimestamps(const void *poolOrEvent, bool has) {
+void Timer::addPlain(const void *poolOrEvent) {
     const std::lock_guard lock(mutex_);
-    timestamped_.erase(poolOrEvent);
-    if (has)
-        timestamped_.insert(poolOrEvent);
+    plain_.insert(poolOrEvent);
 }
 
 void Timer::addEvent(ze_event_pool_handle_t pool, ze_event_handle_t event) {
     const std::lock_guard lock(mutex_);
-    timestamped_.erase(event);
-    if (timestamped_.contains(pool))
-        timestamped_.insert(event);
+    if (plain_.contains(pool))
+        plain_.insert(event);
+    else
+        plain_.erase(event);
+}
+
+void Timer::resetEvent(ze_event_handle_t event) {
+    const std::lock_guard lock(mutex_);
+    runs_.release(event);
+}
+
+void Timer::dropEvent(ze_event_handle_t event) {
+    const std::lock_guard lock(mutex_);
+    runs_.release(event);
+    plain_.erase(event);
+}
+
+void Timer::dropPool(ze_event_pool_handle_t pool) {
+    const std::lock_guard lock(mutex_);
+    runs_.releaseAll();
+    plain_.erase(pool);
 }
 
 void Timer::clearList(ze_command_list_handle_t list) {
@@ -54,22 +70,11 @@ void Timer::clearList(ze_command_list_handle_t list) {
     const auto known = lists_.find(list);
     if (known == lists_.end())
         return;
-    for (const Timed &command : std::exchange(known->second.recorded, {}))
-        if (command.lender != nullptr) {
-            runs_.settle(command.event);
-            runs_.giveBack(command);
-        }
-}
-
-void Timer::settle(ze_event_handle_t event) {
-    const std::lock_guard lock(mutex_);
-    runs_.settle(event);
-}
-
-void Timer::dropEvent(ze_event_handle_t event) {
-    const std::lock_guard lock(mutex_);
-    runs_.settle(event);
-    timestamped_.erase(event);
+    known->second.worthWaitingFor = true;
+    for (const Timed &command : std::exchange(known->second.recorded, {})) {
+        runs_.settle(command.event);
+        runs_.giveBack(command);
+    }
 }
 
 void Timer::dropContext(ze_context_handle_t context) {
@@ -86,61 +91,67 @@ std::optional<Timed> Timer::prepare(ze_command_list_handle_t list, Work work, ze
         return std::nullopt;
     const uint32_t name =
         work.transfer != nullptr ? nameId(Record::Kind::Transfer, work.transfer) : kernel->second;
-    if (timestamped_.contains(signal)) {
-        if (known->second.immediate)
-            runs_.settle(signal);
-        return Timed{name, signal};
+    ze_context_handle_t context = known->second.context;
+    const bool betweenBarriers = signal != nullptr && !plain_.contains(signal);
+    Timed command{name, context, runs_.borrow(context), betweenBarriers ? runs_.borrow(context) : nullptr};
+    if (command.event != nullptr && betweenBarriers == (command.opening != nullptr)) {
+        if (betweenBarriers && known->second.immediate) {
+            command.programs = signal;
+            runs_.watch(command);
+        }
+        return command;
     }
-    if (ze_event_handle_t own = runs_.borrow(known->second.context))
-        return Timed{name, own, known->second.context};
+    runs_.giveBack(command);
     journal_.add({Record::Kind::Untimed, name});
     return std::nullopt;
 }
 
 void Timer::conclude(ze_command_list_handle_t list, const Timed &command, bool appended) {
     const std::lock_guard lock(mutex_);
+    // A barrier may yet signal the opening.
     if (!appended)
-        runs_.giveBack(command);
-    else if (List &known = lists_.at(list); !known.immediate)
-        known.recorded.push_back(command);
-    // Another thread may have seen the program's event signalled, and destroyed it.
-    else if (command.lender != nullptr || timestamped_.contains(command.event))
+        runs_.giveBack({command.name, command.context, command.event});
+    else if (List &known = lists_.at(list); known.immediate)
         runs_.expect(command, trackOf(list), true);
+    else
+        known.recorded.push_back(command);
 }
 
-std::vector<Timed> Timer::recordedIn(std::span<const ze_command_list_handle_t> lists) const {
-    std::vector<Timed> commands;
-    for (auto *list : lists)
-        if (const auto known = lists_.find(list); known != lists_.end())
-            commands.insert(commands.end(), known->second.recorded.begin(), known->second.recorded.end());
-    return commands;
+void Timer::prepareList(ze_command_list_handle_t list) {
+    std::unique_lock lock(mutex_);
+    const auto known = lists_.find(list);
+    if (known == lists_.end())
+        return;
+    // An event holds the times of one run, so a list waits for its last. But that may be waiting for
+    // something that the program has yet to do.
+    bool patient = known->second.worthWaitingFor;
+    for (const Timed &command : std::vector(known->second.recorded)) {
+        bool isOver = !runs_.expects(command.event);
+        if (!isOver) {
+            lock.unlock();
+            isOver = ze().Event.pfnHostSynchronize(command.event, patient ? std::nano::den : 0) ==
+                     ZE_RESULT_SUCCESS;
+            lock.lock();
+            patient = patient && isOver;
+        }
+        runs_.settle(command.event);
+        if (isOver)
+            command.resetEvents();
+    }
+    lists_.at(list).worthWaitingFor = patient;
 }
 
 void Timer::prepareLists(std::span<const ze_command_list_handle_t> lists) {
-    // An event holds the times of one run, so a list waits for its last. That may depend on something that
-    // the program has yet to do.
-    constexpr uint64_t patience = std::nano::den;
-    bool patient = true;
-    std::unique_lock lock(mutex_);
-    for (const Timed &command : recordedIn(lists)) {
-        if (command.lender != nullptr && patient && runs_.expects(command.event)) {
-            lock.unlock();
-            patient = ze().Event.pfnHostSynchronize(command.event, patience) == ZE_RESULT_SUCCESS;
-            lock.lock();
-        }
-        runs_.settle(command.event);
-        if (command.lender != nullptr && patient)
-            ze().Event.pfnHostReset(command.event);
-    }
+    for (auto *list : lists)
+        prepareList(list);
 }
 
 void Timer::concludeLists(const void *executor, std::span<const ze_command_list_handle_t> lists) {
     const std::lock_guard lock(mutex_);
-    if (!executors_.contains(executor))
-        return;
-    for (const Timed &command : recordedIn(lists))
-        if (command.lender != nullptr || timestamped_.contains(command.event))
-            runs_.expect(command, trackOf(executor), false);
+    for (auto *list : lists)
+        if (const auto known = lists_.find(list); known != lists_.end() && executors_.contains(executor))
+            for (const Timed &command : known->second.recorded)
+                runs_.expect(command, trackOf(executor), false);
 }
 
 void Timer::collect() {

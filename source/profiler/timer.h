@@ -13,8 +13,9 @@ namespace nadir::profiler {
 /// event. Any thread may use it. It holds no lock while a call of the program's is in the driver, as that may
 /// block.
 ///
-/// Where the program's own event has timestamps, that is read. Otherwise the command signals one of the
-/// profiler's, and a barrier after it the program's.
+/// The command signals an event of the profiler's, and a barrier after it the program's. But the program may
+/// read the times of its event, so unless that is known to have none, the command keeps it and is timed by
+/// two barriers.
 class Timer {
 public:
     explicit Timer(Journal &journal) : journal_(journal), runs_(journal) {}
@@ -23,14 +24,15 @@ public:
                  bool immediate);
     void addQueue(ze_command_queue_handle_t queue, ze_device_handle_t device);
     void addKernel(ze_kernel_handle_t kernel, const char *name);
-    void noteTimestamps(const void *poolOrEvent, bool has);
+    /// A pool or event without timestamps.
+    void addPlain(const void *poolOrEvent);
     void addEvent(ze_event_pool_handle_t pool, ze_event_handle_t event);
 
     /// These come before the driver is told.
     void clearList(ze_command_list_handle_t list);
-    /// The event is to be reset, or signalled by something else.
-    void settle(ze_event_handle_t event);
+    void resetEvent(ze_event_handle_t event);
     void dropEvent(ze_event_handle_t event);
+    void dropPool(ze_event_pool_handle_t pool);
     void dropContext(ze_context_handle_t context);
 
     struct Work {
@@ -38,7 +40,7 @@ public:
         ze_kernel_handle_t kernel;
         const char *transfer;
     };
-    /// What the command is to signal. Empty if it cannot be timed.
+    /// Empty if it cannot be timed.
     std::optional<Timed> prepare(ze_command_list_handle_t list, Work work, ze_event_handle_t signal);
     void conclude(ze_command_list_handle_t list, const Timed &command, bool appended);
 
@@ -54,6 +56,8 @@ private:
         ze_context_handle_t context;
         bool immediate;
         std::vector<Timed> recorded;
+        /// Until a wait for it has been in vain.
+        bool worthWaitingFor = true;
     };
     struct Executor {
         ze_device_handle_t device;
@@ -64,7 +68,7 @@ private:
 
     uint32_t nameId(Record::Kind kind, const char *name);
     uint32_t trackOf(const void *executor);
-    std::vector<Timed> recordedIn(std::span<const ze_command_list_handle_t> lists) const;
+    void prepareList(ze_command_list_handle_t list);
 
     std::mutex mutex_;
     Journal &journal_;
@@ -73,8 +77,7 @@ private:
     std::unordered_map<const void *, Executor> executors_;
     std::unordered_map<ze_kernel_handle_t, uint32_t> kernels_;
     std::map<std::pair<Record::Kind, std::string>, uint32_t> names_;
-    /// The program's pools and events that have timestamps.
-    std::unordered_set<const void *> timestamped_;
+    std::unordered_set<const void *> plain_;
 };
 
 } // namespace nadir::profiler

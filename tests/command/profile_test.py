@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import time
@@ -6,7 +7,7 @@ import time
 from support import BIN, BUILD, CLEAN, KERNELS, NADIR, CommandTest, emulated, nadir, run
 
 PROFILED = [BIN / "profiled", "samples_with_lines", "collatz"]
-LAUNCHES = 20
+LAUNCHES = 23
 
 
 class Profile(CommandTest):
@@ -25,10 +26,10 @@ class Profile(CommandTest):
 
     def test_every_launch_of_every_process_is_timed(self):
         report = self.profile(*PROFILED)
-        self.assertEqual(report["processes"], 2)
+        self.assertEqual((report["processes"], report["notes"]), (2, [n for n in report["notes"] if "perf_event" in n]))
         self.assertEqual(self.calls(report["kernels"]), [("collatz", 2 * LAUNCHES, 0)])
         self.assertEqual(self.calls(report["transfers"]), [("memory fill", 14, 0)])
-        self.assertRegex(self.result.stderr, r"100\.0% .* 40 .* collatz\n")
+        self.assertRegex(self.result.stderr, r"100\.0% .* 46 .* collatz\n")
 
         events = json.loads(self.timeline.read_text())["traceEvents"]
         runs = [event for event in events if event["ph"] == "X"]
@@ -77,14 +78,20 @@ class Profile(CommandTest):
                 time.sleep(0.01)
             profiler.terminate()
             self.assertEqual(profiler.wait(), -signal.SIGTERM)
-        self.assertEqual(json.loads(self.report.read_text())["kernels"][0]["name"], "collatz")
+        report = json.loads(self.report.read_text())
+        self.assertEqual(report["kernels"][0]["name"], "collatz")
+        self.assertIn("has not ended through exit()", " ".join(report["notes"]))
         self.assertEqual(sorted(self.folder.iterdir()), [self.report, self.timeline])
 
     def test_an_output_that_cannot_be_written_is_known_before_the_run(self):
         marker = self.folder / "ran"
         self.assert_refused(nadir("profile", "-o", self.folder / "absent/t.json", "touch", marker), 1, "absent")
         self.assert_refused(nadir("profile", "-o", marker, "--json", marker, "true"), 2, "the same file")
+        self.assert_refused(nadir("profile", "--json", "--no-timeline", "true"), 2, "an option or a program")
         self.assertFalse(marker.exists())
+        marker.touch(0o700)
+        self.assert_refused(nadir("profile", "--json", marker, "true"), 2, "an option or a program")
+        marker.chmod(0o600)
         marker.write_text("kept")
         self.assert_refused(nadir("profile", "-o", marker, "cat", marker), 2, "a file of the program's")
         self.assertEqual(nadir("profile", "-o", marker, "no-such-program").returncode, 127)
@@ -97,6 +104,19 @@ class Profile(CommandTest):
         for settings in ([old], [new], [new, "ZE_ENABLE_LOADER_INTERCEPT=1"], ["ZE_ENABLE_VALIDATION_LAYER=1"]):
             report = self.profile("env", *settings, BIN / "zello_world")
             self.assertEqual(self.calls(report["kernels"]), [("scale_and_add", 1, 0)], settings)
+
+    def test_nadir_run_may_come_between(self):
+        report = self.profile(NADIR, "run", "-d", "host", BIN / "zello_world")
+        self.assertEqual((report["processes"], self.calls(report["kernels"])), (1, [("scale_and_add", 1, 0)]))
+        self.assert_refused(nadir("profile", NADIR, "profile", "true"), 2, "already")
+
+    def test_the_files_are_written_though_nobody_reads_the_report(self):
+        reading, writing = os.pipe()
+        os.close(reading)
+        subprocess.run([*self.start, BIN / "zello_world"], env=CLEAN, stdout=subprocess.DEVNULL, stderr=writing)
+        os.close(writing)
+        self.assertTrue(json.loads(self.report.read_text())["kernels"])
+        self.assertTrue(json.loads(self.timeline.read_text())["traceEvents"])
 
     def test_it_times_a_gpu(self):
         report = self.profile("-d", "1", BIN / "zello_world", under=emulated("max1550x2"))

@@ -29,6 +29,11 @@ void launchInEachWay(const std::string &moduleName, const char *kernelName) {
         CHECK(zeCommandListAppendLaunchKernel(immediate, kernel, &groups, event, 0, nullptr));
         CHECK(zeEventHostSynchronize(event, zello::forever));
     }
+    for (int launch = 0; launch < 3; ++launch) {
+        CHECK(zeCommandListAppendEventReset(immediate, timed));
+        CHECK(zeCommandListAppendLaunchKernel(immediate, kernel, &groups, timed, 0, nullptr));
+    }
+    CHECK(zeCommandListHostSynchronize(immediate, zello::forever));
     ze_kernel_timestamp_result_t times{};
     CHECK(zeEventQueryKernelTimestamp(timed, &times));
     std::cout << times.global.kernelEnd - times.global.kernelStart << '\n' << std::flush;
@@ -54,6 +59,8 @@ int main(int count, char **values) try {
         std::cout << "waiting\n" << std::flush;
         pause();
     }
+    if (fork() == 0)
+        return 0; // A child that is no user of Level Zero.
     const pid_t child = fork();
     if (child == 0)
         launchInEachWay(values[1], values[2]);

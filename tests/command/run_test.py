@@ -30,7 +30,11 @@ class Run(CommandTest):
             self.assertEqual(json.loads(nadir(*start, *echo, *words, input="in").stdout), ["in", *words])
 
     def test_it_ends_as_the_program_does(self):
+        script = self.folder / "script"
+        script.write_text("exit 5\n")
+        script.chmod(0o700)
         for name in ("run", "profile"):
+            self.assertEqual(nadir(name, script).returncode, 5)
             self.assertEqual(nadir(name, "sh", "-c", "exit 7").returncode, 7)
             self.assertEqual(nadir(name, "sh", "-c", "kill -TERM $$").returncode, -signal.SIGTERM)
             self.assert_refused(nadir(name, "no-such-program"), 127, "no-such-program")

@@ -34,6 +34,8 @@ class Usage(CommandTest):
             "-3": ["top", "-n"],
             "7": ["top", "-d"],
             "absent.so": ["info", "--driver"],
+            "/etc/passwd": ["top", "--driver"],
+            "stray": ["top", "--"],
             "csh": ["completion"],
         }.items():
             self.assert_refused(nadir(*arguments, typed), 2, typed)

@@ -3,6 +3,7 @@
 #include "cli/compile/opencl_c.h"
 #include "cli/compile/target.h"
 #include "cli/installation.h"
+#include "cli/output.h"
 #include "cli/terminal.h"
 #include "compiler/client.h"
 #include "compiler/ocloc.h"

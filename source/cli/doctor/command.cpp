@@ -184,6 +184,9 @@ private:
         for (const std::string_view line : split(child.output, "\n"))
             add(nlohmann::json::parse(line));
         addLog(child, Level::Note, "Device " + number);
+        if (child.output.empty() && child.mishap.empty())
+            add({Level::Problem, "Device " + number,
+                 text("Its test has not run: {}", trim(child.diagnostics))});
     }
 
     bool asJson_;
@@ -196,8 +199,9 @@ void addDoctor(CLI::App &parser) {
     CLI::App &command =
         *parser.add_subcommand("doctor", "Say why a device is missing or limited, and test each one");
     const CLI::Option *json = command.add_flag("--json")->description("Print JSON");
-    command.footer("It changes nothing on the system. The exit status is 1 if it finds a problem.\n\n"
-                   "Examples:\n  nadir doctor");
+    command.footer(
+        "It runs none of the commands that it suggests. The exit status is 1 if it finds a problem.\n\n"
+        "Examples:\n  nadir doctor");
     command.callback([json] {
         if (Examination(json->count() != 0).run() != 0)
             throw CLI::RuntimeError(1);

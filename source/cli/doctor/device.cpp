@@ -90,7 +90,7 @@ private:
         case ZE_RESULT_ERROR_MODULE_BUILD_FAILURE:
             return say(Finding::Level::Problem, sentence,
                        backendOf(device_) == "intel"
-                           ? "sudo apt install intel-ocloc libigc2"
+                           ? "sudo apt install intel-ocloc libigc2    # on Debian 12, from Intel's packages"
                            : "sudo apt reinstall nadir libllvm19    # or unpack Nadir again");
         case ZE_RESULT_ERROR_DEVICE_LOST:
             return say(Finding::Level::Problem, sentence, "sudo dmesg | tail    # a reboot resets the GPU");

@@ -64,19 +64,35 @@ int superviseProgram(const std::vector<std::string> &program) {
     posix_spawnattr_setsigmask(&attributes, &before);
     posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
     pid_t child = 0;
-    const int error =
-        posix_spawnp(&child, program[0].c_str(), nullptr, &attributes, pointersTo(program).data(), environ);
+    const auto spawn = [&](const std::vector<std::string> &words) {
+        return posix_spawnp(&child, words[0].c_str(), nullptr, &attributes, pointersTo(words).data(),
+                            environ);
+    };
+    int error = spawn(program);
+    // As execvp does, for a script without #!.
+    if (std::vector<std::string> shell{"/bin/sh", "-c", "exec \"$@\"", "sh"}; error == ENOEXEC) {
+        shell.insert(shell.end(), program.begin(), program.end());
+        error = spawn(shell);
+    }
     posix_spawnattr_destroy(&attributes);
     if (error != 0)
         throw CannotStart(program[0], error);
 
     int status = 0;
-    // The signals stay blocked afterwards: the Ctrl-C that has ended the program is not to cost its report.
-    for (siginfo_t received{}; waitpid(child, &status, WNOHANG) == 0;)
-        // What a terminal sends has reached the program already.
-        if (sigwaitinfo(&awaited, &received) > 0 && received.si_signo != SIGCHLD &&
-            received.si_code != SI_KERNEL)
-            kill(child, received.si_signo);
+    for (siginfo_t received{}; waitpid(child, &status, WNOHANG) == 0;) {
+        const int number = sigwaitinfo(&awaited, &received);
+        // What a terminal sends has reached the program too, but for the hang-up that tells a session's
+        // leader.
+        const bool hasArrived =
+            received.si_code == SI_KERNEL &&
+            (number == SIGINT || number == SIGQUIT || (number == SIGHUP && getsid(0) != getpid()));
+        if (number > 0 && number != SIGCHLD && !hasArrived)
+            kill(child, number);
+    }
+    // The Ctrl-C that has ended the program is not to cost its report.
+    for (const timespec now{}; sigtimedwait(&awaited, nullptr, &now) > 0;) {
+    }
+    sigprocmask(SIG_SETMASK, &before, nullptr);
     return status;
 }
 

@@ -3,6 +3,7 @@
 #include "cli/device_choice.h"
 #include "cli/installation.h"
 #include "cli/linux/programs.h"
+#include "cli/output.h"
 #include "cli/profile/journals.h"
 #include "cli/terminal.h"
 #include "os_interface/files.h"
@@ -20,8 +21,8 @@ struct Profiling {
     std::string timeline;
     std::string json;
     std::string counters = profiler::usualCounters;
-    int rate = 250;
-    int rows = 10;
+    std::string rate = "250";
+    std::string rows = "10";
     bool noTimeline = false;
 };
 
@@ -38,6 +39,7 @@ std::string findOneDriver(const std::string &option) {
 }
 
 void interpose(const Profiling &options, const std::filesystem::path &folder) {
+    const uint64_t rate = readWhole("--rate", options.rate, 100'000);
     const std::string driver = findOneDriver(options.driver);
     selectDriver(driver);
     prepareForProgram();
@@ -47,15 +49,21 @@ void interpose(const Profiling &options, const std::filesystem::path &folder) {
     setenv("ZE_ENABLE_LOADER_DRIVER_DDI_PATH", "0", 1);
     setenv(profiler::driverVariable, driver.c_str(), 1);
     setenv(profiler::folderVariable, folder.c_str(), 1);
-    setenv(profiler::periodVariable,
-           options.rate != 0 ? std::to_string(std::nano::den / options.rate).c_str() : "", 1);
+    setenv(profiler::periodVariable, rate != 0 ? std::to_string(std::nano::den / rate).c_str() : "", 1);
     const std::string counters = lowercase(trim(options.counters));
     setenv(profiler::countersVariable, counters == "none" || counters == "off" ? "" : counters.c_str(), 1);
 }
 
 /// A file that cannot be written is to be known before the program runs, and is not to be emptied until then.
 void requireWritable(const std::string &path, const std::vector<std::string> &program) {
+    using std::filesystem::perms;
     std::error_code absent;
+    // Where its file is forgotten, an option takes the next word.
+    const auto status = std::filesystem::status(path, absent);
+    if ((path.size() > 1 && path[0] == '-') ||
+        (is_regular_file(status) && (status.permissions() & perms::owner_exec) != perms::none))
+        throw CLI::ValidationError(
+            text("--json and --output take a file to write, and {} is an option or a program", quote(path)));
     if (std::ranges::any_of(program, [&](const std::string &word) {
             return std::filesystem::equivalent(word, path, absent);
         }))
@@ -66,6 +74,9 @@ void requireWritable(const std::string &path, const std::vector<std::string> &pr
 
 /// Returns a status of waitpid().
 int profile(Profiling options, const std::vector<std::string> &program) {
+    if (!os::environmentVariable(profiler::folderVariable).empty())
+        throw CLI::ValidationError("this is already running under nadir profile");
+    const uint64_t rows = readWhole("--rows", options.rows);
     const bool isNamed = !options.timeline.empty();
     if (!isNamed && !options.noTimeline)
         options.timeline = text("nadir-{}.trace.json", getpid());
@@ -74,32 +85,34 @@ int profile(Profiling options, const std::vector<std::string> &program) {
         throw CLI::ValidationError("--output and --json name the same file");
     requireWritable(options.timeline, program);
     requireWritable(options.json, program);
-    const os::WorkFolder folder;
-    interpose(options, folder.path());
+    std::optional<os::WorkFolder> folder(std::in_place);
+    interpose(options, folder->path());
     const int64_t start = os::rawMonotonicTime().count();
     const int status = superviseProgram(program);
 
     std::optional<Output> output;
-    if (isNamed || (!options.noTimeline && !os::listFiles(folder.path()).empty()))
+    if (isNamed || (!options.noTimeline && !os::listFiles(folder->path()).empty()))
         output.emplace(options.timeline);
     const Json summary = [&] {
         const Progress progress("Reading the profile");
         std::optional<Timeline> timeline;
         if (output)
             timeline.emplace(output->stream(), start);
-        return toJson(readJournals(folder.path(), timeline ? &*timeline : nullptr));
+        return toJson(readJournals(folder->path(), timeline ? &*timeline : nullptr));
     }();
-    std::cerr << toReport(summary, options.rows != 0 ? options.rows : SIZE_MAX);
+    // The files come first: the reader of a pipe may be gone.
+    folder.reset();
+    if (output)
+        output->finish();
     if (!options.json.empty()) {
         Output json(options.json);
         json.stream() << dump(summary, 2) << '\n';
         json.finish();
     }
-    if (output) {
-        output->finish();
+    std::cerr << toReport(summary, rows != 0 ? rows : SIZE_MAX);
+    if (output)
         std::cerr << text("\nThe timeline is {}; https://ui.perfetto.dev opens it.\n",
                           plain(options.timeline));
-    }
     return status;
 }
 
@@ -118,14 +131,10 @@ void addProfile(CLI::App &parser, const Trailing &trailing) {
     command
         .add_option("--json", options->json, "Also write the whole report as JSON; - is the standard output")
         ->type_name("FILE");
-    command.add_option("--rate", options->rate, "IP samples a second; 0 for none (250)")
-        ->check(CLI::Range(0, 100'000).description(""))
-        ->type_name("HZ");
+    command.add_option("--rate", options->rate, "IP samples a second; 0 for none (250)")->type_name("HZ");
     command.add_option("--counters", options->counters, "A metric group, or none (the device's usual one)")
         ->type_name("GROUP");
-    command.add_option("--rows", options->rows, "The rows of each table; 0 for all (10)")
-        ->check(CLI::Range(0, INT32_MAX).description(""))
-        ->type_name("N");
+    command.add_option("--rows", options->rows, "The rows of each table; 0 for all (10)")->type_name("N");
     addDriverOption(command, options->driver)->excludes("--device");
     command.footer(
         "The program and its arguments come last, after --. The report goes to the standard error.\n\n"

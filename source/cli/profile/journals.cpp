@@ -47,6 +47,9 @@ public:
                 strings[which] = &bytes[at];
             take(record, strings);
         }
+        if (!isWhole_)
+            summary_.notes.insert(
+                "A process has not ended through exit(), so its last 50 ms may be missing.");
     }
 
 private:
@@ -90,6 +93,9 @@ private:
             return addCount(record);
         case Note:
             summary_.notes.insert(strings[0]);
+            return;
+        case End:
+            isWhole_ = true;
         }
     }
 
@@ -123,6 +129,7 @@ private:
     const uint32_t firstTrack_;
     const size_t firstCounter_;
     uint32_t process_ = 0;
+    bool isWhole_ = false;
     std::vector<Named> names_;
 };
 

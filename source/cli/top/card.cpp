@@ -79,13 +79,10 @@ void numberRepeats(Readings &readings) {
 } // namespace
 
 std::vector<Card> Card::findAll() {
-    uint32_t count = 0;
-    if (ZE(zesInit)(0) != ZE_RESULT_SUCCESS || ZE(zesDriverGet)(&count, nullptr) != ZE_RESULT_SUCCESS)
+    if (ZE(zesInit)(0) != ZE_RESULT_SUCCESS)
         return {};
-    std::vector<zes_driver_handle_t> drivers(count);
-    check(ZE(zesDriverGet)(&count, drivers.data()));
     std::vector<Card> cards;
-    for (auto *driver : drivers)
+    for (auto *driver : listOf(ZE(zesDriverGet)))
         for (auto *device : listOf(ZE(zesDeviceGet), driver))
             cards.push_back(Card(device, static_cast<uint32_t>(cards.size())));
     return cards;

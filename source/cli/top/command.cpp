@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/installation.h"
+#include "cli/output.h"
 #include "cli/terminal.h"
 #include "cli/top/formats.h"
 #include "cli/top/screen.h"
@@ -41,12 +42,6 @@ milliseconds readInterval(const std::string &typed) {
     return milliseconds(std::llround(value));
 }
 
-uint64_t readCount(const std::string &typed) {
-    if (const auto count = parseNumber<uint64_t>(typed))
-        return *count;
-    throw CLI::ValidationError("--count", text("{} is not a whole number", quote(typed)));
-}
-
 std::vector<Card> chooseCards(const std::string &typed) {
     std::vector<Card> all = Card::findAll();
     if (all.empty())
@@ -70,7 +65,7 @@ void watch(const Watch &options) {
     const milliseconds interval = readInterval(options.interval.value_or("1"));
     const bool live =
         !options.json && !options.csv && !options.prometheus && !options.plain && isTerminal(STDOUT_FILENO);
-    const uint64_t count = options.count ? readCount(*options.count) : 0;
+    const uint64_t count = options.count ? readWhole("--count", *options.count) : 0;
     selectDriver(chooseDriver(options.driver));
     std::vector<Card> cards = chooseCards(options.cards);
     if (live && showScreen(cards, interval, count))

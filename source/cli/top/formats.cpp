@@ -99,8 +99,11 @@ std::string toCsv(const Sample &sample) {
             lines += "," + (number.is_null() ? "" : number.dump());
         }
         std::vector<std::string> processes;
-        for (const Process &process : processesOf(card))
-            processes.push_back(text("{} {}", process.id, process.name));
+        for (const Process &process : processesOf(card)) {
+            std::string &entry = processes.emplace_back(text("{} ", process.id));
+            for (const char c : process.name)
+                entry += c == ';' ? "\\x3b" : std::string(1, c);
+        }
         lines += text(",{}\n", csvText(text("{}", fmt::join(processes, "; "))));
     }
     return lines;

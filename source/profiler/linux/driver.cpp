@@ -53,12 +53,8 @@ Driver::Getter Driver::findGetter(const char *name) const {
 }
 
 Place placeOf(ze_device_handle_t device) {
-    uint32_t count = 0;
-    ze().Driver.pfnGet(&count, nullptr);
-    std::vector<ze_driver_handle_t> drivers(count);
-    ze().Driver.pfnGet(&count, drivers.data());
     size_t index = 0;
-    for (auto *driver : drivers)
+    for (auto *driver : listOf(ze().Driver.pfnGet))
         for (auto *root : listOf(ze().Device.pfnGet, driver))
             if (std::string number = numberWithin(root, std::to_string(index++), device); !number.empty())
                 return {driver, root, number};
