@@ -10,6 +10,7 @@ option(NADIR_PROGRAMS "Build the samples, the benchmark and the tests, which nee
 set(NADIR_SANITIZER "" CACHE STRING "For scripts/sanitize: address, which also prepares for fuzzing, or thread")
 # Most of a file's time goes into its headers. So names in unnamed namespaces must differ within a target.
 option(CMAKE_UNITY_BUILD "Compile several files at a time" ON)
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 24)
 
 if(NOT (LINUX OR MINGW) OR NOT CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
     message(FATAL_ERROR "Nadir builds for Linux on x86-64, and for Windows with cmake/MinGW.cmake.")

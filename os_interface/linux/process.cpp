@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <sys/auxv.h>
 
+#include <bit>
 #include <cstdlib>
 
 namespace nadir::os {
@@ -25,7 +26,7 @@ const std::filesystem::path *findOwnFile() noexcept try {
     // A program has no name there, and argv[0] may be a word that was found on the PATH.
     const bool isProgram = *map->l_name == '\0';
     return new std::filesystem::path(std::filesystem::absolute(
-        isProgram ? reinterpret_cast<const char *>(getauxval(AT_EXECFN)) : map->l_name));
+        isProgram ? std::bit_cast<const char *>(getauxval(AT_EXECFN)) : map->l_name));
 } catch (const std::exception &) {
     return nullptr;
 }

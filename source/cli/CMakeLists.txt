@@ -36,7 +36,7 @@ target_link_libraries(nadir_command PRIVATE nadir_compiler_client CLI11::CLI11 n
 target_compile_definitions(nadir_command PRIVATE "NADIR_SPIRV_EXTENSIONS=\"${NADIR_SPIRV_EXTENSIONS}\"")
 # The libraries for arguments and JSON are all headers, and slow to compile. The command's time goes elsewhere.
 target_compile_options(nadir_command PRIVATE $<$<CONFIG:Release>:-O1>)
-set_target_properties(nadir_command PROPERTIES OUTPUT_NAME nadir UNITY_BUILD_BATCH_SIZE 0)
+set_target_properties(nadir_command PROPERTIES OUTPUT_NAME nadir UNITY_BUILD_BATCH_SIZE 32)
 add_dependencies(nadir_command nadir nadir_profiler)
 nadir_add_spirv(nadir_command self-test doctor/self_test.cl FOLDER "${NADIR_TOOLS}")
 

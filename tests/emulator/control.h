@@ -130,7 +130,6 @@ public:
     std::string file(const std::string &name) const { return send("path", index_, "card") + "/" + name; }
     std::string hwmon(const std::string &name) const { return send("path", index_, "hwmon") + "/" + name; }
     std::string renderNode() const { return send("path", index_, "render"); }
-    std::string primaryNode() const { return send("path", index_, "primary"); }
     std::string pciFolder() const { return send("path", index_, "pci"); }
     std::string pmuFolder() const { return send("path", index_, "pmu"); }
 

@@ -9,7 +9,7 @@ namespace nadir::cli {
 namespace {
 
 Json sortedBy(const char *key, std::vector<Json> rows) {
-    std::ranges::stable_sort(rows, std::greater(), [&](const Json &row) { return row[key].get<double>(); });
+    std::ranges::sort(rows, std::greater(), [&](const Json &row) { return row[key].get<double>(); });
     return rows;
 }
 
@@ -33,7 +33,7 @@ std::string wordsOf(const Json &string) {
 /// Most of the name of a SYCL kernel is the parameters of the lambdas around it, or of the library's
 /// templates.
 std::string shortName(const Json &name) {
-    const std::string whole = wordsOf(name);
+    std::string whole = wordsOf(name);
     const bool isLambda = whole.find("{lambda(") != std::string::npos;
     const auto [opening, closing] =
         whole.starts_with("sycl::") && !isLambda ? std::pair('<', '>') : std::pair('(', ')');
@@ -102,11 +102,12 @@ std::string linesSection(const Json &rows, size_t most) {
         hasLines ? "Hot lines" : "Hot instructions", {"Share", "Samples", "Where", "Kernel"}, 2, rows, most,
         [&](const Json &row) {
             const std::filesystem::path file = row["line"].is_null() ? "" : row["file"].get<std::string>();
-            return std::vector{
-                percentOf(row, "samples", whole), row["samples"].dump(),
-                file.empty() ? text("{}{:#x}", row["kernel"] == "" ? "" : "+", row["offset"].get<uint64_t>())
-                             : text("{}:{}", plain(file.filename().native()), row["line"].dump()),
-                shortName(row["kernel"])};
+            return std::vector{percentOf(row, "samples", whole), row["samples"].dump(),
+                               file.empty()
+                                   ? text("{}{:#x}", wordsOf(row["kernel"]).empty() ? "" : "+",
+                                          row["offset"].get<uint64_t>())
+                                   : text("{}:{}", plain(file.filename().native()), row["line"].dump()),
+                               shortName(row["kernel"])};
         });
     return table +
            (rows.empty() || hasLines ? "" : "  On the host, kernels built with -O2 -g give source lines.\n");

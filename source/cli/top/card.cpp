@@ -230,7 +230,7 @@ std::optional<std::vector<Process>> Card::listProcesses() const {
             processes.push_back(
                 {state.processId, nameOfProcess(state.processId), state.memSize,
                  namesOfFlags(state.engines, {"other", "compute", "3D", "media", "copy", "render"})});
-    std::ranges::stable_sort(processes, std::greater(), &Process::memoryBytes);
+    std::ranges::sort(processes, {}, [](const Process &one) { return std::pair(~one.memoryBytes, one.id); });
     return processes;
 }
 

@@ -171,7 +171,8 @@ std::string toSensorList(const Sample &sample) {
                        text("Sensors of card {}: {}", card.number, plain(card.name))) +
                 '\n';
         std::vector<Reading> readings = card.readings;
-        std::ranges::stable_sort(readings, {}, &Reading::quantity);
+        std::ranges::sort(readings, {},
+                          [](const Reading &one) { return std::tie(one.quantity, one.tile, one.sensor); });
         for (const Reading &reading : readings)
             list += text("  {:<15}{:<22}{}{}\n", wordsFor(reading.quantity).label,
                          reading.sensor + (reading.tile ? text(", tile {}", *reading.tile) : ""),
