@@ -11,6 +11,16 @@ namespace {
 
 constexpr int wrongArgument = 2;
 
+struct Help final : CLI::Formatter {
+    std::string make_usage(const CLI::App *command, std::string name) const override {
+        const std::string usage = Formatter::make_usage(command, std::move(name));
+        return command->get_prefix_command() ? text("{} -- PROGRAM [ARGUMENT...]\n", trim(usage)) : usage;
+    }
+    std::string make_option_opts(const CLI::Option *option) const override {
+        return text(" {}{}", option->get_type_name(), option->get_required() ? " (needed)" : "");
+    }
+};
+
 std::string explain(const CLI::App &parser, const CLI::ParseError &error) {
     // The parser would first complain of what the mistyped option was meant to give.
     const std::vector<std::string> strays = parser.remaining(true);
@@ -31,6 +41,7 @@ int parseAndRun(std::vector<std::string> arguments) {
     }
 
     CLI::App parser("Runs, watches and profiles programs on Nadir, a Level Zero driver.", "nadir");
+    parser.formatter(std::make_shared<Help>());
     parser.ignore_case()->require_subcommand(0, 1);
     parser.set_version_flag("-V,--version", "nadir " NADIR_VERSION_STRING);
     addRun(parser, trailing);
