@@ -51,10 +51,12 @@ void startThread(const char *name, std::span<const unsigned> cpus, std::function
     pthread_attr_init(&attributes);
     pthread_attr_setdetachstate(&attributes, PTHREAD_CREATE_DETACHED);
     pthread_attr_setstacksize(&attributes, stackBytes);
-    int error = pthread_attr_setsigmask_np(&attributes, &blocked);
+    // By inheritance: a sanitizer's pthread_create undoes a mask that is among the attributes.
+    sigset_t own;
+    pthread_sigmask(SIG_SETMASK, &blocked, &own);
     pthread_t thread{};
-    if (error == 0)
-        error = pthread_create(&thread, &attributes, threadMain, start.get());
+    const int error = pthread_create(&thread, &attributes, threadMain, start.get());
+    pthread_sigmask(SIG_SETMASK, &own, nullptr);
     pthread_attr_destroy(&attributes);
     if (error != 0)
         failSystem(error, "start", "a thread");

@@ -12,6 +12,8 @@ NADIR = BIN / "nadir"
 KERNELS = BIN / "kernels"
 # The command is to need nothing set.
 CLEAN = {"PATH": os.environ["PATH"], "NADIR_CACHE_DIR": os.environ["NADIR_CACHE_DIR"], "CUDA_VISIBLE_DEVICES": ""}
+if Path("/dev/dri").exists():
+    CLEAN["NADIR_BACKENDS"] = "host"
 ODD_NAME = 'a"b,\x1b[m\\'
 
 
@@ -27,7 +29,7 @@ def nadir(*arguments, **options):
 def emulated(machine, *controls, user="root", script=""):
     """The start of a command line for a machine that `controls` and then `script` have prepared."""
     lines = [f"echo {control} > /run/nadir-emulate/control" for control in controls]
-    shell = ["bash", "-ec", "\n".join([*lines, script, 'exec "$@"']), "-"]
+    shell = ["bash", "-ec", "\n".join(["unset NADIR_BACKENDS", *lines, script, 'exec "$@"']), "-"]
     return [BIN / "nadir-emulate", "--machine", machine, "--user", user, "--", *shell]
 
 
