@@ -22,6 +22,13 @@ namespace {
 using enum Finding::Level;
 namespace fs = std::filesystem;
 
+std::string_view valueIn(std::string_view uevent, std::string_view key) {
+    for (const std::string_view line : split(uevent, "\n"))
+        if (line.starts_with(key))
+            return line.substr(key.size());
+    return {};
+}
+
 std::string boundDriver(const fs::path &function) {
     return os::resolve(function / "driver").filename();
 }
@@ -90,9 +97,10 @@ std::string usualDriver() {
 void examineCards(const Report &report) {
     constexpr uint32_t display = 0x03;
     for (const fs::path &function : os::listDirectory("/sys/bus/pci/devices", "")) {
-        if (os::probeHex(function / "class").value_or(0) >> 16 != display)
+        const std::string facts = os::probeText(function / "uevent");
+        if (parseHex<uint32_t>(valueIn(facts, "PCI_CLASS=")).value_or(0) >> 16 != display)
             continue;
-        if (const auto vendor = os::probeHex(function / "vendor"); vendor == 0x8086)
+        if (const auto vendor = parseHex<uint32_t>(valueIn(facts, "PCI_ID=").substr(0, 4)); vendor == 0x8086)
             report(examineIntelCard(function));
         else if (vendor == 0x10de)
             report(examineNvidiaCard(function));
