@@ -10,12 +10,6 @@ namespace {
 
 using Status = EventRecord::Status;
 
-bool isSignalledOrFail(Status status) {
-    if (status == Status::Lost)
-        fail(ZE_RESULT_ERROR_DEVICE_LOST, "the queue that was to signal the event has failed");
-    return status == Status::Signalled;
-}
-
 } // namespace
 
 EventState::EventState(std::shared_ptr<EventRecord> record, bool timed, std::shared_ptr<Watcher> watcher)
@@ -48,7 +42,16 @@ void EventState::signal(uint64_t startTicks, uint64_t endTicks) noexcept {
     finish(Status::Signalled);
 }
 
-void EventState::markLost() noexcept {
+bool EventState::isSignalledOrFail(Status status) const {
+    if (status != Status::Lost)
+        return status == Status::Signalled;
+    const char *cause = causeOfLoss_;
+    fail(ZE_RESULT_ERROR_DEVICE_LOST, "{}",
+         cause != nullptr ? cause : "the queue that was to signal the event has failed");
+}
+
+void EventState::markLost(const char *cause) noexcept {
+    causeOfLoss_ = cause;
     finish(Status::Lost);
 }
 

@@ -62,8 +62,8 @@ public:
 
     /// Whoever sets an event, or sees a device set it, calls this: it releases the work that waits.
     void signal(uint64_t startTicks = 0, uint64_t endTicks = 0) noexcept;
-    /// The command that was to signal it will never run. Waits throw DEVICE_LOST.
-    void markLost() noexcept;
+    /// The command that was to signal it will never run. Waits throw DEVICE_LOST, as those of a Timeline do.
+    void markLost(const char *cause = nullptr) noexcept;
     void reset() noexcept;
 
     /// Says that a command which signals it is on its way through the queue of `stream`. The signal ends
@@ -112,6 +112,7 @@ private:
             return EventRecord::Status::Signalled;
         return record_.status;
     }
+    bool isSignalledOrFail(EventRecord::Status status) const;
     std::shared_ptr<void> startWatcher() const;
     std::pair<std::shared_ptr<Signaller>, uint64_t> findSignaller();
     /// The caller holds the mutex.
@@ -125,6 +126,7 @@ private:
     std::shared_ptr<Watcher> watcher_;
     bool timed_;
     std::atomic<const Stream *> promisedBy_{nullptr};
+    std::atomic<const char *> causeOfLoss_{nullptr};
     Notifier ownNotifier_;
     Notifier &changed_ = ownNotifier_;
     std::mutex mutex_;

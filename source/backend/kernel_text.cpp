@@ -1,5 +1,9 @@
 #include "backend/kernel_text.h"
 
+#include "backend/launch.h"
+#include "base/log.h"
+#include "base/text.h"
+
 #include "base/text.h"
 
 #include <algorithm>
@@ -147,6 +151,21 @@ const char *orUnknown(const char *name) {
 std::optional<std::string> formatPrint(std::string_view format, std::span<const PrintValue> values,
                                        const FindText &findText) {
     return Printer(format, values, findText).run();
+}
+
+const char *describeFault(KernelFault fault) noexcept {
+    return fault == KernelFault::StackOverflow ? "a kernel's recursion has overflowed its stack"
+                                               : "a kernel has called through a pointer that is to no "
+                                                 "function of that type in its module, or in "
+                                                 "those linked with it";
+}
+
+void logFault(const Launch &launch, KernelFault fault) noexcept try {
+    log(LogLevel::Warning,
+        text("the launch of {} has failed: {}", quote(launch.program->info().kernels.at(launch.kernel).name),
+             describeFault(fault)));
+} catch (const std::exception &) {
+    log(LogLevel::Warning, describeFault(fault));
 }
 
 void abortFor(const FailedAssertion &assertion) noexcept {

@@ -35,6 +35,16 @@ using FindText = std::function<const char *(uint64_t address)>;
 std::optional<std::string> formatPrint(std::string_view format, std::span<const PrintValue> values,
                                        const FindText &findText = {});
 
+/// Why a kernel has made its launch fail.
+enum class KernelFault : uint8_t { None, WildCall, StackOverflow };
+
+/// A sentence that lasts as long as the process.
+const char *describeFault(KernelFault fault) noexcept;
+
+struct Launch;
+/// Logs that sentence as a warning, with the kernel's name.
+void logFault(const Launch &launch, KernelFault fault) noexcept;
+
 struct FailedAssertion {
     const char *expression;
     const char *file;

@@ -12,22 +12,22 @@ void Timeline::advanceTo(uint64_t count) noexcept {
     }
 }
 
-void Timeline::markLost() noexcept {
-    lost_ = true;
+void Timeline::markLost(const char *cause) noexcept {
+    lost_ = cause != nullptr ? cause : "the queue has failed, and its work will not finish";
     changed_.notifyAll();
 }
 
 bool Timeline::wait(uint64_t count, os::Deadline deadline) {
     const auto reached = [&] {
-        if (reached_ >= count || lost_)
+        if (reached_ >= count || lost_ != nullptr)
             return true;
         for (uint64_t least = wakeAt_; count < least && !wakeAt_.compare_exchange_weak(least, count);) {
         }
         return reached_ >= count;
     };
     const bool inTime = changed_.waitUntil(reached, deadline);
-    if (lost_)
-        fail(ZE_RESULT_ERROR_DEVICE_LOST, "the queue has failed, and its work will not finish");
+    if (const char *cause = lost_)
+        fail(ZE_RESULT_ERROR_DEVICE_LOST, "{}", cause);
     return inTime;
 }
 

@@ -9,8 +9,9 @@ class Timeline {
 public:
     void advanceTo(uint64_t count) noexcept;
 
-    /// From now on every wait, present or future, throws DEVICE_LOST.
-    void markLost() noexcept;
+    /// From now on every wait, present or future, throws DEVICE_LOST. `cause`, if any, is its sentence, and
+    /// lasts as long as the process.
+    void markLost(const char *cause = nullptr) noexcept;
 
     /// Returns false if the deadline comes first.
     bool wait(uint64_t count, os::Deadline deadline);
@@ -19,7 +20,8 @@ private:
     std::atomic<uint64_t> reached_{0};
     /// The least count that anybody waits for: a long list wakes its waiter once, not at every command.
     std::atomic<uint64_t> wakeAt_{UINT64_MAX};
-    std::atomic<bool> lost_{false};
+    /// The sentence of the loss, or null.
+    std::atomic<const char *> lost_{nullptr};
     Notifier changed_;
 };
 

@@ -15,8 +15,14 @@ inline constexpr uint32_t hostMaxGroupSize = 1024;
 inline constexpr uint32_t hostMaxLocalBytes = 256 << 10;
 /// For one work-item.
 inline constexpr uint32_t hostMaxPrivateBytes = 1 << 20;
-/// Half of a worker's stack.
-inline constexpr uint32_t hostMaxStackBytes = 4 << 20;
+/// Of a worker's stack, what a kernel and its calls may take.
+inline constexpr uint32_t hostStackBytes = 7 << 20;
+/// What they may take of that with each function called once.
+inline constexpr uint32_t hostMaxSpillBytes = 4 << 20;
+/// How far recursion may take one work-item's private variables. With barriers, every work-item of the group
+/// has that much at the same time.
+inline constexpr uint32_t hostRecursionBytes = 1 << 20;
+inline constexpr uint32_t hostRecursionBytesWithBarriers = 64 << 10;
 inline constexpr uint32_t hostMaxArgumentBytes = 64 << 10;
 /// Of local memory and of frames; no variable may ask for more.
 inline constexpr uint32_t hostScratchAlignment = 4096;
@@ -28,14 +34,15 @@ inline constexpr uint32_t hostMostLanes = 64;
 inline constexpr uint32_t hostGroupSlotBytes = 8 * hostMaxGroupSize;
 /// A thread's scratch starts this far below local memory, with the additions that it has deferred.
 inline constexpr uint32_t hostScratchPrefixBytes = hostGroupSlotBytes + 5 * hostScratchAlignment;
-/// And it ends this far past the frames: the widest vector, of which only the first lane need be in local
-/// memory.
-inline constexpr uint32_t hostScratchSuffixBytes = hostMostLanes * 128;
+/// Between local memory and the frames. A vector of which only one lane is active may reach this far past
+/// either end of local memory.
+inline constexpr uint32_t hostLocalPaddingBytes = hostMostLanes * 128;
+static_assert(hostGroupSlotBytes + hostLocalPaddingBytes <= hostScratchPrefixBytes);
 
 // The driver's functions that kernels call (devices/host/launch_services.h).
 inline constexpr std::string_view hostPrintName = "nadir.print";
 inline constexpr std::string_view hostFailAssertionName = "nadir.fail_assertion";
-inline constexpr std::string_view hostComplainName = "nadir.complain";
+inline constexpr std::string_view hostReportFaultName = "nadir.report_fault";
 inline constexpr std::string_view hostAwaitAllGroupsName = "nadir.await_all_groups";
 inline constexpr std::string_view hostDeferAddsName = "nadir.defer_adds";
 
@@ -50,6 +57,8 @@ struct HostLaunch {
     uint64_t framesEnd;
     /// A launch that moves more than this gains nothing from leaving its results in the caches.
     uint64_t cacheBytes;
+    /// How far below its entry a recursive function may be called.
+    uint64_t stackBytes;
 };
 
 /// Runs the work-groups (x, y, z) for x in [firstX, endX), one after another. The range is not empty.
@@ -179,15 +188,15 @@ struct HostLayout {
 /// One compiled form of a kernel.
 struct HostCode {
     HostImage image;
-    /// The offset of its HostEntry in the image.
+    /// The offset of its HostEntry in the image. The functions that it calls follow, within `codeBytes`.
     uint64_t entry = 0;
     uint64_t codeBytes = 0;
     HostLayout layout;
-    /// A sub-group's private arrays, and the values that it keeps across barriers.
+    /// A sub-group's private arrays, and the values that it keeps across barriers, for all functions.
     uint32_t frameBytes = 0;
     /// With barriers each sub-group needs its own frame; without, they take turns in one.
     bool framePerSubGroup = false;
-    /// On the stack, for each lane.
+    /// On the stack, for all lanes, with each function called once.
     uint32_t spillBytes = 0;
     /// It calls hostDeferAddsName.
     bool defersAdds = false;

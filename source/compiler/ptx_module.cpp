@@ -6,7 +6,7 @@ namespace nadir::compiler {
 
 template <class Archive>
 void serialize(Archive &archive, PtxKernel &kernel) {
-    archive(kernel.entry, kernel.writesText);
+    archive(kernel.entry, kernel.hasOutput, kernel.isRecursive);
 }
 
 template <class Archive>
@@ -22,6 +22,24 @@ void serialize(Archive &archive, PtxVariable &variable) {
 template <class Archive>
 void serialize(Archive &archive, PtxModule &module) {
     archive(module.text, module.program, module.kernels, module.variables);
+}
+
+std::string entryForLargestGroups(std::string_view ptx, const PtxKernel &kernel, std::string_view name) {
+    constexpr std::string_view closing = "\n}\n";
+    const size_t start = ptx.find(".visible .entry " + kernel.entry + "(");
+    const size_t body = ptx.find("\n{\n", start);
+    const size_t end = ptx.find(closing, body);
+    if (end == std::string_view::npos)
+        fail(ZE_RESULT_ERROR_INVALID_NATIVE_BINARY, "the PTX has no entry {}", quote(kernel.entry));
+    const std::string bounded = text("{}\n.maxntid {}{}", ptx.substr(start, body - start), ptxMaxGroupSize,
+                                     ptx.substr(body, end + closing.size() - body));
+    // The names of its parameters start with its own.
+    std::string renamed;
+    size_t copied = 0;
+    for (size_t at = 0; (at = bounded.find(kernel.entry, copied)) != std::string::npos;
+         copied = at + kernel.entry.size())
+        renamed.append(bounded, copied, at - copied).append(name);
+    return renamed.append(bounded, copied);
 }
 
 std::string encode(const PtxModule &module) {

@@ -26,12 +26,21 @@ inline constexpr uint32_t ptxMaxArgumentBytes = 4064;
 
 /// A kernel's first parameter. Its second is the block of its arguments, if that is not empty.
 struct PtxLaunch {
-    /// Of a kernel that writes text: a count of the words that it has asked for, then ptxOutputWords for
-    /// records.
+    /// Of a kernel that has output: a PtxOutput, then ptxOutputWords for records.
     uint64_t output;
     /// Of a cooperative launch: a count that starts at 0. Otherwise null.
     uint64_t arrivals;
     backend::Extent globalOffset;
+    /// How far below the kernel's own frame a recursive function may be called.
+    uint32_t stackBytes;
+};
+
+/// It starts as zeros.
+struct PtxOutput {
+    /// How many words the kernel has asked for, for its records.
+    uint64_t words;
+    /// A backend::KernelFault.
+    uint32_t fault;
 };
 
 inline constexpr uint64_t ptxOutputWords = 1 << 19;
@@ -42,15 +51,19 @@ enum class PtxRecord : uint8_t {
     Print = 1,
     /// A backend::FailedAssertion.
     FailedAssertion,
-    /// A message's address.
-    Complaint,
 };
 
 struct PtxKernel {
     /// It starts as the kernel's name does, and no other module's code has it.
     std::string entry;
-    bool writesText = false;
+    /// It may print, fail an assertion or report a fault.
+    bool hasOutput = false;
+    bool isRecursive = false;
 };
+
+/// The text of a kernel's entry, named `name`, for which NVIDIA's assembler takes few enough registers for
+/// the largest group.
+std::string entryForLargestGroups(std::string_view ptx, const PtxKernel &kernel, std::string_view name);
 
 struct PtxVariable {
     /// A word that is to hold an address within an imported variable.

@@ -11,24 +11,33 @@ set_source_files_properties(lowering/library.cpp PROPERTIES
     OBJECT_DEPENDS "${library}" COMPILE_DEFINITIONS "NADIR_LIBRARY_BITCODE=\"${library}\"")
 
 add_executable(nadir_compiler
+    convergence/optimize.cpp
+    convergence/settle.cpp
+    functions.cpp
     host/barriers.cpp
     host/compile.cpp
+    host/exits.cpp
     host/extract.cpp
+    host/frame.cpp
     host/item.cpp
     host/kernel_code.cpp
     host/line_table.cpp
     host/link.cpp
-    host/machine.cpp
     host/memory_plans.cpp
     host/narrowing.cpp
+    host/plan.cpp
     host/private_memory.cpp
     host/services.cpp
     host/specialize.cpp
+    host/target.cpp
     host/vector_math.cpp
     host/width.cpp
     host/work_group.cpp
+    inspect.cpp
     lowering/attributes.cpp
+    lowering/builtin_table.cpp
     lowering/builtins.cpp
+    lowering/calls.cpp
     lowering/conversions.cpp
     lowering/groups.cpp
     lowering/inlining.cpp
@@ -37,6 +46,7 @@ add_executable(nadir_compiler
     lowering/library.cpp
     lowering/lowering.cpp
     lowering/memory.cpp
+    lowering/normalize.cpp
     lowering/output.cpp
     lowering/primitives.cpp
     lowering/relational.cpp
@@ -46,15 +56,19 @@ add_executable(nadir_compiler
     lowering/work_items.cpp
     main.cpp
     passes.cpp
+    pipeline.cpp
     program.cpp
     ptx/compile.cpp
+    ptx/masks.cpp
     ptx/math.cpp
     ptx/memory.cpp
     ptx/primitives.cpp
+    ptx/target.cpp
     ptx/variables.cpp
     ptx/warps.cpp
     simd/atomics.cpp
     simd/collectives.cpp
+    simd/control_flow.cpp
     simd/divergence.cpp
     simd/lanes.cpp
     simd/linear.cpp
@@ -64,13 +78,14 @@ add_executable(nadir_compiler
     simd/vectorize.cpp
     simd/widen.cpp
     source_lines.cpp
+    target.cpp
     translator.cpp
     "${library}")
 target_include_directories(nadir_compiler SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} "${NADIR_SPIRV_INCLUDE}")
 # The time goes into LLVM's library, not into this code, and LLVM's headers are slow to optimize.
 target_compile_options(nadir_compiler PRIVATE $<$<CONFIG:Release>:-O1>)
 # It starts once for each kernel. LLVM's shared library would have to be relocated each time.
-llvm_map_components_to_libnames(llvm_parts X86CodeGen NVPTXCodeGen Passes Linker BitWriter DebugInfoDWARF)
+llvm_map_components_to_libnames(llvm_parts X86CodeGen NVPTXCodeGen Passes AsmParser Linker BitWriter DebugInfoDWARF)
 target_link_libraries(nadir_compiler PRIVATE nadir_compiler_client ${llvm_parts})
 target_link_options(nadir_compiler PRIVATE -no-pie -fuse-ld=gold -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed,-s)
 set_target_properties(nadir_compiler PROPERTIES OUTPUT_NAME nadir-compiler RUNTIME_OUTPUT_DIRECTORY "${NADIR_TOOLS}")

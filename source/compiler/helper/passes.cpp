@@ -27,7 +27,9 @@ PipelineTuningOptions tuning() {
     return options;
 }
 
-struct Runner {
+} // namespace
+
+struct Passes::Runner {
     explicit Runner(TargetMachine &machine)
         : library(machine.getTargetTriple()), builder(&machine, tuning()) {
         // There is no C library to call, and a loop turned into memset() could not be vectorized.
@@ -50,6 +52,16 @@ struct Runner {
         return manager;
     }
 
+    /// No analysis outlives the run, as our own passes change the IR without telling.
+    template <class Pass, class Unit, class Analyses>
+    void run(Pass pass, Unit &unit, Analyses &analyses) {
+        pass.run(unit, analyses);
+        loops.clear();
+        functions.clear();
+        components.clear();
+        modules.clear();
+    }
+
     TargetLibraryInfoImpl library;
     PassBuilder builder;
     LoopAnalysisManager loops;
@@ -58,30 +70,35 @@ struct Runner {
     ModuleAnalysisManager modules;
 };
 
-} // namespace
-
 void setLlvmOption(StringRef name, StringRef value) {
     cl::getRegisteredOptions().at(name)->addOccurrence(0, name, value);
 }
 
+Passes::Passes(TargetMachine &machine) : runner_(std::make_unique<Runner>(machine)) {}
+
+Passes::~Passes() = default;
+
 void Passes::run(Module &module, StringRef pipeline) const {
-    Runner runner(machine_);
-    runner.parse<ModulePassManager>(pipeline).run(module, runner.modules);
+    runner_->run(runner_->parse<ModulePassManager>(pipeline), module, runner_->modules);
 }
 
 void Passes::run(Function &function, StringRef pipeline) const {
-    Runner runner(machine_);
-    runner.parse<FunctionPassManager>(pipeline).run(function, runner.functions);
+    runner_->run(runner_->parse<FunctionPassManager>(pipeline), function, runner_->functions);
 }
 
 void Passes::optimize(Module &module) const {
-    Runner runner(machine_);
-    runner.builder.buildPerModuleDefaultPipeline(OptimizationLevel::O2).run(module, runner.modules);
+    runner_->run(runner_->builder.buildPerModuleDefaultPipeline(OptimizationLevel::O2), module,
+                 runner_->modules);
+}
+
+void Passes::optimize(Function &function) const {
+    runner_->run(
+        runner_->builder.buildFunctionSimplificationPipeline(OptimizationLevel::O2, ThinOrFullLTOPhase::None),
+        function, runner_->functions);
 }
 
 void Passes::inferAddressSpaces(Function &function, unsigned generic) const {
-    Runner runner(machine_);
-    InferAddressSpacesPass(generic).run(function, runner.functions);
+    runner_->run(InferAddressSpacesPass(generic), function, runner_->functions);
 }
 
 } // namespace nadir::compiler

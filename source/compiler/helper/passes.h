@@ -8,19 +8,25 @@ namespace nadir::compiler {
 /// Runs LLVM's passes, named as `opt -passes=` takes them.
 class Passes {
 public:
-    explicit Passes(llvm::TargetMachine &machine) : machine_(machine) {}
+    explicit Passes(llvm::TargetMachine &machine);
+    Passes(const Passes &) = delete;
+    Passes &operator=(const Passes &) = delete;
+    ~Passes();
 
     void run(llvm::Module &module, llvm::StringRef pipeline) const;
     void run(llvm::Function &function, llvm::StringRef pipeline) const;
 
     /// The usual -O2, but for its vectorizers. A pipeline named "default<O2>" would turn those on.
     void optimize(llvm::Module &module) const;
+    /// The part of that which looks at one function alone.
+    void optimize(llvm::Function &function) const;
 
     /// Gives pointers into the `generic` address space their real one, where that can be told.
     void inferAddressSpaces(llvm::Function &function, unsigned generic) const;
 
 private:
-    llvm::TargetMachine &machine_;
+    struct Runner;
+    std::unique_ptr<Runner> runner_;
 };
 
 /// The instructions of one class, collected so that the caller may replace them.

@@ -1,5 +1,6 @@
 #include "compiler/helper/program.h"
 
+#include "compiler/helper/functions.h"
 #include "compiler/helper/passes.h"
 #include "compiler/helper/reject.h"
 #include "compiler/helper/source_lines.h"
@@ -26,7 +27,7 @@ void giveAddress(Function &function, StringRef identity) {
     function.addFnAttr(addressAttribute, std::to_string(xxh3_64bits(identity) | 1));
 }
 
-bool isKernel(const GlobalValue &value) {
+bool isEntryPoint(const GlobalValue &value) {
     const auto *function = dyn_cast<Function>(&value);
     return function != nullptr && function->getCallingConv() == CallingConv::SPIR_KERNEL;
 }
@@ -81,6 +82,10 @@ public:
             failure->setName("__spirv_AssertionFailure");
         }
 
+        if (Function *exit = module->getFunction("__devicelib_exit");
+            exit != nullptr && exit->isDeclaration())
+            exit->setName("__spirv_ExitWorkItem");
+
         const uint64_t contents = xxh3_64bits(spirv);
         size_t number = 0;
         for (GlobalObject &value : module->global_objects())
@@ -115,6 +120,10 @@ public:
             variable.setDSOLocal(!request_.linking);
         }
         listImports();
+        for (const Kernel &kernel : program_.kernels) {
+            kernel.function->addFnAttr(kernelAttribute, kernel.name);
+            kernel.function->setLinkage(GlobalValue::ExternalLinkage);
+        }
         return std::move(program_);
     }
 
@@ -141,11 +150,11 @@ private:
             return;
         }
         value.setName(text("nadir.{}.{}", part, key));
-        if (isKernel(value) && part == 0 && kernelNames_.insert(name).second) {
+        if (isEntryPoint(value) && part == 0 && kernelNames_.insert(name).second) {
             program_.info.kernels.push_back({.name = name});
             kernelSymbols_.push_back(value.getName().str());
         }
-        const bool isSymbol = exported && isFirst && !isKernel(value);
+        const bool isSymbol = exported && isFirst && !isEntryPoint(value);
         if (exported && isFirst)
             exports_[part][name] = {value.getName().str(), variable == nullptr, linkOnce};
         else if (exported && !linkOnce && !earlier->second.linkOnce)
@@ -271,13 +280,16 @@ private:
 
 } // namespace
 
-Program combine(const Request &request, const std::string &translator, const DataLayout &layout,
+Program combine(const Request &request, const std::string &translator, const TargetMachine &machine,
                 LLVMContext &context) {
+    const DataLayout layout = machine.createDataLayout();
     Combiner combiner(request, layout);
     for (uint32_t part = 0; part < request.parts.size(); ++part)
         for (const auto &[position, spirv] : enumerate(request.parts[part].spirv))
             combiner.add(translate(spirv, translator, context), part, position, spirv);
-    return std::move(combiner).finish();
+    Program program = std::move(combiner).finish();
+    program.module->setTargetTriple(machine.getTargetTriple().str());
+    return program;
 }
 
 uint64_t addressOf(const Function &function) {

@@ -5,6 +5,7 @@
 #include "compiler/request.h"
 
 #include <llvm/IR/Module.h>
+#include <llvm/Target/TargetMachine.h>
 
 namespace nadir::compiler {
 
@@ -38,13 +39,14 @@ struct Program {
     backend::ProgramInfo info;
 };
 
-/// Translates the modules and binds their imports to their exports. In the result only the variables that are
-/// listed have external linkage; they, and the imports that have no exporter, are its only names that matter.
-Program combine(const Request &request, const std::string &translator, const llvm::DataLayout &layout,
+/// Translates the modules and binds their imports to their exports. In the result only the kernels and the
+/// variables that are listed have external linkage. The only names that matter are those of the variables,
+/// and of the imports that have no exporter.
+Program combine(const Request &request, const std::string &translator, const llvm::TargetMachine &machine,
                 llvm::LLVMContext &context);
 
-/// The value of a pointer to the function. Nothing lies there: every call is inlined, so it need only tell
-/// functions apart, and be the same in every program.
+/// The value of a pointer to the function. Nothing lies there: a call through a pointer chooses among
+/// direct calls, so the value need only tell functions apart, and be the same in every program.
 uint64_t addressOf(const llvm::Function &function);
 
 /// Whether a pointer to the function may come from outside the module.

@@ -29,6 +29,8 @@ class Executor {
 public:
     Executor(ThreadPool &pool, std::byte *scratch) : pool_(pool), scratch_(scratch) {}
 
+    backend::KernelFault fault() const { return fault_; }
+
     void operator()(const Marker &) const {}
     void operator()(const EndSpan &) const {}
     void operator()(const backend::Measure &measure) const {
@@ -76,7 +78,7 @@ public:
         });
     }
 
-    void operator()(const Launch &launch) const { runLaunch(launch, pool_, scratch_); }
+    void operator()(const Launch &launch) { fault_ = runLaunch(launch, pool_, scratch_); }
 
     void operator()(const ResetEvent &command) const { command.event->reset(); }
 
@@ -106,6 +108,7 @@ private:
 
     ThreadPool &pool_;
     std::byte *scratch_;
+    backend::KernelFault fault_ = backend::KernelFault::None;
 };
 
 } // namespace
@@ -116,12 +119,14 @@ size_t scratchBytes(const Command &command) {
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): an operation is never without a value.
-void execute(const Command &command, ThreadPool &pool, std::byte *scratch) noexcept {
+backend::KernelFault execute(const Command &command, ThreadPool &pool, std::byte *scratch) noexcept {
     const bool timed = command.signal && command.signal->timed();
     const uint64_t start = timed ? startTicks(command) : 0;
-    std::visit(Executor(pool, scratch), command.operation);
-    if (command.signal)
+    Executor executor(pool, scratch);
+    std::visit(executor, command.operation);
+    if (command.signal && executor.fault() == backend::KernelFault::None)
         command.signal->signal(start, timed ? ticks() : 0);
+    return executor.fault();
 }
 
 } // namespace nadir::host

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/command.h"
+#include "backend/kernel_text.h"
 #include "devices/host/thread_pool.h"
 
 namespace nadir::host {
@@ -9,6 +10,6 @@ namespace nadir::host {
 size_t scratchBytes(const backend::Command &command);
 
 /// Runs one command to its end, with the pool's help where it is large, and signals its event.
-void execute(const backend::Command &command, ThreadPool &pool, std::byte *scratch) noexcept;
+backend::KernelFault execute(const backend::Command &command, ThreadPool &pool, std::byte *scratch) noexcept;
 
 } // namespace nadir::host

@@ -30,7 +30,7 @@ void *findImport(std::string_view name) {
     const std::initializer_list<std::pair<std::string_view, void *>> imports{
         {compiler::hostPrintName, address(print)},
         {compiler::hostFailAssertionName, address(failAssertion)},
-        {compiler::hostComplainName, address(complain)},
+        {compiler::hostReportFaultName, address(reportFault)},
         {compiler::hostAwaitAllGroupsName, address(awaitAllGroups)},
         {compiler::hostDeferAddsName, address(DeferredAdds::addLanes)},
         {"memcpy", address(::memcpy)},

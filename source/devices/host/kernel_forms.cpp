@@ -48,7 +48,8 @@ const KernelForm &KernelForms::add(std::unique_ptr<KernelForm> form) {
 uint32_t KernelForms::spillBytes() const {
     uint32_t most = 0;
     for (const auto &form : forms())
-        most = std::max(most, form->code.spillBytes);
+        most =
+            std::max(most, (form->code.spillBytes + form->code.layout.lanes - 1) / form->code.layout.lanes);
     return most;
 }
 

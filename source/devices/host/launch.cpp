@@ -26,7 +26,8 @@ const KernelForm &formOf(const backend::Launch &launch) {
 /// Where the frames begin and end, from the start of local memory.
 std::pair<size_t, size_t> framesOf(const backend::Launch &launch) {
     const compiler::HostCode &code = formOf(launch).code;
-    const size_t offset = roundUp(launch.localBytes, compiler::hostScratchAlignment);
+    const size_t offset =
+        roundUp(launch.localBytes + compiler::hostLocalPaddingBytes, compiler::hostScratchAlignment);
     const size_t frames = code.framePerSubGroup ? code.layout.subGroupsIn(launch.groupSize) : 1;
     return {offset, offset + frames * code.frameBytes};
 }
@@ -40,8 +41,7 @@ uint64_t grainOf(const backend::Launch &launch) {
 }
 
 size_t scratchOfThread(const backend::Launch &launch) {
-    return roundUp(compiler::hostScratchPrefixBytes + framesOf(launch).second +
-                       compiler::hostScratchSuffixBytes,
+    return roundUp(compiler::hostScratchPrefixBytes + framesOf(launch).second,
                    compiler::hostScratchAlignment);
 }
 
@@ -53,11 +53,12 @@ size_t scratchBytes(const backend::Launch &launch) {
     return scratchOfThread(launch) * (launch.cooperative ? launch.groups() : 1);
 }
 
-void runLaunch(const backend::Launch &launch, ThreadPool &pool, std::byte *scratch) noexcept {
+backend::KernelFault runLaunch(const backend::Launch &launch, ThreadPool &pool, std::byte *scratch) noexcept {
     const KernelForm &form = formOf(launch);
     const auto [framesOffset, framesEnd] = framesOf(launch);
     RunningLaunch state{{launch.groupSize, groupCountOf(launch), launch.globalOffset, launch.arguments.data(),
-                         framesOffset, framesEnd, pool.cacheBytes()}};
+                         framesOffset, framesEnd, pool.cacheBytes(),
+                         compiler::hostStackBytes - form.code.spillBytes}};
     // The pool deals out pieces of rows.
     const uint64_t grain = grainOf(launch);
     const uint64_t width = (state.groupCount[0] + grain - 1) / grain;
@@ -71,7 +72,7 @@ void runLaunch(const backend::Launch &launch, ThreadPool &pool, std::byte *scrat
         if (launch.cooperative)
             own = scratch + begin * scratchOfThread(launch);
         std::byte *localMemory = own + compiler::hostScratchPrefixBytes;
-        while (begin < end) {
+        while (begin < end && state.fault.load(std::memory_order_relaxed) == backend::KernelFault::None) {
             const uint64_t row = begin / width;
             const uint64_t x = begin % width;
             const uint64_t length = std::min(width - x, end - begin);
@@ -87,6 +88,7 @@ void runLaunch(const backend::Launch &launch, ThreadPool &pool, std::byte *scrat
     pool.inParallel(pieces, launch.cooperative ? 0 : scratchOfThread(launch), scratch, runPieces);
     if (state.printed)
         (void)std::fflush(stdout);
+    return state.fault;
 }
 
 } // namespace nadir::host

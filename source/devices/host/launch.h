@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/kernel_text.h"
 #include "backend/launch.h"
 #include "devices/host/thread_pool.h"
 
@@ -9,6 +10,6 @@ namespace nadir::host {
 size_t scratchBytes(const backend::Launch &launch);
 
 /// Runs every work-group, with the pool's help. `scratch` is the calling thread's.
-void runLaunch(const backend::Launch &launch, ThreadPool &pool, std::byte *scratch) noexcept;
+backend::KernelFault runLaunch(const backend::Launch &launch, ThreadPool &pool, std::byte *scratch) noexcept;
 
 } // namespace nadir::host

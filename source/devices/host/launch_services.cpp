@@ -18,9 +18,10 @@ int print(compiler::HostLaunch *launch, const char *format, const backend::Print
           uint64_t count) noexcept try {
     const std::optional<std::string> output = backend::formatPrint(format, {values, count});
     if (!output) {
-        complain(launch, text("printf's format {} does not suit its arguments, or makes more than {} bytes",
-                              quote(format), backend::maxPrintBytes)
-                             .c_str());
+        if (!running(launch).complained.exchange(true))
+            log(LogLevel::Warning,
+                text("printf's format {} does not suit its arguments, or makes more than {} bytes",
+                     quote(format), backend::maxPrintBytes));
         return -1;
     }
     running(launch).printed = true;
@@ -34,9 +35,9 @@ void failAssertion(compiler::HostLaunch *, const backend::FailedAssertion *asser
     backend::abortFor(*assertion);
 }
 
-void complain(compiler::HostLaunch *launch, const char *message) noexcept {
-    if (!running(launch).complained.exchange(true))
-        log(LogLevel::Warning, message);
+void reportFault(compiler::HostLaunch *launch, uint32_t fault) noexcept {
+    running(launch).fault = static_cast<backend::KernelFault>(fault);
+    running(launch).allArrived.notifyAll();
 }
 
 void awaitAllGroups(compiler::HostLaunch *launch) noexcept {
@@ -49,7 +50,8 @@ void awaitAllGroups(compiler::HostLaunch *launch) noexcept {
     if (arrived == everyone)
         state.allArrived.notifyAll();
     else
-        state.allArrived.waitUntil([&] { return state.arrivals >= everyone; });
+        state.allArrived.waitUntil(
+            [&] { return state.arrivals >= everyone || state.fault != backend::KernelFault::None; });
 }
 
 } // namespace nadir::host

@@ -17,6 +17,7 @@ struct RunningLaunch : compiler::HostLaunch {
     /// Standard output is to be flushed before the launch counts as finished.
     std::atomic<bool> printed{false};
     std::atomic<bool> complained{false};
+    std::atomic<backend::KernelFault> fault{backend::KernelFault::None};
 };
 
 /// Returns 0, or -1 if nothing was printed.
@@ -26,10 +27,10 @@ int print(compiler::HostLaunch *launch, const char *format, const backend::Print
 [[noreturn]] void failAssertion(compiler::HostLaunch *launch,
                                 const backend::FailedAssertion *assertion) noexcept;
 
-/// Logs the launch's first complaint.
-void complain(compiler::HostLaunch *launch, const char *message) noexcept;
+/// `fault` is a backend::KernelFault. No further group starts.
+void reportFault(compiler::HostLaunch *launch, uint32_t fault) noexcept;
 
-/// Called once by each group.
+/// Called once by each group. It does not wait in a launch that has failed.
 void awaitAllGroups(compiler::HostLaunch *launch) noexcept;
 
 } // namespace nadir::host

@@ -53,12 +53,23 @@ void letCommandsGather(const Shared &shared) {
         std::this_thread::yield();
 }
 
-void serve(Shared &shared, ThreadPool &pool) noexcept {
+/// Loses the queue, and returns the cause. The thread touches no more of the application's memory after this.
+const char *failLaunch(Shared &shared, const Command &command, backend::KernelFault fault,
+                       const std::function<void()> &reportLoss) noexcept {
+    const char *cause = backend::describeFault(fault);
+    backend::logFault(*std::get_if<backend::Launch>(&command.operation), fault);
+    shared.finished.markLost(cause);
+    reportLoss();
+    return cause;
+}
+
+void serve(Shared &shared, ThreadPool &pool, const std::function<void()> &reportLoss) noexcept {
     const Roster::Entry entry(pool.rosterOf(0));
     std::vector<CommandRun> &runs = shared.running;
     std::shared_ptr<os::Pages> scratch;
     uint64_t finished = 0;
     uint64_t unwatchedTakes = 0;
+    const char *failure = nullptr;
     for (bool closed = false, lost = false; !closed; runs.clear()) {
         shared.doorbell.waitUntil([&] { return shared.news.load(); });
         if (unwatchedTakes >= 2)
@@ -77,12 +88,18 @@ void serve(Shared &shared, ThreadPool &pool) noexcept {
         unwatchedTakes = watched || signals ? 0 : unwatchedTakes + 1;
         for (const CommandRun &run : runs) {
             for (const Command &command : run.commands()) {
-                execute(command, pool, scratch->data());
-                shared.finished.advanceTo(++finished);
+                if (failure == nullptr)
+                    if (const auto fault = execute(command, pool, scratch->data());
+                        fault != backend::KernelFault::None)
+                        failure = failLaunch(shared, command, fault, reportLoss);
+                if (failure == nullptr)
+                    shared.finished.advanceTo(++finished);
+                else if (command.signal)
+                    command.signal->markLost(failure);
             }
         }
         if (lost)
-            shared.finished.markLost();
+            shared.finished.markLost(failure);
     }
 }
 
@@ -95,10 +112,12 @@ public:
         shared_->post([&] { shared_->closed = true; });
     }
 
-    void start(std::function<void()>) override {
+    void start(std::function<void()> reportLoss) override {
         pool_.start();
         os::startThread("nadir-queue", pool_.cpus(),
-                        [shared = shared_, &pool = pool_] { serve(*shared, pool); });
+                        [shared = shared_, &pool = pool_, report = std::move(reportLoss)] {
+                            serve(*shared, pool, report);
+                        });
     }
 
     void prepare(std::span<const Command> commands) override {

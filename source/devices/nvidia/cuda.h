@@ -14,6 +14,9 @@ struct Cuda {
 
     static constexpr int invalidValue = 1, outOfMemory = 2, notReady = 600, notSupported = 801;
 
+    /// CU_LIMIT_STACK_SIZE.
+    static constexpr int stackSizeLimit = 0;
+
     using Context = struct ContextTag *;
     using Module = struct ModuleTag *;
     using Kernel = struct KernelTag *;
@@ -120,6 +123,8 @@ struct Cuda {
     F<Context> pushContext{"cuCtxPushCurrent_v2"};
     F<Context *> popContext{"cuCtxPopCurrent_v2"};
     F<> finishContext{"cuCtxSynchronize"};
+    F<size_t *, int> getLimit{"cuCtxGetLimit"};
+    F<int, size_t> setLimit{"cuCtxSetLimit"};
 
     F<void **, size_t> allocate{"cuMemAlloc_v2"};
     F<void *> free{"cuMemFree_v2"};

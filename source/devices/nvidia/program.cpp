@@ -15,6 +15,45 @@ std::string_view targetFor(int device) {
     return compiler::ptxTargetFor(factOf(device, Cuda::Fact::Major));
 }
 
+uint32_t kernelFact(Cuda::Kernel kernel, Cuda::KernelFact which) {
+    int value = 0;
+    cuda().kernelFact(&value, which, kernel);
+    return static_cast<uint32_t>(value);
+}
+
+std::string secondEntryOf(const compiler::PtxKernel &kernel) {
+    return kernel.entry + "_large";
+}
+
+/// Raises the size of the threads' stacks, and returns how much of it recursion may take. `onceBytes` is what
+/// the kernel needs with each function called once. CUDA keeps a stack for every thread that the GPU can
+/// hold, so the size follows from its memory.
+uint32_t makeRoomForRecursion(int device, uint32_t onceBytes) {
+    constexpr size_t shareOfMemory = 16;
+    constexpr size_t leastBytes = 2 << 10;
+    constexpr size_t mostBytes = 16 << 10;
+    // For the registers that the last functions save, which CUDA does not tell.
+    const size_t margin = onceBytes + 2048;
+    size_t memoryBytes = 0;
+    cuda().totalBytes(&memoryBytes, device);
+    const size_t threads = static_cast<size_t>(factOf(device, Cuda::Fact::Multiprocessors)) *
+                           factOf(device, Cuda::Fact::ThreadsInMultiprocessor);
+    // The limit is the context's, so it only ever grows.
+    static std::mutex growing;
+    const std::lock_guard lock(growing);
+    size_t stackBytes = 0;
+    cuda().getLimit(&stackBytes, Cuda::stackSizeLimit);
+    for (size_t room = std::clamp(memoryBytes / shareOfMemory / threads, leastBytes, mostBytes);
+         stackBytes < margin + room; room = std::max(room / 2, leastBytes)) {
+        const int result = cuda().setLimit.attempt(Cuda::stackSizeLimit, margin + room);
+        if (result == 0 || room == leastBytes) {
+            cuda().setLimit.check(result);
+            stackBytes = margin + room;
+        }
+    }
+    return static_cast<uint32_t>(stackBytes - margin);
+}
+
 class CudaProgram final : public backend::Program {
 public:
     /// `parts` are the programs whose variables the code uses, if it was made by linking them.
@@ -27,6 +66,11 @@ public:
           parts_(std::move(parts)) {
         const Gpu::Use use(gpu);
         gpu.withRoom([&] { load(); });
+        if (const std::string entries = entriesForLargerGroups(); !entries.empty()) {
+            ptx_.text += entries;
+            gpu.withRoom([&] { load(); });
+        }
+        ptx_.text = std::string();
         for (const compiler::PtxVariable &variable : ptx_.variables) {
             uint64_t &address = addresses_[variable.key];
             cuda().findVariable(&address, nullptr, module_.get(), variable.name.c_str());
@@ -44,9 +88,9 @@ public:
 
     std::optional<backend::CodeLocation> locate(uint64_t address) const override {
         for (size_t kernel = 0; kernel < ptx_.kernels.size(); ++kernel)
-            if (const uint64_t offset = address - startOfCode(ptx_.kernels[kernel].entry);
-                offset < mostCodeBytes)
-                return backend::CodeLocation{ptx_.program.kernels[kernel].name.c_str(), offset};
+            for (const std::string &entry : {ptx_.kernels[kernel].entry, secondEntryOf(ptx_.kernels[kernel])})
+                if (const uint64_t offset = address - startOfCode(entry); offset < mostCodeBytes)
+                    return backend::CodeLocation{ptx_.program.kernels[kernel].name.c_str(), offset};
         return std::nullopt;
     }
 
@@ -96,26 +140,54 @@ private:
                        // Its size is not known. An allocation that fails waits for it all the same.
                        gpu.dispose([loaded] { cuda().unloadModule.attempt(loaded); }, 1);
                    }};
-        ptx_.text = std::string();
+    }
+
+    Cuda::Kernel findKernel(const std::string &entry) const {
+        Cuda::Kernel handle = nullptr;
+        cuda().findKernel(&handle, module_.get(), entry.c_str());
+        return handle;
+    }
+
+    /// Core promises the largest group to every kernel that requires no size. A bound on all of them would
+    /// make those with many registers spill in small groups too, so only such a kernel gets a second, bounded
+    /// entry.
+    bool needsSecondEntry(size_t kernel) const {
+        return ptx_.program.kernels.at(kernel).requiredGroupSize[0] == 0 &&
+               kernelFact(findKernel(ptx_.kernels[kernel].entry), Cuda::KernelFact::MostThreads) <
+                   compiler::ptxMaxGroupSize;
+    }
+
+    std::string entriesForLargerGroups() const {
+        std::string entries;
+        for (size_t kernel = 0; kernel < ptx_.kernels.size(); ++kernel)
+            if (needsSecondEntry(kernel))
+                entries += entryForLargestGroups(ptx_.text, ptx_.kernels[kernel],
+                                                 secondEntryOf(ptx_.kernels[kernel]));
+        return entries;
     }
 
     void addKernel(const compiler::PtxKernel &compiled, backend::KernelInfo &info, uint32_t localLimit) {
-        LoadedKernel &kernel = kernels_.emplace_back(LoadedKernel{.writesText = compiled.writesText});
+        const bool hasSecondEntry = needsSecondEntry(kernels_.size());
+        LoadedKernel &kernel = kernels_.emplace_back(
+            LoadedKernel{.handle = findKernel(compiled.entry), .hasOutput = compiled.hasOutput});
         if (info.localBytes > localLimit)
             fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE,
                  "kernel {} needs more local memory than the device's {} bytes", quote(info.name),
                  localLimit);
-        cuda().findKernel(&kernel.handle, module_.get(), compiled.entry.c_str());
-        cuda().setKernelFact(kernel.handle, Cuda::KernelFact::MostDynamicSharedBytes,
-                             static_cast<int>(localLimit));
-        const auto fact = [&](Cuda::KernelFact which) {
-            int value = 0;
-            cuda().kernelFact(&value, which, kernel.handle);
-            return static_cast<uint32_t>(value);
-        };
-        info.maxGroupSize = fact(Cuda::KernelFact::MostThreads);
+        if (hasSecondEntry) {
+            kernel.mostItems = kernelFact(kernel.handle, Cuda::KernelFact::MostThreads);
+            kernel.forLargerGroups = findKernel(secondEntryOf(compiled));
+        }
+        const Cuda::Kernel forAllGroups = hasSecondEntry ? kernel.forLargerGroups : kernel.handle;
+        for (const Cuda::Kernel handle : {kernel.handle, forAllGroups})
+            cuda().setKernelFact(handle, Cuda::KernelFact::MostDynamicSharedBytes,
+                                 static_cast<int>(localLimit));
+        info.maxGroupSize = kernelFact(forAllGroups, Cuda::KernelFact::MostThreads);
+        if (compiled.isRecursive)
+            kernel.stackBytes = makeRoomForRecursion(
+                gpu_.device(), kernelFact(forAllGroups, Cuda::KernelFact::LocalBytes) + info.privateBytes);
         // CUDA knows only the sum, in which its compiler may have made the variables smaller.
-        const uint32_t stackBytes = fact(Cuda::KernelFact::LocalBytes);
+        const uint32_t stackBytes = kernelFact(kernel.handle, Cuda::KernelFact::LocalBytes);
         info.privateBytes = std::min(info.privateBytes, stackBytes);
         info.spillBytes = stackBytes - info.privateBytes;
     }

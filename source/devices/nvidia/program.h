@@ -8,7 +8,16 @@ namespace nadir::nvidia {
 /// What Launch::code points to.
 struct LoadedKernel {
     Cuda::Kernel handle = nullptr;
-    bool writesText = false;
+    /// Its registers suffice for groups of up to `mostItems`. Larger ones run a form that has fewer.
+    uint32_t mostItems = UINT32_MAX;
+    Cuda::Kernel forLargerGroups = nullptr;
+    bool hasOutput = false;
+    /// PtxLaunch::stackBytes.
+    uint32_t stackBytes = 0;
+
+    Cuda::Kernel handleFor(const backend::Extent &groupSize) const {
+        return groupSize[0] * groupSize[1] * groupSize[2] <= mostItems ? handle : forLargerGroups;
+    }
 };
 
 /// CUPTI tells an instruction by its function's name and an offset. Values of the metric IP are that offset

@@ -1,6 +1,6 @@
+#include "compiler/helper/functions.h"
 #include "compiler/helper/host/frame.h"
 #include "compiler/helper/host/item.h"
-#include "compiler/helper/host/services.h"
 #include "compiler/helper/simd/divergence.h"
 #include "compiler/helper/simd/vectorize.h"
 
@@ -69,6 +69,9 @@ struct Survivor {
 };
 
 /// The values of a vectorized item that all sub-groups agree on. Nothing if they may part before a barrier.
+///
+/// The analysis is the one for lanes, with whole sub-groups in their place. If every barrier has the lanes of
+/// the entry, then each branch on the way to it is decided alike by all, whatever the program does elsewhere.
 std::optional<DenseSet<const Value *>> findGroupValues(Function &item, ArrayRef<CallInst *> barriers) {
     const auto differs = [&](const Value &value) {
         if (const auto *parameter = dyn_cast<Argument>(&value))
@@ -83,7 +86,7 @@ std::optional<DenseSet<const Value *>> findGroupValues(Function &item, ArrayRef<
         const auto &instruction = cast<Instruction>(value);
         return isa<AllocaInst, FreezeInst>(instruction) || instruction.mayReadOrWriteMemory();
     };
-    const Divergence divergence(item, differs);
+    const Divergence divergence(item, differs, 2);
     if (any_of(barriers, [&](const CallInst *barrier) {
             return divergence.entryOf(barrier->getParent()).source != &item.getEntryBlock();
         }))
@@ -99,7 +102,7 @@ std::optional<DenseSet<const Value *>> findGroupValues(Function &item, ArrayRef<
 
 /// Where a value is written when it is computed, and where it is read after a barrier.
 struct Slot {
-    ItemParameter frame;
+    Argument *frame;
     uint64_t written, read;
     Align alignment;
 };
@@ -114,9 +117,7 @@ Survivor preserve(Instruction &value, ArrayRef<Resumption *> crossed, function_r
     Type *type = value.getType();
     const Slot slot = takeSlot();
     IRBuilder<> b(isa<PHINode>(value) ? value.getParent()->getFirstNonPHI() : value.getNextNode());
-    const auto at = [&](uint64_t offset) {
-        return b.CreatePtrAdd(value.getFunction()->getArg(slot.frame), b.getInt64(offset));
-    };
+    const auto at = [&](uint64_t offset) { return b.CreatePtrAdd(slot.frame, b.getInt64(offset)); };
     b.CreateAlignedStore(&value, at(slot.written), slot.alignment);
     for (const Resumption *resumption : crossed) {
         b.SetInsertPoint(resumption->block->getTerminator());
@@ -126,69 +127,146 @@ Survivor preserve(Instruction &value, ArrayRef<Resumption *> crossed, function_r
     return survivor;
 }
 
+SmallVector<CallInst *> barriersOf(Function &function) {
+    SmallVector<CallInst *> calls = instructionsOf<CallInst>(function);
+    erase_if(calls, [](const CallInst *call) { return !isBarrier(*call); });
+    return calls;
+}
+
+/// While the callee's frame says that it waits at a barrier, the caller waits at one too, and then calls
+/// again.
+void repeatWhileWaiting(CallInst &call) {
+    Value *state = call.getArgOperand(parameterWith(*call.getCalledFunction(), frameAttribute)->getArgNo());
+    IRBuilder<> b(&call);
+    b.CreateStore(b.getInt32(0), state);
+    BasicBlock *again = call.getParent()->splitBasicBlock(&call);
+    BasicBlock *done = again->splitBasicBlock(call.getNextNode());
+    BasicBlock *wait = BasicBlock::Create(b.getContext(), "", call.getFunction(), done);
+    again->getTerminator()->eraseFromParent();
+    b.SetInsertPoint(again);
+    b.CreateCondBr(b.CreateIsNull(b.CreateLoad(b.getInt32Ty(), state)), done, wait);
+    b.SetInsertPoint(wait);
+    callPrimitive(b, Primitive::Barrier);
+    b.CreateBr(again);
+}
+
+class BarrierSplitter {
+public:
+    BarrierSplitter(Function &function, Plan &plan)
+        : function_(function), plan_(plan), frame_(parameterWith(function, frameAttribute)) {}
+
+    void run() {
+        reserveInFrame(function_, 0, Align(sizeof(uint32_t)));
+        const SmallVector<CallInst *> barriers = barriersOf(function_);
+        if (isKernel(function_)) {
+            groupValues_ = findGroupValues(function_, barriers);
+            plan_.inStep = groupValues_.has_value();
+            plan_.barriers = barriers.size();
+        }
+        resumptions_.reserve(barriers.size());
+        for (CallInst *call : reverse(barriers)) {
+            call->getParent()->splitBasicBlock(call->getNextNode());
+            resumptions_.push_back({call->getParent()->splitBasicBlock(call)});
+            call->eraseFromParent();
+        }
+        std::ranges::reverse(resumptions_);
+        BasicBlock &entry = function_.getEntryBlock();
+        const auto values = instructionsOf<Instruction>(function_);
+        entry.splitBasicBlock(entry.begin());
+        const std::vector<AllocaInst *> variables = makeVariables(values);
+        returnAtBarriers();
+        DominatorTree dominators(function_);
+        PromoteMemToReg(variables, dominators);
+    }
+
+private:
+    Slot takeSlot(Instruction &value) {
+        if (groupValues_ && groupValues_->contains(&value)) {
+            const uint64_t offset = 2 * sizeof(uint64_t) * plan_.groupWords++;
+            return {function_.getArg(GroupFrameParameter), offset + sizeof(uint64_t), offset,
+                    Align(sizeof(uint64_t))};
+        }
+        const DataLayout &layout = function_.getDataLayout();
+        const Align alignment = std::min(layout.getABITypeAlign(value.getType()), Align(64));
+        const uint64_t offset =
+            reserveInFrame(function_, layout.getTypeAllocSize(value.getType()), alignment);
+        return {frame_, offset, offset, alignment};
+    }
+
+    /// Each value that lives across a barrier becomes a variable, which is assigned again after its barriers.
+    std::vector<AllocaInst *> makeVariables(ArrayRef<Instruction *> values) {
+        DenseMap<const BasicBlock *, Resumption *> resumptionAt;
+        for (Resumption &resumption : resumptions_)
+            resumptionAt[resumption.block] = &resumption;
+        std::vector<Survivor> survivors;
+        for (Instruction *value : values) {
+            // The allocas, which hold nothing from one instruction to the next, stay ahead of every start.
+            if (isa<AllocaInst>(value)) {
+                value->moveBefore(function_.getEntryBlock().getTerminator());
+                continue;
+            }
+            SmallVector<Resumption *> crossed;
+            for (const BasicBlock *block : liveBlocks(*value))
+                if (Resumption *resumption = resumptionAt.lookup(block))
+                    crossed.push_back(resumption);
+            sort(crossed);
+            if (!crossed.empty())
+                survivors.push_back(preserve(*value, crossed, [&] { return takeSlot(*value); }));
+        }
+        std::vector<AllocaInst *> variables;
+        for (const Survivor &survivor : survivors) {
+            variables.push_back(DemoteRegToStack(*survivor.value));
+            for (const auto &[block, value] : survivor.restored)
+                IRBuilder<>(block->getTerminator()).CreateStore(value, variables.back());
+        }
+        return variables;
+    }
+
+    void returnAtBarriers() {
+        const bool isItem = isKernel(function_);
+        for (ReturnInst *exit :
+             isItem ? SmallVector<ReturnInst *>{} : instructionsOf<ReturnInst>(function_)) {
+            IRBuilder<> b(exit);
+            b.CreateStore(b.getInt32(0), frame_);
+        }
+        auto *start = cast<BranchInst>(function_.getEntryBlock().getTerminator());
+        IRBuilder<> b(start);
+        SwitchInst *dispatch = b.CreateSwitch(isItem ? cast<Value>(function_.getArg(ResumeParameter))
+                                                     : b.CreateLoad(b.getInt32Ty(), frame_),
+                                              start->getSuccessor(0));
+        start->eraseFromParent();
+        Type *result = function_.getReturnType();
+        for (const auto [position, resumption] : enumerate(resumptions_)) {
+            ConstantInt *number = b.getInt32(position + 1);
+            Instruction *arrival = resumption.block->getSinglePredecessor()->getTerminator();
+            b.SetInsertPoint(arrival);
+            if (!isItem)
+                b.CreateStore(number, frame_);
+            Value *unused = result->isVoidTy() ? nullptr : PoisonValue::get(result);
+            replaceInstruction(*arrival, b.CreateRet(isItem ? number : unused));
+            dispatch->addCase(number, resumption.block);
+        }
+    }
+
+    Function &function_;
+    Plan &plan_;
+    Argument *frame_;
+    std::optional<DenseSet<const Value *>> groupValues_;
+    std::vector<Resumption> resumptions_;
+};
+
 } // namespace
 
-Barriers splitAtBarriers(Function &item, Frame &frame, const Passes &passes) {
-    if (barriersOf(item).empty())
-        return {};
-    passes.run(item, vectorizablePipeline);
-    const auto groupValues = findGroupValues(item, barriersOf(item));
-    Barriers result{.inStep = groupValues.has_value()};
-    std::vector<Resumption> resumptions;
-    for (CallInst *call : barriersOf(item)) {
-        call->getParent()->splitBasicBlock(call->getNextNode());
-        resumptions.push_back({call->getParent()->splitBasicBlock(call)});
-        call->eraseFromParent();
+void splitAtBarriers(Module &module, Plan &plan, const Passes &passes) {
+    const Functions waiting = functionsReaching(module, isBarrier);
+    for (Function *callee : waiting)
+        for (CallInst *call : callsTo(*callee))
+            repeatWhileWaiting(*call);
+    for (Function *function : waiting) {
+        if (isKernel(*function))
+            passes.run(*function, vectorizablePipeline);
+        BarrierSplitter(*function, plan).run();
     }
-
-    // The allocas, which hold nothing from one instruction to the next, stay ahead of every start.
-    BasicBlock &entry = item.getEntryBlock();
-    const auto values = instructionsOf<Instruction>(item);
-    BasicBlock *start = entry.splitBasicBlock(entry.begin());
-    std::vector<Survivor> survivors;
-    for (Instruction *value : values) {
-        if (isa<AllocaInst>(value)) {
-            value->moveBefore(entry.getTerminator());
-            continue;
-        }
-        const auto live = liveBlocks(*value);
-        SmallVector<Resumption *> crossed;
-        for (Resumption &resumption : resumptions)
-            if (live.contains(resumption.block))
-                crossed.push_back(&resumption);
-        const auto takeSlot = [&]() -> Slot {
-            if (groupValues && groupValues->contains(value)) {
-                const uint64_t offset = 2 * sizeof(uint64_t) * result.groupWords++;
-                return {GroupFrameParameter, offset + sizeof(uint64_t), offset, Align(sizeof(uint64_t))};
-            }
-            const DataLayout &layout = item.getDataLayout();
-            const Align alignment = std::min(layout.getABITypeAlign(value->getType()), Align(64));
-            const uint64_t offset = frame.reserve(layout.getTypeAllocSize(value->getType()), alignment);
-            return {FrameParameter, offset, offset, alignment};
-        };
-        if (!crossed.empty())
-            survivors.push_back(preserve(*value, crossed, takeSlot));
-    }
-
-    // Each survivor becomes a variable that is assigned again after its barriers.
-    std::vector<AllocaInst *> variables;
-    for (const Survivor &survivor : survivors) {
-        variables.push_back(DemoteRegToStack(*survivor.value));
-        for (const auto &[block, value] : survivor.restored)
-            IRBuilder<>(block->getTerminator()).CreateStore(value, variables.back());
-    }
-
-    IRBuilder<> b(entry.getTerminator());
-    SwitchInst *dispatch = b.CreateSwitch(item.getArg(ResumeParameter), start);
-    entry.getTerminator()->eraseFromParent();
-    for (const Resumption &resumption : resumptions) {
-        Instruction *arrival = resumption.block->getSinglePredecessor()->getTerminator();
-        replaceInstruction(*arrival, IRBuilder<>(arrival).CreateRet(b.getInt32(++result.count)));
-        dispatch->addCase(b.getInt32(result.count), resumption.block);
-    }
-    DominatorTree dominators(item);
-    PromoteMemToReg(variables, dominators);
-    return result;
 }
 
 } // namespace nadir::compiler

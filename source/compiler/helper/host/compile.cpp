@@ -2,15 +2,14 @@
 
 #include "compiler/helper/host/compile.h"
 
+#include "compiler/helper/convergence/convergence.h"
+#include "compiler/helper/functions.h"
 #include "compiler/helper/host/extract.h"
-#include "compiler/helper/host/frame.h"
 #include "compiler/helper/host/link.h"
-#include "compiler/helper/host/machine.h"
 #include "compiler/helper/host/services.h"
 #include "compiler/helper/host/specialize.h"
-#include "compiler/helper/host/vector_math.h"
 #include "compiler/helper/lowering/layout.h"
-#include "compiler/helper/source_lines.h"
+#include "compiler/helper/lowering/lowering.h"
 
 #include <llvm/ADT/StringSet.h>
 
@@ -18,10 +17,6 @@ namespace nadir::compiler {
 namespace {
 
 using namespace llvm;
-
-/// The least that leaves the vectorizer registers, not memory, to work on.
-constexpr const char *tidying =
-    "function(sroa,early-cse,instcombine<no-verify-fixpoint>,simplifycfg,adce),globaldce";
 
 /// What the application is told, and 0 for a kernel that cannot tell how many lanes it has.
 uint32_t visibleLanes(const Item &item, const HostIsa &isa, const Options &options) {
@@ -61,28 +56,35 @@ void describeVariables(const Program &program, bool linking, const StringMap<Pla
 
 } // namespace
 
-HostModule compileModule(const Request &request, const HostIsa &isa, const std::string &translator) {
-    const auto machine = createMachine(isa, request.options);
-    const Passes passes(*machine);
-    LLVMContext context;
-    Program program = combine(request, translator, machine->createDataLayout(), context);
-    Module &module = *program.module;
-    module.setTargetTriple(machine->getTargetTriple().str());
-    lower(program, passes, emitHostMath);
+void addModulePasses(HostTarget &target) {
+    Pipeline &pipeline = target.pipeline();
+    pipeline.add("return-exits", returnExits);
+    pipeline.add("provide-primitives", [&](Module &module) {
+        for (Function *function : definedFunctions(module)) {
+            target.providePrimitives(*function);
+            widenFences(*function);
+        }
+    });
+    pipeline.add("tidy", [&](Module &module) { tidyKeepingMeetings(module, target.passes()); });
+}
 
+HostModule compileModule(const Request &request, const HostTarget &target, const std::string &translator) {
+    const HostIsa &isa = target.isa();
+    LLVMContext context;
+    Program program = combine(request, translator, target.machine(), context);
+    Module &module = *program.module;
+    target.pipeline().run(program.module, loweringPipeline);
+    target.pipeline().run(program.module, "return-exits");
     std::vector<Item> items;
-    for (const Kernel &kernel : program.kernels) {
-        const SourceLine declaration = declarationOf(*kernel.function);
-        items.push_back(makeItem(kernel));
-        setDeclaration(*items.back().function, declaration);
-    }
-    passes.run(module, tidying);
+    for (const Kernel &kernel : program.kernels)
+        items.push_back(makeItem(kernel, target));
+    target.pipeline().run(program.module, "provide-primitives,settle-convergence,tidy");
 
     HostModule result{.program = std::move(program.info)};
     Extractor extractor(module);
     for (const auto [position, item] : enumerate(items)) {
         const uint32_t lanes = visibleLanes(item, isa, request.options);
-        measurePrivateVariables(*item.function, item.info, hostMaxPrivateBytes);
+        measurePrivateVariables(*item.function, item.info, target.limits().privateBytes);
         item.info.subGroupSize = lanes != 0 ? lanes : isa.wideLanes;
         HostKernel &kernel = result.kernels.emplace_back(
             HostKernel{.fixedLanes = lanes, .mayMerge = lanes == 0 && mayMerge(*item.function, item.info)});
@@ -90,7 +92,8 @@ HostModule compileModule(const Request &request, const HostIsa &isa, const std::
         result.program.kernels[position] = std::move(item.info);
     }
     const std::string table = extractor.defineTable();
-    const StringMap<PlacedSymbol> places = link(emitObject(module, *machine), result.image);
+    target.passes().run(module, "globaldce");
+    const StringMap<PlacedSymbol> places = link(target.emit(module), result.image);
     result.table = places.at(table).offset;
     describeVariables(program, request.linking, places, result);
     return result;

@@ -1,10 +1,11 @@
 #include "compiler/helper/host/extract.h"
 
+#include "compiler/helper/functions.h"
 #include "compiler/helper/source_lines.h"
 
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/Constants.h>
-#include <llvm/Transforms/Utils/ValueMapper.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 namespace nadir::compiler {
 
@@ -60,14 +61,20 @@ std::string Extractor::extract(Function &function) {
         for (const MDNode *unit : units->operands())
             own.getOrInsertNamedMetadata(sourceUnitsName)->addOperand(const_cast<MDNode *>(unit));
     }
-    function.removeFromParent();
-    function.setName("item");
-    own.getFunctionList().push_back(&function);
     {
         ValueToValueMapTy imported;
+        for (Function *original : reachableFrom(function)) {
+            ValueToValueMapTy unused;
+            Function *moved = original == &function ? original : CloneFunction(original, unused);
+            moved->removeFromParent();
+            moved->setName(original == &function ? "item" : original->getName());
+            own.getFunctionList().push_back(moved);
+            imported[original] = moved;
+        }
         Importer importer(*this, own);
-        RemapFunction(function, imported, RF_NoModuleLevelChanges | RF_IgnoreMissingLocals, nullptr,
-                      &importer);
+        for (Function *moved : definedFunctions(own))
+            RemapFunction(*moved, imported, RF_NoModuleLevelChanges | RF_IgnoreMissingLocals, nullptr,
+                          &importer);
     }
     std::string bitcode;
     raw_string_ostream stream(bitcode);

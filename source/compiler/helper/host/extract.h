@@ -14,7 +14,7 @@ class Extractor {
 public:
     explicit Extractor(llvm::Module &module) : module_(module) {}
 
-    /// Returns bitcode, and erases the function. It calls only declarations.
+    /// Returns bitcode of the function and of copies of all that it calls, and erases the function.
     std::string extract(llvm::Function &function);
 
     /// Adds the addresses of the variables that those functions use to the module. Returns the table's name.

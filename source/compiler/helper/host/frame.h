@@ -1,43 +1,32 @@
-// A sub-group's frame: memory on the heap for what outlives a register. A worker's stack could not hold a
-// kernel's large arrays, nor a frame for every sub-group of a group.
+// Frames: memory on the heap for what outlives a register. A worker's stack could not hold a kernel's large
+// arrays, nor keep a frame for every sub-group of a group while they wait at a barrier.
+//
+// Each sub-group has a stack of frames. The kernel's comes first, and a function's follows its caller's.
 #pragma once
 
+#include "compiler/helper/host/plan.h"
 #include "compiler/helper/passes.h"
 
 namespace nadir::compiler {
 
-/// It starts with an i32 for the work-group function: what the item last returned.
-class Frame {
-public:
-    /// Returns the offset.
-    uint64_t reserve(uint64_t bytes, llvm::Align alignment) {
-        alignment_ = std::max(alignment_, alignment);
-        const uint64_t offset = llvm::alignTo(end_, alignment);
-        end_ = offset + bytes;
-        return offset;
-    }
+/// Marks the parameter that points to a function's frame.
+inline constexpr const char *frameAttribute = "nadir-frame";
 
-    uint64_t bytes() const { return llvm::alignTo(end_, alignment_); }
+/// Adds room to the function's frame, and returns its offset. A frame that has anything starts with an i32:
+/// the number of the barrier at which the function waits, or 0.
+uint64_t reserveInFrame(llvm::Function &function, uint64_t bytes, llvm::Align alignment);
 
-private:
-    uint64_t end_ = sizeof(uint32_t);
-    llvm::Align alignment_{sizeof(uint32_t)};
-};
+/// Gives the functions that the kernel calls parameters for their frame and the lane.
+void addFrameParameters(llvm::Module &module);
 
-/// Moves an item's allocas into the frame, a copy for each lane.
-void placePrivateVariables(llvm::Function &item, unsigned lanes, Frame &frame);
+/// Moves a function's allocas into its frame, a copy for each lane.
+void placePrivateVariables(llvm::Function &function, unsigned lanes);
 
-struct Barriers {
-    unsigned count = 0;
-    /// No sub-group can finish while another goes on to a barrier.
-    bool inStep = false;
-    /// GroupFrameParameter points to this many pairs of 64-bit words. The item reads the first of a pair and
-    /// writes the second, which is to be copied over the first when all sub-groups have reached the barrier.
-    unsigned groupWords = 0;
-};
+/// Makes each barrier a return, from which the next call continues: the kernel's by ResumeParameter, and
+/// another function's by its frame. Values that live across it are computed again or kept in a frame.
+void splitAtBarriers(llvm::Module &module, Plan &plan, const Passes &passes);
 
-/// Makes each barrier of a vectorized item a return of its number, from which ResumeParameter continues.
-/// Values that live across it are computed again or kept in a frame.
-Barriers splitAtBarriers(llvm::Function &item, Frame &frame, const Passes &passes);
+/// Now that the frames are complete, says where each callee's lies, and when the stack is full.
+void linkFrames(llvm::Module &module, Plan &plan);
 
 } // namespace nadir::compiler

@@ -1,12 +1,13 @@
 // A kernel as a function of where it runs. Every step of the host compiler keeps this signature.
 #pragma once
 
-#include "compiler/helper/lowering/lowering.h"
+#include "compiler/helper/program.h"
+#include "compiler/helper/target.h"
 #include "compiler/host_image.h"
 
 namespace nadir::compiler {
 
-/// The parameters: first an i32 for each Primitive before the barrier, in their order; then these; then the
+/// The parameters: first an i32 for each Primitive up to FirstItem, in their order; then these; then the
 /// kernel's own. A structure comes as a pointer into the argument block. The function returns an i32: 0 when
 /// the work-items have finished, or the number of the barrier at which they wait.
 enum ItemParameter : uint8_t {
@@ -44,9 +45,15 @@ struct Item {
 };
 
 /// Moves the kernel's body into such a function, lays out its arguments and local variables, and erases it.
-Item makeItem(const Kernel &kernel);
+Item makeItem(const Kernel &kernel, const Target &target);
 
-/// Removes from an optimized item what speaks of one work-item alone, or would end the process.
-void removeScalarHints(llvm::Function &item);
+/// Where one of the kernel's own parameters lies in the argument block. Its size is left out.
+backend::Parameter slotOf(const llvm::Argument &parameter);
+
+/// Replaces the primitive Exit by returns, from each function up to the kernel.
+void returnExits(llvm::Module &module);
+
+/// Removes from an optimized function what speaks of one work-item alone, or would end the process.
+void removeScalarHints(llvm::Function &function);
 
 } // namespace nadir::compiler

@@ -1,9 +1,11 @@
 // The second stage: one kernel's machine code, for one shape of launch.
 
+#include "compiler/helper/convergence/convergence.h"
+#include "compiler/helper/functions.h"
 #include "compiler/helper/host/compile.h"
 #include "compiler/helper/host/extract.h"
+#include "compiler/helper/host/frame.h"
 #include "compiler/helper/host/link.h"
-#include "compiler/helper/host/machine.h"
 #include "compiler/helper/host/memory_plans.h"
 #include "compiler/helper/host/services.h"
 #include "compiler/helper/host/specialize.h"
@@ -16,28 +18,33 @@
 
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/DiagnosticInfo.h>
-#include <llvm/IR/Verifier.h>
 
 namespace nadir::compiler {
 namespace {
 
 using namespace llvm;
 
+constexpr const char *kernelPipeline =
+    "specialize,optimize,remove-scalar-hints,choose-layout,stream-stores,prefetch-loads,defer-adds,assign-"
+    "lanes,"
+    "place-frames,vectorize,clean-vectors,split-barriers,link-frames,loop-over-group,hoist,narrow-loops,sink,"
+    "call-libmvec,widen-masks";
+
 /// Turns the vectorizer's flags back into jumps, and drops the forms of values that nothing uses.
-constexpr const char *afterVectorizing = "early-cse,adce,instcombine<no-verify-fixpoint>,simplifycfg,jump-"
-                                         "threading,early-cse,instcombine<no-verify-fixpoint>,"
-                                         "simplifycfg,adce,loop-simplify,lcssa";
+constexpr const char *afterVectorizing =
+    "function(early-cse,adce,instcombine<no-verify-fixpoint>,simplifycfg,jump-threading,early-cse,"
+    "instcombine<no-verify-fixpoint>,simplifycfg,adce,loop-simplify,lcssa)";
 
 /// Lifts what sub-groups share out of their loops.
-constexpr const char *afterLooping = "sroa,sccp,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
-                                     "simplifycfg,loop-mssa(licm),instsimplify,simplifycfg";
+constexpr const char *afterLooping = "function(sroa,sccp,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
+                                     "simplifycfg,loop-mssa(licm),instsimplify,simplifycfg)";
 
 /// Sinks what only slow paths need into them.
 constexpr const char *afterNarrowing =
-    "loop-unroll<O2;no-partial;no-runtime;no-peeling>,"
-    "early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg,sink";
+    "function(loop-unroll<O2;no-partial;no-runtime;no-peeling>,"
+    "early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg,sink)";
 
-/// Learns the size of the stack frame, which LLVM tells only as a warning.
+/// Adds up the sizes of the stack frames, which LLVM tells only as warnings.
 class StackSize final : public DiagnosticHandler {
 public:
     explicit StackSize(uint64_t &bytes) : bytes_(bytes) {}
@@ -45,7 +52,7 @@ public:
     bool handleDiagnostics(const DiagnosticInfo &diagnostic) override {
         const auto *frame = dyn_cast<DiagnosticInfoStackSize>(&diagnostic);
         if (frame != nullptr)
-            bytes_ = frame->getStackSize();
+            bytes_ += frame->getStackSize();
         return frame != nullptr;
     }
 
@@ -53,104 +60,150 @@ private:
     uint64_t &bytes_;
 };
 
-void verify(const Function &function, const std::string &kernel) {
-    if (verifyFunction(function, &errs()))
-        reject("internal error: kernel {} was compiled to invalid code", quote(kernel));
+void addPlanningPass(Pipeline &pipeline, StringRef name, std::function<void(Module &, Plan &)> pass) {
+    pipeline.add(name, [pass = std::move(pass)](Module &module) {
+        Plan plan = Plan::of(module);
+        pass(module, plan);
+        plan.storeIn(module);
+    });
 }
 
-Function &makeSubGroup(Function &item, unsigned lanes, const HostIsa &isa, const Passes &passes) {
-    if (lanes == 1)
-        return item;
-    passes.run(item, vectorizablePipeline);
-    Function &subGroup = vectorize(item, *item.getArg(LaneParameter),
-                                   {.lanes = lanes,
-                                    .maskedElementBytes = isa.maskedElementBytes,
-                                    .maskRegisters = isa.maskRegisters,
-                                    .ownSpace = LocalSpace,
-                                    .streamParameter = StreamParameter,
-                                    .deferAdds = deferAdds});
-    item.eraseFromParent();
-    return subGroup;
-}
-
-/// Completes `code`, but for what only the image tells.
-Function &makeEntry(Function &item, const HostKernelRequest &request, const HostIsa &isa,
-                    const Passes &passes, HostCode &code) {
-    const bool merged = specialize(item, request.shape, isa, passes);
-    if (request.options.optimize)
-        passes.optimize(*item.getParent());
-    removeScalarHints(item);
-    passes.run(item, vectorizablePipeline);
-    code.layout = chooseLayout(item, request, isa, merged);
-    const unsigned lanes = code.layout.lanes;
-    GroupPlan plan{.groupSize =
-                       request.shape.isExact() ? request.shape.groupSize : request.info.requiredGroupSize,
-                   .layout = code.layout,
-                   .columnsFirst = merged && !onlyStreams(item)};
-    if (lanes > 1) {
-        plan.streamedBytes = markStreamingStores(item);
+/// The passes that see one work-item's code.
+void addScalarPasses(Pipeline &pipeline, const HostTarget &target) {
+    addPlanningPass(pipeline, "specialize", [&](Module &module, Plan &plan) {
+        specialize(kernelOf(module), plan, target.isa(), target.passes());
+    });
+    pipeline.addReplacing("optimize", [&](Pipeline::Unit &module) {
+        // A work-item that runs alone meets others only at barriers, and those wait for all wherever they
+        // are.
+        if (target.options().optimize && Plan::of(*module).fixedLanes == 1)
+            target.passes().optimize(*module);
+        else if (target.options().optimize)
+            optimizeKeepingMeetings(module, target.passes());
+    });
+    pipeline.add("remove-scalar-hints", [&](Module &module) {
+        target.passes().run(module, "globaldce");
+        for (Function *function : definedFunctions(module))
+            removeScalarHints(*function);
+    });
+    addPlanningPass(pipeline, "choose-layout", [&](Module &module, Plan &plan) {
+        Function &item = kernelOf(module);
+        target.passes().run(item, vectorizablePipeline);
+        plan.layout = chooseLayout(item, plan, target.isa());
+        plan.columnsFirst = plan.merged && !onlyStreams(item);
+    });
+    addPlanningPass(pipeline, "stream-stores", [](Module &module, Plan &plan) {
+        plan.streamedBytes = plan.layout.lanes > 1 ? markStreamingStores(kernelOf(module)) : 0;
+    });
+    addPlanningPass(pipeline, "prefetch-loads", [](Module &module, const Plan &plan) {
         // A load that comes late makes the CPU guess wrongly which of the atomic updates after it collide.
         // And one long stream of loads is slower than the several of a group's rows, unless it is fetched
         // ahead.
-        if (!instructionsOf<AtomicRMWInst>(item).empty() || (merged && !plan.columnsFirst))
-            markPrefetches(item, plan.groupSize[0] * plan.groupSize[1] * plan.groupSize[2]);
-        code.defersAdds = markDeferrableAdds(item);
+        Function &item = kernelOf(module);
+        const auto [x, y, z] = plan.shape.groupSize;
+        if (!instructionsOf<AtomicRMWInst>(item).empty() || (plan.merged && !plan.columnsFirst))
+            markPrefetches(item, x * y * z);
+    });
+    addPlanningPass(pipeline, "defer-adds", [](Module &module, Plan &plan) {
+        plan.defersAdds = plan.layout.lanes > 1 && markDeferrableAdds(kernelOf(module));
+    });
+    addPlanningPass(pipeline, "assign-lanes",
+                    [](Module &module, const Plan &plan) { assignLanes(kernelOf(module), plan); });
+    addPlanningPass(pipeline, "place-frames", [](Module &module, const Plan &plan) {
+        addFrameParameters(module);
+        for (Function *function : definedFunctions(module))
+            placePrivateVariables(*function, plan.layout.lanes);
+    });
+}
+
+/// The passes that see a sub-group's code, and then a group's.
+void addVectorPasses(Pipeline &pipeline, const HostTarget &target) {
+    const HostIsa &isa = target.isa();
+    const Passes &passes = target.passes();
+    addPlanningPass(pipeline, "vectorize", [&](Module &module, const Plan &plan) {
+        if (plan.layout.lanes == 1)
+            return;
+        for (Function *function : definedFunctions(module))
+            passes.run(*function, vectorizablePipeline);
+        vectorize(module, {.lanes = plan.layout.lanes,
+                           .maskedElementBytes = isa.maskedElementBytes,
+                           .maskRegisters = isa.maskRegisters,
+                           .ownSpace = LocalSpace,
+                           .ownPaddingBytes = hostLocalPaddingBytes,
+                           .streamParameter = StreamParameter,
+                           .deferAdds = deferAdds});
+    });
+    pipeline.add("clean-vectors", [&](Module &module) { passes.run(module, afterVectorizing); });
+    addPlanningPass(pipeline, "split-barriers",
+                    [&](Module &module, Plan &plan) { splitAtBarriers(module, plan, passes); });
+    addPlanningPass(pipeline, "link-frames", linkFrames);
+    addPlanningPass(pipeline, "loop-over-group", [&](Module &module, const Plan &plan) {
+        makeWorkGroupFunction(module, plan);
+        for (Function *function : definedFunctions(module))
+            function->addFnAttr("prefer-vector-width", std::to_string(8 * isa.vectorBytes));
+    });
+    pipeline.add("hoist", [&](Module &module) { passes.run(module, afterLooping); });
+    pipeline.add("narrow-loops", [](Module &module) { narrowLoops(kernelOf(module)); });
+    pipeline.add("sink", [&](Module &module) { passes.run(module, afterNarrowing); });
+    pipeline.add("call-libmvec", [&](Module &module) {
+        for (Function *function : definedFunctions(module))
+            callVectorLibrary(*function, isa);
+    });
+    addPlanningPass(pipeline, "widen-masks", [&](Module &module, const Plan &plan) {
+        if (plan.layout.lanes > 1 && !isa.maskRegisters)
+            for_each(module, widenMasks);
+    });
+}
+
+/// Generates and links the code, and says where it lies.
+void makeImage(Module &module, const HostTarget &target, HostCode &code) {
+    const Functions functions = definedFunctions(module);
+    for (Function *function : functions) {
+        emitSourceLines(*function, declarationOf(*function));
+        function->addFnAttr("warn-stack-size", "0");
+        function->setLinkage(GlobalValue::ExternalLinkage);
+        function->setVisibility(GlobalValue::HiddenVisibility);
     }
-
-    Frame frame;
-    assignLanes(item, code.layout, request.shape);
-    placePrivateVariables(item, lanes, frame);
-    Function &subGroup = makeSubGroup(item, lanes, isa, passes);
-    verify(subGroup, request.info.name);
-    passes.run(subGroup, afterVectorizing);
-    plan.barriers = splitAtBarriers(subGroup, frame, passes);
-    plan.frameBytes = code.frameBytes = static_cast<uint32_t>(frame.bytes());
-    code.framePerSubGroup = plan.barriers.count != 0;
-
-    Function &entry = makeWorkGroupFunction(subGroup, request.info, plan);
-    entry.addFnAttr("prefer-vector-width", std::to_string(8 * isa.vectorBytes));
-    entry.addFnAttr("warn-stack-size", "0");
-    passes.run(entry, afterLooping);
-    narrowLoops(entry);
-    verify(entry, request.info.name);
-    passes.run(entry, afterNarrowing);
-    callVectorLibrary(entry, isa);
-    if (lanes > 1 && !isa.maskRegisters)
-        widenMasks(entry);
-    return entry;
+    const StringMap<PlacedSymbol> places = link(target.emit(module), code.image);
+    const PlacedSymbol last = places.at(functions.back()->getName());
+    code.entry = places.at(functions.front()->getName()).offset;
+    code.codeBytes = last.offset + last.bytes - code.entry;
+    for (HostRelocation &relocation : code.image.relocations)
+        if (StringRef name = relocation.name;
+            name.consume_front(tableEntryPrefix) && !name.getAsInteger(10, relocation.part))
+            relocation.target = HostRelocation::Target::Table;
 }
 
 } // namespace
 
-HostCode compileKernel(const HostKernelRequest &request, const HostIsa &isa, bool printIr) {
-    const auto machine = createMachine(isa, request.options);
-    const Passes passes(*machine);
+void addKernelPasses(HostTarget &target) {
+    addScalarPasses(target.pipeline(), target);
+    addVectorPasses(target.pipeline(), target);
+}
+
+HostCode compileKernel(const HostKernelRequest &request, const HostTarget &target) {
     uint64_t stackBytes = 0;
     LLVMContext context;
     context.setDiagnosticHandler(std::make_unique<StackSize>(stackBytes));
     auto module = parseBitcodeFile({request.kernel.bitcode, "kernel"}, context);
     if (!module)
         reject("cannot read kernel {}: {}", quote(request.info.name), toString(module.takeError()));
-    Function &item = *(*module)->getFunction("item");
-    const SourceLine declaration = declarationOf(item);
+    Plan plan{.shape = request.shape, .fixedLanes = request.kernel.fixedLanes};
+    if (!plan.shape.isExact())
+        plan.shape.groupSize = request.info.requiredGroupSize;
+    plan.storeIn(**module);
+    target.pipeline().run(*module, kernelPipeline);
 
-    HostCode code;
-    Function &entry = makeEntry(item, request, isa, passes, code);
-    emitSourceLines(entry, declaration);
-    if (printIr)
-        errs() << "; " << quote(request.info.name) << ", in " << code.layout.lanes << " lanes\n" << **module;
-
-    const PlacedSymbol place = link(emitObject(**module, *machine), code.image).at(entry.getName());
-    if (stackBytes > hostMaxStackBytes)
+    plan = Plan::of(**module);
+    HostCode code{.layout = plan.layout,
+                  .frameBytes = plan.frameBytes,
+                  .framePerSubGroup = plan.barriers != 0,
+                  .defersAdds = plan.defersAdds};
+    makeImage(**module, target, code);
+    if (stackBytes > hostMaxSpillBytes)
         reject("kernel {} spills {} bytes of registers; the limit is {}", quote(request.info.name),
-               stackBytes, hostMaxStackBytes);
-    code.entry = place.offset;
-    code.codeBytes = place.bytes;
-    code.spillBytes = static_cast<uint32_t>(divideCeil(stackBytes, code.layout.lanes));
-    for (HostRelocation &relocation : code.image.relocations)
-        if (StringRef name = relocation.name;
-            name.consume_front(tableEntryPrefix) && !name.getAsInteger(10, relocation.part))
-            relocation.target = HostRelocation::Target::Table;
+               stackBytes, hostMaxSpillBytes);
+    code.spillBytes = static_cast<uint32_t>(stackBytes);
     return code;
 }
 

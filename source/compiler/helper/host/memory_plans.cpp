@@ -1,5 +1,6 @@
 #include "compiler/helper/host/memory_plans.h"
 
+#include "compiler/helper/functions.h"
 #include "compiler/helper/simd/vectorize.h"
 
 #include <llvm/ADT/DepthFirstIterator.h>
@@ -31,8 +32,8 @@ bool mayTouchGlobal(const Instruction &instruction) {
 }
 
 /// Whether another group may learn from it how far this one has come.
-bool communicates(const Instruction *instruction) {
-    return mayTouchGlobal(*instruction) && (instruction->isAtomic() || instruction->isVolatile());
+bool communicates(const Instruction &instruction) {
+    return mayTouchGlobal(instruction) && (instruction.isAtomic() || instruction.isVolatile());
 }
 
 void mark(Instruction &access, unsigned kind, uint64_t number) {
@@ -62,7 +63,6 @@ uint64_t markStreamingStores(Function &item) {
     const LoopInfo loops(dominators);
     DenseMap<const Value *, Buffer> buffers;
     for (Instruction *access : instructions) {
-        access->setMetadata(LLVMContext::MD_nontemporal, nullptr);
         if (!isa<LoadInst, StoreInst>(access) || !mayTouchGlobal(*access))
             continue;
         Buffer &buffer = buffers[getUnderlyingObject(addressIn(*access), 0)];
@@ -72,8 +72,10 @@ uint64_t markStreamingStores(Function &item) {
         buffer.isWrittenOnce &= isa<StoreInst>(access) && loops.getLoopFor(access->getParent()) == nullptr;
         buffer.stores.push_back(access);
     }
-    // Such stores are not kept in order with others.
-    if (any_of(instructions, communicates))
+    // The thread itself sees such a store at once, so a buffer that is read after all only costs time. But
+    // other threads may see it after later stores, until the fence at the end of the groups. No work-item of
+    // another group may look before then, unless this one tells it to.
+    if (reaches(item, communicates))
         return 0;
     uint64_t bytes = 0;
     bool streams = false;
@@ -102,9 +104,11 @@ void markPrefetches(Function &item, uint32_t groupItems) {
 }
 
 bool markDeferrableAdds(Function &item) {
-    const auto instructions = instructionsOf<Instruction>(item);
-    if (any_of(instructions,
-               [](const Instruction *each) { return communicates(each) && !isUnseenAdd(*each); }))
+    // Additions commute, and a relaxed one orders nothing. So it may come late if its result is not used,
+    // nobody waits for it, and no access that is ordered after it can see it. Only an atomic, a volatile
+    // access or a fence can wait, or order another group's accesses. Those of its own group follow it in the
+    // control flow, as any barrier between them does.
+    if (reaches(item, [](const Instruction &each) { return communicates(each) && !isUnseenAdd(each); }))
         return false;
     // Any other access that may follow an addition might be to the same place.
     const auto mayNotice = [](const Instruction &each) { return mayTouchGlobal(each) && !isUnseenAdd(each); };

@@ -1,3 +1,6 @@
+// The rounds that are left out would each have run only the header and the latch, which have no effects. The
+// loop is known to end, and none of its values is used after it.
+
 #include "compiler/helper/host/work_group.h"
 
 #include <llvm/Analysis/AssumptionCache.h>

@@ -1,5 +1,6 @@
+#include "compiler/helper/functions.h"
 #include "compiler/helper/host/frame.h"
-#include "compiler/helper/host/item.h"
+#include "compiler/helper/simd/linear.h"
 
 namespace nadir::compiler {
 namespace {
@@ -32,7 +33,8 @@ struct ElementAccesses {
     }
 };
 
-/// Puts the lanes' elements side by side, so that the same index in every lane is one vector access.
+/// Puts the lanes' elements side by side, so that the same index in every lane is one vector access. That is
+/// sound as nothing else sees the address, and as aligned accesses of one size either coincide or lie apart.
 void interleave(const ElementAccesses &accesses, Value *start, Value *lane, unsigned lanes) {
     for (Use *address : accesses.addresses) {
         auto *access = cast<Instruction>(address->getUser());
@@ -51,16 +53,16 @@ void interleave(const ElementAccesses &accesses, Value *start, Value *lane, unsi
 
 } // namespace
 
-void placePrivateVariables(Function &item, unsigned lanes, Frame &frame) {
-    for (AllocaInst *variable : instructionsOf<AllocaInst>(item)) {
+void placePrivateVariables(Function &function, unsigned lanes) {
+    for (AllocaInst *variable : instructionsOf<AllocaInst>(function)) {
         const uint64_t bytes =
-            alignTo(variable->getAllocationSize(item.getDataLayout()).value_or(TypeSize::getZero()),
+            alignTo(variable->getAllocationSize(function.getDataLayout()).value_or(TypeSize::getZero()),
                     variable->getAlign());
         IRBuilder<> b(variable);
         const Align alignment = std::max(variable->getAlign(), Align(lanes == 1 ? 1 : 64));
-        Value *start =
-            b.CreatePtrAdd(item.getArg(FrameParameter), b.getInt64(frame.reserve(bytes * lanes, alignment)));
-        Value *lane = b.CreateZExt(item.getArg(LaneParameter), b.getInt64Ty());
+        Value *start = b.CreatePtrAdd(parameterWith(function, frameAttribute),
+                                      b.getInt64(reserveInFrame(function, bytes * lanes, alignment)));
+        Value *lane = b.CreateZExt(parameterWith(function, laneAttribute), b.getInt64Ty());
         if (ElementAccesses accesses;
             lanes > 1 && accesses.collect(*variable) && accesses.bytes <= alignment.value())
             interleave(accesses, start, lane, lanes);

@@ -1,69 +1,99 @@
 #include "compiler/helper/host/services.h"
 
+#include "compiler/helper/functions.h"
+
 namespace nadir::compiler {
 namespace {
 
 using namespace llvm;
 
 Value *callDriver(IRBuilder<> &b, CallInst &call, StringRef name) {
-    SmallVector<Value *> arguments{call.getFunction()->getArg(LaunchParameter)};
-    append_range(arguments, call.args());
-    const auto types = to_vector(map_range(arguments, [](Value *value) { return value->getType(); }));
-    CallInst *result = b.CreateCall(
-        call.getModule()->getOrInsertFunction(name, FunctionType::get(call.getType(), types, false)),
-        arguments);
+    CallInst *result = b.CreateCall(call.getModule()->getOrInsertFunction(name, call.getFunctionType()),
+                                    SmallVector<Value *>(call.args()));
     result->setDoesNotThrow();
     return result;
 }
 
-/// Local memory and the frames lie side by side.
-Value *spaceOf(IRBuilder<> &b, Function &item, Value *pointer) {
-    Value *offset = b.CreateSub(b.CreatePtrToInt(pointer, b.getInt64Ty()),
-                                b.CreatePtrToInt(item.getArg(LocalMemoryParameter), b.getInt64Ty()));
-    const auto isBelow = [&](size_t field) {
-        return b.CreateICmpULT(
-            offset,
-            b.CreateLoad(b.getInt64Ty(), b.CreatePtrAdd(item.getArg(LaunchParameter), b.getInt64(field))));
-    };
-    return b.CreateSelect(isBelow(offsetof(HostLaunch, framesOffset)), b.getInt32(LocalSpace),
-                          b.CreateSelect(isBelow(offsetof(HostLaunch, framesEnd)), b.getInt32(PrivateSpace),
-                                         b.getInt32(GlobalSpace)));
+Value *launchField(IRBuilder<> &b, Value *launch, size_t offset) {
+    return b.CreateLoad(b.getInt64Ty(), b.CreatePtrAdd(launch, b.getInt64(offset)));
 }
 
-Value *provide(CallInst &call, Primitive primitive) {
-    Function &item = *call.getFunction();
-    IRBuilder<> b(&call);
-    switch (primitive) {
-    case Primitive::GroupSlots:
-        return b.CreatePtrAdd(item.getArg(LocalMemoryParameter), b.getInt64(-uint64_t{hostGroupSlotBytes}));
-    case Primitive::SpaceOf:
-        return spaceOf(b, item, call.getArgOperand(0));
-    case Primitive::Print:
-        return callDriver(b, call, hostPrintName);
-    case Primitive::FailAssertion:
-        return callDriver(b, call, hostFailAssertionName);
-    case Primitive::Complain:
-        return callDriver(b, call, hostComplainName);
-    case Primitive::AwaitAllGroups:
-        return callDriver(b, call, hostAwaitAllGroupsName);
-    default:
-        return parameterFor(item, primitive);
-    }
+Value *numberOf(IRBuilder<> &b, Value *pointer) {
+    return b.CreatePtrToInt(pointer, b.getInt64Ty());
+}
+
+/// Local memory and the frames lie side by side.
+Value *spaceOf(IRBuilder<> &b, Value *launch, Value *localMemory, Value *pointer) {
+    Value *address = numberOf(b, pointer);
+    Value *offset = b.CreateSub(address, numberOf(b, localMemory));
+    Value *isLocal = b.CreateICmpULT(offset, launchField(b, launch, offsetof(HostLaunch, framesOffset)));
+    Value *isPrivate = b.CreateICmpULT(offset, launchField(b, launch, offsetof(HostLaunch, framesEnd)));
+    return b.CreateSelect(isLocal, b.getInt32(LocalSpace),
+                          b.CreateSelect(isPrivate, b.getInt32(PrivateSpace), b.getInt32(GlobalSpace)));
+}
+
+Value *placeOnThreadStack(IRBuilder<> &b) {
+    return numberOf(b, b.CreateIntrinsic(b.getPtrTy(), Intrinsic::addressofreturnaddress, {}));
+}
+
+/// The lowest address of the thread's stack at which a function may be called, and the kernel's frame.
+Value *stackLimit(IRBuilder<> &b, Function &item, Type *type) {
+    Value *room = launchField(b, item.getArg(LaunchParameter), offsetof(HostLaunch, stackBytes));
+    Value *limit = b.CreateInsertElement(type, b.CreateSub(placeOnThreadStack(b), room), uint64_t{0});
+    return b.CreateInsertElement(limit, numberOf(b, item.getArg(FrameParameter)), 1);
 }
 
 } // namespace
 
-void providePrimitives(Function &item) {
-    for (CallInst *call : instructionsOf<CallInst>(item))
-        if (const auto primitive = primitiveOf(*call);
-            primitive && primitive != Primitive::Barrier && !isCollective(primitive))
-            replaceInstruction(*call, provide(*call, *primitive));
+Value *provideOnHost(CallInst &call, Primitive primitive) {
+    Function &item = *call.getFunction();
+    IRBuilder<> b(&call);
+    switch (primitive) {
+    case Primitive::Launch:
+        return item.getArg(LaunchParameter);
+    case Primitive::LocalMemory:
+        return item.getArg(LocalMemoryParameter);
+    case Primitive::GroupSlots:
+        return b.CreatePtrAdd(item.getArg(LocalMemoryParameter), b.getInt64(-uint64_t{hostGroupSlotBytes}));
+    case Primitive::StackLimit:
+        return stackLimit(b, item, call.getType());
+    case Primitive::SpaceOf:
+        return spaceOf(b, call.getArgOperand(0), call.getArgOperand(1), call.getArgOperand(2));
+    case Primitive::Print:
+        return callDriver(b, call, hostPrintName);
+    case Primitive::FailAssertion:
+        return callDriver(b, call, hostFailAssertionName);
+    case Primitive::ReportFault:
+        return callDriver(b, call, hostReportFaultName);
+    case Primitive::AwaitAllGroups:
+        return callDriver(b, call, hostAwaitAllGroupsName);
+    default:
+        return isAmbient(primitive) ? parameterFor(item, primitive) : nullptr;
+    }
 }
 
-void removeCollectives(Function &item) {
-    for (CallInst *call : instructionsOf<CallInst>(item)) {
+Value *isPastStackLimit(IRBuilder<> &b, Value *limit, Value *frame, uint64_t frameBytes) {
+    Value *lowest = b.CreateExtractElement(limit, uint64_t{0});
+    Value *isPast = b.CreateICmpULT(placeOnThreadStack(b), lowest);
+    if (frame == nullptr)
+        return isPast;
+    Value *first = b.CreateExtractElement(limit, 1);
+    return b.CreateOr(isPast,
+                      b.CreateICmpUGT(b.CreateSub(numberOf(b, frame), first), b.getInt64(frameBytes)));
+}
+
+void widenFences(Function &function) {
+    for (FenceInst *fence : instructionsOf<FenceInst>(function))
+        if (fence->getSyncScopeID() != SyncScope::SingleThread)
+            fence->setSyncScopeID(SyncScope::System);
+}
+
+void removeCollectives(Function &function) {
+    for (CallInst *call : instructionsOf<CallInst>(function)) {
         const auto primitive = primitiveOf(*call);
-        if (primitive == Primitive::ExclusiveScan)
+        if (primitive == Primitive::SubGroupBarrier)
+            call->eraseFromParent();
+        else if (primitive == Primitive::ExclusiveScan)
             replaceInstruction(*call, identityOf(combinationOf(*call), call->getType()));
         else if (isCollective(primitive))
             replaceInstruction(*call, IRBuilder<>(call).CreateZExt(call->getArgOperand(0), call->getType()));
@@ -89,17 +119,10 @@ void deferAdds(IRBuilder<> &b, Value *addresses, Value *values, Value *bits) {
         ->setDoesNotThrow();
 }
 
-SmallVector<CallInst *> barriersOf(Function &item) {
-    SmallVector<CallInst *> calls = instructionsOf<CallInst>(item);
-    erase_if(calls, [](const CallInst *call) { return primitiveOf(*call) != Primitive::Barrier; });
-    return calls;
-}
-
 bool seesSubGroups(Function &item) {
     return any_of(std::array{Primitive::SubGroupSize, Primitive::Lane, Primitive::FirstItem},
                   [&](Primitive primitive) { return !parameterFor(item, primitive)->use_empty(); }) ||
-           any_of(instructionsOf<CallInst>(item),
-                  [](const CallInst *call) { return isCollective(primitiveOf(*call)); });
+           reaches(item, joinsLanes);
 }
 
 } // namespace nadir::compiler

@@ -1,5 +1,6 @@
 #include "compiler/helper/host/specialize.h"
 
+#include "compiler/helper/functions.h"
 #include "compiler/helper/host/services.h"
 #include "compiler/helper/host/width.h"
 
@@ -90,19 +91,24 @@ void assignFlat(IRBuilder<> &b, Function &item, const backend::Extent &known) {
 } // namespace
 
 bool mayMerge(Function &item, const backend::KernelInfo &info) {
-    // A work-item that waits for another group's would never let a lane beside it go on.
-    const auto mayWait = [](const Instruction *instruction) {
-        return instruction->isVolatile() || (instruction->isAtomic() && !instruction->use_empty());
+    // Groups that have no barrier and no local memory share nothing, so it does not matter which work-items
+    // run side by side. But one that waits for another group's would never let a lane beside it go on.
+    const auto mayWait = [](const Instruction &each) {
+        return isBarrier(each) || each.isVolatile() || (each.isAtomic() && !each.use_empty());
     };
-    return barriersOf(item).empty() && item.getArg(LocalMemoryParameter)->use_empty() &&
+    return item.getArg(LocalMemoryParameter)->use_empty() &&
            !is_contained(map_range(info.parameters, std::mem_fn(&backend::Parameter::kind)),
                          backend::Parameter::Kind::Local) &&
-           none_of(instructionsOf<Instruction>(item), mayWait);
+           !reaches(item, mayWait);
 }
 
-bool specialize(Function &item, const HostShape &shape, const HostIsa &isa, const Passes &passes) {
+void specialize(Function &item, Plan &plan, const HostIsa &isa, const Passes &passes) {
+    const HostShape &shape = plan.shape;
+    if (plan.fixedLanes != 0)
+        parameterFor(item, Primitive::SubGroupSize)
+            ->replaceAllUsesWith(ConstantInt::get(Type::getInt32Ty(item.getContext()), plan.fixedLanes));
     if (!shape.isExact())
-        return false;
+        return;
     IRBuilder<> b(item.getContext());
     for (const auto [dimension, size] : enumerate(shape.groupSize)) {
         const auto parameter = [&, d = dimension](Primitive primitive) {
@@ -115,7 +121,7 @@ bool specialize(Function &item, const HostShape &shape, const HostIsa &isa, cons
         limitParameter(*parameter(Primitive::GroupCount), 1, HostShape::mostItems / size);
     }
     if (shape.kind != HostShape::Kind::Merged)
-        return false;
+        return;
     passes.run(item, "instsimplify,adce");
     const uint32_t size = shape.groupSize[0];
     auto sums = instructionsOf<BinaryOperator>(item);
@@ -126,20 +132,23 @@ bool specialize(Function &item, const HostShape &shape, const HostIsa &isa, cons
         hasLoop(item) ? size % hostMostLanes != 0 : shape.groupSize[1] * shape.groupSize[2] > 1;
     if (size % isa.wideLanes == 0 && !(gains && onlyFeeds(*parameterFor(item, Primitive::LocalId), sums) &&
                                        onlyFeeds(*parameterFor(item, Primitive::GroupId), sums)))
-        return false;
+        return;
     mergeGroups(item, size, sums);
-    return true;
+    plan.merged = true;
 }
 
-HostLayout chooseLayout(Function &item, const HostKernelRequest &request, const HostIsa &isa, bool merged) {
+HostLayout chooseLayout(Function &item, const Plan &plan, const HostIsa &isa) {
     using enum HostLayout::Kind;
-    const HostShape &shape = request.shape;
+    const HostShape &shape = plan.shape;
+    const bool merged = plan.merged;
     const auto [x, y, z] = shape.groupSize;
-    if (const uint32_t lanes = request.kernel.fixedLanes) {
+    if (const uint32_t lanes = plan.fixedLanes) {
         const bool fills = shape.isExact() ? x % lanes == 0 : shape.kind == HostShape::Kind::Rows;
         return {fills || lanes == 1 ? Rows : Flat, lanes};
     }
-    if (item.size() > mostVectorizedBlocks)
+    if (any_of(reachableFrom(item), [](Function *function) {
+            return function->size() > mostVectorizedBlocks || takesLock(*function);
+        }))
         return {merged ? Merged : Rows, 1};
     if (!shape.isExact())
         return shape.kind == HostShape::Kind::Rows ? HostLayout{Rows, isa.wideLanes}
@@ -154,14 +163,16 @@ HostLayout chooseLayout(Function &item, const HostKernelRequest &request, const 
     return {x * y * z == 1 ? Rows : Flat, std::min(isa.narrowLanes, std::bit_ceil(x * y * z))};
 }
 
-void assignLanes(Function &item, const HostLayout &layout, const HostShape &shape) {
+void assignLanes(Function &item, const Plan &plan) {
+    const HostLayout &layout = plan.layout;
+    const HostShape &shape = plan.shape;
     const uint32_t lanes = layout.lanes;
     BasicBlock &entry = item.getEntryBlock();
     entry.splitBasicBlock(entry.getFirstNonPHIOrDbgOrAlloca());
     IRBuilder<> b(entry.getTerminator());
     parameterFor(item, Primitive::SubGroupSize)->replaceAllUsesWith(b.getInt32(lanes));
     if (lanes == 1) {
-        removeCollectives(item);
+        for_each(*item.getParent(), removeCollectives);
         return;
     }
     Argument *lane = item.getArg(LaneParameter);

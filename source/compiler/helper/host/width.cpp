@@ -60,6 +60,20 @@ bool hasLoop(const Function &item) {
     return !edges.empty();
 }
 
+bool takesLock(Function &function) {
+    const LoopInfo loops{DominatorTree(function)};
+    return any_of(instructionsOf<Instruction>(function), [&](const Instruction *attempt) {
+        const Loop *loop = loops.getLoopFor(attempt->getParent());
+        const auto *update = dyn_cast<AtomicRMWInst>(attempt);
+        const bool mayLock = isa<AtomicCmpXchgInst>(attempt) ||
+                             (update != nullptr &&
+                              is_contained({AtomicRMWInst::Xchg, AtomicRMWInst::Or}, update->getOperation()));
+        // The operands are the address, and the value to expect or to store.
+        return mayLock && loop != nullptr && !attempt->use_empty() &&
+               loop->isLoopInvariant(attempt->getOperand(0)) && loop->isLoopInvariant(attempt->getOperand(1));
+    });
+}
+
 bool onlyStreams(Function &item) {
     const Divergence divergence(item, *parameterFor(item, Primitive::LocalId), 2);
     return divergence.loops().empty() &&
@@ -75,7 +89,7 @@ unsigned chooseWidth(Function &item, const HostIsa &isa) {
     // The time to compile grows with the lanes, and a long kernel has work enough between a result and its
     // use.
     constexpr unsigned longestWidened = 600;
-    if (item.getInstructionCount() > longestWidened)
+    if (item.getParent()->getInstructionCount() > longestWidened)
         return isa.wideLanes;
     const Divergence divergence(item, *parameterFor(item, Primitive::LocalId), isa.wideLanes);
     std::optional<unsigned> factor;

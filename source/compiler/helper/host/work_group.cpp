@@ -1,6 +1,11 @@
 #include "compiler/helper/host/work_group.h"
 
+#include "compiler/helper/functions.h"
+#include "compiler/helper/host/item.h"
+#include "compiler/helper/source_lines.h"
+
 #include <llvm/ADT/DepthFirstIterator.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IntrinsicsX86.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 #include <llvm/Transforms/Utils/LowerAtomic.h>
@@ -41,6 +46,7 @@ Function &declareEntry(Module &module) {
     Function &entry = *Function::Create(type, GlobalValue::ExternalLinkage, "nadir.entry", module);
     entry.setDoesNotThrow();
     entry.setVisibility(GlobalValue::HiddenVisibility);
+    // Local memory is padded, so that even its widest access stops short of the frames.
     for (const unsigned scratch : {LocalMemory, Frames}) {
         entry.addParamAttr(scratch, Attribute::NoAlias);
         entry.addParamAttr(scratch, Attribute::getWithAlignment(b.getContext(), Align(hostScratchAlignment)));
@@ -50,9 +56,8 @@ Function &declareEntry(Module &module) {
 
 class WorkGroupBuilder {
 public:
-    WorkGroupBuilder(Function &item, const backend::KernelInfo &info, const GroupPlan &plan)
+    WorkGroupBuilder(Function &item, const Plan &plan)
         : item_(item),
-          info_(info),
           plan_(plan),
           entry_(declareEntry(*item.getParent())),
           b_(newBlock()),
@@ -61,7 +66,7 @@ public:
 
     Function &build() {
         arguments_[GroupFrameParameter] =
-            b_.CreateAlloca(ArrayType::get(b_.getInt64Ty(), 2 * uint64_t{plan_.barriers.groupWords}));
+            b_.CreateAlloca(ArrayType::get(b_.getInt64Ty(), 2 * uint64_t{plan_.groupWords}));
         readLaunch();
         if (plan_.layout.kind == HostLayout::Kind::Merged) {
             const auto inItems = [&](EntryParameter groups) {
@@ -69,7 +74,7 @@ public:
             };
             Value *end = arguments_[RowEndParameter] = inItems(EndX);
             const auto runRows = [&](Value *first, Value *last) {
-                forEachInRows(first, last, [&](Value *) { callItem(0); });
+                forEachInRows(first, last, [&](Value *) { callItem(b_.getInt32(0)); });
             };
             if (plan_.columnsFirst)
                 forEach(inItems(FirstX), end, plan_.layout.lanes,
@@ -79,16 +84,18 @@ public:
         } else {
             forEach(entry_.getArg(FirstX), entry_.getArg(EndX), 1, [&](Value *x) {
                 argument(Primitive::GroupId, 0) = x;
-                if (plan_.barriers.count == 0)
-                    forEachSubGroup([&] { callItem(0); });
+                if (plan_.barriers == 0)
+                    forEachSubGroup([&] { callItem(b_.getInt32(0)); });
+                else if (plan_.inStep)
+                    runRegionsInStep();
                 else
-                    runRegions();
+                    runRounds();
             });
         }
         if (plan_.streamedBytes != 0)
             b_.CreateIntrinsic(b_.getVoidTy(), Intrinsic::x86_sse_sfence, {});
         b_.CreateRetVoid();
-        // Each call has a constant ResumeParameter, so inlining copies only the region that starts there.
+        // Where a call has a constant ResumeParameter, inlining copies only the region that starts there.
         for (CallInst *call : calls_) {
             InlineFunctionInfo unused;
             InlineFunction(*call, unused, false, nullptr, false);
@@ -119,7 +126,7 @@ private:
         Value *launch = entry_.getArg(Launch);
         for (unsigned dimension = 0; dimension < 3; ++dimension) {
             const uint64_t offset = dimension * sizeof(uint32_t);
-            const uint32_t known = plan_.groupSize[dimension];
+            const uint32_t known = plan_.shape.groupSize[dimension];
             argument(Primitive::GroupSize, dimension) =
                 known != 0 ? b_.getInt32(known)
                            : load(b_.getInt32Ty(), launch, offsetof(HostLaunch, groupSize) + offset);
@@ -137,10 +144,10 @@ private:
         arguments_[LocalMemoryParameter] = entry_.getArg(LocalMemory);
 
         Value *block = load(b_.getPtrTy(), launch, offsetof(HostLaunch, arguments));
-        unsigned index = KernelParameters;
-        for (const backend::Parameter &parameter : info_.parameters) {
-            Type *type = item_.getArg(index)->getType();
-            Value *&value = arguments_[index++];
+        for (const Argument &own : drop_begin(item_.args(), KernelParameters)) {
+            const backend::Parameter parameter = slotOf(own);
+            Type *type = own.getType();
+            Value *&value = arguments_[own.getArgNo()];
             if (parameter.kind == backend::Parameter::Kind::Local)
                 value = b_.CreatePtrAdd(entry_.getArg(LocalMemory),
                                         load(b_.getInt32Ty(), block, parameter.offset));
@@ -189,7 +196,7 @@ private:
         Value *lanes = b_.getInt32(plan_.layout.lanes);
         const auto run = [&](Value *number) {
             arguments_[FirstItemParameter] = b_.CreateNUWMul(number, lanes);
-            if (plan_.barriers.count != 0)
+            if (plan_.barriers != 0)
                 arguments_[FrameParameter] = b_.CreatePtrAdd(
                     entry_.getArg(Frames),
                     b_.CreateMul(b_.CreateZExt(number, b_.getInt64Ty()), b_.getInt64(plan_.frameBytes)));
@@ -203,91 +210,117 @@ private:
                 [&](Value *first) { run(b_.CreateExactUDiv(first, lanes)); });
     }
 
-    Value *callItem(unsigned resume) {
-        arguments_[ResumeParameter] = b_.getInt32(resume);
+    Value *callItem(Value *resume) {
+        arguments_[ResumeParameter] = resume;
         return calls_.emplace_back(b_.CreateCall(&item_, arguments_));
     }
 
-    void runRegionInStep(unsigned region) {
-        forEachSubGroup([&] { b_.CreateStore(callItem(region), next_); });
-        for (uint64_t word = 0; word < plan_.barriers.groupWords; ++word) {
-            Value *pair = b_.CreateConstGEP1_64(b_.getInt64Ty(), arguments_[GroupFrameParameter], 2 * word);
-            b_.CreateMemCpy(pair, Align(sizeof(uint64_t)), b_.CreateConstGEP1_64(b_.getInt64Ty(), pair, 1),
-                            Align(sizeof(uint64_t)), sizeof(uint64_t));
-        }
-    }
-
-    /// The sub-groups that have not finished all wait at the same barrier. Those that have are passed over:
-    /// returning early before a barrier is not valid, but it is common, and GPUs allow it.
-    void runRegion(unsigned region) {
-        if (plan_.barriers.inStep) {
-            runRegionInStep(region);
-            return;
-        }
+    /// In each round, every sub-group that has not finished runs from its own barrier to its next. So a
+    /// barrier waits for all, whichever copy of it each has come to. Returning early before a barrier is not
+    /// valid, but it is common, and GPUs allow it.
+    void runRounds() {
+        BasicBlock *round = newBlock();
+        BasicBlock *before = b_.CreateBr(round)->getParent();
+        b_.SetInsertPoint(round);
+        PHINode *isFirst = b_.CreatePHI(b_.getInt1Ty(), 2);
+        isFirst->addIncoming(b_.getTrue(), before);
         b_.CreateStore(b_.getInt32(0), next_);
         forEachSubGroup([&] {
             Value *state = arguments_[FrameParameter];
+            Value *resume = b_.CreateSelect(isFirst, b_.getInt32(0), b_.CreateLoad(b_.getInt32Ty(), state));
             BasicBlock *run = newBlock();
             BasicBlock *done = newBlock();
-            b_.CreateCondBr(region == 0 ? b_.getTrue()
-                                        : b_.CreateIsNotNull(b_.CreateLoad(b_.getInt32Ty(), state)),
-                            run, done);
+            b_.CreateCondBr(b_.CreateOr(isFirst, b_.CreateIsNotNull(resume)), run, done);
             b_.SetInsertPoint(run);
-            Value *reached = callItem(region);
+            Value *reached = callItem(resume);
             b_.CreateStore(reached, state);
             b_.CreateStore(b_.CreateOr(b_.CreateLoad(b_.getInt32Ty(), next_), reached), next_);
             b_.CreateBr(done);
             b_.SetInsertPoint(done);
         });
-    }
-
-    /// The barriers at which a region may end.
-    SmallVector<unsigned> endsOf(unsigned region) const {
-        auto *starts = cast<SwitchInst>(item_.getEntryBlock().getTerminator());
-        SmallVector<unsigned> ends;
-        for (const BasicBlock *block :
-             depth_first(starts->findCaseValue(ConstantInt::get(Type::getInt32Ty(item_.getContext()), region))
-                             ->getCaseSuccessor()))
-            if (const auto *exit = dyn_cast<ReturnInst>(block->getTerminator()))
-                if (const auto *number = dyn_cast<ConstantInt>(exit->getReturnValue());
-                    number != nullptr && !number->isZero())
-                    ends.push_back(static_cast<unsigned>(number->getZExtValue()));
-        return ends;
-    }
-
-    void runRegions() {
-        std::vector<BasicBlock *> regions(plan_.barriers.count + 1);
-        std::ranges::generate(regions, [&] { return newBlock(); });
+        isFirst->addIncoming(b_.getFalse(), b_.GetInsertBlock());
         BasicBlock *finished = newBlock();
-        b_.CreateBr(regions[0]);
-        for (unsigned region = 0; region < regions.size(); ++region) {
-            b_.SetInsertPoint(regions[region]);
-            runRegion(region);
+        b_.CreateCondBr(b_.CreateIsNull(b_.CreateLoad(b_.getInt32Ty(), next_)), finished, round);
+        b_.SetInsertPoint(finished);
+    }
+
+    /// The code from one barrier to the next.
+    struct Region {
+        /// The barriers at which it may end.
+        SmallVector<ConstantInt *> ends;
+        /// Where in the group's frame it writes.
+        SmallVector<int64_t> writes;
+    };
+
+    Region describeRegion(BasicBlock *start) const {
+        Region region;
+        for (BasicBlock *block : depth_first(start)) {
+            for (const Instruction &instruction : *block) {
+                int64_t offset = 0;
+                if (const auto *store = dyn_cast<StoreInst>(&instruction);
+                    store != nullptr && GetPointerBaseWithConstantOffset(store->getPointerOperand(), offset,
+                                                                         item_.getDataLayout()) ==
+                                            item_.getArg(GroupFrameParameter))
+                    region.writes.push_back(offset);
+            }
+            if (const auto *exit = dyn_cast<ReturnInst>(block->getTerminator()))
+                if (auto *number = dyn_cast<ConstantInt>(exit->getReturnValue());
+                    number != nullptr && !number->isZero())
+                    region.ends.push_back(number);
+        }
+        return region;
+    }
+
+    /// Each region is a loop of its own over the sub-groups, and the last of them says which comes next.
+    void runRegionsInStep() {
+        std::vector<BasicBlock *> blocks(plan_.barriers + 1);
+        std::ranges::generate(blocks, [&] { return newBlock(); });
+        BasicBlock *finished = newBlock();
+        b_.CreateBr(blocks[0]);
+        // The switch's default is the kernel's start, and its cases are in the order of the barriers.
+        const Instruction *starts = item_.getEntryBlock().getTerminator();
+        for (const auto [number, block] : enumerate(blocks)) {
+            const Region region = describeRegion(starts->getSuccessor(number));
+            b_.SetInsertPoint(block);
+            Value *resume = b_.getInt32(number);
+            forEachSubGroup([&] { b_.CreateStore(callItem(resume), next_); });
+            for (const int64_t written : region.writes) {
+                const auto at = [&](int64_t offset) {
+                    return b_.CreatePtrAdd(arguments_[GroupFrameParameter], b_.getInt64(offset));
+                };
+                constexpr int64_t wordBytes = sizeof(uint64_t);
+                b_.CreateMemCpy(at(written - wordBytes), Align(wordBytes), at(written), Align(wordBytes),
+                                wordBytes);
+            }
             SwitchInst *choice = b_.CreateSwitch(b_.CreateLoad(b_.getInt32Ty(), next_), finished);
-            for (const unsigned end : endsOf(region))
-                choice->addCase(b_.getInt32(end), regions[end]);
+            for (ConstantInt *end : region.ends)
+                choice->addCase(end, blocks[end->getZExtValue()]);
         }
         b_.SetInsertPoint(finished);
     }
 
     Function &item_;
-    const backend::KernelInfo &info_;
-    const GroupPlan &plan_;
+    const Plan &plan_;
     Function &entry_;
     IRBuilder<> b_;
     SmallVector<Value *> arguments_;
-    /// The barrier that the group has reached.
+    /// The barrier that the group has reached. It is 0 once all sub-groups have finished.
     AllocaInst *next_;
     SmallVector<CallInst *> calls_;
 };
 
 } // namespace
 
-Function &makeWorkGroupFunction(Function &item, const backend::KernelInfo &info, const GroupPlan &plan) {
-    relaxLocalAtomics(item);
-    Function &entry = WorkGroupBuilder(item, info, plan).build();
+void makeWorkGroupFunction(Module &module, const Plan &plan) {
+    for (Function &function : module)
+        relaxLocalAtomics(function);
+    Function &item = kernelOf(module);
+    Function &entry = WorkGroupBuilder(item, plan).build();
+    entry.addFnAttr(item.getFnAttribute(kernelAttribute));
+    setDeclaration(entry, declarationOf(item));
     item.eraseFromParent();
-    return entry;
+    entry.removeFromParent();
+    module.getFunctionList().push_front(&entry);
 }
 
 } // namespace nadir::compiler

@@ -1,7 +1,9 @@
 #include "compiler/helper/lowering/attributes.h"
 
 #include "base/text.h"
+#include "compiler/helper/reject.h"
 
+#include <fmt/format.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Metadata.h>
 
@@ -27,12 +29,24 @@ std::string nameOf(const Type *type) {
            (vector != nullptr ? std::to_string(vector->getNumElements()) : "");
 }
 
+void checkRequirements(const backend::KernelInfo &info, const Target::Limits &limits) {
+    const auto &[x, y, z] = info.requiredGroupSize;
+    const uint64_t items = SaturatingMultiply<uint64_t>(uint64_t{x} * y, z);
+    if (info.requiredGroupSize != backend::Extent{} && (items == 0 || items > limits.groupSize))
+        reject("kernel {} requires a group of {} x {} x {}; a group has from 1 to {} work-items",
+               quote(info.name), x, y, z, limits.groupSize);
+    if (info.requiredSubGroupSize != 0 && !is_contained(limits.subGroupSizes, info.requiredSubGroupSize))
+        reject("kernel {} requires sub-groups of {}; the device has {}", quote(info.name),
+               info.requiredSubGroupSize, fmt::join(limits.subGroupSizes, ", "));
+}
+
 } // namespace
 
-void readAttributes(const Function &kernel, backend::KernelInfo &info) {
+void readAttributes(const Function &kernel, const Target::Limits &limits, backend::KernelInfo &info) {
     for (unsigned dimension = 0; dimension < 3; ++dimension)
         info.requiredGroupSize[dimension] = numberIn(kernel.getMetadata("reqd_work_group_size"), dimension);
     info.requiredSubGroupSize = numberIn(kernel.getMetadata("intel_reqd_sub_group_size"), 0);
+    checkRequirements(info, limits);
 
     std::string attributes;
     for (const char *name : {"reqd_work_group_size", "work_group_size_hint"})

@@ -1,7 +1,9 @@
 // The families of SPIR-V instructions that the translator leaves as calls.
 #pragma once
 
-#include "compiler/helper/lowering/lowering.h"
+#include "compiler/helper/lowering/primitives.h"
+#include "compiler/helper/passes.h"
+#include "compiler/helper/program.h"
 
 namespace nadir::compiler {
 
@@ -19,18 +21,26 @@ struct Builtin {
     llvm::Type *type() const { return call.getType(); }
 };
 
-// Each emits code for the call and returns its result (for a void call, anything but null). It returns null
-// if the call is not one of its family.
+// Each emits code for a call that builtin_table.cpp has sent it, and returns its result (for a void call,
+// anything but null). It returns null for a form that is not supported.
 llvm::Value *lowerWorkItemQuery(const Builtin &builtin);
-llvm::Value *lowerSynchronization(const Builtin &builtin);
+llvm::Value *lowerAtomic(const Builtin &builtin);
+llvm::Value *lowerControlBarrier(const Builtin &builtin);
+llvm::Value *lowerBarrierArrival(const Builtin &builtin);
+llvm::Value *lowerMemoryBarrier(const Builtin &builtin);
+llvm::Value *lowerClock(const Builtin &builtin);
 llvm::Value *lowerConversion(const Builtin &builtin);
 llvm::Value *lowerRelational(const Builtin &builtin);
 llvm::Value *lowerVectorData(const Builtin &builtin);
 llvm::Value *lowerGroupOperation(const Builtin &builtin);
 llvm::Value *lowerSubGroupOperation(const Builtin &builtin);
-llvm::Value *lowerMemory(const Builtin &builtin);
+llvm::Value *lowerAsyncCopy(const Builtin &builtin);
+llvm::Value *lowerWaitForCopies(const Builtin &builtin);
+llvm::Value *lowerGenericPointer(const Builtin &builtin);
 llvm::Value *lowerInteger(const Builtin &builtin);
-llvm::Value *lowerOutput(const Builtin &builtin);
+llvm::Value *lowerPrint(const Builtin &builtin);
+llvm::Value *lowerFailedAssertion(const Builtin &builtin);
+llvm::Value *lowerExit(const Builtin &builtin);
 
 /// Another lane's value, which may be a vector. The lane's number wraps around.
 llvm::Value *shuffleLanes(llvm::IRBuilder<> &builder, llvm::Value *value, llvm::Value *lane);

@@ -1,158 +1,106 @@
-#include "compiler/helper/lowering/inlining.h"
+// Inlining is an optimization: every target can make real calls. It stops where it would multiply the code.
 
+#include "compiler/helper/functions.h"
+#include "compiler/helper/lowering/builtin_table.h"
+#include "compiler/helper/lowering/lowering.h"
 #include "compiler/helper/reject.h"
 
-#include <llvm/ADT/PostOrderIterator.h>
-#include <llvm/Analysis/CallGraph.h>
+#include <llvm/ADT/MapVector.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 namespace nadir::compiler {
 namespace {
 
 using namespace llvm;
 
-/// How many calls through pointers may be under way at once. Each level multiplies the code.
-constexpr unsigned maxPointerDepth = 3;
+/// In instructions. A function of this size costs no more than a call with its arguments and its spills.
+constexpr uint64_t alwaysInlinedSize = 24;
+/// How many instructions the copies of one function may add to one caller.
+constexpr uint64_t inliningBudget = 2000;
+/// Only functions that must be inlined can take a caller past this.
+constexpr uint64_t mostInlinedInstructions = 1 << 22;
 
-/// Inlining doubles the code with each function that calls the next one twice.
-void checkInlinedSizes(const Program &program) {
-    constexpr uint64_t mostInstructions = 1 << 25;
-    const CallGraph calls(*program.module);
-    DenseMap<const CallGraphNode *, uint64_t> sizes;
-    SmallPtrSet<const CallGraphNode *, 32> seen;
-    for (const Kernel &kernel : program.kernels) {
-        for (const CallGraphNode *node : post_order_ext(calls[kernel.function], seen)) {
-            uint64_t size = node->getFunction() != nullptr ? node->getFunction()->getInstructionCount() : 0;
-            for (const auto &[call, callee] : *node)
-                size = SaturatingAdd(size, sizes.lookup(callee));
-            sizes[node] = size;
-        }
-        if (sizes.lookup(calls[kernel.function]) > mostInstructions)
-            reject("kernel {} has more than {} instructions once its calls are inlined", quote(kernel.name),
-                   mostInstructions);
-    }
-}
+/// Works constants out, and removes the edges that they make dead. It changes no other control flow.
+constexpr const char *afterInlining = "sroa<preserve-cfg>,sccp,early-cse,sroa<preserve-cfg>";
 
-void markForInlining(Function &function) {
-    function.removeFnAttr(Attribute::OptimizeNone);
-    function.removeFnAttr(Attribute::NoInline);
-    function.addFnAttr(Attribute::AlwaysInline);
-    // LLVM would take `restrict` to mean that no other work-item writes there during a barrier.
-    for (Argument &argument : function.args())
-        argument.removeAttr(Attribute::NoAlias);
-    for (CallInst *call : instructionsOf<CallInst>(function)) {
-        call->removeFnAttr(Attribute::OptimizeNone);
-        call->removeFnAttr(Attribute::NoInline);
-        const auto *callee = dyn_cast<Function>(call->getCalledOperand());
-        if (callee != nullptr && callee->getFunctionType() != call->getFunctionType())
-            reject("a function is imported with another type than it is exported with");
-    }
-}
-
-/// Makes each use of a function, other than to call it, its address. Returns whether there was one.
-bool replacePointersTo(Function &function) {
-    const auto isPointer = [](const Use &use) {
-        const auto *call = dyn_cast<CallInst>(use.getUser());
-        return call == nullptr || !call->isCallee(&use);
-    };
-    function.removeDeadConstantUsers();
-    if (none_of(function.uses(), isPointer))
-        return false;
-    Constant *address = ConstantInt::get(Type::getInt64Ty(function.getContext()), addressOf(function));
-    function.replaceUsesWithIf(ConstantExpr::getIntToPtr(address, function.getType()), isPointer);
-    return true;
-}
-
-void chooseAmong(CallInst &call, ArrayRef<Function *> targets, const std::string &complaint) {
-    BasicBlock *before = call.getParent();
-    BasicBlock *after = before->splitBasicBlock(&call);
-    before->getTerminator()->eraseFromParent();
-    IRBuilder<> b(&call);
-    PHINode *result = call.getType()->isVoidTy() ? nullptr : b.CreatePHI(call.getType(), 2);
-    const auto addArm = [&](function_ref<Value *()> body) {
-        b.SetInsertPoint(BasicBlock::Create(b.getContext(), "", before->getParent(), after));
-        Value *value = body();
-        if (result != nullptr)
-            result->addIncoming(value, b.GetInsertBlock());
-        return b.CreateBr(after)->getParent();
-    };
-
-    BasicBlock *unknown = addArm([&] {
-        callPrimitive(b, Primitive::Complain, {b.CreateGlobalString(complaint)});
-        return result != nullptr ? Constant::getNullValue(call.getType()) : nullptr;
+/// Whether it can only be lowered once it knows its arguments.
+bool needsItsCaller(Function &function) {
+    if (function.isVarArg() || any_of(function.getFunctionType()->subtypes(),
+                                      [](const Type *type) { return type->isTargetExtTy(); }))
+        return true;
+    return any_of(instructionsOf<Instruction>(function), [](const Instruction *instruction) {
+        if (const auto *variable = dyn_cast<AllocaInst>(instruction))
+            return !isa<Constant>(variable->getArraySize());
+        const auto *call = dyn_cast<CallInst>(instruction);
+        const Function *callee = call != nullptr ? call->getCalledFunction() : nullptr;
+        const BuiltinKind *kind = callee != nullptr ? findBuiltin(builtinName(*callee)) : nullptr;
+        return kind != nullptr && kind->lacksConstant(*call);
     });
-    b.SetInsertPoint(before);
-    SwitchInst *choice = b.CreateSwitch(b.CreatePtrToInt(call.getCalledOperand(), b.getInt64Ty()), unknown);
-    for (Function *target : targets) {
-        ConstantInt *address = b.getInt64(addressOf(*target));
-        if (target->getFunctionType() != call.getFunctionType() ||
-            choice->findCaseValue(address) != choice->case_default())
-            continue;
-        choice->addCase(address, addArm([&] {
-                            CallInst *direct = b.CreateCall(target, SmallVector<Value *>(call.args()));
-                            direct->setCallingConv(target->getCallingConv());
-                            direct->setAttributes(call.getAttributes());
-                            return direct;
-                        }));
-    }
-    replaceInstruction(call, result);
 }
 
-/// Returns whether the kernel had a call through a pointer.
-bool resolvePointerCalls(const Kernel &kernel, ArrayRef<Function *> targets) {
-    const std::string complaint = text(
-        "kernel {} skipped a call through a pointer: it is to no function of that type in the module or in "
-        "those linked with it, or lies inside {} other such calls",
-        quote(kernel.name), maxPointerDepth);
-    bool found = false;
-    for (CallInst *call : instructionsOf<CallInst>(*kernel.function)) {
-        if (call->isInlineAsm())
-            reject("kernel {} uses OpAsmCallINTEL, which is not supported", quote(kernel.name));
-        if (call->getCalledFunction() == nullptr) {
-            chooseAmong(*call, targets, complaint);
-            found = true;
+class Inliner {
+public:
+    Inliner(Module &module, const Passes &passes) : passes_(passes), order_(orderByCalls(module)) {}
+
+    void run() {
+        for (Function *caller : order_.calleesFirst) {
+            MapVector<Function *, SmallVector<CallInst *>> callsByCallee;
+            for (CallInst *call : instructionsOf<CallInst>(*caller))
+                if (Function *callee = definedCallee(*call); facts_.contains(callee))
+                    callsByCallee[callee].push_back(call);
+            uint64_t size = caller->getInstructionCount();
+            for (const auto &[callee, calls] : callsByCallee) {
+                if (!isWorthInlining(*callee, calls.size()))
+                    continue;
+                size += facts_[callee].size * calls.size();
+                if (size > mostInlinedInstructions)
+                    reject("kernel {} has more than {} instructions once its calls are inlined",
+                           quote(kernelReaching(*caller)), mostInlinedInstructions);
+                inlineAll(*callee, calls);
+            }
+            passes_.run(*caller, afterInlining);
+            if (!order_.recursive.contains(caller))
+                facts_[caller] = {caller->getInstructionCount(), needsItsCaller(*caller)};
         }
     }
-    return found;
-}
+
+private:
+    struct Facts {
+        uint64_t size = 0;
+        bool needsItsCaller = false;
+    };
+
+    bool isWorthInlining(const Function &callee, size_t calls) {
+        const Facts &facts = facts_[&callee];
+        if (facts.needsItsCaller)
+            return true;
+        const bool onlyMoves = callee.hasOneUse() && callee.hasLocalLinkage();
+        return !callee.hasFnAttribute(Attribute::NoInline) &&
+               (onlyMoves || facts.size <= alwaysInlinedSize || facts.size * calls <= inliningBudget);
+    }
+
+    static void inlineAll(Function &callee, ArrayRef<CallInst *> calls) {
+        // From the last to the first, so that splitting their block moves each instruction only once.
+        for (CallInst *call : reverse(calls)) {
+            InlineFunctionInfo unused;
+            InlineFunction(*call, unused);
+        }
+        // Its own calls are then no longer counted as uses.
+        if (callee.use_empty() && callee.hasLocalLinkage())
+            callee.dropAllReferences();
+    }
+
+    const Passes &passes_;
+    const CallOrder order_;
+    /// Of the finished functions that may be inlined.
+    DenseMap<const Function *, Facts> facts_;
+};
 
 } // namespace
 
-void inlineEverything(const Program &program, const Passes &passes) {
-    Module &module = *program.module;
-    SmallVector<Function *> targets;
-    bool callsPointers = false;
-    for (Function &function : module) {
-        if ((replacePointersTo(function) || isExported(function)) && !function.isDeclaration())
-            targets.push_back(&function);
-        if (function.isDeclaration())
-            continue;
-        markForInlining(function);
-        callsPointers = callsPointers || any_of(instructionsOf<CallInst>(function), [](const CallInst *call) {
-                            return call->getCalledFunction() == nullptr;
-                        });
-    }
-    if (!callsPointers)
-        targets.clear();
-    const auto keep = [](Function *function) { function->setLinkage(GlobalValue::ExternalLinkage); };
-    for_each(targets, keep);
-    for (const Kernel &kernel : program.kernels)
-        keep(kernel.function);
-
-    for (unsigned depth = 0; true; ++depth) {
-        checkInlinedSizes(program);
-        // Scopes and address spaces often become known only once everything is inlined.
-        passes.run(module, "globaldce,function(sroa),always-inline,globaldce,"
-                           "function(sroa,early-cse,simplifycfg,sroa)");
-        bool found = false;
-        for (const Kernel &kernel : program.kernels)
-            found |= resolvePointerCalls(kernel, depth < maxPointerDepth ? targets : ArrayRef<Function *>{});
-        if (!found)
-            break;
-    }
-    for (Function *target : targets)
-        target->setLinkage(GlobalValue::InternalLinkage);
-    for (const Kernel &kernel : program.kernels)
-        keep(kernel.function);
+void inlineCalls(Module &module, const Passes &passes) {
+    Inliner(module, passes).run();
+    passes.run(module, "globaldce");
 }
 
 } // namespace nadir::compiler

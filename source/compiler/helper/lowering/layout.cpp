@@ -1,5 +1,6 @@
 #include "compiler/helper/lowering/layout.h"
 
+#include "compiler/helper/functions.h"
 #include "compiler/helper/passes.h"
 #include "compiler/helper/program.h"
 #include "compiler/helper/reject.h"
@@ -80,7 +81,10 @@ void placeLocalVariables(IRBuilder<> &b, Value *start, backend::KernelInfo &info
 
 void measurePrivateVariables(Function &kernel, backend::KernelInfo &info, uint32_t mostBytes) {
     uint64_t total = 0;
-    for (const AllocaInst *variable : instructionsOf<AllocaInst>(kernel)) {
+    SmallVector<AllocaInst *> variables;
+    for (Function *function : reachableFrom(kernel))
+        variables.append(instructionsOf<AllocaInst>(*function));
+    for (const AllocaInst *variable : variables) {
         const auto size = variable->getAllocationSize(kernel.getDataLayout());
         if (!size)
             reject("kernel {} has an array of variable length, which is not supported", quote(info.name));

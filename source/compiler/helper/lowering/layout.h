@@ -20,7 +20,7 @@ void layOutArguments(const llvm::Function &kernel, backend::KernelInfo &info, ui
 void placeLocalVariables(llvm::IRBuilder<> &builder, llvm::Value *start, backend::KernelInfo &info,
                          uint32_t mostBytes);
 
-/// Fills in the bytes of one work-item's private variables.
+/// Fills in the bytes of one work-item's private variables, with those of each function that it calls.
 void measurePrivateVariables(llvm::Function &kernel, backend::KernelInfo &info, uint32_t mostBytes);
 
 } // namespace nadir::compiler

@@ -1,18 +1,40 @@
-// The part of compiling that does not depend on the device: from the translator's output to kernels that
-// are each one function of plain LLVM IR, calling nothing but LLVM's intrinsics and the primitives.
+// The part of compiling that does not depend on the device: from the translator's output to functions of
+// plain LLVM IR that call only each other, LLVM's intrinsics and the primitives.
+//
+// None of these passes threads, merges or copies a branch, so the control flow that reaches
+// settle-convergence is the module's own, less the edges that can never be taken.
 #pragma once
 
-#include "compiler/helper/lowering/device_math.h"
-#include "compiler/helper/lowering/primitives.h"
-#include "compiler/helper/passes.h"
-#include "compiler/helper/program.h"
+#include "compiler/helper/target.h"
 
 namespace nadir::compiler {
 
-/// The attribute that lower() gives a kernel in which any instruction is about sub-groups.
+/// Pointers often turn out to be constants, and calls through them direct, once their users are inlined.
+inline constexpr const char *loweringPipeline = "normalize-functions,inline,resolve-pointers,inline,"
+                                                "lower-builtins,check-stack,pass-ambient-values";
+
+/// The attribute of a lowered function in which any instruction is about sub-groups.
 inline constexpr const char *subGroupAttribute = "nadir-sub-groups";
 
-/// Rejects a kernel that uses anything that cannot be lowered.
-void lower(const Program &program, const Passes &passes, DeviceMath deviceMath);
+void addLoweringPasses(Target &target);
+
+// The passes. Each rejects a kernel that uses anything that it cannot lower.
+
+/// Gives all functions one calling convention, and takes away what only other compilers understand.
+void normalizeFunctions(llvm::Module &module, const Passes &passes);
+
+/// Inlines the calls that fit the budget, callees first, and erases the functions that are left unused.
+void inlineCalls(llvm::Module &module, const Passes &passes);
+
+/// Makes each pointer to a function a number, and each call through one a choice among direct calls.
+void resolveFunctionPointers(llvm::Module &module, const Passes &passes);
+
+void lowerBuiltins(llvm::Module &module, const Target &target);
+
+/// Has each recursive function fail the launch if it finds the stack full.
+void checkStack(llvm::Module &module);
+
+/// Gives functions parameters for the ambient primitives and the local variables that they use.
+void passAmbientValues(llvm::Module &module);
 
 } // namespace nadir::compiler

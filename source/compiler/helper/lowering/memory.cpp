@@ -29,8 +29,19 @@ Type *pointeeOf(const Builtin &builtin) {
     return parts[2].getAsInteger(10, elements) ? type : FixedVectorType::get(type, bit_ceil(elements));
 }
 
+Value *isIn(IRBuilder<> &b, Value *pointer, unsigned space) {
+    // Where inlining has shown where it came from, the test costs nothing.
+    const auto *cast = dyn_cast<AddrSpaceCastOperator>(pointer);
+    const unsigned known = cast != nullptr ? cast->getSrcAddressSpace() : unsigned{GenericSpace};
+    if (known != GenericSpace)
+        return b.getInt1(known == space);
+    return b.CreateICmpEQ(callPrimitive(b, Primitive::SpaceOf, {pointer}), b.getInt32(space));
+}
+
+} // namespace
+
 /// The work-items share the copying out at once. Waiting for it is then a barrier.
-Value *copyAsGroup(const Builtin &builtin) {
+Value *lowerAsyncCopy(const Builtin &builtin) {
     IRBuilder<> &b = builtin.builder;
     Position position(b);
     const bool wholeGroup = builtin.constant(0) != spv::ScopeSubgroup;
@@ -51,25 +62,14 @@ Value *copyAsGroup(const Builtin &builtin) {
     return Constant::getNullValue(builtin.type());
 }
 
-Value *isIn(IRBuilder<> &b, Value *pointer, unsigned space) {
-    // Where inlining has shown where it came from, the test costs nothing.
-    const auto *cast = dyn_cast<AddrSpaceCastOperator>(pointer);
-    const unsigned known = cast != nullptr ? cast->getSrcAddressSpace() : unsigned{GenericSpace};
-    if (known != GenericSpace)
-        return b.getInt1(known == space);
-    return b.CreateICmpEQ(callPrimitive(b, Primitive::SpaceOf, {pointer}), b.getInt32(space));
+Value *lowerWaitForCopies(const Builtin &builtin) {
+    return callPrimitive(builtin.builder, builtin.constant(0) == spv::ScopeSubgroup
+                                              ? Primitive::SubGroupBarrier
+                                              : Primitive::Barrier);
 }
 
-} // namespace
-
-Value *lowerMemory(const Builtin &builtin) {
+Value *lowerGenericPointer(const Builtin &builtin) {
     IRBuilder<> &b = builtin.builder;
-    if (builtin.name == "GroupAsyncCopy")
-        return copyAsGroup(builtin);
-    if (builtin.name == "GroupWaitEvents")
-        return builtin.constant(0) != spv::ScopeSubgroup
-                   ? callPrimitive(b, Primitive::Barrier)
-                   : b.CreateFence(AtomicOrdering::SequentiallyConsistent, SyncScope::SingleThread);
     if (builtin.name.starts_with("GenericCastToPtr") && builtin.type()->isPointerTy()) {
         Value *pointer = builtin.argument(0);
         Value *cast = b.CreatePointerCast(pointer, builtin.type());

@@ -1,4 +1,4 @@
-// printf, and failed assertions. The kernel gathers the values, and the driver makes the text.
+// printf, failed assertions and exits. The kernel gathers the values, and the driver makes the text.
 
 #include "backend/kernel_text.h"
 #include "compiler/helper/lowering/builtins.h"
@@ -42,7 +42,9 @@ uint64_t describe(const Type *type) {
            field(elementCount(type), offsetof(PrintValue, elements));
 }
 
-Value *print(const Builtin &builtin) {
+} // namespace
+
+Value *lowerPrint(const Builtin &builtin) {
     IRBuilder<> &b = builtin.builder;
     Value *format = b.CreatePointerCast(builtin.argument(0), b.getPtrTy());
     SmallVector<Value *> words;
@@ -53,7 +55,7 @@ Value *print(const Builtin &builtin) {
 }
 
 /// The operands are the expression, file, line and function, then the global and local ids.
-Value *failAssertion(const Builtin &builtin) {
+Value *lowerFailedAssertion(const Builtin &builtin) {
     SmallVector<Value *> words;
     for (const unsigned operand : {0U, 1U, 3U, 2U, 4U, 5U, 6U, 7U, 8U, 9U})
         words.push_back(asWord(builtin.builder, builtin.argument(operand)));
@@ -61,12 +63,8 @@ Value *failAssertion(const Builtin &builtin) {
     return callPrimitive(builtin.builder, Primitive::FailAssertion, {storeWords(builtin.builder, words)});
 }
 
-} // namespace
-
-Value *lowerOutput(const Builtin &builtin) {
-    if (builtin.name == "ocl_printf")
-        return print(builtin);
-    return builtin.name == "AssertionFailure" ? failAssertion(builtin) : nullptr;
+Value *lowerExit(const Builtin &builtin) {
+    return callPrimitive(builtin.builder, Primitive::Exit);
 }
 
 } // namespace nadir::compiler

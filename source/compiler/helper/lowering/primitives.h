@@ -1,4 +1,5 @@
-// What each device provides in its own way. Lowered kernels call nothing but these and LLVM's intrinsics.
+// What each device provides in its own way. Lowered functions call only these, LLVM's intrinsics and each
+// other.
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
@@ -22,8 +23,19 @@ enum class Primitive : uint8_t {
     /// The linear local id of lane 0.
     FirstItem,
 
+    /// A pointer to the target's record of the launch.
+    Launch,
+    /// A pointer to the start of local memory.
+    LocalMemory,
+    /// A pointer to local memory that has eight bytes for each sub-group, and that nothing else uses.
+    GroupSlots,
+    /// A <2 x i64> that tells the target how far the stack may grow.
+    StackLimit,
+
     /// Every work-item of the group arrives, and sees the others' writes.
     Barrier,
+    /// The same for the active lanes of a sub-group.
+    SubGroupBarrier,
 
     // The active lanes of a sub-group run these together. Values are scalars of 8 to 64 bits.
     /// (i32 value, i32 lane): that lane's value. LLVM 19 fails on some permutations of other widths.
@@ -36,23 +48,35 @@ enum class Primitive : uint8_t {
     /// (value, Combination): the values of the lanes before this one, combined.
     ExclusiveScan,
 
-    /// A pointer to local memory that has eight bytes for each sub-group, and that nothing else uses.
-    GroupSlots,
-    /// (pointer): an i32, the AddressSpace into which a generic pointer points.
+    /// (Launch, LocalMemory, pointer): an i32, the AddressSpace into which a generic pointer points.
     SpaceOf,
+    /// (StackLimit): an i1, whether the function that asks lies past the limit.
+    StackIsFull,
 
-    /// (format, backend::PrintValue array, i64 count): printf's result.
+    /// (Launch, format, backend::PrintValue array, i64 count): printf's result.
     Print,
-    /// (backend::FailedAssertion).
+    /// (Launch, backend::FailedAssertion).
     FailAssertion,
-    /// (message): tells the user of a fault that the kernel has passed over.
-    Complain,
-    /// Called by one work-item of each group. In a cooperative launch, it returns when all have called.
+    /// (Launch, i32 backend::KernelFault): makes the launch fail. The work-item goes on.
+    ReportFault,
+    /// Ends the work-item, at any depth of calls.
+    Exit,
+    /// (Launch). Called by one work-item of each group. In a cooperative launch, it returns when all have
+    /// called.
     AwaitAllGroups,
 };
 
-/// Metadata of a fence of the system's scope, for which the device's would do.
-inline constexpr const char *withinDeviceMark = "nadir.within_device";
+/// Whether it is a value that a work-item has from its start. Only kernels may ask for those in the end, and
+/// they pass them to the functions that they call.
+inline bool isAmbient(std::optional<Primitive> primitive) {
+    return primitive && primitive < Primitive::Barrier;
+}
+
+/// The synchronization scope of atomics and fences that must reach the whole device, but not the host or
+/// another device. Fences that reach no further than their group have LLVM's single-thread scope.
+inline llvm::SyncScope::ID deviceScope(llvm::LLVMContext &context) {
+    return context.getOrInsertSyncScopeID("device");
+}
 
 inline Primitive inDimension(Primitive first, unsigned dimension) {
     return static_cast<Primitive>(static_cast<unsigned>(first) + dimension);
@@ -62,9 +86,19 @@ inline bool isCollective(std::optional<Primitive> primitive) {
     return primitive >= Primitive::Shuffle && primitive <= Primitive::ExclusiveScan;
 }
 
+/// It supplies the Launch and the other ambient operands itself.
 llvm::Value *callPrimitive(llvm::IRBuilder<> &builder, Primitive primitive,
                            llvm::ArrayRef<llvm::Value *> arguments = {});
 std::optional<Primitive> primitiveOf(const llvm::Instruction &instruction);
+
+/// Whether it is a collective or a sub-group's barrier: something for which lanes must know each other.
+inline bool joinsLanes(const llvm::Instruction &instruction) {
+    return isCollective(primitiveOf(instruction)) || primitiveOf(instruction) == Primitive::SubGroupBarrier;
+}
+
+inline bool isBarrier(const llvm::Instruction &instruction) {
+    return primitiveOf(instruction) == Primitive::Barrier;
+}
 
 /// An associative operation. Primitives take it as a constant i32.
 enum class Combination : uint8_t { Add, Mul, SMin, UMin, SMax, UMax, And, Or, Xor, FAdd, FMul, FMin, FMax };

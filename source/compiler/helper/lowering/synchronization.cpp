@@ -24,21 +24,29 @@ AtomicOrdering orderingOf(std::optional<uint64_t> semantics) {
     return (semantics.value_or(ordered) & ordered) != 0 ? strongest : AtomicOrdering::Monotonic;
 }
 
-Value *fence(IRBuilder<> &builder, std::optional<uint64_t> scope) {
-    FenceInst *fence = builder.CreateFence(strongest, reachesOtherGroups(scope) ? SyncScope::System
-                                                                                : SyncScope::SingleThread);
-    if (scope == spv::ScopeDevice)
-        fence->setMetadata(withinDeviceMark, MDNode::get(builder.getContext(), {}));
-    return fence;
+/// An atomic is never narrower than the device: producers give OpenCL C 1.2's atomics the scope of a group,
+/// though programs use them across groups.
+SyncScope::ID atomicScope(LLVMContext &context, std::optional<uint64_t> scope) {
+    return scope.value_or(spv::ScopeCrossDevice) == spv::ScopeCrossDevice ? SyncScope::ID{SyncScope::System}
+                                                                          : deviceScope(context);
 }
 
+Value *fence(IRBuilder<> &builder, std::optional<uint64_t> scope) {
+    return builder.CreateFence(strongest, reachesOtherGroups(scope) ? atomicScope(builder.getContext(), scope)
+                                                                    : SyncScope::ID{SyncScope::SingleThread});
+}
+
+} // namespace
+
 /// The operands are a pointer, a scope and semantics, then values.
-Value *lowerAtomic(const Builtin &builtin, StringRef operation) {
+Value *lowerAtomic(const Builtin &builtin) {
+    const StringRef operation = builtin.name.drop_front(StringRef("Atomic").size());
     IRBuilder<> &b = builtin.builder;
     Value *pointer = builtin.argument(0);
     const AtomicOrdering ordering = orderingOf(builtin.constant(2));
+    const SyncScope::ID scope = atomicScope(b.getContext(), builtin.constant(1));
     const auto modify = [&](AtomicRMWInst::BinOp kind, Value *value) {
-        return b.CreateAtomicRMW(kind, pointer, value, std::nullopt, ordering);
+        return b.CreateAtomicRMW(kind, pointer, value, std::nullopt, ordering, scope);
     };
     const auto naturalAlignment = [&](Type *type) {
         return Align(builtin.call.getDataLayout().getTypeStoreSize(type));
@@ -46,18 +54,18 @@ Value *lowerAtomic(const Builtin &builtin, StringRef operation) {
 
     if (operation == "Load") {
         LoadInst *load = b.CreateAlignedLoad(builtin.type(), pointer, naturalAlignment(builtin.type()));
-        load->setAtomic(ordering);
+        load->setAtomic(ordering, scope);
         return load;
     }
     if (operation == "Store" || operation == "FlagClear") {
         Value *value = operation == "Store" ? builtin.argument(3) : b.getInt32(0);
         StoreInst *store = b.CreateAlignedStore(value, pointer, naturalAlignment(value->getType()));
-        store->setAtomic(ordering);
+        store->setAtomic(ordering, scope);
         return store;
     }
     if (operation == "CompareExchange" || operation == "CompareExchangeWeak")
         return b.CreateExtractValue(b.CreateAtomicCmpXchg(pointer, builtin.argument(5), builtin.argument(4),
-                                                          std::nullopt, ordering, ordering),
+                                                          std::nullopt, ordering, ordering, scope),
                                     0);
     if (operation == "FlagTestAndSet")
         return b.CreateZExt(b.CreateIsNotNull(modify(AtomicRMWInst::Xchg, b.getInt32(1))), builtin.type());
@@ -83,40 +91,40 @@ Value *lowerAtomic(const Builtin &builtin, StringRef operation) {
     return kind != AtomicRMWInst::BAD_BINOP ? modify(kind, builtin.argument(3)) : nullptr;
 }
 
-/// The operands are the scope that waits, and the scope and semantics of the fence.
-Value *lowerBarrier(const Builtin &builtin) {
+Value *lowerControlBarrier(const Builtin &builtin) {
     IRBuilder<> &b = builtin.builder;
     const uint64_t scope = builtin.constant(0).value_or(spv::ScopeWorkgroup);
-    // A sub-group's lanes are in step already, and need only the fence.
-    if (scope > spv::ScopeWorkgroup)
+    if (scope > spv::ScopeSubgroup)
         return fence(b, builtin.constant(1));
-    if (reachesOtherGroups(builtin.constant(1)))
+    // The barriers order memory within the group. Beyond it, one fence releases and another acquires.
+    const bool needsFences = reachesOtherGroups(builtin.constant(1));
+    if (needsFences)
         fence(b, builtin.constant(1));
     if (reachesOtherGroups(scope)) {
         callPrimitive(b, Primitive::Barrier);
         inFirstItem(b, [&] { callPrimitive(b, Primitive::AwaitAllGroups); });
     }
-    return callPrimitive(b, Primitive::Barrier);
+    Value *barrier =
+        callPrimitive(b, scope == spv::ScopeSubgroup ? Primitive::SubGroupBarrier : Primitive::Barrier);
+    return needsFences ? fence(b, builtin.constant(1)) : barrier;
 }
 
-Value *readClock(IRBuilder<> &b, Type *type) {
-    return b.CreateBitCast(b.CreateIntrinsic(b.getInt64Ty(), Intrinsic::readcyclecounter, {}), type);
-}
-
-} // namespace
-
-Value *lowerSynchronization(const Builtin &builtin) {
-    if (builtin.name == "MemoryBarrier")
-        return fence(builtin.builder, builtin.constant(0));
+Value *lowerBarrierArrival(const Builtin &builtin) {
     // All of a split barrier's waiting may be done in its second half.
-    if (builtin.name == "ControlBarrierArriveINTEL")
-        return fence(builtin.builder, builtin.constant(1));
-    if (builtin.name == "ControlBarrier" || builtin.name == "ControlBarrierWaitINTEL")
-        return lowerBarrier(builtin);
-    if (builtin.name.starts_with("ReadClockKHR"))
-        return readClock(builtin.builder, builtin.type());
-    StringRef operation = builtin.name;
-    return operation.consume_front("Atomic") ? lowerAtomic(builtin, operation) : nullptr;
+    return fence(builtin.builder, builtin.constant(1));
+}
+
+Value *lowerMemoryBarrier(const Builtin &builtin) {
+    // SYCL's barrier for a part of a sub-group is only this, as it takes the lanes to be in step.
+    return builtin.constant(0) == spv::ScopeSubgroup
+               ? callPrimitive(builtin.builder, Primitive::SubGroupBarrier)
+               : fence(builtin.builder, builtin.constant(0));
+}
+
+Value *lowerClock(const Builtin &builtin) {
+    IRBuilder<> &b = builtin.builder;
+    return b.CreateBitCast(b.CreateIntrinsic(b.getInt64Ty(), Intrinsic::readcyclecounter, {}),
+                           builtin.type());
 }
 
 } // namespace nadir::compiler

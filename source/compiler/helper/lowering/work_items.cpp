@@ -75,13 +75,17 @@ Value *lowerWorkItemQuery(const Builtin &builtin) {
     if (!name.consume_front("BuiltIn") || !builtin.type()->isIntegerTy())
         return nullptr;
     Position position(builtin.builder);
-    // The translator reads a vector variable one constant dimension at a time.
-    const uint64_t dimension = builtin.call.arg_empty() ? 0 : builtin.constant(0).value_or(3);
-    Value *value = nullptr;
-    if (builtin.call.arg_empty())
-        value = position.scalar(name);
-    else if (dimension < 3)
-        value = position.inDimension(name, static_cast<unsigned>(dimension));
+    IRBuilder<> &b = builtin.builder;
+    Value *value = builtin.call.arg_empty() ? position.scalar(name) : nullptr;
+    if (!builtin.call.arg_empty() && position.inDimension(name, 0) != nullptr) {
+        // Past the third dimension, sizes are 1 and ids are 0.
+        value = b.getInt64(name.ends_with("Size") || name == "NumWorkgroups" ? 1 : 0);
+        Value *dimension = b.CreateZExt(builtin.argument(0), b.getInt64Ty());
+        for (unsigned d = 0; d < 3; ++d)
+            if (builtin.constant(0).value_or(d) == d)
+                value = b.CreateSelect(b.CreateICmpEQ(dimension, b.getInt64(d)),
+                                       position.inDimension(name, d), value);
+    }
     return value != nullptr ? builtin.builder.CreateZExtOrTrunc(value, builtin.type()) : nullptr;
 }
 

@@ -1,48 +1,20 @@
 #include "compiler/helper/ptx/compile.h"
 
+#include "compiler/helper/functions.h"
 #include "compiler/helper/lowering/attributes.h"
 #include "compiler/helper/lowering/layout.h"
+#include "compiler/helper/lowering/lowering.h"
 #include "compiler/helper/ptx/steps.h"
-#include "compiler/helper/reject.h"
-#include "compiler/tools.h"
 
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/IR/DebugInfo.h>
-#include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/PatternMatch.h>
-#include <llvm/IR/Verifier.h>
-#include <llvm/MC/TargetRegistry.h>
-#include <llvm/Support/TargetSelect.h>
 #include <llvm/Support/xxhash.h>
 
 namespace nadir::compiler {
 namespace {
 
 using namespace llvm;
-
-std::unique_ptr<TargetMachine> createPtxMachine(std::string_view target, const Options &options) {
-    LLVMInitializeNVPTXTargetInfo();
-    LLVMInitializeNVPTXTarget();
-    LLVMInitializeNVPTXTargetMC();
-    LLVMInitializeNVPTXAsmPrinter();
-    constexpr const char *triple = "nvptx64-nvidia-cuda";
-    std::string error;
-    return std::unique_ptr<TargetMachine>(
-        TargetRegistry::lookupTarget(triple, error)
-            ->createTargetMachine(triple, target, "+ptx78", {}, std::nullopt, std::nullopt,
-                                  options.optimize ? CodeGenOptLevel::Aggressive : CodeGenOptLevel::Less));
-}
-
-void checkPtxRequirements(const backend::KernelInfo &info) {
-    const auto &[x, y, z] = info.requiredGroupSize;
-    const uint64_t items = SaturatingMultiply<uint64_t>(uint64_t{x} * y, z);
-    if (info.requiredGroupSize != backend::Extent{} && (items == 0 || items > ptxMaxGroupSize))
-        reject("kernel {} requires a group of {} x {} x {}; a group has from 1 to {} work-items",
-               quote(info.name), x, y, z, ptxMaxGroupSize);
-    if (info.requiredSubGroupSize != 0 && info.requiredSubGroupSize != ptxWarpSize)
-        reject("kernel {} requires sub-groups of {}; the device has {}", quote(info.name),
-               info.requiredSubGroupSize, ptxWarpSize);
-}
 
 /// Profilers show it, and know code by nothing else.
 std::string nameEntry(StringRef kernel, uint64_t identity) {
@@ -68,6 +40,7 @@ Function &declarePtxEntry(Module &module, const std::string &name, const backend
                                         GlobalValue::ExternalLinkage, name, module);
     entry.setDoesNotThrow();
     entry.setConvergent();
+    entry.addFnAttr(kernelAttribute, info.name);
     for (Argument &block : entry.args()) {
         const bool isLaunch = block.getArgNo() == 0;
         block.addAttr(Attribute::getWithByValType(
@@ -77,9 +50,9 @@ Function &declarePtxEntry(Module &module, const std::string &name, const backend
             b.getContext(), Align(isLaunch ? alignof(PtxLaunch) : argumentBlockAlignment)));
     }
     annotate(entry, "kernel", 1);
-    // ptxas then takes few enough registers for the largest group, which core promises to every kernel.
-    const auto &[x, y, z] = info.requiredGroupSize;
-    annotate(entry, "maxntidx", x != 0 ? x * y * z : ptxMaxGroupSize);
+    // Any other kernel may have all the registers that it wants. The driver sees to its large groups.
+    if (const auto &[x, y, z] = info.requiredGroupSize; x != 0)
+        annotate(entry, "maxntidx", x * y * z);
     return entry;
 }
 
@@ -101,10 +74,16 @@ Value *readArgument(IRBuilder<> &b, const Argument &original, const backend::Par
 
 /// Moves the kernel's body into an entry, and completes `info`.
 PtxKernel makePtxEntry(Function &original, const std::string &name, GlobalVariable &localMemory,
-                       backend::KernelInfo &info) {
-    readAttributes(original, info);
-    checkPtxRequirements(info);
-    layOutArguments(original, info, ptxMaxArgumentBytes);
+                       const Target::Limits &limits, backend::KernelInfo &info) {
+    const auto uses = [&](std::initializer_list<Primitive> primitives) {
+        return reaches(original,
+                       [&](const Instruction &each) { return is_contained(primitives, primitiveOf(each)); });
+    };
+    PtxKernel kernel{.entry = name,
+                     .hasOutput = uses({Primitive::Print, Primitive::FailAssertion, Primitive::ReportFault}),
+                     .isRecursive = uses({Primitive::StackIsFull})};
+    readAttributes(original, limits, info);
+    layOutArguments(original, info, limits.argumentBytes);
     info.subGroupSize = ptxWarpSize;
     Function &entry = declarePtxEntry(*original.getParent(), name, info);
     entry.splice(entry.end(), &original);
@@ -113,10 +92,10 @@ PtxKernel makePtxEntry(Function &original, const std::string &name, GlobalVariab
     auto *start = cast<Instruction>(b.CreateFreeze(PoisonValue::get(localMemory.getType())));
     for (Argument &argument : original.args())
         argument.replaceAllUsesWith(readArgument(b, argument, info.parameters[argument.getArgNo()], start));
-    placeLocalVariables(b, start, info, ptxMaxLocalBytes);
+    placeLocalVariables(b, start, info, limits.localBytes);
     replaceInstruction(*start, &localMemory);
     original.eraseFromParent();
-    return {name, providePtxPrimitives(entry, entry.getArg(0))};
+    return kernel;
 }
 
 /// PTX's abs leaves the sign of a NaN, which shows where the result's bits are read.
@@ -141,30 +120,41 @@ void unrollShortLoops(Module &module, const Passes &passes) {
                "function(loop-unroll<O3;runtime;partial>,instcombine<no-verify-fixpoint>,simplifycfg)");
 }
 
-std::string emitPtx(Module &module, TargetMachine &machine) {
-    if (verifyModule(module, &errs()))
-        reject("internal error: the module was compiled to invalid code");
-    SmallString<0> ptx;
-    raw_svector_ostream stream(ptx);
-    legacy::PassManager manager;
-    machine.addPassesToEmitFile(manager, stream, nullptr, CodeGenFileType::AssemblyFile);
-    manager.run(module);
-    return std::string(ptx);
+/// NVPTX's intrinsics for barriers are convergent, so whatever may lead to one must be too. LLVM clears the
+/// mark where it is not needed.
+void providePtxPrimitives(Module &module, const Target &target) {
+    for (Function *function : definedFunctions(module)) {
+        function->setConvergent();
+        target.providePrimitives(*function);
+    }
 }
 
 } // namespace
 
-PtxModule compileToPtx(const Request &request, std::string_view target, const std::string &translator) {
-    const auto machine = createPtxMachine(target, request.options);
-    const Passes passes(*machine);
+void addPtxPasses(PtxTarget &target) {
+    Pipeline &pipeline = target.pipeline();
+    const Passes &passes = target.passes();
+    pipeline.add("warp-masks", [&](Module &module) { computeWarpMasks(module, passes); });
+    pipeline.add("provide-primitives", [&](Module &module) { providePtxPrimitives(module, target); });
+    pipeline.add("optimize", [&](Module &module) {
+        if (!target.options().optimize) {
+            passes.run(module, "function(sroa,simplifycfg,adce),globaldce");
+            return;
+        }
+        passes.optimize(module);
+        unrollShortLoops(module, passes);
+    });
+    pipeline.add("clear-signs", [](Module &module) { for_each(module, clearSignsOfMagnitudes); });
+    pipeline.add("adapt-memory", adaptMemoryToPtx);
+}
+
+PtxModule compileToPtx(const Request &request, const PtxTarget &target, const std::string &translator) {
     LLVMContext context;
-    Program program = combine(request, translator, machine->createDataLayout(), context);
+    Program program = combine(request, translator, target.machine(), context);
     PtxModule result{.program = std::move(program.info)};
     Module &module = *program.module;
-    module.setTargetTriple(machine->getTargetTriple().str());
     StripDebugInfo(module);
-    lowerForPtx(program, passes, request.options,
-                std::filesystem::path(translator).replace_filename(libdeviceName));
+    target.pipeline().run(program.module, loweringPipeline);
 
     auto *localMemory = new GlobalVariable(module, ArrayType::get(Type::getInt8Ty(context), 0), false,
                                            GlobalValue::ExternalLinkage, nullptr, "local_memory", nullptr,
@@ -173,23 +163,17 @@ PtxModule compileToPtx(const Request &request, std::string_view target, const st
     const uint64_t identity = xxh3_64bits(encode(request));
     for (const auto [position, kernel] : enumerate(program.kernels))
         result.kernels.push_back(makePtxEntry(*kernel.function, nameEntry(kernel.name, identity + position),
-                                              *localMemory, result.program.kernels[position]));
+                                              *localMemory, target.limits(),
+                                              result.program.kernels[position]));
     if (request.linking)
         placePtxVariables(program, request);
     else
         result.variables = definePtxVariables(program, result.program.imports);
-    if (request.options.optimize) {
-        passes.optimize(module);
-        unrollShortLoops(module, passes);
-    } else {
-        passes.run(module, "function(sroa,simplifycfg,adce),globaldce");
-    }
+    target.pipeline().run(program.module, "settle-convergence,warp-masks,provide-primitives,optimize");
     for (auto [kernel, info] : zip(result.kernels, result.program.kernels))
-        measurePrivateVariables(*module.getFunction(kernel.entry), info, ptxMaxPrivateBytes);
-    for (Function &function : module)
-        clearSignsOfMagnitudes(function);
-    adaptMemoryToPtx(module);
-    result.text = emitPtx(module, *machine);
+        measurePrivateVariables(*module.getFunction(kernel.entry), info, target.limits().privateBytes);
+    target.pipeline().run(program.module, "clear-signs,adapt-memory");
+    result.text = target.emit(module);
     return result;
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
+#include "compiler/helper/ptx/target.h"
 #include "compiler/ptx_module.h"
 #include "compiler/request.h"
 
 namespace nadir::compiler {
 
-/// `target` is one of ptxTargets.
-PtxModule compileToPtx(const Request &request, std::string_view target, const std::string &translator);
+PtxModule compileToPtx(const Request &request, const PtxTarget &target, const std::string &translator);
 
 } // namespace nadir::compiler

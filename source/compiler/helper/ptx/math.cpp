@@ -46,6 +46,12 @@ Value *emitInstructionOrCall(IRBuilder<> &b, StringRef operation, ArrayRef<Value
     return b.CreateCall(function, arguments);
 }
 
+} // namespace
+
+DeviceMath ptxMath(bool hasLibdevice) {
+    return hasLibdevice ? emitInstructionOrCall : emitInstruction;
+}
+
 void linkLibdevice(Module &module, MemoryBufferRef file) {
     auto library = getLazyBitcodeModule(file, module.getContext());
     if (!library)
@@ -59,25 +65,9 @@ void linkLibdevice(Module &module, MemoryBufferRef file) {
         reject("the module clashes with libdevice");
 }
 
-/// OpenCL lets a quotient be 2.5 ulps off, and a square root 3. LLVM has no other way to be told.
 void allowInexactDivision() {
     setLlvmOption("nvptx-prec-divf32", "1");
     setLlvmOption("nvptx-prec-sqrtf32", "false");
-}
-
-} // namespace
-
-void lowerForPtx(const Program &program, const Passes &passes, const Options &options,
-                 const std::filesystem::path &libdevice) {
-    if (!options.roundsCorrectly)
-        allowInexactDivision();
-    const auto file = MemoryBuffer::getFile(libdevice.native());
-    lower(program, passes, file ? emitInstructionOrCall : emitInstruction);
-    if (file && any_of(*program.module,
-                       [](const Function &function) { return function.getName().starts_with("__nv_"); })) {
-        linkLibdevice(*program.module, **file);
-        passes.run(*program.module, "function(nvvm-reflect),always-inline,globaldce");
-    }
 }
 
 } // namespace nadir::compiler

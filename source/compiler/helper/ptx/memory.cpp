@@ -4,6 +4,8 @@
 
 #include "compiler/helper/ptx/steps.h"
 
+#include <llvm/ADT/StringExtras.h>
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/IR/ReplaceConstant.h>
@@ -81,18 +83,30 @@ void adaptBlock(MemIntrinsic &block) {
     block.eraseFromParent();
 }
 
+/// Says that a function's read-modify-writes are to have the scope of the system. It is a comment in PTX.
+constexpr StringLiteral systemScopeMark = "// Atomics have the scope of the system.";
+
+Intrinsic::ID fenceFor(SyncScope::ID scope) {
+    if (scope == SyncScope::SingleThread)
+        return Intrinsic::nvvm_membar_cta;
+    return scope == SyncScope::System ? Intrinsic::nvvm_membar_sys : Intrinsic::nvvm_membar_gl;
+}
+
 void adaptFence(FenceInst &fence) {
     IRBuilder<> b(&fence);
-    if (fence.getSyncScopeID() != SyncScope::SingleThread) {
-        b.CreateIntrinsic(
-            b.getVoidTy(),
-            fence.hasMetadata(withinDeviceMark) ? Intrinsic::nvvm_membar_gl : Intrinsic::nvvm_membar_sys, {});
-    } else {
-        // It is a sub-group's barrier too.
-        b.CreateIntrinsic(b.getVoidTy(), Intrinsic::nvvm_membar_cta, {});
-        b.CreateIntrinsic(b.getVoidTy(), Intrinsic::nvvm_bar_warp_sync, activeLanes(b));
-    }
+    b.CreateIntrinsic(b.getVoidTy(), fenceFor(fence.getSyncScopeID()), {});
     fence.eraseFromParent();
+}
+
+void markSystemScope(Function &function) {
+    if (none_of(instructionsOf<Instruction>(function), [](const Instruction *update) {
+            return isa<AtomicRMWInst, AtomicCmpXchgInst>(update) &&
+                   getAtomicSyncScopeID(update) == SyncScope::System &&
+                   update->getOperand(0)->getType()->getPointerAddressSpace() != LocalSpace;
+        }))
+        return;
+    IRBuilder<> b(&function.getEntryBlock(), function.getEntryBlock().begin());
+    b.CreateCall(InlineAsm::get(FunctionType::get(b.getVoidTy(), false), systemScopeMark, "~{memory}", true));
 }
 
 /// Makes it relaxed, between fences if it was not.
@@ -102,8 +116,10 @@ void adaptAccess(Access &access, AtomicOrdering ordering) {
     Use &address = access.getOperandUse(Access::getPointerOperandIndex());
     address = retype(b, address, inPtx(address->getType()));
     if (isStrongerThanMonotonic(ordering)) {
-        const auto fence = access.getPointerAddressSpace() == LocalSpace ? Intrinsic::nvvm_membar_cta
-                                                                         : Intrinsic::nvvm_membar_gl;
+        // Only the group can synchronize through its local memory.
+        const auto fence =
+            fenceFor(access.getPointerAddressSpace() == LocalSpace ? SyncScope::ID{SyncScope::SingleThread}
+                                                                   : access.getSyncScopeID());
         b.CreateIntrinsic(b.getVoidTy(), fence, {});
         IRBuilder<>(access.getNextNode()).CreateIntrinsic(b.getVoidTy(), fence, {});
     }
@@ -158,9 +174,26 @@ void adaptMemoryToPtx(Module &module) {
     for (GlobalVariable &variable : make_early_inc_range(module.globals()))
         if (!is_contained({GlobalSpace, LocalSpace}, variable.getAddressSpace()))
             moveToGlobalMemory(variable);
-    for (Function &function : make_early_inc_range(module))
+    for (Function &function : make_early_inc_range(module)) {
+        markSystemScope(function);
         for (Instruction *instruction : instructionsOf<Instruction>(function))
             adaptInstruction(*instruction);
+    }
+}
+
+std::string widenAtomicScopes(StringRef ptx) {
+    // In the text, the loops that LLVM makes of the updates that PTX lacks are covered too. A wider scope
+    // than was asked for is always right.
+    std::string widened;
+    bool isMarked = false;
+    for (StringRef line : llvm::split(ptx, '\n')) {
+        isMarked = line != "}" && (isMarked || line.trim() == systemScopeMark);
+        if (isMarked && line.consume_front("\tatom."))
+            widened += "\tatom.sys.";
+        widened.append(line).push_back('\n');
+    }
+    widened.pop_back();
+    return widened;
 }
 
 } // namespace nadir::compiler

@@ -13,7 +13,7 @@ using namespace llvm;
 
 class PtxPrimitives {
 public:
-    PtxPrimitives(CallInst &call, Value *launch) : call_(call), launch_(launch), b_(&call) {}
+    explicit PtxPrimitives(CallInst &call) : call_(call), b_(&call) {}
 
     Value *provide(Primitive primitive) {
         if (primitive < Primitive::SubGroupSize)
@@ -25,32 +25,67 @@ public:
             return special(Intrinsic::nvvm_read_ptx_sreg_laneid);
         case Primitive::FirstItem:
             return b_.CreateAnd(linearLocalId(), ~(ptxWarpSize - 1));
-        case Primitive::Barrier:
-            return b_.CreateIntrinsic(b_.getVoidTy(), Intrinsic::nvvm_barrier0, {});
+        case Primitive::Launch:
+            return launch();
+        case Primitive::LocalMemory:
+            // Only SpaceOf asks for it, which needs none here.
+            return Constant::getNullValue(call_.getType());
         case Primitive::GroupSlots:
             return groupSlots();
+        case Primitive::StackLimit:
+            return stackLimit();
+        case Primitive::Barrier:
+            // Unlike bar.sync, it lets the threads of a warp come at different times and to different copies.
+            return b_.CreateIntrinsic(b_.getVoidTy(), Intrinsic::nvvm_barrier_sync, b_.getInt32(0));
         case Primitive::SpaceOf:
-            return spaceOf(b_.CreatePointerCast(call_.getArgOperand(0), b_.getPtrTy()));
+            return spaceOf(b_.CreatePointerCast(call_.getArgOperand(2), b_.getPtrTy()));
+        case Primitive::StackIsFull:
+            return stackIsFull();
         case Primitive::Print:
-            return record(PtxRecord::Print, call_.getArgOperand(0), call_.getArgOperand(1),
-                          b_.CreateShl(call_.getArgOperand(2), 1));
+            return record(PtxRecord::Print, call_.getArgOperand(1), call_.getArgOperand(2),
+                          b_.CreateShl(call_.getArgOperand(3), 1));
         case Primitive::FailAssertion:
-            return record(PtxRecord::FailedAssertion, nullptr, call_.getArgOperand(0),
+            return record(PtxRecord::FailedAssertion, nullptr, call_.getArgOperand(1),
                           b_.getInt64(sizeof(backend::FailedAssertion) / sizeof(uint64_t)));
-        case Primitive::Complain:
-            return record(PtxRecord::Complaint, call_.getArgOperand(0), nullptr, b_.getInt64(0));
+        case Primitive::ReportFault:
+            return b_.CreateStore(call_.getArgOperand(1),
+                                  b_.CreatePtrAdd(output(), b_.getInt64(offsetof(PtxOutput, fault))));
+        case Primitive::Exit:
+            return b_.CreateIntrinsic(b_.getVoidTy(), Intrinsic::nvvm_exit, {});
         case Primitive::AwaitAllGroups:
             return awaitAllGroups();
         default:
-            return emitWarpOperation(b_, call_, primitive);
+            return nullptr;
         }
     }
 
 private:
     Value *special(Intrinsic::ID id) { return b_.CreateIntrinsic(b_.getInt32Ty(), id, {}); }
 
+    /// The ambient primitives are only in kernels, and the others that need it have it as their first
+    /// operand.
+    Value *launch() const {
+        return call_.arg_empty() ? call_.getFunction()->getArg(0) : call_.getArgOperand(0);
+    }
+
     Value *field(Type *type, size_t offset) {
-        return b_.CreateLoad(type, b_.CreateConstInBoundsGEP1_64(b_.getInt8Ty(), launch_, offset));
+        return b_.CreateLoad(type, b_.CreateConstInBoundsGEP1_64(b_.getInt8Ty(), launch(), offset));
+    }
+
+    Value *output() { return field(b_.getPtrTy(GlobalSpace), offsetof(PtxLaunch, output)); }
+
+    Value *placeOnStack() {
+        return b_.CreatePtrToInt(newPrivateVariable(b_, b_.getInt8Ty()), b_.getInt64Ty());
+    }
+
+    Value *stackLimit() {
+        Value *room = b_.CreateZExt(field(b_.getInt32Ty(), offsetof(PtxLaunch, stackBytes)), b_.getInt64Ty());
+        return b_.CreateInsertElement(call_.getType(), b_.CreateSub(placeOnStack(), room), uint64_t{0});
+    }
+
+    Value *stackIsFull() {
+        Value *lowest = b_.CreateExtractElement(call_.getArgOperand(0), uint64_t{0});
+        return b_.CreateICmpULT(placeOnStack(), lowest);
     }
 
     /// `kind` counts the first five primitives.
@@ -100,8 +135,9 @@ private:
         b_.SetInsertPoint(SplitBlockAndInsertIfThen(b_.CreateIsNotNull(arrivals), &call_, false));
         Value *groups = b_.CreateMul(position(3, 0), position(3, 1));
         groups = b_.CreateZExt(b_.CreateMul(groups, position(3, 2)), word);
-        Value *earlier = b_.CreateAtomicRMW(AtomicRMWInst::Add, arrivals, b_.getInt64(1), std::nullopt,
-                                            AtomicOrdering::SequentiallyConsistent);
+        Value *earlier =
+            b_.CreateAtomicRMW(AtomicRMWInst::Add, arrivals, b_.getInt64(1), std::nullopt,
+                               AtomicOrdering::SequentiallyConsistent, deviceScope(b_.getContext()));
         Value *goal = b_.CreateAdd(b_.CreateSub(earlier, b_.CreateURem(earlier, groups)), groups);
         BasicBlock *looking = SplitBlock(b_.GetInsertBlock(), b_.GetInsertPoint());
         BasicBlock *after = SplitBlock(looking, looking->begin());
@@ -115,14 +151,14 @@ private:
     /// Appends `message`, if any, and `count` of `words` to the output. Returns 0, or -1 if there is no room.
     Value *record(PtxRecord kind, Value *message, Value *words, Value *count) {
         Type *word = b_.getInt64Ty();
-        Value *output = field(b_.getPtrTy(GlobalSpace), offsetof(PtxLaunch, output));
+        Value *header = output();
         Value *ahead = b_.getInt64(message != nullptr ? 2 : 1);
         Value *length = b_.CreateAdd(count, ahead);
-        Value *start =
-            b_.CreateAtomicRMW(AtomicRMWInst::Add, output, length, std::nullopt, AtomicOrdering::Monotonic);
+        Value *start = b_.CreateAtomicRMW(AtomicRMWInst::Add, header, length, std::nullopt,
+                                          AtomicOrdering::Monotonic, deviceScope(b_.getContext()));
         Value *fits = b_.CreateICmpULE(b_.CreateAdd(start, length), b_.getInt64(ptxOutputWords));
         forEach(b_, b_.getInt64(0), b_.CreateZExt(fits, word), b_.getInt64(1), [&](Value *) {
-            Value *first = b_.CreateGEP(word, output, b_.CreateAdd(start, b_.getInt64(1)));
+            Value *first = b_.CreateGEP(word, b_.CreatePtrAdd(header, b_.getInt64(sizeof(PtxOutput))), start);
             b_.CreateStore(b_.CreateOr(b_.CreateShl(b_.CreateSub(length, b_.getInt64(1)), 32),
                                        static_cast<uint64_t>(kind)),
                            first);
@@ -138,24 +174,13 @@ private:
     }
 
     CallInst &call_;
-    Value *launch_;
     IRBuilder<> b_;
 };
 
 } // namespace
 
-bool providePtxPrimitives(Function &kernel, Value *launch) {
-    bool writesText = false;
-    for (CallInst *call : instructionsOf<CallInst>(kernel)) {
-        const auto primitive = primitiveOf(*call);
-        if (!primitive)
-            continue;
-        writesText =
-            writesText ||
-            is_contained({Primitive::Print, Primitive::FailAssertion, Primitive::Complain}, *primitive);
-        replaceInstruction(*call, PtxPrimitives(*call, launch).provide(*primitive));
-    }
-    return writesText;
+Value *provideInPtx(CallInst &call, Primitive primitive) {
+    return PtxPrimitives(call).provide(primitive);
 }
 
 } // namespace nadir::compiler

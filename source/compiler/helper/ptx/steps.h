@@ -1,19 +1,24 @@
 // What stands between a lowered kernel and LLVM's NVPTX back end.
 #pragma once
 
-#include "compiler/helper/lowering/lowering.h"
+#include "compiler/helper/program.h"
+#include "compiler/helper/target.h"
 #include "compiler/ptx_module.h"
 
-#include <filesystem>
+#include <llvm/Support/MemoryBufferRef.h>
 
 namespace nadir::compiler {
 
-/// Replaces the primitives. `launch` points to the kernel's PtxLaunch. Returns whether it writes text.
-bool providePtxPrimitives(llvm::Function &kernel, llvm::Value *launch);
+/// Target::provide(). A kernel's first parameter points to its PtxLaunch. It leaves the collectives and the
+/// sub-group's barrier.
+llvm::Value *provideInPtx(llvm::CallInst &call, Primitive primitive);
 
-/// The value of a collective primitive, emitted at the builder's place.
-llvm::Value *emitWarpOperation(llvm::IRBuilder<> &builder, llvm::CallInst &call, Primitive primitive);
-llvm::Value *activeLanes(llvm::IRBuilder<> &builder);
+/// Replaces those, with the masks of the lanes that meet at each.
+void computeWarpMasks(llvm::Module &module, const Passes &passes);
+
+/// Emits one of those before `call`. All lanes of `mask` come to it, and no others.
+llvm::Value *emitWarpOperation(llvm::CallInst &call, llvm::Value *mask);
+llvm::Value *emitBallot(llvm::IRBuilder<> &builder, llvm::Value *mask, llvm::Value *flag);
 /// Spares memory the attempts that the warp can tell will fail.
 void shareCompareExchange(llvm::AtomicCmpXchgInst &exchange);
 
@@ -21,9 +26,13 @@ void shareCompareExchange(llvm::AtomicCmpXchgInst &exchange);
 /// hides what pointers point to, so it comes after the optimizer.
 void adaptMemoryToPtx(llvm::Module &module);
 
-/// lower(), with the GPU's own math. The file `libdevice` may be missing.
-void lowerForPtx(const Program &program, const Passes &passes, const Options &options,
-                 const std::filesystem::path &libdevice);
+/// Completes that in the text: LLVM cannot give a read-modify-write the scope of the system.
+std::string widenAtomicScopes(llvm::StringRef ptx);
+
+DeviceMath ptxMath(bool hasLibdevice);
+void linkLibdevice(llvm::Module &module, llvm::MemoryBufferRef file);
+/// OpenCL lets a quotient be 2.5 ulps off, and a square root 3. LLVM has no other way to be told.
+void allowInexactDivision();
 
 /// Names the program's variables, and leaves null where they start with the address of an import.
 std::vector<PtxVariable> definePtxVariables(const Program &program, std::span<const backend::Import> imports);

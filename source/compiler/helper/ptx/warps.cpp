@@ -1,4 +1,4 @@
-// A sub-group is a warp, and its collectives are those of the lanes that are active.
+// A sub-group is a warp, and each collective names the lanes that meet in it (masks.cpp).
 
 #include "compiler/helper/lowering/builtins.h"
 #include "compiler/helper/ptx/steps.h"
@@ -14,14 +14,10 @@ using namespace llvm;
 
 class Warp {
 public:
-    explicit Warp(IRBuilder<> &b)
+    Warp(IRBuilder<> &b, Value *active)
         : b_(b),
-          active_(activeLanes(b)),
+          active_(active),
           lane_(b.CreateIntrinsic(b.getInt32Ty(), Intrinsic::nvvm_read_ptx_sreg_laneid, {})) {}
-
-    Value *ballot(Value *flag) {
-        return b_.CreateIntrinsic(b_.getInt32Ty(), Intrinsic::nvvm_vote_ballot_sync, {active_, flag});
-    }
 
     /// Of a scalar of up to 64 bits.
     Value *from(Value *value, Value *lane) {
@@ -102,7 +98,10 @@ private:
         Instruction *partial = nullptr;
         SplitBlockAndInsertIfThenElse(b_.CreateIsNull(b_.CreateNot(active_)), next, &whole, &partial);
         b_.SetInsertPoint(whole);
+        // With a constant mask, NVIDIA's assembler need not test it.
+        Value *lanes = std::exchange(active_, b_.getInt32(UINT32_MAX));
         b_.CreateStore(inWholeWarp(), sum);
+        active_ = lanes;
         b_.SetInsertPoint(partial);
         b_.CreateStore(identityOf(combination, value->getType()), sum);
         Value *end = b_.CreateSub(b_.getInt32(ptxWarpSize),
@@ -124,26 +123,34 @@ private:
 
 } // namespace
 
-Value *activeLanes(IRBuilder<> &builder) {
-    return builder.CreateIntrinsic(builder.getInt32Ty(), Intrinsic::nvvm_activemask, {});
+Value *emitBallot(IRBuilder<> &builder, Value *mask, Value *flag) {
+    return builder.CreateIntrinsic(builder.getInt32Ty(), Intrinsic::nvvm_vote_ballot_sync, {mask, flag});
 }
 
 void shareCompareExchange(AtomicCmpXchgInst &exchange) {
     IRBuilder<> b(&exchange);
     Value *expected = exchange.getCompareOperand();
-    Value *found = Warp(b).compareExchange(exchange, exchange.getPointerOperand(), expected,
-                                           exchange.getNewValOperand());
+    // Any lanes may share, so those that happen to be here together will do.
+    Value *together = b.CreateIntrinsic(b.getInt32Ty(), Intrinsic::nvvm_activemask, {});
+    Value *found =
+        Warp(b, together)
+            .compareExchange(exchange, exchange.getPointerOperand(), expected, exchange.getNewValOperand());
     Value *hasWon = b.CreateICmpEQ(found, expected);
     replaceInstruction(
         exchange,
         b.CreateInsertValue(b.CreateInsertValue(PoisonValue::get(exchange.getType()), found, 0), hasWon, 1));
 }
 
-Value *emitWarpOperation(IRBuilder<> &builder, CallInst &call, Primitive primitive) {
-    Warp warp(builder);
+Value *emitWarpOperation(CallInst &call, Value *mask) {
+    IRBuilder<> builder(&call);
+    const auto primitive = primitiveOf(call);
+    // This also orders the memory accesses of those lanes.
+    if (primitive == Primitive::SubGroupBarrier)
+        return builder.CreateIntrinsic(builder.getVoidTy(), Intrinsic::nvvm_bar_warp_sync, mask);
     Value *value = call.getArgOperand(0);
     if (primitive == Primitive::Ballot)
-        return warp.ballot(value);
+        return emitBallot(builder, mask, value);
+    Warp warp(builder, mask);
     if (primitive == Primitive::Shuffle)
         return warp.from(value, call.getArgOperand(1));
     if (primitive == Primitive::ExclusiveScan)

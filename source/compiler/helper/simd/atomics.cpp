@@ -1,4 +1,6 @@
-// Atomic updates by several lanes. Where they have one address, they become one update.
+// Atomic updates by several lanes. Where they have one address, they become one update. That is one of the
+// orders in which the lanes could have come: one after another, with no other thread between them. An
+// inactive lane adds the operation's identity.
 
 #include "compiler/helper/simd/widen.h"
 

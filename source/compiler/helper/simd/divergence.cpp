@@ -1,9 +1,11 @@
 #include "compiler/helper/simd/divergence.h"
 
+#include "compiler/helper/functions.h"
 #include "compiler/helper/lowering/primitives.h"
 #include "compiler/helper/simd/collectives.h"
 
 #include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/PostDominators.h>
 #include <llvm/IR/IntrinsicInst.h>
 
 namespace nadir::compiler {
@@ -13,12 +15,31 @@ using namespace llvm;
 Divergence::Divergence(Function &function, unsigned lanes)
     : lanes_(lanes), dominators_(function), loops_(dominators_) {
     append_range(blocks_, ReversePostOrderTraversal<Function *>(&function));
-    for (const BasicBlock *block : drop_begin(blocks_)) {
+    const PostDominatorTree postDominators(function);
+    followers_.try_emplace(blocks_.front());
+    for (BasicBlock *block : drop_begin(blocks_)) {
+        followers_.try_emplace(block);
         const DomTreeNode *dominator = dominators_[block]->getIDom();
+        const Loop *left = nullptr;
+        for (const Loop *loop = loops_.getLoopFor(dominator->getBlock());
+             loop != nullptr && !loop->contains(block); loop = loop->getParentLoop())
+            left = loop;
+        (left != nullptr ? followers_[left->getHeader()].afterLoop : followers_[dominator->getBlock()].nested)
+            .push_back(block);
+
         while (!isWithinLoopOf(block, dominator->getBlock()))
             dominator = dominator->getIDom();
-        if (alwaysLeadsTo(dominator->getBlock(), block))
+        if (postDominators.dominates(block, dominator->getBlock()) &&
+            alwaysLeadsTo(dominator->getBlock(), block))
             certainAfter_[block] = dominator->getBlock();
+    }
+}
+
+Divergence::Divergence(Function &function, ArrayRef<Shape> parameters, unsigned lanes)
+    : Divergence(function, lanes) {
+    for (const auto [parameter, shape] : zip_equal(function.args(), parameters))
+        shapes_[&parameter] = shape;
+    while (sweep()) {
     }
 }
 
@@ -29,7 +50,7 @@ Divergence::Divergence(Function &function, const Argument &lane, unsigned lanes)
     }
 }
 
-Divergence::Divergence(Function &function, Differs differs) : Divergence(function, 2) {
+Divergence::Divergence(Function &function, Differs differs, unsigned lanes) : Divergence(function, lanes) {
     for (const Argument &parameter : function.args())
         if (differs(parameter))
             shapes_[&parameter] = Shape::varying();
@@ -39,6 +60,14 @@ Divergence::Divergence(Function &function, Differs differs) : Divergence(functio
                 shapes_[&instruction] = Shape::varying();
     while (sweep()) {
     }
+}
+
+ArrayRef<BasicBlock *> Divergence::nestedIn(const BasicBlock *block) const {
+    return followers_.find(block)->second.nested;
+}
+
+ArrayRef<BasicBlock *> Divergence::afterLoop(const BasicBlock *header) const {
+    return followers_.find(header)->second.afterLoop;
 }
 
 Shape Divergence::shapeOf(const Value *value) const {
@@ -134,10 +163,12 @@ Shape Divergence::findShape(const Instruction &instruction) const {
     if (isCollective(primitiveOf(instruction)))
         return shapeOfCollective(
             cast<CallInst>(instruction), [this](const Value *value) { return shapeOf(value); }, lanes_);
+    if (definedCallee(instruction) != nullptr)
+        return Shape::varying();
     // The same store or copy by every lane is as good as one; the same increment is not.
     const bool repeatable = !instruction.mayHaveSideEffects() ||
                             isa<LoadInst, StoreInst, FenceInst, MemIntrinsic>(instruction) ||
-                            primitiveOf(instruction) == Primitive::Barrier;
+                            isBarrier(instruction) || primitiveOf(instruction) == Primitive::SubGroupBarrier;
     if (repeatable &&
         all_of(instruction.operands(), [&](const Value *operand) { return shapeOf(operand).isUniform(); }))
         return Shape::uniform();

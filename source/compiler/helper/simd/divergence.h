@@ -11,12 +11,13 @@ namespace nadir::compiler {
 /// the best case and repeats until nothing changes.
 class Divergence {
 public:
+    /// All parameters but `lane` are uniform.
     Divergence(llvm::Function &function, const llvm::Argument &lane, unsigned lanes);
+    Divergence(llvm::Function &function, llvm::ArrayRef<Shape> parameters, unsigned lanes);
 
-    /// For lanes that are whole sub-groups: `differs` picks the parameters and instructions that vary by
-    /// themselves.
+    /// `differs` picks the parameters and instructions that vary by themselves.
     using Differs = llvm::function_ref<bool(const llvm::Value &)>;
-    Divergence(llvm::Function &function, Differs differs);
+    Divergence(llvm::Function &function, Differs differs, unsigned lanes);
 
     struct Entry {
         /// The block whose lanes this one has whenever it runs. A block that is its own source needs a mask.
@@ -33,9 +34,15 @@ public:
     /// Whether its lanes may leave by different edges.
     bool diverges(const llvm::BasicBlock *block) const;
 
+    // The order in which lanes that stay in step run the blocks: each block is followed by those nested in
+    // it, and each loop by those that come after it. Every edge but a back edge leads onward in this order.
+    /// The blocks that it dominates directly, and that lie in no fewer loops.
+    llvm::ArrayRef<llvm::BasicBlock *> nestedIn(const llvm::BasicBlock *block) const;
+    /// The blocks that are reached by leaving the loop of this header, and no loop around it.
+    llvm::ArrayRef<llvm::BasicBlock *> afterLoop(const llvm::BasicBlock *header) const;
+
     /// Reverse post-order.
     llvm::ArrayRef<llvm::BasicBlock *> blocks() const { return blocks_; }
-    const llvm::DominatorTree &dominators() const { return dominators_; }
     const llvm::LoopInfo &loops() const { return loops_; }
 
 private:
@@ -51,6 +58,10 @@ private:
     llvm::DominatorTree dominators_;
     llvm::LoopInfo loops_;
     std::vector<llvm::BasicBlock *> blocks_;
+    struct Followers {
+        llvm::SmallVector<llvm::BasicBlock *, 2> nested, afterLoop;
+    };
+    llvm::DenseMap<const llvm::BasicBlock *, Followers> followers_;
     llvm::DenseMap<const llvm::Value *, Shape> shapes_;
     llvm::DenseMap<const llvm::BasicBlock *, Entry> entries_;
     /// For each block that is certain, the dominator that makes it so.

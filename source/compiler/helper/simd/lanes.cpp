@@ -1,5 +1,7 @@
 #include "compiler/helper/simd/lanes.h"
 
+#include "compiler/helper/functions.h"
+
 #include <llvm/IR/MDBuilder.h>
 
 namespace nadir::compiler {
@@ -42,9 +44,25 @@ SmallVector<Leaf> leavesOf(Type *type, const DataLayout &layout) {
     return leaves;
 }
 
-Lanes::Lanes(Function &vector, const Divergence &divergence, const SimdTarget &target)
-    : function_(vector), divergence_(divergence), target_(target), builder_(vector.getContext()) {
+Lanes::Lanes(Function &scalar, const VectorFunctions &functions, const Divergence &divergence,
+             const SimdTarget &target)
+    : functions_(functions),
+      function_(*formOf(&scalar).function),
+      divergence_(divergence),
+      target_(target),
+      builder_(scalar.getContext()) {
     builder_.SetInsertPoint(newBlock());
+    Argument *next = function_.arg_begin();
+    for (const Argument &parameter : scalar.args()) {
+        if (shape(&parameter).isExact())
+            form(&parameter).base = next++;
+        else
+            for (size_t left = leavesOf(parameter.getType(), layout()).size(); left != 0; --left)
+                form(&parameter).leaves.push_back(next++);
+    }
+    if (const Argument *lane = parameterWith(scalar, laneAttribute))
+        form(lane).base = Constant::getNullValue(lane->getType());
+    mask_ = isKernel(scalar) ? cast<Value>(Constant::getAllOnesValue(vectorOf(builder_.getInt1Ty()))) : next;
 }
 
 Value *Lanes::base(Value *value) const {

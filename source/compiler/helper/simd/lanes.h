@@ -3,6 +3,8 @@
 #include "compiler/helper/simd/divergence.h"
 #include "compiler/helper/simd/vectorize.h"
 
+#include <llvm/ADT/MapVector.h>
+
 #include <map>
 #include <unordered_map>
 
@@ -20,6 +22,15 @@ struct Leaf {
 
 llvm::SmallVector<Leaf> leavesOf(llvm::Type *type, const llvm::DataLayout &layout);
 
+/// What a function has become. A parameter that is exactly linear stays one value, its base, and any other is
+/// its leaves. Functions but the kernel then take the mask, and return the leaves of their result in a
+/// structure.
+struct VectorFunction {
+    llvm::SmallVector<Shape> parameters;
+    llvm::Function *function = nullptr;
+};
+using VectorFunctions = llvm::MapVector<llvm::Function *, VectorFunction>;
+
 /// The vector function under construction, and what each scalar value has become in it.
 class Lanes {
 public:
@@ -33,10 +44,12 @@ public:
         Leaves leaves;
     };
 
-    Lanes(llvm::Function &vector, const Divergence &divergence, const SimdTarget &target);
+    Lanes(llvm::Function &scalar, const VectorFunctions &functions, const Divergence &divergence,
+          const SimdTarget &target);
 
     llvm::IRBuilder<> &builder() { return builder_; }
     const Divergence &divergence() const { return divergence_; }
+    const VectorFunction &formOf(llvm::Function *callee) const { return functions_.find(callee)->second; }
     const SimdTarget &target() const { return target_; }
     const llvm::DataLayout &layout() const { return function_.getDataLayout(); }
     unsigned count() const { return target_.lanes; }
@@ -81,6 +94,7 @@ private:
     llvm::Value *extractLeaf(llvm::Value *whole, const Leaf &leaf);
     llvm::Value *insertLeaf(llvm::Value *whole, const Leaf &leaf, llvm::Value *scalar);
 
+    const VectorFunctions &functions_;
     llvm::Function &function_;
     const Divergence &divergence_;
     SimdTarget target_;

@@ -1,6 +1,7 @@
 #include "compiler/helper/simd/linear.h"
 
 #include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/ConstantRange.h>
 #include <llvm/IR/GetElementPtrTypeIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Support/KnownBits.h>
@@ -10,6 +11,38 @@ namespace {
 
 using namespace llvm;
 using Condition = LinearRule::Condition;
+
+/// The values that a linear integer takes in all lanes, the inactive ones too.
+///
+/// What LLVM knows of a value holds only for the work-items that compute it: it follows from the branches
+/// that they took, and from their arithmetic not wrapping. A base lane may be inactive, or have left a loop
+/// long ago. So LLVM is asked only about uniform values, of which some lane is always active.
+ConstantRange rangeInAllLanes(const Value &value, ShapeOf shapeOf, const DataLayout &layout,
+                              unsigned depth = 0) {
+    const unsigned bits = value.getType()->getIntegerBitWidth();
+    if (shapeOf(&value).isUniform())
+        return ConstantRange::fromKnownBits(computeKnownBits(&value, layout), false);
+    if (const auto *parameter = dyn_cast<Argument>(&value);
+        parameter != nullptr &&
+        parameter->getParent()->getAttributes().hasParamAttr(parameter->getArgNo(), laneAttribute))
+        return parameter->getRange().value_or(ConstantRange::getFull(bits));
+    constexpr unsigned deepest = 8;
+    if (depth == deepest || !isa<BinaryOperator, ZExtInst, SExtInst, TruncInst, MinMaxIntrinsic>(value))
+        return ConstantRange::getFull(bits);
+    const auto &instruction = cast<Instruction>(value);
+    const auto operand = [&](unsigned i) {
+        return rangeInAllLanes(*instruction.getOperand(i), shapeOf, layout, depth + 1);
+    };
+    if (const auto *conversion = dyn_cast<CastInst>(&value))
+        return operand(0).castOp(conversion->getOpcode(), bits);
+    if (const auto *extreme = dyn_cast<MinMaxIntrinsic>(&value))
+        return ConstantRange::intrinsic(extreme->getIntrinsicID(), {operand(0), operand(1)});
+    const auto *disjoint = dyn_cast<PossiblyDisjointInst>(&value);
+    return operand(0).binaryOp(disjoint != nullptr && disjoint->isDisjoint()
+                                   ? Instruction::Add
+                                   : cast<BinaryOperator>(value).getOpcode(),
+                               operand(1));
+}
 
 class RuleFinder {
 public:
@@ -68,8 +101,7 @@ private:
             return {};
         // Lanes that are near each other and never negative cannot lie on both sides of either wrap.
         if ((condition == Condition::NoUnsignedWrap || condition == Condition::NoSignedWrap) &&
-            computeKnownBits(value, instruction_.getDataLayout(), 0, nullptr, nullptr, nullptr, false)
-                .isNonNegative())
+            rangeInAllLanes(*value, shapeOf_, instruction_.getDataLayout()).isAllNonNegative())
             return always(stride);
         return {Shape::linear(always(stride).result.stride, true), condition, operand, bit};
     }
@@ -188,11 +220,12 @@ LinearRule findLinearRule(const Instruction &instruction, ShapeOf shapeOf, unsig
     return RuleFinder(instruction, shapeOf, lanes).find();
 }
 
-bool risesWithLane(const Value &value, Shape shape, unsigned lanes, const DataLayout &layout) {
+bool risesWithLane(const Value &value, ShapeOf shapeOf, unsigned lanes, const DataLayout &layout) {
+    const Shape shape = shapeOf(&value);
     return shape.isExact() && shape.stride > 0 &&
            static_cast<uint64_t>(shape.stride) <
                maxUIntN(value.getType()->getIntegerBitWidth() - 1) / lanes &&
-           computeKnownBits(&value, layout, 0, nullptr, nullptr, nullptr, false).isNonNegative();
+           rangeInAllLanes(value, shapeOf, layout).isAllNonNegative();
 }
 
 Value *testLinearRule(IRBuilder<> &b, const LinearRule &rule, Instruction &first, int64_t stride,
@@ -212,6 +245,8 @@ Value *testLinearRule(IRBuilder<> &b, const LinearRule &rule, Instruction &first
             b.getInt((isSigned ? APInt::getSignedMinValue(bits) : APInt::getZero(bits)) - span));
     };
 
+    // The lanes are evenly spaced, and span less than half of their type. So they wrap at most once, and what
+    // holds of the first and the last, with no wrap between them, holds of all.
     switch (rule.condition) {
     case Condition::NoUnsignedWrap:
     case Condition::NoSignedWrap:

@@ -7,6 +7,9 @@
 
 namespace nadir::compiler {
 
+/// Marks the parameter that is the lane's number. Its `range` attribute holds for all lanes.
+inline constexpr const char *laneAttribute = "nadir-lane";
+
 struct LinearRule {
     /// What must be true of one operand's lanes, from its first to its last.
     enum class Condition : uint8_t {
@@ -34,8 +37,8 @@ using ShapeOf = llvm::function_ref<Shape(const llvm::Value *)>;
 /// For an instruction without side effects, not a phi, that has an operand which is not uniform.
 LinearRule findLinearRule(const llvm::Instruction &instruction, ShapeOf shapeOf, unsigned lanes);
 
-/// Whether an integer is never negative, and greater in each lane than in the one before.
-bool risesWithLane(const llvm::Value &value, Shape shape, unsigned lanes, const llvm::DataLayout &layout);
+/// Whether an integer is negative in no lane, active or not, and greater in each lane than in the one before.
+bool risesWithLane(const llvm::Value &value, ShapeOf shapeOf, unsigned lanes, const llvm::DataLayout &layout);
 
 /// An i1: whether the rule's condition holds. `first` is a copy of the instruction that works on its
 /// operands' bases, and `stride` is that of the rule's operand.

@@ -1,4 +1,7 @@
 // Loads and stores whose lanes differ.
+//
+// An inactive lane's address may be anything, so no form here lets such a lane touch memory, with one
+// exception that isOwn() explains. Each form says why it is sound.
 
 #include "compiler/helper/simd/strides.h"
 #include "compiler/helper/simd/widen.h"
@@ -51,7 +54,9 @@ public:
         const auto strided = elements_ <= widestPitch ? findStride(lanes_, pointer_) : std::nullopt;
         if (!strided)
             return gather();
-        return lanes_.choose(mayLoadAll(*strided), [&] { return loadStrided(*strided); }, gather);
+        // loadStrided() has no mask, so it is for sub-groups in which every lane is active.
+        return lanes_.choose(
+            b_.CreateAnd(lanes_.allActive(), strided->guard), [&] { return loadStrided(*strided); }, gather);
     }
 
     Leaves store() {
@@ -96,14 +101,18 @@ private:
         return narrowest != 0 && elementBytes_ >= narrowest && elementBytes_ <= 8;
     }
 
-    /// Whether the lanes that are not active may read their elements too, and write them back.
-    bool isOwn() const { return pointer_->getType()->getPointerAddressSpace() == lanes_.target().ownSpace; }
-
-    Value *guard() const {
-        // A guard of values that no active lane uses may be poison.
-        return shape().guarded ? b_.CreateFreeze(lanes_.guard(pointer_)) : b_.getTrue();
+    /// Whether the lanes that are not active may read their elements too, and write them back. Some lane is
+    /// active and points into the space, so a block no longer than the padding stays within the space's
+    /// object. No other thread can write there between the read and the write, and LLVM takes all of it for
+    /// one object, so it moves none of this thread's accesses there.
+    bool isOwn() const {
+        return pointer_->getType()->getPointerAddressSpace() == lanes_.target().ownSpace &&
+               static_cast<uint64_t>(shape().stride) * lanes_.count() <= lanes_.target().ownPaddingBytes;
     }
 
+    Value *guard() const { return lanes_.guard(pointer_); }
+
+    /// Where the CPU has no masks for the element, a block is accessed whole, so every lane must be active.
     Value *mayAccessBlock() const {
         return hasMaskedForm() || lanes_.maskIsFull() || isOwn() ? guard()
                                                                  : b_.CreateAnd(lanes_.allActive(), guard());
@@ -114,7 +123,8 @@ private:
         return element == 0 ? first : b_.CreateConstGEP1_32(element_, first, element);
     }
 
-    /// `mask` spread over a block. Gaps inside it may be read, but not written.
+    /// `mask` spread over a block. A gap is never written. It is read only between two lanes that both read,
+    /// and is far smaller than a page, so it cannot fault.
     Value *blockMask(Value *mask, bool withGaps) const {
         const unsigned length = lanes_.count() * pitch();
         SmallVector<int> sources;
@@ -127,6 +137,7 @@ private:
 
     Value *fullMask() const { return Constant::getAllOnesValue(lanes_.mask()->getType()); }
 
+    /// Under the guard all lanes have one address, and one of them is active.
     Leaves loadOnePlace() const {
         Leaves result;
         for (unsigned i = 0; i < elements_; ++i) {
@@ -135,25 +146,6 @@ private:
                 b_.CreateVectorSplat(lanes_.count(), b_.CreateAlignedLoad(element_, address, alignment_)));
         }
         return result;
-    }
-
-    /// Lanes that lie between active ones are within their object, and one that shares a page with them can
-    /// be read.
-    Value *mayLoadAll(const Strided &place) const {
-        if (lanes_.maskIsFull())
-            return b_.CreateFreeze(place.guard);
-        constexpr uint64_t pageBytes = 4096;
-        Value *start = b_.CreatePtrToInt(place.base, b_.getInt64Ty());
-        const auto addressOf = [&](Value *lane) {
-            return b_.CreateAdd(start, b_.CreateMul(lane, place.stride));
-        };
-        Value *bits = b_.CreateZExt(lanes_.bitsOf(lanes_.mask()), b_.getInt64Ty());
-        Value *first = b_.CreateBinaryIntrinsic(Intrinsic::cttz, bits, b_.getTrue());
-        Value *last =
-            b_.CreateSub(b_.getInt64(63), b_.CreateBinaryIntrinsic(Intrinsic::ctlz, bits, b_.getTrue()));
-        Value *apart = b_.CreateOr(b_.CreateXor(start, addressOf(first)),
-                                   b_.CreateXor(addressOf(b_.getInt64(lanes_.count() - 1)), addressOf(last)));
-        return b_.CreateFreeze(b_.CreateAnd(place.guard, b_.CreateICmpULT(apart, b_.getInt64(pageBytes))));
     }
 
     /// Lanes that each walk along a short row read memory in an order that the CPU does not foresee. So
@@ -187,6 +179,7 @@ private:
         return result;
     }
 
+    /// A prefetch never faults, and changes no value.
     void prefetch(uint64_t distance) const {
         for (uint64_t offset = 0; offset < static_cast<uint64_t>(shape().stride) * lanes_.count();
              offset += lineBytes)
@@ -239,7 +232,7 @@ private:
         return lanes_.choose(mayStream(), stream, storeCached);
     }
 
-    /// Only whole cache lines gain by it.
+    /// Only whole cache lines gain by it. Such a store has no mask, so every lane must be active.
     Value *mayStream() const {
         if (!instruction_.hasMetadata(LLVMContext::MD_nontemporal) || pitch() != elements_ ||
             elementBytes_ * elements_ * lanes_.count() % lineBytes != 0)

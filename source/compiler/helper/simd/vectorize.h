@@ -12,9 +12,12 @@ struct SimdTarget {
     unsigned maskedElementBytes;
     /// AVX-512: masks cost nothing, and there are scatters.
     bool maskRegisters;
-    /// An address space that no other thread uses, with room for a vector on both sides of every object.
+    /// An address space that is one object, which no other thread uses, and which goes on for
+    /// `ownPaddingBytes` beyond anything that a kernel addresses.
     unsigned ownSpace;
-    /// The position of an i32 parameter. If it is not 0, non-temporal stores of whole cache lines stay so.
+    unsigned ownPaddingBytes;
+    /// The position of an i32 parameter of the kernel. If it is not 0, non-temporal stores of whole cache
+    /// lines stay so.
     unsigned streamParameter;
     /// Emits the atomic additions of the lanes that have a bit, which have the metadata `deferrableMark`.
     void (*deferAdds)(llvm::IRBuilder<> &builder, llvm::Value *addresses, llvm::Value *values,
@@ -28,12 +31,13 @@ inline constexpr const char *prefetchMark = "nadir.prefetch";
 /// The passes that bring a function into the form that vectorize() needs.
 inline constexpr const char *vectorizablePipeline = "lower-switch,fix-irreducible,loop-simplify,lcssa";
 
-/// A new function of the same type that does what `scalar` does for every value of its parameter `lane`,
-/// from 0 to `target.lanes` - 1, in step. It ignores that parameter itself.
+/// Replaces each function of the module by one that does the same for `target.lanes` work-items, in step. The
+/// kernel keeps its type and runs all lanes, and ignores the parameter that has laneAttribute. Any other
+/// function takes vectors and a mask.
 ///
-/// `scalar` has no allocas, and returns nothing but 0. Of the primitives it calls only the barrier and
-/// the collectives.
-llvm::Function &vectorize(llvm::Function &scalar, const llvm::Argument &lane, const SimdTarget &target);
+/// The functions are in the form of vectorizablePipeline and have no allocas, and the kernel returns nothing
+/// but 0. They call no ambient primitive.
+void vectorize(llvm::Module &module, const SimdTarget &target);
 
 /// Carries masks between blocks as vectors of i32. Without mask registers, LLVM would pack each into bytes
 /// and unpack it again. Run it last: other passes undo it.

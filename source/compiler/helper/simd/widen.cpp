@@ -1,5 +1,6 @@
 #include "compiler/helper/simd/widen.h"
 
+#include "compiler/helper/functions.h"
 #include "compiler/helper/lowering/primitives.h"
 #include "compiler/helper/simd/collectives.h"
 #include "compiler/helper/simd/elementwise.h"
@@ -112,6 +113,8 @@ public:
     }
 
     Leaves visitCallInst(CallInst &call) {
+        if (definedCallee(call) != nullptr)
+            return widenCall(lanes_, call);
         const StringRef operation = elementwiseOperation(call);
         if (operation.empty())
             return visitInstruction(call);
@@ -237,12 +240,14 @@ void emitLinear(Lanes &lanes, Instruction &instruction, Lanes::Form &form) {
     if (!lanes.shape(&instruction).guarded)
         return;
 
+    // Where an operand's guard fails, its base may be poison. That must not hide the failure, so each test is
+    // frozen.
     const LinearRule rule = lanes.divergence().ruleFor(instruction);
     form.guard =
         rule.condition == LinearRule::Condition::None
             ? b.getTrue()
-            : testLinearRule(b, rule, *first, lanes.shape(instruction.getOperand(rule.operand)).stride,
-                             lanes.count());
+            : b.CreateFreeze(testLinearRule(
+                  b, rule, *first, lanes.shape(instruction.getOperand(rule.operand)).stride, lanes.count()));
     for (const Value *operand : instruction.operands())
         if (lanes.shape(operand).guarded)
             form.guard = b.CreateAnd(form.guard, lanes.guard(operand));
@@ -255,8 +260,12 @@ void emitInstruction(Lanes &lanes, Instruction &instruction) {
         emitCollective(lanes, cast<CallInst>(instruction));
         return;
     }
+    // The lanes are in step, and from here on LLVM sees their accesses as those of one thread.
+    if (primitiveOf(instruction) == Primitive::SubGroupBarrier)
+        return;
     const Shape shape = lanes.shape(&instruction);
     Lanes::Form &form = lanes.form(&instruction);
+    // Running it once is sound, as a block runs only while some lane is active.
     if (shape.isUniform())
         form.base = lanes.copyOnBases(instruction);
     else if (shape.isLinear())
@@ -264,9 +273,7 @@ void emitInstruction(Lanes &lanes, Instruction &instruction) {
     const auto widen = [&] { return Widener(lanes).visit(instruction); };
     // A division of vectors is slow enough to be worth a branch.
     if (shape.guarded && instruction.isIntDivRem() && !isa<Constant>(instruction.getOperand(1)))
-        form.leaves = lanes.choose(
-            lanes.builder().CreateFreeze(form.guard), [&] { return lanes.spread(form.base, shape.stride); },
-            widen);
+        form.leaves = lanes.choose(form.guard, [&] { return lanes.spread(form.base, shape.stride); }, widen);
     else if (!shape.isExact())
         form.leaves = widen();
 }

@@ -50,7 +50,7 @@ bool Encoder::needsHost(const Operation &operation) {
             } else if constexpr (isOneOf<Kind, Fill>) {
                 return isForCpu(command.to);
             } else if constexpr (isOneOf<Kind, Launch>) {
-                return command.indirect.groups != nullptr || kernelOf(command).writesText;
+                return command.indirect.groups != nullptr || kernelOf(command).hasOutput;
             } else if constexpr (isOneOf<Kind, WriteTimestamp>) {
                 return !suitsStamp(command.to);
             } else {
@@ -61,7 +61,7 @@ bool Encoder::needsHost(const Operation &operation) {
 }
 
 void Encoder::prepare(const Launch &launch) {
-    if (kernelOf(launch).writesText && !output_) {
+    if (kernelOf(launch).hasOutput && !output_) {
         const Gpu::Use use(gpu_);
         output_ = std::make_unique<KernelOutput>(gpu_, stream_);
     }
@@ -156,7 +156,7 @@ void Encoder::put(const Launch &launch) {
         gpu_.copyNow(&launches, launch.indirect.launches, sizeof launches);
     if (launch.indirect.position >= launches || kernel.isEmpty())
         return;
-    const KernelOutput *output = kernelOf(launch).writesText ? output_.get() : nullptr;
+    const KernelOutput *output = kernelOf(launch).hasOutput ? output_.get() : nullptr;
     if (output != nullptr)
         kernel.facts.output = output->address();
     const auto [x, y, z] = call.groupSize;
@@ -171,7 +171,10 @@ void Encoder::put(const Launch &launch) {
     }
     if (output != nullptr) {
         awaitIdle(stream_);
-        output->drain(stream_);
+        if (const auto fault = output->drain(stream_); fault != backend::KernelFault::None) {
+            backend::logFault(launch, fault);
+            throw LaunchFailure{backend::describeFault(fault)};
+        }
     }
 }
 

@@ -5,6 +5,11 @@
 
 namespace nadir::nvidia {
 
+/// A kernel has reported a fault. Its queue is lost, but CUDA is unharmed.
+struct LaunchFailure {
+    const char *cause;
+};
+
 /// Turns operations into the work of one CUDA stream. Its users have a Gpu::Use, and take turns.
 class Encoder {
 public:

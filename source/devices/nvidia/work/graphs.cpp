@@ -18,7 +18,7 @@ bool suitsGraph(const Command &command) {
     if (command.signal && command.signal->timed())
         return false;
     if (const auto *launch = std::get_if<Launch>(&command.operation))
-        return launch->indirect.groups == nullptr && !launch->cooperative && !kernelOf(*launch).writesText;
+        return launch->indirect.groups == nullptr && !launch->cooperative && !kernelOf(*launch).hasOutput;
     if (const auto *copy = std::get_if<Copy>(&command.operation))
         return copy->size != 0 && copy->size <= INT32_MAX && isOnDevice(copy->to) && isOnDevice(copy->from);
     if (const auto *fill = std::get_if<Fill>(&command.operation))

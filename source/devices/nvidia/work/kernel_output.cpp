@@ -11,7 +11,10 @@
 namespace nadir::nvidia {
 namespace {
 
+using compiler::PtxOutput;
 using compiler::PtxRecord;
+
+constexpr size_t outputBytes = sizeof(PtxOutput) + sizeof(uint64_t) * compiler::ptxOutputWords;
 
 /// Fetches the strings that records point to, each once.
 class DeviceTexts {
@@ -70,23 +73,22 @@ void writeText(std::span<const uint64_t> words, DeviceTexts &texts) {
 } // namespace
 
 KernelOutput::KernelOutput(Gpu &gpu, Cuda::Stream stream)
-    : gpu_(gpu), memory_(gpu.own().allocateOnDevice(sizeof(uint64_t) * (1 + compiler::ptxOutputWords))) {
-    cuda().fillBytes(memory_->data(), 0, sizeof(uint64_t) * (1 + compiler::ptxOutputWords), stream);
+    : gpu_(gpu), memory_(gpu.own().allocateOnDevice(outputBytes)) {
+    cuda().fillBytes(memory_->data(), 0, outputBytes, stream);
 }
 
-void KernelOutput::drain(Cuda::Stream stream) const {
-    uint64_t asked = 0;
-    gpu_.copyNow(&asked, memory_->data(), sizeof asked);
-    if (asked == 0)
-        return;
-    std::vector<uint64_t> words(1 + std::min(asked, compiler::ptxOutputWords));
-    gpu_.copyNow(words.data(), memory_->data(), std::span(words).size_bytes());
-    cuda().fillBytes(memory_->data(), 0, std::span(words).size_bytes(), stream);
+backend::KernelFault KernelOutput::drain(Cuda::Stream stream) const {
+    PtxOutput header{};
+    gpu_.copyNow(&header, memory_->data(), sizeof header);
+    const auto fault = static_cast<backend::KernelFault>(header.fault);
+    if (header.words == 0)
+        return fault;
+    std::vector<uint64_t> words(std::min(header.words, compiler::ptxOutputWords));
+    gpu_.copyNow(words.data(), memory_->data() + sizeof header, std::span(words).size_bytes());
+    cuda().fillBytes(memory_->data(), 0, sizeof header + std::span(words).size_bytes(), stream);
     DeviceTexts texts(gpu_);
-    bool hasComplained = false;
     // A record that did not fit has left zeros.
-    for (auto rest = std::span(words).subspan(1);
-         !rest.empty() && rest[0] >> 32 != 0 && rest[0] >> 32 < rest.size();) {
+    for (auto rest = std::span(words); !rest.empty() && rest[0] >> 32 != 0 && rest[0] >> 32 < rest.size();) {
         const auto record = rest.subspan(1, rest[0] >> 32);
         const auto kind = static_cast<PtxRecord>(rest[0]);
         if (kind == PtxRecord::Print)
@@ -94,13 +96,12 @@ void KernelOutput::drain(Cuda::Stream stream) const {
         else if (kind == PtxRecord::FailedAssertion &&
                  record.size_bytes() == sizeof(backend::FailedAssertion))
             abortFor(record, texts);
-        else if (kind == PtxRecord::Complaint && !std::exchange(hasComplained, true))
-            log(LogLevel::Warning, texts.at(record[0]));
         rest = rest.subspan(1 + record.size());
     }
     (void)std::fflush(stdout);
-    if (asked > compiler::ptxOutputWords)
+    if (header.words > compiler::ptxOutputWords)
         log(LogLevel::Warning, "a kernel has printed more than its buffer holds; the rest is lost");
+    return fault;
 }
 
 } // namespace nadir::nvidia

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/kernel_text.h"
 #include "devices/nvidia/gpu.h"
 
 namespace nadir::nvidia {
@@ -13,7 +14,7 @@ public:
 
     /// Once the kernel has ended: writes its text, and has the stream empty the buffer. A failed assertion
     /// aborts.
-    void drain(Cuda::Stream stream) const;
+    backend::KernelFault drain(Cuda::Stream stream) const;
 
 private:
     const Gpu &gpu_;

@@ -16,10 +16,10 @@ inline const LoadedKernel &kernelOf(const backend::Launch &launch) {
 /// It points into itself and into the launch.
 struct KernelCall {
     explicit KernelCall(const backend::Launch &launch)
-        : facts{.globalOffset = launch.globalOffset},
+        : facts{.globalOffset = launch.globalOffset, .stackBytes = kernelOf(launch).stackBytes},
           parameters{&facts, launch.arguments.data()},
-          call{kernelOf(launch).handle, launch.groupCount, launch.groupSize, launch.localBytes,
-               parameters.data()} {}
+          call{kernelOf(launch).handleFor(launch.groupSize), launch.groupCount, launch.groupSize,
+               launch.localBytes, parameters.data()} {}
     KernelCall(const KernelCall &) = delete;
     KernelCall &operator=(const KernelCall &) = delete;
     ~KernelCall() = default;

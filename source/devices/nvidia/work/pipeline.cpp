@@ -208,6 +208,9 @@ void Pipeline::advance(uint64_t count, os::Deadline now, Looker looker) noexcept
     const bool isInItsWay = looker == Looker::OwnThread || (looker == Looker::Patient && retired_ < count);
     if (isInItsWay && awaitsHost_ && retired_ == issued_)
         runOnHost(looker);
+} catch (const LaunchFailure &failure) {
+    causeOfLoss_ = failure.cause;
+    markLost();
 } catch (const std::exception &error) {
     if (!isLost_)
         log(LogLevel::Warning, error.what());
@@ -277,11 +280,11 @@ void Pipeline::tellOfLoss() noexcept {
     pollUntil([&](os::Deadline) { return cuda().queryStream.attempt(encoder_.stream()) != Cuda::notReady; },
               os::never);
     reportLoss_();
-    finished_.markLost();
-    const auto drop = [](const CommandRun &run) {
+    finished_.markLost(causeOfLoss_);
+    const auto drop = [&](const CommandRun &run) {
         for (const Command &command : run.commands())
             if (command.signal)
-                command.signal->markLost();
+                command.signal->markLost(causeOfLoss_);
     };
     for (const Issued &issued : inFlight_)
         drop(issued.run);

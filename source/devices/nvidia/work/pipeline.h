@@ -67,6 +67,7 @@ private:
     /// The latest mark that the GPU has passed.
     uint64_t &progress_;
     std::function<void()> reportLoss_;
+    std::atomic<const char *> causeOfLoss_{nullptr};
     backend::Timeline finished_;
 
     std::mutex mutex_;

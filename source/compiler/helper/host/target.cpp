@@ -1,0 +1,54 @@
+#include "compiler/helper/host/target.h"
+
+#include "compiler/helper/host/services.h"
+#include "compiler/helper/host/vector_math.h"
+
+#include <llvm/MC/TargetRegistry.h>
+#include <llvm/Support/TargetSelect.h>
+
+namespace nadir::compiler {
+namespace {
+
+using namespace llvm;
+
+std::unique_ptr<TargetMachine> createHostMachine(const HostIsa &isa, const Options &options) {
+    LLVMInitializeX86TargetInfo();
+    LLVMInitializeX86Target();
+    LLVMInitializeX86TargetMC();
+    LLVMInitializeX86AsmPrinter();
+    constexpr const char *triple = "x86_64-unknown-linux-gnu";
+    std::string error;
+    // Without fast-gather LLVM expands a masked gather into a branch for each lane.
+    return std::unique_ptr<TargetMachine>(
+        TargetRegistry::lookupTarget(triple, error)
+            ->createTargetMachine(triple, isa.cpu, isa.maskedElementBytes != 0 ? "+fast-gather" : "", {},
+                                  Reloc::PIC_, CodeModel::Small,
+                                  options.optimize ? CodeGenOptLevel::Default : CodeGenOptLevel::Less));
+}
+
+} // namespace
+
+HostTarget::HostTarget(const HostIsa &isa, const Options &options)
+    : Target(createHostMachine(isa, options), options), isa_(isa) {
+    addModulePasses(*this);
+    addKernelPasses(*this);
+}
+
+Target::Limits HostTarget::limits() const {
+    return {hostMaxGroupSize, hostSubGroupSizes, hostMaxArgumentBytes, hostMaxLocalBytes,
+            hostMaxPrivateBytes};
+}
+
+DeviceMath HostTarget::math() const {
+    return emitHostMath;
+}
+
+Value *HostTarget::provide(CallInst &call, Primitive primitive) const {
+    return provideOnHost(call, primitive);
+}
+
+std::string HostTarget::emit(Module &module) const {
+    return generateCode(module, CodeGenFileType::ObjectFile);
+}
+
+} // namespace nadir::compiler
