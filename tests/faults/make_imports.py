@@ -1,0 +1,28 @@
+"""Makes SPIR-V in which built-in functions are imports, as Julia and LLVM's SPIR-V back end write it.
+
+The Khronos translator would turn the calls into instructions. So each name starts with X while it runs.
+"""
+
+import re
+import subprocess
+import sys
+
+clang, translator, source, output = sys.argv[1:]
+
+
+def run(*command, given=None):
+    return subprocess.run(command, input=given, stdout=subprocess.PIPE, check=True).stdout
+
+
+compiler = [clang, "-target", "spir64", "-Wno-override-module", "-emit-llvm", "-o", "-"]
+text = run(*compiler, "-S", "-cl-std=CL2.0", "-O1" if source.endswith(".cl") else "-O0", source)
+names = re.findall(rb"^declare .*@(_Z\w+|__to_\w+|printf|Xlvm[\w.]+)\(", text, re.MULTILINE)
+assert names
+for name in names:
+    text = text.replace(b"@" + name + b"(", b"@X" + name[1:] + b"(")
+# SPIR-V has no variadic types. An import of printf declares the format, and its calls pass more.
+module = run(translator, "-o", "-", given=run(*compiler, "-c", "-x", "ir", "-", given=text))
+for name in names:
+    module = module.replace(b"X" + name[1:] + b"\0", name.replace(b"Xlvm", b"llvm") + b"\0")
+with open(output, "wb") as file:
+    file.write(module)
