@@ -40,7 +40,8 @@ Value *floatToInteger(IRBuilder<> &b, Value *value, Type *type, bool isSigned, b
         value = b.CreateUnaryIntrinsic(rounding == Rounding::Up ? Intrinsic::ceil : Intrinsic::floor, value);
     if (saturate)
         return truncateSaturating(b, value, type, isSigned);
-    return isSigned ? b.CreateFPToSI(value, type) : b.CreateFPToUI(value, type);
+    // A number out of range gives an unspecified integer. LLVM's poison would spread to what uses it.
+    return b.CreateFreeze(isSigned ? b.CreateFPToSI(value, type) : b.CreateFPToUI(value, type));
 }
 
 Value *integerToFloat(IRBuilder<> &b, Value *value, Type *type, bool isSigned, Rounding rounding) {
@@ -49,9 +50,11 @@ Value *integerToFloat(IRBuilder<> &b, Value *value, Type *type, bool isSigned, R
     // The greatest integer may round up to a power of two that saturates back to it.
     const int magnitudeBits = static_cast<int>(value->getType()->getScalarSizeInBits()) - (isSigned ? 1 : 0);
     Value *overflowed = b.CreateFCmpOGE(nearest, ConstantFP::get(type, std::ldexp(1.0, magnitudeBits)));
+    // The least integer may become a half's infinity, which also saturates back to it.
+    Value *isMinusInfinity = b.CreateFCmpOEQ(nearest, ConstantFP::getInfinity(type, true));
     const auto greater = isSigned ? CmpInst::ICMP_SGT : CmpInst::ICMP_UGT;
     return roundInDirection(b, nearest, b.CreateOr(overflowed, b.CreateICmp(greater, back, value)),
-                            b.CreateICmp(greater, value, back), rounding);
+                            b.CreateOr(isMinusInfinity, b.CreateICmp(greater, value, back)), rounding);
 }
 
 Value *integerToInteger(IRBuilder<> &b, Value *value, Type *type, bool fromSigned, bool toSigned,
