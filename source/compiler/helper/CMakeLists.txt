@@ -4,8 +4,9 @@ add_custom_command(
     OUTPUT "${library}"
     COMMAND "${NADIR_CLANG}" -cl-std=CL1.2 -target nvptx64-- -O2 -Werror -fno-vectorize -fno-slp-vectorize
             -cl-fp32-correctly-rounded-divide-sqrt -Xclang -mlink-builtin-bitcode -Xclang "${NADIR_LIBCLC}"
-            -emit-llvm -c "${CMAKE_CURRENT_SOURCE_DIR}/lowering/library.cl" -o "${library}"
+            -MD -MF "${library}.d" -emit-llvm -c "${CMAKE_CURRENT_SOURCE_DIR}/lowering/library.cl" -o "${library}"
     DEPENDS lowering/library.cl "${NADIR_LIBCLC}"
+    DEPFILE "${library}.d"
     VERBATIM)
 set_source_files_properties(lowering/library.cpp PROPERTIES
     OBJECT_DEPENDS "${library}" COMPILE_DEFINITIONS "NADIR_LIBRARY_BITCODE=\"${library}\"")

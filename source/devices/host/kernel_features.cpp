@@ -26,18 +26,18 @@ ze_device_compute_properties_t describeCompute() {
 }
 
 ze_device_module_properties_t describeModules(const compiler::HostIsa &isa) {
-    const ze_device_fp_flags_t arithmetic = ZE_DEVICE_FP_FLAG_INF_NAN | ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST |
+    const ze_device_fp_flags_t arithmetic = ZE_DEVICE_FP_FLAG_DENORM | ZE_DEVICE_FP_FLAG_INF_NAN |
+                                            ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST |
                                             (isa.fusedMultiplyAdd ? ZE_DEVICE_FP_FLAG_FMA : 0);
-    ze_device_module_properties_t modules{
-        .spirvVersionSupported = ZE_MAKE_VERSION(1, compiler::newestSpirvMinorVersion),
-        .flags =
-            ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_FP64 | ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS,
-        .fp16flags = arithmetic | ZE_DEVICE_FP_FLAG_DENORM,
-        // Arithmetic keeps single-precision denormals, but some of libclc's functions flush them.
-        .fp32flags = arithmetic | ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT,
-        .fp64flags = arithmetic | ZE_DEVICE_FP_FLAG_DENORM,
-        .maxArgumentsSize = compiler::hostMaxArgumentBytes,
-        .printfBufferSize = backend::maxPrintBytes};
+    ze_device_module_properties_t modules{.spirvVersionSupported =
+                                              ZE_MAKE_VERSION(1, compiler::newestSpirvMinorVersion),
+                                          .flags = ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_FP64 |
+                                                   ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS,
+                                          .fp16flags = arithmetic,
+                                          .fp32flags = arithmetic | ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT,
+                                          .fp64flags = arithmetic,
+                                          .maxArgumentsSize = compiler::hostMaxArgumentBytes,
+                                          .printfBufferSize = backend::maxPrintBytes};
     // Every release reads the native binaries of those before it, on any CPU.
     std::ranges::copy(digestOf("Nadir's native binaries"), modules.nativeKernelSupported.id);
     return modules;

@@ -61,7 +61,7 @@ ze_device_module_properties_t describeModules() {
                                           .flags = ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_FP64 |
                                                    ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS,
                                           .fp16flags = arithmetic | ZE_DEVICE_FP_FLAG_DENORM,
-                                          .fp32flags = arithmetic | ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT,
+                                          .fp32flags = arithmetic | ZE_DEVICE_FP_FLAG_DENORM | ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT,
                                           .fp64flags = arithmetic | ZE_DEVICE_FP_FLAG_DENORM,
                                           .maxArgumentsSize = compiler::ptxMaxArgumentBytes,
                                           .printfBufferSize = sizeof(uint64_t) * compiler::ptxOutputWords};

@@ -100,8 +100,6 @@ Value *emitFloatPowr(IRBuilder<> &b, Value *x, Value *y) {
 
 Value *emitHostMath(IRBuilder<> &b, StringRef operation, ArrayRef<Value *> arguments, bool mayBeRough) {
     Type *type = arguments.front()->getType();
-    if (!type->isFloatTy() && !type->isDoubleTy())
-        return nullptr;
     if (operation == "powr" && type->isFloatTy())
         return emitFloatPowr(b, arguments[0], arguments[1]);
     if (operation == "exp" && type->isFloatTy())

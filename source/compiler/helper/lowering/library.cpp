@@ -99,9 +99,17 @@ Value *Library::lower(const Builtin &builtin) {
     StringRef operation = builtin.name;
     if (!operation.consume_front("ocl_") || builtin.call.arg_empty())
         return nullptr;
-    const bool mayBeRough = any_of(std::array{"native_", "half_", "fast_"},
-                                   [&](const char *prefix) { return operation.consume_front(prefix); });
+    // The half_ and fast_ forms have limits and special cases, which the hardware's approximations miss.
+    const bool mayBeRough = operation.consume_front("native_");
+    if (!operation.consume_front("half_"))
+        operation.consume_front("fast_");
     operation = operation.split("_R").first;
+
+    // These only move a bit. Widening a half could lose the sign of a NaN.
+    if (operation == "fabs")
+        return b.CreateUnaryIntrinsic(Intrinsic::fabs, builtin.argument(0));
+    if (operation == "copysign")
+        return b.CreateCopySign(builtin.argument(0), builtin.argument(1));
 
     Type *firstType = builtin.argument(0)->getType();
     const SmallVector<Value *> arguments(builtin.call.args());
@@ -115,12 +123,12 @@ Value *Library::lower(const Builtin &builtin) {
         Type *resultType = builtin.type()->getScalarType();
         SmallVector<Value *> elements;
         for (Value *argument : arguments)
-            elements.push_back(elementOf(b, argument, index));
+            elements.push_back(widenHalf(b, elementOf(b, argument, index)));
         // The library's own code lets the optimizer work constants out.
         if (Value *quick = all_of(elements, IsaPred<Constant>)
                                ? nullptr
                                : deviceMath_(b, operation, elements, mayBeRough))
-            return quick;
+            return narrowTo(b, quick, resultType);
         if (!arguments.back()->getType()->isPointerTy())
             return call(b, *function, elements, resultType);
 
@@ -129,11 +137,11 @@ Value *Library::lower(const Builtin &builtin) {
         Type *storedType = isInteger ? b.getInt32Ty() : resultType;
         Type *libraryType = isInteger ? storedType : function->getReturnType();
         elements.back() = newPrivateVariable(b, libraryType);
-        Value *result = operation == "sincos" ? deviceMath_(b, "sin", elements.front(), false) : nullptr;
-        if (result != nullptr)
+        Value *sine = operation == "sincos" ? deviceMath_(b, "sin", elements.front(), false) : nullptr;
+        if (sine != nullptr)
             b.CreateStore(deviceMath_(b, "cos", elements.front(), false), elements.back());
-        else
-            result = call(b, *function, elements, resultType);
+        Value *result =
+            sine != nullptr ? narrowTo(b, sine, resultType) : call(b, *function, elements, resultType);
         b.CreateStore(narrowTo(b, b.CreateLoad(libraryType, elements.back()), storedType),
                       b.CreateConstGEP1_32(storedType, arguments.back(), index));
         return result;

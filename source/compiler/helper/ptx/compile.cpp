@@ -134,6 +134,7 @@ void providePtxPrimitives(Module &module, const Target &target) {
 void addPtxPasses(PtxTarget &target) {
     Pipeline &pipeline = target.pipeline();
     const Passes &passes = target.passes();
+    pipeline.add("replace-remainders", replaceRemainders);
     pipeline.add("warp-masks", [&](Module &module) { computeWarpMasks(module, passes); });
     pipeline.add("provide-primitives", [&](Module &module) { providePtxPrimitives(module, target); });
     pipeline.add("optimize", [&](Module &module) {
@@ -154,6 +155,7 @@ PtxModule compileToPtx(const Request &request, const PtxTarget &target, const st
     PtxModule result{.program = std::move(program.info)};
     Module &module = *program.module;
     StripDebugInfo(module);
+    target.pipeline().run(program.module, "replace-remainders");
     target.pipeline().run(program.module, loweringPipeline);
 
     auto *localMemory = new GlobalVariable(module, ArrayType::get(Type::getInt8Ty(context), 0), false,

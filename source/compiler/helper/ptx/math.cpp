@@ -34,10 +34,10 @@ Value *emitInstructionOrCall(IRBuilder<> &b, StringRef operation, ArrayRef<Value
     if (Value *instruction = emitInstruction(b, operation, arguments, mayBeRough))
         return instruction;
     Type *type = arguments.front()->getType();
-    if (type->isHalfTy() ||
-        !is_contained({"acos",  "acosh", "asin", "asinh", "atan",  "atan2", "atanh", "cbrt",  "cos",
-                       "cosh",  "erf",   "erfc", "exp",   "exp10", "exp2",  "expm1", "log",   "log10",
-                       "log1p", "log2",  "pow",  "sin",   "sinh",  "tan",   "tanh",  "tgamma"},
+    if (!is_contained({"acos", "acosh", "asin", "asinh",     "atan", "atan2", "atanh",
+                       "cbrt", "cos",   "cosh", "erf",       "erfc", "exp",   "exp10",
+                       "exp2", "expm1", "fmod", "remainder", "log",  "log10", "log1p",
+                       "log2", "pow",   "sin",  "sinh",      "tan",  "tanh",  "tgamma"},
                       operation))
         return nullptr;
     const FunctionCallee function = b.GetInsertBlock()->getModule()->getOrInsertFunction(
@@ -63,6 +63,21 @@ void linkLibdevice(Module &module, MemoryBufferRef file) {
     };
     if (Linker::linkModules(module, std::move(*library), Linker::LinkOnlyNeeded, internalize))
         reject("the module clashes with libdevice");
+}
+
+void replaceRemainders(Module &module) {
+    for (Function &function : module) {
+        for (BinaryOperator *operation : instructionsOf<BinaryOperator>(function)) {
+            if (operation->getOpcode() != Instruction::FRem)
+                continue;
+            Type *type = operation->getType();
+            std::string name;
+            raw_string_ostream(name) << "_Z16__spirv_ocl_fmod." << *type;
+            replaceInstruction(*operation, IRBuilder<>(operation).CreateCall(
+                                               module.getOrInsertFunction(name, type, type, type),
+                                               {operation->getOperand(0), operation->getOperand(1)}));
+        }
+    }
 }
 
 void allowInexactDivision() {

@@ -29,6 +29,9 @@ void adaptMemoryToPtx(llvm::Module &module);
 /// Completes that in the text: LLVM cannot give a read-modify-write the scope of the system.
 std::string widenAtomicScopes(llvm::StringRef ptx);
 
+/// LLVM computes a remainder from the rounded quotient, which is far off where that is large. fmod is exact.
+void replaceRemainders(llvm::Module &module);
+
 DeviceMath ptxMath(bool hasLibdevice);
 void linkLibdevice(llvm::Module &module, llvm::MemoryBufferRef file);
 /// OpenCL lets a quotient be 2.5 ulps off, and a square root 3. LLVM has no other way to be told.
