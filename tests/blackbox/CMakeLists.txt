@@ -61,7 +61,7 @@ gtest_discover_tests(blackbox_tests NO_PRETTY_VALUES
 
 # The tests above use the best instruction set that this machine has.
 foreach(isa baseline avx2)
-    foreach(suites "Kernel.*:Atomics.*:Types.*:Math.*:Shortcuts.*" "RandomKernels.AreRightWhenVectorized")
+    foreach(suites "Kernel.*:Atomics.*:Types.*:Shortcuts.*" "RandomKernels.AreRightWhenVectorized")
         string(REGEX MATCH "[A-Za-z]+" name "${suites}")
         nadir_add_test(Isa.${isa}.${name} COMMAND blackbox_tests --gtest_filter=${suites} ENVIRONMENT NADIR_HOST_ISA=set:${isa})
     endforeach()

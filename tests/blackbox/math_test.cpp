@@ -1,3 +1,5 @@
+// The math of Intel's compiler, without the special cases that it misses. tests/math is for Nadir's own.
+
 #include "device_test.h"
 
 #include <cmath>
@@ -116,7 +118,7 @@ protected:
     template <class T>
     void expectAccuracy(const Format &format, ze_device_fp_flags_t flags, double mostUlps = INFINITY) {
         const bool hasDenormals = (flags & ZE_DEVICE_FP_FLAG_DENORM) != 0;
-        const auto inputs = makeInputs<T>(format, hasDenormals, isHost() ? 16384 : 1024);
+        const auto inputs = makeInputs<T>(format, hasDenormals, 1024);
         const auto x = share(inputs[0]);
         const auto y = share(inputs[1]);
         const auto out = share<T>(x.size());
@@ -125,15 +127,15 @@ protected:
             const auto kernel =
                 zello::createKernel(module("math"), name.c_str(), out.data(), x.data(), y.data());
             run(kernel, out.size());
-            // OpenCL asks less of these than the host gives. For double it asks as much.
+            // OpenCL asks for these to be correctly rounded only in double.
             const bool isLooser =
-                !isHost() && format.digits < 53 && (function.name == "divide" || function.name == "sqrt");
+                format.digits < 53 && (function.name == "divide" || function.name == "sqrt");
             const double ulps = std::min(isLooser ? 2.5 : function.ulps, mostUlps);
             for (size_t i = 0; i < out.size(); ++i) {
                 const int n = static_cast<int>(i % 19) - 9;
                 const Real exact = function.reference(x[i], y[i], n, format);
                 // Intel's compiler drops a conversion to half and back.
-                const Real result = isHost() ? out[i] : format.round(out[i]);
+                const Real result = format.round(out[i]);
                 if (!isWithin(result, exact, ulps, format, !hasDenormals)) {
                     ADD_FAILURE() << std::setprecision(18) << name << " of " << x[i] << ", " << y[i] << ", "
                                   << n << " is " << out[i] << ", not " << exact;
@@ -145,10 +147,11 @@ protected:
 };
 
 TEST_F(Math, FunctionsKeepToTheSpecifiedAccuracy) {
+    skipIf(!isIntelGpu(), "tests/math holds this device to more");
     ze_device_module_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
     CHECK(zeDeviceGetModuleProperties(device, &properties));
-    // No limit for half is tighter than one ulp, correct rounding aside. Most are two.
-    expectAccuracy<float>({"half", 11, 15}, properties.fp16flags, isHost() ? 1 : 2);
+    // Most limits for half are two ulps.
+    expectAccuracy<float>({"half", 11, 15}, properties.fp16flags, 2);
     expectAccuracy<float>({"float", 24, 127}, properties.fp32flags);
     expectAccuracy<double>({"double", 53, 1023}, properties.fp64flags);
 }
