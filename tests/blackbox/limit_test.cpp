@@ -36,8 +36,6 @@ protected:
     void refuseHugeKernels() const {
         EXPECT_REFUSED(build(zello::readSpirv("too_private")), MODULE_BUILD_FAILURE, "more private memory");
         EXPECT_REFUSED(build(zello::readSpirv("too_local")), MODULE_BUILD_FAILURE, "more local memory");
-        EXPECT_REFUSED(build(zello::readSpirv("too_deep")), MODULE_BUILD_FAILURE,
-                       "once its calls are inlined");
     }
 
     void refuseHugeCalls() {

@@ -1,6 +1,7 @@
 # Black-box tests of modules, launches and the kernel language.
 
 add_executable(language_tests
+    call_test.cpp
     group_test.cpp
     instruction_test.cpp
     launch_test.cpp
@@ -16,7 +17,7 @@ foreach(extension INTEL_subgroups INTEL_function_pointers INTEL_bfloat16_convers
     string(APPEND NADIR_SPIRV_EXTENSIONS ",+SPV_${extension}")
 endforeach()
 # Only the full header declares Intel's functions.
-foreach(name empty exporter groups importer instructions launches output pointers pointer_targets stored third
+foreach(name calls empty exporter groups importer instructions launches output pointers pointer_targets stored third
         unsupported)
     nadir_add_spirv(language_tests ${name} kernels/${name}.cl -cl-no-stdinc -Xclang -finclude-default-header)
 endforeach()
@@ -31,6 +32,6 @@ list(GET NADIR_TEST_ENVIRONMENT 0 find_driver)
 gtest_discover_tests(language_tests NO_PRETTY_VALUES
     PROPERTIES LABELS device ENVIRONMENT_MODIFICATION "${find_driver}" ENVIRONMENT "NADIR_CACHE_DIR=${NADIR_TEST_CACHE}")
 foreach(isa baseline avx2)
-    nadir_add_test(Isa.${isa}.Language COMMAND language_tests --gtest_filter=Groups.*:Instructions.*
+    nadir_add_test(Isa.${isa}.Language COMMAND language_tests --gtest_filter=Calls.*:Groups.*:Instructions.*
                    ENVIRONMENT NADIR_HOST_ISA=set:${isa})
 endforeach()

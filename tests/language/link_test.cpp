@@ -138,10 +138,11 @@ TEST_F(Link, EachWorkItemCallsItsOwnFunctionPointer) {
         EXPECT_THAT(copyOf(values), ElementsAre(81, -9, 11, -9, 18));
         return;
     }
-    testing::internal::CaptureStderr();
-    run(callEach, 5);
-    EXPECT_THAT(testing::internal::GetCapturedStderr(), HasSubstr("skipped a call through a pointer"));
-    EXPECT_THAT(copyOf(values), ElementsAre(81, -9, 11, -9, 0));
+    run(callEach, 4);
+    EXPECT_THAT(copyOf(values), ElementsAre(81, -9, 11, -9, 9));
+    const ze_group_count_t groups = zello::divideIntoGroups(callEach, 5);
+    EXPECT_REFUSED(zeCommandListAppendLaunchKernel(direct, callEach, &groups, nullptr, 0, nullptr),
+                   DEVICE_LOST, "to no function of that type");
 }
 
 TEST_F(Link, AnEmptyModuleBuilds) {

@@ -14,7 +14,7 @@ if not shutil.which(ptxas):
 
 # What the compiler is to refuse, with the words for it.
 REFUSED = {r"(exchange|blocks)_(8|16)|threads": "requires sub-groups of", "unsupported": "not supported"}
-REFUSED |= {r"\w+_private": "more private memory", "too_local": "more local memory", "too_deep": "are inlined"}
+REFUSED |= {r"\w+_private": "more private memory", "too_local": "more local memory"}
 EXPORTERS = {"importer": ["exporter", "third"], "exporter": ["third"], "pointers": ["pointer_targets"]}
 
 
