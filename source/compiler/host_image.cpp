@@ -22,7 +22,7 @@ void serialize(Archive &archive, HostImage &image) {
 
 template <class Archive>
 void serialize(Archive &archive, HostKernel &kernel) {
-    archive(kernel.bitcode, kernel.fixedLanes, kernel.mayMerge);
+    archive(kernel.bitcode, kernel.fixedLanes, kernel.mayMerge, kernel.mergesAnySize);
 }
 
 template <class Archive>

@@ -118,6 +118,8 @@ struct HostKernel {
     uint32_t fixedLanes = 0;
     /// Nothing in it tells whether its work-items run beside those of other groups.
     bool mayMerge = false;
+    /// It may, and most of its code lies in functions that gain nothing from knowing the size of the group.
+    bool mergesAnySize = false;
 };
 
 struct HostModule {
@@ -140,7 +142,7 @@ struct HostShape {
         Rows,
         /// Groups have this size. There is no global offset, nor a global size over `mostItems`.
         Exact,
-        /// The same, and vectors may be filled from neighbouring groups.
+        /// The same, and vectors may be filled from neighbouring groups. A size of zeros stands for any.
         Merged,
     };
     static constexpr uint32_t mostItems = 1 << 30;

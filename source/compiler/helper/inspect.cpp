@@ -39,6 +39,8 @@ struct Inspection {
                 before = word;
             else if (word.consume_front("--after="))
                 after = word;
+            else if (word == "--times")
+                times = true;
             else if (parseGroupSize(word)[0] != 0)
                 groupSize = parseGroupSize(word);
             else
@@ -49,12 +51,15 @@ struct Inspection {
     void watch(Pipeline &pipeline, StringRef lastPass) const {
         if (!before.empty())
             pipeline.printBefore(before);
-        if (!after.empty() || before.empty())
+        if (times)
+            pipeline.printTimes();
+        if (!after.empty() || (before.empty() && !times))
             pipeline.printAfter(after.empty() ? lastPass : after);
     }
 
     std::optional<StringRef> passes;
     StringRef before, after;
+    bool times = false;
     backend::Extent groupSize{};
     Options options;
 };
@@ -85,6 +90,8 @@ void compileEachKernel(const Request &request, const HostTarget &target, const b
                         info.requiredGroupSize[0] != 0 ? info.requiredGroupSize : size};
         if (shape.groupSize[0] == 0)
             shape.kind = HostShape::Kind::Rows;
+        else if (kernel.mergesAnySize)
+            shape = {HostShape::Kind::Merged};
         else if (kernel.mayMerge && HostShape::mayGainByMerging(shape.groupSize))
             shape.kind = HostShape::Kind::Merged;
         errs() << "; kernel " << quote(info.name) << '\n';

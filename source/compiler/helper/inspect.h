@@ -9,7 +9,8 @@
 namespace nadir::compiler {
 
 inline constexpr const char *inspectionUsage =
-    "nadir-compiler TARGET --print-ir [GROUP-SIZE] [--before=PASSES] [--after=PASSES] [BUILD-FLAGS] < "
+    "nadir-compiler TARGET --print-ir [GROUP-SIZE] [--before=PASSES] [--after=PASSES] [--times] "
+    "[BUILD-FLAGS] < "
     "MODULE.spv\n"
     "       nadir-compiler TARGET --passes PASSES [BUILD-FLAGS] < MODULE.ll";
 

@@ -4,6 +4,8 @@
 
 #include <llvm/ADT/StringExtras.h>
 
+#include <chrono>
+
 namespace nadir::compiler {
 
 using namespace llvm;
@@ -39,7 +41,13 @@ void Pipeline::run(Unit &module, StringRef names) const {
         const Pass &pass = find(name.trim());
         if (is_contained(before_, pass.name))
             errs() << "; before " << pass.name << '\n' << *module;
+        const auto start = std::chrono::steady_clock::now();
         pass.run(module);
+        if (printsTimes_)
+            errs() << text(
+                "; {:8.1f} ms in {}, which leaves {} instructions\n",
+                std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start).count(),
+                pass.name, module->getInstructionCount());
         if (is_contained(after_, pass.name))
             errs() << "; after " << pass.name << '\n' << *module;
     }

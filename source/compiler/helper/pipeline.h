@@ -26,6 +26,9 @@ public:
     void printBefore(llvm::StringRef names) { before_ = namesToPrint(names); }
     void printAfter(llvm::StringRef names) { after_ = namesToPrint(names); }
 
+    /// From now on, writes how long each pass takes.
+    void printTimes() { printsTimes_ = true; }
+
 private:
     struct Pass {
         std::string name;
@@ -37,6 +40,7 @@ private:
 
     std::vector<Pass> passes_;
     std::vector<std::string> before_, after_;
+    bool printsTimes_ = false;
 };
 
 } // namespace nadir::compiler

@@ -25,10 +25,14 @@ HostShape KernelForms::shapeFor(const backend::Launch &launch) const {
             return general;
     // A few small groups may be meant as threads, and are better spread over the cores than over lanes.
     constexpr uint64_t leastMergedItems = 1024;
-    const bool merges = mayMerge_ && compiler::HostShape::mayGainByMerging(launch.groupSize) &&
-                        launch.groupCount[0] > 1 && itemsIn(0) >= info_.subGroupSize &&
-                        std::min(itemsIn(0) * itemsIn(1), leastMergedItems) * itemsIn(2) >= leastMergedItems;
-    const HostShape exact{merges ? HostShape::Kind::Merged : HostShape::Kind::Exact, launch.groupSize};
+    const bool mayMerge =
+        kernel_.mayMerge && launch.groupCount[0] > 1 && itemsIn(0) >= info_.subGroupSize &&
+        std::min(itemsIn(0) * itemsIn(1), leastMergedItems) * itemsIn(2) >= leastMergedItems;
+    HostShape exact{HostShape::Kind::Exact, launch.groupSize};
+    if (mayMerge && kernel_.mergesAnySize)
+        exact = {HostShape::Kind::Merged};
+    else if (mayMerge && HostShape::mayGainByMerging(launch.groupSize))
+        exact.kind = HostShape::Kind::Merged;
     return count_ < mostExactForms || find(exact) != nullptr ? exact : general;
 }
 

@@ -27,8 +27,9 @@ struct KernelForm {
 /// Any thread may use it. Finding a form that exists takes no lock.
 class KernelForms {
 public:
-    /// `info` must outlive it.
-    KernelForms(const backend::KernelInfo &info, bool mayMerge) : info_(info), mayMerge_(mayMerge) {}
+    /// Both must outlive it.
+    KernelForms(const backend::KernelInfo &info, const compiler::HostKernel &kernel)
+        : info_(info), kernel_(kernel) {}
 
     /// `compile(shape)` makes a form that is missing.
     template <class Compile>
@@ -55,7 +56,7 @@ private:
     const KernelForm &add(std::unique_ptr<KernelForm> form);
 
     const backend::KernelInfo &info_;
-    const bool mayMerge_;
+    const compiler::HostKernel &kernel_;
     std::mutex mutex_;
     /// With room for the two that are not exact.
     std::array<std::unique_ptr<KernelForm>, mostExactForms + 2> forms_;

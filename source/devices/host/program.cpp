@@ -31,7 +31,7 @@ public:
             if (symbol.kind == Symbol::Kind::Variable)
                 symbol.address += data_.start();
         for (size_t kernel = 0; kernel < module_.kernels.size(); ++kernel)
-            kernels_.emplace_back(module_.program.kernels[kernel], module_.kernels[kernel].mayMerge);
+            kernels_.emplace_back(module_.program.kernels[kernel], module_.kernels[kernel]);
     }
 
     const backend::ProgramInfo &info() const override { return module_.program; }

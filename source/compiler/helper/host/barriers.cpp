@@ -21,18 +21,27 @@ struct Resumption {
     DenseMap<Value *, Value *> recomputed{0};
 };
 
-/// The blocks at whose start `value` is live.
-SmallPtrSet<BasicBlock *, 16> liveBlocks(Instruction &value) {
-    SmallPtrSet<BasicBlock *, 16> live;
+using Resumptions = DenseMap<const BasicBlock *, Resumption *>;
+
+/// The barriers after which `value` may be used before the next barrier. It is not restored at those that it
+/// only crosses, so the work does not grow with their number.
+SmallVector<Resumption *> resumptionsThatUse(Instruction &value, const Resumptions &resumptions) {
     SmallVector<BasicBlock *> open;
     for (const Use &use : value.uses()) {
         auto *user = cast<Instruction>(use.getUser());
         open.push_back(isa<PHINode>(user) ? cast<PHINode>(user)->getIncomingBlock(use) : user->getParent());
     }
-    while (!open.empty())
-        if (BasicBlock *block = open.pop_back_val(); block != value.getParent() && live.insert(block).second)
+    SmallVector<Resumption *> found;
+    for (SmallPtrSet<BasicBlock *, 16> seen{value.getParent()}; !open.empty();) {
+        BasicBlock *block = open.pop_back_val();
+        if (!seen.insert(block).second)
+            continue;
+        if (Resumption *resumption = resumptions.lookup(block))
+            found.push_back(resumption);
+        else
             append_range(open, predecessors(block));
-    return live;
+    }
+    return found;
 }
 
 /// Whether a value follows from the parameters in a few cheap steps, as ids and addresses do.
@@ -195,7 +204,7 @@ private:
 
     /// Each value that lives across a barrier becomes a variable, which is assigned again after its barriers.
     std::vector<AllocaInst *> makeVariables(ArrayRef<Instruction *> values) {
-        DenseMap<const BasicBlock *, Resumption *> resumptionAt;
+        Resumptions resumptionAt;
         for (Resumption &resumption : resumptions_)
             resumptionAt[resumption.block] = &resumption;
         std::vector<Survivor> survivors;
@@ -205,11 +214,7 @@ private:
                 value->moveBefore(function_.getEntryBlock().getTerminator());
                 continue;
             }
-            SmallVector<Resumption *> crossed;
-            for (const BasicBlock *block : liveBlocks(*value))
-                if (Resumption *resumption = resumptionAt.lookup(block))
-                    crossed.push_back(resumption);
-            sort(crossed);
+            const SmallVector<Resumption *> crossed = resumptionsThatUse(*value, resumptionAt);
             if (!crossed.empty())
                 survivors.push_back(preserve(*value, crossed, [&] { return takeSlot(*value); }));
         }

@@ -28,6 +28,15 @@ uint32_t visibleLanes(const Item &item, const HostIsa &isa, const Options &optio
     return item.namesSubGroups ? hostSubGroupSizes.back() : isa.wideLanes;
 }
 
+/// Whether the functions that it calls take longer to compile than a form for each size of group could repay.
+bool isMostlyCalls(Function &item) {
+    constexpr uint64_t manyInstructions = 1000;
+    uint64_t inCallees = 0;
+    for (const Function *callee : reachableFrom(item))
+        inCallees += callee != &item ? callee->getInstructionCount() : 0;
+    return inCallees > std::max<uint64_t>(manyInstructions, item.getInstructionCount());
+}
+
 /// Says where the image's own variables lie, and which of its relocations are for those of other programs.
 void describeVariables(const Program &program, bool linking, const StringMap<PlacedSymbol> &places,
                        HostModule &result) {
@@ -88,6 +97,8 @@ HostModule compileModule(const Request &request, const HostTarget &target, const
         item.info.subGroupSize = lanes != 0 ? lanes : isa.wideLanes;
         HostKernel &kernel = result.kernels.emplace_back(
             HostKernel{.fixedLanes = lanes, .mayMerge = lanes == 0 && mayMerge(*item.function, item.info)});
+        kernel.mergesAnySize =
+            kernel.mayMerge && item.info.requiredGroupSize[0] == 0 && isMostlyCalls(*item.function);
         kernel.bitcode = extractor.extract(*item.function);
         result.program.kernels[position] = std::move(item.info);
     }

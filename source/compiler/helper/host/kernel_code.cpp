@@ -25,15 +25,17 @@ namespace {
 using namespace llvm;
 
 constexpr const char *kernelPipeline =
-    "specialize,optimize,remove-scalar-hints,choose-layout,stream-stores,prefetch-loads,defer-adds,assign-"
+    "specialize,drop-unroll-hints,optimize,remove-scalar-hints,choose-layout,stream-stores,prefetch-loads,"
+    "defer-adds,assign-"
     "lanes,"
-    "place-frames,vectorize,clean-vectors,split-barriers,link-frames,loop-over-group,hoist,narrow-loops,sink,"
+    "place-frames,vectorize,clean-vectors,split-barriers,link-frames,loop-over-group,hoist,narrow-loops,"
+    "unroll,sink,"
     "call-libmvec,widen-masks";
 
 /// Turns the vectorizer's flags back into jumps, and drops the forms of values that nothing uses.
 constexpr const char *afterVectorizing =
     "function(early-cse,adce,instcombine<no-verify-fixpoint>,simplifycfg,jump-threading,early-cse,"
-    "instcombine<no-verify-fixpoint>,simplifycfg,adce,loop-simplify,lcssa)";
+    "instcombine<no-verify-fixpoint>,simplifycfg,adce,loop-simplify,lcssa),globaldce";
 
 /// Lifts what sub-groups share out of their loops.
 constexpr const char *afterLooping = "function(sroa,sccp,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
@@ -41,8 +43,11 @@ constexpr const char *afterLooping = "function(sroa,sccp,early-cse<memssa>,instc
 
 /// Sinks what only slow paths need into them.
 constexpr const char *afterNarrowing =
-    "function(loop-unroll<O2;no-partial;no-runtime;no-peeling>,"
-    "early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg,sink)";
+    "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg,sink)";
+
+/// Unrolling one loop takes time in proportion to the whole function, and each region between barriers is a
+/// loop.
+constexpr uint32_t mostUnrolledRegions = 24;
 
 /// Adds up the sizes of the stack frames, which LLVM tells only as warnings.
 class StackSize final : public DiagnosticHandler {
@@ -73,6 +78,8 @@ void addScalarPasses(Pipeline &pipeline, const HostTarget &target) {
     addPlanningPass(pipeline, "specialize", [&](Module &module, Plan &plan) {
         specialize(kernelOf(module), plan, target.isa(), target.passes());
     });
+    pipeline.add("drop-unroll-hints",
+                 [](Module &module) { for_each(definedFunctions(module), dropIdleUnrollHints); });
     pipeline.addReplacing("optimize", [&](Pipeline::Unit &module) {
         // A work-item that runs alone meets others only at barriers, and those wait for all wherever they
         // are.
@@ -144,6 +151,10 @@ void addVectorPasses(Pipeline &pipeline, const HostTarget &target) {
     });
     pipeline.add("hoist", [&](Module &module) { passes.run(module, afterLooping); });
     pipeline.add("narrow-loops", [](Module &module) { narrowLoops(kernelOf(module)); });
+    addPlanningPass(pipeline, "unroll", [&](Module &module, const Plan &plan) {
+        if (plan.barriers < mostUnrolledRegions)
+            passes.run(module, "function(loop-unroll<O2;no-partial;no-runtime;no-peeling>)");
+    });
     pipeline.add("sink", [&](Module &module) { passes.run(module, afterNarrowing); });
     pipeline.add("call-libmvec", [&](Module &module) {
         for (Function *function : definedFunctions(module))

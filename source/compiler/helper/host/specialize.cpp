@@ -27,12 +27,16 @@ bool isCastOf(const Value *value, const Argument *parameter) {
     return value == parameter;
 }
 
-/// Whether it is the group's id times `size`, plus the local id.
+/// Whether it is the group's id times `size`, plus the local id. A size of 0 stands for the parameter.
 bool isGlobalX(BinaryOperator &sum, uint32_t size) {
     using namespace PatternMatch;
     Function &item = *sum.getFunction();
     const auto isGroupStart = [&](Value *value) {
         Value *group = value;
+        if (Value *factor = nullptr; size == 0)
+            return match(value, m_Mul(m_Value(group), m_Value(factor))) &&
+                   isCastOf(group, parameterFor(item, Primitive::GroupId)) &&
+                   isCastOf(factor, parameterFor(item, Primitive::GroupSize));
         return (size == 1 || match(value, m_c_Mul(m_Value(group), m_SpecificInt(size))) ||
                 (isPowerOf2_32(size) && match(value, m_Shl(m_Value(group), m_SpecificInt(Log2_32(size)))))) &&
                isCastOf(group, parameterFor(item, Primitive::GroupId));
@@ -55,9 +59,10 @@ void mergeGroups(Function &item, uint32_t size, ArrayRef<BinaryOperator *> sums)
     Argument *x = parameterFor(item, Primitive::LocalId);
     IRBuilder<> b(item.getContext());
     b.SetInsertPointPastAllocas(&item);
-    Value *local = b.CreateURem(x, b.getInt32(size));
+    Value *divisor = size != 0 ? cast<Value>(b.getInt32(size)) : parameterFor(item, Primitive::GroupSize);
+    Value *local = b.CreateURem(x, divisor);
     x->replaceUsesWithIf(local, [&](const Use &use) { return use.getUser() != local; });
-    parameterFor(item, Primitive::GroupId)->replaceAllUsesWith(b.CreateUDiv(x, b.getInt32(size)));
+    parameterFor(item, Primitive::GroupId)->replaceAllUsesWith(b.CreateUDiv(x, divisor));
     for (BinaryOperator *sum : sums)
         replaceInstruction(*sum, b.CreateZExt(x, sum->getType()));
     limitParameter(*x, 0, HostShape::mostItems - 1);
@@ -114,11 +119,13 @@ void specialize(Function &item, Plan &plan, const HostIsa &isa, const Passes &pa
         const auto parameter = [&, d = dimension](Primitive primitive) {
             return parameterFor(item, primitive, d);
         };
-        parameter(Primitive::GroupSize)->replaceAllUsesWith(b.getInt32(size));
         parameter(Primitive::GlobalOffset)->replaceAllUsesWith(b.getInt32(0));
+        limitParameter(*parameter(Primitive::GroupId), 0, HostShape::mostItems / std::max(size, 1U) - 1);
+        limitParameter(*parameter(Primitive::GroupCount), 1, HostShape::mostItems / std::max(size, 1U));
+        if (size == 0)
+            continue;
+        parameter(Primitive::GroupSize)->replaceAllUsesWith(b.getInt32(size));
         limitParameter(*parameter(Primitive::LocalId), 0, size - 1);
-        limitParameter(*parameter(Primitive::GroupId), 0, HostShape::mostItems / size - 1);
-        limitParameter(*parameter(Primitive::GroupCount), 1, HostShape::mostItems / size);
     }
     if (shape.kind != HostShape::Kind::Merged)
         return;
@@ -130,8 +137,9 @@ void specialize(Function &item, Plan &plan, const HostIsa &isa, const Passes &pa
     // for a wider one, or where memory is then read in fewer streams.
     const bool gains =
         hasLoop(item) ? size % hostMostLanes != 0 : shape.groupSize[1] * shape.groupSize[2] > 1;
-    if (size % isa.wideLanes == 0 && !(gains && onlyFeeds(*parameterFor(item, Primitive::LocalId), sums) &&
-                                       onlyFeeds(*parameterFor(item, Primitive::GroupId), sums)))
+    if (size != 0 && size % isa.wideLanes == 0 &&
+        !(gains && onlyFeeds(*parameterFor(item, Primitive::LocalId), sums) &&
+          onlyFeeds(*parameterFor(item, Primitive::GroupId), sums)))
         return;
     mergeGroups(item, size, sums);
     plan.merged = true;
@@ -187,7 +195,7 @@ void assignLanes(Function &item, const Plan &plan) {
         b.CreateAnd(firstX, ((merged ? HostShape::mostItems : hostMaxGroupSize) - 1) & ~(lanes - 1));
     Value *x = b.CreateAdd(first, lane);
     firstX->replaceUsesWithIf(x, [&](const Use &use) { return use.getUser() != first; });
-    if (shape.groupSize[0] % lanes != 0)
+    if (shape.groupSize[0] % lanes != 0 || (merged && shape.groupSize[0] == 0))
         skipUnless(b, b.CreateICmpULT(x, item.getArg(RowEndParameter)));
 }
 

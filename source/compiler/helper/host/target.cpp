@@ -16,6 +16,8 @@ std::unique_ptr<TargetMachine> createHostMachine(const HostIsa &isa, const Optio
     LLVMInitializeX86Target();
     LLVMInitializeX86TargetMC();
     LLVMInitializeX86AsmPrinter();
+    // Otherwise CodeGenPrepare goes through the whole function again after each change.
+    setLlvmOption("cgpp-huge-func", "200");
     constexpr const char *triple = "x86_64-unknown-linux-gnu";
     std::string error;
     // Without fast-gather LLVM expands a masked gather into a branch for each lane.

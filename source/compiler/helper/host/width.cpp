@@ -8,7 +8,9 @@
 #include "compiler/helper/simd/lanes.h"
 
 #include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include <bit>
 
@@ -58,6 +60,22 @@ bool hasLoop(const Function &item) {
     SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> edges;
     FindFunctionBackedges(item, edges);
     return !edges.empty();
+}
+
+void dropIdleUnrollHints(Function *function) {
+    const auto hasVariableIndex = [](const Instruction &instruction) {
+        if (const auto *address = dyn_cast<GetElementPtrInst>(&instruction))
+            return !is_contained({GlobalSpace, LocalSpace}, address->getAddressSpace()) ||
+                   llvm::isa<GlobalVariable>(getUnderlyingObject(address));
+        return llvm::isa<ExtractElementInst, InsertElementInst, SwitchInst>(instruction) ||
+               isCollective(primitiveOf(instruction));
+    };
+    const LoopInfo loops{DominatorTree(*function)};
+    for (const Loop *loop : loops.getLoopsInPreorder())
+        if (hasUnrollTransformation(loop) == TM_ForcedByUser &&
+            none_of(loop->blocks(),
+                    [&](const BasicBlock *block) { return any_of(*block, hasVariableIndex); }))
+            loop->setLoopID(nullptr);
 }
 
 bool takesLock(Function &function) {

@@ -8,6 +8,11 @@ namespace nadir::compiler {
 
 bool hasLoop(const llvm::Function &item);
 
+/// A request to unroll is written for a GPU, where a loop's counting costs as much as its work. For a vector
+/// it costs next to nothing, and the copies take long to compile. So this keeps the request only where
+/// unrolling may make an index a constant: of a private array, a table, a vector's element or a lane.
+void dropIdleUnrollHints(llvm::Function *function);
+
 /// Whether a loop tries again and again to put one value in one place, as the taker of a spin lock does. A
 /// lane that has the lock would wait at the loop's end for those that cannot get it.
 bool takesLock(llvm::Function &function);

@@ -65,6 +65,9 @@ public:
           next_(b_.CreateAlloca(b_.getInt32Ty())) {}
 
     Function &build() {
+        // All regions share the item's stack slots.
+        for (AllocaInst *slot : instructionsOf<AllocaInst>(item_))
+            slot->moveBefore(next_);
         arguments_[GroupFrameParameter] =
             b_.CreateAlloca(ArrayType::get(b_.getInt64Ty(), 2 * uint64_t{plan_.groupWords}));
         readLaunch();
@@ -95,11 +98,6 @@ public:
         if (plan_.streamedBytes != 0)
             b_.CreateIntrinsic(b_.getVoidTy(), Intrinsic::x86_sse_sfence, {});
         b_.CreateRetVoid();
-        // Where a call has a constant ResumeParameter, inlining copies only the region that starts there.
-        for (CallInst *call : calls_) {
-            InlineFunctionInfo unused;
-            InlineFunction(*call, unused, false, nullptr, false);
-        }
         return entry_;
     }
 
@@ -210,9 +208,40 @@ private:
                 [&](Value *first) { run(b_.CreateExactUDiv(first, lanes)); });
     }
 
+    /// Copies the item's code from one start to its returns, and gives what it returns. Where `resume` is not
+    /// a constant, that is all of the code. LLVM's inliner would go through the whole item for each region.
     Value *callItem(Value *resume) {
         arguments_[ResumeParameter] = resume;
-        return calls_.emplace_back(b_.CreateCall(&item_, arguments_));
+        ValueToValueMapTy copies;
+        for (const auto [parameter, value] : zip_equal(item_.args(), arguments_))
+            copies[&parameter] = value;
+        BasicBlock *start = &item_.getEntryBlock();
+        // With barriers, the entry is only a switch. Its default is the kernel's start, and its cases are in
+        // the order of the barriers.
+        if (const auto *number = dyn_cast<ConstantInt>(resume); number != nullptr && plan_.barriers != 0)
+            start = start->getTerminator()->getSuccessor(number->getZExtValue());
+        SmallVector<BasicBlock *> blocks;
+        for (BasicBlock *block : depth_first(start))
+            copies[block] = blocks.emplace_back(CloneBasicBlock(block, copies, "", &entry_));
+        b_.CreateBr(blocks.front());
+        b_.SetInsertPoint(newBlock());
+        PHINode *result = b_.CreatePHI(b_.getInt32Ty(), 2);
+        for (BasicBlock *block : blocks) {
+            for (PHINode &phi : block->phis())
+                phi.removeIncomingValueIf(
+                    [&](unsigned i) { return copies.count(phi.getIncomingBlock(i)) == 0; }, false);
+            for (Instruction &instruction : *block)
+                RemapInstruction(&instruction, copies, RF_NoModuleLevelChanges | RF_IgnoreMissingLocals);
+            if (auto *exit = dyn_cast<ReturnInst>(block->getTerminator())) {
+                result->addIncoming(exit->getReturnValue(), block);
+                replaceInstruction(*exit, IRBuilder<>(exit).CreateBr(result->getParent()));
+            }
+        }
+        // A region that never ends has no result.
+        if (result->getNumIncomingValues() != 0)
+            return result;
+        result->eraseFromParent();
+        return b_.getInt32(0);
     }
 
     /// In each round, every sub-group that has not finished runs from its own barrier to its next. So a
@@ -277,7 +306,6 @@ private:
         std::ranges::generate(blocks, [&] { return newBlock(); });
         BasicBlock *finished = newBlock();
         b_.CreateBr(blocks[0]);
-        // The switch's default is the kernel's start, and its cases are in the order of the barriers.
         const Instruction *starts = item_.getEntryBlock().getTerminator();
         for (const auto [number, block] : enumerate(blocks)) {
             const Region region = describeRegion(starts->getSuccessor(number));
@@ -306,7 +334,6 @@ private:
     SmallVector<Value *> arguments_;
     /// The barrier that the group has reached. It is 0 once all sub-groups have finished.
     AllocaInst *next_;
-    SmallVector<CallInst *> calls_;
 };
 
 } // namespace

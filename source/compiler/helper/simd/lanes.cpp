@@ -130,6 +130,12 @@ Instruction *Lanes::copyOnBases(const Instruction &instruction) {
 Leaves Lanes::choose(Value *condition, Emit likely, Emit otherwise) {
     if (const auto *known = dyn_cast<ConstantInt>(condition))
         return known->isOne() ? likely() : otherwise();
+    // Whenever LLVM asks about a value, it goes through all branches on it. Many guards test one index, so
+    // past some number they are hidden, or the time would grow with their square.
+    constexpr unsigned mostVisibleChoices = 64;
+    if (++choices_ > mostVisibleChoices)
+        condition = builder_.CreateIntrinsic(condition->getType(), Intrinsic::expect,
+                                             {condition, builder_.getTrue()});
     std::array<BasicBlock *, 2> arms{newBlock(), newBlock()};
     constexpr uint32_t odds = 100;
     builder_.CreateCondBr(condition, arms[0], arms[1],

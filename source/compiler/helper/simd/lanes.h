@@ -87,6 +87,13 @@ public:
     /// Emits `condition ? likely() : otherwise()`.
     Leaves choose(llvm::Value *condition, Emit likely, Emit otherwise);
 
+    /// Whether one more load may be written out for each lane. Hundreds of those keep the register allocator
+    /// busy.
+    bool mayUnrollLoad() {
+        constexpr unsigned most = 64;
+        return ++unrolledLoads_ <= most;
+    }
+
     /// Emits a loop that runs `instruction` for each active lane in turn. It suits any instruction.
     Leaves inEachLane(llvm::Instruction &instruction);
 
@@ -100,6 +107,8 @@ private:
     SimdTarget target_;
     llvm::IRBuilder<> builder_;
     llvm::Value *mask_ = nullptr;
+    unsigned choices_ = 0;
+    unsigned unrolledLoads_ = 0;
     /// Not a DenseMap: references to forms are held while others are added.
     std::unordered_map<const llvm::Value *, Form> forms_;
     /// Stack slots that all lane loops share, by type and position.

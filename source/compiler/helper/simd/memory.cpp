@@ -52,7 +52,7 @@ public:
         if (isBlock())
             return lanes_.choose(mayAccessBlock(), [&] { return loadBlock(); }, gather);
         const auto strided = elements_ <= widestPitch ? findStride(lanes_, pointer_) : std::nullopt;
-        if (!strided)
+        if (!strided || !lanes_.mayUnrollLoad())
             return gather();
         // loadStrided() has no mask, so it is for sub-groups in which every lane is active.
         return lanes_.choose(
