@@ -114,8 +114,11 @@ public:
             const Surface &scratch = thread_.shared->port.surfaceAt(field(headerWord(5), 31, 10) << 6);
             if (scratch.type != Surface::Type::scratch)
                 refuse("the surface that CFE_STATE names is not scratch space");
-            return moveBlock(Window::of(thread_, scratch), 32ULL * field(descriptor_, 11, 0),
-                             32U << field(descriptor_, 13, 12), bit(descriptor_, 17));
+            const Window window = Window::of(thread_, scratch);
+            const std::uint64_t offset = 32ULL * field(descriptor_, 11, 0);
+            const unsigned size = 32U << field(descriptor_, 13, 12);
+            return bit(descriptor_, 17) ? spill(window, offset, size)
+                                        : moveBlock(window, offset, size, false);
         }
         const std::uint32_t type = field(descriptor_, 17, 14), size = field(descriptor_, 10, 8);
         if (type == fence)
@@ -224,6 +227,18 @@ private:
         const std::size_t stride = registers.size() / launch_.registerSize / count * launch_.registerSize;
         requirePayload(registers.first(stride), std::size_t{registerSize_} * instruction_.lanes);
         return stride;
+    }
+
+    /// Unlike other blocks, a write to scratch space obeys the execution mask, with a bit for each dword. The
+    /// compiler relies on that where it spills within divergent control flow.
+    void spill(const Window &window, std::uint64_t offset, unsigned size) const {
+        const unsigned lanes = instruction_.lanes;
+        if (mask_ == lowBits(lanes))
+            return moveBlock(window, offset, size, true);
+        requirePayload(data_, size);
+        for (unsigned at = 0; at < size; at += 4)
+            if (bit(mask_, at / 4 % lanes))
+                window.write(offset + at, &data_[at], 4);
     }
 
     void moveBlock(const Window &window, std::uint64_t address, unsigned size, bool stores) const {
