@@ -1,8 +1,7 @@
 # Intel's compiler for its GPUs, which the driver runs, and which compiles the driver's own kernels.
 
-# For every module: 64-bit addresses instead of surfaces, names for global variables, and double where the
-# GPU has no instructions for it.
-set(NADIR_OCLOC_OPTIONS "-cl-intel-greater-than-4GB-buffer-required -ze-take-global-address -cl-fp64-gen-emu")
+# For every module: 64-bit addresses instead of surfaces, and names for global variables.
+set(NADIR_OCLOC_OPTIONS "-cl-intel-greater-than-4GB-buffer-required -ze-take-global-address")
 
 # What scripts/setup unpacks needs its own C library. The driver finds this launcher beside itself.
 set(intel_compiler "${NADIR_DEPS}/intel-compiler/usr")

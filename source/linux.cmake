@@ -1,6 +1,18 @@
 # What the driver has only on Linux: kernels, metrics, and work on Intel GPUs.
 
+# What the driver and its compiler must agree on: the compiler, and the structures that it fills in.
+file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS compiler/*.h compiler/*.cpp compiler/*.cl backend/*.h)
+set(greeting "${CMAKE_CURRENT_BINARY_DIR}/greeting.cpp")
+add_custom_command(
+    OUTPUT "${greeting}"
+    COMMAND "${CMAKE_COMMAND}" "-DOUTPUT=${greeting}" -P "${PROJECT_SOURCE_DIR}/cmake/WriteGreeting.cmake"
+            -- ${compiler_sources}
+    DEPENDS ${compiler_sources} "${PROJECT_SOURCE_DIR}/cmake/WriteGreeting.cmake"
+    VERBATIM)
+set_source_files_properties("${greeting}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 add_library(nadir_compiler_client STATIC
+    "${greeting}"
     compiler/cache.cpp
     compiler/client.cpp
     compiler/host_image.cpp

@@ -33,7 +33,6 @@ add_executable(nadir_command
     top/screen.cpp)
 target_link_libraries(nadir_command PRIVATE nadir_compiler_client CLI11::CLI11 nlohmann_json::nlohmann_json
     "${NADIR_NCURSES}" "${NADIR_TINFO}")
-target_compile_definitions(nadir_command PRIVATE "NADIR_SPIRV_EXTENSIONS=\"${NADIR_SPIRV_EXTENSIONS}\"")
 # The libraries for arguments and JSON are all headers, and slow to compile. The command's time goes elsewhere.
 target_compile_options(nadir_command PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(nadir_command PROPERTIES OUTPUT_NAME nadir UNITY_BUILD_BATCH_SIZE 32)

@@ -1,6 +1,7 @@
 #include "compiler/client.h"
 
 #include "base/error.h"
+#include "compiler/protocol.h"
 #include "compiler/seal.h"
 #include "compiler/spirv.h"
 #include "compiler/tools.h"
@@ -69,7 +70,7 @@ Build Client::build(std::string_view target, const backend::ProgramSource &sourc
 
 std::string Client::identify(std::string_view target, const Options &options) const {
     const bool hasLibdevice = target.starts_with("sm_") && std::filesystem::exists(tools_ / libdeviceName);
-    return text("{} {} {} {} {:d}{:d}{:d}", identifyProgram(tools_ / helperName),
+    return text("{} {} {} {} {} {:d}{:d}{:d}", trim(greeting()), identifyProgram(tools_ / helperName),
                 identifyProgram(tools_ / translatorName),
                 hasLibdevice ? identifyProgram(tools_ / libdeviceName) : "", target, options.oneLane,
                 options.optimize, options.roundsCorrectly);
@@ -84,6 +85,10 @@ std::string Client::compile(std::string_view target, const Request &request) con
 
 std::string Client::compileKernel(std::string_view target, std::string_view request) const {
     return findOrCompile({std::string(target), "--kernel"}, request);
+}
+
+std::string Client::writeSpirv(std::string_view bitcode) const {
+    return runHelper({spirvTarget}, bitcode);
 }
 
 std::string Client::findOrCompile(const std::vector<std::string> &arguments, std::string_view request) const {
@@ -102,7 +107,8 @@ std::string Client::runHelper(std::vector<std::string> arguments, std::string_vi
     constexpr auto failure = ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
     os::ChildResult reply;
     try {
-        reply = os::runChild(arguments, request, os::Clock::now() + settings_.buildTimeout, maxOutputBytes,
+        reply = os::runChild(arguments, std::string(greeting()).append(request),
+                             os::Clock::now() + settings_.buildTimeout, maxOutputBytes,
                              compilerMemoryFor(request.size()));
     } catch (const Error &error) {
         rethrowIfExhausted(error);
@@ -113,7 +119,11 @@ std::string Client::runHelper(std::vector<std::string> arguments, std::string_vi
              settings_.buildTimeout.count());
     if (reply.end == os::ChildResult::End::SaidTooMuch)
         fail(failure, "the compiled module has more than {} bytes", maxOutputBytes);
-    if (const auto payload = unseal(reply.output))
+    // The helper greets before anything can fail. One that answers or complains without doing so is older
+    // than the greeting, and has misread the request.
+    const bool hasRun = reply.output.starts_with(greetingStart) || unseal(reply.output) ||
+                        reply.diagnostics.starts_with("error: ");
+    if (const auto payload = unseal(hasRun ? afterGreeting(reply.output) : ""))
         return std::string(*payload);
     const std::string log = printable(reply.diagnostics);
     fail(failure, "{}", log.empty() ? "the compiler ended without a result" : log);

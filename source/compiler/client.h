@@ -32,7 +32,7 @@ struct Build {
 ///
 /// LLVM and the translator stay out of the driver: they crash or hang on bad input, and clash with an
 /// application's own LLVM. The helper reads a Request on its standard input, and writes a sealed result to
-/// its standard output and a log to its standard error.
+/// its standard output and a log to its standard error. Each side starts with its greeting (protocol.h).
 class Client {
 public:
     /// `tools` is the folder of the helper and the translator.
@@ -41,12 +41,14 @@ public:
     /// Where the tools are, seen from the driver's library.
     static std::filesystem::path installedTools();
 
-    /// These three throw an Error whose sentence is the build log.
+    /// These throw an Error whose sentence is the build log.
     Build build(std::string_view target, const backend::ProgramSource &source) const;
     /// The helper's reply.
     std::string compile(std::string_view target, const Request &request) const;
     /// The same for an encoded request for one kernel's code.
     std::string compileKernel(std::string_view target, std::string_view request) const;
+    /// SPIR-V from the bitcode that clang makes of OpenCL C.
+    std::string writeSpirv(std::string_view bitcode) const;
 
 private:
     /// Where it is the same, the same SPIR-V gives the same code.

@@ -87,6 +87,9 @@ private:
     void run(std::vector<std::string> arguments, const fs::path &output) const {
         constexpr size_t mostLogBytes = 16 << 20;
         arguments.insert(arguments.begin(), program_);
+        // An earlier attempt may have left one.
+        std::error_code absent;
+        fs::remove(output, absent);
         const os::ChildResult result = os::runChild(arguments, "", deadline_, mostLogBytes, memoryLimit_);
         if (result.end == os::ChildResult::End::TimedOut)
             fail(buildFailure, "ocloc was stopped after {} s; NADIR_BUILD_TIMEOUT sets that limit",
@@ -110,6 +113,47 @@ bool looksLikeLibrary(std::span<const NativeBinary::Module> modules) {
         return outlineSpirv(modules[0].spirv).exportsUncalledFunction;
     return std::ranges::none_of(modules,
                                 [](const auto &module) { return outlineSpirv(module.spirv).hasKernel; });
+}
+
+/// `device` is an IP version or a PCI id. Xe-HPG has no instructions for double, nor has what came before it.
+bool lacksDouble(std::string_view device) {
+    if (const auto id = device.starts_with("0x") ? parseHex<uint16_t>(device) : std::nullopt)
+        return *id >> 8 == 0x56 || *id >> 8 == 0x4f;
+    const std::vector<std::string_view> numbers = split(device, ".");
+    return numbers.size() == 3 && numbers[0] == "12" && parseNumber<uint8_t>(numbers[1]) < 60;
+}
+
+std::string compileModules(const OclocJob &job, std::span<const NativeBinary::Module> modules,
+                           const std::string &device, const OclocOptions &options) {
+    const std::vector<std::string> input = job.gather(modules);
+    if (!options.isLibrary() && looksLikeLibrary(modules)) {
+        try {
+            return job.compile(input, device, options.asLibrary().spell());
+        } catch (const Error &error) {
+            rethrowIfExhausted(error);
+            // Not every function can stand alone, and nobody may need it to.
+            log(LogLevel::Debug, text("the module's functions cannot be exported: {}", error.what()));
+        }
+    }
+    return job.compile(input, device, options.spell());
+}
+
+/// Bad debug information must not fail a build.
+std::string compileDespiteDebugInformation(const OclocJob &job, std::span<const NativeBinary::Module> modules,
+                                           const std::string &device, const OclocOptions &options) {
+    try {
+        return compileModules(job, modules, device, options);
+    } catch (const Error &error) {
+        rethrowIfExhausted(error);
+        std::vector<NativeBinary::Module> stripped;
+        for (const NativeBinary::Module &module : modules)
+            stripped.push_back({withoutDebugInformation(module.spirv).value_or(module.spirv)});
+        if (std::ranges::equal(stripped, modules, {}, &NativeBinary::Module::spirv,
+                               &NativeBinary::Module::spirv))
+            throw;
+        log(LogLevel::Debug, text("trying without debug information, after: {}", error.what()));
+        return compileModules(job, stripped, device, options);
+    }
 }
 
 } // namespace
@@ -137,6 +181,8 @@ Ocloc::Result Ocloc::compile(const std::string &device, std::span<const NativeBi
         result.warnings += options.read(module.flags);
         contents += asBytes(digestOf(module.spirv));
         inputBytes += module.spirv.size();
+        if (lacksDouble(device) && outlineSpirv(module.spirv).hasDouble)
+            options.emulateDouble();
     }
     result.warnings += options.read(settings_.buildFlags);
 
@@ -151,18 +197,7 @@ Ocloc::Result Ocloc::compile(const std::string &device, std::span<const NativeBi
         text("compiling {} modules with {} for {}", modules.size(), program_.native(), device));
     try {
         const OclocJob job(program_, settings_.buildTimeout, inputBytes);
-        const std::vector<std::string> input = job.gather(modules);
-        if (!options.isLibrary() && looksLikeLibrary(modules)) {
-            try {
-                result.zebin = job.compile(input, device, options.asLibrary().spell());
-            } catch (const Error &error) {
-                rethrowIfExhausted(error);
-                // Not every function can stand alone, and nobody may need it to.
-                log(LogLevel::Debug, text("the module's functions cannot be exported: {}", error.what()));
-            }
-        }
-        if (result.zebin.empty())
-            result.zebin = job.compile(input, device, options.spell());
+        result.zebin = compileDespiteDebugInformation(job, modules, device, options);
         check(result.zebin);
     } catch (const Error &error) {
         rethrowIfExhausted(error);

@@ -14,9 +14,18 @@ constexpr std::string_view manyRegisters = "-cl-intel-256-GRF-per-thread";
 constexpr std::string_view fewRegisters = "-cl-intel-128-GRF-per-thread";
 constexpr std::string_view chosenRegisters = "-cl-intel-enable-auto-large-GRF-mode";
 
+/// The emulation of `double` meets two faults of Intel's compiler (2.40), and each key avoids one.
+/// - Its arithmetic is in functions whose arguments and results share registers. The scheduler that runs
+/// before
+///   register allocation may move the read of one call's result behind the write of the next call's argument.
+/// - While it is on, a subroutine takes 0 for the base of its private memory. FunctionControl=1 inlines every
+///   function that would become one.
+constexpr std::string_view doubleEmulation =
+    "-cl-fp64-gen-emu -igc_opts 'EnableVISAPreSched=0,FunctionControl=1'";
+
 struct Spelling {
     std::string_view flag;
-    /// Where it differs. "-" for what every module gets anyway.
+    /// Where it differs. "-" for what a module gets anyway if it needs it.
     std::string_view option = flag;
 };
 
@@ -56,7 +65,11 @@ constexpr auto spellings = std::to_array<Spelling>({
 std::string OclocOptions::read(std::string_view flags) {
     // The host's reader knows the levels of optimisation and Nadir's own flags, and words the warnings.
     std::string others;
-    for (const std::string_view word : split(flags, " \t\r\n,")) {
+    // A zebin that is compiled again brings the options that it was given.
+    std::string given(flags);
+    if (const size_t start = given.find(doubleEmulation); start != std::string::npos)
+        given.erase(start, doubleEmulation.size());
+    for (const std::string_view word : split(given, " \t\r\n,")) {
         const auto *known = std::ranges::find(spellings, lowercase(word), &Spelling::flag);
         if (known == spellings.end())
             others.append(word).append(" ");
@@ -83,6 +96,8 @@ std::string OclocOptions::spell() const {
     std::string spelled = NADIR_OCLOC_OPTIONS;
     for (const std::string_view option : chosen_)
         spelled.append(" ").append(option);
+    if (emulatesDouble_)
+        spelled.append(" ").append(doubleEmulation);
     return optimize_ ? spelled : spelled + " -cl-opt-disable";
 }
 

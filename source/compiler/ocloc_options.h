@@ -14,6 +14,9 @@ public:
     /// As Options::read().
     std::string read(std::string_view flags);
 
+    /// For a module that has `double`, on a GPU that has no instructions for it.
+    void emulateDouble() { emulatesDouble_ = true; }
+
     bool isLibrary() const;
     OclocOptions asLibrary() const;
     /// With those that every module gets.
@@ -22,6 +25,7 @@ public:
 private:
     std::set<std::string_view> chosen_;
     bool optimize_ = true;
+    bool emulatesDouble_ = false;
 };
 
 } // namespace nadir::compiler

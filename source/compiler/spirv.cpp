@@ -3,9 +3,11 @@
 #include "base/error.h"
 
 #define SPV_ENABLE_UTILITY_CODE
+#include <spirv/unified1/OpenCL.std.h>
 #include <spirv/unified1/spirv.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <unordered_map>
 #include <unordered_set>
@@ -71,10 +73,32 @@ public:
         return words_[number];
     }
 
+    std::span<const uint32_t> words() const { return words_; }
+
+    /// The string that starts at an operand.
+    std::string_view literal(size_t number) const {
+        const std::string_view rest(reinterpret_cast<const char *>(&operand(number)),
+                                    (words_.size() - number) * sizeof(uint32_t));
+        return rest.substr(0, rest.find('\0'));
+    }
+
 private:
     std::span<uint32_t> words_;
     size_t position_;
 };
+
+template <class Visitor>
+void forEachInstruction(std::span<uint32_t> words, Visitor visit) {
+    for (size_t position = headerWords; position < words.size();) {
+        const Instruction instruction(words, position);
+        position += instruction.length();
+        visit(instruction);
+    }
+}
+
+std::string bytesOf(std::span<const uint32_t> words) {
+    return {reinterpret_cast<const char *>(words.data()), words.size_bytes()};
+}
 
 /// Sees that nothing is missing, wherever the module may have been cut, and that types are within the limits.
 class StructureCheck {
@@ -197,6 +221,108 @@ private:
     std::unordered_map<uint32_t, uint32_t> bitsByType_;
 };
 
+/// Copies a module, and makes two kinds of invalid instruction say what their producers meant.
+class Mender {
+public:
+    explicit Mender(std::span<uint32_t> words) : result_(words.begin(), words.begin() + headerWords) {
+        result_.reserve(words.size());
+        forEachInstruction(words, [&](const Instruction &instruction) { survey(instruction); });
+        forEachInstruction(words, [&](const Instruction &instruction) { copy(instruction); });
+    }
+
+    std::span<const uint32_t> result() const { return result_; }
+
+private:
+    static constexpr std::string_view libraryName = "OpenCL.std";
+
+    static bool isPrintf(std::string_view name) {
+        return name == "printf" || name == "__spirv_ocl_printf" || name.starts_with("_Z6printfPU3AS") ||
+               name.starts_with("_Z18__spirv_ocl_printf");
+    }
+
+    void survey(const Instruction &instruction) {
+        switch (instruction.opcode()) {
+        case spv::OpExtInstImport:
+            if (instruction.literal(2) == libraryName)
+                library_ = instruction.operand(1);
+            break;
+        case spv::OpDecorate:
+            if (instruction.operand(2) == spv::DecorationLinkageAttributes &&
+                instruction.words().back() == spv::LinkageTypeImport && isPrintf(instruction.literal(3)))
+                printfs_.insert(instruction.operand(1));
+            break;
+        case spv::OpTypePointer:
+            pointees_[instruction.operand(1)] = instruction.operand(3);
+            break;
+        case spv::OpVariable:
+        case spv::OpSpecConstantOp:
+            types_[instruction.operand(2)] = instruction.operand(1);
+            break;
+        default:
+            break;
+        }
+    }
+
+    void copy(const Instruction &instruction) {
+        if (instruction.opcode() == spv::OpMemoryModel && library_ == 0 && !printfs_.empty()) {
+            std::array<uint32_t, 3> name{};
+            std::memcpy(name.data(), libraryName.data(), libraryName.size());
+            library_ = newId();
+            emit(spv::OpExtInstImport, {library_}, name);
+        }
+        if (instruction.opcode() == spv::OpFunctionCall && printfs_.contains(instruction.operand(3)) &&
+            instruction.length() < spv::OpCodeMask) {
+            // SPIR-V has no variadic functions, so such a call has more arguments than the import declares.
+            emit(spv::OpExtInst,
+                 {instruction.operand(1), instruction.operand(2), library_, OpenCLLIB::Printf},
+                 instruction.words().subspan(4));
+        } else if (stepsByAnotherType(instruction)) {
+            const uint32_t cast = newId();
+            emit(spv::OpSpecConstantOp,
+                 {instruction.operand(1), cast, spv::OpBitcast, instruction.operand(4)});
+            emit(spv::OpSpecConstantOp, {instruction.operand(1), instruction.operand(2),
+                                         instruction.operand(3), cast, instruction.operand(5)});
+        } else {
+            result_.insert(result_.end(), instruction.words().begin(), instruction.words().end());
+        }
+    }
+
+    /// In an initializer, the Khronos translator writes `(char *)array + 12` without the cast. Only the type
+    /// of the result still says that the step is a byte, and not the whole array.
+    bool stepsByAnotherType(const Instruction &instruction) const {
+        if (instruction.opcode() != spv::OpSpecConstantOp || instruction.length() != 6 ||
+            (instruction.operand(3) != spv::OpPtrAccessChain &&
+             instruction.operand(3) != spv::OpInBoundsPtrAccessChain))
+            return false;
+        const auto base = types_.find(instruction.operand(4));
+        const auto from = base != types_.end() ? pointees_.find(base->second) : pointees_.end();
+        const auto to = pointees_.find(instruction.operand(1));
+        return from != pointees_.end() && to != pointees_.end() && from->second != to->second;
+    }
+
+    uint32_t newId() {
+        if (result_[3] >= maxIdBound)
+            reject("its id bound is {}, which leaves no room to mend it", result_[3]);
+        result_[3] = std::max(result_[3], 1U);
+        return result_[3]++;
+    }
+
+    void emit(spv::Op opcode, std::initializer_list<uint32_t> operands, std::span<const uint32_t> more = {}) {
+        result_.push_back(static_cast<uint32_t>(1 + operands.size() + more.size()) << spv::WordCountShift |
+                          opcode);
+        result_.insert(result_.end(), operands);
+        result_.insert(result_.end(), more.begin(), more.end());
+    }
+
+    std::vector<uint32_t> result_;
+    uint32_t library_ = 0;
+    std::unordered_set<uint32_t> printfs_;
+    /// Of pointer types.
+    std::unordered_map<uint32_t, uint32_t> pointees_;
+    /// Of variables and constant expressions.
+    std::unordered_map<uint32_t, uint32_t> types_;
+};
+
 } // namespace
 
 std::string prepareSpirv(std::string_view module,
@@ -204,14 +330,12 @@ std::string prepareSpirv(std::string_view module,
     std::vector<uint32_t> words = readWords(module);
     StructureCheck structure;
     Specializer specializer(constants);
-    for (size_t position = headerWords; position < words.size();) {
-        const Instruction instruction(words, position);
+    forEachInstruction(words, [&](const Instruction &instruction) {
         structure.visit(instruction);
         specializer.visit(instruction);
-        position += instruction.length();
-    }
+    });
     structure.finish(words[3]);
-    return {reinterpret_cast<const char *>(words.data()), words.size() * sizeof(uint32_t)};
+    return bytesOf(Mender(words).result());
 }
 
 SpirvOutline outlineSpirv(std::string_view module) {
@@ -220,10 +344,17 @@ SpirvOutline outlineSpirv(std::string_view module) {
     std::unordered_set<uint32_t> exported;
     std::unordered_set<uint32_t> called;
     std::vector<uint32_t> functions;
-    for (size_t position = headerWords; position < words.size();) {
-        const Instruction instruction(words, position);
-        position += instruction.length();
-        if (instruction.opcode() == spv::OpEntryPoint) {
+    bool hasVectorCompute = false;
+    bool hasSubGroupsOf1 = false;
+    forEachInstruction(words, [&](const Instruction &instruction) {
+        if (instruction.opcode() == spv::OpCapability) {
+            hasVectorCompute |= instruction.operand(1) == spv::CapabilityVectorComputeINTEL;
+        } else if (instruction.opcode() == spv::OpExecutionMode) {
+            hasSubGroupsOf1 |=
+                instruction.operand(2) == spv::ExecutionModeSubgroupSize && instruction.operand(3) == 1;
+        } else if (instruction.opcode() == spv::OpTypeFloat) {
+            outline.hasDouble |= instruction.operand(2) == 64;
+        } else if (instruction.opcode() == spv::OpEntryPoint) {
             outline.hasKernel = true;
             called.insert(instruction.operand(2));
         } else if (instruction.opcode() == spv::OpFunctionCall) {
@@ -235,11 +366,60 @@ SpirvOutline outlineSpirv(std::string_view module) {
                    instruction.operand(instruction.length() - 1) == spv::LinkageTypeExport) {
             exported.insert(instruction.operand(1));
         }
-    }
+    });
+    outline.isExplicitSimd = hasVectorCompute && hasSubGroupsOf1;
     outline.exportsUncalledFunction = std::ranges::any_of(functions, [&](uint32_t function) {
         return exported.contains(function) && !called.contains(function);
     });
     return outline;
+}
+
+std::string withBuiltinsImported(std::string_view module) {
+    std::vector<uint32_t> words = readWords(module);
+    const auto decorates = [](const Instruction &instruction, spv::Decoration decoration) {
+        return instruction.opcode() == spv::OpDecorate && instruction.operand(2) == decoration;
+    };
+    std::unordered_set<uint32_t> linked;
+    forEachInstruction(words, [&](const Instruction &instruction) {
+        if (decorates(instruction, spv::DecorationLinkageAttributes))
+            linked.insert(instruction.operand(1));
+    });
+    std::vector<uint32_t> result(words.begin(), words.begin() + headerWords);
+    forEachInstruction(words, [&](const Instruction &instruction) {
+        result.insert(result.end(), instruction.words().begin(), instruction.words().end());
+        // The translator replaces the name.
+        if (decorates(instruction, spv::DecorationBuiltIn) && linked.insert(instruction.operand(1)).second)
+            result.insert(result.end(), {5 << spv::WordCountShift | spv::OpDecorate, instruction.operand(1),
+                                         spv::DecorationLinkageAttributes, '_', spv::LinkageTypeImport});
+    });
+    return bytesOf(result);
+}
+
+std::optional<std::string> withoutDebugInformation(std::string_view module) {
+    // The headers may be older than this instruction.
+    constexpr uint32_t opExtInstWithForwardRefs = 4433;
+    std::vector<uint32_t> words = readWords(module);
+    std::vector<uint32_t> kept(words.begin(), words.begin() + headerWords);
+    std::unordered_set<uint32_t> debugSets;
+    const auto isForDebugging = [&](const Instruction &instruction) {
+        switch (instruction.opcode()) {
+        case spv::OpExtInstImport:
+            if (instruction.literal(2).find("DebugInfo") != std::string_view::npos ||
+                instruction.literal(2) == "SPIRV.debug")
+                debugSets.insert(instruction.operand(1));
+            return debugSets.contains(instruction.operand(1));
+        case spv::OpExtInst:
+        case opExtInstWithForwardRefs:
+            return debugSets.contains(instruction.operand(3));
+        default:
+            return instruction.opcode() == spv::OpLine || instruction.opcode() == spv::OpNoLine;
+        }
+    };
+    forEachInstruction(words, [&](const Instruction &instruction) {
+        if (!isForDebugging(instruction))
+            kept.insert(kept.end(), instruction.words().begin(), instruction.words().end());
+    });
+    return kept.size() != words.size() ? std::optional(bytesOf(kept)) : std::nullopt;
 }
 
 } // namespace nadir::compiler

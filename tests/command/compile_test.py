@@ -1,7 +1,7 @@
 import shutil
 from pathlib import Path
 
-from support import BIN, KERNELS, NADIR, CommandTest, emulated, nadir, run
+from support import BIN, BUILD, KERNELS, NADIR, CommandTest, emulated, nadir, run
 
 
 def compile_(*arguments, **options):
@@ -57,6 +57,47 @@ class Compile(CommandTest):
         result = compile_("-t", "sm_90", self.module, "-o", self.folder / "." / self.module.name)
         self.assert_refused(result, 2, "is also an input")
         self.assertEqual(self.module.read_bytes(), (KERNELS / "basic.spv").read_bytes())
+
+    def test_a_header_is_never_overwritten(self):
+        inner = self.folder / 'in\\ner "one".h'
+        headers = {self.folder / "outer.h": f"#include <{inner.name}>\n", inner: "#define ONE 1\n"}
+        for path, text in headers.items():
+            path.write_text(text)
+        self.source.write_text('#include "outer.h"\nkernel void f(global int *p) { *p = ONE; }\n')
+        (self.folder / "link").symlink_to(inner)
+        for path in (*headers, self.folder / "link"):
+            for target in ("spirv", "host"):
+                result = compile_("-t", target, "-I", self.folder, self.source, "-o", path)
+                self.assert_refused(result, 2, "is also an input")
+        self.assertEqual({path: path.read_text() for path in headers}, headers)
+
+    def test_commas_separate_flags_but_may_be_in_a_macro(self):
+        self.source.write_text("#if !A || !B\n#error\n#endif\nkernel void f(global int3 *p) { *p = (int3)(LIST); }\n")
+        for flags in (
+            "-DA,-DB,-DLIST=1,-2,3",
+            "-DLIST=1,2,3, -D A, -DB,-ze-opt-disable",
+            "-ze-opt-disable,-CL-STD=CL1.2,-DA,-D B,-DLIST=max(1,-B),2,3",
+        ):
+            result = compile_("-t", "sm_90", "--flags", flags, self.source, "-o", "-")
+            self.assertIn(".entry", self.output_of(result))
+            self.assertEqual(result.stderr, "")
+        self.assert_refused(compile_("-t", "host", "--flags", "-DA -D", self.source, "-o", self.output), 2, "a value")
+
+    def test_a_mistyped_flag_is_an_error_for_spirv(self):
+        for flag, status in {"-ze-opt-disabel": 2, "-nadir-one-lan": 1}.items():
+            self.assert_refused(compile_("-t", "spirv", "--flags", flag, self.module, "-o", self.output), status, flag)
+        result = compile_("-t", "spirv", "--flags", "-ze-opt-disable", self.module, "-o", self.output)
+        self.output_of(result)
+        self.assertIn("keeps no build flags", result.stderr)
+
+    def test_a_variable_that_points_to_itself_is_named(self):
+        self.source.write_text("struct Node { global struct Node *next; };\nglobal struct Node ring = {&ring};\n")
+        self.assert_refused(compile_("-t", "spirv", self.source, "-o", self.output), 1, 'initializer of "ring"')
+
+    def test_the_helper_refuses_a_driver_of_another_build(self):
+        for request in ("", "nadir build 0123\n"):
+            result = run(BUILD / "lib/nadir/nadir-compiler", "baseline", input=request)
+            self.assert_refused(result, 1, "different builds")
 
     def test_a_bad_input_writes_nothing(self):
         self.module.write_text("kernel void f() {}\n")

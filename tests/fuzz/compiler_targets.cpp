@@ -32,7 +32,27 @@ void readSpirv(std::string_view input) {
     const size_t count = choose(input, 2);
     const std::string prepared = prepareSpirv(input, std::span(constants).first(count));
     outlineSpirv(prepared);
+    const std::string imported = withBuiltinsImported(prepared);
+    expect(withBuiltinsImported(imported) == imported, "a built-in variable is imported once");
+    if (const auto stripped = withoutDebugInformation(prepared))
+        expect(!withoutDebugInformation(*stripped), "no debug information is left");
     expect(prepareSpirv(prepared, {}) == prepared, "a prepared module stays as it is");
+}
+
+/// With all that prepareSpirv() mends, and debug information.
+std::string faultySpirv() {
+    SmallModule module;
+    module.words[3] = 20;
+    module.add(spv::OpExtInstImport, {5, 0x75626544, 0x666e4967, 0x6f}); // "DebugInfo"
+    module.add(spv::OpDecorate,
+               {3, spv::DecorationLinkageAttributes, 0x6e697270, 0x6674, spv::LinkageTypeImport}); // "printf"
+    module.add(spv::OpTypePointer, {10, spv::StorageClassCrossWorkgroup, 1});
+    module.add(spv::OpTypePointer, {11, spv::StorageClassCrossWorkgroup, 10});
+    module.add(spv::OpVariable, {11, 12, spv::StorageClassCrossWorkgroup});
+    module.add(spv::OpSpecConstantOp, {10, 13, spv::OpPtrAccessChain, 12, 2});
+    module.add(spv::OpExtInst, {1, 14, 5, 0});
+    module.add(spv::OpFunctionCall, {1, 15, 3, 13, 2});
+    return std::string(module.bytes());
 }
 
 void readZebin(std::string_view file) {
@@ -118,7 +138,7 @@ std::vector<std::string> soundReplies() {
 std::vector<Target> compilerTargets() {
     return {{"spirv", readSpirv,
              [] {
-                 return std::vector{chosen(1, SmallModule().bytes()),
+                 return std::vector{chosen(1, SmallModule().bytes()), chosen(0, faultySpirv()),
                                     chosen(0, decodeNativeBinary(storedBinary()).modules.at(0).spirv)};
              }},
             {"binaries", readBinary,

@@ -1,6 +1,8 @@
 // The client beside a helper that misbehaves: here a shell script.
 
 #include "compiler/client.h"
+#include "compiler/protocol.h"
+#include "compiler/seal.h"
 #include "compiler/tools.h"
 #include "expect_error.h"
 #include "small_module.h"
@@ -33,6 +35,23 @@ TEST_F(CompilerClient, SaysWhichProgramIsMissing) {
 TEST_F(CompilerClient, TakesNoReplyThatIsCutShort) {
     install("printf 'half of a reply, and no checksum'; kill -KILL $$");
     EXPECT_ERROR(compile(), MODULE_BUILD_FAILURE, "ended without a result");
+}
+
+TEST_F(CompilerClient, TakesAndCachesOnlyTheReplyOfItsOwnBuild) {
+    const TemporaryFolder cache;
+    settings.cacheDirectory = cache.path();
+    settings.cacheBytes = 1 << 20;
+    const auto answer = [&](const std::string &start) {
+        install("/bin/cat " + tools.write("reply", start + seal("code")).native());
+        compile();
+    };
+    EXPECT_ERROR(answer("nadir build 0123\n"), MODULE_BUILD_FAILURE, "start the program again");
+    EXPECT_ERROR(answer(""), MODULE_BUILD_FAILURE, "start the program again");
+    install("echo 'error: the compiled code ends inside a field' >&2");
+    EXPECT_ERROR(compile(), MODULE_BUILD_FAILURE, "start the program again");
+    EXPECT_TRUE(is_empty(cache.path()));
+    answer(std::string(greeting()));
+    EXPECT_FALSE(is_empty(cache.path()));
 }
 
 TEST_F(CompilerClient, KeepsEscapeCodesOutOfTheLog) {

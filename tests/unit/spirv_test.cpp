@@ -21,6 +21,24 @@ TEST(Spirv, TakesTheValuesOfItsOwnConstantsOnly) {
     EXPECT_EQ(prepareSpirv(SmallModule().bytes(), std::span(constants).first(1)), SmallModule().bytes());
 }
 
+TEST(Spirv, GetsACastWhereAConstantAddressStepsByAnotherType) {
+    const auto withAddress = [](uint32_t type, bool cast) {
+        SmallModule module;
+        module.words[3] = cast ? 21 : 20;
+        module.add(spv::OpTypePointer, {10, spv::StorageClassCrossWorkgroup, 1});
+        module.add(spv::OpTypeInt, {11, 8, 0});
+        module.add(spv::OpTypePointer, {12, spv::StorageClassCrossWorkgroup, 11});
+        module.add(spv::OpVariable, {10, 13, spv::StorageClassCrossWorkgroup});
+        if (cast)
+            module.add(spv::OpSpecConstantOp, {type, 20, spv::OpBitcast, 13});
+        module.add(spv::OpSpecConstantOp, {type, 14, spv::OpPtrAccessChain, cast ? 20U : 13U, 2});
+        return std::string(module.bytes());
+    };
+    EXPECT_EQ(prepareSpirv(withAddress(12, false), {}), withAddress(12, true));
+    EXPECT_EQ(prepareSpirv(withAddress(12, true), {}), withAddress(12, true));
+    EXPECT_EQ(prepareSpirv(withAddress(10, false), {}), withAddress(10, false));
+}
+
 TEST(Spirv, SaysWhatIsWrongWithItsStructure) {
     const auto expectRefusal = [](auto change, const char *words) {
         SmallModule module;

@@ -7,6 +7,7 @@
 #include "cli/terminal.h"
 #include "compiler/client.h"
 #include "compiler/ocloc.h"
+#include "compiler/ocloc_options.h"
 #include "compiler/ptx_module.h"
 #include "compiler/spirv.h"
 #include "os_interface/files.h"
@@ -31,16 +32,48 @@ std::string extensionOf(const std::filesystem::path &path) {
     return lowercase(path.extension().native());
 }
 
+/// Spaces and commas separate flags. The value of a macro or a folder may have commas of its own, so there
+/// only one at the end, or before another flag, counts.
+std::vector<std::string> splitFlags(std::string_view flags) {
+    std::vector<std::string> words;
+    for (std::string_view word : split(flags, whitespace)) {
+        while (!word.empty()) {
+            const bool isValue = !words.empty() && (words.back() == "-D" || words.back() == "-I");
+            const bool hasValue = isValue || word.starts_with("-D") || word.starts_with("-I");
+            size_t end = 0;
+            for (int depth = 0; end < word.size(); ++end) {
+                depth += word[end] == '(' || word[end] == '{'   ? 1
+                         : word[end] == ')' || word[end] == '}' ? -1
+                                                                : 0;
+                const std::string_view rest = word.substr(end + 1);
+                const bool flagFollows = rest.size() > 1 && rest[0] == '-' &&
+                                         std::isalpha(static_cast<unsigned char>(rest[1])) != 0;
+                if (word[end] == ',' && (!hasValue || (depth <= 0 && (rest.empty() || flagFollows))))
+                    break;
+            }
+            if (isValue)
+                words.back() += word.substr(0, end);
+            else if (end != 0)
+                words.emplace_back(word.substr(0, end));
+            word.remove_prefix(std::min(end + 1, word.size()));
+        }
+    }
+    return words;
+}
+
 /// Takes clang's own out of the build flags.
 std::vector<std::string> takeClangOptions(Compilation &compilation) {
     std::vector<std::string> options;
     std::string others;
-    for (const std::string_view flag : split(compilation.flags, whitespace)) {
-        const bool isArgument = !options.empty() && options.back().size() == 2;
-        if (isArgument)
-            options.back() += flag;
-        else if (flag.starts_with("-D") || flag.starts_with("-I") || flag.starts_with("-cl-std="))
-            options.emplace_back(flag);
+    for (const std::string &flag : splitFlags(compilation.flags)) {
+        if (flag == "-D" || flag == "-I")
+            throw CLI::ValidationError("--flags", text("{} needs a value", flag));
+        if (flag.starts_with("-D") || flag.starts_with("-I"))
+            options.push_back(flag);
+        else if (lowercase(flag).starts_with("-cl-std="))
+            options.push_back(lowercase(flag));
+        else if (flag == "-g")
+            compilation.lines = true;
         else
             others.append(flag).append(" ");
     }
@@ -52,6 +85,21 @@ std::vector<std::string> takeClangOptions(Compilation &compilation) {
     if (compilation.lines)
         options.emplace_back("-gline-tables-only");
     return options;
+}
+
+/// No compiler follows that would warn of a mistyped flag. Returns a warning for the others.
+std::string checkFlagsForSpirv(std::string_view flags) {
+    if (const std::string warnings = compiler::OclocOptions().read(flags); !warnings.empty())
+        throw CLI::ValidationError("--flags", text("no device knows every flag in {}", quote(trim(flags))));
+    return trim(flags).empty() || trim(flags) == "-g"
+               ? ""
+               : text("warning: SPIR-V keeps no build flags; give {} to zeModuleCreate\n",
+                      quote(trim(flags)));
+}
+
+void refuseToOverwrite(const std::filesystem::path &input, const std::string &output) {
+    if (std::error_code absent; output != "-" && std::filesystem::equivalent(input, output, absent))
+        throw CLI::ValidationError("--output", text("{} is also an input", quote(input.native())));
 }
 
 struct Built {
@@ -84,14 +132,20 @@ std::string ptxOf(const compiler::Build &build) {
 Built build(Compilation &compilation, const Target &target) {
     const Settings settings = Settings::read(os::environmentVariable);
     const std::vector<std::string> clangOptions = takeClangOptions(compilation);
+    const std::string warning =
+        target.kind == Target::Kind::Spirv ? checkFlagsForSpirv(compilation.flags) : "";
     std::vector<std::string> modules;
     for (const std::string &path : compilation.inputs) {
         modules.push_back(os::readFile(path, compiler::maxSpirvBytes));
-        if (extensionOf(path) == ".cl")
-            modules.back() = spirvFromOpenCl(path, clangOptions, settings.buildTimeout);
+        if (extensionOf(path) != ".cl")
+            continue;
+        CompiledSource compiled = compileOpenCl(path, clangOptions, settings);
+        for (const std::filesystem::path &header : compiled.headers)
+            refuseToOverwrite(header, compilation.output);
+        modules.back() = std::move(compiled.spirv);
     }
     if (target.kind == Target::Kind::Spirv)
-        return {compiler::prepareSpirv(modules[0], {})};
+        return {compiler::prepareSpirv(modules[0], {}), warning};
 
     std::vector<backend::ProgramInput> inputs;
     inputs.reserve(modules.size());
@@ -118,8 +172,7 @@ void compile(Compilation compilation, const Trailing &trailing) {
     if (compilation.output == "-" && target.kind != Target::Kind::Nvidia && isatty(STDOUT_FILENO) != 0)
         throw CLI::ValidationError("--output", "a binary is not for a terminal; name a file");
     for (const std::string &path : compilation.inputs)
-        if (std::error_code absent; std::filesystem::equivalent(path, compilation.output, absent))
-            throw CLI::ValidationError("--output", text("{} is also an input", quote(path)));
+        refuseToOverwrite(path, compilation.output);
 
     const Built built = build(compilation, target);
     std::cerr << plainLines(built.log);

@@ -7,6 +7,8 @@
 #include "compiler/helper/inspect.h"
 #include "compiler/helper/ptx/compile.h"
 #include "compiler/helper/reject.h"
+#include "compiler/helper/translator.h"
+#include "compiler/protocol.h"
 #include "compiler/seal.h"
 #include "compiler/tools.h"
 
@@ -31,16 +33,21 @@ void run(std::span<const std::string_view> arguments) {
     const std::string_view name = arguments[1];
     const auto *isa = std::ranges::find(hostIsas, name, &HostIsa::name);
     const bool isPtx = mode != "--kernel" && llvm::is_contained(ptxTargets, name);
-    if (isa == hostIsas.end() && !isPtx)
+    if (isa == hostIsas.end() && !isPtx && (name != spirvTarget || !mode.empty()))
         reject("there is no target named {}", quote(name));
 
     const auto input = llvm::MemoryBuffer::getSTDIN();
     if (!input)
         reject("cannot read the module: {}", input.getError().message());
     const std::filesystem::path tools = std::filesystem::path(arguments[0]).parent_path();
-    const std::string_view bytes = (*input)->getBuffer();
     if (mode == "--print-ir" || mode == "--passes") {
         inspect(name, tools, arguments.subspan(2), **input);
+        return;
+    }
+    (llvm::outs() << greeting()).flush();
+    const std::string_view bytes = afterGreeting((*input)->getBuffer());
+    if (name == spirvTarget) {
+        llvm::outs() << seal(writeSpirv(bytes, tools / translatorName));
     } else if (mode == "--kernel") {
         const HostKernelRequest request = decodeHostKernelRequest(bytes);
         llvm::outs() << seal(encode(compileKernel(request, HostTarget(*isa, request.options))));

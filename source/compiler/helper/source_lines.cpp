@@ -65,6 +65,9 @@ void reduceToSourceLines(Module &module) {
                 located.emplace_back(instruction, location);
     }
     StripDebugInfo(module);
+    // For a language that it does not know, the translator adds a flag that refers to the compile unit.
+    if (NamedMDNode *flags = module.getModuleFlagsMetadata())
+        flags->eraseFromParent();
     if (located.empty())
         return;
     SourceUnit unit(module, DICompileUnit::NoDebug);

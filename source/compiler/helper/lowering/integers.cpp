@@ -7,11 +7,13 @@ namespace {
 
 using namespace llvm;
 
-/// An instruction with two results. The first operand points to a structure for them.
+/// An instruction with two results. Under most source languages, the translator adds a first operand that
+/// points to a structure for them.
 Value *lowerPair(const Builtin &builtin) {
     IRBuilder<> &b = builtin.builder;
-    Value *x = builtin.argument(1);
-    Value *y = builtin.argument(2);
+    const bool returnsThem = builtin.type()->isStructTy();
+    Value *x = builtin.argument(returnsThem ? 0 : 1);
+    Value *y = builtin.argument(returnsThem ? 1 : 2);
     Type *type = x->getType();
     std::array<Value *, 2> results{};
     if (builtin.name == "IAddCarry") {
@@ -27,6 +29,9 @@ Value *lowerPair(const Builtin &builtin) {
         Value *product = b.CreateMul(widen(x), widen(y));
         results = {b.CreateTrunc(product, type), b.CreateTrunc(b.CreateLShr(product, bits), type)};
     }
+    if (returnsThem)
+        return b.CreateInsertValue(b.CreateInsertValue(PoisonValue::get(builtin.type()), results[0], 0),
+                                   results[1], 1);
     b.CreateStore(results[0], builtin.argument(0));
     return b.CreateStore(results[1], b.CreateConstGEP1_32(type, builtin.argument(0), 1));
 }

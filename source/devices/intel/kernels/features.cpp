@@ -11,7 +11,7 @@ ze_device_module_properties_t describeModules(const Facts &facts) {
     constexpr ze_device_fp_flags_t arithmetic =
         ZE_DEVICE_FP_FLAG_DENORM | ZE_DEVICE_FP_FLAG_INF_NAN | ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST |
         ZE_DEVICE_FP_FLAG_ROUND_TO_ZERO | ZE_DEVICE_FP_FLAG_ROUND_TO_INF | ZE_DEVICE_FP_FLAG_FMA;
-    // Xe-HPG has no instructions for double. The compiler is always told to emulate them.
+    // Xe-HPG has no instructions for double. The compiler is told to emulate them.
     const bool hasDouble = !facts.is(Architecture::XeHpg);
     const ze_device_fp_flags_t exact = hasDouble ? ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT : 0;
     ze_device_module_properties_t modules{

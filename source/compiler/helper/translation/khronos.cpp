@@ -1,0 +1,125 @@
+#include "compiler/helper/translation/khronos.h"
+
+#include "compiler/helper/reject.h"
+#include "compiler/helper/source_lines.h"
+#include "compiler/spirv.h"
+#include "os_interface/linux/descriptor.h"
+
+#include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/IR/Verifier.h>
+#include <llvm/Support/MemoryBuffer.h>
+
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <csignal>
+#include <cstring>
+
+namespace nadir::compiler {
+namespace {
+
+/// A file that a child can open by name, and that leaves nothing behind however we end.
+struct MemoryFile {
+    MemoryFile() {
+        if (!descriptor)
+            os::failSystem(errno, "create", "a file in memory");
+    }
+
+    std::string contents() const {
+        const auto buffer = llvm::MemoryBuffer::getFile(path);
+        if (!buffer)
+            reject("cannot read the translator's output: {}", buffer.getError().message());
+        return (*buffer)->getBuffer().str();
+    }
+
+    os::Descriptor descriptor{memfd_create("module", 0)};
+    std::string path = text("/proc/self/fd/{}", descriptor.get());
+};
+
+void lowerLimit(int resource, rlim_t value) {
+    rlimit limit{};
+    getrlimit(resource, &limit);
+    limit.rlim_cur = std::min(limit.rlim_cur, value);
+    setrlimit(resource, &limit);
+}
+
+/// Without LLVM's request for a bug report, and its list of addresses.
+std::string complaintIn(const MemoryFile &log) {
+    constexpr size_t mostBytes = 1 << 14;
+    const std::string said = log.contents();
+    return llvm::StringRef(said).split("PLEASE submit").first.take_front(mostBytes).trim().str();
+}
+
+} // namespace
+
+/// A damaged module can make the translator loop or allocate for ever. Sound ones need under a tenth of
+/// these limits, which count CPU time so that a busy machine does not fail a build.
+std::string KhronosTranslator::run(std::vector<const char *> arguments, llvm::StringRef input,
+                                   const char *blame) const {
+    const MemoryFile from;
+    const MemoryFile to;
+    const MemoryFile log;
+    llvm::raw_fd_ostream(from.descriptor.get(), false) << input;
+    arguments.insert(arguments.begin(), "llvm-spirv");
+    arguments.insert(arguments.end(), {from.path.c_str(), "-o", to.path.c_str(), nullptr});
+
+    const rlim_t seconds = 5 + (20 * input.size() >> 20);
+    const pid_t child = fork();
+    if (child < 0)
+        os::failSystem(errno, "start", "the SPIR-V translator");
+    if (child == 0) {
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        lowerLimit(RLIMIT_CPU, seconds);
+        lowerLimit(RLIMIT_AS, (rlim_t{2} << 30) + 500 * input.size());
+        // Its log is a file in memory, which the limit above does not count.
+        lowerLimit(RLIMIT_FSIZE, (rlim_t{64} << 20) + 100 * input.size());
+        dup2(log.descriptor.get(), STDOUT_FILENO);
+        dup2(log.descriptor.get(), STDERR_FILENO);
+        setenv("LLVM_DISABLE_SYMBOLIZATION", "1", 1);
+        execv(program_.c_str(), const_cast<char **>(arguments.data()));
+        perror(program_.c_str());
+        _exit(1);
+    }
+    int status = 0;
+    os::uninterrupted([&] { return waitpid(child, &status, 0); });
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGXCPU)
+        reject("the SPIR-V translator was stopped after {} s; {}", seconds, blame);
+    if (WIFSIGNALED(status))
+        reject("the SPIR-V translator crashed ({}); {}\n{}", strsignal(WTERMSIG(status)), blame,
+               complaintIn(log));
+    if (status != 0)
+        reject("the SPIR-V translator refused the module\n{}", complaintIn(log));
+    return to.contents();
+}
+
+std::unique_ptr<llvm::Module> KhronosTranslator::read(llvm::StringRef spirv,
+                                                      llvm::LLVMContext &context) const {
+    // The translator's own way to make calls of built-in variables follows only a few kinds of pointer.
+    const std::string bitcode = run({"-r", "--spirv-target-env=SPV-IR", "--spirv-builtin-format=global"},
+                                    withBuiltinsImported(spirv), "the module is probably invalid");
+    auto module = llvm::parseBitcodeFile({bitcode, "module"}, context);
+    if (!module)
+        reject("the module does not translate to valid code: {}", llvm::toString(module.takeError()));
+    reduceToSourceLines(**module);
+    std::string faults;
+    if (llvm::raw_string_ostream stream(faults); llvm::verifyModule(**module, &stream))
+        reject("the module does not translate to valid code\n{}", faults);
+    return std::move(*module);
+}
+
+std::string KhronosTranslator::write(const llvm::Module &module) const {
+    std::string bitcode;
+    llvm::raw_string_ostream stream(bitcode);
+    llvm::WriteBitcodeToFile(module, stream);
+    // The translator uses each of these only for the built-in functions that need it.
+    return run({"--spirv-ext=" NADIR_SPIRV_EXTENSIONS
+                ",+SPV_EXT_shader_atomic_float16_add,+SPV_INTEL_subgroups,"
+                "+SPV_INTEL_function_pointers,+SPV_INTEL_bfloat16_conversion,+SPV_INTEL_split_barrier,"
+                "+SPV_KHR_integer_dot_product,+SPV_KHR_shader_clock,+SPV_KHR_subgroup_rotate"},
+               bitcode, "the code has something that it cannot write as SPIR-V");
+}
+
+} // namespace nadir::compiler

@@ -1,0 +1,73 @@
+// The translator is well tried on what clang's front end emits, and not on what its optimizer makes of that.
+// So OpenCL C is not optimized until it reaches a device's compiler, and only these few things need changing.
+
+#include "compiler/helper/reject.h"
+#include "compiler/helper/translation/steps.h"
+
+#include <llvm/IR/Constants.h>
+#include <llvm/Transforms/Utils/Local.h>
+
+namespace nadir::compiler {
+namespace {
+
+using namespace llvm;
+
+/// The translator takes the operands of barriers and fences to be constants. One that is not becomes the
+/// strongest that it could be.
+void strengthenFences(Function &builtin) {
+    // CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE, memory_order_seq_cst and memory_scope_all_svm_devices.
+    constexpr uint64_t flags = 3;
+    constexpr uint64_t order = 5;
+    constexpr uint64_t scope = 3;
+    const StringRef name = unmangled(builtin.getName());
+    SmallVector<uint64_t> strongest;
+    if (name == "atomic_work_item_fence")
+        strongest = {flags, order, scope};
+    else if (is_contained({"barrier", "work_group_barrier", "sub_group_barrier",
+                           "intel_work_group_barrier_arrive", "intel_work_group_barrier_wait", "mem_fence",
+                           "read_mem_fence", "write_mem_fence"},
+                          name))
+        strongest = {flags, scope};
+    for (CallInst *call : directCallsOf(builtin))
+        for (const auto [operand, value] : zip(call->args(), strongest))
+            if (!isa<ConstantInt>(operand) && operand->getType()->isIntegerTy())
+                operand = ConstantInt::get(operand->getType(), value);
+}
+
+/// SPIR-V defines each variable before its uses, and the translator overflows its stack where that cannot be.
+void refuseCycles(const Constant &value, SmallPtrSetImpl<const Constant *> &open,
+                  SmallPtrSetImpl<const Constant *> &done) {
+    if (isa<Function, ConstantData>(value) || done.contains(&value))
+        return;
+    if (isa<GlobalVariable>(value) && !open.insert(&value).second)
+        reject("the initializer of {} leads back to it, which SPIR-V cannot express; set that pointer in a "
+               "kernel",
+               quote(value.getName()));
+    for (const Value *operand : value.operands())
+        if (const auto *constant = dyn_cast<Constant>(operand))
+            refuseCycles(*constant, open, done);
+    done.insert(&value);
+}
+
+} // namespace
+
+void prepareOpenClC(Module &module) {
+    SmallPtrSet<const Constant *, 8> open;
+    SmallPtrSet<const Constant *, 8> done;
+    for (const GlobalVariable &variable : module.globals())
+        refuseCycles(variable, open, done);
+    for (Function &function : module) {
+        if (function.isDeclaration())
+            continue;
+        // As in C99, a function that is only `inline` has no external definition. It would become an import.
+        if (function.hasAvailableExternallyLinkage())
+            function.setLinkage(GlobalValue::InternalLinkage);
+        removeUnreachableBlocks(function);
+        promoteVariables(function);
+    }
+    for (Function &function : module)
+        if (function.isDeclaration())
+            strengthenFences(function);
+}
+
+} // namespace nadir::compiler
