@@ -90,6 +90,12 @@ class Compile(CommandTest):
         self.output_of(result)
         self.assertIn("keeps no build flags", result.stderr)
 
+    def test_intels_sub_group_functions_need_no_declaration(self):
+        self.source.write_text("kernel void f(global short *p) { *p = FUNCTION(p[get_local_id(0)], 1u); }")
+        for name in ("intel_sub_group_shuffle", "intel_sub_group_broadcast"):
+            result = compile_("-t", "sm_90", f"-DFUNCTION={name}", self.source, "-o", "-")
+            self.assertIn("shfl", self.output_of(result))
+
     def test_a_variable_that_points_to_itself_is_named(self):
         self.source.write_text("struct Node { global struct Node *next; };\nglobal struct Node ring = {&ring};\n")
         self.assert_refused(compile_("-t", "spirv", self.source, "-o", self.output), 1, 'initializer of "ring"')

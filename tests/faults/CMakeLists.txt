@@ -82,7 +82,7 @@ foreach(isa baseline avx2)
 endforeach()
 nadir_add_test(Intel.Faults.a380-i915
     COMMAND nadir-emulate --machine a380-i915 -- $<TARGET_FILE:kernel_fault_tests>
-            --gtest_filter=*private_in_*:*double_*:*_spills*:*pointer_*:*narrow_switch*:*wide_vectors*:*chosen_fences*:*Import*:*DebugInformation*
+            --gtest_filter=*private_in_*:*double_*:*_spills*:*pointer_*:*narrow_switch*:*wide_vectors*:*chosen_fences*:*Printf*:*DebugInformation*
     ENVIRONMENT NADIR_BACKENDS=set:intel)
 set_tests_properties(Isa.baseline.Faults Isa.avx2.Faults Intel.Faults.a380-i915 PROPERTIES TIMEOUT 600)
 

@@ -28,6 +28,7 @@ std::array<Unsigned, 8> modelPairs(Unsigned x, Unsigned y) {
 }
 
 TEST_P(Producers, CarriesAndWideProductsWorkUnderEverySourceLanguage) {
+    needOwnCompiler();
     const auto x = shareRandom<uint64_t>(64);
     const auto y = shareRandom<uint64_t>(x.size());
     std::vector<uint64_t> expected;
@@ -46,6 +47,7 @@ TEST_P(Producers, CarriesAndWideProductsWorkUnderEverySourceLanguage) {
 }
 
 TEST_P(Producers, BuiltInFunctionsMayBeImports) {
+    needOwnCompiler();
     const auto in = shareRandom<uint32_t>(bufferWords);
     const auto expected = wordsFrom(load("built_ins"), "k", in, 0, 64, 2);
     expectSameWords(wordsFrom(load("imported_built_ins"), "k", in, 0, 64, 2), expected);

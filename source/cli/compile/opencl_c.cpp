@@ -61,7 +61,16 @@ CompiledSource compileOpenCl(const std::filesystem::path &source, const std::vec
     command.insert(command.end(), options.begin(), options.end());
     // clang would take a name that starts with - or @ for options.
     command.push_back(source.native().find_first_of("-@") == 0 ? "." / source : source);
-    runClang(command, bitcode, settings.buildTimeout);
+    try {
+        runClang(command, bitcode, settings.buildTimeout);
+    } catch (const Error &error) {
+        // clang defines cl_intel_subgroups, but only its full header declares those functions. That header is
+        // slow to read, and clashes with any function of the source that has a built-in's name.
+        if (std::string_view(error.what()).find("undeclared identifier 'intel_") == std::string_view::npos)
+            throw;
+        command.insert(command.end(), {"-cl-no-stdinc", "-Xclang", "-finclude-default-header"});
+        runClang(command, bitcode, settings.buildTimeout);
+    }
     return {compiler::Client(settings, privateFolder())
                 .writeSpirv(os::readFile(bitcode, compiler::maxSpirvBytes)),
             headersIn(headers)};

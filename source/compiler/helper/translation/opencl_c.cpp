@@ -4,7 +4,8 @@
 #include "compiler/helper/reject.h"
 #include "compiler/helper/translation/steps.h"
 
-#include <llvm/IR/Constants.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 namespace nadir::compiler {
@@ -32,6 +33,59 @@ void strengthenFences(Function &builtin) {
         for (const auto [operand, value] : zip(call->args(), strongest))
             if (!isa<ConstantInt>(operand) && operand->getType()->isIntegerTy())
                 operand = ConstantInt::get(operand->getType(), value);
+}
+
+/// cl_intel_subgroups_short and its kin have their own names for cl_khr_subgroups's functions. The translator
+/// knows only the latter.
+void useKhronosName(Function &builtin) {
+    const StringRef intelName = unmangled(builtin.getName());
+    StringRef name = intelName;
+    if (!builtin.getName().starts_with("_Z") || !name.consume_front("intel_") ||
+        (name != "sub_group_broadcast" && !name.starts_with("sub_group_reduce_") &&
+         !name.starts_with("sub_group_scan_")))
+        return;
+    const StringRef parameters = builtin.getName().split(intelName).second;
+    Value *callee = builtin.getParent()
+                        ->getOrInsertFunction(text("_Z{}{}{}", name.size(), name.str(), parameters.str()),
+                                              builtin.getFunctionType(), builtin.getAttributes())
+                        .getCallee();
+    if (auto *function = dyn_cast<Function>(callee))
+        function->setCallingConv(builtin.getCallingConv());
+    builtin.replaceAllUsesWith(callee);
+}
+
+/// The translator takes only the unsigned forms of __builtin_add_overflow and its kin.
+void expandSignedOverflow(WithOverflowInst &call) {
+    IRBuilder<> b(&call);
+    Value *x = call.getLHS();
+    Value *y = call.getRHS();
+    Value *result = b.CreateBinOp(call.getBinaryOp(), x, y);
+    Value *signsDiffer = b.CreateIsNeg(b.CreateXor(x, y));
+    Value *overflows = nullptr;
+    if (call.getBinaryOp() == Instruction::Mul) {
+        const auto magnitude = [&](Value *value) {
+            return b.CreateSelect(b.CreateIsNeg(value), b.CreateNeg(value), value);
+        };
+        Value *most = b.CreateAdd(
+            ConstantInt::get(x->getType(), APInt::getSignedMaxValue(x->getType()->getScalarSizeInBits())),
+            b.CreateZExt(signsDiffer, x->getType()));
+        Value *divisor = b.CreateSelect(b.CreateIsNull(y), ConstantInt::get(y->getType(), 1), magnitude(y));
+        overflows =
+            b.CreateAnd(b.CreateIsNotNull(y), b.CreateICmpUGT(magnitude(x), b.CreateUDiv(most, divisor)));
+    } else {
+        overflows =
+            b.CreateAnd(call.getBinaryOp() == Instruction::Sub ? signsDiffer : b.CreateNot(signsDiffer),
+                        b.CreateIsNeg(b.CreateXor(result, x)));
+    }
+    // clang only takes the pair apart.
+    for (User *user : make_early_inc_range(call.users())) {
+        if (auto *part = dyn_cast<ExtractValueInst>(user)) {
+            part->replaceAllUsesWith(part->getIndices()[0] == 0 ? result : overflows);
+            part->eraseFromParent();
+        }
+    }
+    if (call.use_empty())
+        call.eraseFromParent();
 }
 
 /// SPIR-V defines each variable before its uses, and the translator overflows its stack where that cannot be.
@@ -65,9 +119,17 @@ void prepareOpenClC(Module &module) {
         removeUnreachableBlocks(function);
         promoteVariables(function);
     }
-    for (Function &function : module)
-        if (function.isDeclaration())
-            strengthenFences(function);
+    for (Function &function : make_early_inc_range(module)) {
+        if (!function.isDeclaration())
+            continue;
+        strengthenFences(function);
+        useKhronosName(function);
+        for (CallInst *call : directCallsOf(function))
+            if (auto *checked = dyn_cast<WithOverflowInst>(call); checked != nullptr && checked->isSigned())
+                expandSignedOverflow(*checked);
+        if (function.use_empty())
+            function.eraseFromParent();
+    }
 }
 
 } // namespace nadir::compiler
