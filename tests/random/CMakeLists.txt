@@ -1,0 +1,23 @@
+# Seeded random kernels, held to an oracle. scripts/check-kernels runs any number of them.
+
+add_executable(random_kernel_runner runner.cpp)
+target_link_libraries(random_kernel_runner PRIVATE zello_common)
+add_dependencies(random_kernel_runner nadir)
+
+add_executable(random_kernel_oracle oracle/fiber.cpp oracle/main.cpp oracle/meeting.cpp oracle/scheduler.cpp)
+target_include_directories(random_kernel_oracle PRIVATE .)
+target_link_libraries(random_kernel_oracle PRIVATE ${CMAKE_DL_LIBS})
+# The kernels that it loads call its services.
+set_target_properties(random_kernel_oracle PROPERTIES ENABLE_EXPORTS ON)
+
+set(tools --clang "${NADIR_CLANG}" --translator "${NADIR_TRANSLATOR}" --cxx "${CMAKE_CXX_COMPILER}"
+    --runner $<TARGET_FILE:random_kernel_runner> --oracle $<TARGET_FILE:random_kernel_oracle>)
+set(check Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/check_kernels.py" ${tools} --jobs 1)
+
+nadir_add_test(RandomKernels.OnTheDevice COMMAND ${check} --first 0 --count 32 --modes default)
+set_tests_properties(RandomKernels.OnTheDevice PROPERTIES LABELS device)
+set(first 32)
+foreach(mode baseline avx2 avx512 one-lane)
+    nadir_add_test(RandomKernels.${mode} COMMAND ${check} --first ${first} --count 32 --device host --modes ${mode})
+    math(EXPR first "${first} + 32")
+endforeach()
