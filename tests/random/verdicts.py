@@ -43,14 +43,14 @@ def _compare(kernel, found, expected):
     return None if found == expected else Failure("wrong result", describe_difference(kernel.launch, found, expected))
 
 
-def _settle_blame(tools, kernel, failure, expected, folder):
+def _settle_blame(tools, kernel, failure, found, expected, folder):
     if failure is None or failure.kind in (*PRODUCER_FAULTS, "invalid kernel"):
         return failure
     reference = tools.make_reference([kernel], folder, is_strict=True)
     (again,) = tools.run_in_oracle([kernel], reference)
     if again != expected:
         return again if isinstance(again, Failure) else Failure("invalid kernel", "its results vary")
-    return blame_producer(tools, kernel, reference, expected, folder) or failure
+    return blame_producer(tools, kernel, reference, found, folder) or failure
 
 
 def judge(tools, kernels, mode, is_strict=False, settles_blame=True):
@@ -73,6 +73,6 @@ def judge(tools, kernels, mode, is_strict=False, settles_blame=True):
         if not settles_blame:
             return failures
         return [
-            _settle_blame(tools, kernel, failure, expected[kernel], folder)
+            _settle_blame(tools, kernel, failure, found.get(kernel), expected[kernel], folder)
             for kernel, failure in zip(kernels, failures, strict=True)
         ]

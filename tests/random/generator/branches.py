@@ -16,7 +16,7 @@ def if_else(scope):
     return lines
 
 
-@statement(2, "switches", nests=True)
+@statement(3, "switches", nests=True)
 def switch(scope):
     level, count = scope.pick_level(), scope.between(3, 7)
     inner = scope.nested(level).without_exits("break")
@@ -31,7 +31,7 @@ def switch(scope):
     return braces(f"switch ({selector})", lines)
 
 
-@statement(6)
+@statement(5)
 def early_exit(scope):
     ways = [way for way in scope.exits if way.level >= scope.level and (scope.depth > 0 or scope.chance(0.3))]
     if not ways:

@@ -104,7 +104,7 @@ def _define(caller, signature, head, write_body, is_small=False):
     plan.definitions += braces(head, [*ids, *variables, *body, *fold_arrays(own_arrays), finish])
 
 
-@statement(4, "calls", nests=True)
+@statement(6, "calls", nests=True)
 def new_call(scope):
     signature, name = _draw_signature(scope, is_direct=True), scope.plan.global_name("f")
     attributes = scope.pick(["", "static ", NOINLINE, f"static {NOINLINE}"])
@@ -113,7 +113,7 @@ def new_call(scope):
     return [signature.call(scope, name)]
 
 
-@statement(2, "calls")
+@statement(6, "calls")
 def repeated_call(scope):
     functions = [(name, signature) for name, signature in scope.plan.functions if signature.fits(scope)]
     if not functions:
@@ -122,7 +122,7 @@ def repeated_call(scope):
     return [signature.call(scope, name)]
 
 
-@statement(2, "calls", "recursion", nests=True)
+@statement(5, "calls", "recursion", nests=True)
 def recursive_call(scope):
     """One function calls itself once or twice, or two call each other."""
     if scope.rounds * 8 > scope.plan.most_rounds:
@@ -143,7 +143,7 @@ def recursive_call(scope):
     return [signature.call(scope, names[0], hashed(scope, signature.level, 8 if branches == 1 else 3))]
 
 
-@statement(2, "calls", "function-pointers", nests=True)
+@statement(4, "calls", "function-pointers", nests=True)
 def pointer_call(scope):
     """Each function but the first two calls one of those before it, mostly the latest."""
     plan, signature = scope.plan, _draw_signature(scope, is_direct=False)

@@ -41,7 +41,7 @@ def _vote(scope, prefix, level):
     return _keep(scope, f"({prefix}_{scope.pick(['any', 'all'])}({_predicate(scope)}) ? 5u : 9u)", level)
 
 
-@statement(5, "work-groups")
+@statement(11, "work-groups")
 def work_group_collective(scope):
     if scope.level != Level.GROUP or scope.plan.fills_local_pages:
         return None
@@ -54,7 +54,7 @@ def work_group_collective(scope):
     return _keep(scope, f"work_group_broadcast({value(scope, depth=1)}, {source})", Level.GROUP)
 
 
-@statement(7, "sub-groups")
+@statement(12, "sub-groups")
 def sub_group_collective(scope):
     if scope.level > Level.SUB_GROUP or scope.plan.only_sub_group_barriers:
         return None
@@ -80,7 +80,7 @@ def sub_group_collective(scope):
     return braces("", lines)
 
 
-@statement(7, "non-uniform")
+@statement(12, "non-uniform")
 def non_uniform_operation(scope):
     if not scope.may_meet:
         return None
@@ -93,7 +93,7 @@ def non_uniform_operation(scope):
     return _keep(scope, scope.pick(calls), Level.ITEM)
 
 
-@statement(1, "work-groups")
+@statement(2, "work-groups")
 def lone_barrier(scope):
     return [LOCAL_BARRIER] if scope.level == Level.GROUP else None
 
@@ -102,7 +102,7 @@ def _without(arrays, array):
     return tuple(each for each in arrays if each != array)
 
 
-@statement(7, "work-groups", "shared-arrays", nests=True)
+@statement(14, "work-groups", "shared-arrays", nests=True)
 def group_exchange(scope):
     """Between two barriers, everybody reads an array and nobody writes it."""
     if scope.level != Level.GROUP or not scope.owned:
@@ -122,7 +122,7 @@ def group_exchange(scope):
     ]
 
 
-@statement(3, "work-groups", "atomics")
+@statement(5, "work-groups", "atomics")
 def read_local_counters(scope):
     counters = next((each for each in scope.counters if each.space == "local"), None)
     if scope.level != Level.GROUP or counters is None:
@@ -132,7 +132,7 @@ def read_local_counters(scope):
     return [LOCAL_BARRIER, *_keep(scope, word, level), LOCAL_BARRIER]
 
 
-@statement(7, "sub-groups", "shared-arrays", nests=True)
+@statement(16, "sub-groups", "shared-arrays", nests=True)
 def sub_group_exchange(scope):
     """Between two sub-group barriers, lanes read what other lanes of their sub-group own."""
     arrays = [array for array in scope.owned if array.owners == scope.plan.group_size]

@@ -54,7 +54,7 @@ def counted_loop(scope):
     return braces(scope.pick(heads), loop.anchor + block(loop.continuing()))
 
 
-@statement(2)
+@statement(1.5)
 def rejection_loop(scope):
     """Lanes leave after different numbers of rounds. The generator has a full period, so each does leave."""
     x = scope.accumulator()
@@ -96,7 +96,7 @@ def endless_loop(scope):
     return braces("", [f"uint {loop.counter} = {loop.count};", *_endless(scope, body)])
 
 
-@statement(3, "gotos", nests=True)
+@statement(4, "gotos", nests=True)
 def goto_loop(scope):
     """All but the first shape have two entries, which makes them irreducible."""
     if not _has_room(scope):
@@ -125,7 +125,7 @@ def _local_word(scope):
     return name
 
 
-@statement(4, "work-groups", nests=True)
+@statement(5, "work-groups", nests=True)
 def leader_loop(scope):
     """One work-item counts the rounds in local memory, so the loop's header holds nothing else."""
     if not _may_lead(scope):
@@ -143,7 +143,7 @@ def leader_loop(scope):
     return [LOCAL_BARRIER, f"{leader} {cell} = {loop.count} + 1;", *_endless(scope, body)]
 
 
-@statement(2, "work-groups", "atomics")
+@statement(3, "work-groups", "atomics")
 def task_loop(scope):
     """Groups take tasks from a global counter. Nothing that outlasts a task depends on which group took it."""
     plan = scope.plan

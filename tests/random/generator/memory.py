@@ -63,7 +63,7 @@ def _sum_of(name, type, count):
     return " + ".join(to_uint(f"{name}.s{number:x}", type) for number in sorted({0, count // 2, count - 1}))
 
 
-@statement(3, "shared-arrays", "vectors")
+@statement(5, "shared-arrays", "vectors")
 def own_vector_access(scope):
     arrays = [array for array in scope.owned if array.width > 1]
     if not arrays:
@@ -79,7 +79,7 @@ def own_vector_access(scope):
     return braces(f"if (lid < {array.owners})", lines)
 
 
-@statement(3)
+@statement(2.5)
 def guarded_load(scope):
     """The last active lane reads the input's first or last element, and the next lane's address lies outside."""
     pointer, type, size = input_view(scope)

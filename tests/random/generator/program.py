@@ -51,7 +51,7 @@ def _draw_plan(seed, left_out, sub_group_sizes):
         only_sub_group_barriers=only_sub_group_barriers,
         fills_local_pages=draw.random() < 0.25 and may_fill_pages,
         in_words=draw.choice([1024, 1024, 2048, draw.randint(257, 1500), draw.randint(257, 1500)]),
-        statements_left=draw.choice([3, 5, 8, 8, 12, 16]),
+        statements_left=draw.choice([3, 6, 10, 14, 20, 28]),
         most_rounds=30 if has_many_groups else 120,
         weights=draw_weights(draw, features),
     )

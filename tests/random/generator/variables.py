@@ -94,7 +94,7 @@ def update(scope, target, type, operand):
     return f"{target} = {widened} * {scope.pick(['3', '33', odd(scope)])} + {operand};"
 
 
-@statement(8)
+@statement(6)
 def assignment(scope):
     variable = scope.pick([each for each in scope.variables if not each.is_constant and each.level >= scope.level])
     if scope.chance(0.12):
@@ -102,7 +102,7 @@ def assignment(scope):
     return [update(scope, variable.name, variable.type, value(scope, variable.level))]
 
 
-@statement(3, "private-arrays")
+@statement(4, "private-arrays")
 def private_store(scope):
     if not scope.private_arrays:
         return None
@@ -119,7 +119,7 @@ def vector_literal(scope, vector):
     return f"({vector.type}{vector.size})({elements})"
 
 
-@statement(2, "vectors")
+@statement(3, "vectors")
 def vector_arithmetic(scope):
     if not scope.vectors:
         return None

@@ -1,5 +1,5 @@
 // OpenCL's built-in functions under their mangled names, for bitcode of clang's or the translator's that runs in the
-// oracle. Expected results never come from here: a mistake in this file shows as bitcode that differs from g++'s code.
+// oracle. Expected results never come from here.
 
 #include "services.h"
 
@@ -50,7 +50,10 @@ BUILTIN double mad(double x, double y, double z) { return x * y + z; }
 #define VECTOR_MEMORY(T, N, space) \
     BUILTIN T##N vload##N(size_t at, const space T *from) EACH(T, N, from[at * N + i]) \
     BUILTIN void vstore##N(T##N x, size_t at, space T *to) { for (int i = 0; i < N; i++) to[at * N + i] = x[i]; }
+#define CONVERT(T, N, From) BUILTIN T##N convert_##T##N(From##N x) { return __builtin_convertvector(x, T##N); }
 #define VECTOR(T, N) \
+    CONVERT(T, N, char) CONVERT(T, N, uchar) CONVERT(T, N, short) CONVERT(T, N, ushort) \
+    CONVERT(T, N, int) CONVERT(T, N, uint) CONVERT(T, N, long) CONVERT(T, N, ulong) \
     BUILTIN T##N min(T##N x, T##N y) EACH(T, N, min(x[i], y[i])) \
     BUILTIN T##N max(T##N x, T##N y) EACH(T, N, max(x[i], y[i])) \
     VECTOR_MEMORY(T, N, generic) VECTOR_MEMORY(T, N, global) VECTOR_MEMORY(T, N, local)

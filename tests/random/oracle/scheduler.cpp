@@ -178,6 +178,9 @@ void runLaunch(const Launch &launch, const std::function<void()> &kernel, Schedu
 unsigned long oracleQuery(OracleQuery query, unsigned dimension) {
     const Launch &launch = group->launch;
     const uint32_t id = current->id;
+    // The translator's code asks for all three dimensions, and launches have two.
+    if (dimension == 2)
+        return query == QueryLocalSize || query == QueryGroupCount ? 1 : 0;
     switch (query) {
     case QueryLocalId:
         return dimension == 0 ? id % launch.size[0] : id / launch.size[0];
