@@ -156,7 +156,7 @@ def pointer_call(scope):
         choice = [f"{type} callee = &{names[-1]};", f"if ({rarely}) callee = &{other};"]
         return braces("", [*choice, signature.call(inner, "callee")])
 
-    for number in range(scope.pick([2, 2, 3, 5, 6])):
+    for number in range(scope.pick([2, 2, 3, 5, 6]) if scope.is_kernel else 2):
         name = plan.global_name("f")
         write_body = call_earlier if number >= 2 else lambda inner: block(inner, 1, 1)
         _define(scope, signature, NOINLINE + signature.declare(plan, name), write_body, is_small=True)

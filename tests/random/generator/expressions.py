@@ -13,6 +13,11 @@ def odd(scope):
     return f"{scope.between(1 << 20, 0xFFFFFFFF) | 1}u"
 
 
+def opaque(scope, number):
+    """A number that only the running code knows."""
+    return f"(b - {(scope.plan.b - number) % (1 << 32)}u)"
+
+
 def query(scope, level):
     names = ["group_id", "num_groups", "local_size", "global_size"]
     if level == Level.ITEM:
@@ -39,6 +44,8 @@ def linear(scope, level):
 
 def index(scope, level, size):
     """An integer of any type that is below `size`."""
+    if level == Level.GROUP and scope.chance(0.5):
+        return opaque(scope, scope.pick([0, 0, size - 1]))
     source = linear(scope, level) if scope.chance(0.6) else leaf(scope, level)
     mask = (1 << size.bit_length() - 1) - 1
     forms = [
@@ -148,7 +155,7 @@ def value(scope, level=Level.ITEM, depth=2):
         return load(scope, level) if scope.chance(0.15) else leaf(scope, level)
     forms = [_arithmetic] * 12 + [_shift] * 3 + [_choice, _builtin] * 2 + [_division, _floating]
     if scope.has("saturation"):
-        forms += [_saturation] * 2
+        forms += [_saturation] * 4
     return scope.pick(forms)(scope, level, depth - 1)
 
 

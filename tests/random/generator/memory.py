@@ -1,6 +1,6 @@
 """Accesses that reach the very ends of buffers and arrays, while the lanes beside them are masked off."""
 
-from .expressions import index, input_view, leaf, to_uint, value
+from .expressions import index, input_view, leaf, opaque, to_uint, value
 from .scope import BITS, UNSIGNED, Level, SharedArray
 from .statements import braces, statement
 from .variables import update
@@ -8,12 +8,13 @@ from .variables import update
 
 def plan_shared_array(scope, space):
     plan = scope.plan
-    type = scope.pick_type(UNSIGNED)
     fills_pages = space == "local" and plan.fills_local_pages
+    # The wider the elements, the further the addresses of inactive lanes reach.
+    type = "ulong" if fills_pages and scope.has("narrow") and scope.chance(0.6) else scope.pick_type(UNSIGNED)
     few = scope.between(1, min(plan.group_size, 5))
     owners = scope.pick([plan.group_size] * 3 + [scope.between(1, plan.group_size), few] + [few] * 4 * fills_pages)
     width = 1 if fills_pages else scope.pick([1, 1, 1, 2, 3, 4, 8])
-    stride = width + scope.pick([0, 0, 0, 0, 1, 3])
+    stride = width + scope.pick([0, 1, 2, 3] if fills_pages else [0, 0, 0, 0, 1, 3])
     size = (owners - 1) * stride + width
     if fills_pages:
         page = 4096 * 8 // BITS[type]
@@ -81,15 +82,20 @@ def own_vector_access(scope):
 
 @statement(2.5)
 def guarded_load(scope):
-    """The last active lane reads the input's first or last element, and the next lane's address lies outside."""
+    """The last active lane reads near an end of the input, and the next lane would read outside."""
     pointer, type, size = input_view(scope)
     count = scope.pick([2, 3, 4, 4, 8, 16]) if scope.has("vectors") and scope.chance(0.7) else 1
     stride = scope.pick([1, 2, 3, 5, 7, 17, 33, count, count + 1])
     who, population = scope.pick([("g", scope.plan.items), ("lid", scope.plan.group_size)])
-    active = scope.between(1, min(population, (size - count) // stride + 1))
+    most = min(population, (size - count + 1) // stride)
+    # The first inactive lane is often the last of its vector.
+    active = min(most, scope.pick([scope.between(1, most), 7, 15, 31, 63]))
     reach = (active - 1) * stride
-    rising = f"{size - count - reach} + {who} * {stride}"
-    falling = f"{reach} - (int){who} * {stride}"
+    # It may start inside the input, and only end outside.
+    gap = scope.pick([0, stride - 1, scope.between(0, stride - 1)])
+    step = scope.pick([stride, stride, f"(int){opaque(scope, stride)}"])
+    rising = f"{size - count - reach - gap} + {who} * {step}"
+    falling = f"{reach + gap} - (int){who} * {step}"
     position, bound = scope.pick([(rising, f"{rising} <= {size - count}")] * 2 + [(falling, f"{falling} >= 0")])
     guard, target = scope.pick([f"{who} < {active}", bound]), scope.accumulator()
     if count == 1:
@@ -110,7 +116,7 @@ def array_walk(scope):
     type = scope.pick(["int", "int", "short", "char", "long"]) if scope.has("narrow") else "int"
     mask = min(scope.pick([63, 255, 1023]), (1 << size.bit_length() - 1) - 1, 63 if type == "char" else size)
     least = mask // scope.between(4, 16)
-    step = scope.pick([least, f"({leaf(scope, Level.GROUP)} & 3) + {least}", f"get_num_groups(0) % 4 + {least}"])
+    step = scope.pick([least, f"({leaf(scope, Level.GROUP)} & 3) + {least}", *[opaque(scope, least)] * 3])
     start = f"({scope.pick(['g', 'lid', 'get_global_id(0)'])} + {scope.between(0, mask)}) & {mask}"
     if scope.chance(0.7):
         head, position = f"for ({type} i = {start}; i >= 0; i -= {step})", "i"

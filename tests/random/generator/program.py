@@ -39,7 +39,11 @@ def _draw_plan(seed, left_out, sub_group_sizes):
     if has_many_groups:
         size, rows = draw.choice(SMALL_SIZES), draw.choice([1, 1, 3, 4])
         groups = (1024 // (size[0] * size[1] * rows) + draw.randint(1, 5), rows)
-    may_fill_pages = features >= {"work-groups", "shared-arrays"} and size in LARGE_SIZES
+    may_fill_pages = features >= {"work-groups", "shared-arrays", "private-arrays"} and size in LARGE_SIZES
+    fills_local_pages = draw.random() < 0.4 and may_fill_pages
+    weights = draw_weights(draw, features)
+    if fills_local_pages:
+        weights["swap_into_private"] = 25
     return Plan(
         random=draw,
         seed=seed,
@@ -49,11 +53,12 @@ def _draw_plan(seed, left_out, sub_group_sizes):
         groups=groups,
         lanes=32 if "implied-size" in features else lanes,
         only_sub_group_barriers=only_sub_group_barriers,
-        fills_local_pages=draw.random() < 0.25 and may_fill_pages,
+        fills_local_pages=fills_local_pages,
         in_words=draw.choice([1024, 1024, 2048, draw.randint(257, 1500), draw.randint(257, 1500)]),
+        b=draw.getrandbits(32),
         statements_left=draw.choice([3, 6, 10, 14, 20, 28]),
         most_rounds=30 if has_many_groups else 120,
-        weights=draw_weights(draw, features),
+        weights=weights,
     )
 
 
@@ -183,7 +188,7 @@ def generate(seed, left_out=(), sub_group_sizes=(8, 16, 32)):
         is_indirect=int(scope.has("indirect")),
         starts_at_guard=int(scope.chance(0.2)),
         a=scope.between(0, 40),
-        b=scope.between(0, 0xFFFFFFFF),
+        b=plan.b,
         local_bytes=_bytes_of(memory.local) if memory.is_argument else 0,
         out_bytes=4 * plan.items * stride,
         in_bytes=4 * plan.in_words,

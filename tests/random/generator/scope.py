@@ -128,6 +128,8 @@ class Plan:
     # Whether one array takes up a whole number of pages of local memory, which leaves room for no other variable.
     fills_local_pages: bool
     in_words: int
+    # The value of the argument `b`, which every function gets unchanged.
+    b: int
     statements_left: int
     most_rounds: int
     weights: dict = field(default_factory=dict)
