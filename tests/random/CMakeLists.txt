@@ -14,6 +14,9 @@ set(tools --clang "${NADIR_CLANG}" --translator "${NADIR_TRANSLATOR}" --cxx "${C
     --runner $<TARGET_FILE:random_kernel_runner> --oracle $<TARGET_FILE:random_kernel_oracle>)
 set(check Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/check_kernels.py" ${tools} --jobs 1)
 
+nadir_add_test(RandomKernels.Verdicts COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/verdict_test.py"
+    "${NADIR_CLANG}" "${NADIR_TRANSLATOR}" "${CMAKE_CXX_COMPILER}" $<TARGET_FILE:random_kernel_runner>
+    $<TARGET_FILE:random_kernel_oracle>)
 nadir_add_test(RandomKernels.OnTheDevice COMMAND ${check} --first 0 --count 32 --modes default)
 set_tests_properties(RandomKernels.OnTheDevice PROPERTIES LABELS device)
 set(first 32)

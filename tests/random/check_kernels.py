@@ -4,6 +4,7 @@ import argparse
 import os
 import resource
 import sys
+import tempfile
 import time
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -11,7 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from generator import FEATURES, generate
-from kernel import Kernel
+from kernel import Kernel, Launch
 from reduction import reduce
 from tools import MODES, Failure, Tools
 from verdicts import PRODUCER_FAULTS, judge
@@ -81,11 +82,14 @@ class Campaign:
     modes: list[str]
     left_out: list[str]
     sub_group_sizes: tuple[int, ...]
+    # The sub-group size that the one-lane flag gives to a kernel that requires none.
+    one_lane_size: int | None
     is_strict: bool
     deadline: float
 
     def kernel(self, seed):
-        return generate(seed, self.left_out, self.sub_group_sizes)
+        implied_size = self.one_lane_size if self.mode(seed) == "one-lane" else 32
+        return generate(seed, self.left_out, self.sub_group_sizes, implied_size)
 
     def mode(self, seed):
         return self.modes[seed // BATCH % len(self.modes)]
@@ -98,14 +102,27 @@ class Campaign:
         return list(zip(seeds, failures, strict=True))
 
 
+def implied_sub_group_size(tools, mode):
+    launch = Launch("k", size_x=64, starts_at_guard=1)
+    parameters = "global uint *out, global uint *in, global uint *totals, global uint *parts, uint a, uint b"
+    body = "out[get_local_id(0)] = sub_group_reduce_add(1u);"
+    kernel = Kernel(launch, "-O2", (f"kernel void k({parameters}) {{ {body} }}",))
+    with tempfile.TemporaryDirectory(prefix="random-kernels-") as folder:
+        (buffers,) = tools.run_on_device(tools.make_module([kernel], Path(folder)), [kernel], mode)
+    if isinstance(buffers, Failure):
+        raise buffers
+    return bytes.fromhex(buffers[0])[0]
+
+
 def plan_campaign(options):
     paths = (options.clang, options.translator, options.cxx, options.runner, options.oracle)
     tools = Tools(*paths, options.device, options.launch_seconds)
     kind, sizes = tools.describe_device()
     modes = options.modes or (HOST_MODES if kind == "host" else ["default"])
     left_out = options.without + NOT_FOR_INTEL * (kind == "intel")
+    one_lane_size = implied_sub_group_size(tools, "one-lane") if "one-lane" in modes else None
     deadline = time.monotonic() + (options.seconds or float("inf"))
-    return Campaign(tools, modes, left_out, sizes, options.strict, deadline)
+    return Campaign(tools, modes, left_out, sizes, one_lane_size, options.strict, deadline)
 
 
 def with_verdict(kernel, mode, failure):

@@ -8,21 +8,21 @@ class Launch:
     """The fields are in the order in which launch.h reads them."""
 
     name: str
-    size_x: int
-    size_y: int
-    groups_x: int
-    groups_y: int
-    lanes: int
-    is_indirect: int
+    size_x: int = 1
+    size_y: int = 1
+    groups_x: int = 1
+    groups_y: int = 1
+    lanes: int = 32
+    is_indirect: int = 0
     # Whether each buffer starts right after an unmapped page. Otherwise it ends right before one.
-    starts_at_guard: int
-    a: int
-    b: int
-    local_bytes: int
-    out_bytes: int
-    in_bytes: int
-    totals_bytes: int
-    parts_bytes: int
+    starts_at_guard: int = 0
+    a: int = 0
+    b: int = 0
+    local_bytes: int = 0
+    out_bytes: int = 1024
+    in_bytes: int = 1024
+    totals_bytes: int = 32
+    parts_bytes: int = 4
 
     def line(self):
         return " ".join(map(str, astuple(self))) + "\n"
@@ -47,7 +47,10 @@ class Kernel:
             raise ValueError("no line starts with '//: ' and gives the launch")
         _, level, *settings = lines[start].split()
         values = dict(setting.split("=") for setting in settings)
-        launch = Launch(*(field.type(values[field.name]) for field in fields(Launch)))
+        types = {field.name: field.type for field in fields(Launch)}
+        if "name" not in values or not values.keys() <= types.keys():
+            raise ValueError(f"a launch has a name, and only these settings: {', '.join(types)}")
+        launch = Launch(**{name: types[name](value) for name, value in values.items()})
         return Kernel(launch, level, tuple(lines[start + 1 :]))
 
 

@@ -9,7 +9,7 @@ from verdicts import judge
 
 def _without_statement(lines, start):
     """Leaves out a line or a block, and then only the braces of a block."""
-    if lines[start].lstrip().startswith(("}", "#pragma", "kernel", "__attribute__((intel_reqd", "return")):
+    if lines[start].lstrip().startswith(("}", "kernel", "__attribute__((intel_reqd", "return")):
         return
     end = block_end(lines, start)
     yield lines[:start] + lines[end + 1 :]

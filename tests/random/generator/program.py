@@ -25,7 +25,7 @@ ODDS |= {"structs": 0.3, "implied-size": 0.25, "recursion": 0.4, "function-point
 PRAGMAS = ("cl_khr_subgroups", "cl_khr_int64_base_atomics", "__cl_clang_function_pointers")
 
 
-def _draw_plan(seed, left_out, sub_group_sizes):
+def _draw_plan(seed, left_out, sub_group_sizes, implied_size):
     draw = random.Random(seed)
     features = {name for name in FEATURES if draw.random() < ODDS.get(name, USUAL_ODDS)} - set(left_out)
     only_sub_group_barriers = draw.random() < 0.5 and features >= {"sub-groups", "implied-size", "shared-arrays"}
@@ -51,7 +51,7 @@ def _draw_plan(seed, left_out, sub_group_sizes):
         is_optimized=draw.random() < 0.5,
         size=size,
         groups=groups,
-        lanes=32 if "implied-size" in features else lanes,
+        lanes=implied_size if "implied-size" in features else lanes,
         only_sub_group_barriers=only_sub_group_barriers,
         fills_local_pages=fills_local_pages,
         in_words=draw.choice([1024, 1024, 2048, draw.randint(257, 1500), draw.randint(257, 1500)]),
@@ -155,20 +155,19 @@ def _define_globals(scope):
         plan.definitions.append(f"constant {table.type} {table.name}[{table.size}] = {{{values}}};")
 
 
-def _attributes(scope, body):
+def _attributes(scope):
     plan = scope.plan
-    # A kernel that never mentions sub-groups is promised nothing about them.
-    is_implied = scope.has("implied-size") and any("sub_group" in line for line in body)
     lines = []
-    if scope.has("sub-groups") and not is_implied:
+    if scope.has("sub-groups") and not scope.has("implied-size"):
         lines.append(f"__attribute__((intel_reqd_sub_group_size({plan.lanes})))")
     if scope.chance(0.1):
         lines.append(f"__attribute__((reqd_work_group_size({plan.size[0]}, {plan.size[1]}, 1)))")
     return lines
 
 
-def generate(seed, left_out=(), sub_group_sizes=(8, 16, 32)):
-    plan = _draw_plan(seed, left_out, sub_group_sizes)
+def generate(seed, left_out=(), sub_group_sizes=(8, 16, 32), implied_size=32):
+    """`implied_size` is the sub-group size of a kernel that requires none."""
+    plan = _draw_plan(seed, left_out, sub_group_sizes, implied_size)
     scope = Scope(plan).with_constant("a", level=Level.GROUP).with_constant("b", level=Level.GROUP)
     _define_globals(scope)
     memory = Memory(scope)
@@ -198,7 +197,7 @@ def generate(seed, left_out=(), sub_group_sizes=(8, 16, 32)):
     lines = [
         *(f"#pragma OPENCL EXTENSION {name} : enable" for name in PRAGMAS),
         *plan.definitions,
-        *_attributes(scope, body),
+        *_attributes(scope),
         *braces(f"kernel void {launch.name}({', '.join(memory.parameters())})", body),
     ]
     return Kernel(launch, "-O2" if plan.is_optimized else "-O0", tuple(lines))

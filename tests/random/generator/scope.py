@@ -33,7 +33,7 @@ FEATURES = {
     "work-groups": "work-group barriers and collectives",
     "sub-groups": "sub-group operations of any kind",
     "non-uniform": "non-uniform sub-group operations",
-    "implied-size": "kernels that require no sub-group size and count on 32",
+    "implied-size": "kernels that require no sub-group size, and count on the default",
     "saturation": "saturating arithmetic at its limits",
     "doubles": "exact arithmetic on doubles",
     "indirect": "indirect launches",
