@@ -21,8 +21,9 @@ ROOT = Path(__file__).resolve().parents[2]
 # Seeds share modules, because starting the compilers takes longer than a kernel does.
 BATCH = 32
 HOST_MODES = ["avx512", "avx2", "baseline", "one-lane"]
-# What OpenCL C does not promise, and only Nadir's own compiler gives; and doubles, which some of these GPUs lack.
-NOT_FOR_INTEL = ["recursion", "function-pointers", "non-uniform", "implied-size", "doubles"]
+# Only Nadir's own compiler promises the first four, and some of these GPUs lack doubles. Intel's compiler hangs a
+# loop whose leader's test clang has threaded over the back edge.
+NOT_FOR_INTEL = ["recursion", "function-pointers", "non-uniform", "implied-size", "doubles", "leaders"]
 
 
 def names_from(choices):
@@ -141,7 +142,9 @@ def check_one(campaign, options):
         (failure,) = judge(campaign.tools, [kernel], mode, is_strict=True)
         print(with_verdict(kernel, mode, failure or Failure("passes", "the failure comes and goes")), end="")
         return 0
-    print(f"{kernel.launch.name} ({kernel.level}, {mode}): {f'{failure.kind}: {failure.detail}' if failure else 'right'}")
+    print(
+        f"{kernel.launch.name} ({kernel.level}, {mode}): {f'{failure.kind}: {failure.detail}' if failure else 'right'}"
+    )
     return int(failure is not None)
 
 

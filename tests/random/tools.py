@@ -66,7 +66,7 @@ def _run_launches(command, kernels, explain, environment=None):
 def _explain_runner(process, last_line):
     detail = describe_end(process)
     if last_line is None:
-        raise Failure("build fails", detail)
+        raise Failure("ocloc crashes" if "ocloc ended without a result" in detail else "build fails", detail)
     if last_line != "compiled":
         return Failure("launch fails", detail)
     if process.returncode == -signal.SIGALRM:

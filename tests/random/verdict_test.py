@@ -45,7 +45,9 @@ class Verdicts(unittest.TestCase):
         wrong = kernel(1, "out[g] = 3;", "out[g] += sub_group_reduce_add(g);", "parts[0];", definitions=[attribute])
         self.assertEqual(verdicts(wrong), ["wrong result"])
         smaller = reduce(TOOLS, wrong, "default")
-        self.assertEqual(smaller.lines, tuple(line for line in wrong.lines if "= 3" not in line and "parts[" not in line))
+        self.assertEqual(
+            smaller.lines, tuple(line for line in wrong.lines if "= 3" not in line and "parts[" not in line)
+        )
 
     def test_the_translators_faults_are_counted_apart(self):
         table = "constant uint cells[6] = {1, 2, 3, 4, 5, 6};", "constant uint *constant rows[2] = {cells, cells + 1};"

@@ -9,7 +9,7 @@ from tools import Failure
 BUFFERS = ("out", "in", "totals", "parts")
 MARGIN_BYTES = 256
 # These are no faults of the driver's, and do not fail a run.
-PRODUCER_FAULTS = ("clang fails", "clang miscompiles", "translator fails", "translator miscompiles")
+PRODUCER_FAULTS = ("clang fails", "clang miscompiles", "translator fails", "translator miscompiles", "ocloc crashes")
 
 
 def describe_difference(launch, found, expected):

@@ -125,7 +125,7 @@ def _local_word(scope):
     return name
 
 
-@statement(5, "work-groups", nests=True)
+@statement(5, "work-groups", "leaders", nests=True)
 def leader_loop(scope):
     """One work-item counts the rounds in local memory, so the loop's header holds nothing else."""
     if not _may_lead(scope):
@@ -143,7 +143,7 @@ def leader_loop(scope):
     return [LOCAL_BARRIER, f"{leader} {cell} = {loop.count} + 1;", *_endless(scope, body)]
 
 
-@statement(3, "work-groups", "atomics")
+@statement(3, "work-groups", "leaders", "atomics")
 def task_loop(scope):
     """Groups take tasks from a global counter. Nothing that outlasts a task depends on which group took it."""
     plan = scope.plan

@@ -22,6 +22,7 @@ LARGE_SIZES += [(7, 3), (16, 2), (8, 8), (13, 5), (32, 2), (64, 2)]
 USUAL_ODDS = 0.55
 ODDS = {"shared-arrays": 0.75, "narrow": 0.7, "saturation": 0.15, "doubles": 0.3, "indirect": 0.12, "vectors": 0.4}
 ODDS |= {"structs": 0.3, "implied-size": 0.25, "recursion": 0.4, "function-pointers": 0.4, "work-groups": 0.5}
+ODDS |= {"leaders": 0.8}
 PRAGMAS = ("cl_khr_subgroups", "cl_khr_int64_base_atomics", "__cl_clang_function_pointers")
 
 
@@ -56,7 +57,7 @@ def _draw_plan(seed, left_out, sub_group_sizes, implied_size):
         fills_local_pages=fills_local_pages,
         in_words=draw.choice([1024, 1024, 2048, draw.randint(257, 1500), draw.randint(257, 1500)]),
         b=draw.getrandbits(32),
-        statements_left=draw.choice([3, 6, 10, 14, 20, 28]),
+        statements_left=draw.choice([3, 6, 10, 14, 20, 28, 40]),
         most_rounds=30 if has_many_groups else 120,
         weights=weights,
     )

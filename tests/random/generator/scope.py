@@ -31,6 +31,7 @@ FEATURES = {
     "collective-calls": "barriers and collectives in functions that are recursive or called through pointers",
     "atomics": "local and global atomics",
     "work-groups": "work-group barriers and collectives",
+    "leaders": "loops with barriers whose rounds one work-item starts and ends",
     "sub-groups": "sub-group operations of any kind",
     "non-uniform": "non-uniform sub-group operations",
     "implied-size": "kernels that require no sub-group size, and count on the default",

@@ -3,8 +3,8 @@
 A statement is a list of lines. It declares nothing outside its own braces, so a goto may jump over it.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Callable
 
 DEEPEST = 4
 
