@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 from .atomics import GLOBAL_COUNTERS
-from .expressions import condition, hashed, value
-from .scope import Array, Level, Scope, SharedArray
+from .expressions import condition, hashed, to_uint, typed, value
+from .scope import BITS, Array, Level, Scope, SharedArray, Variable
 from .statements import block, braces, statement
-from .variables import declare_ids, declare_variables, digest, fold_arrays, record_type, with_record
+from .variables import declare_ids, declare_variables, digest, fold_arrays, record_type, with_record, with_vector
 
 NOINLINE = "__attribute__((noinline)) "
 
@@ -23,6 +23,10 @@ class Signature:
     # How the structure is passed: not at all, "value", "pointer", or "result", which is by value in and out.
     record: str | None
     uses_generic_pointers: bool
+    # The types of the parameter `y`, and of a result that is no structure.
+    operand: str
+    result: str
+    vector: Array | None
 
     def fits(self, scope):
         return (
@@ -31,11 +35,14 @@ class Signature:
             and (scope.may_meet or not self.may_meet)
             and self.shared in (None, *scope.owned)
             and self.private in (None, *scope.private_arrays)
+            and self.vector in (None, *scope.vectors)
             and (scope.record is not None or self.record is None)
         )
 
     def declare(self, plan, name, *more):
-        parameters = ["uint x", "uint a", "uint b", "global const uint *in", "global uint *totals"]
+        parameters = ["uint x", f"{self.operand} y", "uint a", "uint b", "global const uint *in", "global uint *totals"]
+        if self.vector:
+            parameters.append(f"{self.vector.type}{self.vector.size} {self.vector.name}")
         if self.shared:
             space = "" if self.uses_generic_pointers else f"{self.shared.space} "
             parameters.append(f"{space}{self.shared.type} *{self.shared.name}")
@@ -44,19 +51,22 @@ class Signature:
             parameters.append(f"{space}{self.private.type} *{self.private.name}")
         if self.record:
             parameters.append(f"{record_type(plan)} {'*' * (self.record == 'pointer')}record")
-        result = record_type(plan) if self.record == "result" else "uint"
+        result = record_type(plan) if self.record == "result" else self.result
         return f"{result} {name}({', '.join([*parameters, *more])})"
 
     def call(self, scope, callee, *more):
-        arguments = [value(scope, depth=1), value(scope, self.level, 0), "b", "in", "totals"]
+        arguments = [value(scope, depth=1), typed(scope, Level.ITEM, self.operand, 0), value(scope, self.level, 0)]
+        arguments += ["b", "in", "totals"] + ([self.vector.name] if self.vector else [])
         for array, space in ((self.shared, self.shared and self.shared.space), (self.private, "private")):
             if array:
                 # The caller may hold a generic pointer.
                 arguments.append(array.name if self.uses_generic_pointers else f"({space} {array.type} *){array.name}")
         if self.record:
             arguments.append(f"{'&' * (self.record == 'pointer')}{scope.record}")
-        target = f"{scope.record} =" if self.record == "result" else f"{scope.accumulator()} +="
-        return f"{target} {callee}({', '.join([*arguments, *more])});"
+        call = f"{callee}({', '.join([*arguments, *more])})"
+        if self.record == "result":
+            return f"{scope.record} = {call};"
+        return f"{scope.accumulator()} += {to_uint(call, self.result)};"
 
 
 def _draw_signature(scope, is_direct, rounds=1):
@@ -69,6 +79,9 @@ def _draw_signature(scope, is_direct, rounds=1):
         private=scope.pick(scope.private_arrays) if scope.private_arrays and scope.chance(0.6) else None,
         record=scope.pick([None, "value", "pointer", "result"]) if scope.record else None,
         uses_generic_pointers=scope.chance(0.5),
+        operand=scope.pick_type(),
+        result=scope.pick_type(),
+        vector=scope.pick(scope.vectors) if scope.vectors and scope.chance(0.6) else None,
     )
 
 
@@ -90,9 +103,14 @@ def _define(caller, signature, head, write_body, is_small=False):
     scope = scope.with_constant("a", level=signature.level).with_constant("b", level=Level.GROUP)
     ids, scope = declare_ids(scope)
     variables, scope = declare_variables(scope, "x", is_small)
+    scope = replace(scope, variables=(*scope.variables, Variable("y", signature.operand)))
+    if signature.vector:
+        scope = with_vector(scope, signature.vector)
     if signature.record:
         scope = with_record(scope, "(*record)" if signature.record == "pointer" else "record")
     finish = f"return {digest(scope)};"
+    if BITS[signature.result] == 64:
+        finish = f"return ({digest(scope)}) * 0x100000001b3ul;"
     if signature.record == "result":
         finish = f"record.word = {digest(scope)}; return record;"
     if scope.has("returns"):

@@ -1,6 +1,6 @@
 """Accesses that reach the very ends of buffers and arrays, while the lanes beside them are masked off."""
 
-from .expressions import index, input_view, leaf, opaque, to_uint, value
+from .expressions import condition, index, input_view, leaf, opaque, to_uint, value
 from .scope import BITS, UNSIGNED, Level, SharedArray
 from .statements import braces, statement
 from .variables import update
@@ -58,6 +58,26 @@ def swap_into_private(scope):
         f"{element} = {value(scope, depth=0)};",
     ]
     return braces(f"if (lid < {array.owners})", lines)
+
+
+@statement(3)
+def generic_pointer(scope):
+    """Lanes hold pointers to different objects, which may lie in different address spaces."""
+    varying = [each for each in scope.variables if each.level == Level.ITEM and not each.is_constant]
+    # A vector's element has no address.
+    places = [(each.type, each.name, None) for each in varying if not each.name.startswith("w")]
+    arrays = [(each.type, f"{each.name}[{index(scope, Level.ITEM, each.size)}]", None) for each in scope.private_arrays]
+    arrays += [(each.type, own_element(scope, each), f"lid < {each.owners}") for each in scope.owned]
+    type = scope.pick(places + arrays * 3)[0]
+    places = [place for place in places + arrays * 3 if place[0] == type]
+    unguarded = [place for _, place, guard in places if guard is None]
+    if not unguarded:
+        return None
+    lines = [f"{type} *chosen = &{scope.pick(unguarded)};"]
+    for _, place, guard in (scope.pick(places) for _ in range(scope.between(1, 2))):
+        test = condition(scope, scope.pick_level())
+        lines.append(f"if ({f'{guard} && {test}' if guard else test}) chosen = &{place};")
+    return braces("", [*lines, update(scope, "*chosen", type, value(scope, depth=1))])
 
 
 def _sum_of(name, type, count):

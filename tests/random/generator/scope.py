@@ -206,7 +206,7 @@ class Scope:
         return self.pick(levels)
 
     def accumulator(self):
-        """One of the plain varying words, which no pointer reaches."""
+        """One of the plain varying words, which no called function can reach."""
         return f"v{self.between(0, 2)}"
 
     def nested(self, level=Level.GROUP, **changes):

@@ -22,6 +22,11 @@ def with_record(scope, lvalue):
     return replace(scope, record=lvalue, variables=scope.variables + members)
 
 
+def with_vector(scope, vector):
+    elements = tuple(Variable(f"{vector.name}.s{number}", vector.type) for number in (0, vector.size - 1))
+    return replace(scope, vectors=(vector,), variables=scope.variables + elements)
+
+
 def declare_ids(scope):
     """Gives the lines that declare a work-item's ids, and the scope that has them."""
     plan = scope.plan
@@ -64,8 +69,7 @@ def declare_variables(scope, first, is_small):
     if scope.has("vectors") and scope.is_kernel:
         vector = Array(plan.name("w"), scope.pick_type(UNSIGNED), scope.pick([2, 3, 4, 4, 8]))
         lines.append(f"{vector.type}{vector.size} {vector.name} = {vector_literal(scope, vector)};")
-        elements = tuple(Variable(f"{vector.name}.s{number}", vector.type) for number in (0, vector.size - 1))
-        scope = replace(scope, vectors=(vector,), variables=scope.variables + elements)
+        scope = with_vector(scope, vector)
     if scope.has("structs") and scope.is_kernel:
         lines.append(f"{record_type(plan)} record = {{(uchar)g, v0, {{1, (short)v1, (short)lid}}, b}};")
         scope = with_record(scope, "record")
