@@ -39,7 +39,7 @@ kernel void masked_local(local uint *out) {
 
 // Each lane is loaded alone, but only once all are known to be active.
 // CHECK-LABEL: kernel "strided"
-// CHECK: icmp eq i16 {{.*}}, -1
+// CHECK: i16 -1
 // CHECK-COUNT-16: load i32, ptr addrspace(1)
 // CHECK: @llvm.masked.gather
 kernel void strided(global uint *out, global const uint *in, ulong n) {
@@ -54,7 +54,7 @@ kernel void strided(global uint *out, global const uint *in, ulong n) {
 kernel void one_counter(global uint *counter, global uint *out) { out[get_global_id(0)] = atomic_inc(counter); }
 
 // CHECK-LABEL: kernel "one_exchange"
-// CHECK: extractelement
+// CHECK: phi i64
 // CHECK: atomicrmw xchg
 kernel void one_exchange(global uint *cell, global uint *out) { out[get_global_id(0)] = atomic_xchg(cell, get_global_id(0)); }
 

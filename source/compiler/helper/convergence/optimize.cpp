@@ -50,7 +50,8 @@ bool meetsInStep(Function &function, const Passes &passes) {
             continue;
         // A group's meeting is for all who have not left the nest. Any other must have all who entered it.
         const Loop &nest = *loop->getOutermostLoop();
-        if (lanes != lanesOf(companyOf(meeting) == WholeGroup ? nest.getHeader() : nest.getLoopPreheader()))
+        if (companyOf(meeting) == WholeGroup ? !divergence.hasAllLanesOf(nest, meeting.getParent())
+                                             : lanes != lanesOf(nest.getLoopPreheader()))
             return false;
     }
     return true;

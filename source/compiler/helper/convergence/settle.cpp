@@ -62,8 +62,7 @@ private:
     /// Lanes that have left the nest cannot come back, so a meeting that has all the others lacks none.
     bool mayLackLanes(Company company) const {
         return any_of(meetingsIn(nest_, company), [&](const Instruction *meeting) {
-            return divergence_.entryOf(meeting->getParent()).source !=
-                   divergence_.entryOf(nest_.getHeader()).source;
+            return !divergence_.hasAllLanesOf(nest_, meeting->getParent());
         });
     }
 

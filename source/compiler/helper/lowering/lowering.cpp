@@ -88,6 +88,9 @@ void lowerBuiltins(Module &module, const Target &target) {
     library.link();
     target.linkMath(module);
     target.passes().run(module, "always-inline,globaldce,function(dce)");
+    // Atomics and vector loads have only now become instructions that this pass knows.
+    for (Function *function : definedFunctions(module))
+        target.passes().inferAddressSpaces(*function, GenericSpace);
 
     for (const GlobalVariable &variable : module.globals())
         if (const std::string name = builtinName(variable); !name.empty())

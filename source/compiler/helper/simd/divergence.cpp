@@ -81,6 +81,12 @@ LinearRule Divergence::ruleFor(const Instruction &instruction) const {
     return findLinearRule(instruction, [this](const Value *value) { return shapeOf(value); }, lanes_);
 }
 
+bool Divergence::hasAllLanesOf(const Loop &nest, const BasicBlock *block) const {
+    const BasicBlock *source = entryOf(block).source;
+    return source == entryOf(nest.getHeader()).source ||
+           (loops_.getLoopFor(source) == &nest && dominators_.dominates(source, nest.getLoopLatch()));
+}
+
 bool Divergence::diverges(const BasicBlock *block) const {
     const auto *branch = dyn_cast<BranchInst>(block->getTerminator());
     return branch != nullptr && branch->isConditional() && !shapeOf(branch->getCondition()).isUniform();

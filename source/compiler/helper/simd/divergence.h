@@ -31,6 +31,8 @@ public:
     const Entry &entryOf(const llvm::BasicBlock *block) const { return entries_.find(block)->second; }
     Shape shapeOf(const llvm::Value *value) const;
     LinearRule ruleFor(const llvm::Instruction &instruction) const;
+    /// Whether a block has all lanes that have not left an outermost loop around it, whenever it runs.
+    bool hasAllLanesOf(const llvm::Loop &nest, const llvm::BasicBlock *block) const;
     /// Whether its lanes may leave by different edges.
     bool diverges(const llvm::BasicBlock *block) const;
 
