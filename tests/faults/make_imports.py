@@ -20,8 +20,9 @@ names = re.findall(rb"^declare .*@(_Z\w+|__to_\w+|printf|Xlvm[\w.]+)\(", text, r
 assert names
 for name in names:
     text = text.replace(b"@" + name + b"(", b"@X" + name[1:] + b"(")
-# SPIR-V has no variadic types. An import of printf declares the format, and its calls pass more.
-module = run(translator, "-o", "-", given=run(*compiler, "-c", "-x", "ir", "-", given=text))
+extensions = "--spirv-ext=+SPV_INTEL_arbitrary_precision_integers,+SPV_KHR_bfloat16,+SPV_INTEL_bfloat16_arithmetic"
+bitcode = run(*compiler, "-c", "-x", "ir", "-", given=text)
+module = run(translator, extensions, "-o", "-", given=bitcode)
 for name in names:
     module = module.replace(b"X" + name[1:] + b"\0", name.replace(b"Xlvm", b"llvm") + b"\0")
 with open(output, "wb") as file:

@@ -62,12 +62,14 @@ TEST_P(Producers, PrintfMayBeAnImport) {
 
 TEST_P(Producers, ABuiltInVariableIsReadThroughAnyPointer) {
     needOwnCompiler();
-    for (const char *name :
-         {"copy", "chain", "chain_by_index", "extract_by_index", "cast", "select", "phi", "call"}) {
-        const auto out = share<uint64_t>(size_t{16} * 6);
-        run(zello::createKernel(load("variable_pointers"), name, out.data(), 1), {8, 2, 1}, {2, 3, 1});
-        for (size_t i = 0; i < out.size(); ++i)
-            ASSERT_EQ(out[i], i / 16) << name << ", at " << i;
+    for (const std::string storage : {"Input", "CrossWorkgroup", "UniformConstant"}) {
+        for (const char *name :
+             {"copy", "chain", "chain_by_index", "extract_by_index", "cast", "select", "phi", "call"}) {
+            const auto out = share<uint64_t>(size_t{16} * 6);
+            run(zello::createKernel(load("variables_" + storage), name, out.data(), 1), {8, 2, 1}, {2, 3, 1});
+            for (size_t i = 0; i < out.size(); ++i)
+                ASSERT_EQ(out[i], i / 16) << name << " of " << storage << ", at " << i;
+        }
     }
 }
 
@@ -220,10 +222,10 @@ TEST_P(Producers, Bfloat16IsRoundedOnce) {
 
 TEST_P(Producers, IntrinsicsNeedNoRuntimeLibrary) {
     needOwnCompiler();
-    const auto out = share<float>(7);
+    const auto out = share<float>(10);
     run(zello::createKernel(load("imported_intrinsics"), "k", out.data(), 2.5F, 3, 0x1p100F), 1);
-    EXPECT_THAT(copyOf(out),
-                testing::ElementsAre(testing::FloatEq(15.625), 20, 2, 2, 3, 2, std::fmod(0x1p100F, 2.5F)));
+    EXPECT_THAT(copyOf(out), testing::ElementsAre(testing::FloatEq(15.625), 20, 2, 2, 3, 2,
+                                                  std::fmod(0x1p100F, 2.5F), 199, 6, 8));
 }
 
 RUN_IN_BOTH_WAYS(Producers);

@@ -3,7 +3,7 @@
 #include "compiler/helper/convergence/convergence.h"
 #include "compiler/helper/lowering/lowering.h"
 #include "compiler/helper/reject.h"
-#include "compiler/helper/translation/conversions.h"
+#include "compiler/helper/translation/expansions.h"
 
 #include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
@@ -26,7 +26,7 @@ void Target::providePrimitives(Function &function) const {
 }
 
 std::string Target::generateCode(Module &module, CodeGenFileType type) const {
-    expandConversions(module);
+    expandForCodeGenerator(module);
     // Source lines are kept in a form that is not valid debug information (source_lines.h).
     if (bool hasOddDebugInfo = false; verifyModule(module, nullptr, &hasOddDebugInfo)) {
         verifyModule(module, &errs());

@@ -25,10 +25,9 @@ namespace {
 
 using namespace llvm;
 
-/// As the translator numbers the storage classes Function, Generic and Input.
+/// As the translator numbers the storage classes Function and Generic.
 constexpr unsigned functionClass = 0;
 constexpr unsigned genericClass = 4;
-constexpr unsigned inputClass = 7;
 
 Value *readVariable(IRBuilder<> &b, GlobalVariable &variable) {
     // A second variable for the same built-in has a suffix.
@@ -64,24 +63,52 @@ void replaceWholeLoads(GlobalVariable &variable) {
     }
 }
 
-/// A copy does not outlive its function, and only a generic pointer to it can enter another. So a function is
-/// inlined if it may return such a pointer, or takes one of the class Input, which holds only built-ins.
-void inlineWherePointersCross(Module &module, ArrayRef<GlobalVariable *> variables) {
-    const auto isInput = [](const Type *type) {
-        return type->isPointerTy() && type->getPointerAddressSpace() == inputClass;
-    };
+/// The functions that a pointer into the variable may leave, or enter unless it is generic.
+void findCrossings(GlobalVariable &variable, SetVector<Function *> &crossed) {
+    SetVector<Value *> pointers;
+    pointers.insert(&variable);
+    for (size_t i = 0; i < pointers.size(); ++i) {
+        const bool isGeneric = pointers[i]->getType()->getPointerAddressSpace() == genericClass;
+        for (User *user : pointers[i]->users()) {
+            auto *instruction = dyn_cast<Instruction>(user);
+            if (instruction == nullptr)
+                continue;
+            if (instruction->getFunction()->getReturnType()->isPointerTy())
+                crossed.insert(instruction->getFunction());
+            if (auto *call = dyn_cast<CallInst>(user);
+                call != nullptr && !isGeneric && call->getCalledFunction() != nullptr)
+                crossed.insert(call->getCalledFunction());
+            if (isa<GetElementPtrInst, CastInst, PHINode, SelectInst>(user) && user->getType()->isPointerTy())
+                pointers.insert(user);
+        }
+    }
+}
+
+/// The translator makes OpCopyObject a store and a load, in whichever block it stands.
+void removeCopies(Function &function) {
+    for (BasicBlock &block : drop_begin(function))
+        for (Instruction &instruction : make_early_inc_range(block))
+            if (auto *variable = dyn_cast<AllocaInst>(&instruction);
+                variable != nullptr && isAllocaPromotable(variable) && !variable->isArrayAllocation())
+                variable->moveBefore(&function.getEntryBlock().front());
+    promoteVariables(function);
+}
+
+/// A copy does not outlive its function, and only a generic pointer to it can enter another.
+void inlineWherePointersCross(ArrayRef<GlobalVariable *> variables) {
     // Recursion would go on for ever.
     constexpr unsigned deepest = 16;
     for (unsigned round = 0; round < deepest; ++round) {
-        SetVector<Function *> crossed;
-        for (Function &function : module)
-            if (any_of(function.getFunctionType()->subtypes(), isInput))
-                crossed.insert(&function);
+        SetVector<Function *> users;
         for (GlobalVariable *variable : variables)
             for (User *user : variable->users())
-                if (auto *instruction = dyn_cast<Instruction>(user);
-                    instruction != nullptr && instruction->getFunction()->getReturnType()->isPointerTy())
-                    crossed.insert(instruction->getFunction());
+                if (auto *instruction = dyn_cast<Instruction>(user))
+                    users.insert(instruction->getFunction());
+        for (Function *function : users)
+            removeCopies(*function);
+        SetVector<Function *> crossed;
+        for (GlobalVariable *variable : variables)
+            findCrossings(*variable, crossed);
         bool changed = false;
         for (Function *function : crossed) {
             for (CallInst *call : directCallsOf(*function)) {
@@ -148,7 +175,7 @@ void replaceBuiltinVariables(Module &module) {
             variables.push_back(&variable);
         }
     }
-    inlineWherePointersCross(module, variables);
+    inlineWherePointersCross(variables);
 
     MapVector<Function *, std::set<unsigned>> storageClasses;
     for (GlobalVariable *variable : variables) {
@@ -174,18 +201,10 @@ void replaceBuiltinVariables(Module &module) {
         if (variable->use_empty())
             variable->eraseFromParent();
     }
-    for (const auto &[function, classes] : storageClasses) {
-        // The translator makes OpCopyObject a store and a load, in whichever block it stands.
-        for (Instruction &instruction : make_early_inc_range(instructions(*function)))
-            if (auto *variable = dyn_cast<AllocaInst>(&instruction);
-                variable != nullptr && !variable->isStaticAlloca() && isAllocaPromotable(variable) &&
-                !variable->isArrayAllocation())
-                variable->moveBefore(&function->getEntryBlock().front());
-        promoteVariables(*function);
+    for (const auto &[function, classes] : storageClasses)
         for (const unsigned storageClass : classes)
             if (storageClass != genericClass && storageClass != functionClass)
                 retypePointers(*function, storageClass);
-    }
 }
 
 } // namespace nadir::compiler

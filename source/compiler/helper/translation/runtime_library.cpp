@@ -15,7 +15,7 @@ using namespace llvm;
 /// lowering takes them to the library of built-in functions. A name stands for all that start with it and a
 /// dot.
 constexpr StringRef supportedIntrinsics =
-    "abs acos annotation arithmetic.fence asin assume atan bitreverse bswap canonicalize ceil copysign cos "
+    "abs acos annotation arithmetic.fence asin assume atan bitreverse bswap ceil copysign cos "
     "cosh "
     "ctlz ctpop cttz dbg debugtrap donothing exp exp10 exp2 expect experimental.noalias fabs floor fma "
     "fmuladd "
@@ -106,15 +106,19 @@ bool isBfloat(const Value *value) {
     return value->getType()->getScalarType()->isBFloatTy();
 }
 
-/// The library has no functions of bfloat16, so they are computed in float. Null where the instruction can
-/// stay.
+/// Neither the library nor the code generators have every function of bfloat16, so they are computed in
+/// float. Null where the instruction can stay.
 Value *inSinglePrecision(IRBuilder<> &b, Instruction &instruction) {
     auto *call = dyn_cast<CallInst>(&instruction);
     const Function *callee = call != nullptr ? call->getCalledFunction() : nullptr;
-    StringRef operation = callee != nullptr ? unmangled(callee->getName()) : "";
     if (callee == nullptr || call->arg_empty() || !isBfloat(call) ||
-        call->getArgOperand(0)->getType() != call->getType() || !operation.consume_front("__spirv_ocl_") ||
-        is_contained({"bitselect", "select", "shuffle", "shuffle2"}, operation))
+        call->getArgOperand(0)->getType() != call->getType())
+        return nullptr;
+    StringRef operation = unmangled(callee->getName());
+    const bool isStandard = operation.consume_front("__spirv_ocl_");
+    // These four only move bits.
+    if (isStandard ? is_contained({"bitselect", "select", "shuffle", "shuffle2"}, operation)
+                   : !isSupported(*callee))
         return nullptr;
     if ((operation == "nextafter" ||
          any_of(call->args(), [](const Use &use) { return use->getType()->isPointerTy(); })) &&
@@ -125,7 +129,10 @@ Value *inSinglePrecision(IRBuilder<> &b, Instruction &instruction) {
         arguments.push_back(isBfloat(argument)
                                 ? b.CreateFPExt(argument, argument->getType()->getWithNewType(b.getFloatTy()))
                                 : argument);
-    return b.CreateFPTrunc(callStandard(b, operation, arguments), call->getType());
+    Value *result = isStandard
+                        ? callStandard(b, operation, arguments)
+                        : b.CreateIntrinsic(arguments[0]->getType(), callee->getIntrinsicID(), arguments);
+    return b.CreateFPTrunc(result, call->getType());
 }
 
 void checkAtomic(CallInst &call) {

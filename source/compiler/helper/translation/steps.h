@@ -16,7 +16,7 @@ void defineOpenClBuiltins(llvm::Module &module, const KhronosTranslator &transla
 void replaceBuiltinVariables(llvm::Module &module);
 
 /// Leaves nothing for which LLVM's code generators would call a library that the devices lack. What cannot be
-/// rewritten is refused now, as a launch would be too late. conversions.h has the part that must come last.
+/// rewritten is refused now, as a launch would be too late. expansions.h has the part that must come last.
 void avoidRuntimeLibrary(llvm::Module &module);
 
 /// Removes from clang's output what the translator crashes on when it writes SPIR-V.

@@ -2,7 +2,7 @@
 // bit that is kept says whether anything was lost. With two bits to spare, a later rounding to nearest is
 // then right.
 
-#include "compiler/helper/translation/conversions.h"
+#include "compiler/helper/translation/expansions.h"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -96,10 +96,26 @@ Value *integerFromReal(IRBuilder<> &b, Value *value, Type *type, bool isSigned) 
     return result;
 }
 
+/// The code generator would ask for the distance's remainder when it can no longer expand a division.
+Value *shiftFunnel(IRBuilder<> &b, Value *high, Value *low, Value *distance, bool isLeft) {
+    const unsigned bits = high->getType()->getScalarSizeInBits();
+    distance = b.CreateURem(distance, numberLike(distance, bits));
+    // In two steps, as a shift by the whole width is undefined.
+    Value *rest = b.CreateSub(numberLike(distance, bits - 1), distance);
+    return isLeft ? b.CreateOr(b.CreateShl(high, distance), b.CreateLShr(b.CreateLShr(low, 1), rest))
+                  : b.CreateOr(b.CreateShl(b.CreateShl(high, 1), rest), b.CreateLShr(low, distance));
+}
+
 /// Null where the instruction can stay.
-Value *expandConversion(Instruction &instruction) {
+Value *expandInstruction(Instruction &instruction) {
     const auto *call = dyn_cast<IntrinsicInst>(&instruction);
     const Intrinsic::ID id = call != nullptr ? call->getIntrinsicID() : Intrinsic::not_intrinsic;
+    if (const unsigned bits = instruction.getType()->getScalarSizeInBits();
+        (id == Intrinsic::fshl || id == Intrinsic::fshr) && bits > 64 && !isPowerOf2_32(bits)) {
+        IRBuilder<> b(&instruction);
+        return shiftFunnel(b, call->getArgOperand(0), call->getArgOperand(1), call->getArgOperand(2),
+                           id == Intrinsic::fshl);
+    }
     const bool toSigned = isa<FPToSIInst>(instruction) || id == Intrinsic::fptosi_sat;
     const bool toInteger = toSigned || isa<FPToUIInst>(instruction) || id == Intrinsic::fptoui_sat;
     if (!toInteger && !isa<SIToFPInst, UIToFPInst, FPTruncInst>(instruction))
@@ -120,10 +136,10 @@ Value *expandConversion(Instruction &instruction) {
 
 } // namespace
 
-void expandConversions(Module &module) {
+void expandForCodeGenerator(Module &module) {
     for (Function &function : module) {
         for (Instruction &instruction : make_early_inc_range(instructions(function))) {
-            if (Value *result = expandConversion(instruction)) {
+            if (Value *result = expandInstruction(instruction)) {
                 instruction.replaceAllUsesWith(result);
                 instruction.eraseFromParent();
             }
