@@ -181,8 +181,11 @@ Ocloc::Result Ocloc::compile(const std::string &device, std::span<const NativeBi
         result.warnings += options.read(module.flags);
         contents += asBytes(digestOf(module.spirv));
         inputBytes += module.spirv.size();
-        if (lacksDouble(device) && outlineSpirv(module.spirv).hasDouble)
+        const SpirvOutline outline = lacksDouble(device) ? outlineSpirv(module.spirv) : SpirvOutline{};
+        if (outline.hasDouble)
             options.emulateDouble();
+        if (outline.needsCalls)
+            options.keepCalls();
     }
     result.warnings += options.read(settings_.buildFlags);
 

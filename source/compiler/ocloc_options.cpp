@@ -18,10 +18,12 @@ constexpr std::string_view chosenRegisters = "-cl-intel-enable-auto-large-GRF-mo
 /// - Its arithmetic is in functions whose arguments and results share registers. The scheduler that runs
 /// before
 ///   register allocation may move the read of one call's result behind the write of the next call's argument.
-/// - While it is on, a subroutine takes 0 for the base of its private memory. FunctionControl=1 inlines every
-///   function that would become one.
-constexpr std::string_view doubleEmulation =
+/// - While it is on, a subroutine takes 0 for the base of its private memory. So every function is inlined
+/// or, where that cannot be, called with a stack, which is slower.
+constexpr std::string_view emulationWithInlining =
     "-cl-fp64-gen-emu -igc_opts 'EnableVISAPreSched=0,FunctionControl=1'";
+constexpr std::string_view emulationWithStack =
+    "-cl-fp64-gen-emu -igc_opts 'EnableVISAPreSched=0,FunctionControl=3'";
 
 struct Spelling {
     std::string_view flag;
@@ -67,8 +69,9 @@ std::string OclocOptions::read(std::string_view flags) {
     std::string others;
     // A zebin that is compiled again brings the options that it was given.
     std::string given(flags);
-    if (const size_t start = given.find(doubleEmulation); start != std::string::npos)
-        given.erase(start, doubleEmulation.size());
+    for (const std::string_view emulation : {emulationWithInlining, emulationWithStack})
+        if (const size_t start = given.find(emulation); start != std::string::npos)
+            given.erase(start, emulation.size());
     for (const std::string_view word : split(given, " \t\r\n,")) {
         const auto *known = std::ranges::find(spellings, lowercase(word), &Spelling::flag);
         if (known == spellings.end())
@@ -97,7 +100,7 @@ std::string OclocOptions::spell() const {
     for (const std::string_view option : chosen_)
         spelled.append(" ").append(option);
     if (emulatesDouble_)
-        spelled.append(" ").append(doubleEmulation);
+        spelled.append(" ").append(keepsCalls_ || isLibrary() ? emulationWithStack : emulationWithInlining);
     return optimize_ ? spelled : spelled + " -cl-opt-disable";
 }
 

@@ -16,6 +16,8 @@ public:
 
     /// For a module that has `double`, on a GPU that has no instructions for it.
     void emulateDouble() { emulatesDouble_ = true; }
+    /// For a module whose calls cannot all be inlined.
+    void keepCalls() { keepsCalls_ = true; }
 
     bool isLibrary() const;
     OclocOptions asLibrary() const;
@@ -26,6 +28,7 @@ private:
     std::set<std::string_view> chosen_;
     bool optimize_ = true;
     bool emulatesDouble_ = false;
+    bool keepsCalls_ = false;
 };
 
 } // namespace nadir::compiler

@@ -323,6 +323,70 @@ private:
     std::unordered_map<uint32_t, uint32_t> types_;
 };
 
+/// Finds out whether every call can be inlined.
+class CallSurvey {
+public:
+    void visit(const Instruction &instruction) {
+        switch (instruction.opcode()) {
+        case spv::OpCapability:
+            hasPointers_ |= instruction.operand(1) == spv::CapabilityFunctionPointersINTEL ||
+                            instruction.operand(1) == spv::CapabilityIndirectReferencesINTEL;
+            break;
+        case spv::OpDecorate:
+            if (instruction.operand(2) == spv::DecorationLinkageAttributes &&
+                instruction.words().back() == spv::LinkageTypeImport &&
+                instruction.literal(3).find("__spirv_") == std::string_view::npos)
+                functions_[instruction.operand(1)].isImported = true;
+            break;
+        case spv::OpFunction:
+            current_ = instruction.operand(2);
+            break;
+        case spv::OpFunctionCall:
+            functions_[instruction.operand(3)].callers.push_back(current_);
+            ++functions_[current_].openCalls;
+            break;
+        default:
+            if (current_ != 0 && instruction.opcode() != spv::OpLine)
+                ++functions_[current_].instructions;
+        }
+    }
+
+    bool needsCalls() && {
+        // Beyond this, inlining makes a build take minutes.
+        constexpr uint64_t mostInstructions = 100'000;
+        std::vector<const Function *> inlined;
+        for (const auto &[id, function] : functions_)
+            if (function.openCalls == 0)
+                inlined.push_back(&function);
+        for (size_t i = 0; i < inlined.size(); ++i) {
+            for (const uint32_t id : inlined[i]->callers) {
+                Function &caller = functions_.at(id);
+                caller.instructions += inlined[i]->instructions;
+                if (inlined[i]->isImported || caller.instructions > mostInstructions)
+                    return true;
+                if (--caller.openCalls == 0)
+                    inlined.push_back(&caller);
+            }
+        }
+        // What is left is recursive.
+        return hasPointers_ || inlined.size() != functions_.size();
+    }
+
+private:
+    struct Function {
+        uint64_t instructions = 0;
+        /// Its calls that have not been inlined yet.
+        size_t openCalls = 0;
+        /// One for each call.
+        std::vector<uint32_t> callers;
+        bool isImported = false;
+    };
+
+    std::unordered_map<uint32_t, Function> functions_;
+    uint32_t current_ = 0;
+    bool hasPointers_ = false;
+};
+
 } // namespace
 
 std::string prepareSpirv(std::string_view module,
@@ -346,7 +410,9 @@ SpirvOutline outlineSpirv(std::string_view module) {
     std::vector<uint32_t> functions;
     bool hasVectorCompute = false;
     bool hasSubGroupsOf1 = false;
+    CallSurvey calls;
     forEachInstruction(words, [&](const Instruction &instruction) {
+        calls.visit(instruction);
         if (instruction.opcode() == spv::OpCapability) {
             hasVectorCompute |= instruction.operand(1) == spv::CapabilityVectorComputeINTEL;
         } else if (instruction.opcode() == spv::OpExecutionMode) {
@@ -367,6 +433,7 @@ SpirvOutline outlineSpirv(std::string_view module) {
             exported.insert(instruction.operand(1));
         }
     });
+    outline.needsCalls = std::move(calls).needsCalls();
     outline.isExplicitSimd = hasVectorCompute && hasSubGroupsOf1;
     outline.exportsUncalledFunction = std::ranges::any_of(functions, [&](uint32_t function) {
         return exported.contains(function) && !called.contains(function);

@@ -22,6 +22,9 @@ struct SpirvOutline {
     /// One that nothing in the module calls, and so is there for other modules.
     bool exportsUncalledFunction = false;
     bool hasDouble = false;
+    /// Inlining cannot remove them all: it has recursion, pointers to functions or imported functions, or
+    /// would grow too large.
+    bool needsCalls = false;
     /// It is from DPC++'s ESIMD, or from another producer for Intel's vector compiler.
     bool isExplicitSimd = false;
 };

@@ -6,6 +6,7 @@ The Khronos translator would turn the calls into instructions. So each name star
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 clang, translator, source, output = sys.argv[1:]
 
@@ -25,5 +26,4 @@ bitcode = run(*compiler, "-c", "-x", "ir", "-", given=text)
 module = run(translator, extensions, "-o", "-", given=bitcode)
 for name in names:
     module = module.replace(b"X" + name[1:] + b"\0", name.replace(b"Xlvm", b"llvm") + b"\0")
-with open(output, "wb") as file:
-    file.write(module)
+Path(output).write_bytes(module)

@@ -1,21 +1,16 @@
 //: 4 1 0 nadir
-// clang's vectorizers would make vectors of 64 and of 32 elements here, and reductions of them.
+// clang's vectorizers would make <64 x float> of the array, and SPIR-V has no such type.
 kernel void k(global float *out, global const uint *in, uint n) {
     size_t g = get_global_id(0);
-    float16 a[4];
-    for (int i = 0; i < 4; i++) a[i] = convert_float16(vload16(4 * g + i, in) & 255);
-    float *all = (float *)a;
-    uint mixed = 0;
+    float a[64];
 #pragma unroll
-    for (int i = 0; i < 64; i++) out[65 * g + i] = all[i] * 2 + 1;
+    for (int i = 0; i < 64; i++) a[i] = in[64 * g + i] & 255;
+    for (uint round = 0; round < n + 2; round++)
 #pragma unroll
-    for (int i = 0; i < 32; i++) mixed ^= in[32 * g + i] & 255;
-    out[65 * g + 64] = mixed;
+        for (int i = 0; i < 64; i++) a[i] = a[i] * 2 + round;
+#pragma unroll
+    for (int i = 0; i < 64; i++) out[64 * g + i] = a[i];
 }
 kernel void expect(global float *out, global const uint *in, uint n) {
-    size_t g = get_global_id(0);
-    uint mixed = 0;
-    for (uint i = n; i < 64 + n; i++) out[65 * g + i] = (in[64 * g + i] & 255) * 2 + 1;
-    for (uint i = n; i < 32 + n; i++) mixed ^= in[32 * g + i] & 255;
-    out[65 * g + 64] = mixed;
+    for (size_t i = 64 * get_global_id(0); i < 64 * get_global_id(0) + 64; i++) out[i] = (in[i] & 255) * 4 + 1;
 }
