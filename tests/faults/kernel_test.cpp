@@ -64,7 +64,7 @@ TEST_P(Kernels, AGuardedLoadStaysWithinItsMapping) {
 
     constexpr size_t stride = 33;
     const auto values = shareRandom<uint32_t>(64 * stride);
-    uint32_t *end = static_cast<uint32_t *>(start) + mapped / sizeof(uint32_t);
+    auto *end = reinterpret_cast<uint32_t *>(static_cast<char *>(start) + mapped);
     CHECK(zeCommandListAppendMemoryCopy(direct, end - values.size(), values.data(), values.size_bytes(),
                                         nullptr, 0, nullptr));
     const auto out = share<uint32_t>(size_t{4} * 64);
