@@ -30,7 +30,8 @@ public:
 
     Leaves visitBinaryOperator(BinaryOperator &operation) {
         return byLeaf(operation, [&](ArrayRef<Value *> in) {
-            return operation.isIntDivRem() && !isa<Constant>(in[1])
+            // The lanes of a divisor may be constants that differ, with 0 in one that is inactive.
+            return operation.isIntDivRem() && !isa<Constant>(operation.getOperand(1))
                        ? divide(operation.getOpcode(), in[0], in[1])
                        : b_.CreateBinOp(operation.getOpcode(), in[0], in[1]);
         });
@@ -186,9 +187,13 @@ private:
 
     Value *divide(Instruction::BinaryOps opcode, Value *dividend, Value *divisor) {
         Type *type = divisor->getType();
-        if (type->getScalarSizeInBits() > 32) // An inactive lane may hold anything.
-            return b_.CreateBinOp(opcode, dividend,
-                                  b_.CreateSelect(lanes_.mask(), divisor, ConstantInt::get(type, 1)));
+        if (type->getScalarSizeInBits() > 32) {
+            // An inactive lane may hold anything. Its 0 must go before LLVM can fold a division into the
+            // choice by the mask, as one 0 makes the whole vector poison.
+            Constant *one = ConstantInt::get(type, 1);
+            divisor = b_.CreateBinaryIntrinsic(Intrinsic::umax, divisor, one);
+            return b_.CreateBinOp(opcode, dividend, b_.CreateSelect(lanes_.mask(), divisor, one));
+        }
         // There is no vector division of integers, but that of doubles is exact for these.
         const bool isSigned = opcode == Instruction::SDiv || opcode == Instruction::SRem;
         const auto toReal = [&](Value *value) {
