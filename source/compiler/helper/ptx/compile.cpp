@@ -44,8 +44,8 @@ Function &declarePtxEntry(Module &module, const std::string &name, const backend
     for (Argument &block : entry.args()) {
         const bool isLaunch = block.getArgNo() == 0;
         block.addAttr(Attribute::getWithByValType(
-            b.getContext(),
-            ArrayType::get(b.getInt8Ty(), isLaunch ? sizeof(PtxLaunch) : info.argumentBytes)));
+            b.getContext(), isLaunch ? ArrayType::get(b.getInt64Ty(), sizeof(PtxLaunch) / sizeof(uint64_t))
+                                     : ArrayType::get(b.getInt8Ty(), info.argumentBytes)));
         block.addAttr(Attribute::getWithAlignment(
             b.getContext(), Align(isLaunch ? alignof(PtxLaunch) : argumentBlockAlignment)));
     }

@@ -2,6 +2,7 @@
 // SPIR's constant and generic pointers stay as they are, as plain numbers, and get one of those types where
 // they are used.
 
+#include "compiler/helper/lowering/builtins.h"
 #include "compiler/helper/ptx/steps.h"
 
 #include <llvm/ADT/StringExtras.h>
@@ -138,6 +139,22 @@ void adaptAccess(Access &access, AtomicOrdering ordering) {
     }
 }
 
+/// NVPTX makes one instruction of a load of 16 bytes whatever their alignment, and the GPU then faults.
+void splitUnalignedLoads(Function &function) {
+    for (LoadInst *load : instructionsOf<LoadInst>(function)) {
+        auto *type = dyn_cast<FixedVectorType>(load->getType());
+        if (type == nullptr || !type->getElementType()->isIntegerTy(8) ||
+            load->getAlign() >= type->getNumElements())
+            continue;
+        IRBuilder<> b(load);
+        replaceInstruction(*load, buildElements(b, type, [&](unsigned i) {
+            return b.CreateAlignedLoad(b.getInt8Ty(),
+                                       b.CreatePtrAdd(load->getPointerOperand(), b.getInt64(i)),
+                                       commonAlignment(load->getAlign(), i), load->isVolatile());
+        }));
+    }
+}
+
 void adaptInstruction(Instruction &instruction) {
     if (auto *load = dyn_cast<LoadInst>(&instruction))
         adaptAccess(*load, load->getOrdering());
@@ -176,6 +193,7 @@ void adaptMemoryToPtx(Module &module) {
             moveToGlobalMemory(variable);
     for (Function &function : make_early_inc_range(module)) {
         markSystemScope(function);
+        splitUnalignedLoads(function);
         for (Instruction *instruction : instructionsOf<Instruction>(function))
             adaptInstruction(*instruction);
     }

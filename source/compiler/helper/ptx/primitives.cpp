@@ -3,6 +3,7 @@
 #include "compiler/helper/ptx/steps.h"
 #include "compiler/ptx_module.h"
 
+#include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/IntrinsicsNVPTX.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -51,7 +52,10 @@ public:
             return b_.CreateStore(call_.getArgOperand(1),
                                   b_.CreatePtrAdd(output(), b_.getInt64(offsetof(PtxOutput, fault))));
         case Primitive::Exit:
-            return b_.CreateIntrinsic(b_.getVoidTy(), Intrinsic::nvvm_exit, {});
+            // LLVM takes its own intrinsic to read no memory, and would drop a store that is repeated after
+            // it.
+            return b_.CreateCall(
+                InlineAsm::get(FunctionType::get(b_.getVoidTy(), false), "exit;", "~{memory}", true));
         case Primitive::AwaitAllGroups:
             return awaitAllGroups();
         default:
