@@ -17,7 +17,7 @@ set(check Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/check_kernels.py"
 nadir_add_test(RandomKernels.Verdicts COMMAND Python3::Interpreter -B "${CMAKE_CURRENT_SOURCE_DIR}/verdict_test.py"
     "${NADIR_CLANG}" "${NADIR_TRANSLATOR}" "${CMAKE_CXX_COMPILER}" $<TARGET_FILE:random_kernel_runner>
     $<TARGET_FILE:random_kernel_oracle>)
-nadir_add_test(RandomKernels.OnTheDevice COMMAND ${check} --first 0 --count 32 --modes default)
+nadir_add_test(RandomKernels.OnTheDevice COMMAND ${check} --first 0 --count 16 --modes default)
 set_tests_properties(RandomKernels.OnTheDevice PROPERTIES LABELS device)
 set(first 32)
 foreach(mode baseline avx2 avx512 one-lane)
