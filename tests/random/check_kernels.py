@@ -21,9 +21,10 @@ ROOT = Path(__file__).resolve().parents[2]
 # Seeds share modules, because starting the compilers takes longer than a kernel does.
 BATCH = 32
 HOST_MODES = ["avx512", "avx2", "baseline", "one-lane"]
-# Only Nadir's own compiler promises the first four, and some of these GPUs lack doubles. Intel's compiler hangs a
-# loop whose leader's test clang has threaded over the back edge.
-NOT_FOR_INTEL = ["recursion", "function-pointers", "non-uniform", "implied-size", "doubles", "leaders"]
+# Only Nadir's own compiler promises the first four, and some of these GPUs lack doubles.
+NOT_FOR_INTEL = ["recursion", "function-pointers", "non-uniform", "implied-size", "doubles"]
+# Kernels with these fail on the emulated GPUs: Intel's compiler loses the index into some local arrays, for one.
+FAILING_ON_INTEL = ["calls", "work-groups", "local-arrays"]
 
 
 def names_from(choices):
@@ -54,6 +55,7 @@ def parse_options():
     add("--device", choices=["host", "intel", "nvidia"], help="the back end (as NADIR_BACKENDS says)")
     add("--modes", type=names_from(MODES), help=f"from {','.join(MODES)}; batches of {BATCH} seeds take them in turns")
     add("--without", type=names_from(FEATURES), default=[], metavar="FEATURES", help="features to leave out")
+    add("--all-on-intel", action="store_true", help=f"give Intel GPUs {', '.join(FAILING_ON_INTEL)} too")
     add("--launch-seconds", type=positive, default=20, metavar="SECONDS", help="when a launch counts as hung (20)")
     add("--strict", action="store_true", help="check each kernel for undefined behaviour, not only those that fail")
     add("--keep", type=Path, metavar="FOLDER", help="write the kernels that fail there")
@@ -120,7 +122,9 @@ def plan_campaign(options):
     tools = Tools(*paths, options.device, options.launch_seconds)
     kind, sizes = tools.describe_device()
     modes = options.modes or (HOST_MODES if kind == "host" else ["default"])
-    left_out = options.without + NOT_FOR_INTEL * (kind == "intel")
+    left_out = list(options.without)
+    if kind == "intel":
+        left_out += NOT_FOR_INTEL + ([] if options.all_on_intel else FAILING_ON_INTEL)
     one_lane_size = implied_sub_group_size(tools, "one-lane") if "one-lane" in modes else None
     deadline = time.monotonic() + (options.seconds or float("inf"))
     return Campaign(tools, modes, left_out, sizes, one_lane_size, options.strict, deadline)

@@ -100,6 +100,14 @@ def own_vector_access(scope):
     return braces(f"if (lid < {array.owners})", lines)
 
 
+def _load_vector_if(scope, guard, address, type, count):
+    lines = [
+        f"const {type}{count} loaded = vload{count}(0, {address});",
+        f"{scope.accumulator()} += {_sum_of('loaded', type, count)};",
+    ]
+    return braces(f"if ({guard})", lines)
+
+
 @statement(2.5)
 def guarded_load(scope):
     """The last active lane reads near an end of the input, and the next lane would read outside."""
@@ -108,23 +116,28 @@ def guarded_load(scope):
     stride = scope.pick([1, 2, 3, 5, 7, 17, 33, count, count + 1])
     who, population = scope.pick([("g", scope.plan.items), ("lid", scope.plan.group_size)])
     most = min(population, (size - count + 1) // stride)
-    # The first inactive lane is often the last of its vector.
-    active = min(most, scope.pick([scope.between(1, most), 7, 15, 31, 63]))
+    active, gap = scope.between(1, most), scope.pick([0, scope.between(0, stride - 1)])
     reach = (active - 1) * stride
-    # It may start inside the input, and only end outside.
-    gap = scope.pick([0, stride - 1, scope.between(0, stride - 1)])
     step = scope.pick([stride, stride, f"(int){opaque(scope, stride)}"])
     rising = f"{size - count - reach - gap} + {who} * {step}"
     falling = f"{reach + gap} - (int){who} * {step}"
     position, bound = scope.pick([(rising, f"{rising} <= {size - count}")] * 2 + [(falling, f"{falling} >= 0")])
-    guard, target = scope.pick([f"{who} < {active}", bound]), scope.accumulator()
+    guard = scope.pick([f"{who} < {active}", bound])
     if count == 1:
-        return [f"if ({guard}) {target} += {to_uint(f'{pointer}[{position}]', type)};"]
-    lines = [
-        f"const {type}{count} loaded = vload{count}(0, {pointer} + ({position}));",
-        f"{target} += {_sum_of('loaded', type, count)};",
-    ]
-    return braces(f"if ({guard})", lines)
+        return [f"if ({guard}) {scope.accumulator()} += {to_uint(f'{pointer}[{position}]', type)};"]
+    return _load_vector_if(scope, guard, f"{pointer} + ({position})", type, count)
+
+
+@statement(3, "vectors")
+def straddling_load(scope):
+    """The first inactive lane is the last of its sub-group. Its vector starts inside the input, and ends outside."""
+    pointer, type, size = input_view(scope)
+    count, stride, lane = scope.pick([2, 3, 4, 4, 8]), scope.pick([5, 9, 17, 33]), scope.pick([15, 31, 31, 63])
+    first = size - count + 1 - lane * stride
+    if first < 0 or lane >= scope.plan.items:
+        return None
+    guard = scope.pick([f"g < {lane}", f"{first} + g * {stride} <= {size - count}"])
+    return _load_vector_if(scope, guard, f"{pointer} + ({first} + g * {stride})", type, count)
 
 
 @statement(2.5)

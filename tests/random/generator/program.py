@@ -22,7 +22,7 @@ LARGE_SIZES += [(7, 3), (16, 2), (8, 8), (13, 5), (32, 2), (64, 2)]
 USUAL_ODDS = 0.55
 ODDS = {"shared-arrays": 0.75, "narrow": 0.7, "saturation": 0.15, "doubles": 0.3, "indirect": 0.12, "vectors": 0.4}
 ODDS |= {"structs": 0.3, "implied-size": 0.25, "recursion": 0.4, "function-pointers": 0.4, "work-groups": 0.5}
-ODDS |= {"leaders": 0.8}
+ODDS |= {"leaders": 0.8, "local-arrays": 0.8}
 PRAGMAS = ("cl_khr_subgroups", "cl_khr_int64_base_atomics", "__cl_clang_function_pointers")
 
 
@@ -90,10 +90,10 @@ class Memory:
         has_local = plan.fills_local_pages or scope.chance(0.8 if scope.has("work-groups") else 0.5)
         self.local = plan_shared_array(scope, "local") if is_wanted and has_local else None
         self.part = plan_shared_array(scope, "global") if is_wanted and (not has_local or scope.chance(0.3)) else None
-        self.is_argument = self.local is not None and scope.chance(0.25)
+        self.is_argument = self.local is not None and not scope.has("local-arrays")
         self.locals = [self.local] if self.local else []
         self.counters = GLOBAL_COUNTERS
-        if scope.has("atomics") and scope.has("work-groups") and not plan.fills_local_pages:
+        if plan.features >= {"atomics", "work-groups", "local-arrays"} and not plan.fills_local_pages:
             tally = Array("tally", "uint", scope.pick([1, 3, 8, 37]))
             self.counters += (Counters(tally.name, tally.size, "local", scope.pick(OPERATIONS + ("add",) * 5)),)
             self.locals.append(tally)

@@ -23,6 +23,7 @@ FEATURES = {
     "returns": "early returns",
     "private-arrays": "private arrays",
     "shared-arrays": "local and global arrays that work-items exchange",
+    "local-arrays": "local arrays that a kernel declares, instead of getting them as an argument",
     "vectors": "vector types, vloadn and vstoren",
     "structs": "structures as variables, arguments and results",
     "calls": "calls of any kind",
