@@ -2,7 +2,10 @@
 
 import resource
 import sys
+import tempfile
 import unittest
+from dataclasses import replace
+from pathlib import Path
 
 from kernel import Kernel, Launch
 from reduction import reduce
@@ -12,6 +15,12 @@ from verdicts import judge
 TOOLS = Tools(*sys.argv[1:], device="host", launch_seconds=2)
 # It lets a kernel go wrong on the device alone, as under a faulty driver.
 ON_DEVICE = "#ifdef __OPENCL_C_VERSION__", "#define ON_DEVICE 1", "#else", "#define ON_DEVICE 0", "#endif"
+# It changes the constant 0x41414141 in each module that it writes.
+FAULTY_TRANSLATOR = f"""#!/bin/sh
+"{TOOLS.translator}" "$@" || exit
+for output; do :; done
+case $output in *.spv) LC_ALL=C sed -i s/AAAA/BAAA/ "$output" ;; esac
+"""
 
 
 def kernel(number, *statements, level="-O0", definitions=ON_DEVICE):
@@ -49,14 +58,18 @@ class Verdicts(unittest.TestCase):
             smaller.lines, tuple(line for line in wrong.lines if "= 3" not in line and "parts[" not in line)
         )
 
-    def test_the_translators_faults_are_counted_apart(self):
-        table = "constant uint cells[6] = {1, 2, 3, 4, 5, 6};", "constant uint *constant rows[2] = {cells, cells + 1};"
+    def test_a_kernel_that_the_translator_cannot_take_is_counted_apart(self):
         cases = "case 0: out[g] = in[g] + a; break; case 1: out[g] = in[g] * a; break; case 2: out[g] = in[a]; break;"
-        found = verdicts(
-            kernel(1, "out[g] = rows[a][0];", level="-O2", definitions=table),
-            kernel(2, f"switch (get_global_id(0) % 4) {{ {cases} default: out[g] = a; }}", level="-O2"),
-        )
-        self.assertEqual(found, ["translator miscompiles", "translator fails"])
+        narrow = kernel(1, f"switch (get_global_id(0) % 4) {{ {cases} default: out[g] = a; }}", level="-O2")
+        self.assertEqual(verdicts(narrow, kernel(2, "out[g] = g;", level="-O2")), ["translator fails", "right"])
+
+    def test_a_difference_that_is_only_in_the_spirv_is_the_translators(self):
+        with tempfile.TemporaryDirectory() as folder:
+            faulty = Path(folder, "translator")
+            faulty.write_text(FAULTY_TRANSLATOR)
+            faulty.chmod(0o700)
+            (failure,) = judge(replace(TOOLS, translator=faulty), [kernel(1, "out[g] = 0x41414141;")], "default")
+        self.assertEqual(failure.kind, "translator miscompiles")
 
     def test_the_oracle_rejects_ill_defined_kernels(self):
         found = verdicts(
