@@ -64,6 +64,7 @@ add_executable(nadir_compiler
     ptx/math.cpp
     ptx/memory.cpp
     ptx/primitives.cpp
+    ptx/reconvergence.cpp
     ptx/target.cpp
     ptx/variables.cpp
     ptx/warps.cpp

@@ -2,8 +2,12 @@
 
 #include "compiler/helper/reject.h"
 
+#include <llvm/ADT/PostOrderIterator.h>
 #include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/Analysis/CFG.h>
+#include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/TargetLibraryInfo.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Transforms/Scalar/InferAddressSpaces.h>
@@ -69,6 +73,12 @@ struct Passes::Runner {
     CGSCCAnalysisManager components;
     ModuleAnalysisManager modules;
 };
+
+bool isIrreducible(Function &function) {
+    const LoopInfo loops{DominatorTree(function)};
+    ReversePostOrderTraversal<const Function *> blocks(&function);
+    return containsIrreducibleCFG<const BasicBlock *>(blocks, loops);
+}
 
 void setLlvmOption(StringRef name, StringRef value) {
     cl::getRegisteredOptions().at(name)->addOccurrence(0, name, value);

@@ -47,6 +47,9 @@ inline void replaceInstruction(llvm::Instruction &instruction, llvm::Value *valu
     instruction.eraseFromParent();
 }
 
+/// Whether it has a loop that can be entered at several blocks.
+bool isIrreducible(llvm::Function &function);
+
 /// For what LLVM takes only from its command line. It holds for the rest of the process.
 void setLlvmOption(llvm::StringRef name, llvm::StringRef value);
 

@@ -125,9 +125,7 @@ void settleLoops(Function &function, const Passes &passes) {
     FindFunctionBackedges(function, backEdges);
     if (backEdges.empty())
         return;
-    const DominatorTree dominators(function);
-    const bool wasIrreducible =
-        any_of(backEdges, [&](const auto &edge) { return !dominators.dominates(edge.second, edge.first); });
+    const bool wasIrreducible = isIrreducible(function);
     passes.run(function, vectorizablePipeline);
 
     SmallVector<std::pair<BasicBlock *, SmallVector<Instruction *>>> nests;

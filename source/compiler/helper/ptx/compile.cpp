@@ -146,6 +146,7 @@ void addPtxPasses(PtxTarget &target) {
         unrollShortLoops(module, passes);
     });
     pipeline.add("clear-signs", [](Module &module) { for_each(module, clearSignsOfMagnitudes); });
+    pipeline.add("doubt-reconvergence", [&](Module &module) { doubtReconvergence(module, passes); });
     pipeline.add("adapt-memory", adaptMemoryToPtx);
 }
 
@@ -174,7 +175,7 @@ PtxModule compileToPtx(const Request &request, const PtxTarget &target, const st
     target.pipeline().run(program.module, "settle-convergence,warp-masks,provide-primitives,optimize");
     for (auto [kernel, info] : zip(result.kernels, result.program.kernels))
         measurePrivateVariables(*module.getFunction(kernel.entry), info, target.limits().privateBytes);
-    target.pipeline().run(program.module, "clear-signs,adapt-memory");
+    target.pipeline().run(program.module, "clear-signs,doubt-reconvergence,adapt-memory");
     result.text = target.emit(module);
     return result;
 }

@@ -2,6 +2,7 @@
 // SPIR's constant and generic pointers stay as they are, as plain numbers, and get one of those types where
 // they are used.
 
+#include "compiler/helper/functions.h"
 #include "compiler/helper/lowering/builtins.h"
 #include "compiler/helper/ptx/steps.h"
 
@@ -155,6 +156,16 @@ void splitUnalignedLoads(Function &function) {
     }
 }
 
+/// NVPTX takes a pointer into SPIR's generic space for one to constant memory. If it knew that a function
+/// writes only through its parameters, it would conclude that the function writes nothing.
+void forgetEffects(Function &function) {
+    if (function.isDeclaration())
+        return;
+    function.removeFnAttr(Attribute::Memory);
+    for (CallInst *call : callsTo(function))
+        call->removeFnAttr(Attribute::Memory);
+}
+
 void adaptInstruction(Instruction &instruction) {
     if (auto *load = dyn_cast<LoadInst>(&instruction))
         adaptAccess(*load, load->getOrdering());
@@ -192,6 +203,7 @@ void adaptMemoryToPtx(Module &module) {
         if (!is_contained({GlobalSpace, LocalSpace}, variable.getAddressSpace()))
             moveToGlobalMemory(variable);
     for (Function &function : make_early_inc_range(module)) {
+        forgetEffects(function);
         markSystemScope(function);
         splitUnalignedLoads(function);
         for (Instruction *instruction : instructionsOf<Instruction>(function))

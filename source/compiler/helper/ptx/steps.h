@@ -22,6 +22,9 @@ llvm::Value *emitBallot(llvm::IRBuilder<> &builder, llvm::Value *mask, llvm::Val
 /// Spares memory the attempts that the warp can tell will fail.
 void shareCompareExchange(llvm::AtomicCmpXchgInst &exchange);
 
+/// Works round NVIDIA's assembler, where it wrongly takes a warp's threads to be together.
+void doubtReconvergence(llvm::Module &module, const Passes &passes);
+
 /// Rewrites what NVPTX cannot select: SPIR's constant and generic address spaces, and ordered atomics. It
 /// hides what pointers point to, so it comes after the optimizer.
 void adaptMemoryToPtx(llvm::Module &module);

@@ -1,0 +1,61 @@
+; RUN: %compiler sm_90 --passes doubt-reconvergence,adapt-memory < %s | %check
+
+; CHECK-LABEL: define void @two_entries(
+; CHECK: irr.guard:
+; CHECK: nanosleep
+define void @two_entries(i1 %c, i1 %d) {
+  br i1 %c, label %a, label %b
+a:
+  br label %b
+b:
+  br i1 %d, label %a, label %end
+end:
+  ret void
+}
+
+; CHECK-LABEL: define void @two_ways_back(
+; CHECK: nanosleep
+define void @two_ways_back(i1 %c, i1 %d) {
+  br label %a
+a:
+  br i1 %c, label %a, label %b
+b:
+  br i1 %d, label %a, label %end
+end:
+  ret void
+}
+
+; CHECK-LABEL: define void @plain_loop(
+; CHECK-NOT: nanosleep
+define void @plain_loop(i1 %c, ptr addrspace(4) %p) {
+  br label %a
+a:
+  call void @writes(ptr addrspace(4) %p)
+  br i1 %c, label %a, label %end
+end:
+  ret void
+}
+
+; CHECK-LABEL: define void @recursive(
+; CHECK: call void @recursive()
+; CHECK-NEXT: nanosleep
+define void @recursive() {
+  call void @recursive()
+  ret void
+}
+
+; CHECK: define void @writes(ptr addrspace(4) %p) {
+define void @writes(ptr addrspace(4) %p) memory(argmem: write) {
+  store i32 0, ptr addrspace(4) %p
+  ret void
+}
+
+; CHECK-LABEL: @bytes(
+; CHECK-COUNT-16: load i8
+; CHECK: load <16 x i8>
+define <16 x i8> @bytes(ptr addrspace(1) %p) {
+  %unaligned = load <16 x i8>, ptr addrspace(1) %p, align 1
+  %aligned = load <16 x i8>, ptr addrspace(1) %p, align 16
+  %sum = add <16 x i8> %unaligned, %aligned
+  ret <16 x i8> %sum
+}
