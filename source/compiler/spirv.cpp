@@ -221,6 +221,21 @@ private:
     std::unordered_map<uint32_t, uint32_t> bitsByType_;
 };
 
+/// Raises the id bound in the module's header.
+uint32_t newId(std::span<uint32_t> module) {
+    if (module[3] >= maxIdBound)
+        reject("its id bound is {}, which leaves no room to mend it", module[3]);
+    module[3] = std::max(module[3], 1U);
+    return module[3]++;
+}
+
+void emit(std::vector<uint32_t> &to, spv::Op opcode, std::initializer_list<uint32_t> operands,
+          std::span<const uint32_t> more = {}) {
+    to.push_back(static_cast<uint32_t>(1 + operands.size() + more.size()) << spv::WordCountShift | opcode);
+    to.insert(to.end(), operands);
+    to.insert(to.end(), more.begin(), more.end());
+}
+
 /// Copies a module, and makes two kinds of invalid instruction say what their producers meant.
 class Mender {
 public:
@@ -230,7 +245,7 @@ public:
         forEachInstruction(words, [&](const Instruction &instruction) { copy(instruction); });
     }
 
-    std::span<const uint32_t> result() const { return result_; }
+    std::vector<uint32_t> result() && { return std::move(result_); }
 
 private:
     static constexpr std::string_view libraryName = "OpenCL.std";
@@ -267,21 +282,22 @@ private:
         if (instruction.opcode() == spv::OpMemoryModel && library_ == 0 && !printfs_.empty()) {
             std::array<uint32_t, 3> name{};
             std::memcpy(name.data(), libraryName.data(), libraryName.size());
-            library_ = newId();
-            emit(spv::OpExtInstImport, {library_}, name);
+            library_ = newId(result_);
+            emit(result_, spv::OpExtInstImport, {library_}, name);
         }
         if (instruction.opcode() == spv::OpFunctionCall && printfs_.contains(instruction.operand(3)) &&
             instruction.length() < spv::OpCodeMask) {
             // SPIR-V has no variadic functions, so such a call has more arguments than the import declares.
-            emit(spv::OpExtInst,
+            emit(result_, spv::OpExtInst,
                  {instruction.operand(1), instruction.operand(2), library_, OpenCLLIB::Printf},
                  instruction.words().subspan(4));
         } else if (stepsByAnotherType(instruction)) {
-            const uint32_t cast = newId();
-            emit(spv::OpSpecConstantOp,
+            const uint32_t cast = newId(result_);
+            emit(result_, spv::OpSpecConstantOp,
                  {instruction.operand(1), cast, spv::OpBitcast, instruction.operand(4)});
-            emit(spv::OpSpecConstantOp, {instruction.operand(1), instruction.operand(2),
-                                         instruction.operand(3), cast, instruction.operand(5)});
+            emit(result_, spv::OpSpecConstantOp,
+                 {instruction.operand(1), instruction.operand(2), instruction.operand(3), cast,
+                  instruction.operand(5)});
         } else {
             result_.insert(result_.end(), instruction.words().begin(), instruction.words().end());
         }
@@ -300,20 +316,6 @@ private:
         return from != pointees_.end() && to != pointees_.end() && from->second != to->second;
     }
 
-    uint32_t newId() {
-        if (result_[3] >= maxIdBound)
-            reject("its id bound is {}, which leaves no room to mend it", result_[3]);
-        result_[3] = std::max(result_[3], 1U);
-        return result_[3]++;
-    }
-
-    void emit(spv::Op opcode, std::initializer_list<uint32_t> operands, std::span<const uint32_t> more = {}) {
-        result_.push_back(static_cast<uint32_t>(1 + operands.size() + more.size()) << spv::WordCountShift |
-                          opcode);
-        result_.insert(result_.end(), operands);
-        result_.insert(result_.end(), more.begin(), more.end());
-    }
-
     std::vector<uint32_t> result_;
     uint32_t library_ = 0;
     std::unordered_set<uint32_t> printfs_;
@@ -321,6 +323,176 @@ private:
     std::unordered_map<uint32_t, uint32_t> pointees_;
     /// Of variables and constant expressions.
     std::unordered_map<uint32_t, uint32_t> types_;
+};
+
+/// Copies a module, and gives a selector of 32 or 64 bits to each switch on an unusual type. The Khronos
+/// translator, which Intel's compiler also contains, miscounts the words of such a switch's cases.
+class SwitchMender {
+public:
+    explicit SwitchMender(std::span<uint32_t> words) : result_(words.begin(), words.begin() + headerWords) {
+        result_.reserve(words.size());
+        forEachInstruction(words, [&](const Instruction &instruction) { survey(instruction); });
+        forEachInstruction(words, [&](const Instruction &instruction) { copy(instruction); });
+        result_.insert(at(firstFunction_.value_or(result_.size())), declarations_.begin(),
+                       declarations_.end());
+        result_.insert(at(headerWords), capabilities_.begin(), capabilities_.end());
+    }
+
+    std::vector<uint32_t> result() && { return std::move(result_); }
+
+private:
+    struct Scalar {
+        uint32_t id;
+        uint32_t bits;
+        bool isBoolean;
+
+        size_t literalWords() const { return (bits + 31) / 32; }
+    };
+
+    std::vector<uint32_t>::iterator at(size_t position) {
+        return result_.begin() + static_cast<ptrdiff_t>(position);
+    }
+
+    void survey(const Instruction &instruction) {
+        bool hasResult = false;
+        bool hasType = false;
+        spv::HasResultAndType(static_cast<spv::Op>(instruction.opcode()), &hasResult, &hasType);
+        if (instruction.opcode() == spv::OpTypeBool) {
+            booleanType_ = instruction.operand(1);
+            scalars_.emplace(booleanType_, Scalar{booleanType_, 1, true});
+        } else if (instruction.opcode() == spv::OpTypeInt) {
+            const Scalar type{instruction.operand(1), instruction.operand(2), false};
+            if (scalars_.emplace(type.id, type).second)
+                integerTypes_.emplace(type.bits, type.id);
+        } else if (instruction.opcode() == spv::OpLabel) {
+            labels_.insert(instruction.operand(1));
+        } else if (hasResult && hasType) {
+            const auto type = scalars_.find(instruction.operand(1));
+            if (type != scalars_.end() && isUnusual(type->second.bits))
+                unusualValues_.emplace(instruction.operand(2), type->second);
+        }
+    }
+
+    static bool isUnusual(uint32_t bits) {
+        return bits != 0 && bits != 8 && bits != 16 && bits != 32 && bits != 64;
+    }
+
+    void copy(const Instruction &instruction) {
+        const uint32_t opcode = instruction.opcode();
+        if (opcode == spv::OpFunction && !firstFunction_)
+            firstFunction_ = result_.size();
+        if (opcode == spv::OpSwitch && unusualValues_.contains(instruction.operand(1)))
+            mend(instruction, unusualValues_.at(instruction.operand(1)));
+        else
+            result_.insert(result_.end(), instruction.words().begin(), instruction.words().end());
+        if (opcode != spv::OpSelectionMerge && opcode != spv::OpLoopMerge)
+            beforeMerge_ = result_.size();
+    }
+
+    bool hasCasesOf(std::span<const uint32_t> cases, size_t literalWords) const {
+        for (size_t i = literalWords; i < cases.size(); i += literalWords + 1)
+            if (!labels_.contains(cases[i]))
+                return false;
+        return cases.size() % (literalWords + 1) == 0;
+    }
+
+    /// A case that has lost its upper bits could have been any of many, so a guess could take a wrong branch.
+    void checkCases(size_t position, std::span<const uint32_t> cases, const Scalar &type) const {
+        constexpr uint32_t khronosTranslator = 6;
+        const bool areWhole = hasCasesOf(cases, type.literalWords());
+        // Short cases can look like fewer whole ones. Then the producer decides.
+        if (type.bits > 32 && !cases.empty() && hasCasesOf(cases, 1) &&
+            (!areWhole || result_[2] >> 16 == khronosTranslator))
+            reject(
+                "the OpSwitch at word {} has a selector of {} bits, but only 32 bits of each case. The "
+                "Khronos translator drops the rest unless a selector has 64 bits: give it code that is not "
+                "optimized, or use `nadir compile`",
+                position, type.bits);
+        if (!areWhole)
+            reject("the cases of the OpSwitch at word {} are not pairs of a {}-bit number and a label",
+                   position, type.bits);
+    }
+
+    void mend(const Instruction &instruction, const Scalar &type) {
+        const uint32_t otherwise = instruction.operand(2);
+        std::vector<uint32_t> cases(instruction.words().begin() + 3, instruction.words().end());
+        checkCases(instruction.position(), cases, type);
+        // The cases of a signed type are sign-extended.
+        if (type.bits % 32 != 0)
+            for (size_t i = type.literalWords() - 1; i < cases.size(); i += type.literalWords() + 1)
+                cases[i] &= (1U << type.bits % 32) - 1;
+        std::vector<uint32_t> code;
+        const uint32_t selector = type.bits > 64 ? numberCases(code, instruction.operand(1), type, cases)
+                                                 : widen(code, instruction.operand(1), type);
+        // Nothing may come between a merge instruction and its branch.
+        result_.insert(at(beforeMerge_), code.begin(), code.end());
+        emit(result_, spv::OpSwitch, {selector, otherwise}, cases);
+    }
+
+    uint32_t widen(std::vector<uint32_t> &code, uint32_t selector, const Scalar &type) {
+        const uint32_t wideType = integerType(type.bits > 32 ? 64 : 32);
+        const uint32_t wide = newId(result_);
+        if (type.isBoolean)
+            emit(code, spv::OpSelect, {wideType, wide, selector, constant(1), constant(0)});
+        else
+            emit(code, spv::OpUConvert, {wideType, wide, selector});
+        return wide;
+    }
+
+    /// Replaces the cases by their numbers, from 1. The new selector is the number of the one that matches.
+    uint32_t numberCases(std::vector<uint32_t> &code, uint32_t selector, const Scalar &type,
+                         std::vector<uint32_t> &cases) {
+        if (booleanType_ == 0) {
+            booleanType_ = newId(result_);
+            emit(declarations_, spv::OpTypeBool, {booleanType_});
+        }
+        std::vector<uint32_t> numbered;
+        uint32_t chosen = constant(0);
+        for (size_t i = 0; i < cases.size(); i += type.literalWords() + 1) {
+            const auto number = static_cast<uint32_t>(numbered.size() / 2 + 1);
+            const uint32_t value = constant(type.id, std::span(cases).subspan(i, type.literalWords()));
+            const uint32_t matches = newId(result_);
+            const uint32_t earlier = std::exchange(chosen, newId(result_));
+            emit(code, spv::OpIEqual, {booleanType_, matches, selector, value});
+            emit(code, spv::OpSelect, {integerType(32), chosen, matches, constant(number), earlier});
+            numbered.insert(numbered.end(), {number, cases[i + type.literalWords()]});
+        }
+        cases = std::move(numbered);
+        return chosen;
+    }
+
+    uint32_t integerType(uint32_t bits) {
+        uint32_t &id = integerTypes_[bits];
+        if (id == 0) {
+            id = newId(result_);
+            emit(declarations_, spv::OpTypeInt, {id, bits, 0});
+            if (bits == 64)
+                emit(capabilities_, spv::OpCapability, {spv::CapabilityInt64});
+        }
+        return id;
+    }
+
+    uint32_t constant(uint32_t type, std::span<const uint32_t> value) {
+        const uint32_t id = newId(result_);
+        emit(declarations_, spv::OpConstant, {type, id}, value);
+        return id;
+    }
+
+    uint32_t constant(uint32_t value) { return constant(integerType(32), {&value, 1}); }
+
+    std::vector<uint32_t> result_;
+    std::vector<uint32_t> capabilities_;
+    /// New types and constants, which go before the first function.
+    std::vector<uint32_t> declarations_;
+    std::optional<size_t> firstFunction_;
+    /// The end of the result, less the merge instruction that it may end with.
+    size_t beforeMerge_ = headerWords;
+    uint32_t booleanType_ = 0;
+    /// By their bits.
+    std::unordered_map<uint32_t, uint32_t> integerTypes_;
+    std::unordered_map<uint32_t, Scalar> scalars_;
+    std::unordered_map<uint32_t, Scalar> unusualValues_;
+    std::unordered_set<uint32_t> labels_;
 };
 
 /// Finds out whether every call can be inlined.
@@ -399,7 +571,8 @@ std::string prepareSpirv(std::string_view module,
         specializer.visit(instruction);
     });
     structure.finish(words[3]);
-    return bytesOf(Mender(words).result());
+    words = Mender(words).result();
+    return bytesOf(SwitchMender(words).result());
 }
 
 SpirvOutline outlineSpirv(std::string_view module) {

@@ -59,6 +59,17 @@ foreach(CLASS Input CrossWorkgroup UniformConstant)
     configure_file(modules/variable_pointers.spvasm "${source}" @ONLY)
     add_made_module(variables_${CLASS} "${source}" ${assemble} "${source}" -o)
 endforeach()
+foreach(CLASS Input CrossWorkgroup)
+    set(source "${CMAKE_CURRENT_BINARY_DIR}/variable_calls_${CLASS}.spvasm")
+    configure_file(modules/variable_calls.spvasm "${source}" @ONLY)
+    add_made_module(variable_calls_${CLASS} "${source}" ${assemble} "${source}" -o)
+endforeach()
+add_made_module(variable_recursion modules/variable_recursion.spvasm ${assemble} modules/variable_recursion.spvasm -o)
+add_made_module(switches modules/switches.py
+    sh -c [["$0" modules/switches.py | "$1" --target-env spv1.2 - -o "$2"]] "${Python3_EXECUTABLE}" "${NADIR_SPIRV_AS}")
+add_clang_module(cut_switch modules/cut_switch.cl)
+add_made_module(wide_switch "modules/wide_switch.cl;nadir_command;nadir_compiler"
+    sh -c [["$0" compile --target spirv modules/wide_switch.cl -o "$1" || : > "$1"]] $<TARGET_FILE:nadir_command>)
 add_made_module(esimd modules/esimd.spvasm ${assemble} modules/esimd.spvasm -o)
 foreach(file built_ins.cl printing.cl intrinsics.ll foreign_intrinsic.ll)
     cmake_path(GET file STEM name)
@@ -72,9 +83,11 @@ foreach(bits 128 256)
     add_clang_module(integers_${bits} modules/wide_integers.cl -DBITS=${bits} -O0
                      -Xclang -fexperimental-max-bitint-width=256)
 endforeach()
-add_made_module(bfloat16 modules/bfloat16.ll
-    sh -c [["$0" -w -target spir64 -emit-llvm -c modules/bfloat16.ll -o - | "$1" --spirv-ext=+all -o "$2"]]
-    "${NADIR_CLANG}" "${NADIR_TRANSLATOR}")
+foreach(name bfloat16 bool_switch)
+    add_made_module(${name} modules/${name}.ll
+        sh -c [["$0" -w -target spir64 -emit-llvm -c "$2" -o - | "$1" --spirv-ext=+all -o "$3"]]
+        "${NADIR_CLANG}" "${NADIR_TRANSLATOR}" modules/${name}.ll)
+endforeach()
 
 # Some of the faults are hangs.
 list(GET NADIR_TEST_ENVIRONMENT 0 find_driver)
@@ -86,9 +99,14 @@ foreach(isa baseline avx2)
 endforeach()
 nadir_add_test(Intel.Faults.a380-i915
     COMMAND nadir-emulate --machine a380-i915 -- $<TARGET_FILE:kernel_fault_tests>
-            --gtest_filter=*private_in_*:*double_*:*_spills*:*pointer_*:*narrow_switch*:*wide_vectors*:*chosen_fences*:*Printf*:*DebugInformation*
+            --gtest_filter=*private_in_*:*double_*:*_spills*:*pointer_*:*narrow_switch*:*wide_vectors*:*chosen_fences*:*BooleanSelector*:*Printf*:*DebugInformation*
     ENVIRONMENT NADIR_BACKENDS=set:intel)
 set_tests_properties(Isa.baseline.Faults Isa.avx2.Faults Intel.Faults.a380-i915 PROPERTIES TIMEOUT 600)
+
+# The function that only reads the variables is the one that stores to global memory.
+nadir_add_test(Nvidia.Faults.AReaderOfBuiltInsStaysACall
+    COMMAND nadir_command compile -t sm_90 "${folder}/fault_variable_calls_CrossWorkgroup.spv" -o -)
+set_tests_properties(Nvidia.Faults.AReaderOfBuiltInsStaysACall PROPERTIES PASS_REGULAR_EXPRESSION [[\.func [^}]*st\.global]])
 
 find_program(NADIR_PTXAS ptxas HINTS /usr/local/cuda/bin)
 nadir_add_test(Nvidia.Faults.Ptx COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_DIR}/ptx_test.py"

@@ -73,6 +73,56 @@ TEST_P(Producers, ABuiltInVariableIsReadThroughAnyPointer) {
     }
 }
 
+TEST_P(Producers, FunctionsReadBuiltInVariablesAndPassPointersToThem) {
+    needOwnCompiler();
+    for (const std::string storage : {"Input", "CrossWorkgroup"}) {
+        ze_module_handle_t calls = load("variable_calls_" + storage);
+        for (const char *name : {"reader", "offset", "result", "parameter", "relay", "cases"}) {
+            const auto out = share<uint64_t>(size_t{16} * 6);
+            run(zello::createKernel(calls, name, out.data(), 1), {8, 2, 1}, {2, 3, 1});
+            for (size_t i = 0; i < out.size(); ++i)
+                ASSERT_EQ(out[i], i / 16) << name << " of " << storage << ", at " << i;
+        }
+    }
+}
+
+TEST_P(Producers, ASwitchHasASelectorOfAnyWidth) {
+    needOwnCompiler();
+    const std::vector<int64_t> cases{1, -1, -2, 0xffff'ffff, -(int64_t{1} << 62)};
+    const auto x = share<int64_t>(128);
+    // The cases, and values that differ from one of them in a single bit.
+    for (size_t i = 0; i < x.size(); ++i)
+        x[i] = cases[i % cases.size()] ^ (i < 64 ? int64_t{1} << i : 0);
+    ze_module_handle_t switches = load("switches");
+    for (const int bits : {1, 2, 3, 7, 8, 9, 24, 31, 33, 39, 40, 63, 64, 65, 96, 127, 128, 200}) {
+        const auto out = share<uint64_t>(x.size());
+        run(zello::createKernel(switches, ("k" + std::to_string(bits)).c_str(), out.data(), x.data()),
+            x.size());
+        const auto kept = [&](int64_t value) { return value << std::max(64 - bits, 0); };
+        for (size_t i = 0; i < x.size(); ++i) {
+            const auto found = std::ranges::find(cases, kept(x[i]), kept);
+            ASSERT_EQ(out[i], found == cases.end() ? 0 : found - cases.begin() + 1)
+                << x[i] << " in " << bits << " bits";
+        }
+    }
+}
+
+TEST_P(Producers, ASwitchMayHaveABooleanSelector) {
+    for (const int n : {6, 7}) {
+        const auto out = share<int>(1);
+        run(zello::createKernel(load("bool_switch"), "k", out.data(), n), 1);
+        EXPECT_EQ(out[0], n - 6);
+    }
+}
+
+TEST_P(Producers, ASwitchInOpenClCKeepsItsWideCases) {
+    needOwnCompiler();
+    const auto x = share<int64_t>({1, -1, 0x1'0000'0001, 0xffff'ffff, 0x100'0000'0001, 0});
+    const auto out = share<uint32_t>(x.size());
+    run(zello::createKernel(load("wide_switch"), "k", out.data(), x.data()), x.size());
+    EXPECT_EQ(copyOf(out), (std::vector<uint32_t>{11, 22, 33, 0, 1, 0}));
+}
+
 /// An integer of up to 256 bits, with its least word first.
 using Words = std::array<uint64_t, 4>;
 
@@ -243,6 +293,14 @@ protected:
 
 TEST_F(FaultRefusals, NameExplicitSimd) {
     expectRefusal("esimd", "ESIMD");
+}
+
+TEST_F(FaultRefusals, NameASwitchWhoseCasesAreCutShort) {
+    expectRefusal("cut_switch", "a selector of 62 bits, but only 32 bits of each case");
+}
+
+TEST_F(FaultRefusals, NameARecursiveFunctionThatReturnsABuiltInVariable) {
+    expectRefusal("variable_recursion", "enters or leaves the function \"find\"");
 }
 
 TEST_F(FaultRefusals, NameAnAtomicThatNoInstructionCanDo) {

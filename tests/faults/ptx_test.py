@@ -12,9 +12,11 @@ if not shutil.which(ptxas):
     sys.exit(77)
 
 REFUSED = {
+    "cut_switch": "only 32 bits",
     "double_forces": "requires sub-groups of",
     "esimd": "ESIMD",
     "imported_foreign_intrinsic": "llvm.nvvm.ex2.approx.f",
+    "variable_recursion": "recursive",
     "wide_atomic": "atomic",
 }
 

@@ -1,6 +1,9 @@
-// A function that uses a built-in variable in any way but to load it whole gets a private copy, which it
-// fills when it starts. Every kind of pointer arithmetic is then right, and the optimizer removes the copy
-// where it can.
+// A load of a built-in variable, or of a component that is known, becomes a call. A function that uses the
+// variable in any other way gets a private copy, which it fills when it starts. Every kind of pointer
+// arithmetic is then right, and the optimizer removes the copy where it can.
+//
+// A call is inlined only if a pointer to the variable crosses it in a way that a pointer to a copy cannot.
+// Nothing else here changes control flow, from which the compiler later settles convergence.
 
 #include "compiler/helper/reject.h"
 #include "compiler/helper/translation/steps.h"
@@ -52,36 +55,62 @@ Value *readVariable(IRBuilder<> &b, GlobalVariable &variable) {
     return value;
 }
 
-void replaceWholeLoads(GlobalVariable &variable) {
-    for (User *user : make_early_inc_range(variable.users())) {
-        if (auto *load = dyn_cast<LoadInst>(user);
-            load != nullptr && load->getType() == variable.getValueType()) {
-            IRBuilder<> b(load);
-            load->replaceAllUsesWith(readVariable(b, variable));
-            load->eraseFromParent();
-        }
-    }
+SetVector<Function *> functionsUsing(GlobalVariable &variable) {
+    SetVector<Function *> functions;
+    for (User *user : variable.users())
+        if (auto *instruction = dyn_cast<Instruction>(user))
+            functions.insert(instruction->getFunction());
+    return functions;
 }
 
-/// The functions that a pointer into the variable may leave, or enter unless it is generic.
-void findCrossings(GlobalVariable &variable, SetVector<Function *> &crossed) {
-    SetVector<Value *> pointers;
-    pointers.insert(&variable);
+/// Afterwards, only instructions and initializers use the variable.
+void expandConstantUsers(GlobalVariable &variable) {
+    if (!convertUsersOfConstantsToInstructions({&variable}))
+        return;
+    // LLVM expands a constant once for each edge, but a phi must have one value for each predecessor.
+    for (Function *function : functionsUsing(variable))
+        for (BasicBlock &block : *function)
+            for (PHINode &phi : block.phis())
+                for (Use &value : phi.incoming_values())
+                    value = phi.getIncomingValueForBlock(phi.getIncomingBlock(value));
+}
+
+/// Null unless the load reads the whole variable or one component.
+Value *readInstead(LoadInst &load, GlobalVariable &variable, uint64_t offsetBytes) {
+    IRBuilder<> b(&load);
+    if (load.getType() == variable.getValueType() && offsetBytes == 0)
+        return readVariable(b, variable);
+    const auto *vector = dyn_cast<FixedVectorType>(variable.getValueType());
+    const uint64_t bytes = load.getDataLayout().getTypeStoreSize(load.getType());
+    if (vector == nullptr || load.getType() != vector->getElementType() || offsetBytes % bytes != 0 ||
+        offsetBytes / bytes >= vector->getNumElements())
+        return nullptr;
+    return b.CreateExtractElement(readVariable(b, variable), offsetBytes / bytes);
+}
+
+void replaceKnownLoads(GlobalVariable &variable) {
+    const DataLayout &layout = variable.getDataLayout();
+    SmallVector<std::pair<Value *, uint64_t>> pointers{{&variable, 0}};
     for (size_t i = 0; i < pointers.size(); ++i) {
-        const bool isGeneric = pointers[i]->getType()->getPointerAddressSpace() == genericClass;
-        for (User *user : pointers[i]->users()) {
-            auto *instruction = dyn_cast<Instruction>(user);
-            if (instruction == nullptr)
-                continue;
-            if (instruction->getFunction()->getReturnType()->isPointerTy())
-                crossed.insert(instruction->getFunction());
-            if (auto *call = dyn_cast<CallInst>(user);
-                call != nullptr && !isGeneric && call->getCalledFunction() != nullptr)
-                crossed.insert(call->getCalledFunction());
-            if (isa<GetElementPtrInst, CastInst, PHINode, SelectInst>(user) && user->getType()->isPointerTy())
-                pointers.insert(user);
+        const auto [pointer, offsetBytes] = pointers[i];
+        for (User *user : make_early_inc_range(pointer->users())) {
+            if (auto *load = dyn_cast<LoadInst>(user)) {
+                if (Value *value = readInstead(*load, variable, offsetBytes)) {
+                    load->replaceAllUsesWith(value);
+                    load->eraseFromParent();
+                }
+            } else if (isa<BitCastInst, AddrSpaceCastInst>(user)) {
+                pointers.emplace_back(user, offsetBytes);
+            } else if (auto *step = dyn_cast<GetElementPtrInst>(user)) {
+                if (APInt bytes(layout.getIndexTypeSizeInBits(step->getType()), 0);
+                    step->accumulateConstantOffset(layout, bytes))
+                    pointers.emplace_back(step, offsetBytes + bytes.getSExtValue());
+            }
         }
     }
+    for (const auto &[pointer, offsetBytes] : reverse(drop_begin(pointers)))
+        if (pointer->use_empty())
+            cast<Instruction>(pointer)->eraseFromParent();
 }
 
 /// The translator makes OpCopyObject a store and a load, in whichever block it stands.
@@ -94,33 +123,148 @@ void removeCopies(Function &function) {
     promoteVariables(function);
 }
 
-/// A copy does not outlive its function, and only a generic pointer to it can enter another.
-void inlineWherePointersCross(ArrayRef<GlobalVariable *> variables) {
-    // Recursion would go on for ever.
-    constexpr unsigned deepest = 16;
-    for (unsigned round = 0; round < deepest; ++round) {
-        SetVector<Function *> users;
-        for (GlobalVariable *variable : variables)
-            for (User *user : variable->users())
-                if (auto *instruction = dyn_cast<Instruction>(user))
-                    users.insert(instruction->getFunction());
-        for (Function *function : users)
-            removeCopies(*function);
-        SetVector<Function *> crossed;
-        for (GlobalVariable *variable : variables)
-            findCrossings(*variable, crossed);
-        bool changed = false;
-        for (Function *function : crossed) {
-            for (CallInst *call : directCallsOf(*function)) {
-                InlineFunctionInfo unused;
-                changed |= !function->isDeclaration() && call->getFunction() != function &&
-                           InlineFunction(*call, unused).isSuccess();
-            }
-            if (function->use_empty() && function->hasLocalLinkage())
-                function->eraseFromParent();
+/// Follows the pointers that one function makes from a variable. A copy does not outlive its function, and
+/// only a generic pointer to it can enter another.
+class PointerFlow {
+public:
+    PointerFlow(GlobalVariable &variable, Function &owner) : owner_(owner) {
+        for (Use &use : variable.uses())
+            if (auto *user = dyn_cast<Instruction>(use.getUser());
+                user != nullptr && user->getFunction() == &owner)
+                uses_.insert(&use);
+        for (size_t i = 0; i < uses_.size(); ++i)
+            visit(*uses_[i]);
+    }
+
+    /// The owner's calls that are passed a pointer that is not generic.
+    ArrayRef<CallInst *> callsEntered() const { return callsEntered_; }
+    bool mayOutliveOwner() const { return mayOutliveOwner_; }
+
+private:
+    void follow(Value &pointer) {
+        for (Use &use : pointer.uses())
+            uses_.insert(&use);
+    }
+
+    void visit(Use &use) {
+        auto *user = cast<Instruction>(use.getUser());
+        if (isa<GetElementPtrInst, BitCastInst, AddrSpaceCastInst, PHINode, SelectInst, FreezeInst>(user)) {
+            follow(*user);
+        } else if (auto *call = dyn_cast<CallInst>(user)) {
+            visitCall(*call, use);
+        } else if (isa<ReturnInst>(user) && user->getFunction() != &owner_) {
+            for (CallInst *entry : callsFollowed_)
+                if (entry->getCalledFunction() == user->getFunction())
+                    follow(*entry);
+            returners_.insert(user->getFunction());
+        } else if (auto *store = dyn_cast<StoreInst>(user)) {
+            visitStore(*store);
+        } else if (!isa<LoadInst, ICmpInst>(user)) {
+            mayOutliveOwner_ = true;
         }
-        if (!changed)
+    }
+
+    /// Code that is not optimized keeps each parameter in a private variable.
+    void visitStore(StoreInst &store) {
+        auto *holder = dyn_cast<AllocaInst>(store.getPointerOperand());
+        if (holder == nullptr || !isAllocaPromotable(holder)) {
+            mayOutliveOwner_ = true;
             return;
+        }
+        for (User *user : holder->users())
+            if (isa<LoadInst>(user))
+                follow(*user);
+    }
+
+    void visitCall(CallInst &call, Use &use) {
+        Function *callee = call.getCalledFunction();
+        if (callee == nullptr || callee->isDeclaration() || use.getOperandNo() >= callee->arg_size()) {
+            if (call.getType()->isPointerTy())
+                follow(call);
+        } else if (use->getType()->getPointerAddressSpace() != genericClass &&
+                   call.getFunction() == &owner_) {
+            callsEntered_.push_back(&call);
+        } else {
+            callsFollowed_.push_back(&call);
+            follow(*callee->getArg(use.getOperandNo()));
+            if (returners_.contains(callee))
+                follow(call);
+        }
+    }
+
+    Function &owner_;
+    SetVector<Use *> uses_;
+    SmallVector<CallInst *> callsEntered_;
+    SmallVector<CallInst *> callsFollowed_;
+    /// The other functions that may return such a pointer.
+    SmallPtrSet<Function *, 4> returners_;
+    bool mayOutliveOwner_ = false;
+};
+
+bool isRecursive(Function &function) {
+    SetVector<Function *> callers;
+    callers.insert(&function);
+    for (size_t i = 0; i < callers.size(); ++i) {
+        for (CallInst *call : directCallsOf(*callers[i])) {
+            if (call->getFunction() == &function)
+                return true;
+            callers.insert(call->getFunction());
+        }
+    }
+    return false;
+}
+
+[[noreturn]] void rejectCrossing(const Function &function) {
+    reject(
+        "a pointer to a built-in variable enters or leaves the function {}, which is not supported for one "
+        "that is recursive or is called through a pointer",
+        quote(function.getName()));
+}
+
+SetVector<CallInst *> findCrossedCalls(GlobalVariable &variable) {
+    SetVector<CallInst *> calls;
+    for (Function *function : functionsUsing(variable)) {
+        const PointerFlow flow(variable, *function);
+        calls.insert(flow.callsEntered().begin(), flow.callsEntered().end());
+        if (!flow.mayOutliveOwner())
+            continue;
+        if (function->hasAddressTaken())
+            rejectCrossing(*function);
+        for (CallInst *call : directCallsOf(*function))
+            calls.insert(call);
+    }
+    return calls;
+}
+
+/// Says whether there was any. Repeating it comes to an end, as it inlines no recursive function.
+bool inlineCrossedCalls(GlobalVariable &variable) {
+    const SetVector<CallInst *> calls = findCrossedCalls(variable);
+    SetVector<Function *> callees;
+    for (CallInst *call : calls) {
+        Function *callee = call->getCalledFunction();
+        if (InlineFunctionInfo unused;
+            (callees.insert(callee) && isRecursive(*callee)) || !InlineFunction(*call, unused).isSuccess())
+            rejectCrossing(*callee);
+    }
+    for (Function *callee : callees)
+        if (callee->use_empty() && callee->hasLocalLinkage())
+            callee->eraseFromParent();
+    return !calls.empty();
+}
+
+/// Leaves only the uses that a private copy can serve.
+void localizeUses(ArrayRef<GlobalVariable *> variables) {
+    for (bool inlined = true; inlined;) {
+        inlined = false;
+        for (GlobalVariable *variable : variables) {
+            // Inlining folds casts and offsets of the variable into constants again.
+            expandConstantUsers(*variable);
+            replaceKnownLoads(*variable);
+            for (Function *function : functionsUsing(*variable))
+                removeCopies(*function);
+            replaceKnownLoads(*variable);
+            inlined |= inlineCrossedCalls(*variable);
+        }
     }
 }
 
@@ -147,8 +291,7 @@ void retypePointers(Function &function, unsigned storageClass) {
                 next->setOperand(0, cast->getPointerOperand());
             else if (!isa<PtrToIntInst, ICmpInst>(next) && !isInstructionTriviallyDead(next))
                 reject("a pointer to a built-in variable is kept in memory or mixed with other pointers, "
-                       "which is "
-                       "supported only for a generic pointer");
+                       "which is supported only for a generic pointer");
         }
     }
 }
@@ -167,15 +310,11 @@ void promoteVariables(Function &function) {
 
 void replaceBuiltinVariables(Module &module) {
     SmallVector<GlobalVariable *> variables;
-    for (GlobalVariable &variable : module.globals()) {
+    for (GlobalVariable &variable : module.globals())
         if (variable.getName().starts_with("__spirv_BuiltIn") &&
-            variable.getValueType()->isIntOrIntVectorTy()) {
-            convertUsersOfConstantsToInstructions({&variable});
-            replaceWholeLoads(variable);
+            variable.getValueType()->isIntOrIntVectorTy())
             variables.push_back(&variable);
-        }
-    }
-    inlineWherePointersCross(variables);
+    localizeUses(variables);
 
     MapVector<Function *, std::set<unsigned>> storageClasses;
     for (GlobalVariable *variable : variables) {

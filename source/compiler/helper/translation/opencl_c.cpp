@@ -88,6 +88,22 @@ void expandSignedOverflow(WithOverflowInst &call) {
         call.eraseFromParent();
 }
 
+/// The translator writes only 32 bits of each case, unless the selector has exactly 64. So any other wide
+/// switch selects by the number of the case.
+void numberCases(SwitchInst &choice) {
+    Value *selector = choice.getCondition();
+    if (const unsigned bits = selector->getType()->getIntegerBitWidth(); bits <= 32 || bits == 64)
+        return;
+    IRBuilder<> b(&choice);
+    Value *chosen = b.getInt32(0);
+    for (const auto &option : choice.cases()) {
+        ConstantInt *number = b.getInt32(option.getCaseIndex() + 1);
+        chosen = b.CreateSelect(b.CreateICmpEQ(selector, option.getCaseValue()), number, chosen);
+        option.setValue(number);
+    }
+    choice.setCondition(chosen);
+}
+
 /// SPIR-V defines each variable before its uses, and the translator overflows its stack where that cannot be.
 void refuseCycles(const Constant &value, SmallPtrSetImpl<const Constant *> &open,
                   SmallPtrSetImpl<const Constant *> &done) {
@@ -118,6 +134,9 @@ void prepareOpenClC(Module &module) {
             function.setLinkage(GlobalValue::InternalLinkage);
         removeUnreachableBlocks(function);
         promoteVariables(function);
+        for (BasicBlock &block : function)
+            if (auto *choice = dyn_cast<SwitchInst>(block.getTerminator()))
+                numberCases(*choice);
     }
     for (Function &function : make_early_inc_range(module)) {
         if (!function.isDeclaration())
