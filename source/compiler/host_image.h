@@ -43,6 +43,7 @@ static_assert(hostGroupSlotBytes + hostLocalPaddingBytes <= hostScratchPrefixByt
 inline constexpr std::string_view hostPrintName = "nadir.print";
 inline constexpr std::string_view hostFailAssertionName = "nadir.fail_assertion";
 inline constexpr std::string_view hostReportFaultName = "nadir.report_fault";
+inline constexpr std::string_view hostFaultSoFarName = "nadir.fault_so_far";
 inline constexpr std::string_view hostAwaitAllGroupsName = "nadir.await_all_groups";
 inline constexpr std::string_view hostDeferAddsName = "nadir.defer_adds";
 

@@ -32,6 +32,14 @@ kernel void takes_lock(global uint *p) {
     atomic_xchg(p, 0);
 }
 
+// CHECK-LABEL: kernel "raises_flag"
+// CHECK-NOT: "nadir.lanes", i64 1}
+kernel void raises_flag(global uint *p, uint n) {
+    for (uint i = 0; i < n; i++)
+        if (atomic_or(p, 1) == 0)
+            p[1] = i;
+}
+
 // CHECK-LABEL: kernel "lock_free"
 // CHECK: "nadir.lanes", i64 8
 kernel void lock_free(global uint *p) {

@@ -25,6 +25,28 @@ end:
   ret void
 }
 
+; CHECK-LABEL: define void @choice_in_loop(
+; CHECK: nanosleep
+define void @choice_in_loop(i1 %c, i1 %d) {
+  br label %a
+a:
+  br i1 %c, label %b, label %latch
+b:
+  br label %latch
+latch:
+  br i1 %d, label %a, label %end
+end:
+  ret void
+}
+
+; CHECK-LABEL: @through_generic(
+; CHECK: [[NUMBER:%.*]] = call i64 asm "mov.b64
+; CHECK: inttoptr i64 [[NUMBER]] to ptr
+define i32 @through_generic(ptr addrspace(4) %p) {
+  %x = load i32, ptr addrspace(4) %p
+  ret i32 %x
+}
+
 ; CHECK-LABEL: define void @plain_loop(
 ; CHECK-NOT: nanosleep
 define void @plain_loop(i1 %c, ptr addrspace(4) %p) {

@@ -78,6 +78,13 @@ TEST_F(Calls, FailTheLaunchWhenTheStackIsFull) {
                 "overflowed its stack");
 }
 
+TEST_F(Calls, FailTheLaunchThoughTheGroupWaitsForTheFailedWorkItem) {
+    for (const char *flags : allFlags())
+        expectFailure(zello::createKernel(module("calls", flags), "recurse_in_leader",
+                                          share<uint32_t>(2).data(), UINT32_MAX),
+                      64, "overflowed its stack");
+}
+
 TEST_F(Calls, FailTheLaunchThroughAWildPointer) {
     const auto out = share<uint32_t>(1, 9);
     for (const uint64_t address : {uint64_t{0}, uint64_t{0x1234}, reinterpret_cast<uint64_t>(out.data())})

@@ -35,6 +35,7 @@ add_executable(nadir_compiler
     host/width.cpp
     host/work_group.cpp
     inspect.cpp
+    loops.cpp
     lowering/attributes.cpp
     lowering/builtin_table.cpp
     lowering/builtins.cpp

@@ -40,6 +40,10 @@ void reportFault(compiler::HostLaunch *launch, uint32_t fault) noexcept {
     running(launch).allArrived.notifyAll();
 }
 
+uint32_t faultSoFar(compiler::HostLaunch *launch) noexcept {
+ return static_cast<uint32_t>(running(launch).fault.load());
+}
+
 void awaitAllGroups(compiler::HostLaunch *launch) noexcept {
     RunningLaunch &state = running(launch);
     const uint64_t groups = state.cooperatingGroups;

@@ -29,6 +29,7 @@ int print(compiler::HostLaunch *launch, const char *format, const backend::Print
 
 /// `fault` is a backend::KernelFault. No further group starts.
 void reportFault(compiler::HostLaunch *launch, uint32_t fault) noexcept;
+uint32_t faultSoFar(compiler::HostLaunch *launch) noexcept;
 
 /// Called once by each group. It does not wait in a launch that has failed.
 void awaitAllGroups(compiler::HostLaunch *launch) noexcept;

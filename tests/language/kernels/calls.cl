@@ -52,3 +52,20 @@ uint a(uint x, uint path) { return x; }
 FOUR_LEVELS(b, a) FOUR_LEVELS(c, b) FOUR_LEVELS(d, c) FOUR_LEVELS(e, d) FOUR_LEVELS(f, e)
 FOUR_LEVELS(g, f) FOUR_LEVELS(h, g) FOUR_LEVELS(i, h) FOUR_LEVELS(j, i) FOUR_LEVELS(k, j)
 kernel void walk_tree(global uint *out) { out[get_global_id(0)] = k(7, get_global_id(0) * 0x9e3779b9u); }
+
+// The group goes on until its leader says that the tasks are done.
+kernel void recurse_in_leader(global uint *out, uint depth) {
+    local uint task;
+    for (;;) {
+        if (get_local_id(0) == 0) {
+            uint next = out[0]++;
+            out[1] += descend(next == 3 ? depth : 1);
+            task = next;
+        }
+        barrier(CLK_LOCAL_MEM_FENCE);
+        bool done = task == 8;
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (done)
+            break;
+    }
+}

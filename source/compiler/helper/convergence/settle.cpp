@@ -5,17 +5,21 @@
 
 #include "compiler/helper/convergence/convergence.h"
 #include "compiler/helper/functions.h"
+#include "compiler/helper/lowering/lowering.h"
 #include "compiler/helper/lowering/primitives.h"
 #include "compiler/helper/simd/vectorize.h"
 
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/PostDominators.h>
 #include <llvm/IR/InstIterator.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 namespace nadir::compiler {
 namespace {
 
 using namespace llvm;
+
+constexpr unsigned widestSubGroup = 32;
 
 void markCallsThatMeet(Module &module) {
     DenseMap<Function *, unsigned> companies;
@@ -53,7 +57,7 @@ public:
         // to go.
         if (mayLackLanes(WholeSubGroup) &&
             (wasIrreducible ||
-             any_of(nest_.blocks(), [&](const BasicBlock *block) { return startsDetour(block); })))
+             any_of(nest_.blocks(), [&](const BasicBlock *block) { return startsDetour(block) || endsMergedLoop(block); })))
             return WholeSubGroup | WholeGroup;
         return mayLackLanes(WholeGroup) ? WholeGroup : Alone;
     }
@@ -92,59 +96,146 @@ private:
         return roundOf != nullptr && !meetingsIn(*roundOf, WholeSubGroup).empty();
     }
 
+    /// Whether some lanes start a loop's next round straight from here, while the others go on to a meeting
+    /// that comes before the loop's own end. An inner loop looks so once it is merged, whatever returns it has.
+    bool endsMergedLoop(const BasicBlock *branch) const {
+        if (!divergence_.diverges(branch))
+            return false;
+        const Loop &loop = *divergence_.loops().getLoopFor(branch);
+        const auto restarts = [&](const BasicBlock *block) {
+            while (block != loop.getHeader() && loop.contains(block) && block->getSingleSuccessor() != nullptr &&
+                   block->getFirstNonPHIOrDbg() == block->getTerminator())
+                block = block->getSingleSuccessor();
+            return block == loop.getHeader();
+        };
+        if (count_if(successors(branch), restarts) != 1)
+            return false;
+        const DominatorTree &dominators = divergence_.dominators();
+        SmallVector<BasicBlock *> ends;
+        loop.getExitingBlocks(ends);
+        // Shuffles are valid among a part of the sub-group, so a `continue` before one means what it says.
+        return any_of(meetingsIn(loop, WholeSubGroup), [&](const Instruction *meeting) {
+            const BasicBlock *block = meeting->getParent();
+            return primitiveOf(*meeting) != Primitive::Shuffle && dominators.properlyDominates(branch, block) &&
+                   any_of(ends, [&](const BasicBlock *end) { return dominators.dominates(block, end); });
+        });
+    }
+
     const Loop &nest_;
     const Divergence &divergence_;
     const PostDominatorTree &postDominators_;
 };
 
-/// The edges by which lanes enter a nest and its meetings. Each is a block's only way on.
-using Entrances = SmallVector<BranchInst *>;
+/// Where lanes have come to different meetings, those of the lowest rank go first: the lanes at the others
+/// must wait for them.
+unsigned rankOf(const Instruction &meeting) {
+    const auto primitive = primitiveOf(meeting);
+    if (!primitive)
+        return 1; // A call may return without meeting anybody.
+    if (companyOf(meeting) == WholeGroup)
+        return 3;
+    return primitive == Primitive::Shuffle ? 0 : 2;
+}
+
+/// An edge by which lanes enter a nest or one of its meetings. It is its block's only way on.
+struct Entrance {
+    BranchInst *edge;
+    unsigned rank;
+};
 
 /// Puts a new loop around the nest. A lane that comes to a meeting notes which, and ends its round. The next
-/// round starts when all lanes have done so, and it starts with that meeting.
-void gatherAt(const Entrances &entrances) {
-    Function &function = *entrances.front()->getFunction();
+/// round starts when all lanes have done so, and it starts with that meeting. The first entrance is the nest's.
+void gatherAt(ArrayRef<Entrance> entrances) {
+    Function &function = *entrances.front().edge->getFunction();
     IRBuilder<> b(&function.getEntryBlock(), function.getEntryBlock().begin());
     AllocaInst *place = b.CreateAlloca(b.getInt32Ty());
+    AllocaInst *rank = b.CreateAlloca(b.getInt32Ty());
     BasicBlock *header = BasicBlock::Create(b.getContext(), "gather", &function);
     BasicBlock *latch = BasicBlock::Create(b.getContext(), "gathered", &function);
     IRBuilder<>(latch).CreateBr(header);
     b.SetInsertPoint(header);
+    if (!all_equal(map_range(entrances.drop_front(), std::mem_fn(&Entrance::rank)))) {
+        Value *own = b.CreateLoad(b.getInt32Ty(), rank);
+        auto *lowest = cast<CallInst>(callPrimitive(
+            b, Primitive::Reduce,
+            {own, b.getInt32(static_cast<uint32_t>(Combination::UMin)), b.getInt32(widestSubGroup)}));
+        setCompany(*lowest, ActiveLanes);
+        BasicBlock *onward = BasicBlock::Create(b.getContext(), "first", &function);
+        b.CreateCondBr(b.CreateICmpEQ(own, lowest), onward, latch);
+        b.SetInsertPoint(onward);
+    }
     SwitchInst *choice =
-        b.CreateSwitch(b.CreateLoad(b.getInt32Ty(), place), entrances.front()->getSuccessor(0));
+        b.CreateSwitch(b.CreateLoad(b.getInt32Ty(), place), entrances.front().edge->getSuccessor(0));
     for (const auto [number, entrance] : enumerate(entrances)) {
         if (number != 0)
-            choice->addCase(b.getInt32(number), entrance->getSuccessor(0));
-        IRBuilder<>(entrance).CreateStore(b.getInt32(number), place);
-        entrance->setSuccessor(0, number == 0 ? header : latch);
+            choice->addCase(b.getInt32(number), entrance.edge->getSuccessor(0));
+        b.SetInsertPoint(entrance.edge);
+        b.CreateStore(b.getInt32(number), place);
+        b.CreateStore(b.getInt32(entrance.rank), rank);
+        entrance.edge->setSuccessor(0, number == 0 ? header : latch);
     }
 }
 
-void settleLoops(Function &function, const Passes &passes) {
+struct Gathering {
+    BasicBlock *preheader;
+    SmallVector<Instruction *> meetings;
+};
+
+SmallVector<Gathering> findGatherings(Function &function, bool wasIrreducible, const Passes &passes) {
+    passes.run(function, vectorizablePipeline);
+    const Divergence divergence = analyzeLanes(function);
+    const PostDominatorTree postDominators(function);
+    SmallVector<Gathering> gatherings;
+    for (const Loop *nest : divergence.loops())
+        if (const unsigned companies =
+                NestCheck(*nest, divergence, postDominators).companiesToGather(wasIrreducible))
+            gatherings.push_back({nest->getLoopPreheader(), meetingsIn(*nest, companies)});
+    return gatherings;
+}
+
+/// A lane that has come to a call cannot tell whether it will meet anybody there, so of two calls neither is
+/// known to go first. This brings their meetings into the open. Returns whether it has inlined any.
+bool inlineRivalCalls(ArrayRef<Gathering> gatherings, const Functions &recursive) {
+    SmallVector<CallInst *> rivals;
+    for (const Gathering &gathering : gatherings)
+        for (Instruction *meeting : gathering.meetings)
+            if (Function *callee = definedCallee(*meeting);
+                gathering.meetings.size() > 1 && callee != nullptr && !recursive.contains(callee))
+                rivals.push_back(cast<CallInst>(meeting));
+    if (rivals.empty())
+        return false;
+    Function &caller = *rivals.front()->getFunction();
+    uint64_t size = caller.getInstructionCount();
+    for (CallInst *call : rivals) {
+        size += definedCallee(*call)->getInstructionCount();
+        requireRoomToInline(caller, size);
+        InlineFunctionInfo unused;
+        InlineFunction(*call, unused, false, nullptr, false);
+    }
+    return true;
+}
+
+void settleLoops(Function &function, const Functions &recursive, const Passes &passes) {
     SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> backEdges;
     FindFunctionBackedges(function, backEdges);
     if (backEdges.empty())
         return;
-    const bool wasIrreducible = isIrreducible(function);
-    passes.run(function, vectorizablePipeline);
-
-    SmallVector<std::pair<BasicBlock *, SmallVector<Instruction *>>> nests;
-    {
-        const Divergence divergence = analyzeLanes(function);
-        const PostDominatorTree postDominators(function);
-        for (const Loop *nest : divergence.loops())
-            if (const unsigned companies =
-                    NestCheck(*nest, divergence, postDominators).companiesToGather(wasIrreducible))
-                nests.emplace_back(nest->getLoopPreheader(), meetingsIn(*nest, companies));
-    }
-    if (nests.empty())
+    bool wasIrreducible = false;
+    SmallVector<Gathering> gatherings;
+    do {
+        wasIrreducible = wasIrreducible || isIrreducible(function);
+        gatherings = findGatherings(function, wasIrreducible, passes);
+    } while (inlineRivalCalls(gatherings, recursive));
+    if (gatherings.empty())
         return;
-    SmallVector<Entrances> entrancesOfNests;
-    for (const auto &[preheader, meetings] : nests) {
-        Entrances &entrances = entrancesOfNests.emplace_back(1, cast<BranchInst>(preheader->getTerminator()));
-        for (Instruction *meeting : meetings)
-            entrances.push_back(cast<BranchInst>(
-                meeting->getParent()->splitBasicBlock(meeting)->getSinglePredecessor()->getTerminator()));
+    SmallVector<SmallVector<Entrance>> entrancesOfNests;
+    for (const auto &[preheader, meetings] : gatherings) {
+        auto &entrances = entrancesOfNests.emplace_back();
+        entrances.push_back({cast<BranchInst>(preheader->getTerminator()), 0});
+        for (Instruction *meeting : meetings) {
+            BasicBlock *before = meeting->getParent()->splitBasicBlock(meeting)->getSinglePredecessor();
+            entrances.push_back({cast<BranchInst>(before->getTerminator()), rankOf(*meeting)});
+        }
     }
     // With every value that crosses an edge in memory, edges can be moved freely.
     passes.run(function, "reg2mem");
@@ -168,18 +259,19 @@ Divergence analyzeLanes(Function &function, bool loadsMayDiffer) {
         return isa<AllocaInst>(value) || (primitive && primitive < Primitive::GroupId) ||
                primitive == Primitive::Lane;
     };
-    constexpr unsigned widestSubGroup = 32;
     return {function, differs, widestSubGroup};
 }
 
 void settleConvergence(Module &module, const Passes &passes) {
     markCallsThatMeet(module);
-    for (Function *function : definedFunctions(module)) {
-        // The kernel's own copies of its arguments would hide that they are the same in all lanes.
+    // The kernel's own copies of its arguments would hide that they are the same in all lanes.
+    for (Function *function : definedFunctions(module))
         passes.run(*function, "sroa<preserve-cfg>,early-cse");
+    // Callers come first, so that what they inline still has the module's own loops.
+    const CallOrder order = orderByCalls(module);
+    for (Function *function : reverse(order.calleesFirst))
         if (any_of(instructions(*function), isMeeting))
-            settleLoops(*function, passes);
-    }
+            settleLoops(*function, order.recursive, passes);
 }
 
 } // namespace nadir::compiler

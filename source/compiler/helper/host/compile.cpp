@@ -8,6 +8,7 @@
 #include "compiler/helper/host/link.h"
 #include "compiler/helper/host/services.h"
 #include "compiler/helper/host/specialize.h"
+#include "compiler/helper/host/width.h"
 #include "compiler/helper/lowering/layout.h"
 #include "compiler/helper/lowering/lowering.h"
 
@@ -25,7 +26,10 @@ uint32_t visibleLanes(const Item &item, const HostIsa &isa, const Options &optio
     if (!seesSubGroups(*item.function))
         return 0;
     // Programs that come from CUDA take the device's largest size for granted.
-    return item.namesSubGroups ? hostSubGroupSizes.back() : isa.wideLanes;
+    if (item.namesSubGroups)
+        return hostSubGroupSizes.back();
+    const bool locks = any_of(reachableFrom(*item.function), [](Function *each) { return takesLock(*each); });
+    return locks ? 1 : isa.wideLanes;
 }
 
 /// Whether the functions that it calls take longer to compile than a form for each size of group could repay.

@@ -65,7 +65,9 @@ Value *provideOnHost(CallInst &call, Primitive primitive) {
         return callDriver(b, call, hostFailAssertionName);
     case Primitive::ReportFault:
         return callDriver(b, call, hostReportFaultName);
-    case Primitive::AwaitAllGroups:
+    case Primitive::FaultSoFar:
+ return callDriver(b, call, hostFaultSoFarName);
+ case Primitive::AwaitAllGroups:
         return callDriver(b, call, hostAwaitAllGroupsName);
     default:
         return isAmbient(primitive) ? parameterFor(item, primitive) : nullptr;

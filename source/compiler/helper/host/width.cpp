@@ -3,7 +3,9 @@
 
 #include "compiler/helper/host/width.h"
 
+#include "compiler/helper/functions.h"
 #include "compiler/helper/host/item.h"
+#include "compiler/helper/loops.h"
 #include "compiler/helper/simd/elementwise.h"
 #include "compiler/helper/simd/lanes.h"
 
@@ -54,6 +56,12 @@ std::optional<unsigned> factorFor(const Loop &loop, const Divergence &divergence
     return std::clamp(std::bit_floor(fitting), 1U, diverges ? 2U : hostMostLanes / isa.wideLanes);
 }
 
+bool mayTakeLock(const Instruction &attempt) {
+    const auto *update = dyn_cast<AtomicRMWInst>(&attempt);
+    return !attempt.use_empty() && (isa<AtomicCmpXchgInst>(attempt) ||
+           (update != nullptr && is_contained({AtomicRMWInst::Xchg, AtomicRMWInst::Or}, update->getOperation())));
+}
+
 } // namespace
 
 bool hasLoop(const Function &item) {
@@ -82,13 +90,19 @@ bool takesLock(Function &function) {
     const LoopInfo loops{DominatorTree(function)};
     return any_of(instructionsOf<Instruction>(function), [&](const Instruction *attempt) {
         const Loop *loop = loops.getLoopFor(attempt->getParent());
-        const auto *update = dyn_cast<AtomicRMWInst>(attempt);
-        const bool mayLock = isa<AtomicCmpXchgInst>(attempt) ||
-                             (update != nullptr &&
-                              is_contained({AtomicRMWInst::Xchg, AtomicRMWInst::Or}, update->getOperation()));
+        Function *callee = definedCallee(*attempt);
+        if (loop == nullptr || (callee == nullptr && !mayTakeLock(*attempt)))
+            return false;
+        while (loop != nullptr && endsByCounting(*loop))
+            loop = loop->getParentLoop();
+        if (loop == nullptr)
+            return false;
+        if (callee != nullptr)
+            return reaches(*callee, [](const Instruction &each) {
+                return mayTakeLock(each) && isa<Constant, Argument>(each.getOperand(1));
+            });
         // The operands are the address, and the value to expect or to store.
-        return mayLock && loop != nullptr && !attempt->use_empty() &&
-               loop->isLoopInvariant(attempt->getOperand(0)) && loop->isLoopInvariant(attempt->getOperand(1));
+        return loop->isLoopInvariant(attempt->getOperand(0)) && loop->isLoopInvariant(attempt->getOperand(1));
     });
 }
 

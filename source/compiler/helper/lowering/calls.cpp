@@ -3,11 +3,13 @@
 
 #include "backend/kernel_text.h"
 #include "compiler/helper/functions.h"
+#include "compiler/helper/loops.h"
 #include "compiler/helper/lowering/lowering.h"
 #include "compiler/helper/program.h"
 #include "compiler/helper/reject.h"
 
 #include <llvm/ADT/MapVector.h>
+#include <llvm/IR/Dominators.h>
 #include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
@@ -141,6 +143,32 @@ void checkStack(Module &module) {
         Value *isFull = callPrimitive(b, Primitive::StackIsFull);
         b.SetInsertPoint(SplitBlockAndInsertIfThen(isFull, b.GetInsertPoint(), false));
         failLaunch(b, backend::KernelFault::StackOverflow);
+    }
+}
+
+void leaveAfterFaults(Module &module) {
+    Functions exposed;
+    for (Function *function : functionsReaching(
+             module, [](const Instruction &each) { return primitiveOf(each) == Primitive::ReportFault; }))
+        if (isKernel(*function))
+            exposed.set_union(reachableFrom(*function));
+    const Functions waiting = functionsReaching(module, isBarrier);
+    const auto waits = [&](const Instruction &each) {
+        return isBarrier(each) || waiting.contains(definedCallee(each));
+    };
+    for (Function *function : exposed) {
+        const LoopInfo loops{DominatorTree(*function)};
+        SmallVector<Instruction *> starts;
+        for (const Loop *loop : loops.getLoopsInPreorder())
+            if (!endsByCounting(*loop) &&
+                any_of(loop->blocks(), [&](const BasicBlock *block) { return any_of(*block, waits); }))
+                starts.push_back(loop->getHeader()->getFirstNonPHI());
+        for (Instruction *start : starts) {
+            IRBuilder<> b(start);
+            Value *hasFailed = b.CreateIsNotNull(callPrimitive(b, Primitive::FaultSoFar));
+            b.SetInsertPoint(SplitBlockAndInsertIfThen(hasFailed, start, false));
+            callPrimitive(b, Primitive::Exit);
+        }
     }
 }
 

@@ -53,9 +53,7 @@ public:
                 if (!isWorthInlining(*callee, calls.size()))
                     continue;
                 size += facts_[callee].size * calls.size();
-                if (size > mostInlinedInstructions)
-                    reject("kernel {} has more than {} instructions once its calls are inlined",
-                           quote(kernelReaching(*caller)), mostInlinedInstructions);
+                requireRoomToInline(*caller, size);
                 inlineAll(*callee, calls);
             }
             passes_.run(*caller, afterInlining);
@@ -97,6 +95,12 @@ private:
 };
 
 } // namespace
+
+void requireRoomToInline(Function &caller, uint64_t instructions) {
+    if (instructions > mostInlinedInstructions)
+        reject("kernel {} has more than {} instructions once its calls are inlined",
+               quote(kernelReaching(caller)), mostInlinedInstructions);
+}
 
 void inlineCalls(Module &module, const Passes &passes) {
     Inliner(module, passes).run();

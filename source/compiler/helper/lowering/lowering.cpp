@@ -105,6 +105,7 @@ void addLoweringPasses(Target &target) {
     pipeline.add("resolve-pointers", [&](Module &module) { resolveFunctionPointers(module, passes); });
     pipeline.add("lower-builtins", [&](Module &module) { lowerBuiltins(module, target); });
     pipeline.add("check-stack", checkStack);
+    pipeline.add("leave-after-faults", leaveAfterFaults);
     pipeline.add("pass-ambient-values", passAmbientValues);
 }
 

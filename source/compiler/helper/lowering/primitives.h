@@ -59,6 +59,8 @@ enum class Primitive : uint8_t {
     FailAssertion,
     /// (Launch, i32 backend::KernelFault): makes the launch fail. The work-item goes on.
     ReportFault,
+    /// (Launch): an i32, the backend::KernelFault that any work-item has reported.
+    FaultSoFar,
     /// Ends the work-item, at any depth of calls.
     Exit,
     /// (Launch). Called by one work-item of each group. In a cooperative launch, it returns when all have

@@ -80,7 +80,7 @@ PtxKernel makePtxEntry(Function &original, const std::string &name, GlobalVariab
                        [&](const Instruction &each) { return is_contained(primitives, primitiveOf(each)); });
     };
     PtxKernel kernel{.entry = name,
-                     .hasOutput = uses({Primitive::Print, Primitive::FailAssertion, Primitive::ReportFault}),
+                     .hasOutput = uses({Primitive::Print, Primitive::FailAssertion, Primitive::ReportFault, Primitive::FaultSoFar}),
                      .isRecursive = uses({Primitive::StackIsFull})};
     readAttributes(original, limits, info);
     layOutArguments(original, info, limits.argumentBytes);

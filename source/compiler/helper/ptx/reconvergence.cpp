@@ -29,11 +29,11 @@ void markAsParted(Instruction &before) {
         multiprocessor);
 }
 
-/// The code generator removes a latch that does nothing but join.
-bool hasSeveralWaysBack(const Loop &loop) {
-    const BasicBlock *latch = loop.getLoopLatch();
-    return latch == nullptr || (latch->getFirstNonPHI() == latch->getTerminator() &&
-                                latch->getSingleSuccessor() != nullptr && latch->hasNPredecessorsOrMore(2));
+/// The assembler threads branches itself, so any choice within a loop may become another way round it.
+bool hasSeveralWaysRound(const Loop &loop) {
+    return any_of(loop.blocks(), [&](const BasicBlock *block) {
+        return count_if(successors(block), [&](const BasicBlock *next) { return loop.contains(next); }) > 1;
+    });
 }
 
 } // namespace
@@ -48,7 +48,7 @@ void doubtReconvergence(Module &module, const Passes &passes) {
             passes.run(*function, "lower-switch,fix-irreducible");
         const LoopInfo loops{DominatorTree(*function)};
         for (const Loop *loop : loops.getLoopsInPreorder())
-            if (wasIrreducible || hasSeveralWaysBack(*loop))
+            if (wasIrreducible || hasSeveralWaysRound(*loop))
                 markAsParted(*loop->getHeader()->getFirstNonPHI());
     }
 }

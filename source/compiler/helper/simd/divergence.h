@@ -46,6 +46,7 @@ public:
     /// Reverse post-order.
     llvm::ArrayRef<llvm::BasicBlock *> blocks() const { return blocks_; }
     const llvm::LoopInfo &loops() const { return loops_; }
+    const llvm::DominatorTree &dominators() const { return dominators_; }
 
 private:
     Divergence(llvm::Function &function, unsigned lanes);
