@@ -1,4 +1,4 @@
-; RUN: %compiler sm_90 --passes doubt-reconvergence,adapt-memory < %s | %check
+; RUN: %compiler sm_90 --passes doubt-reconvergence,keep-choices-whole,adapt-memory < %s | %check
 
 ; CHECK-LABEL: define void @two_entries(
 ; CHECK: irr.guard:
@@ -37,6 +37,21 @@ latch:
   br i1 %d, label %a, label %end
 end:
   ret void
+}
+
+; CHECK-LABEL: @choices(
+; CHECK: %outside = select i1 %either
+; CHECK: [[HIDDEN:%.*]] = call i1 asm "mov.pred
+; CHECK: %inside = select i1 [[HIDDEN]]
+define i32 @choices(i1 %c, i1 %d, i32 %x) {
+  %either = or i1 %c, %d
+  %outside = select i1 %either, i32 %x, i32 1
+  br label %a
+a:
+  %inside = select i1 %either, i32 %outside, i32 2
+  br i1 %d, label %a, label %end
+end:
+  ret i32 %inside
 }
 
 ; CHECK-LABEL: @through_generic(

@@ -60,12 +60,12 @@ add_executable(nadir_compiler
     passes.cpp
     pipeline.cpp
     program.cpp
+    ptx/assembler_faults.cpp
     ptx/compile.cpp
     ptx/masks.cpp
     ptx/math.cpp
     ptx/memory.cpp
     ptx/primitives.cpp
-    ptx/reconvergence.cpp
     ptx/target.cpp
     ptx/variables.cpp
     ptx/warps.cpp

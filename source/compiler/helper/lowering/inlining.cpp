@@ -6,6 +6,7 @@
 #include "compiler/helper/reject.h"
 
 #include <llvm/ADT/MapVector.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/Transforms/Utils/Cloning.h>
 
 namespace nadir::compiler {
@@ -17,6 +18,8 @@ using namespace llvm;
 constexpr uint64_t alwaysInlinedSize = 24;
 /// How many instructions the copies of one function may add to one caller.
 constexpr uint64_t inliningBudget = 2000;
+/// The same, for one that is given its caller's private variables. Inlined, they can live in registers.
+constexpr uint64_t inliningBudgetWithVariables = 20'000;
 /// Only functions that must be inlined can take a caller past this.
 constexpr uint64_t mostInlinedInstructions = 1 << 22;
 
@@ -38,6 +41,11 @@ bool needsItsCaller(Function &function) {
     });
 }
 
+bool passesVariable(const CallInst *call) {
+    return any_of(call->args(),
+                  [](const Value *argument) { return isa<AllocaInst>(getUnderlyingObject(argument)); });
+}
+
 class Inliner {
 public:
     Inliner(Module &module, const Passes &passes) : passes_(passes), order_(orderByCalls(module)) {}
@@ -50,7 +58,7 @@ public:
                     callsByCallee[callee].push_back(call);
             uint64_t size = caller->getInstructionCount();
             for (const auto &[callee, calls] : callsByCallee) {
-                if (!isWorthInlining(*callee, calls.size()))
+                if (!isWorthInlining(*callee, calls))
                     continue;
                 size += facts_[callee].size * calls.size();
                 requireRoomToInline(*caller, size);
@@ -68,13 +76,14 @@ private:
         bool needsItsCaller = false;
     };
 
-    bool isWorthInlining(const Function &callee, size_t calls) {
+    bool isWorthInlining(const Function &callee, ArrayRef<CallInst *> calls) {
         const Facts &facts = facts_[&callee];
         if (facts.needsItsCaller)
             return true;
+        const uint64_t budget = any_of(calls, passesVariable) ? inliningBudgetWithVariables : inliningBudget;
         const bool onlyMoves = callee.hasOneUse() && callee.hasLocalLinkage();
         return !callee.hasFnAttribute(Attribute::NoInline) &&
-               (onlyMoves || facts.size <= alwaysInlinedSize || facts.size * calls <= inliningBudget);
+               (onlyMoves || facts.size <= alwaysInlinedSize || facts.size * calls.size() <= budget);
     }
 
     static void inlineAll(Function &callee, ArrayRef<CallInst *> calls) {

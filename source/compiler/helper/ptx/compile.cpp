@@ -1,5 +1,6 @@
 #include "compiler/helper/ptx/compile.h"
 
+#include "base/text.h"
 #include "compiler/helper/functions.h"
 #include "compiler/helper/lowering/attributes.h"
 #include "compiler/helper/lowering/layout.h"
@@ -80,7 +81,8 @@ PtxKernel makePtxEntry(Function &original, const std::string &name, GlobalVariab
                        [&](const Instruction &each) { return is_contained(primitives, primitiveOf(each)); });
     };
     PtxKernel kernel{.entry = name,
-                     .hasOutput = uses({Primitive::Print, Primitive::FailAssertion, Primitive::ReportFault, Primitive::FaultSoFar}),
+                     .hasOutput = uses({Primitive::Print, Primitive::FailAssertion, Primitive::ReportFault,
+                                        Primitive::FaultSoFar}),
                      .isRecursive = uses({Primitive::StackIsFull})};
     readAttributes(original, limits, info);
     layOutArguments(original, info, limits.argumentBytes);
@@ -147,6 +149,7 @@ void addPtxPasses(PtxTarget &target) {
     });
     pipeline.add("clear-signs", [](Module &module) { for_each(module, clearSignsOfMagnitudes); });
     pipeline.add("doubt-reconvergence", [&](Module &module) { doubtReconvergence(module, passes); });
+    pipeline.add("keep-choices-whole", [](Module &module) { for_each(module, keepChoicesWhole); });
     pipeline.add("adapt-memory", adaptMemoryToPtx);
 }
 
@@ -175,7 +178,7 @@ PtxModule compileToPtx(const Request &request, const PtxTarget &target, const st
     target.pipeline().run(program.module, "settle-convergence,warp-masks,provide-primitives,optimize");
     for (auto [kernel, info] : zip(result.kernels, result.program.kernels))
         measurePrivateVariables(*module.getFunction(kernel.entry), info, target.limits().privateBytes);
-    target.pipeline().run(program.module, "clear-signs,doubt-reconvergence,adapt-memory");
+    target.pipeline().run(program.module, "clear-signs,doubt-reconvergence,keep-choices-whole,adapt-memory");
     result.text = target.emit(module);
     return result;
 }

@@ -24,18 +24,12 @@ Type *inPtx(Type *pointer) {
                                                                             : space);
 }
 
-/// The number goes through an instruction that LLVM cannot see into. It would otherwise make a cast of it,
-/// which NVPTX either refuses or takes for one from constant memory.
+/// If LLVM saw that the number is a pointer's, it could make a cast of it, which NVPTX either refuses or
+/// takes for one from constant memory.
 Value *retype(IRBuilder<> &b, Value *pointer, Type *type) {
-    if (pointer->getType() == type)
-        return pointer;
-    CallInst *copy = b.CreateCall(
-        InlineAsm::get(FunctionType::get(b.getInt64Ty(), b.getInt64Ty(), false), "mov.b64 $0, $1;", "=l,l", false),
-        b.CreatePtrToInt(pointer, b.getInt64Ty()));
-    copy->setDoesNotAccessMemory();
-    copy->setDoesNotThrow();
-    copy->addFnAttr(Attribute::WillReturn);
-    return b.CreateIntToPtr(copy, type);
+    return pointer->getType() == type
+               ? pointer
+               : b.CreateIntToPtr(hideFromLlvm(b, b.CreatePtrToInt(pointer, b.getInt64Ty())), type);
 }
 
 /// An address in global memory is its own generic address.

@@ -25,6 +25,12 @@ void shareCompareExchange(llvm::AtomicCmpXchgInst &exchange);
 /// Works round NVIDIA's assembler, where it wrongly takes a warp's threads to be together.
 void doubtReconvergence(llvm::Module &module, const Passes &passes);
 
+/// Keeps a choice in a loop one instruction, however its condition is composed.
+void keepChoicesWhole(llvm::Function &function);
+
+/// Copies an i1 or an i64 through an instruction that LLVM cannot see into, and that the assembler removes.
+llvm::Value *hideFromLlvm(llvm::IRBuilder<> &b, llvm::Value *value);
+
 /// Rewrites what NVPTX cannot select: SPIR's constant and generic address spaces, and ordered atomics. It
 /// hides what pointers point to, so it comes after the optimizer.
 void adaptMemoryToPtx(llvm::Module &module);
