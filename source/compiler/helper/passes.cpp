@@ -10,6 +10,7 @@
 #include <llvm/IR/Dominators.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Support/CommandLine.h>
+#include <llvm/Support/SaveAndRestore.h>
 #include <llvm/Transforms/Scalar/InferAddressSpaces.h>
 
 namespace nadir::compiler {
@@ -31,11 +32,23 @@ PipelineTuningOptions tuning() {
     return options;
 }
 
+/// These two passes follow each value's range through every block, in a time that grows with the square of
+/// the function.
+bool isWorthItsTime(StringRef pass, const Any &unit) {
+    constexpr size_t mostBlocks = 512;
+    const auto *const *function = any_cast<const Function *>(&unit);
+    return function == nullptr ||
+           !is_contained({"JumpThreadingPass", "CorrelatedValuePropagationPass"}, pass) ||
+           (*function)->size() <= mostBlocks;
+}
+
 } // namespace
 
 struct Passes::Runner {
     explicit Runner(TargetMachine &machine)
-        : library(machine.getTargetTriple()), builder(&machine, tuning()) {
+        : library(machine.getTargetTriple()), builder(&machine, tuning(), std::nullopt, &callbacks) {
+        callbacks.registerShouldRunOptionalPassCallback(
+            [this](StringRef pass, const Any &unit) { return !isOptimizing || isWorthItsTime(pass, unit); });
         // There is no C library to call, and a loop turned into memset() could not be vectorized.
         library.disableAllFunctions();
         functions.registerPass([&] { return TargetLibraryAnalysis(library); });
@@ -66,7 +79,10 @@ struct Passes::Runner {
         modules.clear();
     }
 
+    /// Whether LLVM has chosen the passes that now run.
+    bool isOptimizing = false;
     TargetLibraryInfoImpl library;
+    PassInstrumentationCallbacks callbacks;
     PassBuilder builder;
     LoopAnalysisManager loops;
     FunctionAnalysisManager functions;
@@ -97,11 +113,13 @@ void Passes::run(Function &function, StringRef pipeline) const {
 }
 
 void Passes::optimize(Module &module) const {
+    const SaveAndRestore optimizing(runner_->isOptimizing, true);
     runner_->run(runner_->builder.buildPerModuleDefaultPipeline(OptimizationLevel::O2), module,
                  runner_->modules);
 }
 
 void Passes::optimize(Function &function) const {
+    const SaveAndRestore optimizing(runner_->isOptimizing, true);
     runner_->run(
         runner_->builder.buildFunctionSimplificationPipeline(OptimizationLevel::O2, ThinOrFullLTOPhase::None),
         function, runner_->functions);

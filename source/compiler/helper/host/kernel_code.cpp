@@ -38,8 +38,9 @@ constexpr const char *afterVectorizing =
     "instcombine<no-verify-fixpoint>,simplifycfg,adce,loop-simplify,lcssa),globaldce";
 
 /// Lifts what sub-groups share out of their loops.
-constexpr const char *afterLooping = "function(sroa,sccp,early-cse<memssa>,instcombine<no-verify-fixpoint>,"
-                                     "simplifycfg,loop-mssa(licm),instsimplify,simplifycfg)";
+constexpr const char *afterLooping =
+    "function(sroa,sccp,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,"
+    "simplifycfg,loop-mssa(licm),instsimplify,simplifycfg)";
 
 /// Sinks what only slow paths need into them.
 constexpr const char *afterNarrowing =
@@ -48,6 +49,8 @@ constexpr const char *afterNarrowing =
 /// Unrolling one loop takes time in proportion to the whole function, and each region between barriers is a
 /// loop.
 constexpr uint32_t mostUnrolledRegions = 24;
+/// The same holds for reducing the strength of one loop's arithmetic, which costs less.
+constexpr uint32_t mostReducedRegions = 128;
 
 /// Adds up the sizes of the stack frames, which LLVM tells only as warnings.
 class StackSize final : public DiagnosticHandler {
@@ -210,6 +213,7 @@ HostCode compileKernel(const HostKernelRequest &request, const HostTarget &targe
                   .frameBytes = plan.frameBytes,
                   .framePerSubGroup = plan.barriers != 0,
                   .defersAdds = plan.defersAdds};
+    setLlvmOption("disable-lsr", plan.barriers > mostReducedRegions ? "true" : "false");
     makeImage(**module, target, code);
     if (stackBytes > hostMaxSpillBytes)
         reject("kernel {} spills {} bytes of registers; the limit is {}", quote(request.info.name),

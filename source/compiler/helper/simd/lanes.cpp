@@ -127,15 +127,24 @@ Instruction *Lanes::copyOnBases(const Instruction &instruction) {
     return copy;
 }
 
+/// Whenever LLVM asks about a value, it goes through all branches on it, and whenever it freezes one, through
+/// all its uses. Many guards test one index, so past some number they are hidden, or the time would grow with
+/// their square.
+Value *Lanes::hideIfMany(Value *test, unsigned &count) {
+    constexpr unsigned mostVisibleTests = 128;
+    return ++count > mostVisibleTests
+               ? builder_.CreateIntrinsic(test->getType(), Intrinsic::expect, {test, builder_.getTrue()})
+               : test;
+}
+
+Value *Lanes::freezeGuard(Value *test) {
+    return isa<ConstantInt>(test) ? test : builder_.CreateFreeze(hideIfMany(test, guards_));
+}
+
 Leaves Lanes::choose(Value *condition, Emit likely, Emit otherwise) {
     if (const auto *known = dyn_cast<ConstantInt>(condition))
         return known->isOne() ? likely() : otherwise();
-    // Whenever LLVM asks about a value, it goes through all branches on it. Many guards test one index, so
-    // past some number they are hidden, or the time would grow with their square.
-    constexpr unsigned mostVisibleChoices = 64;
-    if (++choices_ > mostVisibleChoices)
-        condition = builder_.CreateIntrinsic(condition->getType(), Intrinsic::expect,
-                                             {condition, builder_.getTrue()});
+    condition = hideIfMany(condition, choices_);
     std::array<BasicBlock *, 2> arms{newBlock(), newBlock()};
     constexpr uint32_t odds = 100;
     builder_.CreateCondBr(condition, arms[0], arms[1],

@@ -97,7 +97,12 @@ public:
     /// Emits a loop that runs `instruction` for each active lane in turn. It suits any instruction.
     Leaves inEachLane(llvm::Instruction &instruction);
 
+    /// Makes a guard of a test whose operands may be poison.
+    llvm::Value *freezeGuard(llvm::Value *test);
+
 private:
+    llvm::Value *hideIfMany(llvm::Value *test, unsigned &count);
+
     llvm::Value *extractLeaf(llvm::Value *whole, const Leaf &leaf);
     llvm::Value *insertLeaf(llvm::Value *whole, const Leaf &leaf, llvm::Value *scalar);
 
@@ -107,7 +112,7 @@ private:
     SimdTarget target_;
     llvm::IRBuilder<> builder_;
     llvm::Value *mask_ = nullptr;
-    unsigned choices_ = 0;
+    unsigned choices_ = 0, guards_ = 0;
     unsigned unrolledLoads_ = 0;
     /// Not a DenseMap: references to forms are held while others are added.
     std::unordered_map<const llvm::Value *, Form> forms_;

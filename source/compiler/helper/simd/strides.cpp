@@ -61,7 +61,7 @@ private:
         Value *last = b_.CreateAdd(base, b_.CreateMul(stride, b_.getInt64(lanes_.count() - 1)));
         Value *fits = b_.CreateICmpEQ(
             last, b_.CreateCast(extension.getOpcode(), b_.CreateTrunc(last, extension.getSrcTy()), wide));
-        return Strided{base, stride, b_.CreateAnd(narrow->guard, b_.CreateFreeze(fits))};
+        return Strided{base, stride, b_.CreateAnd(narrow->guard, lanes_.freezeGuard(fits))};
     }
 
     std::optional<Strided> findAddress(GetElementPtrInst &address) {

@@ -251,7 +251,7 @@ void emitLinear(Lanes &lanes, Instruction &instruction, Lanes::Form &form) {
     form.guard =
         rule.condition == LinearRule::Condition::None
             ? b.getTrue()
-            : b.CreateFreeze(testLinearRule(
+            : lanes.freezeGuard(testLinearRule(
                   b, rule, *first, lanes.shape(instruction.getOperand(rule.operand)).stride, lanes.count()));
     for (const Value *operand : instruction.operands())
         if (lanes.shape(operand).guarded)
