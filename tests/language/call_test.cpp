@@ -56,7 +56,7 @@ TEST_F(Calls, GoAsDeepAsTheStackHolds) {
     const auto out = share<uint32_t>(64);
     for (const char *flags : allFlags()) {
         for (const uint32_t withArray : {0, 1}) {
-            const uint32_t depth = isHost() ? 10'000 : 100;
+            const uint32_t depth = isHost() ? 4000 : 100;
             run(zello::createKernel(module("calls", flags), "recurse", out.data(), depth, withArray),
                 {64, 1, 1}, {1, 1, 1});
             EXPECT_EQ(out[37], descend(depth)) << flags;

@@ -24,3 +24,5 @@ foreach(mode baseline avx2 avx512 one-lane)
     nadir_add_test(RandomKernels.${mode} COMMAND ${check} --first ${first} --count 32 --device host --modes ${mode})
     math(EXPR first "${first} + 32")
 endforeach()
+# Half of this kernel's lanes are absent, and the mask that says so is spilled (host/mask_moves.h).
+nadir_add_test(RandomKernels.SpilledMask COMMAND ${check} --first 217068 --count 1 --device host --modes avx512)

@@ -16,6 +16,11 @@ TOOLS = Tools(*sys.argv[1:], device="host", launch_seconds=2)
 # It lets a kernel go wrong on the device alone, as under a faulty driver.
 ON_DEVICE = "#ifdef __OPENCL_C_VERSION__", "#define ON_DEVICE 1", "#else", "#define ON_DEVICE 0", "#endif"
 # It changes the constant 0x41414141 in each module that it writes.
+FUSSY_TRANSLATOR = f"""#!/bin/sh
+"{TOOLS.translator}" "$@" || exit
+for output; do :; done
+! grep -q AAAA "$output"
+"""
 FAULTY_TRANSLATOR = f"""#!/bin/sh
 "{TOOLS.translator}" "$@" || exit
 for output; do :; done
@@ -59,9 +64,13 @@ class Verdicts(unittest.TestCase):
         )
 
     def test_a_kernel_that_the_translator_cannot_take_is_counted_apart(self):
-        cases = "case 0: out[g] = in[g] + a; break; case 1: out[g] = in[g] * a; break; case 2: out[g] = in[a]; break;"
-        narrow = kernel(1, f"switch (get_global_id(0) % 4) {{ {cases} default: out[g] = a; }}", level="-O2")
-        self.assertEqual(verdicts(narrow, kernel(2, "out[g] = g;", level="-O2")), ["translator fails", "right"])
+        with tempfile.TemporaryDirectory() as folder:
+            fussy = Path(folder, "translator")
+            fussy.write_text(FUSSY_TRANSLATOR)
+            fussy.chmod(0o700)
+            kernels = [kernel(1, "out[g] = 0x41414141;"), kernel(2, "out[g] = g;")]
+            failures = judge(replace(TOOLS, translator=fussy), kernels, "default")
+        self.assertEqual([failure and failure.kind for failure in failures], ["translator fails", None])
 
     def test_a_difference_that_is_only_in_the_spirv_is_the_translators(self):
         with tempfile.TemporaryDirectory() as folder:

@@ -24,6 +24,7 @@ add_executable(nadir_compiler
     host/kernel_code.cpp
     host/line_table.cpp
     host/link.cpp
+    host/mask_moves.cpp
     host/memory_plans.cpp
     host/narrowing.cpp
     host/plan.cpp

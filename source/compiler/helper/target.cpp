@@ -5,7 +5,6 @@
 #include "compiler/helper/reject.h"
 #include "compiler/helper/translation/expansions.h"
 
-#include <llvm/IR/LegacyPassManager.h>
 #include <llvm/IR/Verifier.h>
 
 namespace nadir::compiler {
@@ -25,7 +24,8 @@ void Target::providePrimitives(Function &function) const {
                 replaceInstruction(*call, result);
 }
 
-std::string Target::generateCode(Module &module, CodeGenFileType type) const {
+std::string Target::generateCode(Module &module, CodeGenFileType type,
+                                 std::unique_ptr<legacy::PassManager> manager) const {
     expandForCodeGenerator(module);
     // Source lines are kept in a form that is not valid debug information (source_lines.h).
     if (bool hasOddDebugInfo = false; verifyModule(module, nullptr, &hasOddDebugInfo)) {
@@ -34,9 +34,10 @@ std::string Target::generateCode(Module &module, CodeGenFileType type) const {
     }
     SmallString<0> code;
     raw_svector_ostream stream(code);
-    legacy::PassManager manager;
-    machine_->addPassesToEmitFile(manager, stream, nullptr, type);
-    manager.run(module);
+    machine_->addPassesToEmitFile(*manager, stream, nullptr, type);
+    manager->run(module);
+    // Its passes write to the stream until they are destroyed.
+    manager.reset();
     return std::string(code);
 }
 

@@ -8,6 +8,8 @@
 
 #include <span>
 
+#include <llvm/IR/LegacyPassManager.h>
+
 namespace nadir::compiler {
 
 /// A kind of device, as the shared steps of the compiler see it. It owns LLVM's code generator and the named
@@ -54,7 +56,8 @@ public:
     const Pipeline &pipeline() const { return pipeline_; }
 
 protected:
-    std::string generateCode(llvm::Module &module, llvm::CodeGenFileType type) const;
+    std::string generateCode(llvm::Module &module, llvm::CodeGenFileType type,
+                             std::unique_ptr<llvm::legacy::PassManager> manager) const;
 
 private:
     std::unique_ptr<llvm::TargetMachine> machine_;

@@ -1,5 +1,6 @@
 #include "compiler/helper/host/target.h"
 
+#include "compiler/helper/host/mask_moves.h"
 #include "compiler/helper/host/services.h"
 #include "compiler/helper/host/vector_math.h"
 
@@ -50,7 +51,7 @@ Value *HostTarget::provide(CallInst &call, Primitive primitive) const {
 }
 
 std::string HostTarget::emit(Module &module) const {
-    return generateCode(module, CodeGenFileType::ObjectFile);
+    return generateCode(module, CodeGenFileType::ObjectFile, std::make_unique<CodeGeneratorForX86>());
 }
 
 } // namespace nadir::compiler

@@ -55,7 +55,8 @@ Value *PtxTarget::provide(CallInst &call, Primitive primitive) const {
 }
 
 std::string PtxTarget::emit(Module &module) const {
-    return widenAtomicScopes(generateCode(module, CodeGenFileType::AssemblyFile));
+    return widenAtomicScopes(
+        generateCode(module, CodeGenFileType::AssemblyFile, std::make_unique<legacy::PassManager>()));
 }
 
 } // namespace nadir::compiler
