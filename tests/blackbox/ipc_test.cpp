@@ -210,7 +210,8 @@ TEST_F(Ipc, LeavesNoDescriptorBehind) {
         CHECK(zeEventPoolGetIpcHandle(pool, &handle));
         open(*this, handle);
     }
-    EXPECT_EQ(descriptors(), before);
+    // What an earlier test freed may have been closed meanwhile.
+    EXPECT_LE(descriptors(), before);
 }
 
 TEST_F(Ipc, RefusesWhatIsNotAHandleOfThisKindAndVersion) {

@@ -17,5 +17,6 @@ settings.substitutions += [
     ("%bitcode", f"{clang} -cl-std=CL2.0 -target spir64 -O2 -w -emit-llvm -c %s -o -"),
     ("%translate", f"{tools}/llvm-spirv --spirv-ext=+SPV_INTEL_subgroups,+SPV_INTEL_function_pointers"),
     ("%compiler", f"{tools}/nadir-compiler"),
+    ("%command", f"{tools}/../../bin/nadir"),
     ("%check", f"{filecheck} %s"),
 ]

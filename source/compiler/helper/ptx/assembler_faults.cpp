@@ -1,5 +1,6 @@
 // Ways round the faults of NVIDIA's assembler, as of CUDA 13.0. Random kernels found each of them.
 
+#include "base/text.h"
 #include "compiler/helper/functions.h"
 #include "compiler/helper/ptx/steps.h"
 
@@ -70,6 +71,24 @@ void keepChoicesWhole(Function &function) {
             choice->setCondition(hideFromLlvm(b, condition));
         }
     }
+}
+
+// NVPTX takes the high word of a number by unpacking it. Given that of `x * y`, times `c`, in a loop that
+// changes only `x`, the assembler computes the high word of `x * (y * c)`. It does not with a shift.
+std::string shiftForHighWords(StringRef ptx) {
+    std::string result;
+    while (!ptx.empty()) {
+        const auto [before, unpacking] = ptx.split("{ .reg .b32 tmp; mov.b64 {tmp, ");
+        result += before;
+        if (unpacking.empty())
+            break;
+        const auto [operands, rest] = unpacking.split("; }");
+        const auto [word, number] = operands.split("}, ");
+        result +=
+            text("{{ .reg .b64 tmp; shr.u64 tmp, {}, 32; cvt.u32.u64 {}, tmp; }}", number.str(), word.str());
+        ptx = rest;
+    }
+    return result;
 }
 
 Value *hideFromLlvm(IRBuilder<> &b, Value *value) {

@@ -28,6 +28,9 @@ void doubtReconvergence(llvm::Module &module, const Passes &passes);
 /// Keeps a choice in a loop one instruction, however its condition is composed.
 void keepChoicesWhole(llvm::Function &function);
 
+/// Rewrites the text so that the high word of a 64-bit number is taken by a shift.
+std::string shiftForHighWords(llvm::StringRef ptx);
+
 /// Copies an i1 or an i64 through an instruction that LLVM cannot see into, and that the assembler removes.
 llvm::Value *hideFromLlvm(llvm::IRBuilder<> &b, llvm::Value *value);
 

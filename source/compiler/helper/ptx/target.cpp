@@ -55,8 +55,9 @@ Value *PtxTarget::provide(CallInst &call, Primitive primitive) const {
 }
 
 std::string PtxTarget::emit(Module &module) const {
-    return widenAtomicScopes(
-        generateCode(module, CodeGenFileType::AssemblyFile, std::make_unique<legacy::PassManager>()));
+    const std::string ptx =
+        generateCode(module, CodeGenFileType::AssemblyFile, std::make_unique<legacy::PassManager>());
+    return shiftForHighWords(widenAtomicScopes(ptx));
 }
 
 } // namespace nadir::compiler
