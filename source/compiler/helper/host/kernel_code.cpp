@@ -26,11 +26,8 @@ using namespace llvm;
 
 constexpr const char *kernelPipeline =
     "specialize,drop-unroll-hints,optimize,remove-scalar-hints,choose-layout,stream-stores,prefetch-loads,"
-    "defer-adds,assign-"
-    "lanes,"
-    "place-frames,vectorize,clean-vectors,split-barriers,link-frames,loop-over-group,hoist,narrow-loops,"
-    "unroll,sink,"
-    "call-libmvec,widen-masks";
+    "defer-adds,assign-lanes,place-frames,vectorize,clean-vectors,split-barriers,link-frames,loop-over-group,"
+    "hoist,narrow-loops,unroll,sink,call-libmvec,widen-masks";
 
 /// Turns the vectorizer's flags back into jumps, and drops the forms of values that nothing uses.
 constexpr const char *afterVectorizing =

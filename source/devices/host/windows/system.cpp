@@ -27,6 +27,8 @@ size_t scratchBytes(const backend::Launch &) {
     return 0;
 }
 
-void runLaunch(const backend::Launch &, ThreadPool &, std::byte *) noexcept {}
+backend::KernelFault runLaunch(const backend::Launch &, ThreadPool &, std::byte *) noexcept {
+    return backend::KernelFault::None;
+}
 
 } // namespace nadir::host
