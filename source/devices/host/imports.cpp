@@ -46,7 +46,7 @@ void *findImport(std::string_view name) {
         {compiler::hostPrintName, address(print)},
         {compiler::hostFailAssertionName, address(failAssertion)},
         {compiler::hostReportFaultName, address(reportFault)},
-{compiler::hostFaultSoFarName, address(faultSoFar)},
+        {compiler::hostFaultSoFarName, address(faultSoFar)},
         {compiler::hostAwaitAllGroupsName, address(awaitAllGroups)},
         {compiler::hostDeferAddsName, address(DeferredAdds::addLanes)},
         {"memcpy", address(::memcpy)},

@@ -41,7 +41,7 @@ void reportFault(compiler::HostLaunch *launch, uint32_t fault) noexcept {
 }
 
 uint32_t faultSoFar(compiler::HostLaunch *launch) noexcept {
- return static_cast<uint32_t>(running(launch).fault.load());
+    return static_cast<uint32_t>(running(launch).fault.load());
 }
 
 void awaitAllGroups(compiler::HostLaunch *launch) noexcept {

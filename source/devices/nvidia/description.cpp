@@ -56,15 +56,15 @@ ze_device_compute_properties_t describeCompute(int device) {
 ze_device_module_properties_t describeModules() {
     constexpr ze_device_fp_flags_t arithmetic =
         ZE_DEVICE_FP_FLAG_INF_NAN | ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST | ZE_DEVICE_FP_FLAG_FMA;
-    ze_device_module_properties_t modules{.spirvVersionSupported =
-                                              ZE_MAKE_VERSION(1, compiler::newestSpirvMinorVersion),
-                                          .flags = ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_FP64 |
-                                                   ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS,
-                                          .fp16flags = arithmetic | ZE_DEVICE_FP_FLAG_DENORM,
-                                          .fp32flags = arithmetic | ZE_DEVICE_FP_FLAG_DENORM | ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT,
-                                          .fp64flags = arithmetic | ZE_DEVICE_FP_FLAG_DENORM,
-                                          .maxArgumentsSize = compiler::ptxMaxArgumentBytes,
-                                          .printfBufferSize = sizeof(uint64_t) * compiler::ptxOutputWords};
+    ze_device_module_properties_t modules{
+        .spirvVersionSupported = ZE_MAKE_VERSION(1, compiler::newestSpirvMinorVersion),
+        .flags =
+            ZE_DEVICE_MODULE_FLAG_FP16 | ZE_DEVICE_MODULE_FLAG_FP64 | ZE_DEVICE_MODULE_FLAG_INT64_ATOMICS,
+        .fp16flags = arithmetic | ZE_DEVICE_FP_FLAG_DENORM,
+        .fp32flags = arithmetic | ZE_DEVICE_FP_FLAG_DENORM | ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT,
+        .fp64flags = arithmetic | ZE_DEVICE_FP_FLAG_DENORM,
+        .maxArgumentsSize = compiler::ptxMaxArgumentBytes,
+        .printfBufferSize = sizeof(uint64_t) * compiler::ptxOutputWords};
     // They hold their SPIR-V, so the host's load here too.
     std::ranges::copy(digestOf("Nadir's native binaries"), modules.nativeKernelSupported.id);
     return modules;

@@ -56,8 +56,9 @@ public:
         // hardware gives them. So those are gathered only where the lanes that are missing have nowhere else
         // to go.
         if (mayLackLanes(WholeSubGroup) &&
-            (wasIrreducible ||
-             any_of(nest_.blocks(), [&](const BasicBlock *block) { return startsDetour(block) || endsMergedLoop(block); })))
+            (wasIrreducible || any_of(nest_.blocks(), [&](const BasicBlock *block) {
+                 return startsDetour(block) || endsMergedLoop(block);
+             })))
             return WholeSubGroup | WholeGroup;
         return mayLackLanes(WholeGroup) ? WholeGroup : Alone;
     }
@@ -97,13 +98,15 @@ private:
     }
 
     /// Whether some lanes start a loop's next round straight from here, while the others go on to a meeting
-    /// that comes before the loop's own end. An inner loop looks so once it is merged, whatever returns it has.
+    /// that comes before the loop's own end. An inner loop looks so once it is merged, whatever returns it
+    /// has.
     bool endsMergedLoop(const BasicBlock *branch) const {
         if (!divergence_.diverges(branch))
             return false;
         const Loop &loop = *divergence_.loops().getLoopFor(branch);
         const auto restarts = [&](const BasicBlock *block) {
-            while (block != loop.getHeader() && loop.contains(block) && block->getSingleSuccessor() != nullptr &&
+            while (block != loop.getHeader() && loop.contains(block) &&
+                   block->getSingleSuccessor() != nullptr &&
                    block->getFirstNonPHIOrDbg() == block->getTerminator())
                 block = block->getSingleSuccessor();
             return block == loop.getHeader();
@@ -116,7 +119,8 @@ private:
         // Shuffles are valid among a part of the sub-group, so a `continue` before one means what it says.
         return any_of(meetingsIn(loop, WholeSubGroup), [&](const Instruction *meeting) {
             const BasicBlock *block = meeting->getParent();
-            return primitiveOf(*meeting) != Primitive::Shuffle && dominators.properlyDominates(branch, block) &&
+            return primitiveOf(*meeting) != Primitive::Shuffle &&
+                   dominators.properlyDominates(branch, block) &&
                    any_of(ends, [&](const BasicBlock *end) { return dominators.dominates(block, end); });
         });
     }
@@ -144,7 +148,8 @@ struct Entrance {
 };
 
 /// Puts a new loop around the nest. A lane that comes to a meeting notes which, and ends its round. The next
-/// round starts when all lanes have done so, and it starts with that meeting. The first entrance is the nest's.
+/// round starts when all lanes have done so, and it starts with that meeting. The first entrance is the
+/// nest's.
 void gatherAt(ArrayRef<Entrance> entrances) {
     Function &function = *entrances.front().edge->getFunction();
     IRBuilder<> b(&function.getEntryBlock(), function.getEntryBlock().begin());

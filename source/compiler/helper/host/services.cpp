@@ -66,8 +66,8 @@ Value *provideOnHost(CallInst &call, Primitive primitive) {
     case Primitive::ReportFault:
         return callDriver(b, call, hostReportFaultName);
     case Primitive::FaultSoFar:
- return callDriver(b, call, hostFaultSoFarName);
- case Primitive::AwaitAllGroups:
+        return callDriver(b, call, hostFaultSoFarName);
+    case Primitive::AwaitAllGroups:
         return callDriver(b, call, hostAwaitAllGroupsName);
     default:
         return isAmbient(primitive) ? parameterFor(item, primitive) : nullptr;

@@ -58,8 +58,10 @@ std::optional<unsigned> factorFor(const Loop &loop, const Divergence &divergence
 
 bool mayTakeLock(const Instruction &attempt) {
     const auto *update = dyn_cast<AtomicRMWInst>(&attempt);
-    return !attempt.use_empty() && (isa<AtomicCmpXchgInst>(attempt) ||
-           (update != nullptr && is_contained({AtomicRMWInst::Xchg, AtomicRMWInst::Or}, update->getOperation())));
+    return !attempt.use_empty() &&
+           (isa<AtomicCmpXchgInst>(attempt) ||
+            (update != nullptr &&
+             is_contained({AtomicRMWInst::Xchg, AtomicRMWInst::Or}, update->getOperation())));
 }
 
 } // namespace

@@ -10,8 +10,9 @@
 namespace nadir::compiler {
 
 /// Pointers often turn out to be constants, and calls through them direct, once their users are inlined.
-inline constexpr const char *loweringPipeline = "normalize-functions,inline,resolve-pointers,inline,"
-                                                "lower-builtins,check-stack,leave-after-faults,pass-ambient-values";
+inline constexpr const char *loweringPipeline =
+    "normalize-functions,inline,resolve-pointers,inline,"
+    "lower-builtins,check-stack,leave-after-faults,pass-ambient-values";
 
 /// The attribute of a lowered function in which any instruction is about sub-groups.
 inline constexpr const char *subGroupAttribute = "nadir-sub-groups";

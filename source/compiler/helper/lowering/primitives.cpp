@@ -43,7 +43,8 @@ constexpr auto primitiveNames = std::to_array<StringRef>({"local_id_x",
                                                           "stack_is_full",
                                                           "print",
                                                           "fail_assertion",
-                                                          "report_fault", "fault_so_far",
+                                                          "report_fault",
+                                                          "fault_so_far",
                                                           "exit",
                                                           "await_all_groups"});
 static_assert(primitiveNames.size() == static_cast<size_t>(Primitive::AwaitAllGroups) + 1);
@@ -83,8 +84,8 @@ SmallVector<Value *> ambientOperands(IRBuilder<> &b, Primitive primitive) {
     case Primitive::Print:
     case Primitive::FailAssertion:
     case Primitive::ReportFault:
- case Primitive::FaultSoFar:
-   case Primitive::AwaitAllGroups:
+    case Primitive::FaultSoFar:
+    case Primitive::AwaitAllGroups:
         return {callPrimitive(b, Primitive::Launch)};
     default:
         return {};

@@ -52,7 +52,8 @@ public:
             return b_.CreateStore(call_.getArgOperand(1),
                                   b_.CreatePtrAdd(output(), b_.getInt64(offsetof(PtxOutput, fault))));
         case Primitive::FaultSoFar:
-            return b_.CreateLoad(b_.getInt32Ty(), b_.CreatePtrAdd(output(), b_.getInt64(offsetof(PtxOutput, fault))), true);
+            return b_.CreateLoad(b_.getInt32Ty(),
+                                 b_.CreatePtrAdd(output(), b_.getInt64(offsetof(PtxOutput, fault))), true);
         case Primitive::Exit:
             // LLVM takes its own intrinsic to read no memory, and would drop a store that is repeated after
             // it.
