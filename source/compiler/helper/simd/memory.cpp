@@ -54,6 +54,7 @@ public:
         const auto strided = elements_ <= widestPitch ? findStride(lanes_, pointer_) : std::nullopt;
         if (!strided || !lanes_.mayUnrollLoad())
             return gather();
+        prefetchRows(*strided);
         // loadStrided() has no mask, so it is for sub-groups in which every lane is active.
         return lanes_.choose(
             b_.CreateAnd(lanes_.allActive(), strided->guard), [&] { return loadStrided(*strided); }, gather);
@@ -156,7 +157,9 @@ private:
             lanes_.divergence().loops().getLoopFor(instruction_.getParent()) == nullptr)
             return;
         const uint64_t span = static_cast<uint64_t>(shape().stride) * lanes_.count();
-        Value *offset = b_.CreateAnd(b_.CreatePtrToInt(place.base, b_.getInt64Ty()), lineBytes - 1);
+        // The base may be poison where its guard fails.
+        Value *offset =
+            b_.CreateAnd(b_.CreateFreeze(b_.CreatePtrToInt(place.base, b_.getInt64Ty())), lineBytes - 1);
         const auto fetch = [&] {
             prefetch(2 * span);
             return Leaves{};
@@ -166,7 +169,6 @@ private:
 
     /// With the addresses in scalar registers, a load for each lane takes a third of a gather's time.
     Leaves loadStrided(const Strided &place) const {
-        prefetchRows(place);
         Leaves result(elements_, PoisonValue::get(lanes_.vectorOf(element_)));
         for (uint64_t lane = 0; lane < lanes_.count(); ++lane) {
             Value *first = b_.CreatePtrAdd(place.base, b_.CreateMul(place.stride, b_.getInt64(lane)));
