@@ -4,8 +4,6 @@
 #include "base/log.h"
 #include "base/text.h"
 
-#include "base/text.h"
-
 #include <algorithm>
 #include <bit>
 #include <cinttypes>

@@ -89,6 +89,7 @@ HostModule compileModule(const Request &request, const HostTarget &target, const
     target.pipeline().run(program.module, loweringPipeline);
     target.pipeline().run(program.module, "return-exits");
     std::vector<Item> items;
+    items.reserve(program.kernels.size());
     for (const Kernel &kernel : program.kernels)
         items.push_back(makeItem(kernel, target));
     target.pipeline().run(program.module, "provide-primitives,settle-convergence,tidy");
