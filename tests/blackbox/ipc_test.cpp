@@ -4,7 +4,10 @@
 
 #include <sys/wait.h>
 
+#include <algorithm>
 #include <cstring>
+#include <set>
+#include <sys/stat.h>
 
 namespace {
 
@@ -200,7 +203,11 @@ TEST_F(Ipc, ExportsAndImportsByDescriptor) {
 
 TEST_F(Ipc, LeavesNoDescriptorBehind) {
     const auto descriptors = [] {
-        return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
+        std::multiset<std::pair<dev_t, ino_t>> files;
+        for (const auto &entry : std::filesystem::directory_iterator("/proc/self/fd"))
+            if (struct stat file{}; stat(entry.path().c_str(), &file) == 0)
+                files.emplace(file.st_dev, file.st_ino);
+        return files;
     };
     const auto before = descriptors();
     for (int round = 0; round < 200; ++round) {
@@ -210,8 +217,8 @@ TEST_F(Ipc, LeavesNoDescriptorBehind) {
         CHECK(zeEventPoolGetIpcHandle(pool, &handle));
         open(*this, handle);
     }
-    // What an earlier test freed may have been closed meanwhile.
-    EXPECT_LE(descriptors(), before);
+    // A count would not do: what an earlier test freed may have been closed meanwhile.
+    EXPECT_TRUE(std::ranges::includes(before, descriptors()));
 }
 
 TEST_F(Ipc, RefusesWhatIsNotAHandleOfThisKindAndVersion) {
