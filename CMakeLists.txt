@@ -59,6 +59,7 @@ if(NADIR_PROGRAMS)
         add_subdirectory(samples)
         add_subdirectory(benchmarks)
         add_subdirectory(tests)
+        add_subdirectory(emulator)
     endif()
 endif()
 

@@ -7,12 +7,13 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 
-BELOW_CORE = ("base/", "os_interface/", "backend/")
+BELOW_CORE = ("base/", "os_interface/", "backend/", "common/")
 # For each layer, what it may include beside itself. A file is in the first layer that its path starts with.
 MAY_INCLUDE = {
     "base/": (),
     "os_interface/": ("base/",),
     "backend/": ("base/", "os_interface/"),
+    "common/": ("base/", "os_interface/", "backend/"),
     "compiler/helper/": (*BELOW_CORE, "compiler/"),
     "compiler/": BELOW_CORE,
     "profiler/": ("base/", "os_interface/"),

@@ -13,17 +13,17 @@ set_source_files_properties(base/handle.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSIO
 
 add_library(nadir_backend STATIC
     backend/command.cpp
-    backend/equations.cpp
-    backend/event_state.cpp
-    backend/kernel_text.cpp
-    backend/polled/group.cpp
-    backend/polled/query.cpp
-    backend/polled/stream.cpp
-    backend/pool.cpp
-    backend/range_allocator.cpp
-    backend/stream.cpp
-    backend/timeline.cpp
-    backend/watcher.cpp)
+    common/kernels/kernel_text.cpp
+    common/memory/pool.cpp
+    common/memory/range_allocator.cpp
+    common/metrics/equations.cpp
+    common/metrics/polled/group.cpp
+    common/metrics/polled/query.cpp
+    common/metrics/polled/stream.cpp
+    common/queue/stream.cpp
+    common/sync/event_state.cpp
+    common/sync/timeline.cpp
+    common/sync/watcher.cpp)
 target_link_libraries(nadir_backend PUBLIC nadir_os)
 
 add_library(nadir_metric_data STATIC
@@ -34,18 +34,18 @@ add_library(nadir_metric_data STATIC
 target_link_libraries(nadir_metric_data PUBLIC nadir_backend)
 
 add_library(nadir_devices STATIC
-    devices/host/allocator.cpp
-    devices/host/page_pool.cpp
     devices/host/backend.cpp
-    devices/host/bulk.cpp
     devices/host/cpu.cpp
     devices/host/description.cpp
-    devices/host/executor.cpp
+    devices/host/memory/allocator.cpp
+    devices/host/memory/page_pool.cpp
     devices/host/metrics/code_map.cpp
     devices/host/metrics/roster.cpp
     devices/host/partition.cpp
-    devices/host/queue.cpp
-    devices/host/thread_pool.cpp
+    devices/host/queue/bulk.cpp
+    devices/host/queue/executor.cpp
+    devices/host/queue/queue.cpp
+    devices/host/queue/thread_pool.cpp
     devices/intel/description.cpp
     devices/intel/hardware.cpp
     devices/intel/products.cpp

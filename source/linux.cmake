@@ -1,7 +1,8 @@
 # What the driver has only on Linux: kernels, metrics, and work on Intel GPUs.
 
 # What the driver and its compiler must agree on: the compiler, and the structures that it fills in.
-file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS compiler/*.h compiler/*.cpp compiler/*.cl backend/*.h)
+file(GLOB_RECURSE compiler_sources CONFIGURE_DEPENDS compiler/*.h compiler/*.cpp compiler/*.cl
+    backend/kernel_info.h backend/launch.h backend/program.h common/kernels/*.h)
 set(greeting "${CMAKE_CURRENT_BINARY_DIR}/greeting.cpp")
 add_custom_command(
     OUTPUT "${greeting}"
@@ -45,13 +46,14 @@ add_library(nadir_intel_kernels STATIC
 target_link_libraries(nadir_intel_kernels PUBLIC nadir_backend nadir_compiler_client PRIVATE "${NADIR_LIBYAML}")
 
 add_library(nadir_nvidia STATIC
+    devices/nvidia/backend.cpp
     devices/nvidia/cuda.cpp
     devices/nvidia/description.cpp
     devices/nvidia/gpu.cpp
-    devices/nvidia/janitor.cpp
-    devices/nvidia/linux/backend.cpp
+    devices/nvidia/kernels/program.cpp
     devices/nvidia/memory/device_memory.cpp
     devices/nvidia/memory/heaps.cpp
+    devices/nvidia/memory/janitor.cpp
     devices/nvidia/memory/linux/physical_pages.cpp
     devices/nvidia/memory/manager.cpp
     devices/nvidia/memory/mappings.cpp
@@ -59,80 +61,54 @@ add_library(nadir_nvidia STATIC
     devices/nvidia/memory/ticket.cpp
     devices/nvidia/metrics/gpm.cpp
     devices/nvidia/metrics/pc_sampling.cpp
-    devices/nvidia/program.cpp
+    devices/nvidia/queue/encoder.cpp
+    devices/nvidia/queue/graphs.cpp
+    devices/nvidia/queue/kernel_output.cpp
+    devices/nvidia/queue/pipeline.cpp
+    devices/nvidia/queue/queue.cpp
     devices/nvidia/sysman/errors.cpp
     devices/nvidia/sysman/frequency.cpp
     devices/nvidia/sysman/monitor.cpp
-    devices/nvidia/sysman/power.cpp
-    devices/nvidia/work/encoder.cpp
-    devices/nvidia/work/graphs.cpp
-    devices/nvidia/work/kernel_output.cpp
-    devices/nvidia/work/pipeline.cpp
-    devices/nvidia/work/queue.cpp)
+    devices/nvidia/sysman/power.cpp)
 target_link_libraries(nadir_nvidia PUBLIC nadir_backend nadir_compiler_client)
 
 target_sources(nadir_devices PRIVATE
-    devices/host/deferred_adds.cpp
-    devices/host/imports.cpp
-    devices/host/kernel_features.cpp
-    devices/host/kernel_forms.cpp
-    devices/host/launch.cpp
-    devices/host/launch_services.cpp
-    devices/host/linux/engines.cpp
-    devices/host/linux/frequency.cpp
-    devices/host/linux/monitor.cpp
-    devices/host/linux/power.cpp
+    devices/host/kernels/deferred_adds.cpp
+    devices/host/kernels/imports.cpp
+    devices/host/kernels/kernel_features.cpp
+    devices/host/kernels/kernel_forms.cpp
+    devices/host/kernels/launch.cpp
+    devices/host/kernels/launch_services.cpp
+    devices/host/kernels/loaded_image.cpp
+    devices/host/kernels/program.cpp
     devices/host/linux/system.cpp
-    devices/host/linux/temperature.cpp
-    devices/host/loaded_image.cpp
     devices/host/metrics/counter_definition.cpp
     devices/host/metrics/counter_source.cpp
     devices/host/metrics/ip_sampling.cpp
-    devices/host/program.cpp
-    devices/intel/gpu/abilities.cpp
-    devices/intel/gpu/address_map.cpp
-    devices/intel/gpu/blitter.cpp
-    devices/intel/gpu/buffer.cpp
-    devices/intel/gpu/channel.cpp
-    devices/intel/gpu/copy_kernels.cpp
-    devices/intel/gpu/device.cpp
-    devices/intel/gpu/feeder.cpp
-    devices/intel/gpu/gpu.cpp
-    devices/intel/gpu/host_commands.cpp
-    devices/intel/gpu/memory_manager.cpp
-    devices/intel/gpu/pipeline.cpp
-    devices/intel/gpu/placed_buffer.cpp
-    devices/intel/gpu/replays.cpp
-    devices/intel/gpu/staging.cpp
-    devices/intel/linux/activity.cpp
+    devices/host/sysman/linux/engines.cpp
+    devices/host/sysman/linux/frequency.cpp
+    devices/host/sysman/linux/monitor.cpp
+    devices/host/sysman/linux/power.cpp
+    devices/host/sysman/linux/temperature.cpp
+    devices/intel/abilities.cpp
+    devices/intel/device.cpp
+    devices/intel/gpu.cpp
     devices/intel/linux/backend.cpp
     devices/intel/linux/card.cpp
-    devices/intel/linux/clients.cpp
-    devices/intel/linux/engines.cpp
-    devices/intel/linux/fans.cpp
-    devices/intel/linux/firmware.cpp
-    devices/intel/linux/frequency.cpp
     devices/intel/linux/gem_connection.cpp
-    devices/intel/linux/hwmon.cpp
     devices/intel/linux/i915.cpp
     devices/intel/linux/i915_connection.cpp
-    devices/intel/linux/i915_observer.cpp
-    devices/intel/linux/memory.cpp
-    devices/intel/linux/monitor.cpp
-    devices/intel/linux/observers.cpp
     devices/intel/linux/pci.cpp
-    devices/intel/linux/performance.cpp
-    devices/intel/linux/power.cpp
-    devices/intel/linux/ras.cpp
     devices/intel/linux/reading.cpp
-    devices/intel/linux/reset.cpp
-    devices/intel/linux/scheduler.cpp
-    devices/intel/linux/standby.cpp
-    devices/intel/linux/telemetry.cpp
-    devices/intel/linux/temperature.cpp
     devices/intel/linux/xe.cpp
     devices/intel/linux/xe_connection.cpp
-    devices/intel/linux/xe_observer.cpp
+    devices/intel/memory/address_map.cpp
+    devices/intel/memory/buffer.cpp
+    devices/intel/memory/memory_manager.cpp
+    devices/intel/memory/placed_buffer.cpp
+    devices/intel/metrics/linux/i915_observer.cpp
+    devices/intel/metrics/linux/observers.cpp
+    devices/intel/metrics/linux/xe_observer.cpp
     devices/intel/metrics/oa_facts.cpp
     devices/intel/metrics/oa_queries.cpp
     devices/intel/metrics/oa_sets.cpp
@@ -140,7 +116,32 @@ target_sources(nadir_devices PRIVATE
     devices/intel/metrics/oa_stream.cpp
     devices/intel/metrics/oa_totals.cpp
     devices/intel/metrics/stall_source.cpp
-    devices/intel/telemetry_layouts.cpp)
+    devices/intel/queue/blitter.cpp
+    devices/intel/queue/channel.cpp
+    devices/intel/queue/copy_kernels.cpp
+    devices/intel/queue/feeder.cpp
+    devices/intel/queue/host_commands.cpp
+    devices/intel/queue/pipeline.cpp
+    devices/intel/queue/replays.cpp
+    devices/intel/queue/staging.cpp
+    devices/intel/sysman/linux/activity.cpp
+    devices/intel/sysman/linux/clients.cpp
+    devices/intel/sysman/linux/engines.cpp
+    devices/intel/sysman/linux/fans.cpp
+    devices/intel/sysman/linux/firmware.cpp
+    devices/intel/sysman/linux/frequency.cpp
+    devices/intel/sysman/linux/hwmon.cpp
+    devices/intel/sysman/linux/memory.cpp
+    devices/intel/sysman/linux/monitor.cpp
+    devices/intel/sysman/linux/performance.cpp
+    devices/intel/sysman/linux/power.cpp
+    devices/intel/sysman/linux/ras.cpp
+    devices/intel/sysman/linux/reset.cpp
+    devices/intel/sysman/linux/scheduler.cpp
+    devices/intel/sysman/linux/standby.cpp
+    devices/intel/sysman/linux/telemetry.cpp
+    devices/intel/sysman/linux/temperature.cpp
+    devices/intel/sysman/telemetry_layouts.cpp)
 target_link_libraries(nadir_devices PUBLIC nadir_compiler_client nadir_intel_kernels nadir_nvidia
     PRIVATE drm_headers "${NADIR_PUGIXML}")
 
@@ -149,12 +150,12 @@ set(copy_kernels "${CMAKE_CURRENT_BINARY_DIR}/copy_kernels")
 add_custom_command(
     OUTPUT "${copy_kernels}.spv"
     COMMAND "${NADIR_CLANG}" -cl-std=CL1.2 -target spir64 -O2 -Werror -emit-llvm
-            -c "${CMAKE_CURRENT_SOURCE_DIR}/devices/intel/gpu/copy_kernels.cl" -o "${copy_kernels}.bc"
+            -c "${CMAKE_CURRENT_SOURCE_DIR}/devices/intel/queue/copy_kernels.cl" -o "${copy_kernels}.bc"
     COMMAND "${NADIR_TRANSLATOR}" "${copy_kernels}.bc" -o "${copy_kernels}.spv"
-    DEPENDS devices/intel/gpu/copy_kernels.cl
+    DEPENDS devices/intel/queue/copy_kernels.cl
     VERBATIM)
 nadir_add_zebin("${copy_kernels}.ar" "${copy_kernels}.spv" 12.55.8,12.60.7,20.1.0)
-set_source_files_properties(devices/intel/gpu/copy_kernels.cpp PROPERTIES
+set_source_files_properties(devices/intel/queue/copy_kernels.cpp PROPERTIES
     OBJECT_DEPENDS "${copy_kernels}.ar" COMPILE_DEFINITIONS "NADIR_COPY_KERNELS=\"${copy_kernels}.ar\"")
 
 # nodelete: the loader unloads drivers at exit, while clients and our own threads still use them.

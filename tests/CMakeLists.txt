@@ -14,7 +14,6 @@ if(NADIR_SANITIZER)
     return()
 endif()
 
-add_subdirectory(emulator)
 add_subdirectory(blackbox)
 add_subdirectory(boundary)
 add_subdirectory(command)

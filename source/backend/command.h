@@ -2,16 +2,19 @@
 // stores the result and an immediate list submits it. Each back end has one visitor.
 #pragma once
 
-#include "backend/event_state.h"
 #include "backend/launch.h"
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <utility>
 #include <variant>
 #include <vector>
 
 namespace nadir::backend {
+
+class EventState;
+using EventRef = std::shared_ptr<EventState>;
 
 /// Does nothing itself: it carries waits and a signal.
 struct Marker {};

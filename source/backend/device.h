@@ -13,7 +13,7 @@ public:
     /// The sentence of the Error that it may throw becomes the build log.
     virtual std::shared_ptr<const Program> build(const ProgramSource &source) = 0;
 
-    virtual std::unique_ptr<Queue> createQueue(uint32_t ordinal, uint32_t index) = 0;
+    virtual std::unique_ptr<Queue> createQueue(const ze_command_queue_desc_t &desc) = 0;
 
     struct Clocks {
         std::chrono::nanoseconds host;

@@ -5,6 +5,8 @@
 #include "backend/command.h"
 #include "backend/metric_definition.h"
 
+#include <chrono>
+
 namespace nadir::backend {
 
 /// Takes reports, in the order in which they were made.

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "backend/command.h"
+#include "base/error.h"
+#include "os_interface/clock.h"
 
 namespace nadir::backend {
 

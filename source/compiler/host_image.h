@@ -39,7 +39,7 @@ inline constexpr uint32_t hostScratchPrefixBytes = hostGroupSlotBytes + 5 * host
 inline constexpr uint32_t hostLocalPaddingBytes = hostMostLanes * 128;
 static_assert(hostGroupSlotBytes + hostLocalPaddingBytes <= hostScratchPrefixBytes);
 
-// The driver's functions that kernels call (devices/host/launch_services.h).
+// The driver's functions that kernels call (devices/host/kernels/launch_services.h).
 inline constexpr std::string_view hostPrintName = "nadir.print";
 inline constexpr std::string_view hostFailAssertionName = "nadir.fail_assertion";
 inline constexpr std::string_view hostReportFaultName = "nadir.report_fault";

@@ -1,7 +1,7 @@
 #include "core/counter_board.h"
 
-#include "backend/shared_pages.h"
 #include "base/error.h"
+#include "common/memory/shared_pages.h"
 
 namespace nadir::core {
 namespace {

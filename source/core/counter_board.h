@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/watcher.h"
+#include "common/sync/watcher.h"
 #include "core/ipc_handle.h"
 
 namespace nadir::core {

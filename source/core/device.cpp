@@ -41,12 +41,12 @@ void fillProperties(const backend::Description &description, ze_device_propertie
                                                        {.luid = *description.luid, .nodeMask = 1});
 }
 
-std::shared_ptr<backend::Stream> Device::openStream(ze_context_handle_t context, uint32_t ordinal,
-                                                    uint32_t index) {
-    if (const uint32_t queues = queueGroup(ordinal).numQueues; index >= queues)
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the queue index is {}, but group {} has {} queues", index,
-             ordinal, queues);
-    auto stream = std::make_shared<backend::Stream>(backend().createQueue(ordinal, index));
+std::shared_ptr<backend::Stream> Device::openStream(ze_context_handle_t context,
+                                                    const ze_command_queue_desc_t &desc) {
+    if (const uint32_t queues = queueGroup(desc.ordinal).numQueues; desc.index >= queues)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the queue index is {}, but group {} has {} queues",
+             desc.index, desc.ordinal, queues);
+    auto stream = std::make_shared<backend::Stream>(backend().createQueue(desc));
     driver_.streams().add(stream, {context, this});
     return stream;
 }

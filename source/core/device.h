@@ -1,8 +1,8 @@
 #pragma once
 
-#include "backend/stream.h"
 #include "base/handle.h"
 #include "base/lazy.h"
+#include "common/queue/stream.h"
 #include "core/hierarchy.h"
 
 namespace nadir::core {
@@ -41,8 +41,8 @@ public:
     /// Throws if there is no such group.
     const ze_command_queue_group_properties_t &queueGroup(uint32_t ordinal) const;
 
-    std::shared_ptr<backend::Stream> openStream(ze_context_handle_t context, uint32_t ordinal,
-                                                uint32_t index);
+    std::shared_ptr<backend::Stream> openStream(ze_context_handle_t context,
+                                                const ze_command_queue_desc_t &desc);
     void closeStream(const std::shared_ptr<backend::Stream> &stream) noexcept;
 
 private:

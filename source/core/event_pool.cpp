@@ -1,8 +1,8 @@
 #include "core/event_pool.h"
 
-#include "backend/shared_pages.h"
-#include "backend/watcher.h"
 #include "base/structures.h"
+#include "common/memory/shared_pages.h"
+#include "common/sync/watcher.h"
 #include "entry_points.h"
 
 namespace nadir::core {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/stream.h"
+#include "common/queue/stream.h"
 
 #include <unordered_map>
 

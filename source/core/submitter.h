@@ -11,7 +11,7 @@ public:
         : context_(context.handle()),
           device_(context.requireMember(device)),
           desc_(desc),
-          stream_(device.openStream(context_, desc.ordinal, desc.index)) {}
+          stream_(device.openStream(context_, desc)) {}
     Submitter(const Submitter &) = delete;
     Submitter &operator=(const Submitter &) = delete;
     ~Submitter() { device_.closeStream(stream_); }

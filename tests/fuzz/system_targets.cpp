@@ -4,8 +4,8 @@
 #include "compiler/options.h"
 #include "core/hierarchy.h"
 #include "devices/host/backend.h"
-#include "devices/host/monitor.h"
-#include "devices/intel/linux/telemetry.h"
+#include "devices/host/sysman/monitor.h"
+#include "devices/intel/sysman/linux/telemetry.h"
 #include "fuzz/targets.h"
 #include "os_interface/linux/cgroup.h"
 

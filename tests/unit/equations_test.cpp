@@ -1,4 +1,4 @@
-#include "backend/equations.h"
+#include "common/metrics/equations.h"
 #include "unit/expect_error.h"
 
 namespace nadir::backend {

@@ -1,6 +1,6 @@
 // The host's sensors, on folders that are laid out as the kernel's documentation describes /sys and /proc.
 
-#include "devices/host/monitor.h"
+#include "devices/host/sysman/monitor.h"
 #include "expect_error.h"
 #include "support/temporary_folder.h"
 

@@ -1,4 +1,4 @@
-#include "backend/kernel_text.h"
+#include "common/kernels/kernel_text.h"
 
 #include <gtest/gtest.h>
 

@@ -1,4 +1,4 @@
-#include "backend/equations.h"
+#include "common/metrics/equations.h"
 #include "devices/intel/metrics/oa_sets.h"
 #include "support/temporary_folder.h"
 #include "unit/expect_error.h"

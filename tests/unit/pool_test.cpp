@@ -1,4 +1,4 @@
-#include "backend/pool.h"
+#include "common/memory/pool.h"
 
 #include <gtest/gtest.h>
 

@@ -1,7 +1,7 @@
 // What a back end's queue can count on, and what happens when it fails. The host's queue never does.
 
-#include "backend/stream.h"
-#include "backend/timeline.h"
+#include "common/queue/stream.h"
+#include "common/sync/timeline.h"
 #include "expect_error.h"
 
 #include <thread>

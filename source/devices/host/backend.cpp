@@ -1,10 +1,10 @@
 #include "devices/host/backend.h"
 
 #include "base/lazy.h"
-#include "devices/host/allocator.h"
 #include "devices/host/description.h"
-#include "devices/host/monitor.h"
-#include "devices/host/queue.h"
+#include "devices/host/memory/allocator.h"
+#include "devices/host/queue/queue.h"
+#include "devices/host/sysman/monitor.h"
 #include "devices/host/system.h"
 
 #include <set>
@@ -22,7 +22,9 @@ public:
         return builder_(source);
     }
 
-    std::unique_ptr<backend::Queue> createQueue(uint32_t, uint32_t) override { return makeQueue(pool_); }
+    std::unique_ptr<backend::Queue> createQueue(const ze_command_queue_desc_t &) override {
+        return makeQueue(pool_);
+    }
 
     Clocks readClocks() override {
         const auto now = os::rawMonotonicTime();

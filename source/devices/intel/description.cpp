@@ -1,7 +1,7 @@
 #include "devices/intel/description.h"
 
 #include "base/error.h"
-#include "devices/intel/gpu/connection.h"
+#include "devices/intel/connection.h"
 #include "os_interface/machine.h"
 
 #include <algorithm>

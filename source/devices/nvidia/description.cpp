@@ -3,7 +3,7 @@
 #include "base/hash.h"
 #include "compiler/ptx_module.h"
 #include "compiler/spirv.h"
-#include "devices/nvidia/program.h"
+#include "devices/nvidia/kernels/program.h"
 #include "devices/nvidia/sysman/monitor.h"
 
 namespace nadir::nvidia {

@@ -1,7 +1,7 @@
 #include "devices/nvidia/gpu.h"
 
 #include "base/lazy.h"
-#include "devices/nvidia/work/polling.h"
+#include "devices/nvidia/queue/polling.h"
 
 namespace nadir::nvidia {
 namespace {

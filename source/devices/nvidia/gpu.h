@@ -2,8 +2,8 @@
 
 #include "backend/device.h"
 #include "devices/nvidia/cuda.h"
-#include "devices/nvidia/janitor.h"
 #include "devices/nvidia/memory/heaps.h"
+#include "devices/nvidia/memory/janitor.h"
 
 #include <shared_mutex>
 

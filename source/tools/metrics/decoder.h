@@ -1,8 +1,8 @@
 // From reports to values.
 #pragma once
 
-#include "backend/equations.h"
-#include "backend/field_reader.h"
+#include "common/metrics/equations.h"
+#include "common/metrics/field_reader.h"
 #include "tools/metrics/raw_data.h"
 
 #include <functional>

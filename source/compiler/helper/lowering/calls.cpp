@@ -1,7 +1,7 @@
 // What real calls need on every target: a way to call through a pointer, a check of the stack, and the values
 // that only a kernel has.
 
-#include "backend/kernel_text.h"
+#include "common/kernels/kernel_text.h"
 #include "compiler/helper/functions.h"
 #include "compiler/helper/loops.h"
 #include "compiler/helper/lowering/lowering.h"

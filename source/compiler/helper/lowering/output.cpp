@@ -1,6 +1,6 @@
 // printf, failed assertions and exits. The kernel gathers the values, and the driver makes the text.
 
-#include "backend/kernel_text.h"
+#include "common/kernels/kernel_text.h"
 #include "compiler/helper/lowering/builtins.h"
 #include "compiler/helper/reject.h"
 

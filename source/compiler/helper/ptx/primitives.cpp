@@ -1,4 +1,4 @@
-#include "backend/kernel_text.h"
+#include "common/kernels/kernel_text.h"
 #include "compiler/helper/lowering/builtins.h"
 #include "compiler/helper/ptx/steps.h"
 #include "compiler/ptx_module.h"

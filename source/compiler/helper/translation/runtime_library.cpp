@@ -11,9 +11,9 @@ namespace {
 
 using namespace llvm;
 
-/// Code generators expand these or call what the host device has (devices/host/imports.cpp), or else the
-/// lowering takes them to the library of built-in functions. A name stands for all that start with it and a
-/// dot.
+/// Code generators expand these or call what the host device has (devices/host/kernels/imports.cpp), or else
+/// the lowering takes them to the library of built-in functions. A name stands for all that start with it and
+/// a dot.
 constexpr StringRef supportedIntrinsics =
     "abs acos annotation arithmetic.fence asin assume atan bitreverse bswap ceil copysign cos "
     "cosh "

@@ -1,8 +1,8 @@
 #include "devices/host/system.h"
 
-#include "devices/host/kernel_features.h"
+#include "devices/host/kernels/kernel_features.h"
+#include "devices/host/kernels/program.h"
 #include "devices/host/metrics/sources.h"
-#include "devices/host/program.h"
 
 namespace nadir::host {
 

@@ -1,4 +1,4 @@
-#include "backend/polled/group.h"
+#include "common/metrics/polled/group.h"
 #include "devices/host/metrics/counters.h"
 #include "devices/host/metrics/meters.h"
 #include "devices/host/metrics/sources.h"

@@ -1,6 +1,6 @@
 #include "devices/host/system.h"
 
-#include "devices/host/launch.h"
+#include "devices/host/kernels/launch.h"
 
 namespace nadir::host {
 

@@ -1,8 +1,8 @@
 // The compute engine's commands and states, but for the walker.
 #pragma once
 
-#include "devices/intel/gpu/batch.h"
 #include "devices/intel/kernels/facts.h"
+#include "devices/intel/queue/batch.h"
 
 namespace nadir::intel::kernels {
 

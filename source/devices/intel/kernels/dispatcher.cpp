@@ -1,9 +1,9 @@
 #include "devices/intel/kernels/dispatcher.h"
 
-#include "devices/intel/gpu/streamer_commands.h"
 #include "devices/intel/kernels/commands.h"
 #include "devices/intel/kernels/output.h"
 #include "devices/intel/kernels/walker.h"
+#include "devices/intel/queue/streamer_commands.h"
 
 #include <cstring>
 #include <utility>

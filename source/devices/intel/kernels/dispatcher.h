@@ -1,9 +1,9 @@
 #pragma once
 
 #include "backend/launch.h"
-#include "devices/intel/gpu/batch.h"
-#include "devices/intel/gpu/own_memory.h"
 #include "devices/intel/hardware.h"
+#include "devices/intel/memory/own_memory.h"
+#include "devices/intel/queue/batch.h"
 
 namespace nadir::intel {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "devices/intel/gpu/own_memory.h"
 #include "devices/intel/kernels/zebin.h"
+#include "devices/intel/memory/own_memory.h"
 
 #include <atomic>
 #include <bit>

@@ -1,7 +1,7 @@
 #include "devices/intel/kernels/output.h"
 
-#include "backend/kernel_text.h"
 #include "base/log.h"
+#include "common/kernels/kernel_text.h"
 
 #include <cstdio>
 #include <cstring>

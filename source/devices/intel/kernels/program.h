@@ -2,8 +2,8 @@
 
 #include "backend/adapter.h"
 #include "base/settings.h"
-#include "devices/intel/gpu/own_memory.h"
 #include "devices/intel/hardware.h"
+#include "devices/intel/memory/own_memory.h"
 
 namespace nadir::intel {
 

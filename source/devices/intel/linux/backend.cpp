@@ -1,13 +1,13 @@
 #include "devices/intel/backend.h"
 
 #include "base/log.h"
+#include "devices/intel/abilities.h"
 #include "devices/intel/description.h"
-#include "devices/intel/gpu/abilities.h"
-#include "devices/intel/gpu/device.h"
-#include "devices/intel/gpu/memory_manager.h"
-#include "devices/intel/linux/monitor.h"
+#include "devices/intel/device.h"
 #include "devices/intel/linux/pci.h"
+#include "devices/intel/memory/memory_manager.h"
 #include "devices/intel/metrics/sources.h"
+#include "devices/intel/sysman/linux/monitor.h"
 
 namespace nadir::intel {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "devices/intel/gpu/connection.h"
+#include "devices/intel/connection.h"
 #include "os_interface/linux/drm_file.h"
 
 namespace nadir::intel {

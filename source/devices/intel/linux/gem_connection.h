@@ -1,6 +1,6 @@
 #pragma once
 
-#include "devices/intel/gpu/connection.h"
+#include "devices/intel/connection.h"
 #include "devices/intel/linux/kernel_driver.h"
 
 #include <map>

@@ -1,8 +1,8 @@
 #include "devices/intel/linux/configuration.h"
 #include "devices/intel/linux/connections.h"
 #include "devices/intel/linux/kernel_driver.h"
-#include "devices/intel/linux/observers.h"
 #include "devices/intel/linux/reply.h"
+#include "devices/intel/metrics/linux/observers.h"
 #include "os_interface/linux/sysfs.h"
 
 #include <i915_drm.h>

@@ -1,9 +1,9 @@
 // Work on i915. It has no call to bind memory: each submission lists every object, with its address.
 
 #include "base/error.h"
-#include "devices/intel/gpu/streamer_commands.h"
 #include "devices/intel/linux/connections.h"
 #include "devices/intel/linux/gem_connection.h"
+#include "devices/intel/queue/streamer_commands.h"
 
 #include <i915_drm.h>
 

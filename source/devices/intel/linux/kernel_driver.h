@@ -1,7 +1,7 @@
 // Everything in which i915 and xe differ.
 #pragma once
 
-#include "devices/intel/gpu/connection.h"
+#include "devices/intel/connection.h"
 #include "devices/intel/metrics/observer.h"
 #include "os_interface/linux/drm_clients.h"
 #include "os_interface/linux/drm_file.h"

@@ -1,8 +1,8 @@
 #include "devices/intel/linux/pci.h"
 
-#include "backend/pci_speed.h"
+#include "common/sysman/pci_speed.h"
 #include "devices/intel/linux/reading.h"
-#include "devices/intel/linux/telemetry.h"
+#include "devices/intel/sysman/linux/telemetry.h"
 #include "os_interface/clock.h"
 #include "os_interface/files.h"
 #include "os_interface/linux/sysfs.h"

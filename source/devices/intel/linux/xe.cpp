@@ -1,8 +1,8 @@
 #include "devices/intel/linux/configuration.h"
 #include "devices/intel/linux/connections.h"
 #include "devices/intel/linux/kernel_driver.h"
-#include "devices/intel/linux/observers.h"
 #include "devices/intel/linux/xe_queries.h"
+#include "devices/intel/metrics/linux/observers.h"
 
 #include <algorithm>
 #include <array>

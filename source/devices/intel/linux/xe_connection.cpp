@@ -1,10 +1,10 @@
 // Work on xe: one long-running address space, bound as memory is allocated, and user fences.
 
-#include "devices/intel/gpu/facts.h"
-#include "devices/intel/gpu/streamer_commands.h"
+#include "devices/intel/facts.h"
 #include "devices/intel/linux/connections.h"
 #include "devices/intel/linux/gem_connection.h"
 #include "devices/intel/linux/xe_queries.h"
+#include "devices/intel/queue/streamer_commands.h"
 
 namespace nadir::intel {
 namespace {

@@ -1,8 +1,8 @@
 #include "devices/intel/metrics/oa_queries.h"
 
 #include "base/error.h"
-#include "devices/intel/gpu/gpu.h"
-#include "devices/intel/gpu/probe.h"
+#include "devices/intel/gpu.h"
+#include "devices/intel/queue/probe.h"
 #include "os_interface/thread.h"
 
 namespace nadir::intel {

@@ -1,8 +1,8 @@
 #include "devices/intel/metrics/oa_sets.h"
 
-#include "backend/equations.h"
 #include "base/error.h"
 #include "base/log.h"
+#include "common/metrics/equations.h"
 #include "os_interface/files.h"
 
 #include <pugixml.hpp>

@@ -1,8 +1,8 @@
 #include "base/error.h"
-#include "devices/intel/gpu/channel.h"
-#include "devices/intel/gpu/probe.h"
 #include "devices/intel/metrics/oa_queries.h"
 #include "devices/intel/metrics/oa_sets.h"
+#include "devices/intel/queue/channel.h"
+#include "devices/intel/queue/probe.h"
 
 #include <deque>
 

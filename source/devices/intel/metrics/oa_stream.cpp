@@ -1,8 +1,8 @@
-#include "backend/field_reader.h"
 #include "base/error.h"
-#include "devices/intel/gpu/channel.h"
-#include "devices/intel/gpu/probe.h"
+#include "common/metrics/field_reader.h"
 #include "devices/intel/metrics/oa_unit.h"
+#include "devices/intel/queue/channel.h"
+#include "devices/intel/queue/probe.h"
 
 #include <deque>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/field_reader.h"
+#include "common/metrics/field_reader.h"
 #include "devices/intel/metrics/oa_unit.h"
 
 #include <condition_variable>

@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "devices/intel/description.h"
-#include "devices/intel/windows/domains.h"
+#include "devices/intel/sysman/windows/domains.h"
 
 #include <bit>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "backend/pool.h"
+#include "common/memory/pool.h"
 
 namespace nadir::nvidia {
 

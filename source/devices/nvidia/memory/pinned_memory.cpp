@@ -1,6 +1,6 @@
 #include "devices/nvidia/memory/pinned_memory.h"
 
-#include "backend/shared_pages.h"
+#include "common/memory/shared_pages.h"
 #include "os_interface/machine.h"
 
 namespace nadir::nvidia {

@@ -1,7 +1,7 @@
 // The group GpuCounters. NVML's GPU Performance Monitoring gives the average rates between two samples, and
 // the reports hold their integrals. Its window is not quite ours, so only rates are given, and no totals.
 
-#include "backend/polled/group.h"
+#include "common/metrics/polled/group.h"
 #include "devices/nvidia/metrics/sources.h"
 #include "devices/nvidia/sysman/card.h"
 

@@ -1,8 +1,8 @@
 // The group PcSampling: where warps are, and what they wait for.
 
+#include "devices/nvidia/kernels/program.h"
 #include "devices/nvidia/metrics/cupti.h"
 #include "devices/nvidia/metrics/sources.h"
-#include "devices/nvidia/program.h"
 
 #include <bit>
 

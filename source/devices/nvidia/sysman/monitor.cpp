@@ -1,7 +1,7 @@
 #include "devices/nvidia/sysman/monitor.h"
 
-#include "backend/pci_speed.h"
 #include "base/log.h"
+#include "common/sysman/pci_speed.h"
 #include "devices/nvidia/sysman/card.h"
 #include "os_interface/clock.h"
 

@@ -1,4 +1,4 @@
-#include "backend/rising_counter.h"
+#include "common/sysman/rising_counter.h"
 #include "devices/nvidia/sysman/card.h"
 #include "os_interface/clock.h"
 

@@ -1,0 +1,81 @@
+#include "devices/host/kernels/kernel_forms.h"
+
+#include <algorithm>
+
+namespace nadir::host {
+
+using compiler::HostShape;
+
+KernelForm::KernelForm(const HostShape &shape, compiler::HostCode compiled, CodeMap &map,
+                       const LoadedImage::Resolve &resolve)
+    : shape(shape),
+      code(std::move(compiled)),
+      image(code.image, resolve),
+      mapped(map.add(image.start(), code.image.executableBytes)) {}
+
+HostShape KernelForms::shapeFor(const backend::Launch &launch) const {
+    const auto itemsIn = [&](size_t dimension) {
+        return uint64_t{launch.groupSize[dimension]} * launch.groupCount[dimension];
+    };
+    const bool hasWholeRows = launch.groupSize[0] % info_.subGroupSize == 0;
+    const HostShape general{hasWholeRows ? HostShape::Kind::Rows : HostShape::Kind::Any};
+    for (size_t dimension = 0; dimension < 3; ++dimension)
+        if (launch.globalOffset[dimension] != 0 || itemsIn(dimension) == 0 ||
+            itemsIn(dimension) > HostShape::mostItems)
+            return general;
+    // A few small groups may be meant as threads, and are better spread over the cores than over lanes.
+    constexpr uint64_t leastMergedItems = 1024;
+    const bool mayMerge =
+        kernel_.mayMerge && launch.groupCount[0] > 1 && itemsIn(0) >= info_.subGroupSize &&
+        std::min(itemsIn(0) * itemsIn(1), leastMergedItems) * itemsIn(2) >= leastMergedItems;
+    HostShape exact{HostShape::Kind::Exact, launch.groupSize};
+    if (mayMerge && kernel_.mergesAnySize)
+        exact = {HostShape::Kind::Merged};
+    else if (mayMerge && HostShape::mayGainByMerging(launch.groupSize))
+        exact.kind = HostShape::Kind::Merged;
+    return count_ < mostExactForms || find(exact) != nullptr ? exact : general;
+}
+
+const KernelForm *KernelForms::find(const HostShape &shape) const {
+    for (const auto &form : forms())
+        if (form->shape == shape)
+            return form.get();
+    return nullptr;
+}
+
+const KernelForm &KernelForms::add(std::unique_ptr<KernelForm> form) {
+    const KernelForm &added = *(forms_.at(count_) = std::move(form));
+    ++count_;
+    return added;
+}
+
+uint32_t KernelForms::spillBytes() const {
+    uint32_t most = 0;
+    for (const auto &form : forms())
+        most =
+            std::max(most, (form->code.spillBytes + form->code.layout.lanes - 1) / form->code.layout.lanes);
+    return most;
+}
+
+std::optional<backend::CodeLocation> KernelForms::locate(uint64_t address) const {
+    // Offsets count through the forms, as if those lay one after another.
+    uint64_t earlierBytes = 0;
+    for (const auto &form : forms()) {
+        const compiler::HostCode &code = form->code;
+        const uint64_t offset = address - form->image.start();
+        if (offset - code.entry >= code.codeBytes) {
+            earlierBytes += code.codeBytes;
+            continue;
+        }
+        backend::CodeLocation location{info_.name.c_str(), earlierBytes + offset - code.entry};
+        const auto next = std::ranges::upper_bound(code.image.lines, offset, {}, &compiler::HostLine::offset);
+        if (next != code.image.lines.begin()) {
+            location.file = code.image.files[next[-1].file].c_str();
+            location.line = next[-1].line;
+        }
+        return location;
+    }
+    return std::nullopt;
+}
+
+} // namespace nadir::host

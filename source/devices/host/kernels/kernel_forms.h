@@ -1,0 +1,66 @@
+// A kernel is compiled when it is first launched, for the shape of that launch.
+#pragma once
+
+#include "backend/launch.h"
+#include "devices/host/kernels/loaded_image.h"
+#include "devices/host/metrics/code_map.h"
+
+#include <atomic>
+
+namespace nadir::host {
+
+/// What Launch::code points to.
+struct KernelForm {
+    KernelForm(const compiler::HostShape &shape, compiler::HostCode compiled, CodeMap &map,
+               const LoadedImage::Resolve &resolve);
+
+    compiler::HostEntry entry() const {
+        return reinterpret_cast<compiler::HostEntry>(image.data() + code.entry);
+    }
+
+    const compiler::HostShape shape;
+    compiler::HostCode code;
+    const LoadedImage image;
+    const std::shared_ptr<void> mapped;
+};
+
+/// Any thread may use it. Finding a form that exists takes no lock.
+class KernelForms {
+public:
+    /// Both must outlive it.
+    KernelForms(const backend::KernelInfo &info, const compiler::HostKernel &kernel)
+        : info_(info), kernel_(kernel) {}
+
+    /// `compile(shape)` makes a form that is missing.
+    template <class Compile>
+    const KernelForm &formFor(const backend::Launch &launch, const Compile &compile) {
+        if (const KernelForm *form = find(shapeFor(launch)))
+            return *form;
+        const std::lock_guard lock(mutex_);
+        const compiler::HostShape shape = shapeFor(launch);
+        const KernelForm *form = find(shape);
+        return form != nullptr ? *form : add(compile(shape));
+    }
+
+    /// The most of any form so far.
+    uint32_t spillBytes() const;
+    std::optional<backend::CodeLocation> locate(uint64_t address) const;
+
+private:
+    /// A program that tries every group size is not to wait for the compiler each time.
+    static constexpr size_t mostExactForms = 6;
+
+    std::span<const std::unique_ptr<KernelForm>> forms() const { return std::span(forms_).first(count_); }
+    compiler::HostShape shapeFor(const backend::Launch &launch) const;
+    const KernelForm *find(const compiler::HostShape &shape) const;
+    const KernelForm &add(std::unique_ptr<KernelForm> form);
+
+    const backend::KernelInfo &info_;
+    const compiler::HostKernel &kernel_;
+    std::mutex mutex_;
+    /// With room for the two that are not exact.
+    std::array<std::unique_ptr<KernelForm>, mostExactForms + 2> forms_;
+    std::atomic<size_t> count_{0};
+};
+
+} // namespace nadir::host

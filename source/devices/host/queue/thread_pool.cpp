@@ -1,0 +1,108 @@
+#include "devices/host/queue/thread_pool.h"
+
+#include "base/error.h"
+#include "base/log.h"
+#include "os_interface/memory.h"
+
+namespace nadir::host {
+namespace {
+
+bool tryToGrow(os::Pages &scratch, size_t bytes) noexcept {
+    try {
+        if (scratch.size() < bytes)
+            scratch = os::Pages(bytes);
+        return true;
+    } catch (const std::bad_alloc &) {
+        return false;
+    }
+}
+
+} // namespace
+
+void ThreadPool::start() {
+    const std::lock_guard lock(mutex_);
+    try {
+        for (; started_ + 1 < threads_; ++started_)
+            os::startThread("nadir-worker", cpus_, [this, &roster = rosterOf(started_ + 1)] {
+                const Roster::Entry entry(roster);
+                help();
+            });
+    } catch (const Error &error) {
+        log(LogLevel::Info, error.what());
+    }
+}
+
+void ThreadPool::require(uint64_t threads) {
+    if (threads > threads_)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+             "the launch has {} groups; at most {} can cooperate on the queue's device", threads, threads_);
+    if (threads > started_ + 1)
+        start();
+    if (threads > started_ + 1)
+        fail(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY,
+             "{} groups are to cooperate, but the system allows only {} threads", threads, started_ + 1);
+}
+
+void ThreadPool::run(Loop &loop, std::byte *scratch) noexcept {
+    if (loop.iterations_ <= 1 || threads_ == 1) {
+        if (loop.iterations_ != 0)
+            loop.run(0, loop.iterations_, scratch);
+        return;
+    }
+    const auto replaceInList = [&](const Loop *old) {
+        const std::lock_guard lock(mutex_);
+        Loop **link = &open_;
+        while (*link != old)
+            link = &(*link)->nextOpen_;
+        *link = old != nullptr ? old->nextOpen_ : &loop;
+    };
+    replaceInList(nullptr);
+    ++openings_;
+    opened_.notifyAll();
+    work(loop, scratch);
+    replaceInList(&loop);
+    helperLeft_.waitUntil([&] { return loop.helpers_ == 0; });
+}
+
+void ThreadPool::work(Loop &loop, std::byte *scratch) const noexcept {
+    // Each take is a share of what is left: few takes in all, and small ones at the end, where it matters
+    // that threads finish together.
+    constexpr uint64_t takesPerThread = 8;
+    for (uint64_t begin = loop.next_; begin < loop.iterations_;) {
+        const uint64_t end =
+            begin + std::max<uint64_t>(1, (loop.iterations_ - begin) / (threads_ * takesPerThread));
+        if (loop.next_.compare_exchange_weak(begin, end)) {
+            loop.run(begin, end, scratch);
+            begin = loop.next_;
+        }
+    }
+}
+
+ThreadPool::Loop *ThreadPool::join() noexcept {
+    const std::lock_guard lock(mutex_);
+    Loop *loop = open_;
+    while (loop != nullptr && loop->next_ >= loop->iterations_)
+        loop = loop->nextOpen_;
+    if (loop != nullptr)
+        ++loop->helpers_;
+    return loop;
+}
+
+void ThreadPool::help() noexcept {
+    os::Pages scratch;
+    for (;;) {
+        const uint64_t seen = openings_;
+        bool helped = false;
+        if (Loop *loop = join()) {
+            helped = tryToGrow(scratch, loop->scratchBytes_);
+            if (helped)
+                work(*loop, scratch.data());
+            --loop->helpers_; // The loop may be gone after this.
+            helperLeft_.notifyAll();
+        }
+        if (!helped)
+            opened_.waitUntil([&] { return openings_ != seen; });
+    }
+}
+
+} // namespace nadir::host

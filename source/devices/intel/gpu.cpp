@@ -1,0 +1,195 @@
+#include "devices/intel/gpu.h"
+
+#include "base/error.h"
+#include "base/log.h"
+#include "base/numbers.h"
+#include "os_interface/machine.h"
+
+namespace nadir::intel {
+namespace {
+
+using Kind = Placement::Kind;
+
+/// A kernel's address is a 32-bit offset.
+constexpr size_t instructionSpaceBytes = size_t{4} << 30;
+
+bool isForWantOfMemory(const Error &error) {
+    return error.code() == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY ||
+           error.code() == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
+}
+
+} // namespace
+
+template <class Make>
+auto Gpu::withRoom(Make make) {
+    requireAlive();
+    try {
+        return make();
+    } catch (const Error &error) {
+        if (!isForWantOfMemory(error))
+            throw;
+        trim();
+        return make();
+    }
+}
+
+class Gpu::TileMemory final : public OwnMemory {
+public:
+    TileMemory(Gpu &gpu, uint32_t tile) : gpu_(gpu), tile_(tile) {}
+
+    std::shared_ptr<backend::Block> allocate(Use use, size_t size) override {
+        if (use == Use::Instructions) {
+            const size_t padding = size > backend::Pool::mostPooledBytes ? backend::Pool::prefetchBytes : 0;
+            return gpu_.withRoom([&] { return gpu_.instructions_.allocate(size + padding, 0); });
+        }
+        const Kind kind = use == Use::Exchange  ? Kind::System
+                          : use == Use::Scratch ? Kind::Local
+                                                : Kind::VisibleLocal;
+        return gpu_.allocate(User::Driver, gpu_.placementOf(kind, tile_), size, 0);
+    }
+
+    uint64_t instructionBase() const override {
+        return reinterpret_cast<uintptr_t>(gpu_.instructionSpace_.get());
+    }
+    std::span<std::byte> rangeAround(const void *address) const override {
+        return gpu_.addresses_.rangeAround(address);
+    }
+
+private:
+    Gpu &gpu_;
+    uint32_t tile_;
+};
+
+Gpu::Gpu(const Hardware &hardware, const Settings &settings, AddressMap &addresses,
+         std::unique_ptr<Connection> connection)
+    : hardware_(hardware),
+      facts_(memoryFactsOf(hardware.architecture())),
+      settings_(settings),
+      addresses_(addresses),
+      connection_(std::move(connection)),
+      regions_(hardware.tiles.size() + 1),
+      instructionSpace_(reserveAligned(instructionSpaceBytes, 0)),
+      instructions_([this](size_t size, size_t, bool) {
+          auto buffer = std::make_shared<Buffer>(*this, size, placementOf(Kind::VisibleLocal, 0));
+          return PlacedBuffer::create(addresses_, buffer, takeInstructionAddresses(size));
+      }),
+      channels_(hardware.engines.size()) {
+    // No kernel starts at offset 0, so a null function pointer faults.
+    freeInstructionSpace_.give(instructionSpace_.get() + bufferAlignment,
+                               instructionSpaceBytes - 2 * bufferAlignment);
+    regions_.back().capacity = os::readSystemMemory().usableBytes;
+    for (uint32_t tile = 0; tile < hardware.tiles.size(); ++tile) {
+        ownMemories_.push_back(std::make_unique<TileMemory>(*this, tile));
+        regions_[tile].capacity = hardware.tiles[tile].usableBytes();
+        for (const Kind kind : {Kind::System, Kind::Local, Kind::VisibleLocal}) {
+            const Placement placement = placementOf(kind, tile);
+            const auto source = [this, placement](size_t size, size_t alignment, bool) {
+                auto buffer = std::make_shared<Buffer>(*this, size, placement);
+                return PlacedBuffer::create(addresses_, buffer, reserveAligned(size, alignment));
+            };
+            for (const User user : {User::Application, User::Driver})
+                pools_.try_emplace({user, placement}, source);
+        }
+    }
+}
+
+Placement Gpu::placementOf(Kind kind, std::optional<uint32_t> tile) const {
+    if (kind == Kind::System || hardware_.tiles[0].memoryBytes == 0)
+        return {};
+    const auto emptiest = [&] {
+        return std::ranges::min_element(regions_.begin(), regions_.end() - 1, {},
+                                        [](const Region &region) { return region.used.load(); });
+    };
+    return {kind, tile ? *tile : static_cast<uint32_t>(emptiest() - regions_.begin())};
+}
+
+std::shared_ptr<backend::Block> Gpu::allocate(User user, Placement placement, size_t size, size_t alignment) {
+    // More than this fails below anyway, and rounding it up could overflow.
+    size = std::min(size, SIZE_MAX / 2);
+    return withRoom([&] { return pools_.at({user, placement}).allocate(size, alignment); });
+}
+
+std::shared_ptr<Buffer> Gpu::createBuffer(Placement placement, size_t size) {
+    size = roundUp(std::min(size, SIZE_MAX / 2), Connection::pageBytes);
+    return withRoom([&] { return std::make_shared<Buffer>(*this, size, placement); });
+}
+
+void Gpu::trim() noexcept {
+    for (auto &[key, pool] : pools_)
+        pool.trim();
+    instructions_.trim();
+}
+
+Gpu::Region &Gpu::regionOf(Placement placement) {
+    return placement.kind == Kind::System ? regions_.back() : regions_[placement.tile];
+}
+
+void Gpu::charge(Placement placement, size_t size) {
+    Region &region = regionOf(placement);
+    uint64_t used = region.used;
+    do {
+        if (size > region.capacity - used)
+            fail(placement.kind == Kind::System ? ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY
+                                                : ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
+                 "{} bytes do not fit: {} of {} are allocated", size, used, region.capacity);
+    } while (!region.used.compare_exchange_weak(used, used + size));
+}
+
+void Gpu::refund(Placement placement, size_t size) noexcept {
+    regionOf(placement).used -= size;
+}
+
+Addresses Gpu::takeInstructionAddresses(size_t size) {
+    const size_t room = roundUp(size, bufferAlignment);
+    const std::lock_guard lock(mutex_);
+    std::byte *taken = freeInstructionSpace_.take(room, bufferAlignment);
+    if (taken == nullptr)
+        fail(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, "the loaded modules fill the 4 GiB that code may take");
+    return {taken, [this, room](std::byte *start) {
+                os::renewPages(start, room, os::Access::None);
+                const std::lock_guard giving(mutex_);
+                freeInstructionSpace_.tryToGive(start, room);
+            }};
+}
+
+Channel &Gpu::channel(const Engine &engine) {
+    return channels_[static_cast<size_t>(&engine - hardware_.engines.data())].get([&] {
+        auto channel = std::make_unique<Channel>(*this, engine);
+        const std::lock_guard lock(mutex_);
+        requireAlive();
+        openChannels_.push_back(channel.get());
+        return channel;
+    });
+}
+
+const CopyKernels &Gpu::copyKernels() {
+    return copyKernels_.get([&] { return std::make_unique<CopyKernels>(hardware_, ownMemory(), settings_); });
+}
+
+void Gpu::lose(const char *reason) noexcept {
+    const std::lock_guard lock(mutex_);
+    if (lost_)
+        return;
+    std::string_view(reason).copy(lossReason_.data(), lossReason_.size() - 1);
+    lost_ = true;
+    // The application is about to free what the other engines are working on.
+    for (Channel *channel : openChannels_)
+        channel->stop();
+    log(LogLevel::Error, reason);
+}
+
+void Gpu::probe() {
+    try {
+        connection_->probe();
+    } catch (const Error &error) {
+        if (error.code() == ZE_RESULT_ERROR_DEVICE_LOST)
+            lose(error.what());
+    }
+    requireAlive();
+}
+
+void Gpu::failLost() const {
+    fail(ZE_RESULT_ERROR_DEVICE_LOST, "the GPU is lost: {}", lossReason_.data());
+}
+
+} // namespace nadir::intel

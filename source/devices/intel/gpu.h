@@ -1,0 +1,92 @@
+#pragma once
+
+#include "base/lazy.h"
+#include "base/settings.h"
+#include "common/memory/pool.h"
+#include "devices/intel/facts.h"
+#include "devices/intel/memory/placed_buffer.h"
+#include "devices/intel/queue/channel.h"
+#include "devices/intel/queue/copy_kernels.h"
+
+namespace nadir::intel {
+
+/// One card that is open for work: its memory and its engines. Any thread may call anything. It lives as long
+/// as the process, and so do the first three arguments.
+class Gpu {
+public:
+    Gpu(const Hardware &hardware, const Settings &settings, AddressMap &addresses,
+        std::unique_ptr<Connection> connection);
+
+    const Hardware &hardware() const { return hardware_; }
+    const MemoryFacts &facts() const { return facts_; }
+    const Settings &settings() const { return settings_; }
+    AddressMap &addresses() const { return addresses_; }
+    Connection &connection() const { return *connection_; }
+
+    /// With no `tile`, the one that has the most room. A GPU without memory of its own takes the system's.
+    Placement placementOf(Placement::Kind kind, std::optional<uint32_t> tile) const;
+    /// They share no slab, as the application's may be exported.
+    enum class User : uint8_t { Application, Driver };
+    std::shared_ptr<backend::Block> allocate(User user, Placement placement, size_t size, size_t alignment);
+    std::shared_ptr<Buffer> createBuffer(Placement placement, size_t size);
+    /// Gives the kernel the memory that is kept for later.
+    void trim() noexcept;
+
+    /// The kernel promises more memory than there is, and fails the submission that needs it. So buffers
+    /// keep count here, and this throws when the memory is full.
+    void charge(Placement placement, size_t size);
+    void refund(Placement placement, size_t size) noexcept;
+
+    /// Any tile reaches it. What is local lies on this one.
+    OwnMemory &ownMemory(uint32_t tile = 0) { return *ownMemories_[tile]; }
+
+    /// `engine` is an element of the hardware's.
+    Channel &channel(const Engine &engine);
+    const CopyKernels &copyKernels();
+
+    /// Ends the work of this process on the GPU, which takes no more.
+    void lose(const char *reason) noexcept;
+    bool isLost() const { return lost_; }
+    /// Asks the kernel too, and then does as requireAlive().
+    void probe();
+    /// Throws DEVICE_LOST, with the reason.
+    void requireAlive() const {
+        if (lost_)
+            failLost();
+    }
+
+private:
+    class TileMemory;
+    struct Region {
+        uint64_t capacity = 0;
+        std::atomic<uint64_t> used{0};
+    };
+    Region &regionOf(Placement placement);
+    Addresses takeInstructionAddresses(size_t size);
+    [[noreturn]] void failLost() const;
+    template <class Make>
+    auto withRoom(Make make);
+
+    const Hardware &hardware_;
+    const MemoryFacts &facts_;
+    const Settings &settings_;
+    AddressMap &addresses_;
+    const std::unique_ptr<Connection> connection_;
+
+    /// Of each tile, and last of the system.
+    std::vector<Region> regions_;
+    std::map<std::pair<User, Placement>, backend::Pool> pools_;
+    const Addresses instructionSpace_;
+    backend::RangeAllocator freeInstructionSpace_;
+    backend::Pool instructions_;
+    std::vector<std::unique_ptr<OwnMemory>> ownMemories_;
+
+    std::vector<Lazy<Channel>> channels_;
+    std::vector<Channel *> openChannels_;
+    Lazy<CopyKernels> copyKernels_;
+    mutable std::mutex mutex_;
+    std::atomic<bool> lost_{false};
+    std::array<char, 256> lossReason_{};
+};
+
+} // namespace nadir::intel

@@ -1,0 +1,220 @@
+#include "devices/intel/memory/address_map.h"
+
+#include "base/error.h"
+#include "base/log.h"
+#include "devices/intel/gpu.h"
+
+namespace nadir::intel {
+
+void AddressMap::addGpu(Gpu &gpu) {
+    const std::lock_guard lock(mutex_);
+    gpus_.push_back(&gpu);
+    several_ = gpus_.size() > 1;
+    for (auto &[start, range] : ranges_)
+        if (range.buffer != nullptr && range.buffer->isSystem())
+            tryToAdd(gpu, start, range);
+}
+
+AddressMap::Ranges::const_iterator AddressMap::rangeAt(const void *address) const {
+    const auto *byte = static_cast<const std::byte *>(address);
+    const auto next = ranges_.upper_bound(byte);
+    if (next == ranges_.begin())
+        return ranges_.end();
+    const auto range = std::prev(next);
+    return byte < range->first + range->second.size ? range : ranges_.end();
+}
+
+std::ranges::subrange<AddressMap::Ranges::iterator> AddressMap::cutOut(std::byte *start, size_t size) {
+    const auto cutAt = [&](std::byte *address) {
+        if (const auto whole = rangeAt(address); whole != ranges_.end() && whole->first != address) {
+            const auto front = static_cast<size_t>(address - whole->first);
+            Range back = whole->second;
+            back.size -= front;
+            back.offset += front;
+            ranges_.emplace(address, std::move(back));
+            ranges_.at(whole->first).size = front;
+        }
+        return ranges_.lower_bound(address);
+    };
+    return {cutAt(start), cutAt(start + size)};
+}
+
+void AddressMap::requireWhole(std::byte *start, size_t size) const {
+    for (const std::byte *end : {start, start + size})
+        if (const auto range = rangeAt(end); range != ranges_.end() && range->first != end)
+            for (Gpu *user : range->second.users)
+                if (!user->connection().bindsParts())
+                    fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+                         "{} is inside a mapping, and i915 changes only whole ones",
+                         static_cast<const void *>(end));
+}
+
+void AddressMap::bindAll(std::byte *start, const Range &range) {
+    if (range.access == os::Access::None)
+        return;
+    for (auto user = range.users.begin(); user != range.users.end(); ++user) {
+        try {
+            range.buffer->bind(**user, start, range.size, range.offset, range.access == os::Access::ReadOnly);
+        } catch (...) {
+            for (Gpu *earlier : std::ranges::subrange(range.users.begin(), user))
+                earlier->connection().unbind(start, range.size);
+            throw;
+        }
+    }
+}
+
+void AddressMap::unbindAll(std::byte *start, const Range &range) noexcept {
+    if (range.access != os::Access::None)
+        for (Gpu *user : range.users)
+            user->connection().unbind(start, range.size);
+}
+
+bool AddressMap::tryToAdd(Gpu &gpu, std::byte *start, Range &range) {
+    if (std::ranges::count(range.users, &gpu) != 0)
+        return true;
+    range.users.reserve(range.users.size() + 1);
+    try {
+        bindAll(start, {range.size, range.buffer, range.offset, range.access, {&gpu}});
+    } catch (const Error &error) {
+        log(LogLevel::Info, text("a GPU cannot reach another's memory: {}", error.what()));
+        return false;
+    }
+    range.users.push_back(&gpu);
+    return true;
+}
+
+void AddressMap::reserve(std::byte *start, size_t size) {
+    const std::lock_guard lock(mutex_);
+    ranges_.emplace(start, Range{size});
+}
+
+void AddressMap::release(std::byte *start, size_t size) noexcept try {
+    const std::lock_guard lock(mutex_);
+    const auto ranges = cutOut(start, size);
+    for (const auto &[address, range] : ranges)
+        unbindAll(address, range);
+    ranges_.erase(ranges.begin(), ranges.end());
+} catch (const std::bad_alloc &) {
+    log(LogLevel::Warning, "a mapping that spans two reservations stays, for want of memory to split it");
+}
+
+void AddressMap::map(std::byte *start, size_t size, Buffer &buffer, size_t offset, os::Access access,
+                     std::weak_ptr<PlacedBuffer> placed) {
+    Range range{size, &buffer, offset, access, {&buffer.owner()}, std::move(placed)};
+    try {
+        if (buffer.isHostVisible()) {
+            buffer.mapForCpu(start, size, offset);
+            if (access != os::Access::ReadWrite)
+                os::protectPages(start, size, access);
+        }
+        bindAll(start, range);
+    } catch (...) {
+        os::renewPages(start, size, os::Access::None);
+        throw;
+    }
+    const std::lock_guard lock(mutex_);
+    try {
+        if (buffer.isSystem())
+            for (Gpu *gpu : gpus_)
+                tryToAdd(*gpu, start, range);
+        Ranges made{{start, range}};
+        const auto reserved = cutOut(start, size);
+        ranges_.erase(reserved.begin(), reserved.end());
+        ranges_.merge(made);
+    } catch (...) {
+        unbindAll(start, range);
+        os::renewPages(start, size, os::Access::None);
+        throw;
+    }
+}
+
+void AddressMap::unmap(std::byte *start, size_t size) {
+    const std::lock_guard lock(mutex_);
+    requireWhole(start, size);
+    for (auto &[address, range] : cutOut(start, size)) {
+        unbindAll(address, range);
+        range = {range.size};
+    }
+    os::renewPages(start, size, os::Access::None);
+}
+
+void AddressMap::protect(std::byte *start, size_t size, os::Access access) {
+    const std::lock_guard lock(mutex_);
+    requireWhole(start, size);
+    for (auto &[address, range] : cutOut(start, size)) {
+        if (range.buffer == nullptr || range.access == access)
+            continue;
+        const auto change = [&, address = address, &range = range](os::Access to) {
+            if (range.buffer->isHostVisible())
+                os::protectPages(address, range.size, to);
+            range.access = to;
+            bindAll(address, range);
+        };
+        unbindAll(address, range);
+        const os::Access before = range.access;
+        try {
+            change(access);
+        } catch (...) {
+            change(before);
+            throw;
+        }
+    }
+}
+
+AddressMap::Reach AddressMap::reach(Gpu &gpu, const void *start, size_t size) {
+    const std::byte *end = static_cast<const std::byte *>(start) + size;
+    const auto look = [&](auto isReached) {
+        const auto first = rangeAt(start);
+        Reach reach{first != ranges_.end() ? &gpu : nullptr};
+        for (auto each = first; each != ranges_.end() && (each == first || each->first < end); ++each) {
+            const Range &range = each->second;
+            // What is not mapped is left to the GPU, whose fault does not end the process.
+            reach.cpu = reach.cpu && range.access == os::Access::ReadWrite && range.buffer->isSystem();
+            if (range.buffer != nullptr && !isReached(each->first, range))
+                reach.gpu = &range.buffer->owner();
+        }
+        return reach;
+    };
+    {
+        const std::shared_lock lock(mutex_);
+        const Reach reach =
+            look([&](std::byte *, const Range &range) { return std::ranges::count(range.users, &gpu) != 0; });
+        if (reach.gpu == nullptr || reach.gpu == &gpu)
+            return reach;
+    }
+    const std::lock_guard lock(mutex_);
+    return look(
+        [&](std::byte *address, const Range &) { return tryToAdd(gpu, address, ranges_.at(address)); });
+}
+
+std::shared_ptr<PlacedBuffer> AddressMap::findPlaced(const Buffer &buffer) const {
+    const std::shared_lock lock(mutex_);
+    for (const auto &[start, range] : ranges_)
+        if (range.buffer != nullptr && range.buffer->canStandFor(buffer))
+            return range.placed.lock();
+    return nullptr;
+}
+
+bool AddressMap::isHostVisible(const void *address) const {
+    const std::shared_lock lock(mutex_);
+    const auto range = rangeAt(address);
+    return range == ranges_.end() ||
+           (range->second.buffer != nullptr && range->second.buffer->isHostVisible());
+}
+
+std::span<std::byte> AddressMap::rangeAround(const void *address) const {
+    const std::shared_lock lock(mutex_);
+    auto first = rangeAt(address);
+    if (first == ranges_.end())
+        return {};
+    // Virtual memory may be mapped in neighbouring pieces. Allocations never touch each other.
+    const auto touch = [](const auto &a, const auto &b) { return a->first + a->second.size == b->first; };
+    auto last = first;
+    while (first != ranges_.begin() && touch(std::prev(first), first))
+        --first;
+    while (std::next(last) != ranges_.end() && touch(last, std::next(last)))
+        ++last;
+    return {first->first, last->first + last->second.size};
+}
+
+} // namespace nadir::intel

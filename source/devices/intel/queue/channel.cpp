@@ -1,0 +1,262 @@
+#include "devices/intel/queue/channel.h"
+
+#include "base/error.h"
+#include "devices/intel/gpu.h"
+#include "devices/intel/queue/streamer_commands.h"
+
+#include <immintrin.h>
+
+#include <thread>
+
+namespace nadir::intel {
+namespace {
+
+/// The start of the next cache line. Batches start on one.
+uint32_t *nextLine(uint32_t *words) {
+    constexpr size_t lineBytes = 64;
+    return words + (-addressOf(words) % lineBytes / sizeof *words);
+}
+
+} // namespace
+
+Channel::Channel(Gpu &gpu, const Engine &engine)
+    : gpu_(gpu),
+      engine_(engine),
+      polls_(gpu.facts().polls && gpu.connection().allowsPolling()),
+      fences_(gpu.facts().has(Quirk::FenceAfterDoorbell) && gpu.hardware().isDiscrete()),
+      sharedBlock_(gpu.allocate(Gpu::User::Driver, Placement{}, sizeof(Shared), alignof(Shared))),
+      ring_(gpu.allocate(Gpu::User::Driver, Placement{}, segments * segmentWords * sizeof(uint32_t), 0)),
+      heap_(engine.kind == EngineClass::Compute
+                ? gpu.allocate(Gpu::User::Driver, gpu.placementOf(Placement::Kind::VisibleLocal, engine.tile),
+                               Batch::heapBytes, Connection::pageBytes)
+                : nullptr),
+      shared_(new(sharedBlock_->data()) Shared),
+      context_(gpu.connection().createContext(engine)),
+      batch_(startOf(0), heap_ ? heap_->data() : nullptr, 0),
+      pausedRing_(batch_),
+      unsent_(startOf(0)) {
+    // Submissions then take no page faults.
+    std::fill(startOf(0), startOf(segments), 0);
+    if (heap_)
+        dispatcher_ = Dispatcher::create(gpu.hardware(), engine.tile, gpu.ownMemory(engine.tile),
+                                         addressOf(heap_->data()));
+    else
+        blitter_ =
+            std::make_unique<Blitter>(gpu.facts(), gpu.hardware().isDiscrete(), gpu.ownMemory(engine.tile));
+    if (fences_)
+        streamer::setFencePage(batch_, shared_->fencePage.data());
+}
+
+uint32_t *Channel::startOf(size_t segment) const {
+    return reinterpret_cast<uint32_t *>(ring_->data()) + segment * segmentWords;
+}
+
+void Channel::moveTo(uint32_t *words, uint32_t stateOffset) {
+    batch_ = Batch(words, heap_ ? heap_->data() : nullptr, stateOffset);
+}
+
+uint64_t Channel::makeRoom() {
+    if (const uint64_t oldest = batchEnds_[batches_ % mostBatches]; !hasFinished(oldest))
+        return oldest;
+    // With no launch under way, the state that is in the CPU's caches and page tables serves again.
+    if (!stepIsOpen_ && hasFinished(lastStep_))
+        moveTo(batch_.end(), static_cast<uint32_t>(segment_ * segmentStateBytes));
+    // Beyond what was asked for, there stays room to end the step, to send it, and to leave the segment.
+    if (batch_.end() + 2 * Batch::mostWords <= startOf(segment_ + 1) &&
+        batch_.stateEnd() + Batch::mostStateBytes <= (segment_ + 1) * segmentStateBytes)
+        return 0;
+    const size_t next = (segment_ + 1) % segments;
+    if (!hasFinished(freeAt_[next]))
+        return freeAt_[next];
+    streamer::jump(batch_, startOf(next));
+    moveTo(startOf(next), static_cast<uint32_t>(next * segmentStateBytes));
+    stepIsOpen_ = true;
+    freeAt_[std::exchange(segment_, next)] = endStep();
+    // The engine may have the state that was here in its caches.
+    stale_ = true;
+    if (polls_)
+        send();
+    return 0;
+}
+
+void Channel::complete(Dispatcher::Reach reach, std::optional<Dispatcher::Store> store) {
+    if (dispatcher_)
+        dispatcher_->emitCompletion(batch_, reach, store);
+    else
+        blitter_->emitCompletion(batch_, store);
+    launching_ = false;
+    stepIsOpen_ = true;
+}
+
+void Channel::awaitLaunch() {
+    if (launching_)
+        complete(Dispatcher::Reach::Engine, std::nullopt);
+}
+
+void Channel::launch(const backend::Launch &launch, LaunchResources *resources, Dispatcher::Share share) {
+    awaitLaunch();
+    if (std::exchange(stale_, false))
+        dispatcher_->emitAcquire(batch_);
+    dispatcher_->emitLaunch(batch_, launch, resources, share);
+    launching_ = stepIsOpen_ = true;
+}
+
+void Channel::blit(const Transfer &transfer, uint64_t piece) {
+    blitter_->emitPiece(batch_, transfer, piece);
+    stepIsOpen_ = true;
+}
+
+void Channel::store(void *to, uint64_t value) {
+    complete(Dispatcher::Reach::System, {{addressOf(to), value}});
+}
+
+void Channel::stamp(void *to) {
+    complete(Dispatcher::Reach::Engine, {{addressOf(to), std::nullopt}});
+}
+
+void Channel::writeRegister(uint32_t address, uint32_t value) {
+    awaitLaunch();
+    streamer::writeRegister(batch_, address, value);
+    stepIsOpen_ = true;
+}
+
+void Channel::waitWhile(const void *word, uint32_t value) {
+    streamer::waitWhile(batch_, word, value);
+    stale_ = stepIsOpen_ = true;
+}
+
+Channel::Tape Channel::createTape(size_t words, size_t stateBytes) {
+    const Placement near = gpu_.placementOf(Placement::Kind::VisibleLocal, engine_.tile);
+    words += Batch::mostWords;
+    stateBytes = std::min(stateBytes + Batch::mostStateBytes, Batch::heapBytes);
+    return {
+        gpu_.allocate(Gpu::User::Driver, near, words * sizeof(uint32_t) + backend::Pool::prefetchBytes, 0),
+        gpu_.allocate(Gpu::User::Driver, near, stateBytes, Connection::pageBytes), words, stateBytes};
+}
+
+void Channel::beginTape(const Tape &tape) {
+    awaitLaunch();
+    pausedRing_ =
+        std::exchange(batch_, Batch(reinterpret_cast<uint32_t *>(tape.words->data()), tape.heap->data(), 0));
+    dispatcher_->startOver(addressOf(tape.heap->data()));
+    stale_ = true;
+}
+
+bool Channel::hasRoomOn(const Tape &tape) const {
+    return batch_.end() + Batch::mostWords <=
+               reinterpret_cast<uint32_t *>(tape.words->data()) + tape.wordCount &&
+           batch_.stateEnd() + Batch::mostStateBytes <= tape.heapBytes;
+}
+
+void Channel::endTape() {
+    awaitLaunch();
+    streamer::end(batch_);
+    batch_ = pausedRing_;
+    dispatcher_->startOver(addressOf(heap_->data()));
+    stale_ = true;
+}
+
+void Channel::play(const Tape &tape) {
+    awaitLaunch();
+    // The tape is in local memory, and may have been written a moment ago.
+    if (fences_)
+        streamer::fence(batch_, streamer::Fence::Acquire);
+    streamer::call(batch_, tape.words->data());
+    dispatcher_->startOver(addressOf(heap_->data()));
+    stale_ = stepIsOpen_ = true;
+}
+
+uint64_t Channel::endStep() {
+    if (stepIsOpen_) {
+        store(&shared_->progress, ++lastStep_);
+        streamer::interrupt(batch_);
+        stepIsOpen_ = false;
+    }
+    return lastStep_;
+}
+
+void Channel::emitDoorbell() {
+    const bool stopsPreParser = gpu_.facts().has(Quirk::StopPreParserAtDoorbell);
+    if (stopsPreParser)
+        streamer::setPreParser(batch_, false);
+    streamer::waitWhile(batch_, &shared_->doorbell, doorbell_ + 1);
+    if (fences_)
+        streamer::fence(batch_, streamer::Fence::Acquire);
+    streamer::jump(batch_, batch_.end() + streamer::jumpWords);
+    if (stopsPreParser)
+        streamer::setPreParser(batch_, true);
+}
+
+void Channel::emitEnd() {
+    streamer::end(batch_);
+    moveTo(nextLine(batch_.end()), batch_.stateEnd());
+}
+
+void Channel::ringDoorbell() {
+    _mm_sfence(); // Write-combined stores are not ordered with others.
+    shared_->doorbell.store(++doorbell_, std::memory_order_release);
+}
+
+template <class Call>
+void Channel::insist(Call call) {
+    // The kernel lacks memory while it moves other processes' out of the way, so that is not final at once.
+    using namespace std::chrono_literals;
+    for (auto pause = 1ms;; pause *= 2) {
+        try {
+            call();
+            return;
+        } catch (const Error &error) {
+            if (error.code() != ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY || pause > 1s) {
+                // The ring holds the work of every queue, and cannot go on without this part.
+                gpu_.lose(error.what());
+                throw;
+            }
+        }
+        gpu_.trim();
+        std::this_thread::sleep_for(pause);
+    }
+}
+
+uint64_t Channel::send() {
+    if (endStep() == lastSent_)
+        return lastStep_;
+    if (polls_)
+        emitDoorbell();
+    else
+        emitEnd();
+    insist([&] { gpu_.connection().commit(); });
+    ringDoorbell();
+    if (!std::exchange(atDoorbell_, polls_)) {
+        insist([&] { context_->execute(unsent_, lastStep_); });
+        batchEnds_[batches_++ % mostBatches] = lastStep_;
+    }
+    unsent_ = batch_.end();
+    stale_ = true;
+    return lastSent_ = lastStep_;
+}
+
+void Channel::park() noexcept {
+    const std::lock_guard lock(mutex_);
+    if (!atDoorbell_ || stepIsOpen_ || !hasFinished(lastStep_))
+        return;
+    emitEnd();
+    ringDoorbell();
+    unsent_ = batch_.end();
+    atDoorbell_ = false;
+}
+
+uint64_t Channel::readClock() const {
+    return gpu_.connection().readClocks(engine_).deviceTicks;
+}
+
+void Channel::sleep(uint64_t step, std::chrono::nanoseconds time) {
+    gpu_.requireAlive();
+    try {
+        context_->sleep(shared_->progress, step, time);
+    } catch (const Error &error) {
+        gpu_.lose(error.what());
+        gpu_.requireAlive();
+    }
+}
+
+} // namespace nadir::intel

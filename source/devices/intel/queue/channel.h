@@ -1,0 +1,138 @@
+#pragma once
+
+#include "devices/intel/connection.h"
+#include "devices/intel/queue/blitter.h"
+
+#include <mutex>
+
+namespace nadir::intel {
+
+class Gpu;
+
+/// The one context that the process has on an engine, and the ring of commands that feeds it. Queues share
+/// it, so it runs only what is ready to run.
+///
+/// Commands are counted in steps. A step is finished when all before it is visible everywhere, and the engine
+/// then stores its number. Where the kernel allows it, the engine stays at a doorbell behind the last step,
+/// and more steps need no system call.
+class Channel {
+public:
+    Channel(Gpu &gpu, const Engine &engine);
+
+    // Any thread may call these.
+
+    bool computes() const { return dispatcher_ != nullptr; }
+    bool polls() const { return polls_; }
+    bool hasFinished(uint64_t step) const {
+        return shared_->progress.load(std::memory_order_acquire) >= step;
+    }
+    uint64_t readClock() const;
+    /// Sleeps until a step that has been sent is finished, for at most `time`. It may return early.
+    /// Throws DEVICE_LOST if it never will be.
+    void sleep(uint64_t step, std::chrono::nanoseconds time);
+    /// Ends what the engine is running, and all that would follow.
+    void stop() noexcept { context_->stop(); }
+    /// Lets the engine rest, unless it has work. Whoever gave it that will call this too.
+    void park() noexcept;
+
+    // The rest is for the thread that holds the lock, and that calls send() before it lets go.
+
+    std::mutex &mutex() { return mutex_; }
+
+    /// Makes room for one launch or piece with all that surrounds it. Returns 0, or the step to wait for.
+    uint64_t makeRoom();
+
+    void prepare(const backend::Launch &launch) { dispatcher_->prepare(launch); }
+    void launch(const backend::Launch &launch, LaunchResources *resources, Dispatcher::Share share);
+
+    uint64_t countPieces(const Transfer &transfer) const { return blitter_->countPieces(transfer); }
+    void blit(const Transfer &transfer, uint64_t piece);
+
+    /// Stores 64 bits when all before is visible everywhere.
+    void store(void *to, uint64_t value);
+    /// Stores the time at which all before has ended.
+    void stamp(void *to);
+    /// Holds the engine until all before is visible everywhere.
+    void flush() { complete(Dispatcher::Reach::System, std::nullopt); }
+    /// Writes when all before has ended.
+    void writeRegister(uint32_t address, uint32_t value);
+    /// Holds the engine while another has not changed 32 bits.
+    void waitWhile(const void *word, uint32_t value);
+
+    /// Commands and their state, outside the ring, to be run any number of times.
+    struct Tape {
+        std::shared_ptr<backend::Block> words, heap;
+        size_t wordCount, heapBytes;
+    };
+    /// Has room for at least one launch, and about `words` and `stateBytes` more.
+    Tape createTape(size_t words, size_t stateBytes);
+    /// Until endTape(), what is written goes there. Steps and transfers may not be.
+    void beginTape(const Tape &tape);
+    bool hasRoomOn(const Tape &tape) const;
+    void endTape();
+    void play(const Tape &tape);
+
+    /// Ends a step, unless it would be empty, and returns the number of the last.
+    uint64_t endStep();
+    /// Ends a step, and lets the engine run all that has been written.
+    uint64_t send();
+
+private:
+    static constexpr size_t segments = 8;
+    static constexpr size_t segmentWords = size_t{16} << 10;
+    static constexpr size_t segmentStateBytes = Batch::heapBytes / segments;
+    /// With more unfinished batches, the kernel's own ring could fill, and a submission would block.
+    static constexpr size_t mostBatches = 32;
+
+    /// What the engine and the CPU tell each other.
+    struct Shared {
+        alignas(4096) std::array<std::byte, 4096> fencePage;
+        alignas(64) std::atomic<uint64_t> progress{0};
+        alignas(64) std::atomic<uint32_t> doorbell{0};
+    };
+
+    uint32_t *startOf(size_t segment) const;
+    void moveTo(uint32_t *words, uint32_t stateOffset);
+    void complete(Dispatcher::Reach reach, std::optional<Dispatcher::Store> store);
+    void awaitLaunch();
+    void emitDoorbell();
+    void emitEnd();
+    void ringDoorbell();
+    /// For a call without which the ring cannot go on.
+    template <class Call>
+    void insist(Call call);
+
+    Gpu &gpu_;
+    const Engine &engine_;
+    const bool polls_;
+    const bool fences_;
+    const std::shared_ptr<backend::Block> sharedBlock_, ring_, heap_;
+    Shared *const shared_;
+    const std::unique_ptr<Context> context_;
+    std::unique_ptr<Dispatcher> dispatcher_;
+    std::unique_ptr<Blitter> blitter_;
+
+    std::mutex mutex_;
+    Batch batch_;
+    /// Where the ring goes on, while a tape is written.
+    Batch pausedRing_;
+    size_t segment_ = 0;
+    /// The step after which the engine is done with each segment.
+    std::array<uint64_t, segments> freeAt_{};
+    /// The first command that the engine has not been told of.
+    const uint32_t *unsent_;
+    uint64_t lastStep_ = 0;
+    uint64_t lastSent_ = 0;
+    /// The last step of recent batches, by their number.
+    std::array<uint64_t, mostBatches> batchEnds_{};
+    size_t batches_ = 0;
+    uint32_t doorbell_ = 0;
+    bool atDoorbell_ = false;
+    bool stepIsOpen_ = false;
+    /// A launch has not been waited for.
+    bool launching_ = false;
+    /// Others may have written since the last launch.
+    bool stale_ = true;
+};
+
+} // namespace nadir::intel

@@ -1,0 +1,151 @@
+#include "devices/intel/queue/staging.h"
+
+#include "devices/intel/queue/feeder.h"
+
+#include <cstring>
+
+namespace nadir::intel {
+namespace {
+
+/// Of each of the two buffers: one is filled while the other is emptied.
+constexpr uint64_t stageBytes = backend::Pool::mostPooledBytes;
+
+bool takesPatternOf(const Channel &channel, const Transfer &transfer) {
+    return transfer.pattern.size() <= (channel.computes() ? CopyKernels::mostPatternBytes : 1);
+}
+
+void transferOnCpu(const Transfer &transfer) {
+    if (transfer.from == nullptr) {
+        std::ranges::copy(transfer.pattern, transfer.to);
+        for (size_t done = transfer.pattern.size(); done < transfer.width; done *= 2)
+            std::memcpy(transfer.to + done, transfer.to, std::min(done, transfer.width - done));
+        return;
+    }
+    const Transfer::Corner oneRow{transfer.width, 1, 1};
+    for (uint64_t z = 0; z < transfer.depth; ++z) {
+        for (uint64_t y = 0; y < transfer.height; ++y) {
+            const Transfer row = transfer.part({0, y, z}, oneRow);
+            std::memmove(row.to, row.from, row.width);
+        }
+    }
+}
+
+/// Whoever reaches one side of a transfer: the CPU, or else an engine.
+class Mover {
+public:
+    Mover(Gpu &asker, Channel &own, const void *start, size_t size) {
+        const AddressMap::Reach reach = asker.addresses().reach(asker, start, size);
+        if (reach.cpu)
+            return;
+        Gpu &gpu = *reach.gpu;
+        isGuest_ = &gpu != &asker;
+        feeder_ = std::make_unique<Feeder>(
+            gpu, std::vector{isGuest_ ? &gpu.channel(*gpu.hardware().enginesOf(EngineClass::Compute, 0)[0])
+                                      : &own});
+    }
+    Mover(const Mover &) = delete;
+    Mover &operator=(const Mover &) = delete;
+    ~Mover() {
+        // No queue of the other GPU may be there to do it.
+        if (isGuest_)
+            feeder_->park();
+    }
+
+    bool isCpu() const { return !feeder_; }
+    bool canFill(const Transfer &fill) const { return isCpu() || takesPatternOf(feeder_->first(), fill); }
+
+    Feeder::Point start(const Transfer &transfer) {
+        if (feeder_)
+            return feeder_->start(transfer);
+        transferOnCpu(transfer);
+        return {};
+    }
+
+    void await(const Feeder::Point &point) const {
+        if (feeder_)
+            feeder_->await(point, true);
+    }
+
+private:
+    std::unique_ptr<Feeder> feeder_;
+    bool isGuest_ = false;
+};
+
+void copyThroughStage(Gpu &gpu, Mover &reader, Mover &writer, const Transfer &transfer) {
+    const uint64_t width = std::min(transfer.width, stageBytes);
+    const uint64_t height = std::min<uint64_t>(transfer.height, stageBytes / width);
+    const uint64_t depth = std::min<uint64_t>(transfer.depth, stageBytes / (width * height));
+    const Transfer::Corner most{width, height, depth};
+    const Transfer::Pitch packed{width, width * height};
+    const uint64_t parts = transfer.countParts(most);
+
+    struct Stage {
+        std::shared_ptr<backend::Block> block;
+        Feeder::Point filled{}, emptied{};
+    };
+    std::array<Stage, 2> stages;
+    for (Stage &stage : std::span(stages).first(std::min(parts, stages.size())))
+        stage.block = gpu.ownMemory().allocate(OwnMemory::Use::Exchange, width * height * depth);
+
+    // An engine that reads stays one part ahead of the writer.
+    const uint64_t lead = reader.isCpu() ? 0 : 1;
+    for (uint64_t next = 0; next < parts + lead; ++next) {
+        if (next < parts) {
+            Stage &stage = stages[next % 2];
+            Transfer in = transfer.partNumber(next, most);
+            in.to = stage.block->data();
+            in.toPitch = packed;
+            writer.await(stage.emptied);
+            stage.filled = reader.start(in);
+        }
+        if (next >= lead) {
+            Stage &stage = stages[(next - lead) % 2];
+            Transfer out = transfer.partNumber(next - lead, most);
+            out.from = stage.block->data();
+            out.fromPitch = packed;
+            reader.await(stage.filled);
+            stage.emptied = writer.start(out);
+        }
+    }
+    writer.await(stages[(parts - 1) % 2].emptied);
+}
+
+void fillThroughStage(Gpu &gpu, Mover &writer, const Transfer &fill) {
+    const Transfer::Corner most{std::min(fill.width, std::max(stageBytes, fill.pattern.size())), 1, 1};
+    const auto stage = gpu.ownMemory().allocate(OwnMemory::Use::Exchange, most.x);
+    transferOnCpu({.to = stage->data(), .width = most.x, .pattern = fill.pattern});
+    Feeder::Point end{};
+    for (uint64_t number = 0; number < fill.countParts(most); ++number) {
+        const Transfer part = fill.partNumber(number, most);
+        end = writer.start({.to = part.to, .from = stage->data(), .width = part.width});
+    }
+    writer.await(end);
+}
+
+} // namespace
+
+bool managesAlone(Gpu &gpu, const Channel &channel, const Transfer &transfer) {
+    if (!takesPatternOf(channel, transfer))
+        return false;
+    AddressMap &addresses = gpu.addresses();
+    return addresses.reach(gpu, transfer.to, transfer.spanOf(transfer.toPitch)).gpu == &gpu &&
+           (transfer.from == nullptr ||
+            addresses.reach(gpu, transfer.from, transfer.spanOf(transfer.fromPitch)).gpu == &gpu);
+}
+
+void stageTransfer(Gpu &gpu, Channel &channel, const Transfer &transfer) {
+    Mover writer(gpu, channel, transfer.to, transfer.spanOf(transfer.toPitch));
+    if (transfer.from != nullptr) {
+        Mover reader(gpu, channel, transfer.from, transfer.spanOf(transfer.fromPitch));
+        if (!reader.isCpu() || !writer.isCpu()) {
+            copyThroughStage(gpu, reader, writer, transfer);
+            return;
+        }
+    } else if (!writer.canFill(transfer)) {
+        fillThroughStage(gpu, writer, transfer);
+        return;
+    }
+    writer.await(writer.start(transfer));
+}
+
+} // namespace nadir::intel

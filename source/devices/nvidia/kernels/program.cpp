@@ -1,0 +1,228 @@
+#include "devices/nvidia/kernels/program.h"
+
+#include "backend/launch.h"
+#include "base/hash.h"
+#include "compiler/linking.h"
+#include "compiler/ptx_module.h"
+
+#include <bit>
+#include <cstring>
+
+namespace nadir::nvidia {
+namespace {
+
+std::string_view targetFor(int device) {
+    return compiler::ptxTargetFor(factOf(device, Cuda::Fact::Major));
+}
+
+uint32_t kernelFact(Cuda::Kernel kernel, Cuda::KernelFact which) {
+    int value = 0;
+    cuda().kernelFact(&value, which, kernel);
+    return static_cast<uint32_t>(value);
+}
+
+std::string secondEntryOf(const compiler::PtxKernel &kernel) {
+    return kernel.entry + "_large";
+}
+
+/// Raises the size of the threads' stacks, and returns how much of it recursion may take. `onceBytes` is what
+/// the kernel needs with each function called once. CUDA keeps a stack for every thread that the GPU can
+/// hold, so the size follows from its memory.
+uint32_t makeRoomForRecursion(int device, uint32_t onceBytes) {
+    constexpr size_t shareOfMemory = 16;
+    constexpr size_t leastBytes = 2 << 10;
+    constexpr size_t mostBytes = 16 << 10;
+    // For the registers that the last functions save, which CUDA does not tell.
+    const size_t margin = onceBytes + 2048;
+    size_t memoryBytes = 0;
+    cuda().totalBytes(&memoryBytes, device);
+    const size_t threads = static_cast<size_t>(factOf(device, Cuda::Fact::Multiprocessors)) *
+                           factOf(device, Cuda::Fact::ThreadsInMultiprocessor);
+    // The limit is the context's, so it only ever grows.
+    static std::mutex growing;
+    const std::lock_guard lock(growing);
+    size_t stackBytes = 0;
+    cuda().getLimit(&stackBytes, Cuda::stackSizeLimit);
+    for (size_t room = std::clamp(memoryBytes / shareOfMemory / threads, leastBytes, mostBytes);
+         stackBytes < margin + room; room = std::max(room / 2, leastBytes)) {
+        const int result = cuda().setLimit.attempt(Cuda::stackSizeLimit, margin + room);
+        if (result == 0 || room == leastBytes) {
+            cuda().setLimit.check(result);
+            stackBytes = margin + room;
+        }
+    }
+    return static_cast<uint32_t>(stackBytes - margin);
+}
+
+class CudaProgram final : public backend::Program {
+public:
+    /// `parts` are the programs whose variables the code uses, if it was made by linking them.
+    CudaProgram(Gpu &gpu, const compiler::Client &client, compiler::Build build,
+                std::vector<backend::LinkPart> parts = {})
+        : gpu_(gpu),
+          client_(client),
+          build_(std::move(build)),
+          ptx_(compiler::decodePtxModule(build_.binary.code)),
+          parts_(std::move(parts)) {
+        const Gpu::Use use(gpu);
+        gpu.withRoom([&] { load(); });
+        if (const std::string entries = entriesForLargerGroups(); !entries.empty()) {
+            ptx_.text += entries;
+            gpu.withRoom([&] { load(); });
+        }
+        ptx_.text = std::string();
+        for (const compiler::PtxVariable &variable : ptx_.variables) {
+            uint64_t &address = addresses_[variable.key];
+            cuda().findVariable(&address, nullptr, module_.get(), variable.name.c_str());
+            for (const size_t symbol : variable.symbols)
+                ptx_.program.symbols.at(symbol).address = address;
+        }
+        for (const compiler::PtxKernel &kernel : ptx_.kernels)
+            addKernel(kernel, ptx_.program.kernels.at(kernels_.size()), mostLocalBytes(gpu.device()));
+    }
+
+    const backend::ProgramInfo &info() const override { return ptx_.program; }
+    std::string_view log() const override { return build_.log; }
+    std::string nativeBinary() const override { return compiler::encode(build_.binary); }
+    const void *prepare(const backend::Launch &launch) const override { return &kernels_.at(launch.kernel); }
+
+    std::optional<backend::CodeLocation> locate(uint64_t address) const override {
+        for (size_t kernel = 0; kernel < ptx_.kernels.size(); ++kernel)
+            for (const std::string &entry : {ptx_.kernels[kernel].entry, secondEntryOf(ptx_.kernels[kernel])})
+                if (const uint64_t offset = address - startOfCode(entry); offset < mostCodeBytes)
+                    return backend::CodeLocation{ptx_.program.kernels[kernel].name.c_str(), offset};
+        return std::nullopt;
+    }
+
+    std::shared_ptr<const backend::Program> link(std::span<const backend::LinkPart> parts) const override {
+        compiler::Request request =
+            compiler::requestLinking(parts, build_.options, [](const Program &part) -> auto & {
+                return static_cast<const CudaProgram &>(part).build_.binary;
+            });
+        for (size_t part = 0; part < parts.size(); ++part)
+            request.parts[part].addresses = static_cast<const CudaProgram &>(*parts[part].program).addresses_;
+        auto linked = std::make_shared<CudaProgram>(
+            gpu_, client_,
+            compiler::Build{.binary = {.code = client_.compile(targetFor(gpu_.device()), request)},
+                            .options = build_.options},
+            std::vector(parts.begin(), parts.end()));
+        completeInitializers(parts.front());
+        return linked;
+    }
+
+private:
+    /// Stores the addresses of imported variables with which this program's own variables start.
+    void completeInitializers(const backend::LinkPart &self) const {
+        const Gpu::Use use(gpu_);
+        for (const compiler::PtxVariable &variable : ptx_.variables) {
+            for (const auto &[offset, import, addend] : variable.pointers) {
+                const auto &symbols = self.exporters.at(import)->info().symbols;
+                const uint64_t address =
+                    std::ranges::find(symbols, import, &backend::Symbol::name)->address + addend;
+                gpu_.copyNow(std::bit_cast<void *>(addresses_.at(variable.key) + offset), &address,
+                             sizeof address);
+            }
+        }
+    }
+
+    void load() {
+        constexpr std::array logAndItsSize{5, 6};
+        std::string log(4096, '\0');
+        std::array values{static_cast<void *>(log.data()), std::bit_cast<void *>(log.size() - 1)};
+        Cuda::Module module = nullptr;
+        const int result = cuda().loadModule.attempt(&module, ptx_.text.c_str(), values.size(),
+                                                     logAndItsSize.data(), values.data());
+        if (result != 0 && result != Cuda::outOfMemory && log.front() != '\0')
+            fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "NVIDIA's compiler refuses the PTX: {}",
+                 compiler::printable(log.substr(0, log.find('\0'))));
+        cuda().loadModule.check(result);
+        module_ = {module, [&gpu = gpu_](Cuda::Module loaded) {
+                       // Its size is not known. An allocation that fails waits for it all the same.
+                       gpu.dispose([loaded] { cuda().unloadModule.attempt(loaded); }, 1);
+                   }};
+    }
+
+    Cuda::Kernel findKernel(const std::string &entry) const {
+        Cuda::Kernel handle = nullptr;
+        cuda().findKernel(&handle, module_.get(), entry.c_str());
+        return handle;
+    }
+
+    /// Core promises the largest group to every kernel that requires no size. A bound on all of them would
+    /// make those with many registers spill in small groups too, so only such a kernel gets a second, bounded
+    /// entry.
+    bool needsSecondEntry(size_t kernel) const {
+        return ptx_.program.kernels.at(kernel).requiredGroupSize[0] == 0 &&
+               kernelFact(findKernel(ptx_.kernels[kernel].entry), Cuda::KernelFact::MostThreads) <
+                   compiler::ptxMaxGroupSize;
+    }
+
+    std::string entriesForLargerGroups() const {
+        std::string entries;
+        for (size_t kernel = 0; kernel < ptx_.kernels.size(); ++kernel)
+            if (needsSecondEntry(kernel))
+                entries += entryForLargestGroups(ptx_.text, ptx_.kernels[kernel],
+                                                 secondEntryOf(ptx_.kernels[kernel]));
+        return entries;
+    }
+
+    void addKernel(const compiler::PtxKernel &compiled, backend::KernelInfo &info, uint32_t localLimit) {
+        const bool hasSecondEntry = needsSecondEntry(kernels_.size());
+        LoadedKernel &kernel = kernels_.emplace_back(
+            LoadedKernel{.handle = findKernel(compiled.entry), .hasOutput = compiled.hasOutput});
+        if (info.localBytes > localLimit)
+            fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE,
+                 "kernel {} needs more local memory than the device's {} bytes", quote(info.name),
+                 localLimit);
+        if (hasSecondEntry) {
+            kernel.mostItems = kernelFact(kernel.handle, Cuda::KernelFact::MostThreads);
+            kernel.forLargerGroups = findKernel(secondEntryOf(compiled));
+        }
+        const Cuda::Kernel forAllGroups = hasSecondEntry ? kernel.forLargerGroups : kernel.handle;
+        for (const Cuda::Kernel handle : {kernel.handle, forAllGroups})
+            cuda().setKernelFact(handle, Cuda::KernelFact::MostDynamicSharedBytes,
+                                 static_cast<int>(localLimit));
+        info.maxGroupSize = kernelFact(forAllGroups, Cuda::KernelFact::MostThreads);
+        if (compiled.isRecursive)
+            kernel.stackBytes = makeRoomForRecursion(
+                gpu_.device(), kernelFact(forAllGroups, Cuda::KernelFact::LocalBytes) + info.privateBytes);
+        // CUDA knows only the sum, in which its compiler may have made the variables smaller.
+        const uint32_t stackBytes = kernelFact(kernel.handle, Cuda::KernelFact::LocalBytes);
+        info.privateBytes = std::min(info.privateBytes, stackBytes);
+        info.spillBytes = stackBytes - info.privateBytes;
+    }
+
+    Gpu &gpu_;
+    const compiler::Client &client_;
+    const compiler::Build build_;
+    compiler::PtxModule ptx_;
+    const std::vector<backend::LinkPart> parts_;
+    std::shared_ptr<std::remove_pointer_t<Cuda::Module>> module_;
+    /// Of its variables, by their keys.
+    std::map<std::string, uint64_t> addresses_;
+    std::vector<LoadedKernel> kernels_;
+};
+
+} // namespace
+
+uint64_t startOfCode(std::string_view entry) {
+    uint64_t hash = 0;
+    std::memcpy(&hash, digestOf(entry).data(), sizeof hash);
+    // Programs keep such values in doubles.
+    return (hash >> 11 | uint64_t{1} << 52) & ~(mostCodeBytes - 1);
+}
+
+uint32_t mostLocalBytes(int device) {
+    // The slots are padded up to the alignment of what follows them.
+    constexpr uint32_t slotBytes = 1024;
+    static_assert(compiler::ptxGroupSlotBytes <= slotBytes);
+    return std::min<uint32_t>(factOf(device, Cuda::Fact::MostSharedBytes) - slotBytes,
+                              compiler::ptxMaxLocalBytes);
+}
+
+std::shared_ptr<const backend::Program> buildProgram(Gpu &gpu, const compiler::Client &client,
+                                                     const backend::ProgramSource &source) {
+    return std::make_shared<CudaProgram>(gpu, client, client.build(targetFor(gpu.device()), source));
+}
+
+} // namespace nadir::nvidia

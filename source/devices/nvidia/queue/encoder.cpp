@@ -1,0 +1,197 @@
+#include "devices/nvidia/queue/encoder.h"
+
+#include "common/sync/event_state.h"
+#include "devices/nvidia/memory/residence.h"
+#include "devices/nvidia/queue/operations.h"
+#include "devices/nvidia/queue/polling.h"
+
+namespace nadir::nvidia {
+namespace {
+
+using namespace backend;
+
+template <class Kind, class... Kinds>
+constexpr bool isOneOf = (std::is_same_v<Kind, Kinds> || ...);
+
+bool isPlain(const void *address) {
+    return residenceOf(address) == Residence::Plain;
+}
+
+bool suitsStamp(const void *to) {
+    return reinterpret_cast<uintptr_t>(to) % sizeof(uint64_t) == 0 && !isPlain(to);
+}
+
+/// Of `size` bytes, how many CUDA takes at once: it does not go on from one mapping into another.
+size_t pieceAt(const void *start, size_t size) {
+    const size_t rest = Mappings::get().restAt(start);
+    return rest != 0 ? std::min(rest, size) : size;
+}
+
+/// Whether CUDA takes it as one side of a box.
+bool suitsBox(const void *start, CopyRegion::Pitch pitch, const Extent &size) {
+    return residenceOf(start) != Residence::Virtual && pitch.row >= size[0] && pitch.row <= INT32_MAX;
+}
+
+} // namespace
+
+Encoder::~Encoder() {
+    const Gpu::Use use(gpu_);
+    gpu_.closeStream(stream_);
+}
+
+bool Encoder::needsHost(const Operation &operation) {
+    return std::visit(
+        []<class Kind>(const Kind &command) {
+            // CUDA reads plain memory when it is asked to, and makes the caller wait for a copy within the
+            // host.
+            if constexpr (isOneOf<Kind, Copy, CopyRegion>) {
+                const auto [nearer, farther] =
+                    std::minmax({residenceOf(command.to), residenceOf(command.from)});
+                return nearer == Residence::Plain || farther <= Residence::Pinned;
+            } else if constexpr (isOneOf<Kind, Fill>) {
+                return isForCpu(command.to);
+            } else if constexpr (isOneOf<Kind, Launch>) {
+                return command.indirect.groups != nullptr || kernelOf(command).hasOutput;
+            } else if constexpr (isOneOf<Kind, WriteTimestamp>) {
+                return !suitsStamp(command.to);
+            } else {
+                return !isOneOf<Kind, Marker, EndSpan, ResetEvent>;
+            }
+        },
+        operation);
+}
+
+void Encoder::prepare(const Launch &launch) {
+    if (kernelOf(launch).hasOutput && !output_) {
+        const Gpu::Use use(gpu_);
+        output_ = std::make_unique<KernelOutput>(gpu_, stream_);
+    }
+    if (launch.cooperative && !arrivals_)
+        arrivals_ = gpu_.own().allocateOnDevice(sizeof(uint64_t));
+}
+
+void Encoder::encode(const Operation &operation) {
+    std::visit(
+        [&]<class Kind>(const Kind &command) {
+            if constexpr (isOneOf<Kind, HostCall>) {
+                command.function(command.data);
+            } else if constexpr (isOneOf<Kind, Measure>) {
+                static_cast<const FunctionProbe &>(*command.probe).run();
+            } else if constexpr (!isOneOf<Kind, Marker, EndSpan, ResetEvent>) {
+                const auto admitted = Gpu::admitWork();
+                put(command);
+            }
+        },
+        operation);
+}
+
+void Encoder::put(const Copy &copy) const {
+    if (isForCpu(copy.to) && isForCpu(copy.from)) {
+        std::memmove(copy.to, copy.from, copy.size);
+        return;
+    }
+    for (size_t done = 0, piece = 0; done < copy.size; done += piece) {
+        piece = pieceAt(copy.to + done, pieceAt(copy.from + done, copy.size - done));
+        cuda().copy(copy.to + done, copy.from + done, piece, stream_);
+    }
+}
+
+void Encoder::put(const CopyRegion &copy) const {
+    const auto [width, height, depth] = copy.size;
+    if (width == 0 || height == 0)
+        return;
+    const bool inBoxes = suitsBox(copy.to, copy.toPitch, copy.size) &&
+                         suitsBox(copy.from, copy.fromPitch, copy.size) &&
+                         !(isForCpu(copy.to) && isForCpu(copy.from));
+    // CUDA counts a slice in rows.
+    const auto rowsOf = [least = height](CopyRegion::Pitch pitch) {
+        return pitch.slice % pitch.row == 0 && pitch.slice / pitch.row >= least ? pitch.slice / pitch.row : 0;
+    };
+    const bool inOneBox = inBoxes && rowsOf(copy.toPitch) != 0 && rowsOf(copy.fromPitch) != 0;
+    for (size_t slice = 0; slice < depth; slice += inOneBox ? depth : 1) {
+        std::byte *to = copy.to + slice * copy.toPitch.slice;
+        const std::byte *from = copy.from + slice * copy.fromPitch.slice;
+        const Cuda::Box box{
+            {.address = from,
+             .pitch = copy.fromPitch.row,
+             .rows = inOneBox ? rowsOf(copy.fromPitch) : height},
+            {.address = to, .pitch = copy.toPitch.row, .rows = inOneBox ? rowsOf(copy.toPitch) : height},
+            width,
+            height,
+            inOneBox ? depth : 1};
+        if (inBoxes)
+            cuda().copyBox(&box, stream_);
+        for (size_t row = 0; row < height && !inBoxes; ++row)
+            put(Copy{to + row * copy.toPitch.row, from + row * copy.fromPitch.row, width});
+    }
+}
+
+void Encoder::put(const Fill &fill) const {
+    if (fill.size == 0)
+        return;
+    const auto filling = isForCpu(fill.to) ? std::nullopt : fillingFor(fill);
+    if (!filling) {
+        put(Copy{fill.to, fill.pattern.data(), fill.pattern.size()});
+        for (size_t done = fill.pattern.size(); done < fill.size; done *= 2)
+            put(Copy{fill.to + done, fill.to, std::min(done, fill.size - done)});
+        return;
+    }
+    for (size_t done = 0, piece = 0; done < fill.size; done += piece) {
+        piece = pieceAt(fill.to + done, fill.size - done);
+        if (filling->valueBytes == 1)
+            cuda().fillBytes(fill.to + done, static_cast<uint8_t>(filling->value), piece, stream_);
+        else if (filling->valueBytes == 2)
+            cuda().fillPairs(fill.to + done, static_cast<uint16_t>(filling->value), piece / 2, stream_);
+        else
+            cuda().fillWords(fill.to + done, filling->value, piece / 4, stream_);
+    }
+}
+
+void Encoder::put(const Launch &launch) {
+    KernelCall kernel(launch);
+    Cuda::Call &call = kernel.call;
+    uint32_t launches = UINT32_MAX;
+    if (launch.indirect.groups != nullptr)
+        gpu_.copyNow(call.groups.data(), launch.indirect.groups, sizeof call.groups);
+    if (launch.indirect.launches != nullptr)
+        gpu_.copyNow(&launches, launch.indirect.launches, sizeof launches);
+    if (launch.indirect.position >= launches || kernel.isEmpty())
+        return;
+    const KernelOutput *output = kernelOf(launch).hasOutput ? output_.get() : nullptr;
+    if (output != nullptr)
+        kernel.facts.output = output->address();
+    const auto [x, y, z] = call.groupSize;
+    if (launch.cooperative) {
+        kernel.facts.arrivals = reinterpret_cast<uintptr_t>(arrivals_->data());
+        cuda().fillBytes(arrivals_->data(), 0, sizeof(uint64_t), stream_);
+        cuda().launchTogether(call.kernel, call.groups[0], call.groups[1], call.groups[2], x, y, z,
+                              call.sharedBytes, stream_, call.parameters);
+    } else {
+        cuda().launch(call.kernel, call.groups[0], call.groups[1], call.groups[2], x, y, z, call.sharedBytes,
+                      stream_, call.parameters, nullptr);
+    }
+    if (output != nullptr) {
+        awaitIdle(stream_);
+        if (const auto fault = output->drain(stream_); fault != backend::KernelFault::None) {
+            backend::logFault(launch, fault);
+            throw LaunchFailure{backend::describeFault(fault)};
+        }
+    }
+}
+
+void Encoder::put(const WriteTimestamp &command) const {
+    if (suitsStamp(command.to)) {
+        gpu_.stamp(reinterpret_cast<uint64_t *>(command.to), stream_);
+        return;
+    }
+    const uint64_t now = gpu_.readClocks().deviceTicks;
+    gpu_.copyNow(command.to, &now, sizeof now);
+}
+
+void Encoder::put(const CopyEventTimes &command) const {
+    for (const auto &[event, to] : command.entries)
+        if (const auto times = event->times())
+            gpu_.copyNow(to, &*times, sizeof *times);
+}
+
+} // namespace nadir::nvidia

@@ -1,0 +1,48 @@
+// Operations as CUDA takes them, for a stream or for a graph.
+#pragma once
+
+#include "backend/command.h"
+#include "compiler/ptx_module.h"
+#include "devices/nvidia/kernels/program.h"
+
+#include <cstring>
+
+namespace nadir::nvidia {
+
+inline const LoadedKernel &kernelOf(const backend::Launch &launch) {
+    return *static_cast<const LoadedKernel *>(launch.code);
+}
+
+/// It points into itself and into the launch.
+struct KernelCall {
+    explicit KernelCall(const backend::Launch &launch)
+        : facts{.globalOffset = launch.globalOffset, .stackBytes = kernelOf(launch).stackBytes},
+          parameters{&facts, launch.arguments.data()},
+          call{kernelOf(launch).handleFor(launch.groupSize), launch.groupCount, launch.groupSize,
+               launch.localBytes, parameters.data()} {}
+    KernelCall(const KernelCall &) = delete;
+    KernelCall &operator=(const KernelCall &) = delete;
+    ~KernelCall() = default;
+
+    bool isEmpty() const { return std::ranges::count(call.groups, 0) != 0; }
+
+    compiler::PtxLaunch facts;
+    std::array<const void *, 2> parameters;
+    Cuda::Call call;
+};
+
+/// Nothing unless the pattern repeats a value of 1, 2 or 4 bytes, to which the memory is aligned.
+inline std::optional<Cuda::Filling> fillingFor(const backend::Fill &fill) {
+    const std::vector<std::byte> &pattern = fill.pattern;
+    for (const uint32_t bytes : {1, 2, 4}) {
+        if (pattern.size() % bytes != 0 || reinterpret_cast<uintptr_t>(fill.to) % bytes != 0 ||
+            !std::equal(pattern.begin() + bytes, pattern.end(), pattern.begin()))
+            continue;
+        Cuda::Filling filling{.to = fill.to, .valueBytes = bytes, .values = fill.size / bytes};
+        std::memcpy(&filling.value, pattern.data(), bytes);
+        return filling;
+    }
+    return std::nullopt;
+}
+
+} // namespace nadir::nvidia
