@@ -12,7 +12,6 @@ target_link_libraries(nadir_base PUBLIC level_zero_headers fmt::fmt-header-only)
 set_source_files_properties(base/handle.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_library(nadir_backend STATIC
-    backend/command.cpp
     common/kernels/kernel_text.cpp
     common/memory/pool.cpp
     common/memory/range_allocator.cpp
@@ -20,6 +19,11 @@ add_library(nadir_backend STATIC
     common/metrics/polled/group.cpp
     common/metrics/polled/query.cpp
     common/metrics/polled/stream.cpp
+    common/queue/bundle_cache.cpp
+    common/queue/compiled_list.cpp
+    common/queue/engine_encoding.cpp
+    common/queue/engine_retirement.cpp
+    common/queue/engine_thread.cpp
     common/queue/stream.cpp
     common/sync/event_state.cpp
     common/sync/timeline.cpp
@@ -59,11 +63,14 @@ set(implementations
     core/append_launch.cpp
     core/append_memory.cpp
     core/append_synchronization.cpp
+    core/captures.cpp
     core/command_list.cpp
     core/command_queue.cpp
+    core/command_resources.cpp
     core/context.cpp
     core/counter_board.cpp
     core/counter_event.cpp
+    core/deferred_frees.cpp
     core/device.cpp
     core/device_properties.cpp
     core/driver.cpp
@@ -71,13 +78,18 @@ set(implementations
     core/event_pool.cpp
     core/event_times.cpp
     core/external_memory.cpp
+    core/graph.cpp
+    core/graph_builder.cpp
+    core/graph_description.cpp
     core/group_size.cpp
     core/hierarchy.cpp
     core/ipc_handle.cpp
     core/kernel.cpp
+    core/kernel_state.cpp
     core/memory.cpp
     core/module.cpp
     core/module_linking.cpp
+    core/mutable_commands.cpp
     core/platform.cpp
     core/recording.cpp
     core/reservations.cpp

@@ -61,10 +61,9 @@ add_library(nadir_nvidia STATIC
     devices/nvidia/memory/ticket.cpp
     devices/nvidia/metrics/gpm.cpp
     devices/nvidia/metrics/pc_sampling.cpp
-    devices/nvidia/queue/encoder.cpp
-    devices/nvidia/queue/graphs.cpp
+    devices/nvidia/queue/command_stream.cpp
+    devices/nvidia/queue/graph.cpp
     devices/nvidia/queue/kernel_output.cpp
-    devices/nvidia/queue/pipeline.cpp
     devices/nvidia/queue/queue.cpp
     devices/nvidia/sysman/errors.cpp
     devices/nvidia/sysman/frequency.cpp
@@ -119,10 +118,10 @@ target_sources(nadir_devices PRIVATE
     devices/intel/queue/blitter.cpp
     devices/intel/queue/channel.cpp
     devices/intel/queue/copy_kernels.cpp
-    devices/intel/queue/feeder.cpp
-    devices/intel/queue/host_commands.cpp
-    devices/intel/queue/pipeline.cpp
-    devices/intel/queue/replays.cpp
+    devices/intel/queue/bundle.cpp
+    devices/intel/queue/channel_group.cpp
+    devices/intel/queue/encoder.cpp
+    devices/intel/queue/queue.cpp
     devices/intel/queue/staging.cpp
     devices/intel/sysman/linux/activity.cpp
     devices/intel/sysman/linux/clients.cpp

@@ -18,6 +18,8 @@ CLASSES = {
     "ze_module_handle_t": ("core::Module", "core/module.h"),
     "ze_module_build_log_handle_t": ("core::BuildLog", "core/module.h"),
     "ze_kernel_handle_t": ("core::Kernel", "core/kernel.h"),
+    "ze_graph_handle_t": ("core::Graph", "core/graph.h"),
+    "ze_executable_graph_handle_t": ("core::ExecutableGraph", "core/graph.h"),
     "zes_driver_handle_t": ("sysman::Driver", "sysman/driver.h"),
     "zes_device_handle_t": ("sysman::Device", "sysman/device.h"),
     "zes_mem_handle_t": ("sysman::Memory", "sysman/resources.h"),
@@ -63,6 +65,8 @@ WAIVED_CHECKS = {
     ("zeCommandListAppendWaitOnEvents", "nullptr == phEvents"),
     # The parameter's own description allows it, for host memory.
     ("zePhysicalMemCreate", "nullptr == hDevice"),
+    # Intel's own programs pass none when they have created the graph themselves.
+    ("zeCommandListEndGraphCaptureExt", "nullptr == phGraph"),
 }
 
 
@@ -76,7 +80,9 @@ def _statement(check: Check) -> str | None:
 
 
 def _is_null_checked(function: Function, parameter: Parameter) -> bool:
-    return any(check.condition == f"nullptr == {parameter.name}" for check in function.checks)
+    condition = f"nullptr == {parameter.name}"
+    is_listed = any(check.condition == condition for check in function.checks)
+    return is_listed and (function.name, condition) not in WAIVED_CHECKS
 
 
 def _length_checks(function: Function) -> list[str]:

@@ -1,8 +1,9 @@
 // Commands as plain data. An append validates its arguments and copies them here, once; a recorded list
-// stores the result and an immediate list submits it. Each back end has one visitor.
+// stores the result and an immediate list submits it.
 #pragma once
 
 #include "backend/launch.h"
+#include "backend/resources.h"
 
 #include <cstddef>
 #include <functional>
@@ -104,28 +105,10 @@ struct Command {
     std::vector<EventRef> waits;
     /// May be null.
     EventRef signal;
-    /// Even later commands of its own queue are held back until its signal has happened.
-    bool drains = false;
+    Resources resources;
 
-    /// Whether one of its operands or arguments points into `memory`.
-    bool names(std::span<const std::byte> memory) const;
-};
-
-/// Consecutive commands, and shared ownership of whatever holds them.
-struct CommandRun {
-    std::shared_ptr<const Command> first;
-    size_t count = 0;
-    /// It is known that none of them waits for, signals or resets an event.
-    bool eventless = false;
-
-    static CommandRun of(Command command) { return {std::make_shared<const Command>(std::move(command)), 1}; }
-
-    std::span<const Command> commands() const { return {first.get(), count}; }
-
-    /// Removes the first `length` commands and returns them.
-    CommandRun takeFront(size_t length) {
-        count -= length;
-        return {std::exchange(first, {first, first.get() + length}), length, eventless};
+    bool hasEvents() const {
+        return !waits.empty() || signal || std::holds_alternative<ResetEvent>(operation);
     }
 };
 

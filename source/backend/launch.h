@@ -8,6 +8,12 @@
 
 namespace nadir::backend {
 
+/// It saturates.
+inline uint64_t countGroups(const Extent &count) {
+    const auto product = static_cast<unsigned __int128>(count[0]) * count[1] * count[2];
+    return product > UINT64_MAX ? UINT64_MAX : static_cast<uint64_t>(product);
+}
+
 /// Counts in the application's memory, which are read when the launch starts.
 struct IndirectCounts {
     /// If not null, it replaces `Launch::groupCount`.
@@ -33,11 +39,9 @@ struct Launch {
     /// From Program::prepare().
     const void *code = nullptr;
 
-    /// It saturates.
-    uint64_t groups() const {
-        const auto product = static_cast<unsigned __int128>(groupCount[0]) * groupCount[1] * groupCount[2];
-        return product > UINT64_MAX ? UINT64_MAX : static_cast<uint64_t>(product);
-    }
+    bool isIndirect() const { return indirect.groups != nullptr || indirect.launches != nullptr; }
+
+    uint64_t groups() const { return countGroups(groupCount); }
 };
 
 } // namespace nadir::backend

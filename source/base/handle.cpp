@@ -47,6 +47,7 @@ HandleSlot &HandleSlot::acquire(const void *tag, void *object) {
 
 void HandleSlot::release() noexcept {
     tag.store(nullptr, std::memory_order_relaxed);
+    generation.store(generation.load(std::memory_order_relaxed) + 1, std::memory_order_release);
     perProcess<SlotPool>().giveBack(*this);
 }
 

@@ -4,6 +4,7 @@
 #include <level_zero/ze_ddi_common.h>
 
 #include <atomic>
+#include <compare>
 #include <string_view>
 #include <utility>
 
@@ -20,9 +21,29 @@ struct HandleSlot {
     std::atomic<const void *> tag;
     void *object;
     HandleSlot *nextFree;
+    /// How many objects have had the slot and are gone.
+    std::atomic<uint64_t> generation;
 
     static HandleSlot &acquire(const void *tag, void *object);
     void release() noexcept;
+};
+
+/// A handle that can tell whether its object still exists, even after its slot has been used again.
+class WeakHandle {
+public:
+    explicit WeakHandle(HandleSlot &slot) : slot_(&slot), generation_(slot.generation) {}
+
+    bool isAlive() const { return slot_->generation == generation_; }
+    template <class Handle>
+    Handle as() const {
+        return reinterpret_cast<Handle>(slot_);
+    }
+
+    auto operator<=>(const WeakHandle &) const = default;
+
+private:
+    HandleSlot *slot_;
+    uint64_t generation_;
 };
 
 /// The base of every class that applications hold by a `Handle`.
@@ -33,6 +54,7 @@ public:
     Object &operator=(const Object &) = delete;
 
     Handle handle() const { return reinterpret_cast<Handle>(&slot_); }
+    WeakHandle weakHandle() const { return WeakHandle(slot_); }
 
     /// The object behind a handle that is not null, or null if it is not a live one of this class.
     static Self *find(const void *handle) {

@@ -1,8 +1,7 @@
 #pragma once
 
 #include "backend/memory.h"
-
-#include <atomic>
+#include "backend/resources.h"
 
 namespace nadir::core {
 
@@ -10,10 +9,7 @@ class Device;
 
 /// What the application can learn of an allocation, or of a virtual mapping.
 struct Allocation {
-    static uint64_t nextId() {
-        static std::atomic<uint64_t> last{0};
-        return ++last;
-    }
+    static backend::ResourceId nextId() { return ++backend::newestResourceId; }
 
     std::byte *base = nullptr;
     size_t size = 0;
@@ -21,7 +17,7 @@ struct Allocation {
     /// Null where it belongs to no one device.
     Device *device = nullptr;
     /// Never reused in this process.
-    uint64_t id = 0;
+    backend::ResourceId id = 0;
     /// Whether zeMemOpenIpcHandle made it.
     bool opened = false;
 };

@@ -20,67 +20,45 @@ void *Allocations::add(std::shared_ptr<backend::Block> block, Allocation allocat
     return allocation.base;
 }
 
-Allocation Allocations::requireStart(const void *base) const {
-    const auto allocation = findAllocated(base);
-    if (!allocation || allocation->base != base)
-        failNotAStart(base);
-    return *allocation;
-}
-
-Allocations::Entries::const_iterator Allocations::findStart(const void *base, bool opened) const {
+Allocations::Entry Allocations::findStart(const void *base, bool opened) const {
+    const std::shared_lock lock(mutex_);
     const auto [first, end] = entries_.equal_range(numberOf(base));
     if (first == end)
         failNotAStart(base);
     const auto found =
         std::find_if(first, end, [&](const auto &entry) { return entry.second.allocation.opened == opened; });
-    return found != end ? found : first;
+    if (found == end && opened)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "{} did not come from zeMemOpenIpcHandle", base);
+    return (found != end ? found : first)->second;
 }
 
-void Allocations::free(const void *base, Backlog users) {
-    end(base, false, std::move(users));
+void Allocations::remove(const Allocation &allocation) {
+    Entries::node_type removed; // Destroyed outside the lock: giving memory back can be slow.
+    const std::lock_guard lock(mutex_);
+    const auto [first, end] = entries_.equal_range(numberOf(allocation.base));
+    const auto found = std::find_if(
+        first, end, [&](const auto &entry) { return entry.second.allocation.id == allocation.id; });
+    if (found == end)
+        failNotAStart(allocation.base);
+    removed = entries_.extract(found);
+    atomics_.erase(allocation.base);
 }
 
-void Allocations::close(const void *base, Backlog users) {
-    end(base, true, std::move(users));
+const Allocation *Allocations::allocationAt(const void *address) const {
+    const auto found = entries_.lower_bound(numberOf(address));
+    if (found == entries_.end() || numberOf(address) - found->first >= found->second.allocation.size)
+        return nullptr;
+    return &found->second.allocation;
 }
 
-void Allocations::end(const void *base, bool opened, Backlog users) {
-    std::list<Freed> freed(1);
-    {
-        const std::lock_guard lock(mutex_);
-        const auto found = findStart(base, opened);
-        if (opened && !found->second.allocation.opened)
-            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "{} did not come from zeMemOpenIpcHandle", base);
-        const auto entry = entries_.extract(found);
-        atomics_.erase(base);
-        freed.front() = {std::move(entry.mapped().block), std::move(users)};
-    }
-    if (!freed.front().users.isDone()) {
-        const std::lock_guard lock(freedMutex_);
-        freed_.splice(freed_.end(), freed);
-    }
-    collect();
-}
-
-void Allocations::collect() {
-    std::list<Freed> done; // Destroyed outside the lock: giving memory back can be slow.
-    const std::lock_guard lock(freedMutex_);
-    // A later backlog holds all that is left of an earlier one.
-    while (!freed_.empty() && freed_.front().users.isDone())
-        done.splice(done.end(), freed_, freed_.begin());
-}
-
-bool Allocations::holdsFreed() {
-    const std::lock_guard lock(freedMutex_);
-    return !freed_.empty();
+bool Allocations::holds(const backend::Resource &resource) const {
+    return Index(*this).idAt(resource.address) == resource.id;
 }
 
 std::optional<Allocation> Allocations::findAllocated(const void *address) const {
     const std::shared_lock lock(mutex_);
-    const auto found = entries_.lower_bound(numberOf(address));
-    if (found == entries_.end() || numberOf(address) - found->first >= found->second.allocation.size)
-        return std::nullopt;
-    return found->second.allocation;
+    const Allocation *allocation = allocationAt(address);
+    return allocation != nullptr ? std::optional(*allocation) : std::nullopt;
 }
 
 std::optional<Allocation> Allocations::find(const void *address) const {
@@ -102,10 +80,7 @@ backend::Block::Backing Allocations::share(const Allocation &allocation,
                                            const std::function<void()> &finishWork) {
     if (const auto mapping = reservations_.find(allocation.base))
         return mapping->backing;
-    std::shared_lock lock(mutex_);
-    const std::shared_ptr<backend::Block> block = findStart(allocation.base, allocation.opened)->second.block;
-    lock.unlock();
-    return block->share(finishWork);
+    return findStart(allocation.base, allocation.opened).block->share(finishWork);
 }
 
 void Allocations::setAtomics(const void *address, ze_memory_atomic_attr_exp_flags_t atomics) {

@@ -1,9 +1,10 @@
 #pragma once
 
 #include "core/reservations.h"
-#include "core/streams.h"
 
-#include <list>
+#include <functional>
+#include <map>
+#include <shared_mutex>
 
 namespace nadir::core {
 
@@ -18,15 +19,34 @@ public:
     /// Fills in the base and the id, and returns the base.
     void *add(std::shared_ptr<backend::Block> block, Allocation allocation);
 
-    /// The allocation that starts at `base`. Throws if there is none.
-    Allocation requireStart(const void *base) const;
-    /// Ends the allocation that starts at `base`. Its memory stays until `users` is done.
-    void free(const void *base, Backlog users);
-    /// The same for one that came from an IPC handle. Throws if it did not.
-    void close(const void *base, Backlog users);
-    /// Gives back the freed memory whose users are done.
-    void collect();
-    bool holdsFreed();
+    struct Entry {
+        Allocation allocation;
+        std::shared_ptr<backend::Block> block;
+    };
+    /// The allocation that starts at `base`. Throws if there is none, or if `opened` and it did not come from
+    /// an IPC handle.
+    Entry findStart(const void *base, bool opened) const;
+    /// Ends an allocation that findStart() gave. Throws if another thread has just done so.
+    void remove(const Allocation &allocation);
+
+    /// Finds the allocations of many addresses under one lock.
+    class Index {
+    public:
+        explicit Index(const Allocations &allocations)
+            : allocations_(allocations), lock_(allocations.mutex_) {}
+
+        /// 0 if no allocation holds the address.
+        backend::ResourceId idAt(const void *address) const {
+            const Allocation *allocation = allocations_.allocationAt(address);
+            return allocation != nullptr ? allocation->id : 0;
+        }
+
+    private:
+        const Allocations &allocations_;
+        std::shared_lock<std::shared_mutex> lock_;
+    };
+    /// Whether the resource is one of its live allocations.
+    bool holds(const backend::Resource &resource) const;
 
     /// The allocation or mapping that holds `address`.
     std::optional<Allocation> find(const void *address) const;
@@ -47,31 +67,17 @@ public:
                     ze_memory_access_attribute_t needed = ZE_MEMORY_ACCESS_ATTRIBUTE_NONE) const;
 
 private:
-    struct Entry {
-        Allocation allocation;
-        std::shared_ptr<backend::Block> block;
-    };
-    struct Freed {
-        std::shared_ptr<backend::Block> block;
-        Backlog users;
-    };
-
-    void end(const void *base, bool opened, Backlog users);
+    /// The caller holds the mutex.
+    const Allocation *allocationAt(const void *address) const;
     std::optional<Allocation> findAllocated(const void *address) const;
 
     /// Descending, so that lower_bound() finds the last one to start at or before an address. Memory that
     /// was opened or imported may start where another entry does.
     using Entries = std::multimap<uintptr_t, Entry, std::greater<>>;
 
-    /// Of the entries that start there, one that is `opened` or is not, if there is a choice.
-    Entries::const_iterator findStart(const void *base, bool opened) const;
-
     mutable std::shared_mutex mutex_;
     Entries entries_;
     std::map<const void *, ze_memory_atomic_attr_exp_flags_t> atomics_;
-    std::mutex freedMutex_;
-    /// The oldest first.
-    std::list<Freed> freed_;
     Reservations reservations_;
 };
 

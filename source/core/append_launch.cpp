@@ -10,85 +10,84 @@ namespace {
 
 using backend::Launch;
 
-Launch launchOn(const CommandList &list, const Kernel &kernel, const ze_group_count_t &groups) {
-    if ((list.queueGroup().flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE) == 0)
-        fail(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE, "the list is for queue group {}, which only copies",
-             list.ordinal());
-    if (!list.device().isWithin(kernel.device()))
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
-             "the kernel's module was built for another device than the list");
-    return kernel.launch({groups.groupCountX, groups.groupCountY, groups.groupCountZ});
-}
+/// What sets one kind of launch apart from the others.
+struct LaunchKind {
+    bool cooperative = false;
+    backend::IndirectCounts indirect;
+};
 
-Launch cooperative(const CommandList &list, Launch launch) {
-    if ((list.queueGroup().flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS) == 0)
-        fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "queue group {} has no cooperative launches",
-             list.ordinal());
-    const auto [x, y, z] = launch.groupCount;
-    if (const uint32_t most = list.device().description().cooperativeGroups; launch.groups() > most)
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
-             "the launch has {} x {} x {} groups; at most {} can cooperate on this device", x, y, z, most);
-    launch.cooperative = true;
-    return launch;
-}
-
-Launch withParameters(const CommandList &list, Launch launch, const void *chain) {
+LaunchKind kindFrom(const void *chain) {
     const auto *parameter = findInChain<const ze_command_list_append_launch_kernel_param_cooperative_desc_t>(
         chain, ZE_STRUCTURE_TYPE_COMMAND_LIST_APPEND_PARAM_COOPERATIVE_DESC);
-    if (parameter != nullptr && parameter->isCooperative != 0)
-        return cooperative(list, std::move(launch));
+    return {.cooperative = parameter != nullptr && parameter->isCooperative != 0};
+}
+
+Launch makeLaunch(const CommandList &list, const Kernel &kernel, const KernelState &state,
+                  const ze_group_count_t &groups, const LaunchKind &kind) {
+    list.checkKernel(kernel);
+    Launch launch = state.launch({groups.groupCountX, groups.groupCountY, groups.groupCountZ});
+    if (kind.cooperative)
+        list.checkCooperative(launch.groupCount);
+    launch.cooperative = kind.cooperative;
+    launch.indirect = kind.indirect;
     return launch;
+}
+
+void appendLaunch(CommandList &list, const Kernel &kernel, const KernelState &state,
+                  const ze_group_count_t &groups, const LaunchKind &kind, const Synchronization &events) {
+    const Kernel *const named = &kernel;
+    list.append(makeLaunch(list, kernel, state, groups, kind), events,
+                {.kernels = {&named, 1}, .kernelState = &state});
 }
 
 } // namespace
 
 void zeCommandListAppendLaunchKernel(CommandList &list, Kernel &kernel, const ze_group_count_t &groups,
                                      Event *signal, uint32_t waitCount, ze_event_handle_t *waits) {
-    list.append(launchOn(list, kernel, groups), {signal, waitCount, waits});
+    appendLaunch(list, kernel, kernel.state(), groups, {}, {signal, waitCount, waits});
 }
 
 void zeCommandListAppendLaunchCooperativeKernel(CommandList &list, Kernel &kernel,
                                                 const ze_group_count_t &groups, Event *signal,
                                                 uint32_t waitCount, ze_event_handle_t *waits) {
-    list.append(cooperative(list, launchOn(list, kernel, groups)), {signal, waitCount, waits});
+    appendLaunch(list, kernel, kernel.state(), groups, {.cooperative = true}, {signal, waitCount, waits});
 }
 
 void zeCommandListAppendLaunchKernelWithParameters(CommandList &list, Kernel &kernel,
                                                    const ze_group_count_t &groups, const void *chain,
                                                    Event *signal, uint32_t waitCount,
                                                    ze_event_handle_t *waits) {
-    list.append(withParameters(list, launchOn(list, kernel, groups), chain), {signal, waitCount, waits});
+    appendLaunch(list, kernel, kernel.state(), groups, kindFrom(chain), {signal, waitCount, waits});
 }
 
 void zeCommandListAppendLaunchKernelWithArguments(CommandList &list, Kernel &kernel,
                                                   const ze_group_count_t groups, const ze_group_size_t size,
                                                   void **arguments, const void *chain, Event *signal,
                                                   uint32_t waitCount, ze_event_handle_t *waits) {
-    kernel.setGroupSize({size.groupSizeX, size.groupSizeY, size.groupSizeZ});
-    kernel.setArguments(arguments);
-    list.append(withParameters(list, launchOn(list, kernel, groups), chain), {signal, waitCount, waits});
+    const KernelState state =
+        kernel.stateWith({size.groupSizeX, size.groupSizeY, size.groupSizeZ}, arguments);
+    appendLaunch(list, kernel, state, groups, kindFrom(chain), {signal, waitCount, waits});
 }
 
 void zeCommandListAppendLaunchKernelIndirect(CommandList &list, Kernel &kernel,
                                              const ze_group_count_t &groups, Event *signal,
                                              uint32_t waitCount, ze_event_handle_t *waits) {
-    Launch launch = launchOn(list, kernel, {});
-    launch.indirect.groups = &groups;
-    list.append(std::move(launch), {signal, waitCount, waits});
+    appendLaunch(list, kernel, kernel.state(), {}, {.indirect = {&groups}}, {signal, waitCount, waits});
 }
 
 void zeCommandListAppendLaunchMultipleKernelsIndirect(CommandList &list, uint32_t count,
-                                                      ze_kernel_handle_t *kernels,
+                                                      ze_kernel_handle_t *handles,
                                                       const uint32_t &actualCount,
                                                       const ze_group_count_t *groups, Event *signal,
                                                       uint32_t waitCount, ze_event_handle_t *waits) {
+    std::vector<const Kernel *> kernels;
     std::vector<backend::Operation> launches;
     for (uint32_t i = 0; i < count; ++i) {
-        Launch launch = launchOn(list, fromHandle<Kernel>(kernels[i], "one of the kernels"), {});
-        launch.indirect = {&groups[i], &actualCount, i};
-        launches.emplace_back(std::move(launch));
+        const Kernel &kernel = *kernels.emplace_back(&fromHandle<Kernel>(handles[i], "one of the kernels"));
+        launches.emplace_back(
+            makeLaunch(list, kernel, kernel.state(), {}, {.indirect = {&groups[i], &actualCount, i}}));
     }
-    list.appendAll(std::move(launches), {signal, waitCount, waits});
+    list.appendAll(std::move(launches), {signal, waitCount, waits}, {.kernels = kernels});
 }
 
 } // namespace nadir::core

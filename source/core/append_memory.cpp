@@ -80,7 +80,8 @@ void zeCommandListAppendMemoryCopyFromContext(CommandList &list, void *to, Conte
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "hContextSrc belongs to another driver");
     checkSide(list, waitCount, list.context(), to, size, "dstptr", writing);
     checkSide(list, waitCount, fromContext, from, size, "srcptr", reading);
-    list.append(backend::Copy{bytes(to), bytes(from), size}, {signal, waitCount, waits});
+    list.append(backend::Copy{bytes(to), bytes(from), size}, {signal, waitCount, waits},
+                {.source = &fromContext});
 }
 
 void zeCommandListAppendMemoryCopy(CommandList &list, void *to, const void *from, size_t size, Event *signal,

@@ -29,7 +29,8 @@ void zeCommandListAppendWaitOnEvents(CommandList &list, uint32_t count, ze_event
 }
 
 void zeCommandListAppendEventReset(CommandList &list, Event &event) {
-    list.append(backend::ResetEvent{event.settableState()}, {});
+    const Event *const reset = &event;
+    list.append(backend::ResetEvent{event.settableState()}, {}, {.events = {&reset, 1}});
 }
 
 void zeCommandListAppendHostFunction(CommandList &list, ze_host_function_callback_t function, void *data,
@@ -55,15 +56,17 @@ void zeCommandListAppendQueryKernelTimestamps(CommandList &list, uint32_t count,
         fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
              "pOffsets is in device memory; it is read at the append, so give host or shared memory");
     backend::CopyEventTimes copy;
+    std::vector<const Event *> sources;
     for (uint32_t i = 0; i < count; ++i) {
         const size_t offset = offsets != nullptr ? offsets[i] : i * resultSize;
         list.context().allocations().checkRange(to, std::min(offset, SIZE_MAX - resultSize) + resultSize,
                                                 "dstptr");
         const Event &event = fromHandle<Event>(events[i], "an element of phEvents");
         event.requireTimed();
-        copy.entries.push_back({list.refer(event), static_cast<std::byte *>(to) + offset});
+        sources.push_back(&event);
+        copy.entries.push_back({nullptr, static_cast<std::byte *>(to) + offset});
     }
-    list.append(std::move(copy), {signal, waitCount, waits});
+    list.append(std::move(copy), {signal, waitCount, waits}, {.events = sources});
 }
 
 } // namespace nadir::core

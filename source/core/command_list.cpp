@@ -1,17 +1,51 @@
 #include "core/command_list.h"
 
 #include "base/structures.h"
+#include "core/captures.h"
+#include "core/command_resources.h"
 #include "entry_points.h"
 
 namespace nadir::core {
+namespace {
+
+/// Gives the commands of an immediate list their events. Returns the tracker that is to move to the signal.
+std::shared_ptr<Tracker> setEvents(backend::Command &first, backend::Command &last,
+                                   const Synchronization &events) {
+    for (uint32_t i = 0; i < events.waitCount; ++i)
+        first.waits.push_back(events.wait(i).state());
+    const Event *signal = events.signal;
+    if (signal == nullptr)
+        return nullptr;
+    last.signal =
+        signal->tracker() ? std::make_shared<backend::EventState>(signal->traits().timed) : signal->state();
+    // A copy, as a thread that sees the signal may destroy the event at once.
+    return signal->tracker();
+}
+
+/// A list may name memory that has been freed since. Returns the allocations that have taken its place.
+backend::Resources checkFreed(const Recording &recording, Context &context) {
+    backend::Resources successors;
+    for (const backend::Resource &freed : recording.findFreed(context)) {
+        if (const auto successor = context.allocations().find(freed.address))
+            successors.named.push_back({successor->id, freed.address, freed.use});
+        else if (freed.use == backend::Resource::Use::Operand)
+            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                 "a list copies or fills the memory at {}, which has been freed", freed.address);
+    }
+    return successors;
+}
+
+} // namespace
 
 CommandList::CommandList(Context &context, Device &device, const ze_command_list_desc_t &desc)
     : context_(context.handle()),
       device_(context.requireMember(device)),
       ordinal_(desc.commandQueueGroupOrdinal),
       flags_(desc.flags),
-      recording_(std::make_shared<Recording>()) {
+      recording_(std::in_place) {
     queueGroup(); // Checks the ordinal.
+    if (findInChain<const void>(desc.pNext, ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC) != nullptr)
+        mutableCommands_ = std::make_unique<MutableCommands>(*this, *recording_);
 }
 
 CommandList::CommandList(Context &context, Device &device, const ze_command_queue_desc_t &desc)
@@ -20,6 +54,11 @@ CommandList::CommandList(Context &context, Device &device, const ze_command_queu
       ordinal_(desc.ordinal),
       submitter_(std::in_place, context, device, desc) {}
 
+CommandList::~CommandList() {
+    if (Captures::areActive())
+        Captures::get().forget(*this);
+}
+
 const Submitter &CommandList::submitter() const {
     if (!submitter_)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
@@ -27,13 +66,29 @@ const Submitter &CommandList::submitter() const {
     return *submitter_;
 }
 
-std::shared_ptr<const Recording> CommandList::recording() const {
-    if (submitter_)
+const Recording &CommandList::recordingFor(const Submitter &submitter) const {
+    if (!recording_)
         fail(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
              "an immediate list cannot be executed by a queue or a list");
     if (!closed_)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "a list must be closed before it is executed");
-    return recording_;
+    if (mutableCommands_ && mutableCommands_->hasPendingUpdates())
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+             "a list must be closed again after its commands have been updated");
+    if (ordinal_ != submitter.desc().ordinal)
+        fail(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
+             "a list is for queue group {}, but is to run in group {}", ordinal_, submitter.desc().ordinal);
+    if (context_ != submitter.context() || !submitter.device().isWithin(device_))
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+             "a list was created on another context or device than it is to run on");
+    return *recording_;
+}
+
+MutableCommands &CommandList::mutableCommands() const {
+    if (!mutableCommands_)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+             "the list was not created with a ze_mutable_command_list_exp_desc_t");
+    return *mutableCommands_;
 }
 
 void CommandList::requireOpen() const {
@@ -41,130 +96,168 @@ void CommandList::requireOpen() const {
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the list is closed; reset it before appending");
 }
 
-backend::EventRef CommandList::refer(const Event &event) {
-    requireOpen();
-    if (!recording_ || !event.tracker())
-        return event.state();
-    const auto [state, recorded] = event.tracker()->point();
-    if (!recorded)
-        return state;
-    recording_->signals.emplace(recorded->first.get(), recorded);
-    return recorded->first;
+void CommandList::checkKernel(const Kernel &kernel) const {
+    if ((queueGroup().flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COMPUTE) == 0)
+        fail(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE, "the list is for queue group {}, which only copies",
+             ordinal_);
+    if (!device_.isWithin(kernel.device()))
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+             "the kernel's module was built for another device than the list");
 }
 
-backend::Command CommandList::makeCommand(backend::Operation operation, const Synchronization &events) {
-    requireOpen();
+void CommandList::checkCooperative(const backend::Extent &groupCount) const {
+    if ((queueGroup().flags & ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS) == 0)
+        fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "queue group {} has no cooperative launches", ordinal_);
+    const auto [x, y, z] = groupCount;
+    if (const uint32_t most = device_.description().cooperativeGroups;
+        backend::countGroups(groupCount) > most)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+             "the launch has {} x {} x {} groups; at most {} can cooperate on this device", x, y, z, most);
+}
+
+void CommandList::append(backend::Operation operation, const Synchronization &events, const Origin &origin) {
     backend::Command command{std::move(operation)};
-    for (auto *handle : std::span(events.waits, events.waitCount))
-        command.waits.push_back(refer(fromHandle<Event>(handle, "one of the events to wait on")));
-    if (const Event *signal = events.signal)
-        command.signal = signal->tracker() ? std::make_shared<backend::EventState>(signal->traits().timed)
-                                           : signal->state();
-    return command;
+    const bool hasIndirectAccess = origin.kernelState != nullptr && origin.kernelState->indirectAccess() != 0;
+    command.resources = findResources(command.operation, context(), hasIndirectAccess, origin.source);
+    appendCommands({&command, 1}, events, origin);
 }
 
-void CommandList::append(backend::Operation operation, const Synchronization &events) {
-    backend::Command command = makeCommand(std::move(operation), events);
-    if (submitter_) {
-        // A thread that sees the signal may destroy the event at once.
-        const auto tracker = events.signal != nullptr ? events.signal->tracker() : nullptr;
-        const auto run = backend::CommandRun::of(std::move(command));
-        const auto ticket = submitter_->stream()->enqueue({&run, 1});
-        if (tracker)
-            tracker->moveTo({run.first->signal});
-        submitter_->finishIfSynchronous(ticket);
-    } else {
-        record(std::move(command), events);
+void CommandList::appendAll(std::vector<backend::Operation> operations, const Synchronization &events,
+                            const Origin &origin) {
+    const bool hasIndirectAccess = std::ranges::any_of(
+        origin.kernels, [](const Kernel *kernel) { return kernel->state().indirectAccess() != 0; });
+    auto [opening, closing] = makeSpan(events.signal);
+    std::vector<backend::Command> commands{std::move(opening)};
+    for (backend::Operation &operation : operations) {
+        backend::Command &command = commands.emplace_back(backend::Command{std::move(operation)});
+        command.resources = findResources(command.operation, context(), hasIndirectAccess);
     }
+    commands.push_back(std::move(closing));
+    appendCommands(commands, events, origin);
 }
 
-void CommandList::record(backend::Command command, const Synchronization &events) {
-    if (events.signal == nullptr || !events.signal->tracker()) {
-        recording_->add(std::move(command));
+void CommandList::appendCommands(std::span<backend::Command> commands, const Synchronization &events,
+                                 const Origin &origin) {
+    requireOpen();
+    if (Captures::areActive() && Captures::get().append(*this, {commands}, events, origin))
         return;
-    }
-    const auto recorded = std::make_shared<RecordedSignal>(command.signal, events.signal->tracker());
-    recording_->signals.emplace(command.signal.get(), recorded);
-    recording_->add(std::move(command));
-    events.signal->tracker()->moveTo({recorded->first, recorded});
+    if (recording_)
+        record(commands, events, origin);
+    else
+        submit(commands, events, origin);
 }
 
-std::pair<backend::Command, backend::Command> CommandList::makeSpan(const Synchronization &events) {
-    backend::Command opening = makeCommand(backend::Marker{}, events);
-    backend::Command closing{backend::Marker{}, {}, std::exchange(opening.signal, nullptr)};
-    if (closing.signal && closing.signal->timed()) {
-        opening.signal = std::make_shared<backend::EventState>(true);
-        closing.operation = backend::EndSpan{opening.signal};
-    }
-    return {std::move(opening), std::move(closing)};
-}
+void CommandList::submit(std::span<backend::Command> commands, const Synchronization &events,
+                         const Origin &origin) const {
+    if (auto *copy = std::get_if<backend::CopyEventTimes>(&commands.front().operation))
+        for (size_t i = 0; i < origin.events.size(); ++i)
+            copy->entries[i].event = origin.events[i]->state();
+    const auto tracker = setEvents(commands.front(), commands.back(), events);
+    const backend::EventRef signal = tracker ? commands.back().signal : nullptr;
 
-void CommandList::submit(Execution execution, const backend::EventRef &signal,
-                         const Synchronization &events) const {
-    const auto tracker = events.signal != nullptr ? events.signal->tracker() : nullptr;
-    const auto ticket = execution.enqueueOn(*submitter().stream());
+    backend::Stream &stream = *submitter().stream();
+    backend::Serial end = 0;
+    if (commands.size() == 1) {
+        backend::CommandRun run = backend::CommandRun::of(std::move(commands.front()));
+        end = stream.enqueue({&run, 1});
+    } else {
+        Execution execution;
+        for (backend::Command &command : commands)
+            execution.add(std::move(command));
+        end = execution.enqueueOn(stream);
+    }
     if (tracker)
         tracker->moveTo({signal});
-    submitter().finishIfSynchronous(ticket);
+    submitter().finishIfSynchronous(end);
 }
 
-void CommandList::appendAll(std::vector<backend::Operation> operations, const Synchronization &events) {
-    auto [opening, closing] = makeSpan(events);
-    if (submitter_) {
-        Execution execution;
+backend::Serial CommandList::submitBetween(const Synchronization &events,
+                                           const std::function<void(Execution &)> &body) const {
+    auto [opening, closing] = makeSpan(events.signal);
+    const auto tracker = setEvents(opening, closing, events);
+    const backend::EventRef signal = closing.signal;
+    Execution execution;
+    if (opening.hasEvents())
         execution.add(std::move(opening));
-        for (backend::Operation &operation : operations)
-            execution.add(backend::Command{std::move(operation)});
-        execution.add(closing);
-        submit(std::move(execution), closing.signal, events);
-        return;
+    body(execution);
+    if (closing.hasEvents())
+        execution.add(std::move(closing));
+    const backend::Serial end = execution.enqueueOn(*submitter().stream());
+    if (tracker)
+        tracker->moveTo({signal});
+    return end;
+}
+
+void CommandList::record(std::span<backend::Command> commands, const Synchronization &events,
+                         const Origin &origin) {
+    Recording &recording = recording_.value(); // NOLINT(bugprone-unchecked-optional-access)
+    EventLinks links;
+    for (uint32_t i = 0; i < events.waitCount; ++i) {
+        auto [state, input] = recordInput(events.wait(i));
+        addInput(links.waits, i, std::move(input));
+        commands.front().waits.push_back(std::move(state));
     }
-    const size_t before = recording_->commands.size();
+    if (auto *copy = std::get_if<backend::CopyEventTimes>(&commands.front().operation)) {
+        for (size_t i = 0; i < origin.events.size(); ++i) {
+            auto [state, input] = recordInput(*origin.events[i]);
+            addInput(links.timeSources, i, std::move(input));
+            copy->entries[i].event = std::move(state);
+        }
+    }
+    std::shared_ptr<RecordedSignal> signal;
+    if (events.signal != nullptr && events.signal->tracker())
+        signal = std::make_shared<RecordedSignal>(events.signal->traits().timed, events.signal->tracker());
+    if (events.signal != nullptr)
+        commands.back().signal = signal ? signal->first : events.signal->state();
+
+    const size_t before = recording.size();
     try {
-        recording_->add(std::move(opening));
-        for (backend::Operation &operation : operations)
-            recording_->add({std::move(operation)});
-        record(std::move(closing), events);
+        for (backend::Command &command : commands.first(commands.size() - 1))
+            recording.add(std::move(command), std::exchange(links, {}));
+        links.signal = signal;
+        recording.add(std::move(commands.back()), std::move(links));
+        if (mutableCommands_)
+            mutableCommands_->noteAppend(before, events, origin);
     } catch (...) {
-        recording_->cutTo(before);
+        recording.truncate(before);
         throw;
     }
-}
-
-void CommandList::appendLists(std::span<const ze_command_list_handle_t> lists,
-                              const Synchronization &events) {
-    const Submitter &target = submitter();
-    auto [opening, closing] = makeSpan(events);
-    Execution execution;
-    execution.add(std::move(opening));
-    addLists(execution, lists, target);
-    execution.add(closing);
-    submit(std::move(execution), closing.signal, events);
+    if (signal)
+        events.signal->tracker()->moveTo({signal->first, signal});
 }
 
 void CommandList::close() {
+    if (mutableCommands_)
+        mutableCommands_->applyUpdates();
     closed_ = !submitter_;
 }
 
 void CommandList::reset() {
-    if (!submitter_)
-        recording_ = std::make_shared<Recording>();
+    if (recording_)
+        recording_->clear();
+    if (mutableCommands_)
+        mutableCommands_->clear();
     closed_ = false;
+}
+
+std::array<backend::Command, 2> makeSpan(const Event *signal) {
+    std::array<backend::Command, 2> span;
+    if (signal != nullptr && signal->traits().timed) {
+        span.front().signal = std::make_shared<backend::EventState>(true);
+        span.back().operation = backend::EndSpan{span.front().signal};
+    }
+    return span;
 }
 
 void addLists(Execution &execution, std::span<const ze_command_list_handle_t> lists,
               const Submitter &submitter) {
     for (auto *handle : lists) {
         const auto &list = fromHandle<CommandList>(handle, "an element of phCommandLists");
-        const auto recording = list.recording();
-        if (list.ordinal() != submitter.desc().ordinal)
-            fail(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
-                 "a list is for queue group {}, but is to run in group {}", list.ordinal(),
-                 submitter.desc().ordinal);
-        if (list.contextHandle() != submitter.context() || !submitter.device().isWithin(list.device()))
-            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
-                 "a list was created on another context or device than it is to run on");
-        execution.add(recording);
+        const Recording &recording = list.recordingFor(submitter);
+        backend::Resources successors = checkFreed(recording, list.context());
+        execution.add(recording, 0, recording.size());
+        if (!successors.named.empty())
+            execution.add({.resources = std::move(successors)});
     }
 }
 
@@ -196,7 +289,22 @@ void zeCommandListImmediateAppendCommandListsExp(CommandList &list, uint32_t cou
     // The header does not list this among the errors, so the thunk has not checked it.
     if (waits == nullptr && waitCount != 0)
         fail(ZE_RESULT_ERROR_INVALID_SIZE, "phWaitEvents is null, but numWaitEvents is {}", waitCount);
-    list.appendLists({lists, count}, {signal, waitCount, waits});
+    const Submitter &submitter = list.submitter();
+    const Synchronization events{signal, waitCount, waits};
+    if (Captures::areActive()) {
+        std::vector<const Recording *> recordings;
+        for (auto *handle : std::span(lists, count))
+            recordings.push_back(
+                &fromHandle<CommandList>(handle, "an element of phCommandLists").recordingFor(submitter));
+        const auto addRecordings = [&](GraphBuilder &builder, size_t branch) {
+            for (const Recording *recording : recordings)
+                builder.addRecording(branch, *recording, 0, recording->size());
+        };
+        if (auto span = makeSpan(signal); Captures::get().append(list, {span, addRecordings}, events, {}))
+            return;
+    }
+    submitter.finishIfSynchronous(list.submitBetween(
+        events, [&](Execution &execution) { addLists(execution, {lists, count}, submitter); }));
 }
 
 void zeCommandListImmediateAppendCommandListsWithParameters(CommandList &list, uint32_t count,
@@ -208,6 +316,8 @@ void zeCommandListImmediateAppendCommandListsWithParameters(CommandList &list, u
 }
 
 ze_result_t zeCommandListHostSynchronize(CommandList &list, uint64_t timeout) {
+    if (Captures::areActive())
+        Captures::get().refuseWait(list);
     return readiness(list.submitter().synchronize(timeout));
 }
 

@@ -1,25 +1,22 @@
 #pragma once
 
+#include "core/append.h"
+#include "core/mutable_commands.h"
 #include "core/recording.h"
 #include "core/submitter.h"
 
 namespace nadir::core {
 
-/// An append's events, as the application gave them.
-struct Synchronization {
-    Event *signal = nullptr;
-    uint32_t waitCount = 0;
-    const ze_event_handle_t *waits = nullptr;
-};
-
-/// A recorded list or an immediate one: they differ only in what append() does with the command. Commands
-/// always run in order. One thread at a time may append.
+/// A recorded list or an immediate one. They differ only in where an append's commands go: into the list's
+/// Recording, to its Stream, or, while an immediate list is captured, into a graph. Commands always run in
+/// order. One thread at a time may append, and an append that throws has added nothing.
 class CommandList : public Object<CommandList, ze_command_list_handle_t> {
 public:
     static constexpr const char *noun = "a command list";
 
     CommandList(Context &context, Device &device, const ze_command_list_desc_t &desc);
     CommandList(Context &context, Device &device, const ze_command_queue_desc_t &desc);
+    ~CommandList();
 
     ze_context_handle_t contextHandle() const { return context_; }
     /// Throws if the application has destroyed it.
@@ -32,38 +29,53 @@ public:
     bool isImmediate() const { return submitter_.has_value(); }
     /// Throws unless the list is immediate.
     const Submitter &submitter() const;
-    /// Throws unless the list is recorded and closed. The recording outlives a reset of the list.
-    std::shared_ptr<const Recording> recording() const;
+    /// Throws unless the list is recorded, closed, and one that `submitter` can run.
+    const Recording &recordingFor(const Submitter &submitter) const;
+
+    bool isMutable() const { return mutableCommands_ != nullptr; }
+    /// Throws unless the list is mutable.
+    MutableCommands &mutableCommands() const;
 
     /// Throws if the list is closed.
     void requireOpen() const;
-    /// The state that the next command names to wait for `event`, or to read its times.
-    backend::EventRef refer(const Event &event);
+    /// Throws unless the list can run the kernel.
+    void checkKernel(const Kernel &kernel) const;
+    /// Throws unless so many groups can run at once.
+    void checkCooperative(const backend::Extent &groupCount) const;
 
-    void append(backend::Operation operation, const Synchronization &events);
-    /// All or none. The events are of the whole.
-    void appendAll(std::vector<backend::Operation> operations, const Synchronization &events);
-    /// Runs recorded lists on an immediate one.
-    void appendLists(std::span<const ze_command_list_handle_t> lists, const Synchronization &events);
+    void append(backend::Operation operation, const Synchronization &events, const Origin &origin = {});
+    /// The events are of the whole.
+    void appendAll(std::vector<backend::Operation> operations, const Synchronization &events,
+                   const Origin &origin);
+    /// For an immediate list: puts the waits before what `body` adds, and the signal after it. Returns the
+    /// serial of the end. `body` may enqueue a part itself.
+    backend::Serial submitBetween(const Synchronization &events,
+                                  const std::function<void(Execution &)> &body) const;
+
     void close();
     void reset();
 
 private:
-    backend::Command makeCommand(backend::Operation operation, const Synchronization &events);
-    /// The commands that go before and after several others.
-    std::pair<backend::Command, backend::Command> makeSpan(const Synchronization &events);
-    void submit(Execution execution, const backend::EventRef &signal, const Synchronization &events) const;
-    void record(backend::Command command, const Synchronization &events);
+    void appendCommands(std::span<backend::Command> commands, const Synchronization &events,
+                        const Origin &origin);
+    void submit(std::span<backend::Command> commands, const Synchronization &events,
+                const Origin &origin) const;
+    void record(std::span<backend::Command> commands, const Synchronization &events, const Origin &origin);
 
     ze_context_handle_t context_;
     Device &device_;
     uint32_t ordinal_;
     ze_command_list_flags_t flags_ = 0;
     std::optional<Submitter> submitter_;
-    /// Null for an immediate list.
-    std::shared_ptr<Recording> recording_;
+    /// Empty for an immediate list.
+    std::optional<Recording> recording_;
+    std::unique_ptr<MutableCommands> mutableCommands_;
     bool closed_ = false;
 };
+
+/// The commands that go before and after several others, so that `signal` gets the times of the whole. They
+/// have none of the application's events yet.
+std::array<backend::Command, 2> makeSpan(const Event *signal);
 
 /// Adds recorded lists to what `submitter` is to run. Throws if one of them cannot run there.
 void addLists(Execution &execution, std::span<const ze_command_list_handle_t> lists,

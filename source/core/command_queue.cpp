@@ -6,20 +6,20 @@
 
 namespace nadir::core {
 
-void Fence::signalAt(backend::Stream::Ticket ticket) {
+void Fence::signalAt(backend::Serial serial) {
     const std::lock_guard lock(mutex_);
-    ticket_ = ticket;
+    serial_ = serial;
     submitted_.notifyAll();
 }
 
 bool Fence::wait(os::Deadline deadline) {
-    backend::Stream::Ticket ticket = unset;
-    if (!submitted_.waitUntil([&] { return (ticket = ticket_) != unset; }, deadline))
+    backend::Serial serial = unset;
+    if (!submitted_.waitUntil([&] { return (serial = serial_) != unset; }, deadline))
         return false;
     {
         const std::lock_guard signalAtHasReturned(mutex_);
     }
-    return stream_->wait(ticket, deadline);
+    return stream_->wait(serial, deadline);
 }
 
 void zeCommandQueueCreate(Context &context, Device &device, const ze_command_queue_desc_t &desc,
@@ -37,10 +37,10 @@ void zeCommandQueueExecuteCommandLists(CommandQueue &queue, uint32_t listCount,
         fail(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT, "hFence was created on another queue");
     Execution execution;
     addLists(execution, {lists, listCount}, queue.submitter());
-    const auto ticket = execution.enqueueOn(*queue.submitter().stream());
+    const auto serial = execution.enqueueOn(*queue.submitter().stream());
     if (fence != nullptr)
-        fence->signalAt(ticket);
-    queue.submitter().finishIfSynchronous(ticket);
+        fence->signalAt(serial);
+    queue.submitter().finishIfSynchronous(serial);
 }
 
 ze_result_t zeCommandQueueSynchronize(CommandQueue &queue, uint64_t timeout) {

@@ -24,21 +24,21 @@ public:
     static constexpr const char *noun = "a fence";
 
     Fence(const CommandQueue &queue, bool signalled)
-        : stream_(queue.submitter().stream()), ticket_(signalled ? 0 : unset) {}
+        : stream_(queue.submitter().stream()), serial_(signalled ? 0 : unset) {}
 
     bool belongsTo(const CommandQueue &queue) const { return stream_ == queue.submitter().stream(); }
 
-    void signalAt(backend::Stream::Ticket ticket);
-    void reset() { ticket_ = unset; }
+    void signalAt(backend::Serial serial);
+    void reset() { serial_ = unset; }
     /// Returns false if the deadline comes first. Another thread may yet submit the fence.
     bool wait(os::Deadline deadline);
 
 private:
-    static constexpr backend::Stream::Ticket unset = UINT64_MAX;
+    static constexpr backend::Serial unset = UINT64_MAX;
 
     std::shared_ptr<backend::Stream> stream_;
-    std::atomic<backend::Stream::Ticket> ticket_;
-    /// Held while the ticket is set, as the waiter that sees it may destroy the fence at once.
+    std::atomic<backend::Serial> serial_;
+    /// Held while the serial is set, as the waiter that sees it may destroy the fence at once.
     std::mutex mutex_;
     backend::Notifier submitted_;
 };

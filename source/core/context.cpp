@@ -25,12 +25,28 @@ void Context::checkReach(Device &device, const void *start, size_t size) const {
     allocations_.checkRange(start, size, "ptr");
 }
 
-Backlog Context::backlog() const {
-    return driver_.streams().backlog([&](Streams::Owner owner) { return owner.context == handle(); });
+Work Context::work() const {
+    return driver_.streams().workOf([&](Streams::Owner owner) { return owner.context == handle(); });
+}
+
+void Context::free(const void *base, bool opened, FreeMode mode) {
+    const Allocations::Entry entry = allocations_.findStart(base, opened);
+    const Streams::Users users = driver_.streams().usersOf(entry.allocation.id, handle());
+    if (mode == FreeMode::Blocking) {
+        users.named.finishOrLose();
+        // A kernel that only might reach the memory is no reason to wait for an event that may never be
+        // signalled.
+        (users.indirect.isHeldBack() ? work() : users.indirect).finishRunnable();
+    }
+    deferredFrees_.add(entry.block, users);
+    allocations_.remove(entry.allocation);
+    driver_.noteFree();
+    driver_.streams().forget(entry.allocation.id);
+    deferredFrees_.collect();
 }
 
 backend::Block::Backing Context::share(const Allocation &allocation) {
-    return allocations_.share(allocation, [&] { backlog().finishRunnable(); });
+    return allocations_.share(allocation, [&] { work().finishRunnable(); });
 }
 
 void zeContextCreate(Driver &driver, const ze_context_desc_t &, ze_context_handle_t &context) {
@@ -51,7 +67,7 @@ void zeContextCreateEx(Driver &driver, const ze_context_desc_t &, uint32_t devic
 void zeContextDestroy(Context &context) {
     if (context.owner() == Context::Owner::Driver)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the default context belongs to the driver");
-    context.backlog().finishRunnable(); // Its memory is about to go.
+    context.work().finishRunnable(); // Its memory is about to go.
     destroyObject(context);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "core/allocations.h"
+#include "core/deferred_frees.h"
 #include "core/driver.h"
 #include "core/physical_memory.h"
 
@@ -30,7 +31,17 @@ public:
     void checkReach(Device &device, const void *start, size_t size) const;
 
     /// What the context's queues and immediate lists have been given so far.
-    Backlog backlog() const;
+    Work work() const;
+
+    enum class FreeMode : uint8_t { Deferred, Blocking };
+    /// Ends the allocation that Allocations::findStart() gives. Its memory stays until the work that can use
+    /// it has finished.
+    void free(const void *base, bool opened, FreeMode mode);
+    DeferredFrees &deferredFrees() { return deferredFrees_; }
+
+    /// Whether zeContextMakeMemoryResident has ever been called on it.
+    bool hasResidentMemory() const { return hasResidentMemory_.load(std::memory_order_relaxed); }
+    void noteResidentMemory() { hasResidentMemory_.store(true, std::memory_order_relaxed); }
 
     /// What is behind one of its allocations, for other processes to map.
     backend::Block::Backing share(const Allocation &allocation);
@@ -38,7 +49,7 @@ public:
     /// Returns `allocate()`. If that fails while freed memory waits for running work, waits and tries again.
     template <class Allocate>
     auto withRoom(Allocate allocate) {
-        allocations_.collect();
+        deferredFrees_.collect();
         try {
             return allocate();
         } catch (const Error &) {
@@ -54,6 +65,8 @@ private:
     std::vector<Device *> devices_;
     PhysicalMemories physicalMemories_;
     Allocations allocations_;
+    DeferredFrees deferredFrees_;
+    std::atomic<bool> hasResidentMemory_{false};
 };
 
 /// As a backend::MemoryManager takes it.

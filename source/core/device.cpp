@@ -74,7 +74,7 @@ void zeDeviceGetStatus(Device &device) {
 void zeDeviceSynchronize(Device &device) {
     device.driver()
         .streams()
-        .backlog([&](Streams::Owner owner) { return owner.device->isWithin(device); })
+        .workOf([&](Streams::Owner owner) { return owner.device->isWithin(device); })
         .finish();
 }
 

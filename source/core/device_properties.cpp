@@ -3,6 +3,7 @@
 #include "base/structures.h"
 #include "core/device.h"
 #include "core/driver.h"
+#include "core/mutable_commands.h"
 #include "entry_points.h"
 
 namespace nadir::core {
@@ -22,6 +23,17 @@ void zeDeviceGetProperties(Device &device, ze_device_properties_t &properties) {
         {.readonlyCapability = device.description().readOnlyPages});
     fillExtension<ze_eu_count_ext_t>(properties.pNext, ZE_STRUCTURE_TYPE_EU_COUNT_EXT,
                                      {.numTotalEUs = device.description().euCount});
+    const bool takesWork = !device.description().queueGroups.empty();
+    const bool runsKernels = device.description().module.spirvVersionSupported != 0;
+    fillExtension<ze_mutable_command_list_exp_properties_t>(
+        properties.pNext, ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_PROPERTIES,
+        {.mutableCommandFlags = takesWork && runsKernels ? MutableCommands::supportedFlags : 0});
+    constexpr ze_record_replay_graph_ext_flags_t graphFlags =
+        ZE_RECORD_REPLAY_GRAPH_EXT_FLAG_IMMUTABLE_GRAPH | ZE_RECORD_REPLAY_GRAPH_EXT_FLAG_SUBGRAPHS |
+        ZE_RECORD_REPLAY_GRAPH_EXT_FLAG_APPEND_COMMANDLIST | ZE_RECORD_REPLAY_GRAPH_EXT_FLAG_CB_EXTERNAL_IPC;
+    fillExtension<ze_record_replay_graph_ext_properties_t>(
+        properties.pNext, ZE_STRUCTURE_TYPE_RECORD_REPLAY_GRAPH_EXT_PROPERTIES,
+        {.graphFlags = takesWork ? graphFlags : 0});
     if (auto *version = findInChain<ze_device_ip_version_ext_t>(properties.pNext,
                                                                 ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT))
         version->ipVersion = device.description().ipVersion;

@@ -27,6 +27,8 @@ constexpr auto extensions = std::to_array<ze_driver_extension_properties_t>({
     {ZE_EVENT_POOL_COUNTER_BASED_EXP_NAME, ZE_EVENT_POOL_COUNTER_BASED_EXP_VERSION_1_0},
     {ZE_EVENT_QUERY_TIMESTAMPS_EXP_NAME, ZE_EVENT_QUERY_TIMESTAMPS_EXP_VERSION_1_0},
     {ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_NAME, ZE_EVENT_QUERY_KERNEL_TIMESTAMPS_EXT_VERSION_1_0},
+    {ZE_MUTABLE_COMMAND_LIST_EXP_NAME, ZE_MUTABLE_COMMAND_LIST_EXP_VERSION_1_1},
+    {ZE_RECORD_REPLAY_GRAPH_EXT_NAME, ZE_RECORD_REPLAY_GRAPH_EXT_VERSION_1_0},
     {ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME, ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_VERSION_1_0},
 });
 
@@ -83,19 +85,26 @@ void Driver::remember(Context &context) {
 void Driver::forget(Context &context) noexcept {
     const std::lock_guard lock(contextsMutex_);
     contexts_.erase(&context);
+    noteFree();
+}
+
+bool Driver::anyContextHolds(const backend::Resource &resource) {
+    const std::lock_guard lock(contextsMutex_);
+    return std::ranges::any_of(contexts_,
+                               [&](Context *context) { return context->allocations().holds(resource); });
 }
 
 bool Driver::reclaim() {
-    std::vector<Backlog> users;
+    std::vector<Work> users;
     std::unique_lock lock(contextsMutex_);
     for (Context *context : contexts_)
-        if (context->allocations().holdsFreed())
-            users.push_back(context->backlog());
+        if (!context->deferredFrees().isEmpty())
+            users.push_back(context->work());
     lock.unlock();
-    std::ranges::for_each(users, &Backlog::finishRunnable);
+    std::ranges::for_each(users, &Work::finishRunnable);
     lock.lock();
     for (Context *context : contexts_)
-        context->allocations().collect();
+        context->deferredFrees().collect();
     return !users.empty();
 }
 

@@ -35,6 +35,12 @@ public:
     /// any.
     bool reclaim();
 
+    /// How many allocations and contexts have ended. While it stands still, a recorded list needs no new
+    /// check.
+    uint64_t freeCount() const { return freeCount_; }
+    void noteFree() noexcept { ++freeCount_; }
+    bool anyContextHolds(const backend::Resource &resource);
+
 private:
     struct View {
         Device::List roots;
@@ -48,6 +54,7 @@ private:
     Streams streams_;
     std::mutex contextsMutex_;
     std::set<Context *> contexts_;
+    std::atomic<uint64_t> freeCount_{0};
     Lazy<Context> defaultContext_;
     Lazy<CounterBoard> counterBoard_;
 };

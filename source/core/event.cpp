@@ -1,5 +1,6 @@
 #include "core/event.h"
 
+#include "core/captures.h"
 #include "entry_points.h"
 
 namespace nadir::core {
@@ -59,6 +60,8 @@ void zeEventHostReset(Event &event) {
 }
 
 ze_result_t zeEventHostSynchronize(Event &event, uint64_t timeout) {
+    if (Captures::areActive())
+        Captures::get().refuseWait(event);
     return readiness(event.wait(os::deadlineAfter(timeout)));
 }
 

@@ -127,7 +127,7 @@ void zeMemOpenIpcHandle(Context &context, Device &device, ze_ipc_mem_handle_t by
 }
 
 void zeMemCloseIpcHandle(Context &context, const void *address) {
-    context.allocations().close(address, context.backlog());
+    context.free(address, true, Context::FreeMode::Deferred);
 }
 
 } // namespace nadir::core

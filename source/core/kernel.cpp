@@ -5,130 +5,15 @@
 #include "core/group_size.h"
 #include "entry_points.h"
 
-#include <cstring>
-
 namespace nadir::core {
 
 using backend::Extent;
-using backend::Parameter;
 
-namespace {
-
-/// Programs give an int for a size_t, and other drivers take it. A negative one could mean two things.
-std::optional<int64_t> widen(const Parameter &parameter, size_t size, const void *value) {
-    int32_t narrow = -1;
-    if (parameter.isInteger && parameter.size == sizeof(int64_t) && size == sizeof narrow && value != nullptr)
-        std::memcpy(&narrow, value, size);
-    return narrow >= 0 ? std::optional<int64_t>(narrow) : std::nullopt;
-}
-
-} // namespace
-
-Kernel::Kernel(const Module &module, std::string_view name)
-    : device_(module.device()),
-      program_(module.runnable()),
-      position_(module.findKernel(name)),
-      moduleUuid_(module.uuid()),
-      info_(program_->info().kernels[position_]),
-      arguments_(info_.argumentBytes),
-      argumentIsSet_(info_.parameters.size()) {
-    if (info_.requiredGroupSize != Extent{})
-        setGroupSize(info_.requiredGroupSize);
-}
-
-void Kernel::setArgument(uint32_t index, size_t size, const void *value) {
-    if (index >= info_.parameters.size())
-        fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX, "argIndex is {}, but kernel {} has {} arguments",
-             index, quote(info_.name), info_.parameters.size());
-    const Parameter &parameter = info_.parameters[index];
-    std::byte *slot = &arguments_[parameter.offset];
-    if (parameter.kind == Parameter::Kind::Local) {
-        const uint32_t limit = device_.description().compute.maxSharedLocalMemory;
-        if (value != nullptr)
-            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
-                 "argument {} of kernel {} is local memory: give a size and no value", index,
-                 quote(info_.name));
-        if (size > limit)
-            fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
-                 "argument {} of kernel {} asks for {} bytes of local memory; the device has {}", index,
-                 quote(info_.name), size, limit);
-        const auto bytes = static_cast<uint32_t>(size);
-        std::memcpy(slot, &bytes, sizeof bytes);
-    } else if (parameter.anySize) {
-        std::memset(slot, 0, parameter.size);
-        if (value != nullptr)
-            std::memcpy(slot, value, std::min<size_t>(size, parameter.size));
-    } else if (const auto widened = widen(parameter, size, value)) {
-        std::memcpy(slot, &*widened, sizeof *widened);
-    } else if (size != parameter.size && (value != nullptr || parameter.kind != Parameter::Kind::Pointer)) {
-        fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
-             "argSize is {}, but argument {} of kernel {} has {} bytes", size, index, quote(info_.name),
-             parameter.size);
-    } else if (value != nullptr) {
-        std::memcpy(slot, value, size);
-    } else {
-        std::memset(slot, 0, parameter.size); // A null pointer, or a scalar of 0.
-    }
-    argumentIsSet_[index] = true;
-}
-
-void Kernel::setArguments(const void *const *values) {
-    if (values == nullptr && !info_.parameters.empty())
-        fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "pArguments is null, but kernel {} has {} arguments",
-             quote(info_.name), info_.parameters.size());
-    for (uint32_t index = 0; index < info_.parameters.size(); ++index) {
-        const Parameter &parameter = info_.parameters[index];
-        if (parameter.kind != Parameter::Kind::Local)
-            setArgument(index, parameter.size, values[index]);
-        else if (values[index] != nullptr)
-            setArgument(index, *static_cast<const size_t *>(values[index]), nullptr);
-        else
-            fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER,
-                 "argument {} of kernel {} is local memory: point to its size", index, quote(info_.name));
-    }
-}
-
-void Kernel::setGroupSize(const Extent &size) {
-    checkGroupSize(size, info_, device_.description().compute);
-    groupSize_ = size;
-}
-
-uint64_t Kernel::layOutLocalMemory(std::byte *block) const {
-    constexpr uint64_t alignment = backend::localArgumentAlignment;
-    uint64_t end = info_.localBytes;
-    for (const Parameter &parameter : info_.parameters) {
-        if (parameter.kind != Parameter::Kind::Local)
-            continue;
-        end = (end + alignment - 1) / alignment * alignment;
-        const auto offset = static_cast<uint32_t>(end);
-        if (block != nullptr)
-            std::memcpy(block + parameter.offset, &offset, sizeof offset);
-        uint32_t size = 0;
-        std::memcpy(&size, &arguments_[parameter.offset], sizeof size);
-        end += size;
-    }
-    return end;
-}
-
-backend::Launch Kernel::launch(const Extent &groupCount) const {
-    if (const auto unset = std::find(argumentIsSet_.begin(), argumentIsSet_.end(), false);
-        unset != argumentIsSet_.end())
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "argument {} of kernel {} has not been set",
-             unset - argumentIsSet_.begin(), quote(info_.name));
-    const ze_device_compute_properties_t &limits = device_.description().compute;
-    checkGroupCount(groupCount, limits);
-
-    std::vector<std::byte> block = arguments_;
-    const uint64_t localBytes = layOutLocalMemory(block.data());
-    if (localBytes > limits.maxSharedLocalMemory)
-        fail(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
-             "kernel {} needs {} bytes of local memory, its arguments included; the device has {}",
-             quote(info_.name), localBytes, limits.maxSharedLocalMemory);
-    backend::Launch launch{program_,        position_,     groupSize_,
-                           groupCount,      globalOffset_, static_cast<uint32_t>(localBytes),
-                           std::move(block)};
-    launch.code = program_->prepare(launch);
-    return launch;
+KernelState Kernel::stateWith(const Extent &groupSize, const void *const *arguments) {
+    const std::lock_guard lock(mutex_);
+    state_.setGroupSize(groupSize);
+    state_.setArguments(arguments);
+    return state_;
 }
 
 void zeKernelCreate(Module &module, const ze_kernel_desc_t &desc, ze_kernel_handle_t &kernel) {
@@ -140,11 +25,11 @@ void zeKernelDestroy(Kernel &kernel) {
 }
 
 void zeKernelSetArgumentValue(Kernel &kernel, uint32_t index, size_t size, const void *value) {
-    kernel.setArgument(index, size, value);
+    kernel.state().setArgument(index, size, value);
 }
 
 void zeKernelSetGroupSize(Kernel &kernel, uint32_t x, uint32_t y, uint32_t z) {
-    kernel.setGroupSize({x, y, z});
+    kernel.state().setGroupSize({x, y, z});
 }
 
 void zeKernelSuggestGroupSize(Kernel &kernel, uint32_t globalX, uint32_t globalY, uint32_t globalZ,
@@ -159,7 +44,7 @@ void zeKernelSuggestMaxCooperativeGroupCount(Kernel &kernel, uint32_t &count) {
 }
 
 void zeKernelSetGlobalOffsetExp(Kernel &kernel, uint32_t x, uint32_t y, uint32_t z) {
-    kernel.setGlobalOffset({x, y, z});
+    kernel.state().setGlobalOffset({x, y, z});
 }
 
 // It states a preference, and no device here lets a kernel divide a cache.
@@ -170,11 +55,11 @@ void zeKernelGetSourceAttributes(Kernel &kernel, uint32_t &size, char **buffer) 
 }
 
 void zeKernelSetIndirectAccess(Kernel &kernel, ze_kernel_indirect_access_flags_t flags) {
-    kernel.setIndirectAccess(flags);
+    kernel.state().setIndirectAccess(flags);
 }
 
 void zeKernelGetIndirectAccess(Kernel &kernel, ze_kernel_indirect_access_flags_t &flags) {
-    flags = kernel.indirectAccess();
+    flags = kernel.state().indirectAccess();
 }
 
 void zeKernelGetName(Kernel &kernel, size_t &size, char *name) {
@@ -193,9 +78,9 @@ void zeKernelGetProperties(Kernel &kernel, ze_kernel_properties_t &properties) {
                                .requiredSubgroupSize = info.requiredSubGroupSize,
                                .maxSubgroupSize = info.subGroupSize,
                                .maxNumSubgroups = largestGroup / info.subGroupSize,
-                               .localMemSize = static_cast<uint32_t>(kernel.localBytes()),
+                               .localMemSize = static_cast<uint32_t>(kernel.state().localBytes()),
                                .privateMemSize = info.privateBytes,
-                               .spillMemSize = kernel.spillBytes(),
+                               .spillMemSize = kernel.state().spillBytes(),
                            });
     std::ranges::copy(digestOf(info.name), properties.uuid.kid);
     std::ranges::copy(kernel.moduleUuid(), properties.uuid.mid);

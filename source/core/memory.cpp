@@ -78,19 +78,15 @@ void zeMemAllocShared(Context &context, const ze_device_mem_alloc_desc_t &desc,
     address = allocate(context, device, ZE_MEMORY_TYPE_SHARED, size, alignment, {desc.pNext, hostDesc.pNext});
 }
 
-// Every free is deferred past the work that is under way. Programs free what a kernel still uses, other
+// Every free is deferred past the work that can use the memory. Programs free what a kernel still uses, other
 // drivers forgive that, and here it would end the process.
 void zeMemFree(Context &context, void *address) {
-    context.allocations().free(address, context.backlog());
+    context.free(address, false, Context::FreeMode::Deferred);
 }
 
 void zeMemFreeExt(Context &context, const ze_memory_free_ext_desc_t &desc, void *address) {
-    Backlog users = context.backlog();
-    if ((desc.freePolicy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE) != 0) {
-        const Allocation allocation = context.allocations().requireStart(address);
-        users.finishUsesOf({allocation.base, allocation.size});
-    }
-    context.allocations().free(address, std::move(users));
+    const bool blocks = (desc.freePolicy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE) != 0;
+    context.free(address, false, blocks ? Context::FreeMode::Blocking : Context::FreeMode::Deferred);
 }
 
 void zeMemGetAllocProperties(Context &context, const void *address,
@@ -151,6 +147,7 @@ void zeMemGetAtomicAccessAttributeExp(Context &context, Device &device, const vo
 void zeContextMakeMemoryResident(Context &context, Device &device, void *address, size_t size) {
     context.checkReach(device, address, size);
     context.driver().backend().memory().makeResident(device.adapter(), address, size);
+    context.noteResidentMemory();
 }
 
 // What is resident stays so until it is freed. The kernel evicts when memory runs short.

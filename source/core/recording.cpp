@@ -1,37 +1,82 @@
 #include "core/recording.h"
 
-namespace nadir::core {
-namespace {
+#include "core/context.h"
 
-/// Calls `visit` with each event that the command waits for or reads.
-template <class Visit>
-void forEachInput(backend::Command &command, Visit visit) {
-    for (backend::EventRef &event : command.waits)
-        visit(event);
-    if (auto *copy = std::get_if<backend::CopyEventTimes>(&command.operation))
-        for (auto &entry : copy->entries)
-            visit(entry.event);
+namespace nadir::core {
+
+std::pair<backend::EventRef, EventLinks::Input> recordInput(const Event &event) {
+    if (!event.tracker())
+        return {event.state(), {}};
+    const auto [state, recorded] = event.tracker()->point();
+    return {recorded ? recorded->first : state, {recorded}};
 }
 
-} // namespace
+void addInput(std::vector<EventLinks::Input> &inputs, size_t before, EventLinks::Input input) {
+    if (inputs.empty() && !input.signal && !input.tracker)
+        return;
+    inputs.resize(before);
+    inputs.push_back(std::move(input));
+}
 
-void Recording::add(backend::Command command) {
-    bool changes = signals.contains(command.signal.get());
-    forEachInput(command,
-                 [&](const backend::EventRef &event) { changes = changes || signals.contains(event.get()); });
-    commands.push_back(std::move(command));
+EventLinks Recording::linksOf(size_t index) const {
+    const auto found = links_.find(index);
+    return found != links_.end() ? found->second : EventLinks{};
+}
+
+backend::CompiledList &Recording::unshared() {
+    // Taking a reference, unlike use_count() alone, synchronizes with the queue that has dropped the last
+    // other.
+    if (const auto counted = list_; counted.use_count() > 2)
+        list_ = std::make_shared<backend::CompiledList>(*counted);
+    return *list_;
+}
+
+void Recording::add(backend::Command command, EventLinks links) {
+    if (!links.empty())
+        links_.emplace_hint(links_.end(), size(), std::move(links));
     try {
-        if (changes)
-            changing.push_back(commands.size() - 1);
+        list_->append(std::move(command));
     } catch (const std::bad_alloc &) {
-        commands.pop_back();
+        links_.erase(size());
         throw;
     }
 }
 
-void Recording::cutTo(size_t count) noexcept {
-    commands.erase(commands.begin() + static_cast<ptrdiff_t>(count), commands.end());
-    changing.erase(std::ranges::lower_bound(changing, count), changing.end());
+void Recording::replaceOperation(size_t index, backend::Operation operation, backend::Resources resources) {
+    unshared().replaceOperation(index, std::move(operation), std::move(resources));
+}
+
+void Recording::replaceEvents(size_t index, std::vector<backend::EventRef> waits, backend::EventRef signal,
+                              EventLinks links) {
+    std::map<size_t, EventLinks> added;
+    if (!links.empty())
+        added.emplace(index, std::move(links));
+    unshared().replaceEvents(index, std::move(waits), std::move(signal));
+    links_.erase(index);
+    links_.merge(added);
+}
+
+void Recording::truncate(size_t count) noexcept {
+    list_->truncate(count);
+    links_.erase(links_.lower_bound(count), links_.end());
+}
+
+void Recording::clear() {
+    list_ = std::make_shared<backend::CompiledList>();
+    links_.clear();
+}
+
+std::vector<backend::Resource> Recording::findFreed(Context &context) const {
+    std::vector<backend::Resource> freed;
+    const uint64_t frees = context.driver().freeCount();
+    if (frees == checkedFrees_.load(std::memory_order_relaxed))
+        return freed;
+    for (const auto &[id, uses] : list_->resources())
+        if (!context.allocations().holds(uses.resource) && !context.driver().anyContextHolds(uses.resource))
+            freed.push_back(uses.resource);
+    if (freed.empty())
+        checkedFrees_.store(frees, std::memory_order_relaxed);
+    return freed;
 }
 
 backend::EventRef Execution::latestOf(RecordedSignal &signal) const {
@@ -41,41 +86,51 @@ backend::EventRef Execution::latestOf(RecordedSignal &signal) const {
     return signal.latest;
 }
 
-void Execution::add(const std::shared_ptr<const Recording> &recording) {
-    const auto share = [&](size_t begin, size_t end) {
-        if (begin != end)
-            runs_.push_back({{recording, &recording->commands[begin]}, end - begin});
+void Execution::resolve(backend::EventRef &event, const EventLinks::Input &input) const {
+    if (input.tracker)
+        event = input.tracker->point().state;
+    else if (backend::EventRef latest = input.signal ? latestOf(*input.signal) : nullptr)
+        event = std::move(latest);
+}
+
+void Execution::add(const Recording &recording, size_t begin, size_t end) {
+    const auto shareUpTo = [&](size_t index) {
+        if (begin != index)
+            runs_.push_back(backend::CommandRun::of(recording.list_, begin, index));
+        begin = index + 1;
     };
-    const auto &signals = recording->signals;
-    size_t next = 0;
-    for (const size_t position : recording->changing) {
-        share(std::exchange(next, position + 1), position);
-        backend::Command command = recording->commands[position];
-        forEachInput(command, [&](backend::EventRef &event) {
-            if (const auto found = signals.find(event.get()); found != signals.end())
-                if (backend::EventRef latest = latestOf(*found->second))
-                    event = std::move(latest);
-        });
-        if (const auto found = signals.find(command.signal.get()); found != signals.end()) {
-            if (latestOf(*found->second))
+    for (auto entry = recording.links_.lower_bound(begin);
+         entry != recording.links_.end() && entry->first < end; ++entry) {
+        const auto &[index, links] = *entry;
+        shareUpTo(index);
+        backend::Command command = recording.list_->commands()[index];
+        for (size_t i = 0; i < links.waits.size(); ++i)
+            resolve(command.waits[i], links.waits[i]);
+        for (size_t i = 0; i < links.timeSources.size(); ++i)
+            resolve(std::get<backend::CopyEventTimes>(command.operation).entries[i].event,
+                    links.timeSources[i]);
+        if (links.signal) {
+            if (latestOf(*links.signal))
                 command.signal = std::make_shared<backend::EventState>(command.signal->timed());
-            latest_[found->second.get()] = command.signal;
-            signalled_.push_back({command.signal, found->second});
+            latest_[links.signal.get()] = command.signal;
+            signalled_.push_back({command.signal, links.signal});
         }
         add(std::move(command));
     }
-    share(next, recording->commands.size());
+    shareUpTo(end);
 }
 
-backend::Stream::Ticket Execution::enqueueOn(backend::Stream &stream) {
-    const backend::Stream::Ticket ticket = stream.enqueue(runs_);
+backend::Serial Execution::enqueueOn(backend::Stream &stream) {
+    const backend::Serial serial = stream.enqueue(runs_);
     for (const Tracker::Point &point : signalled_) {
+        const std::lock_guard lock(point.recorded->mutex);
         if (const auto event = point.recorded->event.lock())
             event->moveTo(point);
-        const std::lock_guard lock(point.recorded->mutex);
         point.recorded->latest = point.state;
     }
-    return ticket;
+    runs_.clear();
+    signalled_.clear();
+    return serial;
 }
 
 } // namespace nadir::core

@@ -1,47 +1,101 @@
 // Recorded commands, and what becomes of their counter-based events each time that they are executed.
 #pragma once
 
+#include "common/queue/stream.h"
 #include "core/event.h"
+
+#include <map>
+#include <unordered_map>
 
 namespace nadir::core {
 
-/// A recorded command's signal of a counter-based event. Each execution gives it a new state.
-struct RecordedSignal {
-    RecordedSignal(backend::EventRef state, const std::shared_ptr<Tracker> &event)
-        : first(std::move(state)), event(event) {}
+class Context;
 
-    /// The state of the first execution. In recorded commands it stands for that of the latest.
+/// A recorded command's signal, which gets a new state in each execution. It is the signal of a counter-based
+/// event, or an edge between two branches of a graph.
+struct RecordedSignal {
+    /// `event` is null for an edge.
+    RecordedSignal(bool timed, const std::shared_ptr<Tracker> &event)
+        : first(std::make_shared<backend::EventState>(timed)), event(event) {}
+
+    /// The state of the first execution, which can be waited for before that.
     const backend::EventRef first;
-    const std::weak_ptr<Tracker> event;
+    /// It guards the two below.
     std::mutex mutex;
+    std::weak_ptr<Tracker> event;
     /// Null before the first execution.
     backend::EventRef latest;
 };
 
-/// Immutable once its list is closed.
-struct Recording {
-    std::vector<backend::Command> commands;
-    /// The recorded signals, of this list or another, that the commands name; by their first state.
-    std::unordered_map<const backend::EventState *, std::shared_ptr<RecordedSignal>> signals;
-    /// The positions of the commands that name one.
-    std::vector<size_t> changing;
+/// How the events of one recorded command are found anew for each execution.
+struct EventLinks {
+    /// An event that the command waits for, or reads the times of. With neither member, it never changes.
+    struct Input {
+        /// It stands for the latest execution of this signal.
+        std::shared_ptr<RecordedSignal> signal;
+        /// Or for whatever this event stands for then.
+        std::shared_ptr<Tracker> tracker;
+    };
+    /// Each of these two is empty, or has an element for each of the command's.
+    std::vector<Input> waits;
+    std::vector<Input> timeSources;
+    std::shared_ptr<RecordedSignal> signal;
 
-    void add(backend::Command command);
-    /// Takes back all but the first `count`.
-    void cutTo(size_t count) noexcept;
+    bool empty() const { return waits.empty() && timeSources.empty() && !signal; }
 };
 
-/// The runs of one submission. Commands that name no recorded signal are shared, not copied.
+/// How a recorded list refers to an event that it waits for or reads.
+std::pair<backend::EventRef, EventLinks::Input> recordInput(const Event &event);
+
+/// Adds an event to a command's, and keeps `inputs` as EventLinks describes it. `before` is how many it has.
+void addInput(std::vector<EventLinks::Input> &inputs, size_t before, EventLinks::Input input);
+
+/// The commands of a recorded list, or of one branch of a graph. One thread at a time may change it, while
+/// none adds it to an Execution. A change never reaches an execution that is under way.
+class Recording {
+public:
+    const backend::CompiledList &list() const { return *list_; }
+    size_t size() const { return list_->commands().size(); }
+    /// Empty for most commands.
+    EventLinks linksOf(size_t index) const;
+
+    // After an exception from one of these, the commands are as they were.
+    void add(backend::Command command, EventLinks links = {});
+    void replaceOperation(size_t index, backend::Operation operation, backend::Resources resources);
+    void replaceEvents(size_t index, std::vector<backend::EventRef> waits, backend::EventRef signal,
+                       EventLinks links);
+    /// Takes back all but the first `count`, before the first execution.
+    void truncate(size_t count) noexcept;
+    void clear();
+
+    /// The uses of allocations that have been freed since the commands were recorded.
+    std::vector<backend::Resource> findFreed(Context &context) const;
+
+private:
+    friend class Execution;
+
+    backend::CompiledList &unshared();
+
+    std::shared_ptr<backend::CompiledList> list_ = std::make_shared<backend::CompiledList>();
+    /// By the index of the command.
+    std::map<size_t, EventLinks> links_;
+    /// Driver::freeCount() when nothing was found freed.
+    mutable std::atomic<uint64_t> checkedFrees_{0};
+};
+
+/// Collects the runs of one submission. Commands without links are shared with their recording, not copied.
 class Execution {
 public:
     void add(backend::Command command) { runs_.push_back(backend::CommandRun::of(std::move(command))); }
-    void add(const std::shared_ptr<const Recording> &recording);
+    void add(const Recording &recording, size_t begin, size_t end);
 
-    /// Once the stream has taken the runs, the events stand for this execution's signals.
-    backend::Stream::Ticket enqueueOn(backend::Stream &stream);
+    /// Gives the stream what has been added since the last call, and returns the serial of its end. The
+    /// events then stand for this execution's signals.
+    backend::Serial enqueueOn(backend::Stream &stream);
 
 private:
     backend::EventRef latestOf(RecordedSignal &signal) const;
+    void resolve(backend::EventRef &event, const EventLinks::Input &input) const;
 
     std::vector<backend::CommandRun> runs_;
     /// In the order of their commands.

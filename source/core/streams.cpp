@@ -1,15 +1,16 @@
 #include "core/streams.h"
 
-#include "base/error.h"
+#include <algorithm>
 
 namespace nadir::core {
 namespace {
 
+using backend::Serial;
 using backend::Stream;
 
-bool hasPassed(Stream &stream, Stream::Ticket ticket, os::Deadline deadline) {
+bool hasPassed(Stream &stream, Serial serial, os::Deadline deadline) {
     try {
-        return stream.wait(ticket, deadline);
+        return stream.wait(serial, deadline);
     } catch (const Error &) {
         return true; // Lost: it runs nothing more.
     }
@@ -17,42 +18,46 @@ bool hasPassed(Stream &stream, Stream::Ticket ticket, os::Deadline deadline) {
 
 } // namespace
 
-void Backlog::add(const std::shared_ptr<Stream> &stream) {
-    entries_.push_back({stream, stream->end()});
+bool Work::Point::isReached() const {
+    const auto live = stream.lock();
+    return !live || hasPassed(*live, serial, os::deadlineAfter(0));
 }
 
-bool Backlog::isDone() const {
-    return std::ranges::all_of(entries_, [](const Entry &entry) {
-        const auto stream = entry.stream.lock();
-        return !stream || hasPassed(*stream, entry.end, os::deadlineAfter(0));
+void Work::add(const std::shared_ptr<Stream> &stream, Serial serial) {
+    points_.push_back({stream, serial});
+}
+
+bool Work::isHeldBack() const {
+    return std::ranges::any_of(points_, [](const Point &point) {
+        const auto stream = point.stream.lock();
+        return stream && stream->submitted() < point.serial;
     });
 }
 
-void Backlog::finish() const {
-    for (const Entry &entry : entries_)
-        if (const auto stream = entry.stream.lock())
-            stream->wait(entry.end, os::never);
+void Work::finish() const {
+    for (const Point &point : points_)
+        if (const auto stream = point.stream.lock())
+            stream->wait(point.serial, os::never);
 }
 
-void Backlog::finishRunnable() const {
+void Work::finishOrLose() const {
+    for (const Point &point : points_)
+        if (const auto stream = point.stream.lock())
+            hasPassed(*stream, point.serial, os::never);
+}
+
+void Work::finishRunnable() const {
     // What finishes in one stream may release work in another.
-    for (Stream::Ticket finished = 0, before = 1; finished != before;) {
+    for (Serial finished = 0, before = 1; finished != before;) {
         before = std::exchange(finished, 0);
-        for (const Entry &entry : entries_) {
-            if (const auto stream = entry.stream.lock()) {
-                const Stream::Ticket ticket = std::min(entry.end, stream->submitted());
-                hasPassed(*stream, ticket, os::never);
-                finished += ticket;
+        for (const Point &point : points_) {
+            if (const auto stream = point.stream.lock()) {
+                const Serial serial = std::min(point.serial, stream->submitted());
+                hasPassed(*stream, serial, os::never);
+                finished += serial;
             }
         }
     }
-}
-
-void Backlog::finishUsesOf(std::span<const std::byte> memory) const {
-    for (const Entry &entry : entries_)
-        if (const auto stream = entry.stream.lock())
-            hasPassed(*stream, std::min(entry.end, stream->lastUseOf(memory)), os::never);
-    finishRunnable();
 }
 
 void Streams::add(std::shared_ptr<Stream> stream, Owner owner) {
@@ -63,6 +68,25 @@ void Streams::add(std::shared_ptr<Stream> stream, Owner owner) {
 void Streams::remove(const std::shared_ptr<Stream> &stream) noexcept {
     const std::lock_guard lock(mutex_);
     owners_.erase(stream);
+}
+
+Streams::Users Streams::usersOf(backend::ResourceId id, ze_context_handle_t context) {
+    Users users;
+    const std::lock_guard lock(mutex_);
+    for (const auto &[stream, owner] : owners_) {
+        const auto [named, indirect] = stream->lastUsesOf(id);
+        if (named != 0)
+            users.named.add(stream, named);
+        if (indirect != 0 && owner.context == context)
+            users.indirect.add(stream, indirect);
+    }
+    return users;
+}
+
+void Streams::forget(backend::ResourceId id) noexcept {
+    const std::lock_guard lock(mutex_);
+    for (const auto &[stream, owner] : owners_)
+        stream->forget(id);
 }
 
 } // namespace nadir::core

@@ -2,31 +2,39 @@
 
 #include "common/queue/stream.h"
 
+#include <level_zero/ze_api.h>
+
 #include <unordered_map>
 
 namespace nadir::core {
 
 class Device;
 
-/// The work that some streams had been given at one moment. A stream that has failed or gone has none left.
-class Backlog {
+/// Some streams' work, each up to a serial. A stream that has failed or gone has none left.
+class Work {
 public:
-    void add(const std::shared_ptr<backend::Stream> &stream);
+    struct Point {
+        std::weak_ptr<backend::Stream> stream;
+        backend::Serial serial;
 
-    bool isDone() const;
+        /// Does not block.
+        bool isReached() const;
+    };
+
+    void add(const std::shared_ptr<backend::Stream> &stream, backend::Serial serial);
+    const std::vector<Point> &points() const { return points_; }
+
+    /// Whether some of it waits for an event on the host.
+    bool isHeldBack() const;
     /// Waits for all of it. Throws if a stream is lost.
     void finish() const;
+    /// The same, but a lost stream counts as finished.
+    void finishOrLose() const;
     /// Waits for all but what is held back by an event that none of it signals.
     void finishRunnable() const;
-    /// The same, and also for the commands that name `memory`, whatever they wait for.
-    void finishUsesOf(std::span<const std::byte> memory) const;
 
 private:
-    struct Entry {
-        std::weak_ptr<backend::Stream> stream;
-        backend::Stream::Ticket end;
-    };
-    std::vector<Entry> entries_;
+    std::vector<Point> points_;
 };
 
 /// A driver's open streams. Any thread may use it.
@@ -40,15 +48,27 @@ public:
     void add(std::shared_ptr<backend::Stream> stream, Owner owner);
     void remove(const std::shared_ptr<backend::Stream> &stream) noexcept;
 
+    /// All that the wanted streams have been given so far.
     template <class Wanted>
-    Backlog backlog(Wanted wanted) {
-        Backlog backlog;
+    Work workOf(Wanted wanted) {
+        Work work;
         const std::lock_guard lock(mutex_);
         for (const auto &[stream, owner] : owners_)
             if (wanted(owner))
-                backlog.add(stream);
-        return backlog;
+                work.add(stream, stream->end());
+        return work;
     }
+
+    /// The work that can use an allocation.
+    struct Users {
+        /// It points into the allocation.
+        Work named;
+        /// It may follow a pointer there.
+        Work indirect;
+    };
+    Users usersOf(backend::ResourceId id, ze_context_handle_t context);
+    /// The allocation has been freed.
+    void forget(backend::ResourceId id) noexcept;
 
 private:
     std::mutex mutex_;

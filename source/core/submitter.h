@@ -23,9 +23,9 @@ public:
     const std::shared_ptr<backend::Stream> &stream() const { return stream_; }
 
     /// Call it after enqueuing: a synchronous queue returns only when the work is done.
-    void finishIfSynchronous(backend::Stream::Ticket ticket) const {
+    void finishIfSynchronous(backend::Serial serial) const {
         if (desc_.mode == ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS)
-            stream_->wait(ticket, os::never);
+            stream_->wait(serial, os::never);
     }
 
     /// Returns false if the time-out comes first.

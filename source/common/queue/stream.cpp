@@ -1,225 +1,265 @@
 #include "common/queue/stream.h"
 
-#include "base/error.h"
-
 namespace nadir::backend {
 namespace {
 
-/// Fewer are looked through as quickly as they are looked up.
-constexpr size_t leastKnownCommands = 8;
-
-/// Two commands: those behind them stay held back until those before them have finished.
-CommandRun drainPoint() {
-    const auto reached = std::make_shared<EventState>(false);
-    const auto commands = std::make_shared<const std::vector<Command>>(
-        std::vector<Command>{{Marker{}, {}, reached, true}, {Marker{}, {reached}, nullptr}});
-    return {{commands, commands->data()}, commands->size()};
-}
+std::atomic<uint64_t> nextOrder{1};
 
 } // namespace
 
-Stream::Ticket Stream::enqueue(std::span<const CommandRun> runs) {
+Serial Stream::enqueue(std::span<CommandRun> runs) {
     std::unique_lock lock(mutex_);
-    if (lost_)
+    if (state_ == State::Lost)
         fail(ZE_RESULT_ERROR_DEVICE_LOST, "the queue has failed, and takes no more work");
-    if (!started_) {
-        queue_->start([weak = weak_from_this()] {
-            if (const auto stream = weak.lock()) {
-                std::unique_lock losing(stream->mutex_);
-                stream->lose(losing);
-            }
-        });
-        started_ = true;
-    }
+    if (state_ == State::New)
+        start();
+    assert(held_.empty() == (state_ == State::Running));
+
     const size_t heldBefore = held_.size();
-    const Ticket endBefore = enqueued_;
+    const Serial endBefore = enqueued_;
     try {
         holdBack(runs);
     } catch (...) {
-        held_.resize(heldBefore);
+        held_.truncate(heldBefore);
         throw;
     }
+
     try {
         submitReady();
     } catch (const NoRoom &) {
-        if (submitted_ == endBefore && !listening_)
-            withdraw();
+        if (submitted_ == endBefore && state_ == State::Running)
+            withdraw(lock);
         else
-            lose(lock);
+            abandon();
         throw;
     } catch (...) {
-        lose(lock);
+        abandon();
         throw;
     }
-    if (!held_.empty())
-        queue_->noteHeldBack(enqueued_);
     return enqueued_;
 }
 
-void Stream::withdraw() noexcept {
-    for (const CommandRun &run : held_)
-        for (const Command &command : run.commands())
-            if (command.signal)
-                command.signal->promise(nullptr);
-    held_.clear();
-    watchers_.clear();
-    enqueued_ = submitted_;
-    waitsPassed_ = 0;
-    resetPending_ = true;
+void Stream::start() {
+    engine_->start([weak = weak_from_this()](const char *cause) {
+        if (const auto stream = weak.lock())
+            stream->discardHeld(cause);
+    });
+    state_ = State::Running;
 }
 
-bool Stream::isKnown(const CommandRun &run) const {
-    return run.count >= leastKnownCommands && std::ranges::any_of(known_, [&](const Known &known) {
-               return known.first == run.first.get() && known.count == run.count && !known.owner.expired();
-           });
-}
-
-void Stream::holdBack(std::span<const CommandRun> runs) {
-    Ticket end = enqueued_;
-    bool resetPending = resetPending_;
-    const auto hold = [&](CommandRun run) {
-        if (run.count == 0)
-            return;
-        queue_->prepare(run.commands());
-        end += run.count;
-        held_.push_back(std::move(run));
-    };
-    for (const CommandRun &whole : runs) {
-        if (isKnown(whole)) {
-            end += whole.count;
-            held_.push_back({whole.first, whole.count, true});
-            continue;
-        }
-        CommandRun rest = whole;
-        bool eventless = true;
-        for (const Command &command : whole.commands()) {
-            for (const EventRef &event : command.waits)
+void Stream::holdBack(std::span<CommandRun> runs) {
+    Serial end = enqueued_.load(std::memory_order_relaxed);
+    for (CommandRun &run : runs) {
+        assert(run.count != 0);
+        engine_->prepare(run);
+        size_t offset = run.countEventless(0);
+        if (offset != run.count)
+            run.order = nextOrder.fetch_add(1, std::memory_order_relaxed);
+        for (; offset < run.count; offset += 1 + run.countEventless(offset + 1))
+            for (const EventRef &event : run.commands()[offset].waits)
                 if (auto watcher = event->holdWatcher())
                     watchers_.insert(std::move(watcher));
-            // Waits are judged ahead of the device. After a reset in this stream that could see the
-            // event's old signal, so there the judging has to wait for the device to catch up.
-            if (!command.waits.empty() && std::exchange(resetPending, false)) {
-                hold(rest.takeFront(static_cast<size_t>(&command - rest.first.get())));
-                hold(drainPoint());
-            }
-            resetPending = resetPending || std::holds_alternative<ResetEvent>(command.operation);
-            eventless = eventless && command.waits.empty() && !command.signal && !resetPending;
-        }
-        hold(std::move(rest));
-        if (eventless && whole.count >= leastKnownCommands) {
-            known_[nextKnown_] = {whole.first, whole.first.get(), whole.count};
-            nextKnown_ = (nextKnown_ + 1) % known_.size();
-        }
+        noteUses(run, end);
+        end += run.count;
+        held_.push(std::move(run));
     }
-    enqueued_ = end;
-    resetPending_ = resetPending;
+    enqueued_.store(end, std::memory_order_release);
+}
+
+void Stream::noteUses(const CommandRun &run, Serial before) {
+    const auto noteIndirect = [&](Serial serial) {
+        lastIndirectUse_ = serial;
+        newestReachable_ = newestResourceId.load(std::memory_order_relaxed);
+    };
+    if (run.list == nullptr || run.count < run.list->resources().size()) {
+        for (const Command &command : run.commands()) {
+            ++before;
+            for (const Resource &resource : command.resources.named)
+                lastUses_[resource.id] = before;
+            if (command.resources.indirect)
+                noteIndirect(before);
+        }
+        return;
+    }
+    // A list knows the last use of each allocation, so a long one need not be looked through.
+    const size_t first = run.index();
+    for (const auto &[id, uses] : run.list->resources())
+        if (uses.lastIndex >= first)
+            lastUses_[id] = before + std::min(uses.lastIndex - first + 1, run.count);
+    if (run.list->indirectEnd() > first)
+        noteIndirect(before + std::min(run.list->indirectEnd() - first, run.count));
+}
+
+Stream::LastUses Stream::lastUsesOf(ResourceId id) {
+    const std::lock_guard lock(mutex_);
+    const auto named = lastUses_.find(id);
+    // An enqueue that has failed may have left serials that do not exist.
+    return {named != lastUses_.end() ? std::min(named->second, end()) : 0,
+            id <= newestReachable_ ? std::min(lastIndirectUse_, end()) : 0};
+}
+
+void Stream::forget(ResourceId id) noexcept {
+    const std::lock_guard lock(mutex_);
+    lastUses_.erase(id);
+}
+
+void Stream::withdraw(std::unique_lock<std::mutex> &lock) noexcept {
+    const CommandRun first = held_.pop();
+    held_.truncate(0);
+    watchers_.clear();
+    dependencies_.clear();
+    resolvedWaits_ = 0;
+    enqueued_ = submitted_.load();
+    // Only the first run has been looked at.
+    for (const Command &command : first.commands())
+        if (command.signal)
+            command.signal->promise(nullptr);
+    lock.unlock();
+    for (const Command &command : first.commands())
+        if (const auto *reset = std::get_if<ResetEvent>(&command.operation))
+            reset->event->finishReset(first.order, false);
 }
 
 void Stream::submitReady() {
-    while (!held_.empty() && !listening_) {
+    bool isFlushed = true;
+    while (!held_.empty() && state_ == State::Running) {
         CommandRun &run = held_.front();
-        size_t ready = run.eventless ? run.count : 0;
-        for (; ready < run.count && waitsAreOver(run.commands()[ready]); ++ready)
-            if (const Command &command = run.commands()[ready]; command.signal && !command.drains)
-                command.signal->promise(this);
-        if (ready != 0)
-            queue_->submit({run.first, ready});
-        submitted_ += ready;
-        if (ready == run.count)
-            held_.pop_front();
-        else
-            run.takeFront(ready);
+        const size_t ready = countReady(run);
+        if (ready == 0)
+            break;
+        isFlushed = ready == run.count && held_.size() == 1;
+        // Before the commands can run, so that whoever sees their effects sees this too.
+        const Serial before = submitted_.load(std::memory_order_relaxed);
+        submitted_.store(before + ready, std::memory_order_release);
+        try {
+            engine_->submit(run, ready, dependencies_, !isFlushed);
+        } catch (const NoRoom &) {
+            submitted_ = before;
+            throw;
+        }
+        if (run.count == 0)
+            held_.pop();
     }
+    if (!isFlushed)
+        engine_->flush();
+    engine_->setHeldBack(!held_.empty());
     if (held_.empty() && !watchers_.empty())
         watchers_.clear();
 }
 
-bool Stream::waitsAreOver(const Command &command) try {
-    for (; waitsPassed_ < command.waits.size(); ++waitsPassed_) {
-        EventState &event = *command.waits[waitsPassed_];
-        // The queue keeps its own commands in order, with no trip to the host between them.
-        listening_ = !event.isPromisedBy(this) && !event.isSignalled() &&
-                     event.listen([weak = weak_from_this()](bool signalled) {
-                         if (const auto stream = weak.lock())
-                             stream->resume(signalled);
-                     });
-        if (listening_)
-            return false;
+size_t Stream::countReady(const CommandRun &run) try {
+    size_t ready = run.countEventless(0);
+    for (; ready < run.count; ready += 1 + run.countEventless(ready + 1)) {
+        const Command &command = run.commands()[ready];
+        // The engine takes dependencies for the first command of a submission only.
+        if (!command.waits.empty() && (ready != 0 || !resolveWaits(command, run.order)))
+            break;
+        if (command.signal)
+            command.signal->promise(this);
+        if (const auto *reset = std::get_if<ResetEvent>(&command.operation))
+            reset->event->expectReset(run.order);
     }
-    waitsPassed_ = 0;
-    return true;
+    return ready;
 } catch (const std::bad_alloc &) {
     throw NoRoom();
 }
 
-void Stream::resume(bool signalled) noexcept {
-    std::unique_lock lock(mutex_);
-    if (lost_)
+bool Stream::resolveWaits(const Command &command, uint64_t order) {
+    for (; resolvedWaits_ < command.waits.size(); ++resolvedWaits_) {
+        if (!resolveWait(*command.waits[resolvedWaits_], order)) {
+            state_ = State::Blocked;
+            return false;
+        }
+    }
+    resolvedWaits_ = 0;
+    return true;
+}
+
+bool Stream::resolveWait(EventState &event, uint64_t order) {
+    if (event.hasPendingResets() && event.listenForReset(order, [weak = weak_from_this()](bool) {
+            if (const auto stream = weak.lock())
+                stream->resume(Wakeup::EventReset);
+        }))
+        return false;
+    if (event.isPromisedBy(this) || event.isSignalled())
+        return true;
+    const EventState::PendingSignal pending = event.pendingSignal();
+    if (const auto producer = pending.engine.lock(); producer && pending.fence) {
+        if (producer == engine_)
+            return true;
+        if (engine_->canWaitFor(*producer)) {
+            dependencies_.push_back({producer, pending.serial, *pending.fence});
+            return true;
+        }
+    }
+    return !event.listen([weak = weak_from_this()](bool signalled) {
+        if (const auto stream = weak.lock())
+            stream->resume(signalled ? Wakeup::EventSignalled : Wakeup::EventLost);
+    });
+}
+
+void Stream::resume(Wakeup wakeup) noexcept {
+    const std::lock_guard lock(mutex_);
+    if (state_ == State::Lost)
         return;
-    listening_ = false;
-    ++waitsPassed_; // The signal counts, even if the event has been reset since.
-    if (!signalled) {
-        lose(lock);
+    assert(state_ == State::Blocked);
+    state_ = State::Running;
+    if (wakeup == Wakeup::EventLost) {
+        abandon();
         return;
     }
+    if (wakeup == Wakeup::EventSignalled)
+        ++resolvedWaits_; // The signal counts, even if the event has been reset since.
     try {
         submitReady();
     } catch (...) {
-        lose(lock);
+        abandon();
     }
 }
 
-void Stream::lose(std::unique_lock<std::mutex> &lock) noexcept {
-    if (std::exchange(lost_, true))
-        return;
-    // Nothing else touches the held commands from here on. Other streams are told outside the lock.
-    listening_ = true;
-    lock.unlock();
-    queue_->markLost();
-    for (const CommandRun &run : held_)
-        for (const Command &command : run.commands())
-            if (command.signal)
-                command.signal->markLost();
+// The engine runs what it has, and then calls discardHeld(). Until then earlier commands may touch memory
+// that a waiter would free as soon as it wakes.
+void Stream::abandon() noexcept {
+    state_ = State::Lost;
+    engine_->abandon();
 }
 
-Stream::Ticket Stream::submitted() {
-    const std::lock_guard lock(mutex_);
-    return submitted_;
-}
-
-Stream::Ticket Stream::lastUseOf(std::span<const std::byte> memory) {
-    const std::lock_guard lock(mutex_);
-    Ticket ticket = submitted_;
-    Ticket last = ticket;
-    for (const CommandRun &run : held_) {
-        for (const Command &command : run.commands()) {
-            ++ticket;
-            if (command.names(memory))
-                last = ticket;
-        }
+void Stream::discardHeld(const char *cause) noexcept {
+    std::unique_lock lock(mutex_);
+    state_ = State::Lost;
+    watchers_.clear();
+    dependencies_.clear();
+    while (!held_.empty()) {
+        const CommandRun run = held_.pop();
+        // Other streams hear of it outside the lock.
+        lock.unlock();
+        run.markLost(cause);
+        lock.lock();
     }
-    return last;
 }
 
 uint64_t Stream::close() noexcept {
     std::unique_lock lock(mutex_);
     try {
         // Finished work may signal the event that held work waits for.
-        for (Ticket finished = 0; finished != submitted_;) {
+        for (Serial finished = 0; finished != submitted_;) {
             finished = submitted_;
             lock.unlock();
-            queue_->wait(finished, os::never);
+            engine_->wait(finished, os::never);
             lock.lock();
         }
     } catch (...) {
-        return 0; // Lost: its waiters have been told.
+        return 0; // It is lost, and its waiters have been told.
     }
-    watchers_.clear();
-    if (!lost_ && !held_.empty()) {
-        held_.clear();
-        queue_->markLost(); // Other threads may be waiting for them.
-    }
-    return enqueued_ - submitted_;
+    if (held_.empty())
+        return 0;
+    const bool wasLost = state_ == State::Lost;
+    abandon();
+    lock.unlock();
+    discardHeld(wasLost ? nullptr
+                        : "the list or queue that was to signal the event was destroyed while the command "
+                          "was held back");
+    return wasLost ? 0 : enqueued_ - submitted_;
 }
 
 } // namespace nadir::backend

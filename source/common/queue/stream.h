@@ -1,76 +1,107 @@
 #pragma once
 
-#include "backend/queue.h"
-#include "common/sync/event_state.h"
+#include "common/queue/engine.h"
 
-#include <deque>
 #include <set>
 
 namespace nadir::backend {
 
-/// The scheduler in front of every back end's Queue.
+/// The front of every queue: it decides when a command's waits allow it into the QueueEngine.
 ///
-/// Level Zero lets a command wait for a signal that nobody has submitted yet. A device that waited for it
-/// would tie up a thread or an engine, or deadlock. So a stream holds such a command back, with all behind
-/// it, and the thread that signals the event submits them. Ready work goes to the queue at once, on the
-/// caller's thread. Any thread may call anything.
+/// Level Zero lets a command wait for a signal that nobody has submitted yet. A device that waited for that
+/// would tie up a thread or an engine, or deadlock. So each wait is resolved in one of four ways:
+///
+/// - The event is signalled already.
+/// - An earlier command of this queue signals it, and the queue runs in order.
+/// - Another queue has flushed the signalling command to the same GPU. The wait becomes a dependency, which
+/// the
+///   device waits for. Such waits point only at older work, so they cannot form a cycle.
+/// - Otherwise the command is held back, with all behind it, and the thread that signals the event submits
+///   them.
+///
+/// Waits are judged ahead of the device, where they could see an old signal that a queue has yet to reset. So
+/// a wait is judged only after every reset of its event that was enqueued before it, and that nothing holds
+/// back. That includes other queues' resets: Unified Runtime relies on it, as its queues share one hardware
+/// engine.
+///
+/// Any thread may call anything. One mutex guards it all, and is held while the engine encodes.
 class Stream : public std::enable_shared_from_this<Stream> {
 public:
-    /// A place in the stream: the number of commands up to there.
-    using Ticket = uint64_t;
+    explicit Stream(std::unique_ptr<Queue> queue)
+        : engine_(std::make_shared<QueueEngine>(std::move(queue))) {}
+    Stream(const Stream &) = delete;
+    Stream &operator=(const Stream &) = delete;
+    ~Stream() { engine_->close(); }
 
-    explicit Stream(std::unique_ptr<Queue> queue) : queue_(std::move(queue)) {}
+    /// Takes all of the runs or, by throwing, none. Returns the serial of their last command.
+    Serial enqueue(std::span<CommandRun> runs);
 
-    /// Accepts all of the runs or, by throwing, none. Returns the ticket of their end.
-    Ticket enqueue(std::span<const CommandRun> runs);
+    /// The serial of the last command so far.
+    Serial end() const { return enqueued_; }
+    /// The serial of the last command that is not held back.
+    Serial submitted() const { return submitted_; }
 
-    /// The ticket of everything enqueued so far.
-    Ticket end() const { return enqueued_; }
+    /// Returns false if the deadline comes first. Throws DEVICE_LOST once the queue is lost.
+    bool wait(Serial serial, os::Deadline deadline) { return engine_->wait(serial, deadline); }
 
-    /// Returns false if the deadline comes first.
-    bool wait(Ticket ticket, os::Deadline deadline) { return queue_->wait(ticket, deadline); }
+    /// The last commands that can use an allocation. 0 stands for none.
+    struct LastUses {
+        Serial named = 0;
+        Serial indirect = 0;
+    };
+    LastUses lastUsesOf(ResourceId id);
+    /// The allocation has been freed.
+    void forget(ResourceId id) noexcept;
 
-    /// The ticket of everything that is not held back.
-    Ticket submitted();
-    /// The ticket of the last command that is held back and names `memory`, or else submitted().
-    Ticket lastUseOf(std::span<const std::byte> memory);
-
-    /// Waits for the work that can run, and discards what is held back. Returns how many commands that is.
+    /// Waits for the work that can run, and discards what is held back: all who wait for that get an error.
+    /// Returns how many commands it has discarded.
     uint64_t close() noexcept;
 
 private:
-    /// A long run that has been prepared, and has no events. When it comes again, nothing looks through it.
-    struct Known {
-        std::weak_ptr<const Command> owner;
-        const Command *first = nullptr;
-        size_t count = 0;
-    };
-
-    bool isKnown(const CommandRun &run) const;
-    void holdBack(std::span<const CommandRun> runs);
-    /// Takes back all that is held.
-    void withdraw() noexcept;
+    // The caller of these holds the mutex.
+    void start();
+    void holdBack(std::span<CommandRun> runs);
+    void noteUses(const CommandRun &run, Serial before);
+    /// Takes back all that is held, and unlocks.
+    void withdraw(std::unique_lock<std::mutex> &lock) noexcept;
     void submitReady();
-    bool waitsAreOver(const Command &command);
-    void resume(bool signalled) noexcept;
-    void lose(std::unique_lock<std::mutex> &lock) noexcept;
+    size_t countReady(const CommandRun &run);
+    bool resolveWaits(const Command &command, uint64_t order);
+    bool resolveWait(EventState &event, uint64_t order);
+    void abandon() noexcept;
 
-    const std::unique_ptr<Queue> queue_;
+    enum class Wakeup : uint8_t { EventReset, EventSignalled, EventLost };
+    void resume(Wakeup wakeup) noexcept;
+    void discardHeld(const char *cause) noexcept;
+
+    const std::shared_ptr<QueueEngine> engine_;
     std::mutex mutex_;
-    std::deque<CommandRun> held_;
-    /// For the events that those wait for.
+    Fifo<CommandRun> held_;
+    /// Keeps the threads running that watch the events for which held commands wait.
     std::set<std::shared_ptr<void>> watchers_;
-    std::array<Known, 16> known_;
-    size_t nextKnown_ = 0;
-    std::atomic<Ticket> enqueued_{0};
-    Ticket submitted_ = 0;
-    /// How many waits of the first held command are over.
-    size_t waitsPassed_ = 0;
-    bool started_ = false;
-    bool listening_ = false;
-    bool lost_ = false;
-    /// A reset has been enqueued since the last command that waits.
-    bool resetPending_ = false;
+    std::atomic<Serial> enqueued_{0};
+    std::atomic<Serial> submitted_{0};
+
+    /// Of the first held command: how many waits are resolved, and those that the device is to wait for.
+    size_t resolvedWaits_ = 0;
+    std::vector<QueueEngine::Dependency> dependencies_;
+
+    std::unordered_map<ResourceId, Serial> lastUses_;
+    /// The last launch with indirect access, and the newest allocation that it can reach.
+    Serial lastIndirectUse_ = 0;
+    ResourceId newestReachable_ = 0;
+
+    enum class State : uint8_t {
+        /// The engine's thread has not been started.
+        New,
+        /// Nothing is held back.
+        Running,
+        /// The first held command waits for a call of resume().
+        Blocked,
+        /// It takes no more work, and what is held back will never run.
+        Lost,
+    };
+    State state_ = State::New;
 };
 
 } // namespace nadir::backend

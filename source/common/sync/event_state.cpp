@@ -1,8 +1,10 @@
 #include "common/sync/event_state.h"
 
 #include "base/error.h"
+#include "common/queue/engine.h"
 #include "common/sync/watcher.h"
 
+#include <algorithm>
 #include <utility>
 
 namespace nadir::backend {
@@ -36,10 +38,16 @@ EventState::Due EventState::takeDue(Status status) noexcept {
     return {std::exchange(listeners_, {}), status == Status::Signalled};
 }
 
-void EventState::signal(uint64_t startTicks, uint64_t endTicks) noexcept {
-    record_.startTicks.store(startTicks, std::memory_order_relaxed);
-    record_.endTicks.store(endTicks, std::memory_order_relaxed);
+void EventState::signal() noexcept {
+    record_.startTicks.store(0, std::memory_order_relaxed);
+    record_.endTicks.store(0, std::memory_order_relaxed);
     finish(Status::Signalled);
+}
+
+void EventState::signalFrom(const QueueEngine &engine, Serial serial, Timestamps times) noexcept {
+    record_.startTicks.store(times.start, std::memory_order_relaxed);
+    record_.endTicks.store(times.end, std::memory_order_relaxed);
+    finish(Status::Signalled, &engine, serial);
 }
 
 bool EventState::isSignalledOrFail(Status status) const {
@@ -55,11 +63,14 @@ void EventState::markLost(const char *cause) noexcept {
     finish(Status::Lost);
 }
 
-void EventState::finish(Status status) noexcept {
+void EventState::finish(Status status, const QueueEngine *engine, Serial serial) noexcept {
     Due due;
     {
         const std::lock_guard lock(mutex_);
         promisedBy_.store(nullptr, std::memory_order_relaxed);
+        if (status == Status::Lost ||
+            (engine != nullptr && engine == pendingEngine_ && serial == pending_.serial))
+            pendingEngine_.store(nullptr, std::memory_order_relaxed);
         if (!counter_.word || status == Status::Lost)
             record_.status = status;
         else if (std::atomic_ref(*counter_.word).fetch_add(counter_.increment) + counter_.increment <
@@ -75,30 +86,65 @@ void EventState::reset() noexcept {
     record_.status = Status::Waiting;
 }
 
-bool EventState::expect(std::weak_ptr<Signaller> signaller, uint64_t count) {
+void EventState::expectReset(uint64_t order) {
     const std::lock_guard lock(mutex_);
-    // Only one is known, so an earlier one must be prompt.
-    if (const auto earlier = signaller_.lock(); earlier && earlier != signaller.lock())
-        earlier->hurry(signallerCount_);
-    signaller_ = std::move(signaller);
-    signallerCount_ = count;
-    hasSignaller_ = true;
+    pendingResets_.insert(std::ranges::upper_bound(pendingResets_, order), order);
+    hasPendingResets_ = true;
+}
+
+void EventState::finishReset(uint64_t order, bool hasRetired) noexcept {
+    if (hasRetired)
+        reset();
+    Due due;
+    {
+        const std::lock_guard lock(mutex_);
+        if (const auto found = std::ranges::find(pendingResets_, order); found != pendingResets_.end())
+            pendingResets_.erase(found);
+        hasPendingResets_ = !pendingResets_.empty();
+        due.listeners.swap(resetListeners_);
+    }
+    due.call();
+}
+
+bool EventState::listenForReset(uint64_t order, Listener listener) {
+    const std::lock_guard lock(mutex_);
+    if (pendingResets_.empty() || pendingResets_.front() > order)
+        return false;
+    resetListeners_.push_back(std::move(listener));
+    return true;
+}
+
+bool EventState::expect(PendingSignal signal) {
+    const QueueEngine *engine = signal.engine.lock().get();
+    std::shared_ptr<QueueEngine> earlier;
+    const std::lock_guard lock(mutex_);
+    if (pendingEngine_ != nullptr) {
+        // Waiters poll one queue only, so the other must not need them.
+        if (pendingEngine_ != engine && (earlier = pending_.engine.lock()))
+            earlier->requestRetirement(pending_.serial);
+        signal.fence.reset();
+    }
+    // A counter may take several signals, or none, to reach its goal.
+    if (watcher_)
+        signal.fence.reset();
+    pending_ = std::move(signal);
+    pendingEngine_ = engine;
     return watcher_ || !listeners_.empty() || waiters_ != 0;
 }
 
-std::pair<std::shared_ptr<Signaller>, uint64_t> EventState::findSignaller() {
-    if (!hasSignaller_)
+EventState::PendingSignal EventState::pendingSignal() {
+    if (pendingEngine_ == nullptr)
         return {};
     const std::lock_guard lock(mutex_);
-    return {signaller_.lock(), signallerCount_};
+    return pendingEngine_ != nullptr ? pending_ : PendingSignal{};
 }
 
 bool EventState::wait(os::Deadline deadline) {
     Status seen = status();
     if (seen == Status::Waiting) {
         ++waiters_;
-        if (const auto [signaller, count] = findSignaller(); signaller)
-            signaller->approach(count, deadline);
+        if (const PendingSignal pending = pendingSignal(); const auto engine = pending.engine.lock())
+            engine->poll(pending.serial, deadline);
         changed_.waitUntil([&] { return (seen = status()) != Status::Waiting; }, deadline);
         --waiters_;
     }
@@ -127,8 +173,8 @@ bool EventState::listen(Listener listener) {
     };
     if (watcher_ ? isSignalled() || !watcher_->watch(shared_from_this(), add) : !add())
         return false;
-    if (const auto [signaller, count] = findSignaller(); signaller)
-        signaller->hurry(count);
+    if (const PendingSignal pending = pendingSignal(); const auto engine = pending.engine.lock())
+        engine->requestRetirement(pending.serial);
     return true;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "backend/command.h"
-#include "common/sync/notifier.h"
+#include "backend/queue.h"
+#include "common/sync/timeline.h"
 
 #include <level_zero/ze_api.h>
 
@@ -13,6 +13,7 @@
 
 namespace nadir::backend {
 
+class QueueEngine;
 class Stream;
 class Watcher;
 
@@ -27,19 +28,13 @@ struct EventRecord {
     std::atomic<uint64_t> endTicks{0};
 };
 
-/// A queue that notices a finished command within milliseconds, and at once only if somebody asks it to.
-/// `count` is as Queue::wait() has it.
-class Signaller {
-public:
-    virtual ~Signaller() = default;
-    /// Looks on this thread for a moment, but not past the deadline. Then it does as hurry(), unless the
-    /// deadline has passed.
-    virtual void approach(uint64_t count, os::Deadline deadline) = 0;
-    /// Takes no lock.
-    virtual void hurry(uint64_t count) noexcept = 0;
-};
-
-/// An event, shared by its handle and by the commands that name it. Any thread may call anything.
+/// An event, shared by its handle and by the commands that name it. It is Waiting, Signalled or Lost, and
+/// only the host changes that: a queue signals it when it retires the command. A GPU's queue retires promptly
+/// only when asked to, so the event remembers which queue has its signal in flight, and waiters poll that
+/// queue.
+///
+/// Any thread may call anything. The mutex guards the listeners and what is pending, and is never held
+/// while a listener runs.
 class EventState : public std::enable_shared_from_this<EventState> {
 public:
     /// A word of somebody else's that says when the event is signalled.
@@ -61,8 +56,8 @@ public:
     /// Its word is null where the event has none.
     const Counter &counter() const { return counter_; }
 
-    /// Whoever sets an event, or sees a device set it, calls this: it releases the work that waits.
-    void signal(uint64_t startTicks = 0, uint64_t endTicks = 0) noexcept;
+    /// The host's own signal, which has no times. It releases the work that waits.
+    void signal() noexcept;
     /// The command that was to signal it will never run. Waits throw DEVICE_LOST, as those of a Timeline do.
     void markLost(const char *cause = nullptr) noexcept;
     void reset() noexcept;
@@ -77,11 +72,29 @@ public:
         return promisedBy_.load(std::memory_order_relaxed) == stream;
     }
 
-    /// Says who is to signal it. Returns whether somebody is waiting already, or may without a word.
-    bool expect(std::weak_ptr<Signaller> signaller, uint64_t count);
+    /// A signalling command that a GPU has been given.
+    struct PendingSignal {
+        std::weak_ptr<QueueEngine> engine;
+        Serial serial = 0;
+        /// Empty if an earlier command may signal the event first.
+        std::optional<FenceValue> fence;
+    };
+    /// Returns whether the signal must be prompt: somebody waits for it already, or another process may.
+    bool expect(PendingSignal signal);
+    /// Its engine is null if there is none.
+    PendingSignal pendingSignal();
+    /// A queue's signal(), as it retires `serial`.
+    void signalFrom(const QueueEngine &engine, Serial serial, Timestamps times) noexcept;
+
+    /// A queue has been given a reset of the event that nothing holds back. `order` is its CommandRun's.
+    void expectReset(uint64_t order);
+    /// That reset has retired, or else never will.
+    void finishReset(uint64_t order, bool hasRetired) noexcept;
 
     /// Returns false if the deadline comes first.
     bool wait(os::Deadline deadline);
+    /// Whether it is signalled or lost.
+    bool isOver() const { return status() != EventRecord::Status::Waiting; }
     bool isSignalled() const { return status() == EventRecord::Status::Signalled; }
 
     /// Empty until it is signalled.
@@ -96,6 +109,10 @@ public:
     }
     /// Calls `listener` at the next signal. Returns false instead if the event is signalled already.
     bool listen(Listener listener);
+    bool hasPendingResets() const { return hasPendingResets_; }
+    /// Calls `listener` after the next finishReset(). Returns false instead if no reset is pending whose
+    /// order is at most `order`.
+    bool listenForReset(uint64_t order, Listener listener);
 
 private:
     friend Watcher;
@@ -115,10 +132,10 @@ private:
     }
     bool isSignalledOrFail(EventRecord::Status status) const;
     std::shared_ptr<void> startWatcher() const;
-    std::pair<std::shared_ptr<Signaller>, uint64_t> findSignaller();
     /// The caller holds the mutex.
     Due takeDue(EventRecord::Status status) noexcept;
-    void finish(EventRecord::Status status) noexcept;
+    /// Ends the pending signal too, if that is `serial` of `engine`.
+    void finish(EventRecord::Status status, const QueueEngine *engine = nullptr, Serial serial = 0) noexcept;
 
     EventRecord ownRecord_;
     std::shared_ptr<EventRecord> poolRecord_;
@@ -132,9 +149,12 @@ private:
     Notifier &changed_ = ownNotifier_;
     std::mutex mutex_;
     std::vector<Listener> listeners_;
-    std::weak_ptr<Signaller> signaller_;
-    uint64_t signallerCount_ = 0;
-    std::atomic<bool> hasSignaller_{false};
+    std::vector<uint64_t> pendingResets_;
+    std::atomic<bool> hasPendingResets_{false};
+    std::vector<Listener> resetListeners_;
+    PendingSignal pending_;
+    /// The engine of `pending_`, or null if no signal is pending.
+    std::atomic<const QueueEngine *> pendingEngine_{nullptr};
     std::atomic<uint32_t> waiters_{0};
 };
 

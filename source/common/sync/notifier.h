@@ -25,6 +25,26 @@ public:
     /// Returns false if the deadline comes before `ready()` is true.
     template <class Ready>
     bool waitUntil(Ready ready, os::Deadline deadline = os::never) {
+        return waitUntil(ready, deadline, alarmDelay);
+    }
+
+    /// The same for a caller that may wake late, and so need not spin before its deadline.
+    template <class Ready>
+    bool waitRoughlyUntil(Ready ready, os::Deadline deadline) {
+        return waitUntil(ready, deadline, {});
+    }
+
+    /// Call it after the sequentially consistent store that may have made a condition true.
+    void notifyAll() noexcept {
+        if (sleepers_ != 0) {
+            ++epoch_;
+            os::wakeAll(epoch_, kind_ == Kind::Shared);
+        }
+    }
+
+private:
+    template <class Ready>
+    bool waitUntil(Ready ready, os::Deadline deadline, std::chrono::microseconds finalSpin) {
         if (ready())
             return true;
         os::Deadline now = os::Clock::now();
@@ -38,7 +58,7 @@ public:
         }
         if (now >= deadline)
             return false;
-        const os::Deadline alarm = deadline == os::never ? deadline : deadline - alarmDelay;
+        const os::Deadline alarm = deadline == os::never ? deadline : deadline - finalSpin;
         for (; now < alarm; now = os::Clock::now()) {
             ++sleepers_;
             const uint32_t epoch = epoch_;
@@ -61,15 +81,6 @@ public:
         return false;
     }
 
-    /// Call it after the sequentially consistent store that may have made a condition true.
-    void notifyAll() noexcept {
-        if (sleepers_ != 0) {
-            ++epoch_;
-            os::wakeAll(epoch_, kind_ == Kind::Shared);
-        }
-    }
-
-private:
     static constexpr std::chrono::microseconds pollTime{2};
     /// About what it costs to go to sleep and be woken on an idle core.
     static constexpr std::chrono::microseconds spinTime{50};

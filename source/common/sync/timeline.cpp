@@ -4,9 +4,9 @@
 
 namespace nadir::backend {
 
-void Timeline::advanceTo(uint64_t count) noexcept {
-    reached_ = count;
-    if (count >= wakeAt_) {
+void Timeline::advanceTo(Serial serial) noexcept {
+    reached_ = serial;
+    if (serial >= wakeAt_) {
         wakeAt_ = UINT64_MAX; // Those who wait for more wake too, and say so again.
         changed_.notifyAll();
     }
@@ -17,13 +17,13 @@ void Timeline::markLost(const char *cause) noexcept {
     changed_.notifyAll();
 }
 
-bool Timeline::wait(uint64_t count, os::Deadline deadline) {
+bool Timeline::wait(Serial serial, os::Deadline deadline) {
     const auto reached = [&] {
-        if (reached_ >= count || lost_ != nullptr)
+        if (reached_ >= serial || lost_ != nullptr)
             return true;
-        for (uint64_t least = wakeAt_; count < least && !wakeAt_.compare_exchange_weak(least, count);) {
+        for (Serial least = wakeAt_; serial < least && !wakeAt_.compare_exchange_weak(least, serial);) {
         }
-        return reached_ >= count;
+        return reached_ >= serial;
     };
     const bool inTime = changed_.waitUntil(reached, deadline);
     if (const char *cause = lost_)

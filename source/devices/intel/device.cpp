@@ -2,68 +2,12 @@
 
 #include "base/error.h"
 #include "devices/intel/kernels/program.h"
-#include "devices/intel/queue/pipeline.h"
+#include "devices/intel/queue/queue.h"
 
 #include <cstring>
 
 namespace nadir::intel {
 namespace {
-
-class GpuQueue final : public backend::Queue {
-public:
-    GpuQueue(Gpu &gpu, std::vector<Channel *> channels)
-        : gpu_(gpu), pipeline_(std::make_shared<Pipeline>(gpu, std::move(channels))) {}
-    GpuQueue(const GpuQueue &) = delete;
-    GpuQueue &operator=(const GpuQueue &) = delete;
-    ~GpuQueue() override { pipeline_->close(); }
-
-    void start(std::function<void()> reportLoss) override {
-        os::startThread("nadir-queue", {},
-                        [pipeline = pipeline_, report = std::move(reportLoss)] { pipeline->serve(report); });
-    }
-
-    void prepare(std::span<const backend::Command> commands) override {
-        gpu_.requireAlive();
-        const Feeder &feeder = pipeline_->feeder();
-        const backend::Launch *last = nullptr;
-        for (const backend::Command &command : commands) {
-            if (const auto *launch = std::get_if<backend::Launch>(&command.operation)) {
-                if (last == nullptr || last->program != launch->program || last->kernel != launch->kernel)
-                    feeder.prepare(*launch);
-                last = launch;
-                if (gpu_.addresses().hasSeveralGpus())
-                    reachArguments(*launch);
-            } else if (feeder.first().computes() && Transfer::of(command.operation)) {
-                gpu_.copyKernels();
-            }
-        }
-    }
-
-    void noteHeldBack(uint64_t count) noexcept override { pipeline_->noteHeldBack(count); }
-    void submit(backend::CommandRun run) override { pipeline_->submit(std::move(run)); }
-    bool wait(uint64_t count, os::Deadline deadline) override { return pipeline_->wait(count, deadline); }
-    void markLost() noexcept override { pipeline_->markLost(); }
-
-private:
-    /// Binds the memory of other GPUs that a kernel is given.
-    void reachArguments(const backend::Launch &launch) const {
-        const backend::KernelInfo &kernel = launch.program->info().kernels[launch.kernel];
-        for (const backend::Parameter &parameter : kernel.parameters) {
-            if (parameter.kind != backend::Parameter::Kind::Pointer)
-                continue;
-            const void *address = nullptr;
-            std::memcpy(static_cast<void *>(&address), &launch.arguments[parameter.offset], sizeof address);
-            const std::span range = gpu_.addresses().rangeAround(address);
-            if (!range.empty() && gpu_.addresses().reach(gpu_, range.data(), range.size()).gpu != &gpu_)
-                fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
-                     "an argument of {} is {}, in the memory of a GPU that this one cannot reach",
-                     quote(kernel.name), address);
-        }
-    }
-
-    Gpu &gpu_;
-    const std::shared_ptr<Pipeline> pipeline_;
-};
 
 class GpuDevice final : public backend::Device {
 public:
@@ -84,7 +28,7 @@ public:
                 channels.push_back(&gpu_.channel(*engines[desc.index % engines.size()]));
             }
         }
-        return std::make_unique<GpuQueue>(gpu_, std::move(channels));
+        return makeQueue(gpu_, std::move(channels));
     }
 
     Clocks readClocks() override {

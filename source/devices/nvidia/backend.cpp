@@ -20,8 +20,8 @@ public:
     std::shared_ptr<const backend::Program> build(const backend::ProgramSource &source) override {
         return buildProgram(gpu_, client_, source);
     }
-    std::unique_ptr<backend::Queue> createQueue(const ze_command_queue_desc_t &) override {
-        return makeQueue(gpu_);
+    std::unique_ptr<backend::Queue> createQueue(const ze_command_queue_desc_t &desc) override {
+        return makeQueue(gpu_, desc.priority);
     }
     Clocks readClocks() override { return gpu_.readClocks(); }
 

@@ -14,6 +14,8 @@ struct Cuda {
 
     static constexpr int invalidValue = 1, outOfMemory = 2, notReady = 600, notSupported = 801;
 
+    /// CU_STREAM_WAIT_VALUE_GEQ.
+    static constexpr unsigned streamWaitValueGeq = 0;
     /// CU_LIMIT_STACK_SIZE.
     static constexpr int stackSizeLimit = 0;
 
@@ -167,6 +169,7 @@ struct Cuda {
     F<Stream *, unsigned, int> createStream{"cuStreamCreateWithPriority"};
     F<Stream> destroyStream{"cuStreamDestroy_v2"};
     F<Stream> queryStream{"cuStreamQuery"};
+    F<Stream, const uint64_t *, uint64_t, unsigned> streamWaitValue64{"cuStreamWaitValue64_v2"};
     F<Stream> finishStream{"cuStreamSynchronize"};
     F<Stream, uint64_t *, uint64_t, unsigned> writeWord{"cuStreamWriteValue64_v2"};
 
@@ -176,6 +179,7 @@ struct Cuda {
     F<Node *, Graph, const Node *, size_t, const Box *, Context> addCopy{"cuGraphAddMemcpyNode"};
     F<Node *, Graph, const Node *, size_t, const Filling *, Context> addFilling{"cuGraphAddMemsetNode"};
     F<Executable *, Graph, uint64_t> instantiate{"cuGraphInstantiateWithFlags"};
+    F<Executable, Node, const Call *> graphExecKernelNodeSetParams{"cuGraphExecKernelNodeSetParams"};
     F<Executable> destroyExecutable{"cuGraphExecDestroy"};
     F<Executable, Stream> execute{"cuGraphLaunch"};
 };

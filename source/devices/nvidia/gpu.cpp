@@ -58,10 +58,14 @@ Gpu::Gpu(int device) : device_(device) {
     open.all.push_back(this);
 }
 
-Cuda::Stream Gpu::openStream() {
+Cuda::Stream Gpu::openStream(ze_command_queue_priority_t priority) {
+    // CUDA's default is its lowest priority, so normal queues start one above it.
+    const int rank = priority == ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_LOW    ? 0
+                     : priority == ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH ? -2
+                                                                           : -1;
     const std::lock_guard lock(streamsMutex_);
     streams_.reserve(streams_.size() + 1);
-    return streams_.emplace_back(createStream(0));
+    return streams_.emplace_back(createStream(rank));
 }
 
 void Gpu::closeStream(Cuda::Stream stream) noexcept {

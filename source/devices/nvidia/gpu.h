@@ -72,7 +72,7 @@ public:
     /// Has the stream store the GPU's clock, in nanoseconds.
     void stamp(uint64_t *to, Cuda::Stream stream) const;
     /// For a queue.
-    Cuda::Stream openStream();
+    Cuda::Stream openStream(ze_command_queue_priority_t priority);
     void closeStream(Cuda::Stream stream) noexcept;
 
 private:

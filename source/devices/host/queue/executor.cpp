@@ -9,9 +9,8 @@
 namespace nadir::host {
 namespace {
 
-using backend::Command, backend::Copy, backend::CopyEventTimes, backend::CopyRegion, backend::Fill,
-    backend::EndSpan, backend::HostCall, backend::Launch, backend::Marker, backend::ResetEvent,
-    backend::WriteTimestamp;
+using backend::Copy, backend::CopyEventTimes, backend::CopyRegion, backend::Fill, backend::EndSpan,
+    backend::HostCall, backend::Launch, backend::Marker, backend::ResetEvent, backend::WriteTimestamp;
 
 /// Copies and fills are shared out in pieces of this size: a power of two, as a fill's pattern is.
 constexpr size_t pieceBytes = size_t{256} << 10;
@@ -20,20 +19,13 @@ uint64_t ticks() {
     return static_cast<uint64_t>(os::rawMonotonicTime().count());
 }
 
-uint64_t startTicks(const Command &command) {
-    const auto *span = std::get_if<EndSpan>(&command.operation);
-    const auto earlier = span != nullptr ? span->start->times() : std::nullopt;
-    return earlier ? earlier->global.kernelStart : ticks();
-}
-
 class Executor {
 public:
     Executor(ThreadPool &pool, std::byte *scratch) : pool_(pool), scratch_(scratch) {}
 
-    backend::KernelFault fault() const { return fault_; }
-
     void operator()(const Marker &) const {}
     void operator()(const EndSpan &) const {}
+    void operator()(const ResetEvent &) const {}
     void operator()(const backend::Measure &measure) const {
         static_cast<backend::FunctionProbe &>(*measure.probe).run();
     }
@@ -79,9 +71,12 @@ public:
         });
     }
 
-    void operator()(const Launch &launch) { fault_ = runLaunch(launch, pool_, scratch_); }
-
-    void operator()(const ResetEvent &command) const { command.event->reset(); }
+    void operator()(const Launch &launch) const {
+        if (const auto fault = runLaunch(launch, pool_, scratch_); fault != backend::KernelFault::None) {
+            backend::logFault(launch, fault);
+            throw backend::KernelFailure{backend::describeFault(fault)};
+        }
+    }
 
     void operator()(const WriteTimestamp &command) const {
         const uint64_t now = ticks();
@@ -109,25 +104,15 @@ private:
 
     ThreadPool &pool_;
     std::byte *scratch_;
-    backend::KernelFault fault_ = backend::KernelFault::None;
 };
 
 } // namespace
 
-size_t scratchBytes(const Command &command) {
-    const auto *launch = std::get_if<Launch>(&command.operation);
-    return launch != nullptr ? scratchBytes(*launch) : 0;
-}
-
-// NOLINTNEXTLINE(bugprone-exception-escape): an operation is never without a value.
-backend::KernelFault execute(const Command &command, ThreadPool &pool, std::byte *scratch) noexcept {
-    const bool timed = command.signal && command.signal->timed();
-    const uint64_t start = timed ? startTicks(command) : 0;
-    Executor executor(pool, scratch);
-    std::visit(executor, command.operation);
-    if (command.signal && executor.fault() == backend::KernelFault::None)
-        command.signal->signal(start, timed ? ticks() : 0);
-    return executor.fault();
+backend::Timestamps execute(const backend::Operation &operation, bool timed, ThreadPool &pool,
+                            std::byte *scratch) {
+    const uint64_t start = timed ? ticks() : 0;
+    std::visit(Executor(pool, scratch), operation);
+    return {start, timed ? ticks() : 0};
 }
 
 } // namespace nadir::host

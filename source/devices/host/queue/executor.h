@@ -1,15 +1,13 @@
 #pragma once
 
-#include "backend/command.h"
-#include "common/kernels/kernel_text.h"
+#include "backend/queue.h"
 #include "devices/host/queue/thread_pool.h"
 
 namespace nadir::host {
 
-/// What execute() needs of scratch memory for this command.
-size_t scratchBytes(const backend::Command &command);
-
-/// Runs one command to its end, with the pool's help where it is large, and signals its event.
-backend::KernelFault execute(const backend::Command &command, ThreadPool &pool, std::byte *scratch) noexcept;
+/// Runs an operation on this thread, with the pool's help, as backend::Queue::runOnHost() describes.
+/// `scratch` has room for a launch's scratchBytes().
+backend::Timestamps execute(const backend::Operation &operation, bool timed, ThreadPool &pool,
+                            std::byte *scratch);
 
 } // namespace nadir::host

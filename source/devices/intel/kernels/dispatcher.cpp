@@ -78,12 +78,13 @@ public:
         state_.reset();
     }
 
-    void emitLaunch(Batch &batch, const backend::Launch &launch, LaunchResources *resources,
+    Site emitLaunch(Batch &batch, const backend::Launch &launch, LaunchResources *resources,
                     Share share) override {
         const Kernel &kernel = LinkedProgram::of(launch).kernel(launch.kernel);
         Implicit implicit{.privateMemory = private_.address()};
         if (resources != nullptr)
             static_cast<const LaunchBuffers &>(*resources).addTo(implicit);
+        const uint32_t stateOffset = batch.stateEnd();
         const Payload payload = payloads_.write(batch, launch, implicit);
         const bool hasScratch = kernel.scratchBytes != std::array<uint32_t, 2>{};
 
@@ -106,9 +107,23 @@ public:
             change(batch, wanted);
         if (stale != 0)
             emitPipeControl(batch, stale);
+        const Site site{batch.end(), stateOffset, wanted.frontEnd.unfused};
         emitWalker(batch, capacity_, launch, payload, share);
         if (!kernel.surfaces.empty() && facts_.needs(InvalidateStateAfterSurfaces))
             emitPipeControl(batch, pipe::invalidateState);
+        return site;
+    }
+
+    bool rewriteLaunch(const Site &site, std::byte *heap, const backend::Launch &launch,
+                       Share share) override {
+        if (mustUnfuse(LinkedProgram::of(launch).kernel(launch.kernel), launch) != site.unfused)
+            return false;
+        Batch batch(site.walker, heap, site.stateOffset);
+        Implicit implicit{.privateMemory = private_.address()};
+        const Payload payload =
+            PayloadWriter(facts_, memory_, addressOf(heap)).write(batch, launch, implicit);
+        emitWalker(batch, capacity_, launch, payload, share);
+        return true;
     }
 
     void emitAcquire(Batch &batch) override {

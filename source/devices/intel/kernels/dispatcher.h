@@ -35,10 +35,21 @@ public:
         uint32_t index = 0;
         uint32_t count = 1;
     };
+    /// Where a launch's walker and its payload lie.
+    struct Site {
+        uint32_t *walker;
+        uint32_t stateOffset;
+        bool unfused;
+    };
     /// The launch is prepared and direct, and no count is 0. Every earlier launch has been followed by
     /// emitCompletion(). `resources` is from resourcesFor(), and the same for each share.
-    virtual void emitLaunch(Batch &batch, const backend::Launch &launch, LaunchResources *resources,
+    virtual Site emitLaunch(Batch &batch, const backend::Launch &launch, LaunchResources *resources,
                             Share share) = 0;
+    /// Writes a launch over one of the same kernel and group size, which needs no resources and is not
+    /// running. `heap` is the one that it took from. Returns false if the commands before it would have to
+    /// change too.
+    virtual bool rewriteLaunch(const Site &site, std::byte *heap, const backend::Launch &launch,
+                               Share share) = 0;
 
     /// Makes the engine see what the host and other engines have written since its caches were filled.
     virtual void emitAcquire(Batch &batch) = 0;

@@ -34,7 +34,7 @@ Channel::Channel(Gpu &gpu, const Engine &engine)
       context_(gpu.connection().createContext(engine)),
       batch_(startOf(0), heap_ ? heap_->data() : nullptr, 0),
       pausedRing_(batch_),
-      unsent_(startOf(0)) {
+      unsubmitted_(startOf(0)) {
     // Submissions then take no page faults.
     std::fill(startOf(0), startOf(segments), 0);
     if (heap_)
@@ -75,7 +75,7 @@ uint64_t Channel::makeRoom() {
     // The engine may have the state that was here in its caches.
     stale_ = true;
     if (polls_)
-        send();
+        submit();
     return 0;
 }
 
@@ -93,12 +93,13 @@ void Channel::awaitLaunch() {
         complete(Dispatcher::Reach::Engine, std::nullopt);
 }
 
-void Channel::launch(const backend::Launch &launch, LaunchResources *resources, Dispatcher::Share share) {
+Dispatcher::Site Channel::launch(const backend::Launch &launch, LaunchResources *resources,
+                                 Dispatcher::Share share) {
     awaitLaunch();
     if (std::exchange(stale_, false))
         dispatcher_->emitAcquire(batch_);
-    dispatcher_->emitLaunch(batch_, launch, resources, share);
     launching_ = stepIsOpen_ = true;
+    return dispatcher_->emitLaunch(batch_, launch, resources, share);
 }
 
 void Channel::blit(const Transfer &transfer, uint64_t piece) {
@@ -110,7 +111,7 @@ void Channel::store(void *to, uint64_t value) {
     complete(Dispatcher::Reach::System, {{addressOf(to), value}});
 }
 
-void Channel::stamp(void *to) {
+void Channel::storeTimestamp(void *to) {
     complete(Dispatcher::Reach::Engine, {{addressOf(to), std::nullopt}});
 }
 
@@ -125,7 +126,15 @@ void Channel::waitWhile(const void *word, uint32_t value) {
     stale_ = stepIsOpen_ = true;
 }
 
-Channel::Tape Channel::createTape(size_t words, size_t stateBytes) {
+void Channel::waitForStep(const Channel &other, uint64_t step) {
+    if (!other.hasFinished(step)) {
+        streamer::waitUntilAtLeast(batch_, &other.shared_->progress, low(step));
+        stepIsOpen_ = true;
+    }
+    stale_ = true;
+}
+
+Channel::SubBatch Channel::createSubBatch(size_t words, size_t stateBytes) {
     const Placement near = gpu_.placementOf(Placement::Kind::VisibleLocal, engine_.tile);
     words += Batch::mostWords;
     stateBytes = std::min(stateBytes + Batch::mostStateBytes, Batch::heapBytes);
@@ -134,21 +143,21 @@ Channel::Tape Channel::createTape(size_t words, size_t stateBytes) {
         gpu_.allocate(Gpu::User::Driver, near, stateBytes, Connection::pageBytes), words, stateBytes};
 }
 
-void Channel::beginTape(const Tape &tape) {
+void Channel::beginSubBatch(const SubBatch &subBatch) {
     awaitLaunch();
-    pausedRing_ =
-        std::exchange(batch_, Batch(reinterpret_cast<uint32_t *>(tape.words->data()), tape.heap->data(), 0));
-    dispatcher_->startOver(addressOf(tape.heap->data()));
+    pausedRing_ = std::exchange(
+        batch_, Batch(reinterpret_cast<uint32_t *>(subBatch.words->data()), subBatch.heap->data(), 0));
+    dispatcher_->startOver(addressOf(subBatch.heap->data()));
     stale_ = true;
 }
 
-bool Channel::hasRoomOn(const Tape &tape) const {
+bool Channel::hasRoomIn(const SubBatch &subBatch) const {
     return batch_.end() + Batch::mostWords <=
-               reinterpret_cast<uint32_t *>(tape.words->data()) + tape.wordCount &&
-           batch_.stateEnd() + Batch::mostStateBytes <= tape.heapBytes;
+               reinterpret_cast<uint32_t *>(subBatch.words->data()) + subBatch.wordCount &&
+           batch_.stateEnd() + Batch::mostStateBytes <= subBatch.heapBytes;
 }
 
-void Channel::endTape() {
+void Channel::endSubBatch() {
     awaitLaunch();
     streamer::end(batch_);
     batch_ = pausedRing_;
@@ -156,12 +165,12 @@ void Channel::endTape() {
     stale_ = true;
 }
 
-void Channel::play(const Tape &tape) {
+void Channel::call(const SubBatch &subBatch) {
     awaitLaunch();
-    // The tape is in local memory, and may have been written a moment ago.
+    // The sub-batch is in local memory, and may have been written a moment ago.
     if (fences_)
         streamer::fence(batch_, streamer::Fence::Acquire);
-    streamer::call(batch_, tape.words->data());
+    streamer::call(batch_, subBatch.words->data());
     dispatcher_->startOver(addressOf(heap_->data()));
     stale_ = stepIsOpen_ = true;
 }
@@ -198,12 +207,12 @@ void Channel::ringDoorbell() {
 }
 
 template <class Call>
-void Channel::insist(Call call) {
+void Channel::retryWhileOutOfMemory(Call request) {
     // The kernel lacks memory while it moves other processes' out of the way, so that is not final at once.
     using namespace std::chrono_literals;
     for (auto pause = 1ms;; pause *= 2) {
         try {
-            call();
+            request();
             return;
         } catch (const Error &error) {
             if (error.code() != ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY || pause > 1s) {
@@ -217,22 +226,22 @@ void Channel::insist(Call call) {
     }
 }
 
-uint64_t Channel::send() {
-    if (endStep() == lastSent_)
+uint64_t Channel::submit() {
+    if (endStep() == lastSubmitted_)
         return lastStep_;
     if (polls_)
         emitDoorbell();
     else
         emitEnd();
-    insist([&] { gpu_.connection().commit(); });
+    retryWhileOutOfMemory([&] { gpu_.connection().commit(); });
     ringDoorbell();
     if (!std::exchange(atDoorbell_, polls_)) {
-        insist([&] { context_->execute(unsent_, lastStep_); });
+        retryWhileOutOfMemory([&] { context_->execute(unsubmitted_, lastStep_); });
         batchEnds_[batches_++ % mostBatches] = lastStep_;
     }
-    unsent_ = batch_.end();
+    unsubmitted_ = batch_.end();
     stale_ = true;
-    return lastSent_ = lastStep_;
+    return lastSubmitted_ = lastStep_;
 }
 
 void Channel::park() noexcept {
@@ -241,7 +250,7 @@ void Channel::park() noexcept {
         return;
     emitEnd();
     ringDoorbell();
-    unsent_ = batch_.end();
+    unsubmitted_ = batch_.end();
     atDoorbell_ = false;
 }
 

@@ -27,7 +27,7 @@ public:
         return shared_->progress.load(std::memory_order_acquire) >= step;
     }
     uint64_t readClock() const;
-    /// Sleeps until a step that has been sent is finished, for at most `time`. It may return early.
+    /// Sleeps until a step that has been submitted is finished, for at most `time`. It may return early.
     /// Throws DEVICE_LOST if it never will be.
     void sleep(uint64_t step, std::chrono::nanoseconds time);
     /// Ends what the engine is running, and all that would follow.
@@ -35,7 +35,7 @@ public:
     /// Lets the engine rest, unless it has work. Whoever gave it that will call this too.
     void park() noexcept;
 
-    // The rest is for the thread that holds the lock, and that calls send() before it lets go.
+    // The rest is for the thread that holds the lock, and that calls submit() before it lets go.
 
     std::mutex &mutex() { return mutex_; }
 
@@ -43,7 +43,8 @@ public:
     uint64_t makeRoom();
 
     void prepare(const backend::Launch &launch) { dispatcher_->prepare(launch); }
-    void launch(const backend::Launch &launch, LaunchResources *resources, Dispatcher::Share share);
+    Dispatcher::Site launch(const backend::Launch &launch, LaunchResources *resources,
+                            Dispatcher::Share share);
 
     uint64_t countPieces(const Transfer &transfer) const { return blitter_->countPieces(transfer); }
     void blit(const Transfer &transfer, uint64_t piece);
@@ -51,31 +52,38 @@ public:
     /// Stores 64 bits when all before is visible everywhere.
     void store(void *to, uint64_t value);
     /// Stores the time at which all before has ended.
-    void stamp(void *to);
+    void storeTimestamp(void *to);
     /// Holds the engine until all before is visible everywhere.
     void flush() { complete(Dispatcher::Reach::System, std::nullopt); }
     /// Writes when all before has ended.
     void writeRegister(uint32_t address, uint32_t value);
     /// Holds the engine while another has not changed 32 bits.
     void waitWhile(const void *word, uint32_t value);
+    /// Holds the engine until another channel of the GPU has finished a step that it has submitted.
+    void waitForStep(const Channel &other, uint64_t step);
 
-    /// Commands and their state, outside the ring, to be run any number of times.
-    struct Tape {
+    /// A second-level batch buffer and its state heap, which the ring can call any number of times.
+    struct SubBatch {
         std::shared_ptr<backend::Block> words, heap;
         size_t wordCount, heapBytes;
     };
     /// Has room for at least one launch, and about `words` and `stateBytes` more.
-    Tape createTape(size_t words, size_t stateBytes);
-    /// Until endTape(), what is written goes there. Steps and transfers may not be.
-    void beginTape(const Tape &tape);
-    bool hasRoomOn(const Tape &tape) const;
-    void endTape();
-    void play(const Tape &tape);
+    SubBatch createSubBatch(size_t words, size_t stateBytes);
+    /// Until endSubBatch(), what is written goes there. Steps and transfers may not be.
+    void beginSubBatch(const SubBatch &subBatch);
+    bool hasRoomIn(const SubBatch &subBatch) const;
+    void endSubBatch();
+    void call(const SubBatch &subBatch);
+    /// See Dispatcher::rewriteLaunch(). It needs no room in the ring.
+    bool rewriteLaunch(const SubBatch &subBatch, const Dispatcher::Site &site, const backend::Launch &launch,
+                       Dispatcher::Share share) {
+        return dispatcher_->rewriteLaunch(site, subBatch.heap->data(), launch, share);
+    }
 
     /// Ends a step, unless it would be empty, and returns the number of the last.
     uint64_t endStep();
     /// Ends a step, and lets the engine run all that has been written.
-    uint64_t send();
+    uint64_t submit();
 
 private:
     static constexpr size_t segments = 8;
@@ -100,7 +108,7 @@ private:
     void ringDoorbell();
     /// For a call without which the ring cannot go on.
     template <class Call>
-    void insist(Call call);
+    void retryWhileOutOfMemory(Call request);
 
     Gpu &gpu_;
     const Engine &engine_;
@@ -114,15 +122,15 @@ private:
 
     std::mutex mutex_;
     Batch batch_;
-    /// Where the ring goes on, while a tape is written.
+    /// Where the ring goes on, while a sub-batch is written.
     Batch pausedRing_;
     size_t segment_ = 0;
     /// The step after which the engine is done with each segment.
     std::array<uint64_t, segments> freeAt_{};
     /// The first command that the engine has not been told of.
-    const uint32_t *unsent_;
+    const uint32_t *unsubmitted_;
     uint64_t lastStep_ = 0;
-    uint64_t lastSent_ = 0;
+    uint64_t lastSubmitted_ = 0;
     /// The last step of recent batches, by their number.
     std::array<uint64_t, mostBatches> batchEnds_{};
     size_t batches_ = 0;

@@ -22,10 +22,8 @@ struct Probe final : backend::Probe {
         return backend::Measure{probe};
     }
 
-    /// Null for any other operation.
-    static const Probe *in(const backend::Operation &operation) {
-        const auto *measure = std::get_if<backend::Measure>(&operation);
-        return measure != nullptr ? static_cast<const Probe *>(measure->probe.get()) : nullptr;
+    static const Probe &of(const backend::Measure &measure) {
+        return static_cast<const Probe &>(*measure.probe);
     }
 
     /// Writes a few commands, each time that the probe is submitted.

@@ -1,6 +1,6 @@
 #include "devices/intel/queue/staging.h"
 
-#include "devices/intel/queue/feeder.h"
+#include "devices/intel/queue/channel_group.h"
 
 #include <cstring>
 
@@ -39,7 +39,7 @@ public:
             return;
         Gpu &gpu = *reach.gpu;
         isGuest_ = &gpu != &asker;
-        feeder_ = std::make_unique<Feeder>(
+        channels_ = std::make_unique<ChannelGroup>(
             gpu, std::vector{isGuest_ ? &gpu.channel(*gpu.hardware().enginesOf(EngineClass::Compute, 0)[0])
                                       : &own});
     }
@@ -48,26 +48,26 @@ public:
     ~Mover() {
         // No queue of the other GPU may be there to do it.
         if (isGuest_)
-            feeder_->park();
+            channels_->park();
     }
 
-    bool isCpu() const { return !feeder_; }
-    bool canFill(const Transfer &fill) const { return isCpu() || takesPatternOf(feeder_->first(), fill); }
+    bool isCpu() const { return !channels_; }
+    bool canFill(const Transfer &fill) const { return isCpu() || takesPatternOf(channels_->first(), fill); }
 
-    Feeder::Point start(const Transfer &transfer) {
-        if (feeder_)
-            return feeder_->start(transfer);
+    backend::FenceValue start(const Transfer &transfer) {
+        if (channels_)
+            return channels_->start(transfer);
         transferOnCpu(transfer);
         return {};
     }
 
-    void await(const Feeder::Point &point) const {
-        if (feeder_)
-            feeder_->await(point, true);
+    void wait(const backend::FenceValue &fence) const {
+        if (channels_)
+            channels_->wait(fence);
     }
 
 private:
-    std::unique_ptr<Feeder> feeder_;
+    std::unique_ptr<ChannelGroup> channels_;
     bool isGuest_ = false;
 };
 
@@ -81,7 +81,7 @@ void copyThroughStage(Gpu &gpu, Mover &reader, Mover &writer, const Transfer &tr
 
     struct Stage {
         std::shared_ptr<backend::Block> block;
-        Feeder::Point filled{}, emptied{};
+        backend::FenceValue filled{}, emptied{};
     };
     std::array<Stage, 2> stages;
     for (Stage &stage : std::span(stages).first(std::min(parts, stages.size())))
@@ -95,7 +95,7 @@ void copyThroughStage(Gpu &gpu, Mover &reader, Mover &writer, const Transfer &tr
             Transfer in = transfer.partNumber(next, most);
             in.to = stage.block->data();
             in.toPitch = packed;
-            writer.await(stage.emptied);
+            writer.wait(stage.emptied);
             stage.filled = reader.start(in);
         }
         if (next >= lead) {
@@ -103,23 +103,23 @@ void copyThroughStage(Gpu &gpu, Mover &reader, Mover &writer, const Transfer &tr
             Transfer out = transfer.partNumber(next - lead, most);
             out.from = stage.block->data();
             out.fromPitch = packed;
-            reader.await(stage.filled);
+            reader.wait(stage.filled);
             stage.emptied = writer.start(out);
         }
     }
-    writer.await(stages[(parts - 1) % 2].emptied);
+    writer.wait(stages[(parts - 1) % 2].emptied);
 }
 
 void fillThroughStage(Gpu &gpu, Mover &writer, const Transfer &fill) {
     const Transfer::Corner most{std::min(fill.width, std::max(stageBytes, fill.pattern.size())), 1, 1};
     const auto stage = gpu.ownMemory().allocate(OwnMemory::Use::Exchange, most.x);
     transferOnCpu({.to = stage->data(), .width = most.x, .pattern = fill.pattern});
-    Feeder::Point end{};
+    backend::FenceValue end{};
     for (uint64_t number = 0; number < fill.countParts(most); ++number) {
         const Transfer part = fill.partNumber(number, most);
         end = writer.start({.to = part.to, .from = stage->data(), .width = part.width});
     }
-    writer.await(end);
+    writer.wait(end);
 }
 
 } // namespace
@@ -145,7 +145,7 @@ void stageTransfer(Gpu &gpu, Channel &channel, const Transfer &transfer) {
         fillThroughStage(gpu, writer, transfer);
         return;
     }
-    writer.await(writer.start(transfer));
+    writer.wait(writer.start(transfer));
 }
 
 } // namespace nadir::intel

@@ -54,6 +54,14 @@ inline void waitWhile(Batch &batch, const void *word, uint32_t value) {
         {header(0x1C) | polling | untilUnequal | 3, value, low(addressOf(word)), high(addressOf(word)), 0});
 }
 
+/// MI_SEMAPHORE_WAIT, until the 32 bits at `word` hold at least `value`.
+inline void waitUntilAtLeast(Batch &batch, const void *word, uint32_t value) {
+    constexpr uint32_t polling = 1 << 15;
+    constexpr uint32_t untilGreaterOrEqual = 1 << 12;
+    batch.emit({header(0x1C) | polling | untilGreaterOrEqual | 3, value, low(addressOf(word)),
+                high(addressOf(word)), 0});
+}
+
 /// The hardware ignores a write to a register that the kernel has not opened to batches.
 inline void writeRegister(Batch &batch, uint32_t address, uint32_t value) {
     batch.emit({header(0x22) | 1, address, value});

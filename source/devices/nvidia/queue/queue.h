@@ -5,6 +5,6 @@
 
 namespace nadir::nvidia {
 
-std::unique_ptr<backend::Queue> makeQueue(Gpu &gpu);
+std::unique_ptr<backend::Queue> makeQueue(Gpu &gpu, ze_command_queue_priority_t priority);
 
 } // namespace nadir::nvidia

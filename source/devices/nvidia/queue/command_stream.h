@@ -1,32 +1,30 @@
 #pragma once
 
-#include "backend/command.h"
+#include "backend/queue.h"
 #include "devices/nvidia/queue/kernel_output.h"
 
 namespace nadir::nvidia {
 
-/// A kernel has reported a fault. Its queue is lost, but CUDA is unharmed.
-struct LaunchFailure {
-    const char *cause;
-};
-
 /// Turns operations into the work of one CUDA stream. Its users have a Gpu::Use, and take turns.
-class Encoder {
+class CommandStream {
 public:
-    explicit Encoder(Gpu &gpu) : gpu_(gpu), stream_(gpu.openStream()) {}
-    Encoder(const Encoder &) = delete;
-    Encoder &operator=(const Encoder &) = delete;
-    ~Encoder();
+    CommandStream(Gpu &gpu, ze_command_queue_priority_t priority)
+        : gpu_(gpu), stream_(gpu.openStream(priority)) {}
+    CommandStream(const CommandStream &) = delete;
+    CommandStream &operator=(const CommandStream &) = delete;
+    ~CommandStream();
 
-    Cuda::Stream stream() const { return stream_; }
+    Cuda::Stream handle() const { return stream_; }
 
-    /// Whether the host has a part in it, which it can do only when all earlier work has finished.
-    static bool needsHost(const backend::Operation &operation);
+    /// It is not the device where the host has a part in the operation.
+    static backend::Executor executorOf(const backend::Operation &operation);
+    /// False for the operations that only carry events.
+    static bool hasWork(const backend::Operation &operation);
 
     /// Acquires what it will need. It takes no Gpu::Use, and need not wait for its turn.
     void prepare(const backend::Launch &launch);
     /// It does the host's part at once. Events are left to the caller.
-    void encode(const backend::Operation &operation);
+    void issue(const backend::Operation &operation);
 
 private:
     void put(const backend::Copy &copy) const;

@@ -1,5 +1,6 @@
-#include "devices/nvidia/queue/encoder.h"
+#include "devices/nvidia/queue/command_stream.h"
 
+#include "base/overloaded.h"
 #include "common/sync/event_state.h"
 #include "devices/nvidia/memory/residence.h"
 #include "devices/nvidia/queue/operations.h"
@@ -9,9 +10,6 @@ namespace nadir::nvidia {
 namespace {
 
 using namespace backend;
-
-template <class Kind, class... Kinds>
-constexpr bool isOneOf = (std::is_same_v<Kind, Kinds> || ...);
 
 bool isPlain(const void *address) {
     return residenceOf(address) == Residence::Plain;
@@ -34,34 +32,39 @@ bool suitsBox(const void *start, CopyRegion::Pitch pitch, const Extent &size) {
 
 } // namespace
 
-Encoder::~Encoder() {
+CommandStream::~CommandStream() {
     const Gpu::Use use(gpu_);
     gpu_.closeStream(stream_);
 }
 
-bool Encoder::needsHost(const Operation &operation) {
-    return std::visit(
-        []<class Kind>(const Kind &command) {
-            // CUDA reads plain memory when it is asked to, and makes the caller wait for a copy within the
-            // host.
-            if constexpr (isOneOf<Kind, Copy, CopyRegion>) {
-                const auto [nearer, farther] =
-                    std::minmax({residenceOf(command.to), residenceOf(command.from)});
-                return nearer == Residence::Plain || farther <= Residence::Pinned;
-            } else if constexpr (isOneOf<Kind, Fill>) {
-                return isForCpu(command.to);
-            } else if constexpr (isOneOf<Kind, Launch>) {
-                return command.indirect.groups != nullptr || kernelOf(command).hasOutput;
-            } else if constexpr (isOneOf<Kind, WriteTimestamp>) {
-                return !suitsStamp(command.to);
-            } else {
-                return !isOneOf<Kind, Marker, EndSpan, ResetEvent>;
-            }
-        },
-        operation);
+Executor CommandStream::executorOf(const Operation &operation) {
+    const auto deviceIf = [](bool onDevice) { return onDevice ? Executor::Device : Executor::AnyThread; };
+    return std::visit(Overloaded{
+                          // CUDA reads plain memory when it is asked to, and makes the caller wait for a copy
+                          // within the host.
+                          [&](const OneOf<Copy, CopyRegion> auto &copy) {
+                              const auto [nearer, farther] =
+                                  std::minmax({residenceOf(copy.to), residenceOf(copy.from)});
+                              return deviceIf(nearer != Residence::Plain && farther > Residence::Pinned);
+                          },
+                          [&](const Fill &fill) { return deviceIf(!isForCpu(fill.to)); },
+                          [&](const Launch &launch) {
+                              return deviceIf(!launch.isIndirect() && !kernelOf(launch).hasOutput);
+                          },
+                          [&](const WriteTimestamp &write) { return deviceIf(suitsStamp(write.to)); },
+                          [](const OneOf<CopyEventTimes, Measure> auto &) { return Executor::AnyThread; },
+                          [](const HostCall &) { return Executor::QueueThread; },
+                          [](const OneOf<Marker, EndSpan, ResetEvent> auto &) { return Executor::Device; },
+                      },
+                      operation);
 }
 
-void Encoder::prepare(const Launch &launch) {
+bool CommandStream::hasWork(const Operation &operation) {
+    return std::visit([]<class Kind>(const Kind &) { return !OneOf<Kind, Marker, EndSpan, ResetEvent>; },
+                      operation);
+}
+
+void CommandStream::prepare(const Launch &launch) {
     if (kernelOf(launch).hasOutput && !output_) {
         const Gpu::Use use(gpu_);
         output_ = std::make_unique<KernelOutput>(gpu_, stream_);
@@ -70,22 +73,21 @@ void Encoder::prepare(const Launch &launch) {
         arrivals_ = gpu_.own().allocateOnDevice(sizeof(uint64_t));
 }
 
-void Encoder::encode(const Operation &operation) {
+void CommandStream::issue(const Operation &operation) {
     std::visit(
-        [&]<class Kind>(const Kind &command) {
-            if constexpr (isOneOf<Kind, HostCall>) {
-                command.function(command.data);
-            } else if constexpr (isOneOf<Kind, Measure>) {
-                static_cast<const FunctionProbe &>(*command.probe).run();
-            } else if constexpr (!isOneOf<Kind, Marker, EndSpan, ResetEvent>) {
+        Overloaded{
+            [&](const OneOf<Copy, CopyRegion, Fill, Launch, WriteTimestamp, CopyEventTimes> auto &work) {
                 const auto admitted = Gpu::admitWork();
-                put(command);
-            }
+                put(work);
+            },
+            [](const HostCall &call) { call.function(call.data); },
+            [](const Measure &measure) { static_cast<const FunctionProbe &>(*measure.probe).run(); },
+            [](const OneOf<Marker, EndSpan, ResetEvent> auto &) {},
         },
         operation);
 }
 
-void Encoder::put(const Copy &copy) const {
+void CommandStream::put(const Copy &copy) const {
     if (isForCpu(copy.to) && isForCpu(copy.from)) {
         std::memmove(copy.to, copy.from, copy.size);
         return;
@@ -96,7 +98,7 @@ void Encoder::put(const Copy &copy) const {
     }
 }
 
-void Encoder::put(const CopyRegion &copy) const {
+void CommandStream::put(const CopyRegion &copy) const {
     const auto [width, height, depth] = copy.size;
     if (width == 0 || height == 0)
         return;
@@ -126,7 +128,7 @@ void Encoder::put(const CopyRegion &copy) const {
     }
 }
 
-void Encoder::put(const Fill &fill) const {
+void CommandStream::put(const Fill &fill) const {
     if (fill.size == 0)
         return;
     const auto filling = isForCpu(fill.to) ? std::nullopt : fillingFor(fill);
@@ -147,7 +149,7 @@ void Encoder::put(const Fill &fill) const {
     }
 }
 
-void Encoder::put(const Launch &launch) {
+void CommandStream::put(const Launch &launch) {
     KernelCall kernel(launch);
     Cuda::Call &call = kernel.call;
     uint32_t launches = UINT32_MAX;
@@ -174,12 +176,12 @@ void Encoder::put(const Launch &launch) {
         awaitIdle(stream_);
         if (const auto fault = output->drain(stream_); fault != backend::KernelFault::None) {
             backend::logFault(launch, fault);
-            throw LaunchFailure{backend::describeFault(fault)};
+            throw KernelFailure{backend::describeFault(fault)};
         }
     }
 }
 
-void Encoder::put(const WriteTimestamp &command) const {
+void CommandStream::put(const WriteTimestamp &command) const {
     if (suitsStamp(command.to)) {
         gpu_.stamp(reinterpret_cast<uint64_t *>(command.to), stream_);
         return;
@@ -188,7 +190,7 @@ void Encoder::put(const WriteTimestamp &command) const {
     gpu_.copyNow(command.to, &now, sizeof now);
 }
 
-void Encoder::put(const CopyEventTimes &command) const {
+void CommandStream::put(const CopyEventTimes &command) const {
     for (const auto &[event, to] : command.entries)
         if (const auto times = event->times())
             gpu_.copyNow(to, &*times, sizeof *times);

@@ -1,0 +1,39 @@
+// The memory that a command uses.
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <vector>
+
+namespace nadir::backend {
+
+/// Identifies an allocation. Ids rise, and are never used again in a process.
+using ResourceId = uint64_t;
+
+/// The id of the latest allocation.
+inline std::atomic<ResourceId> newestResourceId{0};
+
+/// An allocation that a command points into. The command does not keep it alive: a free waits for the queues.
+struct Resource {
+    ResourceId id;
+    const void *address;
+    /// How sure it is that the command touches it.
+    enum class Use : uint8_t {
+        /// A word of a value that may be a pointer, such as a member of a structure.
+        Possible,
+        /// A kernel's pointer argument.
+        Argument,
+        /// A side of a copy, or other memory that the command itself reads or writes.
+        Operand,
+    };
+    Use use;
+};
+
+/// The application's plain memory and virtual ranges are not among them.
+struct Resources {
+    std::vector<Resource> named;
+    /// A kernel may also follow pointers into any allocation that exists when it is submitted.
+    bool indirect = false;
+};
+
+} // namespace nadir::backend

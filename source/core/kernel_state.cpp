@@ -1,0 +1,136 @@
+#include "core/kernel_state.h"
+
+#include "base/text.h"
+#include "core/group_size.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace nadir::core {
+
+using backend::Extent;
+using backend::Parameter;
+
+namespace {
+
+/// Programs give an int for a size_t, and other drivers take it. A negative one could mean two things.
+std::optional<int64_t> widen(const Parameter &parameter, size_t size, const void *value) {
+    int32_t narrow = -1;
+    if (parameter.isInteger && parameter.size == sizeof(int64_t) && size == sizeof narrow && value != nullptr)
+        std::memcpy(&narrow, value, size);
+    return narrow >= 0 ? std::optional<int64_t>(narrow) : std::nullopt;
+}
+
+} // namespace
+
+KernelState::KernelState(Device &device, std::shared_ptr<const backend::Program> program, uint32_t position)
+    : device_(&device),
+      program_(std::move(program)),
+      position_(position),
+      info_(&program_->info().kernels[position_]),
+      arguments_(info_->argumentBytes),
+      argumentIsSet_(info_->parameters.size()) {
+    if (info_->requiredGroupSize != Extent{})
+        setGroupSize(info_->requiredGroupSize);
+}
+
+void KernelState::setArgument(uint32_t index, size_t size, const void *value) {
+    if (index >= info_->parameters.size())
+        fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX, "argIndex is {}, but kernel {} has {} arguments",
+             index, quote(info_->name), info_->parameters.size());
+    const Parameter &parameter = info_->parameters[index];
+    std::byte *slot = &arguments_[parameter.offset];
+    if (parameter.kind == Parameter::Kind::Local) {
+        const uint32_t limit = device_->description().compute.maxSharedLocalMemory;
+        if (value != nullptr)
+            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                 "argument {} of kernel {} is local memory: give a size and no value", index,
+                 quote(info_->name));
+        if (size > limit)
+            fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
+                 "argument {} of kernel {} asks for {} bytes of local memory; the device has {}", index,
+                 quote(info_->name), size, limit);
+        const auto bytes = static_cast<uint32_t>(size);
+        std::memcpy(slot, &bytes, sizeof bytes);
+    } else if (parameter.anySize) {
+        std::memset(slot, 0, parameter.size);
+        if (value != nullptr)
+            std::memcpy(slot, value, std::min<size_t>(size, parameter.size));
+    } else if (const auto widened = widen(parameter, size, value)) {
+        std::memcpy(slot, &*widened, sizeof *widened);
+    } else if (size != parameter.size && (value != nullptr || parameter.kind != Parameter::Kind::Pointer)) {
+        fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
+             "argSize is {}, but argument {} of kernel {} has {} bytes", size, index, quote(info_->name),
+             parameter.size);
+    } else if (value != nullptr) {
+        std::memcpy(slot, value, size);
+    } else {
+        std::memset(slot, 0, parameter.size); // A null pointer, or a scalar of 0.
+    }
+    argumentIsSet_[index] = true;
+}
+
+void KernelState::setArguments(const void *const *values) {
+    if (values == nullptr && !info_->parameters.empty())
+        fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "pArguments is null, but kernel {} has {} arguments",
+             quote(info_->name), info_->parameters.size());
+    for (uint32_t index = 0; index < info_->parameters.size(); ++index) {
+        const Parameter &parameter = info_->parameters[index];
+        if (parameter.kind != Parameter::Kind::Local)
+            setArgument(index, parameter.size, values[index]);
+        else if (values[index] != nullptr)
+            setArgument(index, *static_cast<const size_t *>(values[index]), nullptr);
+        else
+            fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER,
+                 "argument {} of kernel {} is local memory: point to its size", index, quote(info_->name));
+    }
+}
+
+void KernelState::setGroupSize(const Extent &size) {
+    checkGroupSize(size, *info_, device_->description().compute);
+    groupSize_ = size;
+}
+
+uint64_t KernelState::layOutLocalMemory(std::byte *block) const {
+    constexpr uint64_t alignment = backend::localArgumentAlignment;
+    uint64_t end = info_->localBytes;
+    for (const Parameter &parameter : info_->parameters) {
+        if (parameter.kind != Parameter::Kind::Local)
+            continue;
+        end = (end + alignment - 1) / alignment * alignment;
+        const auto offset = static_cast<uint32_t>(end);
+        if (block != nullptr)
+            std::memcpy(block + parameter.offset, &offset, sizeof offset);
+        uint32_t size = 0;
+        std::memcpy(&size, &arguments_[parameter.offset], sizeof size);
+        end += size;
+    }
+    return end;
+}
+
+void KernelState::checkLocalBytes(uint64_t bytes) const {
+    if (const uint32_t limit = device_->description().compute.maxSharedLocalMemory; bytes > limit)
+        fail(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
+             "kernel {} needs {} bytes of local memory, its arguments included; the device has {}",
+             quote(info_->name), bytes, limit);
+}
+
+backend::Launch KernelState::launch(const Extent &groupCount) const {
+    if (const auto unset = std::find(argumentIsSet_.begin(), argumentIsSet_.end(), false);
+        unset != argumentIsSet_.end())
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "argument {} of kernel {} has not been set",
+             unset - argumentIsSet_.begin(), quote(info_->name));
+    const ze_device_compute_properties_t &limits = device_->description().compute;
+    checkGroupCount(groupCount, limits);
+
+    std::vector<std::byte> block = arguments_;
+    const uint64_t localBytes = layOutLocalMemory(block.data());
+    checkLocalBytes(localBytes);
+    backend::Launch launch{program_,        position_,     groupSize_,
+                           groupCount,      globalOffset_, static_cast<uint32_t>(localBytes),
+                           std::move(block)};
+    launch.code = program_->prepare(launch);
+    return launch;
+}
+
+} // namespace nadir::core

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "devices/intel/queue/channel_group.h"
+
+namespace nadir::intel {
+
+/// Launches and markers, encoded once into a second-level batch buffer for each channel of a group.
+class LaunchBundle final : public backend::Bundle {
+public:
+    static bool canHold(const backend::Operation &operation);
+
+    /// Encodes as many of the commands as fit, and at least one. The caller's Writer has made room.
+    LaunchBundle(const ChannelGroup &group, std::span<const backend::Command> commands);
+
+    size_t size() const override { return entries_.size(); }
+
+    /// Gives a launch other arguments, counts or offsets in place. Returns false for any other change.
+    bool update(size_t index, const backend::Operation &operation);
+
+    /// Has the rings call it. The caller's Writer has made room.
+    void call() const;
+
+private:
+    struct Entry {
+        /// Null for a marker.
+        std::shared_ptr<const backend::Program> program;
+        uint32_t kernel = 0;
+        backend::Extent groupSize{};
+        std::array<Dispatcher::Site, Hardware::mostTiles> sites{};
+    };
+
+    bool hasRoom() const;
+    Dispatcher::Share shareOf(size_t tile) const {
+        return {static_cast<uint32_t>(tile), static_cast<uint32_t>(channels_.size())};
+    }
+
+    const std::vector<Channel *> channels_;
+    ChannelGroup::TileBarrier barrier_;
+    std::vector<Channel::SubBatch> subBatches_;
+    std::vector<Entry> entries_;
+};
+
+} // namespace nadir::intel

@@ -1,0 +1,188 @@
+#include "devices/intel/queue/encoder.h"
+
+#include "base/overloaded.h"
+#include "devices/intel/queue/bundle.h"
+#include "devices/intel/queue/probe.h"
+#include "devices/intel/queue/staging.h"
+#include "devices/intel/queue/streamer_commands.h"
+
+#include <cassert>
+
+namespace nadir::intel {
+namespace {
+
+/// A launch that may print has a buffer of some MiB.
+constexpr size_t mostLaunchesWithResources = 8;
+
+uint64_t *ticksIn(const backend::Block &block) {
+    return reinterpret_cast<uint64_t *>(block.data());
+}
+
+class RingCompletion final : public backend::Completion {
+public:
+    /// Either of the last two may be null.
+    RingCompletion(const Gpu &gpu, std::atomic<size_t> &launchesWithResources,
+                   std::unique_ptr<LaunchResources> resources, std::shared_ptr<backend::Block> ticks)
+        : gpu_(gpu),
+          launchesWithResources_(launchesWithResources),
+          resources_(std::move(resources)),
+          ticks_(std::move(ticks)) {
+        launchesWithResources_ += resources_ ? 1 : 0;
+    }
+
+    backend::Timestamps finish() noexcept override {
+        if (resources_) {
+            resources_->finish();
+            --launchesWithResources_;
+        }
+        return ticks_ ? kernelTimestamps(gpu_, ticksIn(*ticks_)[0], ticksIn(*ticks_)[1])
+                      : backend::Timestamps{};
+    }
+
+private:
+    const Gpu &gpu_;
+    std::atomic<size_t> &launchesWithResources_;
+    const std::unique_ptr<LaunchResources> resources_;
+    const std::shared_ptr<backend::Block> ticks_;
+};
+
+} // namespace
+
+backend::Timestamps kernelTimestamps(const Gpu &gpu, uint64_t start, uint64_t end) {
+    const uint64_t valid = UINT64_MAX >> (64 - gpu.hardware().kernelTimestampBits());
+    return {start & valid, end & valid};
+}
+
+backend::Executor RingEncoder::executorOf(const backend::Operation &operation) {
+    using namespace backend;
+    const auto deviceIf = [](bool onDevice) { return onDevice ? Executor::Device : Executor::AnyThread; };
+    const auto forTransfer = [&] {
+        const auto transfer = Transfer::of(operation);
+        return deviceIf(!transfer || managesAlone(group_.gpu(), group_.first(), *transfer));
+    };
+    return std::visit(Overloaded{
+                          [&](const Launch &launch) { return deviceIf(!launch.isIndirect()); },
+                          [&](const OneOf<Copy, CopyRegion, Fill> auto &) { return forTransfer(); },
+                          [&](const WriteTimestamp &write) {
+                              return deviceIf(addressOf(write.to) % sizeof(uint64_t) == 0 &&
+                                              managesAlone(group_.gpu(), group_.first(),
+                                                           {.to = write.to, .width = sizeof(uint64_t)}));
+                          },
+                          [](const Measure &measure) {
+                              return intel::Probe::of(measure).write ? Executor::Device
+                                                                     : Executor::QueueThread;
+                          },
+                          [](const CopyEventTimes &) { return Executor::AnyThread; },
+                          [](const HostCall &) { return Executor::QueueThread; },
+                          [](const OneOf<Marker, EndSpan, ResetEvent> auto &) { return Executor::Device; },
+                      },
+                      operation);
+}
+
+bool RingEncoder::encode(const backend::Operation &operation, bool timed,
+                         std::unique_ptr<backend::Completion> &completion) {
+    using namespace backend;
+    if (timed && !state_.ticks) {
+        if (!writer_.makeRoom())
+            return false;
+        state_.ticks = group_.gpu().ownMemory().allocate(OwnMemory::Use::Exchange, 2 * sizeof(uint64_t));
+        group_.first().storeTimestamp(ticksIn(*state_.ticks));
+    }
+
+    std::unique_ptr<LaunchResources> resources;
+    const auto withRoom = [&](const auto &write) {
+        const bool hasRoom = writer_.makeRoom();
+        if (hasRoom)
+            write();
+        return hasRoom;
+    };
+    const bool isEncoded =
+        std::visit(Overloaded{
+                       [&](const Launch &launch) { return encodeLaunch(launch, resources); },
+                       [&](const OneOf<Copy, CopyRegion, Fill> auto &) { return encodeTransfer(operation); },
+                       [&](const WriteTimestamp &write) {
+                           return withRoom([&] { group_.first().storeTimestamp(write.to); });
+                       },
+                       [&](const Measure &measure) {
+                           return withRoom([&] { intel::Probe::of(measure).write(group_.first()); });
+                       },
+                       [](const OneOf<Marker, EndSpan, ResetEvent> auto &) { return true; },
+                       [](const OneOf<CopyEventTimes, HostCall> auto &) -> bool { failWrongExecutor(); },
+                   },
+                   operation);
+    if (!isEncoded)
+        return false;
+
+    if (state_.ticks)
+        group_.first().storeTimestamp(ticksIn(*state_.ticks) + 1);
+    if (state_.ticks || resources)
+        completion = std::make_unique<RingCompletion>(group_.gpu(), state_.launchesWithResources,
+                                                      std::move(resources), std::move(state_.ticks));
+    return true;
+}
+
+bool RingEncoder::encodeLaunch(const backend::Launch &launch, std::unique_ptr<LaunchResources> &resources) {
+    assert(!launch.isIndirect());
+    if (launch.groups() == 0)
+        return true;
+    if (state_.launchesWithResources >= mostLaunchesWithResources) {
+        roomAt_ = writer_.endStep();
+        return false;
+    }
+    if (!writer_.makeRoom())
+        return false;
+    resources = resourcesFor(launch, group_.gpu().ownMemory());
+    writer_.launch(launch, resources.get());
+    return true;
+}
+
+bool RingEncoder::encodeTransfer(const backend::Operation &operation) {
+    if (const auto transfer = Transfer::of(operation); transfer && !writer_.transfer(*transfer, state_.piece))
+        return false;
+    state_.piece = 0;
+    return true;
+}
+
+bool RingEncoder::encodeWait(const backend::HardwareQueue &producer, const backend::FenceValue &fence) {
+    if (!writer_.makeRoom())
+        return false;
+    // A channel runs its own ring in order, so only other channels have to be waited for.
+    const std::span others = channelsOf(producer).channels();
+    for (Channel *own : group_.channels())
+        for (size_t tile = 0; tile < others.size(); ++tile)
+            if (others[tile] != own)
+                own->waitForStep(*others[tile], fence.counters[tile]);
+    return true;
+}
+
+backend::FenceValue RingEncoder::roomAt() const {
+    return roomAt_.value_or(writer_.roomAt());
+}
+
+bool RingEncoder::canBundle(const backend::Operation &operation) {
+    return group_.first().computes() && LaunchBundle::canHold(operation);
+}
+
+std::unique_ptr<backend::Bundle> RingEncoder::createBundle(std::span<const backend::Command> commands) {
+    if (!writer_.makeRoom())
+        return nullptr;
+    try {
+        return std::make_unique<LaunchBundle>(group_, commands);
+    } catch (const Error &) {
+        return nullptr; // With no memory for it, the commands are encoded one by one.
+    }
+}
+
+bool RingEncoder::updateBundle(backend::Bundle &bundle, size_t index, const backend::Operation &operation) {
+    writer_.makeRoom(); // For the channels' locks.
+    return static_cast<LaunchBundle &>(bundle).update(index, operation);
+}
+
+bool RingEncoder::encodeBundle(const backend::Bundle &bundle) {
+    if (!writer_.makeRoom())
+        return false;
+    static_cast<const LaunchBundle &>(bundle).call();
+    return true;
+}
+
+} // namespace nadir::intel
