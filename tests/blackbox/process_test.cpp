@@ -217,7 +217,10 @@ TEST_F(LongLife, HoldsNoMoreAfterTenThousandOfEverything) {
     const Usage before = Usage::now();
     for (int round = 0; round < (isHost() ? 10'000 : 200); ++round)
         useEverything();
-    const Usage after = Usage::settledTo(before);
+    Usage after = Usage::settledTo(before);
+    // The NVIDIA back end frees memory and modules on a thread of its own, once the GPU is idle.
+    for (int naps = 0; naps < 1000 && !after.isLevelWith(before); ++naps, after = Usage::now())
+        std::this_thread::sleep_for(5ms);
     EXPECT_TRUE(after.isLevelWith(before)) << before << '\n' << after;
 }
 

@@ -14,20 +14,16 @@ nadir_add_test(Nvidia.Ptx COMMAND Python3::Interpreter "${CMAKE_CURRENT_SOURCE_D
 set_tests_properties(Nvidia.Ptx PROPERTIES SKIP_RETURN_CODE 77)
 
 if(NADIR_NVIDIA_INCLUDE)
-    add_executable(nvidia_stand_in_tests declarations.cpp stand_in_test.cpp)
-    target_link_libraries(nvidia_stand_in_tests PRIVATE test_support zello_common nadir_os)
+    add_subdirectory(stand_in)
+
+    add_executable(nvidia_stand_in_tests declarations.cpp stand_in_rules_test.cpp stand_in_test.cpp)
+    target_link_libraries(nvidia_stand_in_tests PRIVATE test_support zello_common nadir_os stand_in_cuda)
     target_compile_definitions(nvidia_stand_in_tests PRIVATE "METRIC_FIXTURES=\"${CMAKE_CURRENT_SOURCE_DIR}/fixtures\"")
+    # The driver must find the stand-ins loaded, even where no test calls them.
+    target_link_options(nvidia_stand_in_tests PRIVATE LINKER:--no-as-needed)
     add_dependencies(nvidia_stand_in_tests nadir)
-    # The driver finds them by name, as the test has loaded them already.
-    function(add_stand_in target name)
-        add_library(${target} SHARED stand_in/${ARGN})
-        target_include_directories(${target} SYSTEM PUBLIC "${NADIR_NVIDIA_INCLUDE}")
-        set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION 1 CXX_VISIBILITY_PRESET default
-            LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/stand_in")
-        target_link_libraries(nvidia_stand_in_tests PRIVATE ${target})
-    endfunction()
-    add_stand_in(stand_in_cuda cuda cuda.cpp)
-    add_stand_in(stand_in_nvml nvidia-ml nvml.cpp)
     gtest_discover_tests(nvidia_stand_in_tests TEST_PREFIX Nvidia. PROPERTIES
         ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=set:${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
+
+    include(OnStandIn.cmake)
 endif()

@@ -60,6 +60,13 @@ public:
         CHECK(zeCommandListHostSynchronize(later, forever));
     }
 
+    /// Has `later` fault. The kernel is held until its append has returned, which could report the loss too.
+    void fault(ze_event_handle_t signal) const {
+        int *flag = occupy().release();
+        launch(later, signal, 1, "add", static_cast<int *>(nullptr), 1);
+        std::atomic_ref(*flag).store(1);
+    }
+
     const zello::Owned<ze_module_handle_t> module = createModule("basic");
     const zello::Owned<ze_command_list_handle_t> direct = createImmediateList(Group::Compute, synchronous);
     const zello::Owned<ze_command_list_handle_t> later = createImmediateList(Group::Compute, asynchronous);
@@ -81,7 +88,7 @@ void faultAndWait() {
     const auto behind = zello::createEvent(pool, 1);
     const auto other = work.createImmediateList(Group::CopyOnly, asynchronous);
     CHECK(zeCommandListAppendBarrier(other, behind, 1, faulted.address()));
-    work.launch(work.later, faulted, 1, "add", static_cast<int *>(nullptr), 1);
+    work.fault(faulted);
     EXPECT_EQ(zeEventHostSynchronize(behind, forever), ZE_RESULT_ERROR_DEVICE_LOST);
     EXPECT_EQ(zeEventHostSynchronize(faulted, forever), ZE_RESULT_ERROR_DEVICE_LOST);
     EXPECT_EQ(zeCommandListHostSynchronize(work.later, forever), ZE_RESULT_ERROR_DEVICE_LOST);
@@ -90,8 +97,7 @@ void faultAndWait() {
 
 TEST_F(OnGpu, AFaultEndsEveryWait) {
     IN_NEW_PROCESS("", faultAndWait());
-    IN_NEW_PROCESS("", const Work work;
-                   work.launch(work.later, nullptr, 1, "add", static_cast<int *>(nullptr), 1);
+    IN_NEW_PROCESS("", const Work work; work.fault(nullptr);
                    EXPECT_EQ(zeCommandListHostSynchronize(work.later, forever), ZE_RESULT_ERROR_DEVICE_LOST));
 }
 

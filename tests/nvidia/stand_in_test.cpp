@@ -44,7 +44,7 @@ protected:
 
 TEST_F(StandIn, IsDescribedAsCudaAndNvmlSay) {
     const zes_device_properties_t properties = get(zesDeviceGetProperties, device);
-    EXPECT_EQ(std::memcmp(properties.core.uuid.id, stand_in::uuid().bytes, ZE_MAX_DEVICE_UUID_SIZE), 0);
+    EXPECT_EQ(std::memcmp(properties.core.uuid.id, card.uuid().bytes, ZE_MAX_DEVICE_UUID_SIZE), 0);
     EXPECT_EQ(properties.core.deviceId, 0x2330);
     EXPECT_EQ(properties.core.coreClockRate, 1980);
     EXPECT_EQ(properties.core.numSubslicesPerSlice, 132);
@@ -55,7 +55,7 @@ TEST_F(StandIn, IsDescribedAsCudaAndNvmlSay) {
     const auto compute = get(zeDeviceGetComputeProperties, device);
     EXPECT_THAT((std::array{compute.maxGroupSizeX, compute.maxGroupSizeY, compute.maxGroupSizeZ,
                             compute.maxGroupCountY, compute.maxGroupCountZ}),
-                ElementsAre(1000, 512, 64, 65535, 65534));
+                ElementsAre(1024, 512, 64, 65535, 65534));
     EXPECT_THAT(get(zesDevicePciGetProperties, device).address, testing::FieldsAre(1, 0x3b, 2, 0));
     EXPECT_THAT(get(zesDevicePciGetState, device).speed, testing::FieldsAre(4, 8, testing::Gt(15e9)));
     EXPECT_STREQ(get(zesFirmwareGetProperties, all(zesDeviceEnumFirmwares).at(0)).version, "96.00.A5");

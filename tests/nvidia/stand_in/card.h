@@ -1,18 +1,31 @@
-// Stand-ins for libcuda and NVML, with one card whose state a test reads and writes. They are compiled
-// against NVIDIA's headers, so they hold the driver's own declarations to those. They run no kernel.
+// Stand-ins for libcuda and NVML, with cards whose state a test reads and writes. They are compiled against
+// NVIDIA's headers, so they hold the driver's own declarations to those.
 #pragma once
 
 #include <cuda.h>
 #include <nvml.h>
 
+#include <deque>
 #include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace stand_in {
 
 struct Card {
-    /// What every call returns instead of doing its work.
+    /// The UUID follows from the PCI bus.
+    CUuuid uuid() const;
+    /// As nvidia-smi prints it, and as CUDA_VISIBLE_DEVICES takes it.
+    std::string uuidText() const;
+
+    unsigned bus = 0x3b;
+    unsigned deviceId = 0x2330;
+    /// Of the compute capability. CUDA takes the card with the highest for the fastest.
+    int major = 9;
+    bool isMigEnabled = false;
+
+    /// What every call of NVML returns instead of doing its work.
     std::optional<nvmlReturn_t> failure;
     bool mayBeSet = true;
     /// A consumer's card lacks ECC, GPM, a serial number and the memory's temperature.
@@ -30,8 +43,12 @@ struct Card {
     int gpmSamples = 0;
 };
 
-/// A program that uses these cannot start with NVIDIA's own libraries in the stand-ins' place.
-Card &card();
-CUuuid uuid();
+/// The machine's cards in PCI order. There is one, unless a test adds more before it starts the driver.
+/// A program that calls this cannot start with NVIDIA's own libraries in the stand-ins' place.
+std::deque<Card> &cards();
+
+inline Card &card() {
+    return cards().front();
+}
 
 } // namespace stand_in

@@ -3,27 +3,25 @@
 #include <algorithm>
 #include <cstdio>
 #include <span>
-#include <string_view>
 #include <utility>
-
-stand_in::Card &stand_in::card() {
-    static Card only;
-    return only;
-}
 
 namespace {
 
-using stand_in::card;
+using stand_in::Card;
+using stand_in::cards;
 
 constexpr unsigned memoryMhz = 2619;
 
-nvmlDevice_t handle() {
-    return reinterpret_cast<nvmlDevice_t>(&card());
+nvmlDevice_t handleOf(Card &card) {
+    return reinterpret_cast<nvmlDevice_t>(&card);
+}
+
+Card &cardOf(nvmlDevice_t device) {
+    return *reinterpret_cast<Card *>(device);
 }
 
 nvmlReturn_t stateOf(nvmlDevice_t device, bool exists = true) {
-    return device != handle() ? NVML_ERROR_INVALID_ARGUMENT
-                              : card().failure.value_or(exists ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED);
+    return cardOf(device).failure.value_or(exists ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED);
 }
 
 template <class Value>
@@ -36,7 +34,7 @@ nvmlReturn_t give(nvmlDevice_t device, Value *out, std::type_identity_t<Value> v
 
 template <class Value>
 nvmlReturn_t set(nvmlDevice_t device, Value &field, std::type_identity_t<Value> value, bool exists = true) {
-    return card().mayBeSet ? give(device, &field, value, exists) : NVML_ERROR_NO_PERMISSION;
+    return cardOf(device).mayBeSet ? give(device, &field, value, exists) : NVML_ERROR_NO_PERMISSION;
 }
 
 nvmlReturn_t giveText(nvmlDevice_t device, char *out, unsigned length, const char *text, bool exists = true) {
@@ -62,10 +60,41 @@ nvmlReturn_t nvmlInit_v2() {
     return NVML_SUCCESS;
 }
 
+nvmlReturn_t nvmlDeviceGetCount_v2(unsigned *count) {
+    *count = cards().size();
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t *device) {
+    return index < cards().size() ? give(handleOf(cards()[index]), device, handleOf(cards()[index]))
+                                  : NVML_ERROR_INVALID_ARGUMENT;
+}
+
 nvmlReturn_t nvmlDeviceGetHandleByUUID(const char *uuid, nvmlDevice_t *device) {
-    *device = handle();
-    return uuid == std::string_view("GPU-78797a7b-7c7d-7e7f-8081-828384858687") ? NVML_SUCCESS
-                                                                                : NVML_ERROR_NOT_FOUND;
+    const auto found = std::ranges::find(cards(), uuid, &Card::uuidText);
+    if (found == cards().end())
+        return NVML_ERROR_NOT_FOUND;
+    *device = handleOf(*found);
+    return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t device, char *uuid, unsigned length) {
+    return giveText(device, uuid, length, cardOf(device).uuidText().c_str());
+}
+
+nvmlReturn_t nvmlDeviceGetCudaComputeCapability(nvmlDevice_t device, int *major, int *minor) {
+    give(device, major, cardOf(device).major);
+    return give(device, minor, 0);
+}
+
+nvmlReturn_t nvmlDeviceGetNumGpuCores(nvmlDevice_t device, unsigned *cores) {
+    return give(device, cores, 132 * (cardOf(device).major >= 9 ? 128 : 64));
+}
+
+nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned *now, unsigned *pending) {
+    const unsigned mode = cardOf(device).isMigEnabled ? NVML_DEVICE_MIG_ENABLE : NVML_DEVICE_MIG_DISABLE;
+    give(device, now, mode, cardOf(device).isForServers);
+    return give(device, pending, mode, cardOf(device).isForServers);
 }
 
 nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char *name, unsigned length) {
@@ -73,7 +102,7 @@ nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t device, char *name, unsigned length)
 }
 
 nvmlReturn_t nvmlDeviceGetSerial(nvmlDevice_t device, char *serial, unsigned length) {
-    return giveText(device, serial, length, "1650", card().isForServers);
+    return giveText(device, serial, length, "1650", cardOf(device).isForServers);
 }
 
 nvmlReturn_t nvmlDeviceGetVbiosVersion(nvmlDevice_t device, char *version, unsigned length) {
@@ -81,7 +110,11 @@ nvmlReturn_t nvmlDeviceGetVbiosVersion(nvmlDevice_t device, char *version, unsig
 }
 
 nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t device, nvmlPciInfo_t *pci) {
-    return give(device, pci, {.domain = 1, .bus = 0x3b, .device = 2, .pciDeviceId = 0x233010de});
+    return give(device, pci,
+                {.domain = 1,
+                 .bus = cardOf(device).bus,
+                 .device = 2,
+                 .pciDeviceId = cardOf(device).deviceId << 16 | 0x10de});
 }
 
 nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t device, unsigned *generation) {
@@ -100,11 +133,11 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t *me
 }
 
 nvmlReturn_t nvmlDeviceGetTotalEnergyConsumption(nvmlDevice_t device, unsigned long long *energy) {
-    return give(device, energy, card().millijoules);
+    return give(device, energy, cardOf(device).millijoules);
 }
 
 nvmlReturn_t nvmlDeviceGetPowerManagementLimit(nvmlDevice_t device, unsigned *limit) {
-    return give(device, limit, card().milliwattLimit);
+    return give(device, limit, cardOf(device).milliwattLimit);
 }
 
 nvmlReturn_t nvmlDeviceGetPowerManagementLimitConstraints(nvmlDevice_t device, unsigned *least,
@@ -114,7 +147,7 @@ nvmlReturn_t nvmlDeviceGetPowerManagementLimitConstraints(nvmlDevice_t device, u
 }
 
 nvmlReturn_t nvmlDeviceSetPowerManagementLimit(nvmlDevice_t device, unsigned limit) {
-    return set(device, card().milliwattLimit, limit);
+    return set(device, cardOf(device).milliwattLimit, limit);
 }
 
 nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t device, nvmlClockType_t type, unsigned *mhz) {
@@ -132,15 +165,15 @@ nvmlReturn_t nvmlDeviceGetSupportedGraphicsClocks(nvmlDevice_t device, unsigned 
 }
 
 nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t device, unsigned long long *reasons) {
-    return give(device, reasons, card().throttleReasons);
+    return give(device, reasons, cardOf(device).throttleReasons);
 }
 
 nvmlReturn_t nvmlDeviceSetGpuLockedClocks(nvmlDevice_t device, unsigned least, unsigned most) {
-    return set(device, card().lockedMhz, std::pair(least, most));
+    return set(device, cardOf(device).lockedMhz, std::pair(least, most));
 }
 
 nvmlReturn_t nvmlDeviceResetGpuLockedClocks(nvmlDevice_t device) {
-    return set(device, card().lockedMhz, std::nullopt);
+    return set(device, cardOf(device).lockedMhz, std::nullopt);
 }
 
 nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensors_t sensor,
@@ -156,50 +189,50 @@ nvmlReturn_t nvmlDeviceGetTemperatureThreshold(nvmlDevice_t device, nvmlTemperat
 
 nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int /*count*/, nvmlFieldValue_t *field) {
     field->nvmlReturn = give(device, &field->value.uiVal, 47,
-                             card().isForServers && field->fieldId == NVML_FI_DEV_MEMORY_TEMP);
+                             cardOf(device).isForServers && field->fieldId == NVML_FI_DEV_MEMORY_TEMP);
     return stateOf(device);
 }
 
 nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t *rates) {
-    return give(device, rates, {.gpu = card().percentBusy, .memory = 99});
+    return give(device, rates, {.gpu = cardOf(device).percentBusy, .memory = 99});
 }
 
 nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned *count,
                                                      nvmlProcessInfo_t *processes) {
-    return giveAll(device, count, processes, card().processes);
+    return giveAll(device, count, processes, cardOf(device).processes);
 }
 
 nvmlReturn_t nvmlDeviceGetEccMode(nvmlDevice_t device, nvmlEnableState_t *now, nvmlEnableState_t *pending) {
-    give(device, now, NVML_FEATURE_ENABLED, card().isForServers);
-    return give(device, pending, card().pendingEcc, card().isForServers);
+    give(device, now, NVML_FEATURE_ENABLED, cardOf(device).isForServers);
+    return give(device, pending, cardOf(device).pendingEcc, cardOf(device).isForServers);
 }
 
 nvmlReturn_t nvmlDeviceSetEccMode(nvmlDevice_t device, nvmlEnableState_t mode) {
-    return set(device, card().pendingEcc, mode, card().isForServers);
+    return set(device, cardOf(device).pendingEcc, mode, cardOf(device).isForServers);
 }
 
 nvmlReturn_t nvmlDeviceGetMemoryErrorCounter(nvmlDevice_t device, nvmlMemoryErrorType_t type,
                                              nvmlEccCounterType_t since, nvmlMemoryLocation_t where,
                                              unsigned long long *count) {
-    return give(device, count, card().errors[{type, where}],
-                card().isForServers && since == NVML_VOLATILE_ECC &&
+    return give(device, count, cardOf(device).errors[{type, where}],
+                cardOf(device).isForServers && since == NVML_VOLATILE_ECC &&
                     (where == NVML_MEMORY_LOCATION_DRAM || where == NVML_MEMORY_LOCATION_SRAM));
 }
 
 nvmlReturn_t nvmlGpmQueryDeviceSupport(nvmlDevice_t device, nvmlGpmSupport_t *support) {
     if (support->version != NVML_GPM_SUPPORT_VERSION)
         return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
-    return give(device, &support->isSupportedDevice, card().isForServers ? 1 : 0);
+    return give(device, &support->isSupportedDevice, cardOf(device).isForServers ? 1 : 0);
 }
 
 nvmlReturn_t nvmlGpmSampleAlloc(nvmlGpmSample_t *sample) {
-    ++card().gpmSamples;
-    *sample = reinterpret_cast<nvmlGpmSample_t>(&card().gpmSamples);
+    ++stand_in::card().gpmSamples;
+    *sample = reinterpret_cast<nvmlGpmSample_t>(&stand_in::card().gpmSamples);
     return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlGpmSampleFree(nvmlGpmSample_t /*sample*/) {
-    --card().gpmSamples;
+    --stand_in::card().gpmSamples;
     return NVML_SUCCESS;
 }
 
@@ -212,7 +245,8 @@ nvmlReturn_t nvmlGpmMetricsGet(nvmlGpmMetricsGet_t *request) {
         request->sample2 == nullptr)
         return NVML_ERROR_INVALID_ARGUMENT;
     for (nvmlGpmMetric_t &metric : std::span(request->metrics, request->numMetrics))
-        metric.nvmlReturn = give(handle(), &metric.value, card().gpmRates[metric.metricId]);
+        metric.nvmlReturn =
+            give(handleOf(stand_in::card()), &metric.value, stand_in::card().gpmRates[metric.metricId]);
     return NVML_SUCCESS;
 }
 

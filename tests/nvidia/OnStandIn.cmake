@@ -1,0 +1,23 @@
+# The suites that any device runs, and those for a real GPU, on the stand-in for libcuda. Tests of what kernels
+# compute are left out, as the stand-in runs no PTX.
+
+function(add_test_on_stand_in name)
+    nadir_add_test(Nvidia.OnStandIn.${name} COMMAND ${ARGN}
+        ENVIRONMENT NADIR_BACKENDS=set:nvidia CUDA_VISIBLE_DEVICES=unset:
+                    "LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:stand_in_cuda>")
+    set_tests_properties(Nvidia.OnStandIn.${name} PROPERTIES TIMEOUT 120
+        FAIL_REGULAR_EXPRESSION "there is no NVIDIA GPU;PASSED  . 0 tests")
+endfunction()
+
+foreach(suite Api Copy CounterEvent Event Free ImmediateList Ipc LongLife Memory Module Process Queue RandomGraphs
+              Security StartUp VirtualMemory)
+    add_test_on_stand_in(${suite} blackbox_tests --gtest_filter=${suite}.*)
+endforeach()
+add_test_on_stand_in(Kernel blackbox_tests --gtest_filter=Kernel.RunsEachWorkItem*:Kernel.Suggests*)
+# The stand-in for NVML does not see the kernels.
+add_test_on_stand_in(Sysman blackbox_tests --gtest_filter=Sysman.*-*.SeesKernelsAsActivity)
+add_test_on_stand_in(OnGpu nvidia_gpu_tests --gtest_filter=-*.RoundsQuotients*)
+
+foreach(sample zello_world zello_copy zello_immediate zello_events zello_timestamps zello_ipc)
+    add_test_on_stand_in(${sample} ${sample})
+endforeach()
