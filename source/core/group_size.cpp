@@ -25,12 +25,32 @@ Extent maxGroupSize(const ze_device_compute_properties_t &limits) {
     return {limits.maxGroupSizeX, limits.maxGroupSizeY, limits.maxGroupSizeZ};
 }
 
+Extent maxGroupCount(const ze_device_compute_properties_t &limits) {
+    return {limits.maxGroupCountX, limits.maxGroupCountY, limits.maxGroupCountZ};
+}
+
 /// The largest divisor of `number` up to `limit` that is a multiple of `step`, or 0.
 uint32_t largestDivisor(uint32_t number, uint32_t limit, uint32_t step) {
     uint32_t divisor = std::min(number, limit) / step * step;
     while (divisor != 0 && number % divisor != 0)
         divisor -= step;
     return divisor;
+}
+
+/// The smallest valid size that divides `global` into no more groups than the device allows. If there is
+/// none, it is 1 x 1 x 1: the application may split the launch, or else the append names the limit.
+Extent smallestGroupSize(const Extent &global, uint32_t mostItems,
+                         const ze_device_compute_properties_t &limits) {
+    Extent size{1, 1, 1};
+    for (size_t dimension = 0; dimension < size.size(); ++dimension) {
+        const uint32_t limit = std::min(mostItems, maxGroupSize(limits)[dimension]);
+        uint32_t &items = size[dimension];
+        while (global[dimension] % items != 0 || global[dimension] / items > maxGroupCount(limits)[dimension])
+            if (++items > limit)
+                return {1, 1, 1};
+        mostItems /= items;
+    }
+    return size;
 }
 
 } // namespace
@@ -52,7 +72,7 @@ void checkGroupSize(const Extent &size, const backend::KernelInfo &kernel,
 }
 
 void checkGroupCount(const Extent &count, const ze_device_compute_properties_t &limits) {
-    const Extent limit{limits.maxGroupCountX, limits.maxGroupCountY, limits.maxGroupCountZ};
+    const Extent limit = maxGroupCount(limits);
     if (!fitsIn(count, limit))
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the group count is {}; the device's limit is {}",
              describe(count), describe(limit));
@@ -73,15 +93,18 @@ Extent suggestGroupSize(const Extent &global, const backend::KernelInfo &kernel,
 
     // Enough to make a group's own cost small, yet few enough to leave groups for every core.
     constexpr uint32_t preferredItems = 256;
-    uint32_t room = std::min({preferredItems, limits.maxTotalGroupSize, kernel.maxGroupSize});
-    Extent size{};
+    const uint32_t mostItems = std::min(limits.maxTotalGroupSize, kernel.maxGroupSize);
+    Extent size = smallestGroupSize(global, mostItems, limits);
+    const uint32_t room = std::min(preferredItems, mostItems);
+    // Each dimension in turn grows into the room that the others leave.
     for (size_t dimension = 0; dimension < size.size(); ++dimension) {
-        const uint32_t limit = std::min(room, maxGroupSize(limits)[dimension]);
-        if (dimension == 0)
-            size[0] = largestDivisor(global[0], limit, kernel.subGroupSize);
-        if (size[dimension] == 0)
-            size[dimension] = largestDivisor(global[dimension], limit, 1);
-        room /= size[dimension];
+        const uint32_t others = size[0] * size[1] * size[2] / size[dimension];
+        const uint32_t limit = std::min(room / others, maxGroupSize(limits)[dimension]);
+        const uint32_t inSubGroups =
+            dimension == 0 ? largestDivisor(global[0], limit, kernel.subGroupSize) : 0;
+        size[dimension] = inSubGroups >= size[dimension]
+                              ? inSubGroups
+                              : std::max(size[dimension], largestDivisor(global[dimension], limit, 1));
     }
     return size;
 }

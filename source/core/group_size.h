@@ -12,7 +12,8 @@ void checkGroupSize(const backend::Extent &size, const backend::KernelInfo &kern
 
 void checkGroupCount(const backend::Extent &count, const ze_device_compute_properties_t &limits);
 
-/// A valid group size that divides `global`, in whole sub-groups where that is possible.
+/// A valid group size that divides `global`, into no more groups than the device allows and in whole
+/// sub-groups, where that is possible.
 backend::Extent suggestGroupSize(const backend::Extent &global, const backend::KernelInfo &kernel,
                                  const ze_device_compute_properties_t &limits);
 

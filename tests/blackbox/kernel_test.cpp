@@ -125,6 +125,26 @@ TEST_F(Kernel, SuggestsValidGroupSizesThatDivideTheRange) {
     }
 }
 
+TEST_F(Kernel, SuggestsGroupSizesThatKeepEveryDimensionWithinItsLimits) {
+    const auto kernel = createKernel(basic, "add");
+    const ze_device_compute_properties_t most = limits();
+    // On NVIDIA's GPUs each of these fits only if y or z gets a share of the group, or more than is usual.
+    for (const Extent global :
+         {Extent{1024, 1 << 20, 1}, Extent{256, 1, 1 << 21}, Extent{64, 1 << 18, 1 << 18},
+          Extent{32, 509 * 65521, 1}, Extent{96, 7 * 65521, 3 * 65521}, Extent{1, 1, 4096}}) {
+        SCOPED_TRACE(testing::PrintToString(global));
+        uint32_t x = 0;
+        uint32_t y = 0;
+        uint32_t z = 0;
+        CHECK(zeKernelSuggestGroupSize(kernel, global[0], global[1], global[2], &x, &y, &z));
+        CHECK(zeKernelSetGroupSize(kernel, x, y, z));
+        EXPECT_THAT((Extent{global[0] % x, global[1] % y, global[2] % z}), Each(0));
+        EXPECT_LE(global[0] / x, most.maxGroupCountX);
+        EXPECT_LE(global[1] / y, most.maxGroupCountY);
+        EXPECT_LE(global[2] / z, most.maxGroupCountZ);
+    }
+}
+
 TEST_F(Kernel, HasRoomForLargePrivateArrays) {
     const auto out = share<uint32_t>(512);
     run(createKernel(basic, "large_private_array", out.data(), 7), out.size());
