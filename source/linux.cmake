@@ -49,6 +49,7 @@ add_library(nadir_nvidia STATIC
     devices/nvidia/backend.cpp
     devices/nvidia/cuda.cpp
     devices/nvidia/description.cpp
+    devices/nvidia/discovery.cpp
     devices/nvidia/gpu.cpp
     devices/nvidia/kernels/program.cpp
     devices/nvidia/memory/device_memory.cpp
@@ -69,7 +70,8 @@ add_library(nadir_nvidia STATIC
     devices/nvidia/sysman/errors.cpp
     devices/nvidia/sysman/frequency.cpp
     devices/nvidia/sysman/monitor.cpp
-    devices/nvidia/sysman/power.cpp)
+    devices/nvidia/sysman/power.cpp
+    devices/nvidia/visible_devices.cpp)
 target_link_libraries(nadir_nvidia PUBLIC nadir_backend nadir_compiler_client)
 
 target_sources(nadir_devices PRIVATE

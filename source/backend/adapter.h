@@ -47,6 +47,9 @@ public:
     virtual ~Adapter() = default;
 
     virtual const Description &description() = 0;
+    /// The facts that Sysman shows and by which devices are sorted: `device`, `module`, `pci` and `luid`. A
+    /// back end overrides it where description() would start the vendor's compute runtime.
+    virtual const Description &summary() { return description(); }
     /// None, or at least two; the same every time.
     virtual std::vector<Adapter *> parts() { return {}; }
     /// This device with nothing but `kept`, which are some of its parts, or parts of those.
@@ -82,6 +85,10 @@ public:
 
     /// The back end owns them, and the list never changes.
     virtual std::vector<Adapter *> adapters() = 0;
+
+    /// Starts the vendor's compute runtime, before the core API first lists the driver. Sysman never calls
+    /// it. If it throws, the devices are only monitored.
+    virtual void startCompute() {}
 
     virtual MemoryManager &memory() = 0;
 };

@@ -9,4 +9,7 @@ namespace nadir::backend {
 /// Defined in devices/registry.cpp, the one file that names every back end.
 std::vector<std::unique_ptr<Backend>> openBackends(const Settings &settings);
 
+/// The back end that runs kernels where no other can. Null if NADIR_BACKENDS has chosen the back ends.
+std::unique_ptr<Backend> openFallbackBackend(const Settings &settings);
+
 } // namespace nadir::backend

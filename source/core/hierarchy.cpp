@@ -93,7 +93,7 @@ std::vector<Adapter *> Hierarchy::inOrder(backend::Backend &backend) const {
     // memory of their own.
     const auto rank = [&](Adapter *adapter) -> std::array<uint32_t, 5> {
         try {
-            const backend::Description &description = adapter->description();
+            const backend::Description &description = adapter->summary();
             const ze_pci_address_ext_t at = description.pci.value_or(ze_pci_ext_properties_t{}).address;
             const bool integrated = (description.device.flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) != 0;
             const bool monitoredOnly = description.module.spirvVersionSupported == 0;

@@ -7,6 +7,13 @@
 #include "os_interface/process.h"
 
 namespace nadir::core {
+namespace {
+
+/// Whether zeInit or zeInitDrivers has been called. A forked child inherits it, as the loader does not
+/// forward the child's own zeInit.
+std::atomic<bool> isCoreInitialized{false};
+
+} // namespace
 
 Platform &Platform::get() {
     return perProcess<Platform>();
@@ -27,6 +34,36 @@ Platform::Platform() {
     }
 }
 
+const std::vector<Driver *> &Platform::computeDrivers() {
+    return computeDrivers_.get([&] { return std::make_unique<std::vector<Driver *>>(startCompute()); });
+}
+
+std::vector<Driver *> Platform::startCompute() {
+    std::vector<Driver *> started;
+    std::optional<Error> failure;
+    for (const auto &driver : drivers_) {
+        try {
+            driver->backend().startCompute();
+            started.push_back(driver.get());
+        } catch (const Error &error) {
+            rethrowIfExhausted(error);
+            failure = error;
+        }
+    }
+    if (!failure)
+        return started;
+    if (std::ranges::none_of(started, [](Driver *driver) { return driver->backend().features().kernels; })) {
+        if (auto backend = backend::openFallbackBackend(settings_)) {
+            fallback_ = std::make_unique<Driver>(*this, std::move(backend));
+            started.insert(started.begin(), fallback_.get());
+        }
+    }
+    log(started.empty() ? LogLevel::Error : LogLevel::Warning, failure->what());
+    if (started.empty())
+        throw Error(ZE_RESULT_ERROR_UNINITIALIZED, failure->what());
+    return started;
+}
+
 const Hierarchy &Platform::hierarchy() {
     return hierarchy_.get([&] {
         std::vector<backend::Backend *> backends(drivers_.size());
@@ -45,18 +82,25 @@ void zeInit(ze_init_flags_t flags) {
     if (flags != 0 && (flags & ZE_INIT_FLAG_GPU_ONLY) == 0)
         fail(ZE_RESULT_ERROR_UNINITIALIZED, "flags ask for NPU drivers only, and Nadir is a GPU driver");
     Platform::get().hierarchy();
+    isCoreInitialized = true;
 }
 
 void zeDriverGet(uint32_t &count, ze_driver_handle_t *drivers) {
     Platform::get().hierarchy();
-    enumerateHandles(count, drivers, Platform::get().drivers());
+    // Loader 1.33 asks for a handle even inside zesInit, to look for extensions. That must not start compute.
+    if (isCoreInitialized)
+        enumerateHandles(count, drivers, Platform::get().computeDrivers());
+    else
+        enumerateHandles(count, drivers, Platform::get().drivers());
 }
 
 void zeInitDrivers(uint32_t &count, ze_driver_handle_t *drivers, ze_init_driver_type_desc_t &desc) {
-    if ((desc.flags & ZE_INIT_DRIVER_TYPE_FLAG_GPU) != 0)
-        core::zeDriverGet(count, drivers);
-    else
+    if ((desc.flags & ZE_INIT_DRIVER_TYPE_FLAG_GPU) == 0) {
         count = 0;
+        return;
+    }
+    core::zeInit(0);
+    core::zeDriverGet(count, drivers);
 }
 
 // The runtime (zer) functions speak of the first driver.
@@ -66,11 +110,11 @@ void zerGetLastErrorDescription(const char *&description) {
 }
 
 ze_context_handle_t zerGetDefaultContext() {
-    return Platform::get().drivers().front()->defaultContext().handle();
+    return Platform::get().computeDrivers().front()->defaultContext().handle();
 }
 
 uint32_t zerTranslateDeviceHandleToIdentifier(Device &device) {
-    const auto &devices = Platform::get().drivers().front()->devices();
+    const auto &devices = Platform::get().computeDrivers().front()->devices();
     const auto found = std::ranges::find(devices, &device);
     if (found == devices.end())
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "hDevice is not one of the first driver's root devices");
@@ -78,7 +122,7 @@ uint32_t zerTranslateDeviceHandleToIdentifier(Device &device) {
 }
 
 ze_device_handle_t zerTranslateIdentifierToDeviceHandle(uint32_t identifier) {
-    const auto &devices = Platform::get().drivers().front()->devices();
+    const auto &devices = Platform::get().computeDrivers().front()->devices();
     if (identifier >= devices.size())
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "identifier is {}, but there are {} devices", identifier,
              devices.size());

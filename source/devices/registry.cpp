@@ -36,13 +36,17 @@ std::vector<std::unique_ptr<Backend>> openBackends(const Settings &settings) {
         if (const auto first = std::ranges::find_if(backends, runsKernels); first != backends.end())
             std::ranges::rotate(backends, first);
         else
-            backends.insert(backends.begin(), host::openBackend(settings));
+            backends.insert(backends.begin(), openFallbackBackend(settings));
     }
     if (failure && backends.empty())
         throw Error(*failure);
     if (failure)
         log(LogLevel::Warning, failure->what());
     return backends;
+}
+
+std::unique_ptr<Backend> openFallbackBackend(const Settings &settings) {
+    return settings.backends.empty() ? host::openBackend(settings) : nullptr;
 }
 
 } // namespace nadir::backend

@@ -15,7 +15,7 @@ void copyOrUnknown(std::span<char> to, std::string_view from) {
 }
 
 zes_uuid_t uuidOf(backend::Adapter &device) {
-    return std::bit_cast<zes_uuid_t>(device.description().device.uuid);
+    return std::bit_cast<zes_uuid_t>(device.summary().device.uuid);
 }
 
 } // namespace
@@ -32,7 +32,7 @@ Device *Device::find(const void *handle) {
 }
 
 void zesDeviceGetProperties(Device &device, zes_device_properties_t &properties) {
-    core::fillProperties(device.card().description(), properties.core);
+    core::fillProperties(device.card().summary(), properties.core);
     properties.numSubdevices = static_cast<uint32_t>(device.card().parts().size());
     const backend::Nameplate nameplate = device.monitor().nameplate();
     copyOrUnknown(properties.serialNumber, nameplate.serialNumber);
@@ -78,7 +78,7 @@ void zesDeviceProcessesGetState(Device &device, uint32_t &count, zes_process_sta
 void zesDeviceGetSubDevicePropertiesExp(Device &device, uint32_t &count,
                                         zes_subdevice_exp_properties_t *properties) {
     enumerate(count, properties, device.card().parts(), [](auto &slot, const auto &part) {
-        fillOutput(slot, {.subdeviceId = part->description().device.subdeviceId, .uuid = uuidOf(*part)});
+        fillOutput(slot, {.subdeviceId = part->summary().device.subdeviceId, .uuid = uuidOf(*part)});
     });
 }
 
@@ -96,7 +96,7 @@ void zesDriverGetDeviceByUuidExp(Driver &driver, zes_uuid_t uuid, zes_device_han
             std::ranges::find_if(parts, [&](const auto &candidate) { return holdsUuid(*candidate); });
         found = device->handle();
         onSubdevice = part != parts.end();
-        subdeviceId = part != parts.end() ? (*part)->description().device.subdeviceId : 0;
+        subdeviceId = part != parts.end() ? (*part)->summary().device.subdeviceId : 0;
         return;
     }
     fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "none of the driver's devices has this UUID");

@@ -12,6 +12,8 @@ struct Drivers {
             list.push_back(std::make_unique<Driver>(*driver));
     }
     std::vector<std::unique_ptr<Driver>> list;
+    /// For the core driver that stands in when a GPU's runtime fails to start. Only core handles lead to it.
+    Lazy<Driver> fallback;
 };
 
 constexpr auto extensions = std::to_array<zes_driver_extension_properties_t>({
@@ -33,11 +35,17 @@ Driver::Driver(core::Driver &driver) : core_(driver) {
 Driver *Driver::find(const void *handle) {
     if (Driver *driver = Object::find(handle))
         return driver;
-    if (const core::Driver *driver = core::Driver::find(handle))
-        for (const auto &candidate : perProcess<Drivers>().list)
-            if (&candidate->core_ == driver)
-                return candidate.get();
-    return nullptr;
+    core::Driver *driver = core::Driver::find(handle);
+    if (driver == nullptr)
+        return nullptr;
+    auto &drivers = perProcess<Drivers>();
+    for (const auto &candidate : drivers.list)
+        if (&candidate->core_ == driver)
+            return candidate.get();
+    // A forked child may still hold the handle of one of its parent's drivers.
+    if (!core::Platform::get().isFallback(*driver))
+        return nullptr;
+    return &drivers.fallback.get([&] { return std::make_unique<Driver>(*driver); });
 }
 
 void zesInit(zes_init_flags_t) {

@@ -16,14 +16,15 @@ set_tests_properties(Nvidia.Ptx PROPERTIES SKIP_RETURN_CODE 77)
 if(NADIR_NVIDIA_INCLUDE)
     add_subdirectory(stand_in)
 
-    add_executable(nvidia_stand_in_tests declarations.cpp stand_in_rules_test.cpp stand_in_test.cpp)
+    add_executable(nvidia_stand_in_tests declarations.cpp discovery_test.cpp stand_in_rules_test.cpp stand_in_test.cpp)
     target_link_libraries(nvidia_stand_in_tests PRIVATE test_support zello_common nadir_os stand_in_cuda)
     target_compile_definitions(nvidia_stand_in_tests PRIVATE "METRIC_FIXTURES=\"${CMAKE_CURRENT_SOURCE_DIR}/fixtures\"")
     # The driver must find the stand-ins loaded, even where no test calls them.
     target_link_options(nvidia_stand_in_tests PRIVATE LINKER:--no-as-needed)
-    add_dependencies(nvidia_stand_in_tests nadir)
+    add_dependencies(nvidia_stand_in_tests nadir samples_spirv)
     gtest_discover_tests(nvidia_stand_in_tests TEST_PREFIX Nvidia. PROPERTIES
-        ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=set:${CMAKE_LIBRARY_OUTPUT_DIRECTORY}")
+        ENVIRONMENT_MODIFICATION "LD_LIBRARY_PATH=set:${CMAKE_LIBRARY_OUTPUT_DIRECTORY}"
+        ENVIRONMENT "NADIR_CACHE_DIR=${NADIR_TEST_CACHE}")
 
     include(OnStandIn.cmake)
 endif()

@@ -18,6 +18,14 @@ add_test_on_stand_in(Kernel blackbox_tests --gtest_filter=Kernel.RunsEachWorkIte
 add_test_on_stand_in(Sysman blackbox_tests --gtest_filter=Sysman.*-*.SeesKernelsAsActivity)
 add_test_on_stand_in(OnGpu nvidia_gpu_tests --gtest_filter=-*.RoundsQuotients*)
 
+# When it intercepts, as it does with several drivers, this loader calls zeDriverGet from inside zesInit. After
+# a zeInit, the driver cannot tell that from the application's own call, so the test with both is left out.
+if(loader_1.33.1)
+    nadir_add_test(Nvidia.Discovery.UnderAnInterceptingLoader COMMAND nvidia_stand_in_tests
+        --gtest_filter=Discovery.*-*.SysmanDoesNotStartCuda
+        ENVIRONMENT "LD_LIBRARY_PATH=path_list_prepend:${loader_1.33.1}" ZE_ENABLE_LOADER_INTERCEPT=set:1)
+endif()
+
 foreach(sample zello_world zello_copy zello_immediate zello_events zello_timestamps zello_ipc)
     add_test_on_stand_in(${sample} ${sample})
 endforeach()

@@ -46,7 +46,9 @@ TEST_F(StandIn, IsDescribedAsCudaAndNvmlSay) {
     const zes_device_properties_t properties = get(zesDeviceGetProperties, device);
     EXPECT_EQ(std::memcmp(properties.core.uuid.id, card.uuid().bytes, ZE_MAX_DEVICE_UUID_SIZE), 0);
     EXPECT_EQ(properties.core.deviceId, 0x2330);
-    EXPECT_EQ(properties.core.coreClockRate, 1980);
+    EXPECT_EQ(properties.core.coreClockRate, 390);
+    EXPECT_EQ(properties.core.maxMemAllocSize, uint64_t{79} << 30);
+    EXPECT_EQ(get(zeDeviceGetProperties, device).coreClockRate, 1980);
     EXPECT_EQ(properties.core.numSubslicesPerSlice, 132);
     EXPECT_EQ(properties.core.numThreadsPerEU, 16);
     EXPECT_EQ(properties.core.flags, ZE_DEVICE_PROPERTY_FLAG_ECC);

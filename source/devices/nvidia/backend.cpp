@@ -1,8 +1,8 @@
 #include "devices/nvidia/backend.h"
 
 #include "base/lazy.h"
-#include "base/log.h"
 #include "devices/nvidia/description.h"
+#include "devices/nvidia/discovery.h"
 #include "devices/nvidia/kernels/program.h"
 #include "devices/nvidia/memory/manager.h"
 #include "devices/nvidia/metrics/sources.h"
@@ -32,17 +32,33 @@ private:
 
 class NvidiaAdapter final : public backend::Adapter {
 public:
-    NvidiaAdapter(int device, const Settings &settings) : device_(device), settings_(settings) {}
+    NvidiaAdapter(const FoundGpu &found, const Settings &settings) : found_(found), settings_(settings) {}
 
+    /// Starts CUDA.
+    int device() const { return cudaDeviceOf(found_); }
     bool isOpen() const { return isOpen_; }
     Gpu &gpu() {
-        Gpu &gpu = gpu_.get([&] { return std::make_unique<Gpu>(device_); });
+        Gpu &gpu = gpu_.get([&] { return std::make_unique<Gpu>(device()); });
         isOpen_ = true;
         return gpu;
     }
 
     const backend::Description &description() override {
-        return description_.get([&] { return std::make_unique<backend::Description>(describe(device_)); });
+        return description_.get([&] { return std::make_unique<backend::Description>(describe(device())); });
+    }
+
+    // It comes from NVML also once CUDA has started, so that Sysman's answers do not depend on that.
+    const backend::Description &summary() override {
+        return summary_.get([&] {
+            try {
+                return std::make_unique<backend::Description>(summarize(found_.uuid));
+            } catch (const Error &) {
+                // A GPU that only CUDA has found must still take its place among the others.
+                if (!found_.device)
+                    throw;
+                return std::make_unique<backend::Description>(description());
+            }
+        });
     }
 
     void checkHealth() override {
@@ -53,21 +69,20 @@ public:
     std::unique_ptr<backend::Device> openDevice() override {
         return std::make_unique<NvidiaDevice>(gpu(), settings_);
     }
-    std::unique_ptr<backend::Monitor> openMonitor() override {
-        return makeMonitor(description().device.uuid);
-    }
+    std::unique_ptr<backend::Monitor> openMonitor() override { return makeMonitor(found_.uuid); }
     std::vector<std::unique_ptr<backend::MetricSource>> openMetricSources() override {
         std::vector<std::unique_ptr<backend::MetricSource>> sources;
         const auto open = [this]() -> Gpu & { return gpu(); };
-        sources.push_back(makeGpmSource(open, description().device.uuid));
+        sources.push_back(makeGpmSource(open, found_.uuid));
         sources.push_back(makePcSamplingSource(open));
         return sources;
     }
 
 private:
-    const int device_;
+    const FoundGpu found_;
     const Settings &settings_;
     Lazy<backend::Description> description_;
+    Lazy<backend::Description> summary_;
     Lazy<Gpu> gpu_;
     std::atomic<bool> isOpen_{false};
 };
@@ -82,6 +97,19 @@ struct NvidiaBackend final : backend::Backend {
     }
     backend::MemoryManager &memory() override { return *manager; }
 
+    void startCompute() override {
+        // One usable GPU is enough. Whoever uses another is told why it fails.
+        for (const auto &gpu : gpus) {
+            try {
+                gpu->device();
+                return;
+            } catch (const Error &) {
+                if (gpu == gpus.back())
+                    throw;
+            }
+        }
+    }
+
     Gpu &gpuOf(backend::Adapter *device) const {
         if (device != nullptr)
             return static_cast<NvidiaAdapter *>(device)->gpu();
@@ -94,43 +122,12 @@ struct NvidiaBackend final : backend::Backend {
         makeMemoryManager([this](backend::Adapter *device) -> Gpu & { return gpuOf(device); });
 };
 
-bool isSuitable(int device) {
-    const auto reaches = [&](Cuda::Fact fact, int least) {
-        int value = 0;
-        return cuda().fact.attempt(&value, fact, device) == 0 && value >= least;
-    };
-    return reaches(Cuda::Fact::Major, 7) && reaches(Cuda::Fact::ReachesPinnedAddresses, 1) &&
-           reaches(Cuda::Fact::WritesWords, 1);
-}
-
 } // namespace
 
 std::unique_ptr<backend::Backend> openBackend(const Settings &settings) {
-    constexpr int notInitialized = 3;
-    constexpr int onlyAStub = 34;
-    constexpr int noDevice = 100;
-    if (os::findInLibrary(Cuda::file(), "cuInit") == nullptr)
-        return nullptr;
-    const int result = cuda().init.attempt(0);
-    if (result == onlyAStub || result == noDevice)
-        return nullptr;
-    if (result == notInitialized && forkDepth != 0)
-        fail(ZE_RESULT_ERROR_UNINITIALIZED,
-             "CUDA does not work in a process that was forked after it had started");
-    cuda().init.check(result);
-    int count = 0;
-    cuda().countDevices(&count);
     auto backend = std::make_unique<NvidiaBackend>();
-    for (int ordinal = 0, device = 0; ordinal < count; ++ordinal) {
-        cuda().device(&device, ordinal);
-        if (isSuitable(device))
-            backend->gpus.push_back(std::make_unique<NvidiaAdapter>(device, settings));
-        else
-            log(LogLevel::Warning, text("NVIDIA GPU {} is left out: Nadir needs compute capability 7.0, CUDA "
-                                        "12's driver, and host "
-                                        "memory at the host's addresses",
-                                        ordinal));
-    }
+    for (const FoundGpu &gpu : findGpus())
+        backend->gpus.push_back(std::make_unique<NvidiaAdapter>(gpu, settings));
     return backend->gpus.empty() ? nullptr : std::move(backend);
 }
 

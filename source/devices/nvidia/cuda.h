@@ -13,9 +13,13 @@ struct Cuda {
     [[noreturn]] static void fail(const char *function, int result);
 
     static constexpr int invalidValue = 1, outOfMemory = 2, notReady = 600, notSupported = 801;
+    static constexpr int notInitialized = 3;
 
     /// CU_LIMIT_STACK_SIZE.
     static constexpr int stackSizeLimit = 0;
+
+    /// CU_STREAM_CAPTURE_MODE_RELAXED.
+    static constexpr int streamCaptureModeRelaxed = 2;
 
     using Context = struct ContextTag *;
     using Module = struct ModuleTag *;
@@ -169,6 +173,8 @@ struct Cuda {
     F<Stream> queryStream{"cuStreamQuery"};
     F<Stream> finishStream{"cuStreamSynchronize"};
     F<Stream, uint64_t *, uint64_t, unsigned> writeWord{"cuStreamWriteValue64_v2"};
+
+    F<int *> threadExchangeStreamCaptureMode{"cuThreadExchangeStreamCaptureMode"};
 
     F<Graph *, unsigned> createGraph{"cuGraphCreate"};
     F<Graph> destroyGraph{"cuGraphDestroy"};

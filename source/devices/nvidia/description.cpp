@@ -4,6 +4,7 @@
 #include "compiler/ptx_module.h"
 #include "compiler/spirv.h"
 #include "devices/nvidia/kernels/program.h"
+#include "devices/nvidia/sysman/card.h"
 #include "devices/nvidia/sysman/monitor.h"
 
 namespace nadir::nvidia {
@@ -16,28 +17,88 @@ uint32_t numberOf(int device, Cuda::Fact fact, int dimension = 0) {
     return static_cast<uint32_t>(factOf(device, static_cast<Cuda::Fact>(static_cast<int>(fact) + dimension)));
 }
 
+/// What both CUDA and NVML can tell of a GPU.
+struct BasicFacts {
+    bool isIntegrated, hasEcc;
+    uint32_t clockMhz;
+    size_t bytes;
+    uint32_t multiprocessors, threadsInMultiprocessor;
+};
+
 /// A multiprocessor is a sub-slice, and each of its four schedulers an EU, whose threads are warps.
-ze_device_properties_t describeDevice(int device, size_t bytes) {
+ze_device_properties_t describeDevice(const BasicFacts &facts) {
     constexpr uint32_t schedulers = 4;
-    ze_device_properties_t properties{
-        .type = ZE_DEVICE_TYPE_GPU,
-        .vendorId = 0x10de,
-        .flags = (factOf(device, IsIntegrated) != 0 ? uint32_t{ZE_DEVICE_PROPERTY_FLAG_INTEGRATED} : 0) |
-                 (factOf(device, HasEcc) != 0 ? uint32_t{ZE_DEVICE_PROPERTY_FLAG_ECC} : 0),
-        .coreClockRate = numberOf(device, ClockKhz) / 1000,
-        .maxMemAllocSize = bytes,
-        .maxHardwareContexts = UINT32_MAX,
-        .numThreadsPerEU = numberOf(device, ThreadsInMultiprocessor) / compiler::ptxWarpSize / schedulers,
-        .physicalEUSimdWidth = compiler::ptxWarpSize,
-        .numEUsPerSubslice = schedulers,
-        .numSubslicesPerSlice = numberOf(device, Multiprocessors),
-        .numSlices = 1,
-        .timerResolution = std::nano::den,
-        .timestampValidBits = 64,
-        .kernelTimestampValidBits = 64};
+    return {.type = ZE_DEVICE_TYPE_GPU,
+            .vendorId = 0x10de,
+            .flags = (facts.isIntegrated ? uint32_t{ZE_DEVICE_PROPERTY_FLAG_INTEGRATED} : 0) |
+                     (facts.hasEcc ? uint32_t{ZE_DEVICE_PROPERTY_FLAG_ECC} : 0),
+            .coreClockRate = facts.clockMhz,
+            .maxMemAllocSize = facts.bytes,
+            .maxHardwareContexts = UINT32_MAX,
+            .numThreadsPerEU = facts.threadsInMultiprocessor / compiler::ptxWarpSize / schedulers,
+            .physicalEUSimdWidth = compiler::ptxWarpSize,
+            .numEUsPerSubslice = schedulers,
+            .numSubslicesPerSlice = facts.multiprocessors,
+            .numSlices = 1,
+            .timerResolution = std::nano::den,
+            .timestampValidBits = 64,
+            .kernelTimestampValidBits = 64};
+}
+
+ze_device_properties_t describeDevice(int device, size_t bytes) {
+    ze_device_properties_t properties =
+        describeDevice({.isIntegrated = factOf(device, IsIntegrated) != 0,
+                        .hasEcc = factOf(device, HasEcc) != 0,
+                        .clockMhz = numberOf(device, ClockKhz) / 1000,
+                        .bytes = bytes,
+                        .multiprocessors = numberOf(device, Multiprocessors),
+                        .threadsInMultiprocessor = numberOf(device, ThreadsInMultiprocessor)});
     cuda().name(properties.name, sizeof properties.name, device);
     cuda().uuid(properties.uuid.id, device);
     return properties;
+}
+
+/// NVML counts cores, not multiprocessors. The compute capability says how many one has, and how many
+/// threads.
+struct Multiprocessor {
+    int major, minor;
+    uint32_t cores, threads;
+};
+
+constexpr auto multiprocessorKinds = std::to_array<Multiprocessor>({
+    {7, 0, 64, 2048},
+    {7, 2, 64, 2048},
+    {7, 5, 64, 1024},
+    {8, 0, 64, 2048},
+    {8, 6, 128, 1536},
+    {8, 7, 128, 1536},
+    {8, 9, 128, 1536},
+    {9, 0, 128, 2048},
+    {10, 0, 128, 2048},
+    {10, 3, 128, 2048},
+    {11, 0, 128, 1536},
+    {12, 0, 128, 1536},
+    {12, 1, 128, 1536},
+});
+
+/// What NVML does not tell is 0.
+BasicFacts readBasicFacts(Card card) {
+    constexpr int multiprocessorClock = 1;
+    int ecc = 0;
+    card.probe<int>(nvml().eccMode, &ecc);
+    const auto memory = card.probe<Nvml::Memory>(nvml().memory);
+    BasicFacts facts{.hasEcc = ecc != 0,
+                     .clockMhz = card.probe(nvml().mostMhz, multiprocessorClock).value_or(0),
+                     .bytes = memory ? memory->total - memory->reserved : 0};
+    int major = 0;
+    const int minor = card.read<int>(nvml().deviceGetCudaComputeCapability, &major);
+    for (const Multiprocessor &kind : multiprocessorKinds) {
+        if (kind.major == major && kind.minor == minor) {
+            facts.multiprocessors = card.probe(nvml().deviceGetNumGpuCores).value_or(0) / kind.cores;
+            facts.threadsInMultiprocessor = kind.threads;
+        }
+    }
+    return facts;
 }
 
 ze_device_compute_properties_t describeCompute(int device) {
@@ -117,6 +178,19 @@ backend::Description describe(int device) {
     }
     description.device.deviceId = findDeviceId(description.device.uuid);
     return description;
+}
+
+backend::Description summarize(const ze_device_uuid_t &uuid) {
+    const Card card(uuid);
+    const auto pci = card.read<Nvml::Pci>(nvml().pci);
+    backend::Description summary{
+        .device = describeDevice(readBasicFacts(card)),
+        .module = describeModules(),
+        .pci = ze_pci_ext_properties_t{.address = {pci.domain, pci.bus, pci.device, 0}}};
+    summary.device.uuid = uuid;
+    summary.device.deviceId = pci.deviceAndVendor >> 16;
+    nvml().name(card.handle, summary.device.name, sizeof summary.device.name);
+    return summary;
 }
 
 } // namespace nadir::nvidia

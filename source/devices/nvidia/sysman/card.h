@@ -10,6 +10,7 @@ namespace nadir::nvidia {
 /// A GPU, for reading numbers of.
 class Card {
 public:
+    explicit Card(Nvml::Device device) : handle(device) {}
     explicit Card(const ze_device_uuid_t &uuid) {
         const auto hex = [&](size_t first, size_t count) {
             return text("{:02x}", fmt::join(std::span(uuid.id).subspan(first, count), ""));

@@ -81,6 +81,14 @@ struct Nvml {
     Nvml() { init(); }
 
     F<> init{"nvmlInit_v2"};
+    F<unsigned *> deviceGetCount{"nvmlDeviceGetCount_v2"};
+    F<unsigned, Device *> deviceGetHandleByIndex{"nvmlDeviceGetHandleByIndex_v2"};
+    F<Device, char *, unsigned> deviceGetUuid{"nvmlDeviceGetUUID"};
+    /// The major and the minor version.
+    F<Device, int *, int *> deviceGetCudaComputeCapability{"nvmlDeviceGetCudaComputeCapability"};
+    /// Now, and after a reset.
+    F<Device, unsigned *, unsigned *> deviceGetMigMode{"nvmlDeviceGetMigMode"};
+    Number deviceGetNumGpuCores{"nvmlDeviceGetNumGpuCores"};
     F<const char *, Device *> findByUuid{"nvmlDeviceGetHandleByUUID"};
     F<Device, char *, unsigned> name{"nvmlDeviceGetName"}, serial{"nvmlDeviceGetSerial"},
         board{"nvmlDeviceGetBoardPartNumber"}, biosVersion{"nvmlDeviceGetVbiosVersion"};

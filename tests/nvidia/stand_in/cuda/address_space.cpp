@@ -8,12 +8,15 @@ namespace stand_in {
 namespace {
 
 std::mutex regionsMutex;
-auto &regionsByEnd = *new std::map<CUdeviceptr, std::shared_ptr<const Region>>;
+auto &regionsByEnd() {
+    static auto &all = *new std::map<CUdeviceptr, std::shared_ptr<const Region>>;
+    return all;
+}
 
 std::shared_ptr<const Region> regionAt(CUdeviceptr address) {
     const std::lock_guard lock(regionsMutex);
-    const auto found = regionsByEnd.upper_bound(address);
-    return found != regionsByEnd.end() && found->second->start <= address ? found->second : nullptr;
+    const auto found = regionsByEnd().upper_bound(address);
+    return found != regionsByEnd().end() && found->second->start <= address ? found->second : nullptr;
 }
 
 bool holds(const Region &region, CUdeviceptr address, size_t bytes) {
@@ -26,9 +29,9 @@ bool holds(const Region &region, CUdeviceptr address, size_t bytes) {
 void addRegion(Region region, CUresult ifTaken) {
     const CUdeviceptr end = region.start + region.size;
     const std::lock_guard lock(regionsMutex);
-    const auto next = regionsByEnd.upper_bound(region.start);
-    require(next == regionsByEnd.end() || next->second->start >= end, ifTaken);
-    regionsByEnd[end] = std::make_shared<Region>(std::move(region));
+    const auto next = regionsByEnd().upper_bound(region.start);
+    require(next == regionsByEnd().end() || next->second->start >= end, ifTaken);
+    regionsByEnd()[end] = std::make_shared<Region>(std::move(region));
 }
 
 std::shared_ptr<const Region> requireRegion(CUdeviceptr start, Region::Kind kind) {
@@ -39,22 +42,22 @@ std::shared_ptr<const Region> requireRegion(CUdeviceptr start, Region::Kind kind
 
 void removeRegion(CUdeviceptr start) {
     const std::lock_guard lock(regionsMutex);
-    const auto found = regionsByEnd.upper_bound(start);
-    require(found != regionsByEnd.end() && found->second->start == start);
-    regionsByEnd.erase(found);
+    const auto found = regionsByEnd().upper_bound(start);
+    require(found != regionsByEnd().end() && found->second->start == start);
+    regionsByEnd().erase(found);
 }
 
 bool hasRegionIn(CUdeviceptr start, size_t size) {
     const std::lock_guard lock(regionsMutex);
-    const auto next = regionsByEnd.upper_bound(start);
-    return next != regionsByEnd.end() && next->second->start < start + size;
+    const auto next = regionsByEnd().upper_bound(start);
+    return next != regionsByEnd().end() && next->second->start < start + size;
 }
 
 void setGpuAccess(CUdeviceptr start, CUmemAccess_flags access) {
     const auto changed = std::make_shared<Region>(*requireRegion(start, Region::Kind::Mapped));
     changed->gpuAccess = access;
     const std::lock_guard lock(regionsMutex);
-    regionsByEnd[start + changed->size] = changed;
+    regionsByEnd()[start + changed->size] = changed;
 }
 
 std::shared_ptr<const Region> findRegion(CUdeviceptr address, size_t bytes) {

@@ -19,13 +19,16 @@ struct Capture {
 };
 
 std::mutex capturesMutex;
-auto &captures = *new std::map<CUstream, Capture>;
+auto &captures() {
+    static auto &all = *new std::map<CUstream, Capture>;
+    return all;
+}
 thread_local CUstreamCaptureMode threadMode = CU_STREAM_CAPTURE_MODE_GLOBAL;
 
 void prohibitDuring(const std::function<bool(const Capture &)> &conflicts) {
     const std::lock_guard lock(capturesMutex);
     bool isAllowed = true;
-    for (auto &[stream, capture] : captures) {
+    for (auto &[stream, capture] : captures()) {
         if (conflicts(capture)) {
             capture.isInvalidated = true;
             isAllowed = false;
@@ -56,8 +59,8 @@ void checkContextSynchronization() {
 
 bool recordIfCapturing(CUstream stream, const Work &work) {
     const std::lock_guard lock(capturesMutex);
-    const auto found = captures.find(stream);
-    if (found == captures.end())
+    const auto found = captures().find(stream);
+    if (found == captures().end())
         return false;
     require(!found->second.isInvalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
     found->second.recorded.push_back(work);
@@ -76,14 +79,14 @@ CUresult cuStreamBeginCapture(CUstream stream, CUstreamCaptureMode mode) {
     return callInContext([&] {
         const Capture capture{.stream = stream, .context = Stream::find(stream)->context, .mode = mode};
         const std::lock_guard lock(capturesMutex);
-        require(captures.emplace(stream, capture).second, CUDA_ERROR_ILLEGAL_STATE);
+        require(captures().emplace(stream, capture).second, CUDA_ERROR_ILLEGAL_STATE);
     });
 }
 
 CUresult cuStreamEndCapture(CUstream stream, CUgraph *graph) {
     return callInContext([&] {
         const std::lock_guard lock(capturesMutex);
-        const auto entry = captures.extract(stream);
+        const auto entry = captures().extract(stream);
         require(!entry.empty(), CUDA_ERROR_ILLEGAL_STATE);
         require(!entry.mapped().isInvalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
         *graph = makeChain(entry.mapped().recorded);

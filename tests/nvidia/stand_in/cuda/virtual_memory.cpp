@@ -26,12 +26,15 @@ using Physicals = Handles<CUmemGenericAllocationHandle, Physical>;
 
 std::mutex reservationsMutex;
 /// The size of each, by its start.
-auto &reservations = *new std::map<CUdeviceptr, size_t, std::greater<>>;
+auto &reservations() {
+    static auto &all = *new std::map<CUdeviceptr, size_t, std::greater<>>;
+    return all;
+}
 
 bool isReserved(CUdeviceptr start, size_t size) {
     const std::lock_guard lock(reservationsMutex);
-    const auto found = reservations.lower_bound(start);
-    return found != reservations.end() && start + size <= found->first + found->second;
+    const auto found = reservations().lower_bound(start);
+    return found != reservations().end() && start + size <= found->first + found->second;
 }
 
 std::shared_ptr<const Region> requireWholeMapping(CUdeviceptr start, size_t size) {
@@ -106,15 +109,15 @@ CUresult cuMemAddressReserve(CUdeviceptr *start, size_t size, size_t alignment, 
                 (alignment & (alignment - 1)) == 0);
         *start = reserveAddresses(size, std::max(alignment, pageBytes), wish);
         const std::lock_guard lock(reservationsMutex);
-        reservations[*start] = size;
+        reservations()[*start] = size;
     });
 }
 
 CUresult cuMemAddressFree(CUdeviceptr start, size_t size) {
     return callUnsafe([&] {
         const std::lock_guard lock(reservationsMutex);
-        require(reservations.contains(start) && reservations[start] == size && !hasRegionIn(start, size));
-        reservations.erase(start);
+        require(reservations().contains(start) && reservations()[start] == size && !hasRegionIn(start, size));
+        reservations().erase(start);
         releaseAddresses(start, size);
     });
 }
