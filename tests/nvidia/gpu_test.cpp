@@ -2,14 +2,22 @@
 
 #include "blackbox/device_test.h"
 #include "blackbox/new_process.h"
+#include "blackbox/sysman_support.h"
+#include "nvidia/applications_cuda.h"
 
 #include <sys/wait.h>
 
 #include <cmath>
+#include <future>
 
 namespace {
 
 using testing::Each;
+
+bool listsADriver() {
+    uint32_t count = 0;
+    return zeInit(0) == ZE_RESULT_SUCCESS && zeDriverGet(&count, nullptr) == ZE_RESULT_SUCCESS && count != 0;
+}
 
 /// Asked in a child, so that this process may still fork one that uses CUDA.
 bool hasGpu() {
@@ -17,7 +25,7 @@ bool hasGpu() {
         setenv("NADIR_BACKENDS", "nvidia", 1);
         const pid_t child = fork();
         if (child == 0)
-            _exit(zeInit(0) == ZE_RESULT_SUCCESS ? 0 : 1);
+            _exit(listsADriver() ? 0 : 1);
         int status = 0;
         return waitpid(child, &status, 0) == child && status == 0;
     }();
@@ -47,10 +55,10 @@ public:
     }
 
     /// Has `later` run a kernel until the flag is set.
-    zello::Buffer<int> occupy() const {
+    zello::Buffer<int> occupy(ze_event_handle_t signal = nullptr) const {
         auto flag = allocate<int>(ZE_MEMORY_TYPE_HOST, 1);
         flag[0] = 0;
-        launch(later, nullptr, 1, "wait_for_flag", flag.get());
+        launch(later, signal, 1, "wait_for_flag", flag.get());
         return flag;
     }
 
@@ -208,6 +216,184 @@ void shareEveryKind() {
 
 TEST_F(OnGpu, SharesEveryKindOfMemoryWithAnotherProcess) {
     IN_NEW_PROCESS("", shareEveryKind());
+}
+
+void monitorThenForkAndCompute() {
+    CHECK(zesInit(0));
+    uint32_t count = 1;
+    zes_driver_handle_t driver = nullptr;
+    CHECK(zesDriverGet(&count, &driver));
+    auto *card = zello::enumerate(zesDeviceGet, driver).at(0);
+    const ze_device_properties_t fromNvml = get(zesDeviceGetProperties, card).core;
+    get(zesMemoryGetState, zello::enumerate(zesDeviceEnumMemoryModules, card).at(0));
+    constexpr int notInitialized = 3;
+    int devices = 0;
+    EXPECT_EQ(callCuda("cuDeviceGetCount", &devices), notInitialized);
+
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(addOnDevice(20, 22));
+    int status = 0;
+    ASSERT_EQ(waitpid(child, &status, 0), child);
+    EXPECT_TRUE(testing::ExitedWithCode(42)(status)) << status;
+
+    const ze_device_properties_t fromCuda = firstDevice();
+    EXPECT_THAT(fromNvml.uuid.id, testing::ElementsAreArray(fromCuda.uuid.id));
+    EXPECT_STREQ(fromNvml.name, fromCuda.name);
+    EXPECT_EQ(fromNvml.deviceId, fromCuda.deviceId);
+    EXPECT_EQ(fromNvml.flags, fromCuda.flags);
+    EXPECT_EQ(fromNvml.numSubslicesPerSlice, fromCuda.numSubslicesPerSlice);
+    EXPECT_EQ(fromNvml.numThreadsPerEU, fromCuda.numThreadsPerEU);
+    EXPECT_NEAR(static_cast<double>(fromNvml.maxMemAllocSize) / static_cast<double>(fromCuda.maxMemAllocSize),
+                1, 0.02);
+}
+
+TEST_F(OnGpu, SysmanLeavesCudaUnstartedAndAgreesWithIt) {
+    IN_NEW_PROCESS("", monitorThenForkAndCompute());
+}
+
+/// Has the driver open the GPU, allocate, load, wait, share and free, on this thread and on its own.
+void useEveryPartOfTheDriver() {
+    const Work work;
+    constexpr size_t count = 1 << 20;
+    const auto onHost = work.allocate<int>(ZE_MEMORY_TYPE_HOST, count);
+    const auto onDevice = work.allocate<int>(ZE_MEMORY_TYPE_DEVICE, count);
+    const auto pool = work.createEventPool(1, ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP);
+    const auto timed = zello::createEvent(pool, 0);
+    work.fill(work.direct, onDevice.get(), count, 0);
+    work.launch(work.later, timed, count, "add", onDevice.get(), 1);
+    work.fill(work.later, onHost.get(), count, 7);
+    CHECK(zeCommandListHostSynchronize(work.later, forever));
+
+    auto list = work.createList(Group::Compute);
+    for (int launches = 0; launches < 2; ++launches)
+        work.launch(list, nullptr, count, "add", onDevice.get(), 1);
+    CHECK(zeCommandListClose(list));
+    const auto queue = work.createQueue(Group::Compute, synchronous);
+    for (int round = 0; round < 3; ++round)
+        CHECK(zeCommandQueueExecuteCommandLists(queue, 1, list.address(), nullptr));
+    EXPECT_THAT(work.read(onDevice.get(), 4), Each(7));
+
+    // Sharing moves pinned memory, for which every GPU must be idle.
+    ze_ipc_mem_handle_t handle{};
+    CHECK(zeMemGetIpcHandle(work.context, onHost.get(), &handle));
+    EXPECT_EQ(onHost[count - 1], 7);
+    // So much is freed at once on the driver's thread, and the next allocation of host memory waits for that.
+    work.allocate<char>(ZE_MEMORY_TYPE_DEVICE, size_t{5} << 28);
+    work.allocate<int>(ZE_MEMORY_TYPE_HOST, 2 * count);
+    CHECK(zeDeviceGetStatus(work.device));
+}
+
+/// `policy` says whether the driver is used on the capturing thread.
+void captureWhileTheDriverWorks(std::launch policy) {
+    constexpr unsigned nonBlocking = 1;
+    constexpr int globalMode = 0;
+    int device = 0;
+    void *context = nullptr;
+    void *stream = nullptr;
+    void *word = nullptr;
+    CHECK_CUDA("cuInit", 0U);
+    CHECK_CUDA("cuDeviceGet", &device, 0);
+    CHECK_CUDA("cuDevicePrimaryCtxRetain", &context, device);
+    CHECK_CUDA("cuCtxPushCurrent_v2", context);
+    CHECK_CUDA("cuStreamCreateWithPriority", &stream, nonBlocking, 0);
+    CHECK_CUDA("cuMemAlloc_v2", &word, sizeof(int));
+
+    CHECK_CUDA("cuStreamBeginCapture_v2", stream, globalMode);
+    std::async(policy, useEveryPartOfTheDriver).get();
+    CHECK_CUDA("cuMemsetD32Async", word, 42, size_t{1}, stream);
+    void *graph = nullptr;
+    CHECK_CUDA("cuStreamEndCapture", stream, &graph);
+
+    void *executable = nullptr;
+    int value = 0;
+    CHECK_CUDA("cuGraphInstantiateWithFlags", &executable, graph, uint64_t{0});
+    CHECK_CUDA("cuGraphLaunch", executable, stream);
+    CHECK_CUDA("cuMemcpyAsync", &value, word, sizeof value, stream);
+    CHECK_CUDA("cuStreamSynchronize", stream);
+    EXPECT_EQ(value, 42);
+    int mode = globalMode;
+    CHECK_CUDA("cuThreadExchangeStreamCaptureMode", &mode);
+    EXPECT_EQ(mode, globalMode) << "the driver has not restored the thread's mode";
+}
+
+TEST_F(OnGpu, LeavesTheApplicationsStreamCaptureIntact) {
+    IN_NEW_PROCESS("", captureWhileTheDriverWorks(std::launch::deferred));
+    IN_NEW_PROCESS("", captureWhileTheDriverWorks(std::launch::async));
+}
+
+constexpr int launchesBehind = 5000;
+
+/// While a kernel is held, another thread calls `append` far more often than CUDA's launch queue has entries.
+/// Meanwhile and afterwards, `wait` must time out. The alarm ends the process if a call blocks.
+void waitBesideAppends(const zello::Buffer<int> &flag, const std::function<void()> &append,
+                       const std::function<ze_result_t(uint64_t)> &wait) {
+    alarm(60);
+    const auto appendAll = [&] {
+        for (int launches = 0; launches < launchesBehind; ++launches)
+            append();
+    };
+    auto appending = std::async(std::launch::async, appendAll);
+    for (bool isDone = false; !isDone;) {
+        isDone = appending.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+        EXPECT_EQ(wait(0), ZE_RESULT_NOT_READY);
+        EXPECT_EQ(wait(briefly), ZE_RESULT_NOT_READY);
+    }
+    std::atomic_ref(flag[0]).store(1);
+    appending.get();
+    CHECK(wait(forever));
+}
+
+void waitForAnImmediateList(bool throughAnEvent) {
+    const Work work;
+    const auto sum = work.allocate<int>(ZE_MEMORY_TYPE_HOST, 1);
+    sum[0] = 0;
+    const auto pool = work.createEventPool(1);
+    const auto event = zello::createEvent(pool, 0);
+    const auto flag = work.occupy(throughAnEvent ? static_cast<ze_event_handle_t>(event) : nullptr);
+    waitBesideAppends(
+        flag, [&] { work.launch(work.later, nullptr, 1, "add", sum.get(), 1); },
+        [&](uint64_t timeout) {
+            return throughAnEvent ? zeEventHostSynchronize(event, timeout)
+                                  : zeCommandListHostSynchronize(work.later, timeout);
+        });
+    CHECK(zeCommandListHostSynchronize(work.later, forever));
+    EXPECT_EQ(sum[0], launchesBehind);
+}
+
+void waitForAFence() {
+    const Work work;
+    const auto sum = work.allocate<int>(ZE_MEMORY_TYPE_HOST, 1);
+    const auto flag = work.allocate<int>(ZE_MEMORY_TYPE_HOST, 1);
+    sum[0] = flag[0] = 0;
+    auto holding = work.createList(Group::Compute);
+    auto adding = work.createList(Group::Compute);
+    work.launch(holding, nullptr, 1, "wait_for_flag", flag.get());
+    work.launch(adding, nullptr, 1, "add", sum.get(), 1);
+    CHECK(zeCommandListClose(holding));
+    CHECK(zeCommandListClose(adding));
+    const auto queue = work.createQueue(Group::Compute, asynchronous);
+    const ze_fence_desc_t desc{.stype = ZE_STRUCTURE_TYPE_FENCE_DESC};
+    zello::Owned fence(zeFenceDestroy);
+    CHECK(zeFenceCreate(queue, &desc, fence.address()));
+    CHECK(zeCommandQueueExecuteCommandLists(queue, 1, holding.address(), fence));
+    waitBesideAppends(
+        flag, [&] { CHECK(zeCommandQueueExecuteCommandLists(queue, 1, adding.address(), nullptr)); },
+        [&](uint64_t timeout) { return zeFenceHostSynchronize(fence, timeout); });
+    CHECK(zeCommandQueueSynchronize(queue, forever));
+    EXPECT_EQ(sum[0], launchesBehind);
+}
+
+TEST_F(OnGpu, DISABLED_AWaitForAListTimesOutWhileTheLaunchQueueIsFull) {
+    IN_NEW_PROCESS("", waitForAnImmediateList(false));
+}
+
+TEST_F(OnGpu, DISABLED_AWaitForAnEventTimesOutWhileTheLaunchQueueIsFull) {
+    IN_NEW_PROCESS("", waitForAnImmediateList(true));
+}
+
+TEST_F(OnGpu, DISABLED_AWaitForAFenceTimesOutWhileTheLaunchQueueIsFull) {
+    IN_NEW_PROCESS("", waitForAFence());
 }
 
 void divideAndTakeRoots() {

@@ -29,7 +29,7 @@ struct OpenGpus {
     std::shared_mutex gate;
     /// Not the gate, which a kernel may hold for as long as it runs.
     std::mutex listing;
-    std::vector<const Gpu *> all;
+    std::vector<Gpu *> all;
 };
 
 } // namespace
@@ -46,6 +46,7 @@ Gpu::Use::~Use() {
 }
 
 Gpu::Gpu(int device) : device_(device) {
+    const RelaxedCaptureMode captureMode;
     cuda().retainContext(&context_, device);
     const Use use(*this);
     constexpr int firstRank = -100; // CUDA takes the nearest that it has.
@@ -109,9 +110,10 @@ std::unique_lock<std::shared_mutex> Gpu::stopAll() {
     auto &open = perProcess<OpenGpus>();
     std::unique_lock lock(open.gate);
     const std::lock_guard listing(open.listing);
-    for (const Gpu *gpu : open.all) {
-        const Use use(*gpu);
-        cuda().finishContext();
+    for (Gpu *gpu : open.all) {
+        // cuCtxSynchronize would invalidate the application's stream captures.
+        pollUntil([&](os::Deadline) { return gpu->areQueuesIdle(); }, os::never);
+        gpu->checkHealth();
     }
     return lock;
 }

@@ -4,6 +4,7 @@
 #include "devices/nvidia/cuda.h"
 #include "devices/nvidia/memory/heaps.h"
 #include "devices/nvidia/memory/janitor.h"
+#include "devices/nvidia/relaxed_capture_mode.h"
 
 #include <shared_mutex>
 
@@ -16,8 +17,8 @@ class Gpu {
 public:
     explicit Gpu(int device);
 
-    /// While it lives, the thread's CUDA calls are about this GPU. The application's own context comes back
-    /// after it.
+    /// While it lives, the thread's CUDA calls are about this GPU, and cannot invalidate the application's
+    /// stream captures. The application's own context and capture mode come back after it.
     class Use {
     public:
         explicit Use(const Gpu &gpu) noexcept : isPushed_(cuda().pushContext.attempt(gpu.context_) == 0) {}
@@ -27,6 +28,7 @@ public:
 
     private:
         bool isPushed_;
+        RelaxedCaptureMode captureMode_;
     };
 
     int device() const { return device_; }
@@ -61,7 +63,7 @@ public:
 
     /// Whoever gives a GPU the application's work holds this meanwhile.
     static std::shared_lock<std::shared_mutex> admitWork();
-    /// Returns when every GPU is idle. None gets work while the result lives.
+    /// Returns when the queues of every GPU are idle. None gets work while the result lives.
     static std::unique_lock<std::shared_mutex> stopAll();
 
     // The caller of these has a Use.
