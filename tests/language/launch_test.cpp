@@ -157,6 +157,21 @@ TEST_F(Launch, CooperatingGroupsWaitForEachOther) {
     }
 }
 
+TEST_F(Launch, CooperatingGroupsAddUpWhateverEarlierLaunchesLeftBehind) {
+    constexpr uint32_t size = 64;
+    const auto cells = share<int>(4);
+    const auto count = kernel("count_items", cells.data());
+    CHECK(zeKernelSetGroupSize(count, size, 1, 1));
+    ze_group_count_t groups{0, 1, 1};
+    CHECK(zeKernelSuggestMaxCooperativeGroupCount(count, &groups.groupCountX));
+    for (const char *litter : {"litter_private", "litter_local"}) {
+        run(kernel(litter, share<uint32_t>(size).data(), 1U), {size, 1, 1}, {1, 1, 1});
+        std::ranges::fill(cells, 0);
+        CHECK(zeCommandListAppendLaunchCooperativeKernel(direct, count, &groups, nullptr, 0, nullptr));
+        EXPECT_THAT(copyOf(cells), testing::Each(groups.groupCountX * size / 4)) << "after " << litter;
+    }
+}
+
 TEST_F(Launch, AKernelTellsItsAttributes) {
     const auto attributesOf = [&](const char *name) {
         const auto asked = kernel(name);

@@ -13,7 +13,8 @@ add_executable(unit_tests
     report_buffer_test.cpp
     settings_test.cpp
     spirv_test.cpp
-    stream_test.cpp)
+    stream_test.cpp
+    thread_pool_test.cpp)
 target_include_directories(unit_tests SYSTEM PRIVATE "${NADIR_SPIRV_INCLUDE}")
 target_link_libraries(unit_tests PRIVATE test_support nadir_devices nadir_metric_data)
 target_compile_definitions(unit_tests PRIVATE "METRIC_SETS=\"${NADIR_METRIC_SETS}\"")

@@ -11,6 +11,24 @@ kernel void count_groups(global int *total, int weight) {
         atomic_add(total, weight);
 }
 
+kernel void count_items(global int *cells) { atomic_add(&cells[get_global_id(0) % 4], 1); }
+
+// Each leaves words that are not 0 all over the memory of its kind.
+kernel void litter_private(global uint *out, uint step) {
+    uint table[4096];
+    for (uint i = 0; i < 4096; i++)
+        table[i * step % 4096] = ~(i + get_global_id(0));
+    out[get_global_id(0)] = table[get_global_id(0) * step % 4096];
+}
+
+kernel void litter_local(global uint *out, uint step) {
+    local uint table[8192];
+    for (uint i = get_local_id(0); i < 8192; i += get_local_size(0))
+        table[i * step % 8192] = ~i;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    out[get_global_id(0)] = table[get_global_id(0) * step % 8192];
+}
+
 kernel void reverse(global short *values, local short *copy, short bias) {
     copy[get_local_id(0)] = values[get_global_id(0)];
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -6,6 +6,7 @@
 #include "devices/host/kernels/launch_services.h"
 
 #include <cstdio>
+#include <new>
 #include <numeric>
 
 namespace nadir::host {
@@ -53,7 +54,8 @@ size_t scratchBytes(const backend::Launch &launch) {
     return scratchOfThread(launch) * (launch.cooperative ? launch.groups() : 1);
 }
 
-backend::KernelFault runLaunch(const backend::Launch &launch, ThreadPool &pool, std::byte *scratch) noexcept {
+backend::KernelFault runLaunch(const backend::Launch &launch, ThreadPool &pool, std::byte *scratch,
+                               backend::Priority priority) noexcept {
     const KernelForm &form = formOf(launch);
     const auto [framesOffset, framesEnd] = framesOf(launch);
     RunningLaunch state{{launch.groupSize, groupCountOf(launch), launch.globalOffset, launch.arguments.data(),
@@ -69,8 +71,13 @@ backend::KernelFault runLaunch(const backend::Launch &launch, ThreadPool &pool, 
         state.cooperatingGroups = static_cast<uint32_t>(pieces);
 
     const auto runPieces = [&](uint64_t begin, uint64_t end, std::byte *own) {
-        if (launch.cooperative)
+        if (launch.cooperative) {
             own = scratch + begin * scratchOfThread(launch);
+            // Only the table at the start of a scratch is always empty. Here, earlier launches had their
+            // frames.
+            if (form.code.defersAdds)
+                new (own) DeferredAdds();
+        }
         std::byte *localMemory = own + compiler::hostScratchPrefixBytes;
         while (begin < end && state.fault.load(std::memory_order_relaxed) == backend::KernelFault::None) {
             const uint64_t row = begin / width;
@@ -85,7 +92,8 @@ backend::KernelFault runLaunch(const backend::Launch &launch, ThreadPool &pool, 
         if (form.code.defersAdds)
             reinterpret_cast<DeferredAdds *>(own)->flush();
     };
-    pool.inParallel(pieces, launch.cooperative ? 0 : scratchOfThread(launch), scratch, runPieces);
+    pool.inParallel(pieces, launch.cooperative ? 0 : scratchOfThread(launch), scratch, runPieces,
+                    {priority, launch.cooperative});
     if (state.printed)
         (void)std::fflush(stdout);
     return state.fault;

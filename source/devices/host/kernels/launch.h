@@ -10,6 +10,7 @@ namespace nadir::host {
 size_t scratchBytes(const backend::Launch &launch);
 
 /// Runs every work-group, with the pool's help. `scratch` is the calling thread's.
-backend::KernelFault runLaunch(const backend::Launch &launch, ThreadPool &pool, std::byte *scratch) noexcept;
+backend::KernelFault runLaunch(const backend::Launch &launch, ThreadPool &pool, std::byte *scratch,
+                               backend::Priority priority = backend::Priority::Normal) noexcept;
 
 } // namespace nadir::host

@@ -4,6 +4,8 @@
 #include "base/log.h"
 #include "os_interface/memory.h"
 
+#include <utility>
+
 namespace nadir::host {
 namespace {
 
@@ -43,28 +45,8 @@ void ThreadPool::require(uint64_t threads) {
              "{} groups are to cooperate, but the system allows only {} threads", threads, started_ + 1);
 }
 
-void ThreadPool::run(Loop &loop, std::byte *scratch) noexcept {
-    if (loop.iterations_ <= 1 || threads_ == 1) {
-        if (loop.iterations_ != 0)
-            loop.run(0, loop.iterations_, scratch);
-        return;
-    }
-    const auto replaceInList = [&](const Loop *old) {
-        const std::lock_guard lock(mutex_);
-        Loop **link = &open_;
-        while (*link != old)
-            link = &(*link)->nextOpen_;
-        *link = old != nullptr ? old->nextOpen_ : &loop;
-    };
-    replaceInList(nullptr);
-    ++openings_;
-    opened_.notifyAll();
-    work(loop, scratch);
-    replaceInList(&loop);
-    helperLeft_.waitUntil([&] { return loop.helpers_ == 0; });
-}
-
-void ThreadPool::work(Loop &loop, std::byte *scratch) const noexcept {
+template <class ShouldLeave>
+void ThreadPool::work(Loop &loop, std::byte *scratch, ShouldLeave shouldLeave) const noexcept {
     // Each take is a share of what is left: few takes in all, and small ones at the end, where it matters
     // that threads finish together.
     constexpr uint64_t takesPerThread = 8;
@@ -73,16 +55,53 @@ void ThreadPool::work(Loop &loop, std::byte *scratch) const noexcept {
             begin + std::max<uint64_t>(1, (loop.iterations_ - begin) / (threads_ * takesPerThread));
         if (loop.next_.compare_exchange_weak(begin, end)) {
             loop.run(begin, end, scratch);
+            if (shouldLeave())
+                return;
             begin = loop.next_;
         }
     }
 }
 
-ThreadPool::Loop *ThreadPool::join() noexcept {
-    const std::lock_guard lock(mutex_);
+void ThreadPool::run(Loop &loop, std::byte *scratch, Rank rank) noexcept {
+    if (loop.iterations_ <= 1 || threads_ == 1) {
+        if (loop.iterations_ != 0)
+            loop.run(0, loop.iterations_, scratch);
+        return;
+    }
+    loop.rank_ = rank.value;
+    std::unique_lock lock(mutex_);
+    Loop **link = &open_;
+    while (*link != nullptr && (*link)->rank_ >= loop.rank_)
+        link = &(*link)->nextOpen_;
+    loop.nextOpen_ = std::exchange(*link, &loop);
+    lock.unlock();
+    ++openings_;
+    opened_.notifyAll();
+    work(loop, scratch, [] { return false; });
+    lock.lock();
+    for (link = &open_; *link != &loop;)
+        link = &(*link)->nextOpen_;
+    *link = loop.nextOpen_;
+    lock.unlock();
+    helperLeft_.waitUntil([&] { return loop.helpers_ == 0; });
+}
+
+ThreadPool::Loop *ThreadPool::firstWithWork() const noexcept {
     Loop *loop = open_;
     while (loop != nullptr && loop->next_ >= loop->iterations_)
         loop = loop->nextOpen_;
+    return loop;
+}
+
+bool ThreadPool::isOutranked(const Loop &loop) noexcept {
+    const std::lock_guard lock(mutex_);
+    const Loop *first = firstWithWork();
+    return first != nullptr && first->rank_ > loop.rank_;
+}
+
+ThreadPool::Loop *ThreadPool::join() noexcept {
+    const std::lock_guard lock(mutex_);
+    Loop *loop = firstWithWork();
     if (loop != nullptr)
         ++loop->helpers_;
     return loop;
@@ -96,7 +115,11 @@ void ThreadPool::help() noexcept {
         if (Loop *loop = join()) {
             helped = tryToGrow(scratch, loop->scratchBytes_);
             if (helped)
-                work(*loop, scratch.data());
+                // It takes the lock only when a loop has opened since it last looked.
+                work(*loop, scratch.data(), [&, looked = seen]() mutable {
+                    const uint64_t now = openings_;
+                    return std::exchange(looked, now) != now && isOutranked(*loop);
+                });
             --loop->helpers_; // The loop may be gone after this.
             helperLeft_.notifyAll();
         }

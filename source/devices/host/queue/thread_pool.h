@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/priority.h"
 #include "common/sync/notifier.h"
 #include "devices/host/metrics/roster.h"
 
@@ -11,9 +12,20 @@ namespace nadir::host {
 /// The threads that help queues through large commands. A queue's own thread always works too, so a busy
 /// pool slows a queue down and never stops it. Its threads never end, so once started it must not be
 /// destroyed.
+///
+/// Helpers serve the loop of the highest rank, and among equals the oldest. They leave a loop for a higher
+/// one between two takes. A cooperative loop ranks above every priority: its threads wait for each other and
+/// cannot leave, so two such loops that each held some of the helpers would never end.
 class ThreadPool {
 public:
-    /// A loop whose iterations are independent.
+    /// A queue's priority, or that of a cooperative loop.
+    struct Rank {
+        Rank(backend::Priority priority, bool isCooperative = false)
+            : value(isCooperative ? ranks - 1 : static_cast<unsigned>(priority)) {}
+        unsigned value;
+    };
+
+    /// A loop whose iterations are independent, unless it is cooperative.
     class Loop {
     public:
         /// Each thread that works on it needs `scratchBytes` of its own.
@@ -29,6 +41,7 @@ public:
         const size_t scratchBytes_;
         std::atomic<uint64_t> next_{0};
         std::atomic<unsigned> helpers_{0};
+        unsigned rank_ = 0;
         Loop *nextOpen_ = nullptr;
     };
 
@@ -48,11 +61,12 @@ public:
     void require(uint64_t threads);
 
     /// Returns when every iteration has run. `scratch` is the calling thread's.
-    void run(Loop &loop, std::byte *scratch) noexcept;
+    void run(Loop &loop, std::byte *scratch, Rank rank = backend::Priority::Normal) noexcept;
 
     /// The same for a function of `(begin, end, scratch)`.
     template <class Body>
-    void inParallel(uint64_t iterations, size_t scratchBytes, std::byte *scratch, const Body &body) noexcept {
+    void inParallel(uint64_t iterations, size_t scratchBytes, std::byte *scratch, const Body &body,
+                    Rank rank = backend::Priority::Normal) noexcept {
         struct BodyLoop final : Loop {
             BodyLoop(uint64_t count, size_t bytes, const Body &function)
                 : Loop(count, bytes), body(function) {}
@@ -61,13 +75,20 @@ public:
             }
             const Body &body;
         } loop(iterations, scratchBytes, body);
-        run(loop, scratch);
+        run(loop, scratch, rank);
     }
 
 private:
+    static constexpr unsigned ranks = static_cast<unsigned>(backend::Priority::High) + 2;
+
     void help() noexcept;
     Loop *join() noexcept;
-    void work(Loop &loop, std::byte *scratch) const noexcept;
+    /// Takes and runs iterations until none is left, or until `shouldLeave()`.
+    template <class ShouldLeave>
+    void work(Loop &loop, std::byte *scratch, ShouldLeave shouldLeave) const noexcept;
+    /// The first open loop that has iterations left, or null. The caller holds the lock.
+    Loop *firstWithWork() const noexcept;
+    bool isOutranked(const Loop &loop) noexcept;
 
     const std::vector<unsigned> cpus_;
     const unsigned threads_;
@@ -75,7 +96,7 @@ private:
     const Rosters rosters_;
     std::mutex mutex_;
     std::atomic<unsigned> started_{0};
-    /// The loops that helpers may join, the oldest first.
+    /// The loops that helpers may join, in the order in which they are served.
     Loop *open_ = nullptr;
     std::atomic<uint64_t> openings_{0};
     backend::Notifier opened_;

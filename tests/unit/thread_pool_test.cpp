@@ -1,0 +1,104 @@
+#include "devices/host/queue/thread_pool.h"
+
+#include <gmock/gmock.h>
+
+#include <latch>
+#include <list>
+#include <thread>
+
+namespace nadir::host {
+namespace {
+
+using backend::Priority;
+
+/// A pool with one helper. The callers of its loops stay in their first iterations until the test ends, so
+/// the helper's choices alone decide the order of the rest.
+class ThreadPoolTest : public testing::Test {
+protected:
+    ThreadPoolTest() { pool_.start(); }
+    ~ThreadPoolTest() override { mayEnd_.count_down(); }
+
+    /// Returns when the loop is open. With so few iterations, each take is one of them.
+    void open(char name, ThreadPool::Rank rank) {
+        std::latch &isOpen = latches_.emplace_back(1);
+        callers_.emplace_back([this, name, rank, &isOpen] {
+            const auto caller = std::this_thread::get_id();
+            const auto body = [&](uint64_t, uint64_t, std::byte *) {
+                if (std::this_thread::get_id() != caller) {
+                    help(name);
+                } else if (!isOpen.try_wait()) {
+                    isOpen.count_down();
+                    mayEnd_.wait();
+                }
+            };
+            pool_.inParallel(iterations, 0, nullptr, body, rank);
+        });
+        isOpen.wait();
+    }
+
+    /// Opens a loop, and returns when the helper is held in its first iteration of it.
+    void holdHelperIn(char name, ThreadPool::Rank rank) {
+        open(name, rank);
+        isHeld_.wait();
+    }
+
+    /// Lets the helper go on, and returns the loop of each iteration that it runs.
+    std::string served() {
+        left_ = callers_.size() * (iterations - 1);
+        mayHelp_.count_down();
+        isDone_.wait();
+        return served_;
+    }
+
+private:
+    static constexpr uint64_t iterations = 4;
+
+    void help(char name) {
+        if (served_.empty()) {
+            isHeld_.count_down();
+            mayHelp_.wait();
+        }
+        served_ += name;
+        if (--left_ == 0)
+            isDone_.count_down();
+    }
+
+    static ThreadPool &makePool() {
+        // Its threads never end, so it stays.
+        static auto &pools = *new std::list<ThreadPool>;
+        static auto &roster = *new Roster;
+        return pools.emplace_back(std::vector<unsigned>{}, 2, 0, Rosters{&roster});
+    }
+
+    ThreadPool &pool_ = makePool();
+    std::latch isHeld_{1}, mayHelp_{1}, isDone_{1}, mayEnd_{1};
+    std::list<std::latch> latches_;
+    std::string served_;
+    size_t left_ = 0;
+    std::list<std::jthread> callers_;
+};
+
+TEST_F(ThreadPoolTest, HelpersLeaveALoopForHigherOnesAndComeBack) {
+    holdHelperIn('l', Priority::Low);
+    open('n', Priority::Normal);
+    open('h', Priority::High);
+    EXPECT_EQ(served(), "lhhhnnnll");
+}
+
+TEST_F(ThreadPoolTest, HelpersServeEqualLoopsInTheirOrderAndLowerOnesLast) {
+    holdHelperIn('a', Priority::Normal);
+    open('l', Priority::Low);
+    open('b', Priority::Normal);
+    open('c', Priority::Normal);
+    EXPECT_EQ(served(), "aaabbbccclll");
+}
+
+TEST_F(ThreadPoolTest, CooperativeLoopsKeepTheirOrderAboveEveryPriority) {
+    holdHelperIn('a', {Priority::Low, true});
+    open('h', Priority::High);
+    open('b', {Priority::High, true});
+    EXPECT_EQ(served(), "aaabbbhhh");
+}
+
+} // namespace
+} // namespace nadir::host
