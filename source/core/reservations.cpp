@@ -1,8 +1,11 @@
 #include "core/reservations.h"
 
 #include "base/error.h"
+#include "base/log.h"
 
 #include <mutex>
+#include <span>
+#include <utility>
 
 namespace nadir::core {
 namespace {
@@ -24,11 +27,24 @@ os::Access accessFor(ze_memory_access_attribute_t access) {
     return access == ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY ? os::Access::ReadOnly : os::Access::ReadWrite;
 }
 
+/// The addresses of neighbouring pieces.
+std::span<std::byte> spanOf(const auto &pieces) {
+    return {addressOf(pieces.front().first), addressOf(pieces.back().first + pieces.back().second.size)};
+}
+
 } // namespace
 
 Reservations::~Reservations() {
-    for (const auto &[start, size] : reserved_)
-        backend_.memory().release(addressOf(start), size);
+    // A mapping may span reservations, so it goes before the first of them.
+    forEachRun(pieces_, [this](Range run) {
+        try {
+            dropRun(run);
+        } catch (const std::exception &error) {
+            log(LogLevel::Warning, error.what());
+        }
+    });
+    freed_.merge(reserved_);
+    releaseFreed();
 }
 
 Reservations::Pieces::const_iterator Reservations::pieceAt(uintptr_t address) const {
@@ -71,6 +87,58 @@ Reservations::Range Reservations::cutOut(const void *start, size_t size) {
     return {cutAt(numberOf(start)), cutAt(numberOf(start) + size)};
 }
 
+void Reservations::forEachRun(Range range, const std::function<void(Range)> &visit) {
+    const auto differ = [](const auto &earlier, const auto &later) {
+        return earlier.second.mapping != later.second.mapping ||
+               earlier.first + earlier.second.size != later.first;
+    };
+    for (auto first = range.begin(); first != range.end();) {
+        const auto last = std::adjacent_find(first, range.end(), differ);
+        const auto end = last != range.end() ? std::next(last) : last;
+        visit({std::exchange(first, end), end});
+    }
+}
+
+void Reservations::unmapRun(Range run) {
+    if (const auto &mapping = run.front().second.mapping) {
+        const std::span whole(mapping->allocation.base, mapping->allocation.size);
+        const auto isLastOfIt = [&] {
+            return std::count_if(pieces_.lower_bound(numberOf(whole.data())),
+                                 pieces_.lower_bound(numberOf(whole.data()) + whole.size()),
+                                 [&](const auto &piece) { return piece.second.mapping == mapping; }) ==
+                   std::ranges::distance(run);
+        };
+        const std::span pages = overhanging_.contains(mapping) && isLastOfIt() ? whole : spanOf(run);
+        backend_.memory().unmap(pages.data(), pages.size());
+        overhanging_.erase(mapping);
+    }
+    for (auto &[address, piece] : run)
+        piece = {piece.size};
+}
+
+void Reservations::dropRun(Range run) try { unmapRun(run); } catch (const Error &error) {
+    if (error.code() != ZE_RESULT_ERROR_UNSUPPORTED_FEATURE &&
+        error.code() != ZE_RESULT_ERROR_UNSUPPORTED_SIZE)
+        throw;
+    overhanging_.insert(run.front().second.mapping);
+    for (auto &[address, piece] : run)
+        piece = {piece.size};
+}
+
+void Reservations::releaseFreed() noexcept {
+    std::erase_if(freed_, [&](const auto &reservation) {
+        const auto isInside = [&](const auto &mapping) {
+            const uintptr_t base = numberOf(mapping->allocation.base);
+            return base < reservation.first + reservation.second &&
+                   reservation.first < base + mapping->allocation.size;
+        };
+        if (std::ranges::any_of(overhanging_, isInside))
+            return false;
+        backend_.memory().release(addressOf(reservation.first), reservation.second);
+        return true;
+    });
+}
+
 void *Reservations::reserve(const void *wish, size_t size) {
     backend::MemoryManager &manager = backend_.memory();
     // A wish is only that: one that cannot be met, by its alignment or otherwise, gets another address.
@@ -90,10 +158,11 @@ void Reservations::free(const void *start, size_t size) {
     if (first == reserved_.end() || std::prev(end)->first + std::prev(end)->second != numberOf(start) + size)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the {} bytes at {} are only a part of a reservation", size,
              start);
-    for (const auto &[address, length] : std::ranges::subrange(first, end))
-        backend_.memory().release(addressOf(address), length);
-    reserved_.erase(first, end);
+    forEachRun(range, [this](Range run) { dropRun(run); });
+    for (auto each = first; each != end;)
+        freed_.insert(reserved_.extract(each++));
     pieces_.erase(range.begin(), range.end());
+    releaseFreed();
 }
 
 void Reservations::map(Mapping mapping, ze_memory_access_attribute_t access) {
@@ -112,26 +181,18 @@ void Reservations::map(Mapping mapping, ze_memory_access_attribute_t access) {
 
 void Reservations::unmap(const void *start, size_t size) {
     const std::lock_guard lock(mutex_);
-    // A mapping goes in one call, even if its parts differ in access: not every system can split one.
-    const Range range = cutOut(start, size);
-    for (auto first = range.begin(); first != range.end();) {
-        const auto last = std::find_if(first, range.end(), [&](const auto &other) {
-            return other.second.mapping != first->second.mapping;
-        });
-        if (const auto &[address, piece] = *std::prev(last); piece.mapping)
-            backend_.memory().unmap(addressOf(first->first), address + piece.size - first->first);
-        for (; first != last; ++first)
-            first->second = {first->second.size};
-    }
+    forEachRun(cutOut(start, size), [this](Range run) { unmapRun(run); });
+    releaseFreed();
 }
 
 void Reservations::setAccess(const void *start, size_t size, ze_memory_access_attribute_t access) {
     const std::lock_guard lock(mutex_);
-    for (auto &[address, piece] : cutOut(start, size)) {
-        if (piece.mapping)
-            backend_.memory().protect(addressOf(address), piece.size, accessFor(access));
-        piece.access = access;
-    }
+    forEachRun(cutOut(start, size), [&](Range run) {
+        if (run.front().second.mapping)
+            backend_.memory().protect(spanOf(run).data(), spanOf(run).size(), accessFor(access));
+        for (auto &[address, piece] : run)
+            piece.access = access;
+    });
 }
 
 std::pair<ze_memory_access_attribute_t, size_t> Reservations::access(const void *start, size_t size) const {

@@ -4,6 +4,7 @@
 #include "core/allocation.h"
 
 #include <map>
+#include <set>
 #include <shared_mutex>
 
 namespace nadir::core {
@@ -23,7 +24,7 @@ public:
     ~Reservations();
 
     void *reserve(const void *wish, size_t size);
-    /// Of whole reservations only.
+    /// Of whole reservations only. A mapping that reaches beyond them keeps its other pages.
     void free(const void *start, size_t size);
 
     /// The range, which is that of `mapping.allocation`, must have nothing mapped.
@@ -55,12 +56,23 @@ private:
     void requireReserved(const void *start, size_t size) const;
     /// The pieces that make up exactly this range.
     Range cutOut(const void *start, size_t size);
+    /// Calls `visit` with each run of neighbouring pieces that have the same mapping, or none. A back end is
+    /// given a run in one call, as not every one can change a part of a mapping.
+    static void forEachRun(Range range, const std::function<void(Range)> &visit);
+    void unmapRun(Range run);
+    /// The same for pieces that are being freed. A mapping that cannot be split stays until its rest goes.
+    void dropRun(Range run);
+    /// Gives the back end the freed reservations that no mapping reaches into.
+    void releaseFreed() noexcept;
 
     backend::Backend &backend_;
     mutable std::shared_mutex mutex_;
     /// The size of each reservation.
     std::map<uintptr_t, size_t> reserved_;
     Pieces pieces_;
+    /// Mappings that reach into freed reservations, and those reservations.
+    std::set<std::shared_ptr<const Mapping>> overhanging_;
+    std::map<uintptr_t, size_t> freed_;
 };
 
 } // namespace nadir::core

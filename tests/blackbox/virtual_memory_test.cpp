@@ -110,19 +110,61 @@ TEST_F(VirtualMemory, KeepsTheAccessOfEachPage) {
     EXPECT_EQ(accessAt(0), std::pair(noAccess, size_t{4}));
 }
 
-TEST_F(VirtualMemory, GrowsIntoANeighbouringReservation) {
-    if (!mapsFreely())
-        GTEST_SKIP() << inParts;
-    CHECK(zeVirtualMemFree(context, base, 4 * page));
-    for (uint8_t *wish : {base, base + page}) {
-        void *start = nullptr;
-        CHECK(zeVirtualMemReserve(context, wish, page, &start));
-        ASSERT_EQ(start, wish);
+/// One mapping of three pages, each of which is a reservation of its own.
+class VirtualMemoryAcrossReservations : public VirtualMemory {
+protected:
+    void SetUp() override {
+        skipIf(isNvidia(), "CUDA chooses where a reservation lies");
+        CHECK(zeVirtualMemFree(context, base, 4 * page));
     }
-    CHECK(zeVirtualMemMap(context, base, 2 * page, onDevice, 0, readWrite));
-    CHECK(fill(base, 2 * page, 4));
-    CHECK(zeVirtualMemFree(context, base, page));
-    EXPECT_THAT(read(base + page, page), testing::Each(4));
+
+    void mapIn(ze_context_handle_t owner) const {
+        for (size_t index = 0; index < 3; ++index) {
+            void *start = nullptr;
+            CHECK(zeVirtualMemReserve(owner, base + index * page, page, &start));
+            zello::require(start == base + index * page, "the addresses to be free");
+        }
+        ze_physical_mem_desc_t desc{.stype = ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = 3 * page};
+        ze_physical_mem_handle_t physical = nullptr;
+        CHECK(zePhysicalMemCreate(owner, device, &desc, &physical));
+        CHECK(zeVirtualMemMap(owner, base, 3 * page, physical, 0, readWrite));
+        CHECK(zePhysicalMemDestroy(owner, physical));
+    }
+};
+
+// Each round needs the addresses that the last one had.
+TEST_F(VirtualMemoryAcrossReservations, KeepsItsOtherPagesInWhateverOrderTheyAreFreed) {
+    std::array<size_t, 3> order{0, 1, 2};
+    do {
+        mapIn(context);
+        CHECK(fill(base, 3 * page, 4));
+        for (const size_t index : order) {
+            EXPECT_THAT(read(base + index * page, 8), testing::Each(4));
+            CHECK(zeVirtualMemFree(context, base + index * page, page));
+            EXPECT_EQ(zeMemGetAddressRange(context, base + index * page, nullptr, nullptr),
+                      ZE_RESULT_ERROR_ADDRESS_NOT_FOUND);
+        }
+    } while (std::ranges::next_permutation(order).found);
+}
+
+TEST_F(VirtualMemoryAcrossReservations, IsFreedWithItsContext) {
+    for (int round = 0; round < 3; ++round) {
+        const zello::Session other;
+        mapIn(other.context);
+        if (round == 1)
+            CHECK(zeVirtualMemFree(other.context, base + page, page));
+    }
+}
+
+TEST_F(VirtualMemoryAcrossReservations, IsProtectedAndUnmappedAsAWhole) {
+    for (int round = 0; round < 2; ++round) {
+        mapIn(context);
+        CHECK(zeVirtualMemSetAccessAttribute(context, base, 3 * page, readOnly));
+        EXPECT_REFUSED(fill(base + 2 * page, 1, 1), INVALID_ARGUMENT, "not mapped for writing");
+        CHECK(zeVirtualMemFree(context, base, page));
+        CHECK(zeVirtualMemUnmap(context, base + page, 2 * page));
+        CHECK(zeVirtualMemFree(context, base + page, 2 * page));
+    }
 }
 
 TEST_F(VirtualMemory, MayBeMappedUntilACommandThatIsHeldBackRuns) {

@@ -95,7 +95,8 @@ void AddressMap::release(std::byte *start, size_t size) noexcept try {
         unbindAll(address, range);
     ranges_.erase(ranges.begin(), ranges.end());
 } catch (const std::bad_alloc &) {
-    log(LogLevel::Warning, "a mapping that spans two reservations stays, for want of memory to split it");
+    log(LogLevel::Warning,
+        "a freed reservation stays in the address map, as there is no memory to split its range");
 }
 
 void AddressMap::map(std::byte *start, size_t size, Buffer &buffer, size_t offset, os::Access access,
