@@ -23,6 +23,8 @@ private:
     struct Context {
         /// Its work ends with it, unless it is persistent.
         void close();
+        /// As the GuC sees it.
+        int priority() const;
 
         /// By I915_CONTEXT_PARAM_*.
         std::map<std::uint64_t, std::uint64_t> parameters{{I915_CONTEXT_PARAM_NO_ERROR_CAPTURE, 0},

@@ -9,6 +9,10 @@ void I915Client::Context::close() {
             queue->ban();
 }
 
+int I915Client::Context::priority() const {
+    return std::clamp(static_cast<int>(parameters.at(I915_CONTEXT_PARAM_PRIORITY)), -1, 1);
+}
+
 I915Client::Context &I915Client::settledContext(std::uint32_t id) {
     Context &found = context(id);
     found.settled = true;
@@ -106,6 +110,8 @@ void I915Client::setParameter(const Caller &caller, Context &of, const drm_i915_
         require(value >= I915_CONTEXT_MIN_USER_PRIORITY && value <= I915_CONTEXT_MAX_USER_PRIORITY);
         require(value <= I915_CONTEXT_DEFAULT_PRIORITY || caller.privileged(), EPERM);
         of.parameters[request.param] = request.value;
+        for (const auto &[place, queue] : of.queues)
+            queue->setPriority(of.priority());
         return;
     default:
         require(request.size == 0 && of.parameters.contains(request.param));
@@ -150,8 +156,8 @@ Queue &I915Client::selectQueue(Context &of, std::uint64_t flags) {
         const bool frequent = hangs.size() >= 3 && hangs.back() - hangs[hangs.size() - 3] < frequentHangsNs;
         return record->bannable && (!record->recoverable || frequent);
     };
-    queue =
-        std::make_shared<Queue>(machine, card, usage, engine, Queue::Policy{requestTimeoutNs, true, blame});
+    queue = std::make_shared<Queue>(machine, card, usage, engine,
+                                    Queue::Policy{requestTimeoutNs, true, blame, of.priority()});
     return *queue;
 }
 

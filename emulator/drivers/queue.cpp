@@ -9,7 +9,13 @@ Queue::Queue(Machine &machine, Card &card, const std::shared_ptr<Usage> &client,
       binding_(card.binding()),
       client_(client),
       engine_(engine),
-      policy_(std::move(policy)) {}
+      policy_(std::move(policy)) {
+    binding_->queues.push_back(this);
+}
+
+Queue::~Queue() {
+    std::erase(binding_->queues, this);
+}
 
 void Queue::submit(Job job) {
     jobs_.push_back(std::move(job));
@@ -57,11 +63,20 @@ void Queue::resetEngines(const Card &card) {
         abandon("was lost in a reset", true);
 }
 
+bool Queue::isPreempted() const {
+    return std::ranges::any_of(binding_->queues, [&](const Queue *other) {
+        return other->policy_.priority > policy_.priority && other->engine_ == engine_ && !other->banned() &&
+               !other->jobs_.empty() && other->jobs_.front().memory && other->jobs_.front().after.signalled();
+    });
+}
+
 Progress Queue::runFirstJob() {
     Job &job = jobs_.front();
     if (!job.after.signalled())
         return Progress::waiting;
     if (job.memory && engine_) {
+        if (isPreempted())
+            return Progress::waiting;
         if (!streamer_)
             streamer_ = std::make_unique<CommandStreamer>(machine_, card_, *engine_);
         if (!runningSinceNs_)

@@ -28,15 +28,21 @@ public:
         /// Called when a batch is to blame for a reset. Returns whether that bans the queue, as it does
         /// without.
         std::function<bool()> blame;
+        /// Negative, 0 or positive: the GuC gives programs three levels.
+        int priority = 0;
     };
 
     /// A queue with no engine takes no batches.
     Queue(Machine &machine, Card &card, const std::shared_ptr<Usage> &client, std::optional<Engine> engine,
           Policy policy);
+    Queue(const Queue &) = delete;
+    Queue &operator=(const Queue &) = delete;
+    ~Queue() override;
 
     void submit(Job job);
     /// Drops every job and takes no more. Their fences are signalled.
     void ban();
+    void setPriority(int priority) { policy_.priority = priority; }
     /// Lets the first job go on, ahead of its turn.
     Progress advance();
     Progress work() override;
@@ -49,6 +55,8 @@ public:
     Fence lastFence() const { return jobs_.empty() ? Fence() : jobs_.back().done(); }
 
 private:
+    /// Whether a queue of higher priority has a batch for the same engine. One that polls a semaphore counts.
+    bool isPreempted() const;
     Progress runFirstJob();
     void setRunning(bool running);
     /// Drops the first job, and the context's state with it.

@@ -91,12 +91,15 @@ Reply XeClient::createQueue(const Caller &caller, drm_xe_exec_queue_create &requ
     else
         engine = placeQueue(instances, request.width);
     const std::shared_ptr<Vm> &vm = addressSpaces_.at(request.vm_id);
-    forEachExtension(caller, request.extensions, [&](std::uint32_t name, std::uint64_t address) {
-        require(name == DRM_XE_EXEC_QUEUE_EXTENSION_SET_PROPERTY);
-        checkQueueProperty(caller, caller.read<drm_xe_ext_set_property>(address),
-                           engine && engine->type == render);
-    });
     Queue::Policy policy;
+    forEachExtension(caller, request.extensions, [&](std::uint32_t name, std::uint64_t address) {
+        constexpr int normalPriority = 1;
+        require(name == DRM_XE_EXEC_QUEUE_EXTENSION_SET_PROPERTY);
+        const auto property = caller.read<drm_xe_ext_set_property>(address);
+        checkQueueProperty(caller, property, engine && engine->type == render);
+        if (property.property == DRM_XE_EXEC_QUEUE_SET_PROPERTY_PRIORITY)
+            policy.priority = static_cast<int>(property.value) - normalPriority;
+    });
     if (engine && !vm->longRunning()) {
         const std::string file =
             fmt::format("device/tile{}/gt{}/engines/{}/job_timeout_ms", card.gts()[engine->gt].tile,

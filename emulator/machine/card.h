@@ -20,6 +20,7 @@ private:
 };
 
 class Card;
+class Queue;
 
 /// Work that goes on between system calls, as a GPU's does.
 class Worker {
@@ -126,6 +127,8 @@ struct Binding {
     std::int64_t timestampOffset = 0;
     std::vector<Load> loads;
     std::vector<std::weak_ptr<Usage>> clients;
+    /// Each is listed for as long as it lives.
+    std::vector<const Queue *> queues;
     /// By buffer objects: in system memory, then in each tile's.
     std::array<std::uint64_t, 3> allocatedBytes{};
     /// Only these wake a thread that waits for a user fence.
