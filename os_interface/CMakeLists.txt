@@ -7,6 +7,7 @@ if(WIN32)
         windows/gpu_statistics.cpp
         windows/kmd_block.cpp
         windows/kmd_escape.cpp
+        windows/lease.cpp
         windows/machine.cpp
         windows/memory.cpp
         windows/process.cpp
@@ -25,6 +26,7 @@ else()
         linux/drm_file.cpp
         linux/files.cpp
         linux/generic_netlink.cpp
+        linux/lease.cpp
         linux/machine.cpp
         linux/memory.cpp
         linux/perf_event.cpp

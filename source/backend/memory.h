@@ -2,6 +2,7 @@
 // and keeps the books of what is where.
 #pragma once
 
+#include "os_interface/lease.h"
 #include "os_interface/shared_memory.h"
 
 #include <level_zero/ze_api.h>
@@ -15,6 +16,8 @@ class Physical {
 public:
     virtual ~Physical() = default;
     virtual os::SharedMemory &shared() = 0;
+    /// No handle names it any more, so what shared() has made may go. A later call makes it again.
+    virtual void closeShared() noexcept {}
 };
 
 /// Memory at an address. It is freed with this object, on any thread.
@@ -28,8 +31,9 @@ public:
         std::shared_ptr<Physical> physical;
         /// Of data().
         size_t offset = 0;
-        /// Other allocations lie in it too.
-        bool pooled = false;
+        /// Set if other allocations lie in it too. Its descriptor must then not be given out: only a process
+        /// that can fetch it for itself may open the block, and it joins this lease for as long as it does.
+        std::shared_ptr<os::Lease> lease;
     };
     /// What is behind it, the same every time. If the contents have to move for that, and the back end cannot
     /// hold writers up, it calls `finishWork`, which returns when the devices are idle.
@@ -66,7 +70,7 @@ public:
     virtual size_t pageSize() const = 0;
     /// At `wish`, if that is not null and free.
     virtual std::byte *reserve(const void *wish, size_t size) = 0;
-    /// Unmaps too.
+    /// Unmaps too. No mapping reaches beyond the range.
     virtual void release(std::byte *start, size_t size) noexcept = 0;
     /// The range may span neighbouring reservations. The caller keeps `physical` alive while it is mapped.
     virtual void map(std::byte *start, size_t size, Physical &physical, size_t offset, os::Access access) = 0;

@@ -34,6 +34,39 @@ void refuseFabricHandles(const void *chain) {
              "typeFlags is {:#x}, but IPC handles work on one machine only", type->typeFlags);
 }
 
+/// A part of a slab that was opened by handle. Its owner does not use the range again while this lives.
+class LeasedBlock final : public backend::Block {
+public:
+    LeasedBlock(std::shared_ptr<os::Lease> lease, std::shared_ptr<Block> block)
+        : lease_(std::move(lease)), block_(std::move(block)) {}
+
+    std::byte *data() const override { return block_->data(); }
+    Backing share(const std::function<void()> &finishWork) override {
+        Backing backing = block_->share(finishWork);
+        backing.lease = lease_;
+        return backing;
+    }
+
+private:
+    const std::shared_ptr<os::Lease> lease_;
+    const std::shared_ptr<Block> block_;
+};
+
+std::shared_ptr<backend::Block> openBlock(backend::MemoryManager &manager, backend::Adapter *device,
+                                          const IpcHandle &handle) try {
+    auto lease = handle.lease != 0 ? os::Lease::join(handle.reference.process, handle.lease) : nullptr;
+    auto physical = manager.import(device, handle.open(handle.position, handle.amount));
+    auto block = manager.place({std::move(physical), handle.position}, handle.amount, 0);
+    return lease ? std::make_shared<LeasedBlock>(std::move(lease), std::move(block)) : block;
+} catch (const Error &error) {
+    if (handle.lease == 0 || error.code() != ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS)
+        throw;
+    fail(error.code(),
+         "the allocation lies in a slab with others, so it opens only with the right to trace process {}; "
+         "allocate it there with a ze_external_memory_export_desc_t",
+         handle.reference.process);
+}
+
 } // namespace
 
 std::shared_ptr<backend::Physical> findExternalMemory(Context &context, Device *device, const void *chain,
@@ -80,6 +113,10 @@ void zeMemGetIpcHandle(Context &context, const void *address, ze_ipc_mem_handle_
     handle.flags = allocation.type;
     handle.position = backing.offset;
     handle.amount = allocation.size;
+    if (backing.lease) {
+        handle.descriptor = backing.lease->descriptor();
+        handle.lease = backing.lease->name();
+    }
     handle.write(result.data);
 }
 
@@ -116,14 +153,11 @@ void zeMemOpenIpcHandle(Context &context, Device &device, ze_ipc_mem_handle_t by
     const IpcHandle handle = IpcHandle::read(bytes.data, IpcHandle::Kind::Memory);
     const bool onHost = handle.flags == ZE_MEMORY_TYPE_HOST;
     backend::MemoryManager &manager = context.driver().backend().memory();
-    auto physical =
-        manager.import(onHost ? nullptr : &device.adapter(), handle.open(handle.position, handle.amount));
-    address =
-        context.allocations().add(manager.place({std::move(physical), handle.position}, handle.amount, 0),
-                                  {.size = handle.amount,
-                                   .type = onHost ? ZE_MEMORY_TYPE_HOST : ZE_MEMORY_TYPE_DEVICE,
-                                   .device = onHost ? nullptr : &device,
-                                   .opened = true});
+    address = context.allocations().add(openBlock(manager, onHost ? nullptr : &device.adapter(), handle),
+                                        {.size = handle.amount,
+                                         .type = onHost ? ZE_MEMORY_TYPE_HOST : ZE_MEMORY_TYPE_DEVICE,
+                                         .device = onHost ? nullptr : &device,
+                                         .opened = true});
 }
 
 void zeMemCloseIpcHandle(Context &context, const void *address) {

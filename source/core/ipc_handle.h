@@ -21,7 +21,8 @@ struct IpcHandle {
 
     int32_t descriptor = -1;
     std::array<char, 6> magic{'N', 'a', 'd', 'i', 'r', '\0'};
-    /// Raised with any change of this structure, or of the layout of shared events.
+    /// Raised with any change of this structure, or of the layout of shared events, that an older driver
+    /// would misread.
     uint8_t version = 1;
     Kind kind{};
     /// The memory's type, or the pool's or the event's flags.
@@ -31,7 +32,9 @@ struct IpcHandle {
     uint64_t position = 0;
     /// Memory: its bytes. A pool: its events. A counter: its goal.
     uint64_t amount = 0;
-    uint64_t unused = 0;
+    /// Memory that lies in a slab with other allocations: the name of its lease, which `descriptor` then
+    /// stands for instead of the memory. Otherwise 0.
+    uint64_t lease = 0;
 };
 
 } // namespace nadir::core

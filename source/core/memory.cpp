@@ -98,7 +98,7 @@ void zeMemGetAllocProperties(Context &context, const void *address,
     const Allocation allocation = context.allocations().find(address).value_or(Allocation{});
     exportIfAsked(context, allocation.device, properties.pNext, [&] {
         const auto backing = context.share(context.allocations().require(address, "ptr"));
-        if (backing.pooled || backing.offset != 0)
+        if (backing.lease || backing.offset != 0)
             fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
                  "{} shares its memory with other allocations; allocate it with a "
                  "ze_external_memory_export_desc_t",

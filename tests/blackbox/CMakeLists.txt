@@ -18,6 +18,7 @@ add_executable(blackbox_tests
     queue_test.cpp
     random_graph_test.cpp
     security_test.cpp
+    shared_slab_test.cpp
     shortcut_test.cpp
     start_up_test.cpp
     sysman_test.cpp

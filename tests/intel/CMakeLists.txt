@@ -5,6 +5,7 @@ add_executable(intel_tests
     failure_test.cpp
     hierarchy_test.cpp
     metric_test.cpp
+    priority_test.cpp
     sensor_test.cpp
     setter_test.cpp
     usage_test.cpp
@@ -23,7 +24,7 @@ gtest_discover_tests(intel_tests TEST_PREFIX Intel. PROPERTIES ENVIRONMENT_MODIF
 include(Programs.cmake)
 
 # What runs on any device, as far as it is quick. scripts/check-gpu --machine runs all of it.
-set(quick_tests Api.* Memory.* Free.* Copy.Moves* Queue.* Event.* Ipc.* VirtualMemory.* CounterEvent.* ImmediateList.* Kernel.*
+set(quick_tests Api.* Memory.* Free.* Copy.Moves* Queue.* Event.* Ipc.* SharedSlab.* VirtualMemory* CounterEvent.* ImmediateList.* Kernel.*
     Limits.* Security.* LongLife.Waits* Process.Forks*)
 list(JOIN quick_tests ":" quick_tests)
 foreach(machine b580 a380-i915 max1550x2)

@@ -1,6 +1,9 @@
 #include "common/memory/pool.h"
 
-#include <gtest/gtest.h>
+#include "common/memory/shared_pages.h"
+
+#include <gmock/gmock.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <bit>
@@ -16,14 +19,18 @@ class PoolTest : public testing::Test {
 protected:
     struct Slab final : Block {
         std::byte *data() const override { return start; }
-        Backing share(const std::function<void()> &) override { return {}; }
+        Backing share(const std::function<void()> &) override {
+            return {std::make_shared<PlainPhysical>(os::SharedMemory::create(size))};
+        }
         std::byte *start = nullptr;
+        size_t size = 0;
     };
 
     std::shared_ptr<Block> makeSlab(size_t size, size_t alignment) {
         auto *slab = new Slab;
         next = roundUp(next, std::max(alignment, 2 * mebibyte));
         slab->start = std::bit_cast<std::byte *>(std::exchange(next, next + size));
+        slab->size = size;
         ++made;
         bytesOut += size;
         return {slab, [this, size](const Slab *gone) {
@@ -35,7 +42,9 @@ protected:
     uintptr_t next = 1;
     size_t made = 0;
     size_t bytesOut = 0;
-    Pool pool{[this](size_t size, size_t alignment, bool) { return makeSlab(size, alignment); }};
+    size_t bytesCleared = 0;
+    Pool pool{{[this](size_t size, size_t alignment, bool) { return makeSlab(size, alignment); },
+               [this](std::span<std::byte> bytes) { bytesCleared += bytes.size(); }}};
 };
 
 TEST_F(PoolTest, NeverOverlapsAndGivesAllBack) {
@@ -52,7 +61,7 @@ TEST_F(PoolTest, NeverOverlapsAndGivesAllBack) {
         std::byte *start = block->data();
         ASSERT_EQ(std::bit_cast<uintptr_t>(start) % alignment, 0);
         const Block::Backing backing = round % 50 == 0 ? block->share({}) : Block::Backing{};
-        ASSERT_TRUE(!backing.pooled || backing.offset + size <= Pool::slabBytes - Pool::prefetchBytes);
+        ASSERT_TRUE(!backing.lease || backing.offset + size <= Pool::slabBytes - Pool::prefetchBytes);
         const auto after = live.lower_bound(start);
         ASSERT_TRUE(after == live.end() || start + size <= after->first);
         ASSERT_TRUE(after == live.begin() ||
@@ -80,13 +89,29 @@ TEST_F(PoolTest, KeepsNothingThatAnotherProcessMayHave) {
     }
 }
 
-TEST_F(PoolTest, NeverLetsAnOldHandleStandForANewAllocation) {
+TEST_F(PoolTest, UsesASharedRangeAgainOnceItsLeaseHasNoUser) {
     const auto neighbour = pool.allocate(64, 0);
     auto shared = pool.allocate(64, 0);
     const std::byte *start = shared->data();
-    shared->share({});
+    auto user = os::Lease::join(static_cast<uint32_t>(getpid()), shared->share({}).lease->name());
     shared.reset();
+    pool.trim();
     EXPECT_NE(pool.allocate(64, 0)->data(), start);
+    user.reset();
+    pool.trim();
+    EXPECT_EQ(pool.allocate(64, 0)->data(), start);
+}
+
+TEST_F(PoolTest, DedicatesSmallSlabsToLoneBlocksUntilTooMuchIsWasted) {
+    std::vector<std::shared_ptr<Block>> blocks;
+    do
+        blocks.push_back(pool.allocate(64, 0));
+    while (!blocks.back()->share({}).lease && blocks.size() < 2000);
+    EXPECT_THAT(blocks.size(), testing::AllOf(testing::Gt(900), testing::Lt(2000)));
+    EXPECT_LE(bytesOut, Pool::mostWastedBytes + Pool::slabBytes);
+    EXPECT_EQ(bytesCleared, 0) << "new slabs hold zeros";
+    blocks.clear();
+    EXPECT_FALSE(pool.allocate(64, 0)->share({}).lease);
 }
 
 } // namespace

@@ -4,65 +4,104 @@
 #include "base/numbers.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace nadir::backend {
 
 class Pool::Part final : public Block {
 public:
-    explicit Part(Pool &pool) : pool_(pool) {}
+    Part(Pool &pool, size_t size) : pool_(pool), size_(size) {}
     Part(const Part &) = delete;
     Part &operator=(const Part &) = delete;
     ~Part() override {
-        if (start_ != nullptr)
-            pool_.release(slab_, start_, wasShared_ ? 0 : size_);
+        if (!leased_.empty())
+            pool_.release(std::move(leased_));
+        else if (range_.start != nullptr)
+            pool_.release(range_);
     }
 
     /// The caller holds the pool's lock.
-    void hold(Slabs::iterator slab, std::byte *start, size_t size) noexcept {
-        std::tie(slab_, start_, size_) = std::tie(slab, start, size);
-        ++slab->parts;
+    void hold(const Range &range) noexcept {
+        range_ = range;
+        ++range.slab->parts;
     }
 
-    std::byte *data() const override { return start_; }
+    std::byte *data() const override { return range_.start; }
 
     Backing share(const std::function<void()> &finishWork) override {
-        wasShared_ = slab_->isSpent = true;
-        const Backing whole = slab_->block->share(finishWork);
-        return {whole.physical, whole.offset + static_cast<size_t>(start_ - slab_->block->data()),
-                slab_->pooled};
+        const std::lock_guard sharing(mutex_);
+        if (!leased_.empty())
+            return leased_.front().backing;
+        pool_.collectLeased();
+        Slab &slab = *range_.slab;
+        std::unique_lock lock(pool_.mutex_);
+        const bool isDedicated = pool_.tryToDedicate(range_);
+        lock.unlock();
+        Backing backing = slab.block->share(finishWork);
+        backing.offset += static_cast<size_t>(data() - slab.block->data());
+        if (!isDedicated) {
+            backing.lease = os::Lease::create();
+            leased_.push_back({range_, backing});
+            lock.lock();
+            ++slab.leases;
+        } else if (!slab.isClean) {
+            clearAround(backing);
+            slab.isClean = true;
+        }
+        return backing;
     }
 
 private:
+    /// The physical memory may reach beyond the slab, at both ends.
+    void clearAround(const Backing &backing) const {
+        const std::span whole(data() - backing.offset, backing.physical->shared().size());
+        for (const std::span outside : {whole.first(backing.offset), whole.subspan(backing.offset + size_)})
+            if (!outside.empty())
+                pool_.source_.clear(outside);
+    }
+
     Pool &pool_;
-    Slabs::iterator slab_;
-    std::byte *start_ = nullptr;
-    size_t size_ = 0;
-    /// Its handle must not come to stand for a later allocation.
-    std::atomic<bool> wasShared_{false};
+    /// As it was asked for. The range is rounded up.
+    const size_t size_;
+    Range range_;
+    std::mutex mutex_;
+    /// Empty, or the range with its lease. It is a list so that freeing allocates nothing.
+    LeasedRanges leased_;
 };
 
 std::shared_ptr<Block> Pool::allocate(size_t size, size_t alignment) {
+    // First, so that it gives back what it holds if a later step fails.
+    auto part = std::make_shared<Part>(*this, size);
     // No two allocations share a cache line, and each suits the largest type of OpenCL C that fits in it.
     constexpr size_t lineBytes = 64;
     alignment = std::max(alignment, size > lineBytes ? localArgumentAlignment : lineBytes);
     size = roundUp(std::max<size_t>(size, 1), lineBytes);
-    // First, so that it gives back what it holds if a later step fails.
-    auto part = std::make_shared<Part>(*this);
     std::unique_lock lock(mutex_);
-    if (std::max(size, alignment) > mostPooled_) {
-        constexpr size_t pageBytes = size_t{64} << 10;
+    if (std::max(size, alignment) > source_.mostPooledBytes) {
         const auto slab = addSlab(lock, roundUp(size, pageBytes), alignment, false);
-        part->hold(slab, slab->block->data(), size);
-    } else if (std::byte *start = free_.take(size, alignment)) {
-        part->hold(pooledByStart_.lower_bound(start)->second, start, size);
-    } else {
-        const auto slab = addSlab(lock, slabBytes, alignment, true);
-        part->hold(slab, slab->block->data(), size);
-        slab->isSpent = true; // Until all of it is on the books.
-        pooledByStart_.emplace(part->data(), slab);
-        free_.give(part->data() + size, slabBytes - prefetchBytes - size);
-        slab->isSpent = false;
+        part->hold({slab, slab->block->data(), size});
+        return part;
     }
+    std::byte *start = free_.take(size, alignment);
+    if (start == nullptr && !leased_.empty()) {
+        lock.unlock();
+        collectLeased();
+        lock.lock();
+        start = free_.take(size, alignment);
+    }
+    if (start != nullptr) {
+        part->hold({pooledByStart_.lower_bound(start)->second, start, size});
+        return part;
+    }
+    // One line more, so that some of the slab is free.
+    const size_t least = roundUp(size + lineBytes + prefetchBytes, source_.leastSlabBytes);
+    const auto slab =
+        addSlab(lock, std::exchange(nextSlabIsSmall_, false) ? least : slabBytes, alignment, true);
+    part->hold({slab, slab->block->data(), size});
+    slab->isSpent = true; // Until all of it is on the books.
+    pooledByStart_.emplace(part->data(), slab);
+    free_.give(part->data() + size, slab->size - prefetchBytes - size);
+    slab->isSpent = false;
     return part;
 }
 
@@ -77,25 +116,76 @@ Pool::Slabs::iterator Pool::addSlab(std::unique_lock<std::mutex> &lock, size_t s
         used_.splice(used_.begin(), spare_, spare);
     } else {
         lock.unlock();
-        auto block = source_(size, alignment, pooled);
+        auto block = source_.allocate(size, alignment, pooled);
         lock.lock();
-        used_.emplace_front(std::move(block), size, pooled);
+        used_.emplace_front(std::move(block), size, pooled, source_.isZeroed);
     }
     return used_.begin();
 }
 
-void Pool::release(Slabs::iterator slab, std::byte *start, size_t size) noexcept {
+void Pool::withdrawRanges(Slabs::iterator slab) noexcept {
+    free_.removeWithin(slab->block->data(), slab->size);
+    pooledByStart_.erase(slab->block->data());
+}
+
+bool Pool::tryToDedicate(const Range &range) noexcept {
+    Slab &slab = *range.slab;
+    if (slab.pooled) {
+        const size_t waste = slab.size - range.size;
+        if (slab.parts != 1 || wastedBytes_ + waste > mostWastedBytes)
+            return false;
+        withdrawRanges(range.slab);
+        slab.pooled = false;
+        slab.wastedBytes = waste;
+        wastedBytes_ += waste;
+        nextSlabIsSmall_ = true;
+    }
+    slab.isSpent = true;
+    return true;
+}
+
+void Pool::release(LeasedRanges ranges) noexcept {
+    for (auto each = ranges.begin(); each != ranges.end();) {
+        const auto leased = each++;
+        const bool hasEnded = leased->backing.lease->tryToEnd();
+        std::unique_lock lock(mutex_);
+        if (!hasEnded) {
+            leased_.splice(leased_.end(), ranges, leased);
+            continue;
+        }
+        if (--leased->range.slab->leases == 0)
+            leased->backing.physical->closeShared();
+        lock.unlock();
+        release(leased->range);
+    }
+}
+
+void Pool::collectLeased() noexcept {
+    LeasedRanges ranges;
+    {
+        const std::lock_guard lock(mutex_);
+        ranges.swap(leased_);
+    }
+    release(std::move(ranges));
+}
+
+void Pool::release(const Range &range) noexcept {
     Slabs dropped; // Destroyed outside the lock: that calls the kernel.
     const std::lock_guard lock(mutex_);
+    const auto slab = range.slab;
     --slab->parts;
+    slab->isClean = false;
+    if (slab->wastedBytes != 0) {
+        wastedBytes_ -= slab->wastedBytes;
+        nextSlabIsSmall_ = false;
+    }
     if (slab->pooled) {
-        if (!free_.tryToGive(start, size))
+        if (!free_.tryToGive(range.start, range.size))
             slab->isSpent = true;
         // The last one stays as it is, for a program that allocates and frees in a loop.
         if (slab->parts != 0 || (pooledByStart_.size() == 1 && !slab->isSpent))
             return;
-        free_.removeWithin(slab->block->data(), slabBytes);
-        pooledByStart_.erase(slab->block->data());
+        withdrawRanges(slab);
     }
     if (slab->isSpent || slab->size > mostSpareBytes) {
         dropped.splice(dropped.end(), used_, slab);
@@ -107,6 +197,7 @@ void Pool::release(Slabs::iterator slab, std::byte *start, size_t size) noexcept
 }
 
 void Pool::trim() noexcept {
+    collectLeased();
     Slabs dropped;
     const std::lock_guard lock(mutex_);
     dropped.swap(spare_);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/device.h"
+#include "backend/priority.h"
 #include "devices/intel/hardware.h"
 #include "os_interface/shared_memory.h"
 
@@ -83,7 +84,8 @@ public:
 
     /// Whether a batch may wait for more commands for as long as it likes, and sees what is bound meanwhile.
     virtual bool allowsPolling() const = 0;
-    virtual std::unique_ptr<Context> createContext(const Engine &engine) = 0;
+    /// Null if the kernel refuses the priority, which is never so of the normal one.
+    virtual std::unique_ptr<Context> createContext(const Engine &engine, backend::Priority priority) = 0;
     virtual backend::Device::Clocks readClocks(const Engine &engine) = 0;
     /// Throws DEVICE_LOST if the GPU is gone or wedged.
     virtual void probe() = 0;

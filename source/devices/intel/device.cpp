@@ -77,11 +77,12 @@ public:
         gpu_.requireAlive();
         const Hardware &hardware = gpu_.hardware();
         const Engine &engine = *hardware.queueGroups(tile_.value_or(0))[desc.ordinal][desc.index];
-        std::vector channels{&gpu_.channel(engine)};
+        std::vector channels{&gpu_.channel(engine, backend::priorityOf(desc))};
         if (!tile_ && engine.kind == EngineClass::Compute) {
             for (uint32_t tile = 1; tile < hardware.tiles.size(); ++tile) {
                 const auto engines = hardware.enginesOf(EngineClass::Compute, tile);
-                channels.push_back(&gpu_.channel(*engines[desc.index % engines.size()]));
+                channels.push_back(
+                    &gpu_.channel(*engines[desc.index % engines.size()], channels[0]->priority()));
             }
         }
         return std::make_unique<GpuQueue>(gpu_, std::move(channels));

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/numbers.h"
+#include "devices/intel/queue/staging.h"
 #include "os_interface/machine.h"
 
 namespace nadir::intel {
@@ -16,6 +17,19 @@ constexpr size_t instructionSpaceBytes = size_t{4} << 30;
 bool isForWantOfMemory(const Error &error) {
     return error.code() == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY ||
            error.code() == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
+}
+
+void clearMemory(Gpu &gpu, Placement placement, std::span<std::byte> bytes) {
+    if (placement.kind != Kind::Local) {
+        std::ranges::fill(bytes, std::byte{});
+        return;
+    }
+    const auto blitters = gpu.hardware().enginesOf(EngineClass::Copy, placement.tile);
+    Channel &channel = gpu.channel(
+        *(blitters.empty() ? gpu.hardware().enginesOf(EngineClass::Compute, placement.tile) : blitters)[0]);
+    const std::byte zero{};
+    stageTransfer(gpu, channel, {.to = bytes.data(), .width = bytes.size(), .pattern = {&zero, 1}});
+    channel.park();
 }
 
 } // namespace
@@ -69,10 +83,10 @@ Gpu::Gpu(const Hardware &hardware, const Settings &settings, AddressMap &address
       connection_(std::move(connection)),
       regions_(hardware.tiles.size() + 1),
       instructionSpace_(reserveAligned(instructionSpaceBytes, 0)),
-      instructions_([this](size_t size, size_t, bool) {
+      instructions_({[this](size_t size, size_t, bool) {
           auto buffer = std::make_shared<Buffer>(*this, size, placementOf(Kind::VisibleLocal, 0));
           return PlacedBuffer::create(addresses_, buffer, takeInstructionAddresses(size));
-      }),
+      }}),
       channels_(hardware.engines.size()) {
     // No kernel starts at offset 0, so a null function pointer faults.
     freeInstructionSpace_.give(instructionSpace_.get() + bufferAlignment,
@@ -83,12 +97,15 @@ Gpu::Gpu(const Hardware &hardware, const Settings &settings, AddressMap &address
         regions_[tile].capacity = hardware.tiles[tile].usableBytes();
         for (const Kind kind : {Kind::System, Kind::Local, Kind::VisibleLocal}) {
             const Placement placement = placementOf(kind, tile);
-            const auto source = [this, placement](size_t size, size_t alignment, bool) {
+            const auto allocate = [this, placement](size_t size, size_t alignment, bool) {
                 auto buffer = std::make_shared<Buffer>(*this, size, placement);
                 return PlacedBuffer::create(addresses_, buffer, reserveAligned(size, alignment));
             };
+            const auto clear = [this, placement](std::span<std::byte> bytes) {
+                clearMemory(*this, placement, bytes);
+            };
             for (const User user : {User::Application, User::Driver})
-                pools_.try_emplace({user, placement}, source);
+                pools_.try_emplace({user, placement}, backend::Pool::Source{allocate, clear});
         }
     }
 }
@@ -152,14 +169,34 @@ Addresses Gpu::takeInstructionAddresses(size_t size) {
             }};
 }
 
-Channel &Gpu::channel(const Engine &engine) {
-    return channels_[static_cast<size_t>(&engine - hardware_.engines.data())].get([&] {
-        auto channel = std::make_unique<Channel>(*this, engine);
+Channel &Gpu::channel(const Engine &engine, backend::Priority priority) {
+    const std::lock_guard lock(channelsMutex_);
+    Channel *granted = openChannel(engine, priority);
+    return granted != nullptr ? *granted : *openChannel(engine, backend::Priority::Normal);
+}
+
+Channel *Gpu::openChannel(const Engine &engine, backend::Priority priority) {
+    EngineChannels &channels = channels_[static_cast<size_t>(&engine - hardware_.engines.data())];
+    std::unique_ptr<Channel> &channel = channels[static_cast<size_t>(priority)];
+    if (channel)
+        return channel.get();
+    auto context = connection_->createContext(engine, priority);
+    if (!context) {
+        log(LogLevel::Info,
+            "the kernel refuses a queue's priority, so it has the normal one; a high priority "
+            "takes CAP_SYS_NICE");
+        return nullptr;
+    }
+    auto opened = std::make_unique<Channel>(*this, engine, priority, std::move(context));
+    {
         const std::lock_guard lock(mutex_);
         requireAlive();
-        openChannels_.push_back(channel.get());
-        return channel;
-    });
+        openChannels_.push_back(opened.get());
+    }
+    channel = std::move(opened);
+    if (const auto &[low, normal, high] = channels; low && normal)
+        normal->stopPolling();
+    return channel.get();
 }
 
 const CopyKernels &Gpu::copyKernels() {

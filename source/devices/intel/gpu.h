@@ -40,8 +40,9 @@ public:
     /// Any tile reaches it. What is local lies on this one.
     OwnMemory &ownMemory(uint32_t tile = 0) { return *ownMemories_[tile]; }
 
-    /// `engine` is an element of the hardware's.
-    Channel &channel(const Engine &engine);
+    /// `engine` is an element of the hardware's. Where the kernel refuses the priority, it gives the normal
+    /// channel.
+    Channel &channel(const Engine &engine, backend::Priority priority = backend::Priority::Normal);
     const CopyKernels &copyKernels();
 
     /// Ends the work of this process on the GPU, which takes no more.
@@ -62,6 +63,8 @@ private:
         std::atomic<uint64_t> used{0};
     };
     Region &regionOf(Placement placement);
+    /// Null if the kernel refuses the priority.
+    Channel *openChannel(const Engine &engine, backend::Priority priority);
     Addresses takeInstructionAddresses(size_t size);
     [[noreturn]] void failLost() const;
     template <class Make>
@@ -81,7 +84,11 @@ private:
     backend::Pool instructions_;
     std::vector<std::unique_ptr<OwnMemory>> ownMemories_;
 
-    std::vector<Lazy<Channel>> channels_;
+    /// By engine, then by priority.
+    using EngineChannels = std::array<std::unique_ptr<Channel>, 3>;
+    std::vector<EngineChannels> channels_;
+    /// Guards `channels_`, and is held while one is opened. It comes before a channel's lock and `mutex_`.
+    std::mutex channelsMutex_;
     std::vector<Channel *> openChannels_;
     Lazy<CopyKernels> copyKernels_;
     mutable std::mutex mutex_;

@@ -71,28 +71,9 @@ private:
 
 class I915Context final : public Context {
 public:
-    I915Context(const GemConnection &connection, ObjectList &objects, uint32_t space, const Engine &engine)
-        : connection_(connection), objects_(objects) {
-        struct {
-            uint64_t extensions;
-            i915_engine_class_instance engine;
-        } __attribute__((packed)) const engines{0, {static_cast<uint16_t>(engine.kind), engine.instance}};
-        // Otherwise the kernel would go on after a hang, in a context that has lost its state, and would let
-        // batches run on when their context or their process is gone.
-        std::array<drm_i915_gem_context_create_ext_setparam, 4> settings{{
-            {.param = {.param = I915_CONTEXT_PARAM_RECOVERABLE, .value = 0}},
-            {.param = {.param = I915_CONTEXT_PARAM_PERSISTENCE, .value = 0}},
-            {.param = {.param = I915_CONTEXT_PARAM_VM, .value = space}},
-            {.param = {.size = sizeof engines,
-                       .param = I915_CONTEXT_PARAM_ENGINES,
-                       .value = addressOf(&engines)}},
-        }};
-        drm_i915_gem_context_create_ext request{.flags = I915_CONTEXT_CREATE_FLAGS_USE_EXTENSIONS};
-        for (auto &setting : settings)
-            setting.base = {.next_extension = std::exchange(request.extensions, addressOf(&setting)),
-                            .name = I915_CONTEXT_CREATE_EXT_SETPARAM};
-        connection.call(DRM_IOCTL_I915_GEM_CONTEXT_CREATE_EXT, &request, "create a context on the GPU");
-        context_ = request.ctx_id;
+    /// It takes over the kernel's `context`.
+    I915Context(const GemConnection &connection, ObjectList &objects, uint32_t context)
+        : connection_(connection), objects_(objects), context_(context) {
         drm_syncobj_create timeline{};
         if (const int error = connection.tryCall(DRM_IOCTL_SYNCOBJ_CREATE, &timeline)) {
             stop();
@@ -148,7 +129,7 @@ public:
 private:
     const GemConnection &connection_;
     ObjectList &objects_;
-    uint32_t context_ = 0;
+    const uint32_t context_;
     uint32_t timeline_ = 0;
     std::atomic<bool> stopped_{false};
 };
@@ -192,8 +173,41 @@ public:
     bool bindsParts() const override { return false; }
     bool allowsPolling() const override { return false; }
 
-    std::unique_ptr<Context> createContext(const Engine &engine) override {
-        return std::make_unique<I915Context>(*this, objects_, space_, engine);
+    std::unique_ptr<Context> createContext(const Engine &engine, backend::Priority priority) override {
+        struct {
+            uint64_t extensions;
+            i915_engine_class_instance engine;
+        } __attribute__((packed)) const engines{0, {static_cast<uint16_t>(engine.kind), engine.instance}};
+        // Otherwise the kernel would go on after a hang, in a context that has lost its state, and would let
+        // batches run on when their context or their process is gone.
+        std::vector<drm_i915_gem_context_create_ext_setparam> settings{
+            {.param = {.param = I915_CONTEXT_PARAM_RECOVERABLE, .value = 0}},
+            {.param = {.param = I915_CONTEXT_PARAM_PERSISTENCE, .value = 0}},
+            {.param = {.param = I915_CONTEXT_PARAM_VM, .value = space_}},
+            {.param = {.size = sizeof engines,
+                       .param = I915_CONTEXT_PARAM_ENGINES,
+                       .value = addressOf(&engines)}},
+        };
+        const bool isNormal = priority == backend::Priority::Normal;
+        if (!isNormal) {
+            // The GuC has one level on each side of the default. Half way leaves room for a compositor where
+            // the kernel schedules by itself.
+            const int64_t level = priority == backend::Priority::High ? I915_CONTEXT_MAX_USER_PRIORITY / 2
+                                                                      : I915_CONTEXT_MIN_USER_PRIORITY / 2;
+            settings.push_back(
+                {.param = {.param = I915_CONTEXT_PARAM_PRIORITY, .value = static_cast<uint64_t>(level)}});
+        }
+        drm_i915_gem_context_create_ext request{.flags = I915_CONTEXT_CREATE_FLAGS_USE_EXTENSIONS};
+        for (auto &setting : settings)
+            setting.base = {.next_extension = std::exchange(request.extensions, addressOf(&setting)),
+                            .name = I915_CONTEXT_CREATE_EXT_SETPARAM};
+        const int error = tryCall(DRM_IOCTL_I915_GEM_CONTEXT_CREATE_EXT, &request);
+        // Raising the priority takes CAP_SYS_NICE, and a scheduler may have no priorities at all.
+        if (!isNormal && (error == EPERM || error == ENODEV))
+            return nullptr;
+        if (error != 0)
+            failTo("create a context on the GPU", error);
+        return std::make_unique<I915Context>(*this, objects_, request.ctx_id);
     }
 
 private:

@@ -23,14 +23,8 @@ int awaitUserFence(const GemConnection &connection, uint32_t queue, const std::a
 
 class XeContext final : public Context {
 public:
-    XeContext(const GemConnection &connection, uint32_t space, const Engine &engine)
-        : connection_(connection) {
-        const drm_xe_engine_class_instance instance = xeEngineOf(engine);
-        drm_xe_exec_queue_create request{
-            .width = 1, .num_placements = 1, .vm_id = space, .instances = addressOf(&instance)};
-        connection.call(DRM_IOCTL_XE_EXEC_QUEUE_CREATE, &request, "create a context on the GPU");
-        queue_ = request.exec_queue_id;
-    }
+    /// It takes over the kernel's exec `queue`.
+    XeContext(const GemConnection &connection, uint32_t queue) : connection_(connection), queue_(queue) {}
     XeContext(const XeContext &) = delete;
     XeContext &operator=(const XeContext &) = delete;
     ~XeContext() override { stop(); }
@@ -55,7 +49,7 @@ public:
 
 private:
     const GemConnection &connection_;
-    uint32_t queue_;
+    const uint32_t queue_;
     std::atomic<bool> stopped_{false};
 };
 
@@ -122,8 +116,27 @@ public:
     bool bindsParts() const override { return true; }
     bool allowsPolling() const override { return true; }
 
-    std::unique_ptr<Context> createContext(const Engine &engine) override {
-        return std::make_unique<XeContext>(*this, space_, engine);
+    std::unique_ptr<Context> createContext(const Engine &engine, backend::Priority priority) override {
+        // The kernel's enum xe_exec_queue_priority, which its user interface does not name.
+        constexpr uint64_t lowLevel = 0, highLevel = 2;
+        const bool isNormal = priority == backend::Priority::Normal;
+        const drm_xe_ext_set_property level{.base = {.name = DRM_XE_EXEC_QUEUE_EXTENSION_SET_PROPERTY},
+                                            .property = DRM_XE_EXEC_QUEUE_SET_PROPERTY_PRIORITY,
+                                            .value =
+                                                priority == backend::Priority::High ? highLevel : lowLevel};
+        const drm_xe_engine_class_instance instance = xeEngineOf(engine);
+        drm_xe_exec_queue_create request{.extensions = isNormal ? 0 : addressOf(&level),
+                                         .width = 1,
+                                         .num_placements = 1,
+                                         .vm_id = space_,
+                                         .instances = addressOf(&instance)};
+        const int error = tryCall(DRM_IOCTL_XE_EXEC_QUEUE_CREATE, &request);
+        // Raising the priority takes CAP_SYS_NICE.
+        if (!isNormal && error == EPERM)
+            return nullptr;
+        if (error != 0)
+            failTo("create a context on the GPU", error);
+        return std::make_unique<XeContext>(*this, request.exec_queue_id);
     }
 
 private:

@@ -42,6 +42,12 @@ os::SharedMemory &Buffer::shared() {
     return *shared_;
 }
 
+void Buffer::closeShared() noexcept {
+    const std::lock_guard lock(mutex_);
+    if (!imported_)
+        shared_.reset();
+}
+
 void Buffer::mapForCpu(std::byte *address, size_t size, size_t offset) {
     // A DRM node maps an object from its start only, and a dma-buf costs a descriptor.
     if (!imported_ && offset == 0)

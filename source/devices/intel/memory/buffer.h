@@ -22,6 +22,7 @@ public:
     ~Buffer() override;
 
     os::SharedMemory &shared() override;
+    void closeShared() noexcept override;
 
     Gpu &owner() const { return owner_; }
     size_t size() const { return size_; }

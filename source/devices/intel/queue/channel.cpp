@@ -19,10 +19,11 @@ uint32_t *nextLine(uint32_t *words) {
 
 } // namespace
 
-Channel::Channel(Gpu &gpu, const Engine &engine)
+Channel::Channel(Gpu &gpu, const Engine &engine, backend::Priority priority, std::unique_ptr<Context> context)
     : gpu_(gpu),
       engine_(engine),
-      polls_(gpu.facts().polls && gpu.connection().allowsPolling()),
+      priority_(priority),
+      polls_(gpu.facts().polls && gpu.connection().allowsPolling() && priority != backend::Priority::High),
       fences_(gpu.facts().has(Quirk::FenceAfterDoorbell) && gpu.hardware().isDiscrete()),
       sharedBlock_(gpu.allocate(Gpu::User::Driver, Placement{}, sizeof(Shared), alignof(Shared))),
       ring_(gpu.allocate(Gpu::User::Driver, Placement{}, segments * segmentWords * sizeof(uint32_t), 0)),
@@ -31,7 +32,7 @@ Channel::Channel(Gpu &gpu, const Engine &engine)
                                Batch::heapBytes, Connection::pageBytes)
                 : nullptr),
       shared_(new(sharedBlock_->data()) Shared),
-      context_(gpu.connection().createContext(engine)),
+      context_(std::move(context)),
       batch_(startOf(0), heap_ ? heap_->data() : nullptr, 0),
       pausedRing_(batch_),
       unsent_(startOf(0)) {
@@ -226,7 +227,7 @@ uint64_t Channel::send() {
         emitEnd();
     insist([&] { gpu_.connection().commit(); });
     ringDoorbell();
-    if (!std::exchange(atDoorbell_, polls_)) {
+    if (!std::exchange(atDoorbell_, polls())) {
         insist([&] { context_->execute(unsent_, lastStep_); });
         batchEnds_[batches_++ % mostBatches] = lastStep_;
     }
@@ -243,6 +244,14 @@ void Channel::park() noexcept {
     ringDoorbell();
     unsent_ = batch_.end();
     atDoorbell_ = false;
+}
+
+void Channel::stopPolling() noexcept {
+    {
+        const std::lock_guard lock(mutex_);
+        polls_ = false;
+    }
+    park();
 }
 
 uint64_t Channel::readClock() const {

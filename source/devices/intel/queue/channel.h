@@ -3,26 +3,37 @@
 #include "devices/intel/connection.h"
 #include "devices/intel/queue/blitter.h"
 
+#include <atomic>
 #include <mutex>
 
 namespace nadir::intel {
 
 class Gpu;
 
-/// The one context that the process has on an engine, and the ring of commands that feeds it. Queues share
-/// it, so it runs only what is ready to run.
+/// The one context that the process has on an engine at one priority, and the ring of commands that feeds it.
+/// Queues share it, so it runs only what is ready to run.
 ///
 /// Commands are counted in steps. A step is finished when all before it is visible everywhere, and the engine
 /// then stores its number. Where the kernel allows it, the engine stays at a doorbell behind the last step,
 /// and more steps need no system call.
+///
+/// To the scheduler, a context that polls is busy, and keeps those of lower priority off the engine. So a
+/// channel of high priority never polls at its doorbell, and a normal one stops once the engine has a low
+/// one. For the same reason, a channel must never wait on the device for one of lower priority on its engine.
 class Channel {
 public:
-    Channel(Gpu &gpu, const Engine &engine);
+    /// `context` is on that engine, and has that priority.
+    Channel(Gpu &gpu, const Engine &engine, backend::Priority priority, std::unique_ptr<Context> context);
 
     // Any thread may call these.
 
     bool computes() const { return dispatcher_ != nullptr; }
+    const Engine &engine() const { return engine_; }
+    /// What the kernel has granted, which may be less than a queue asked for.
+    backend::Priority priority() const { return priority_; }
     bool polls() const { return polls_; }
+    /// From now on, every batch ends.
+    void stopPolling() noexcept;
     bool hasFinished(uint64_t step) const {
         return shared_->progress.load(std::memory_order_acquire) >= step;
     }
@@ -104,7 +115,9 @@ private:
 
     Gpu &gpu_;
     const Engine &engine_;
-    const bool polls_;
+    const backend::Priority priority_;
+    /// It changes only under the lock.
+    std::atomic<bool> polls_;
     const bool fences_;
     const std::shared_ptr<backend::Block> sharedBlock_, ring_, heap_;
     Shared *const shared_;

@@ -14,19 +14,31 @@ size_t bounded(size_t size) {
     return std::min(size, SIZE_MAX / 8);
 }
 
+backend::Pool::Source deviceSlabs(Gpu &gpu) {
+    const auto allocate = [&gpu](size_t size, size_t alignment, bool) {
+        return allocateDeviceBlock(gpu, size, alignment);
+    };
+    const auto clear = [&gpu](std::span<std::byte> bytes) {
+        const Gpu::Use use(gpu);
+        gpu.clearNow(bytes.data(), bytes.size());
+    };
+    // CUDA may hand out what this process has freed, as it was.
+    return {.allocate = allocate, .clear = clear, .isZeroed = false, .leastSlabBytes = gpuPageBytes};
+}
+
+backend::Pool::Source hostSlabs(Gpu &gpu) {
+    // A block's contents move when it is first shared, which must not disturb its neighbours.
+    const auto allocate = [&gpu](size_t size, size_t alignment, bool pooled) {
+        return pooled ? pinShared(gpu, {hostPhysical(os::SharedMemory::create(size))}, size, alignment)
+                      : pinPrivate(gpu, size, alignment);
+    };
+    const auto clear = [](std::span<std::byte> bytes) { std::ranges::fill(bytes, std::byte{}); };
+    return {.allocate = allocate, .clear = clear, .mostPooledBytes = mostPooledOnHost};
+}
+
 } // namespace
 
-Heaps::Heaps(Gpu &gpu)
-    : gpu_(gpu),
-      device_(
-          [&gpu](size_t size, size_t alignment, bool) { return allocateDeviceBlock(gpu, size, alignment); }),
-      // A block's contents move when it is first shared, which must not disturb its neighbours.
-      host_(
-          [&gpu](size_t size, size_t alignment, bool pooled) {
-              return pooled ? pinShared(gpu, {hostPhysical(os::SharedMemory::create(size))}, size, alignment)
-                            : pinPrivate(gpu, size, alignment);
-          },
-          mostPooledOnHost) {}
+Heaps::Heaps(Gpu &gpu) : gpu_(gpu), device_(deviceSlabs(gpu)), host_(hostSlabs(gpu)) {}
 
 std::shared_ptr<backend::Block> Heaps::allocateOnDevice(size_t size, size_t alignment) {
     return gpu_.withRoom([&] { return device_.allocate(bounded(size), alignment); });

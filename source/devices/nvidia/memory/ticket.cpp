@@ -62,6 +62,15 @@ os::SharedMemory &TicketedMemory::shared() {
     return *ticket_;
 }
 
+void TicketedMemory::closeShared() noexcept {
+    const std::lock_guard lock(mutex_);
+    if (isImported)
+        return;
+    withdraw();
+    firstPage_ = {};
+    ticket_.reset();
+}
+
 void failWithdrawn() {
     fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the process that owned the memory has freed it, or has ended");
 }

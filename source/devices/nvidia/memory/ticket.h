@@ -41,6 +41,7 @@ public:
     static std::shared_ptr<TicketedMemory> findOwn(const os::SharedMemory &ticket);
 
     os::SharedMemory &shared() final;
+    void closeShared() noexcept final;
 
     Gpu &gpu;
     const size_t size;
