@@ -15,7 +15,7 @@ set(NADIR_SAMPLES zello_world zello_copy zello_immediate zello_events zello_time
 
 # Tests that need Mesa's metric sets are skipped without them.
 set(NADIR_METRIC_SETS "${PROJECT_SOURCE_DIR}/../shared/data/oa" CACHE PATH "The folder of oa-bmg.xml and the others")
-set(NADIR_METRICS_UNAVAILABLE "need perf_event_open" "_paranoid" "no OA metric sets" "the device has n" "libcupti"
+set(NADIR_METRICS_UNAVAILABLE "need perf_event_open" "_paranoid" "zetMetricGroupGet: there are no OA metric sets" "the device has n" "libcupti"
     "only root sample")
 
 set(NADIR_TEST_CACHE "${PROJECT_BINARY_DIR}/test-cache")

@@ -10,6 +10,12 @@ die() {
     exit 1
 }
 
+# With these, ctest leaves the report that scripts/check_skips.py reads in the build folder.
+# shellcheck disable=SC2034
+skip_report=tests.xml
+# shellcheck disable=SC2034
+report_skips=(--output-junit "$skip_report" --test-output-size-passed 100000000)
+
 # install_debian PACKAGE...: needs root or sudo only when one is missing.
 install_debian() {
     command -v dpkg-query >/dev/null ||

@@ -9,7 +9,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-CAPTURES = Path(__file__).resolve().parents[4] / "shared/data/sysfs"
+CAPTURES = Path(__file__).resolve().parents[3] / "shared/data/sysfs"
 
 
 def emulate(*arguments: str | Path) -> subprocess.CompletedProcess[bytes]:
@@ -91,4 +91,4 @@ if __name__ == "__main__":
     if sys.argv[1] == "ras":
         print_ras_counter()
     else:
-        unittest.main(argv=sys.argv[:1])
+        unittest.main(argv=sys.argv[:1], verbosity=2)

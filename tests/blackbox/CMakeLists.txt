@@ -27,6 +27,8 @@ add_executable(blackbox_tests
 target_link_libraries(blackbox_tests PRIVATE test_support zello_common)
 target_compile_definitions(blackbox_tests PRIVATE "METRIC_FIXTURES=\"${CMAKE_CURRENT_SOURCE_DIR}/fixtures\"")
 add_dependencies(blackbox_tests nadir samples_spirv)
+include(Implemented.cmake)
+nadir_list_implemented(blackbox_tests)
 
 foreach(name basic math shortcuts types)
     nadir_add_spirv(blackbox_tests ${name} kernels/${name}.cl)

@@ -5,6 +5,7 @@
 #include <level_zero/zes_api.h>
 #include <level_zero/zet_api.h>
 
+#include <set>
 #include <thread>
 
 namespace {
@@ -34,13 +35,25 @@ TEST_F(Api, RefusesANullFirstHandle) {
 }
 
 TEST_F(Api, GivesTheAddressOfEveryFunctionThatItImplements) {
-    if (std::getenv("ZE_ENABLE_LOADER_INTERCEPT") != nullptr)
-        GTEST_SKIP() << "an intercepting loader may wrap handles, and only it can unwrap them";
+    const std::vector<const char *> names{
+#include "implemented_functions.inc"
+    };
+    ASSERT_THAT(names,
+                testing::IsSupersetOf({testing::StrEq("zeInit"), testing::StrEq("zetMetricGroupGet")}));
+    std::set<void *> addresses{nullptr};
     void *address = nullptr;
-    CHECK(zeDriverGetExtensionFunctionAddress(driver, "zeCommandListIsImmediate", &address));
-    ze_bool_t immediate = 0;
-    CHECK(reinterpret_cast<decltype(&zeCommandListIsImmediate)>(address)(direct, &immediate));
-    EXPECT_TRUE(immediate);
+    for (const char *name : names) {
+        address = nullptr;
+        EXPECT_EQ(zeDriverGetExtensionFunctionAddress(driver, name, &address), ZE_RESULT_SUCCESS) << name;
+        EXPECT_TRUE(addresses.insert(address).second) << name << " has no address of its own";
+    }
+    // An intercepting loader may wrap handles, and only it can unwrap them.
+    if (std::getenv("ZE_ENABLE_LOADER_INTERCEPT") == nullptr) {
+        CHECK(zeDriverGetExtensionFunctionAddress(driver, "zeCommandListIsImmediate", &address));
+        ze_bool_t immediate = 0;
+        CHECK(reinterpret_cast<decltype(&zeCommandListIsImmediate)>(address)(direct, &immediate));
+        EXPECT_TRUE(immediate);
+    }
     for (const char *absent : {"zeRTASBuilderCreateExp", "zeCommandListIs", ""}) {
         EXPECT_REFUSED(zeDriverGetExtensionFunctionAddress(driver, absent, &address), INVALID_ARGUMENT,
                        "no function named");

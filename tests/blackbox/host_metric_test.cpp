@@ -4,6 +4,7 @@
 #include "blackbox/new_process.h"
 
 #include <linux/filter.h>
+#include <linux/perf_event.h>
 #include <linux/seccomp.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -93,8 +94,8 @@ class Partitioned : public MetricTest {
 public:
     void TestBody() override {
         SetUp();
-        if (IsSkipped())
-            return;
+        // A skip would not be seen from outside this process.
+        ASSERT_FALSE(IsSkipped() || HasFailure());
         const MetricGroup group = addresses();
         const auto parts = zello::enumerate(zeDeviceGetSubDevices, device);
         {
@@ -126,9 +127,19 @@ public:
     }
 };
 
+bool isPerfAllowed() {
+    perf_event_attr event{
+        .type = PERF_TYPE_SOFTWARE, .size = sizeof event, .config = PERF_COUNT_SW_TASK_CLOCK};
+    event.exclude_kernel = 1;
+    event.exclude_hv = 1;
+    return close(static_cast<int>(syscall(SYS_perf_event_open, &event, 0, -1, -1, 0))) == 0;
+}
+
 TEST(HostMetricsProcess, GivesEachPartitionItsOwnSet) {
     if (!firstDeviceIsHost())
         GTEST_SKIP() << "the device is not the host";
+    if (!isPerfAllowed())
+        GTEST_SKIP() << "perf_event_open is forbidden here";
     IN_NEW_PROCESS("^$", setenv("NADIR_HOST_PARTITION", "2", 1);
                    setenv("ZE_FLAT_DEVICE_HIERARCHY", "COMPOSITE", 1); Partitioned().TestBody());
 }

@@ -210,6 +210,8 @@ TEST_F(Metrics, DecodeExportDataWithoutTheGroup) {
 class IpSampling : public MetricTest {
 protected:
     bool suits(const MetricGroup &group) const override { return group.samplesAddresses(); }
+    /// It depends on the GPU and on its driver. tests/expected_skips.txt has the machines that must have it.
+    bool mayLackGroup() const override { return !isHost(); }
 };
 
 TEST_F(IpSampling, SharesSamplesAsKernelsShareTheWork) {

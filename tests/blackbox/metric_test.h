@@ -18,21 +18,26 @@ inline RawData storedData(const std::string &name) {
     return {std::istreambuf_iterator<char>(file), {}};
 }
 
-/// Turns metrics on for a test, and requires that it leaves nothing in use. Where the machine has no metrics
-/// or forbids them, the test is skipped with the driver's reason.
+/// Turns metrics on for a test, and requires that it leaves nothing in use. Where the machine forbids metrics
+/// or lacks what they need, the test is skipped with the driver's reason. A group that should be there fails
+/// it.
 class MetricTest : public DeviceTest {
 protected:
     void SetUp() override {
         CHECK(zetDeviceEnableMetricsExp(device));
         try {
             const auto group = zello::findGroup(device, [&](const MetricGroup &each) { return suits(each); });
-            if (!group)
+            if (!group) {
+                ASSERT_TRUE(mayLackGroup()) << "the device's metric group is missing";
                 GTEST_SKIP() << "the device has no such metric group";
+            }
             const zello::Streamer trial(*this, *group, std::chrono::milliseconds(1));
         } catch (const std::runtime_error &error) {
             ASSERT_THAT(error.what(),
-                        testing::ContainsRegex("need perf_event_open|_paranoid|no OA metric sets|the device "
-                                               "has no|libcupti|only root sample"));
+                        testing::ContainsRegex(isHost()     ? "need perf_event_open"
+                                               : isNvidia() ? "the device has no|libcupti|only root sample"
+                                               : mayLackGroup() ? "_paranoid|no OA metric sets"
+                                                                : "_paranoid"));
             GTEST_SKIP() << error.what();
         }
     }
@@ -41,6 +46,13 @@ protected:
 
     virtual bool suits(const MetricGroup &group) const {
         return !group.samplesAddresses() && group.properties.samplingType == zello::timeBased;
+    }
+
+    /// The host has all of its groups everywhere, and an Intel GPU has its counters once it is given the
+    /// sets.
+    virtual bool mayLackGroup() const {
+        const char *sets = std::getenv("NADIR_METRICS_DIR");
+        return isNvidia() || (isIntelGpu() && (sets == nullptr || !std::filesystem::exists(sets)));
     }
 
     MetricGroup counters(zet_metric_group_sampling_type_flag_t sampling) const {

@@ -1,7 +1,10 @@
 #include "device_test.h"
+#include "sysman_support.h"
 
 #include <level_zero/zes_api.h>
 
+#include <atomic>
+#include <ctime>
 #include <thread>
 
 namespace {
@@ -65,34 +68,81 @@ TEST_F(Sysman, ReportsFreeMemoryWithinTheTotal) {
 }
 
 TEST_F(Sysman, SeesKernelsAsActivity) {
-    auto *engine = enumerate(zesDeviceEnumEngineGroups, managed).at(0);
-    auto *basic = module("basic");
-    const auto values = share<int>(isHost() ? 1 << 20 : 1 << 14);
-    const auto kernel = zello::createKernel(basic, "add", values.data(), 1);
-    zes_engine_stats_t first{};
-    CHECK(zesEngineGetActivity(engine, &first));
-    for (zes_engine_stats_t last = first; last.activeTime < first.activeTime + 20'000;) {
-        run(kernel, values.size());
+    const auto flag = share<int>(1);
+    const auto kernel = zello::createKernel(module("basic"), "wait_for_flag", flag.data());
+    const auto engines = enumerate(zesDeviceEnumEngineGroups, managed);
+    const auto computing = std::ranges::find(engines, ZES_ENGINE_GROUP_COMPUTE_ALL, [](auto *each) {
+        return get(zesEngineGetProperties, each).type;
+    });
+    ASSERT_NE(computing, engines.end());
+    const auto list = createImmediateList(Group::Compute, asynchronous);
+    const ze_group_count_t groups = zello::divideIntoGroups(kernel, 1);
+    const zes_engine_stats_t first = get(zesEngineGetActivity, *computing);
+    CHECK(zeCommandListAppendLaunchKernel(list, kernel, &groups, nullptr, 0, nullptr));
+
+    // The host counts anybody's work, so there the kernel runs until it has itself used three times enough.
+    constexpr uint64_t enoughMicroseconds = 100'000;
+    const std::clock_t start = std::clock();
+    zes_engine_stats_t last = first;
+    const auto hasRunEnough = [&] {
+        return isHost() ? std::clock() - start >= 3 * CLOCKS_PER_SEC / 10
+                        : last.activeTime - first.activeTime >= enoughMicroseconds;
+    };
+    for (int polls = 0; polls < 1000 && !hasRunEnough(); ++polls) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(10));
         const zes_engine_stats_t before = last;
-        CHECK(zesEngineGetActivity(engine, &last));
-        ASSERT_GE(last.activeTime, before.activeTime);
-        ASSERT_GT(last.timestamp, before.timestamp);
+        EXPECT_EQ(zesEngineGetActivity(*computing, &last), ZE_RESULT_SUCCESS);
+        EXPECT_GE(last.activeTime, before.activeTime);
+        EXPECT_GT(last.timestamp, before.timestamp);
     }
+    std::atomic_ref(flag[0]).store(1);
+    CHECK(zeCommandListHostSynchronize(list, forever));
+
+    // The host's reading is the mean of its CPUs, each of which counts in ticks.
+    const uint64_t active = last.activeTime - first.activeTime;
+    const uint64_t cpus = isHost() ? std::thread::hardware_concurrency() : 1;
+    EXPECT_GE(active * cpus, enoughMicroseconds);
+    EXPECT_LE(active, (last.timestamp - first.timestamp) + enoughMicroseconds / 2);
 }
 
 TEST_F(Sysman, ListsOnlySensorsThatCanBeRead) {
-    const auto reads = testing::AnyOf(ZE_RESULT_SUCCESS, ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS);
-    const auto readAll = [&]<class Handle, class Reading>(const std::vector<Handle> &handles,
-                                                          ze_result_t (*read)(Handle, Reading *)) {
-        Reading reading{};
-        for (Handle handle : handles)
-            EXPECT_THAT(read(handle, &reading), reads) << lastError();
+    // Returns how many gave a reading. Some sensors are root's, but a refusal proves nothing.
+    const auto countRead = [&]<class Handle>(const std::vector<Handle> &handles, auto reading, auto read,
+                                             auto isPlausible) {
+        return std::ranges::count_if(handles, [&](Handle handle) {
+            auto value = reading;
+            const ze_result_t result = read(handle, &value);
+            if (result == ZE_RESULT_SUCCESS)
+                EXPECT_TRUE(isPlausible(value)) << testing::PrintToString(value);
+            else
+                EXPECT_EQ(result, ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS) << lastError();
+            return result == ZE_RESULT_SUCCESS;
+        });
     };
-    readAll(enumerate(zesDeviceEnumEngineGroups, managed), zesEngineGetActivity);
-    readAll(enumerate(zesDeviceEnumFrequencyDomains, managed), zesFrequencyGetState);
-    readAll(enumerate(zesDeviceEnumTemperatureSensors, managed), zesTemperatureGetState);
-    readAll(enumerate(zesDeviceEnumPowerDomains, managed), zesPowerGetEnergyCounter);
-    readAll(enumerate(zesDeviceEnumFans, managed), zesFanGetProperties);
+    const auto hasTime = [](const auto &reading) { return reading.timestamp != 0; };
+    const auto engines = countRead(enumerate(zesDeviceEnumEngineGroups, managed), zes_engine_stats_t{},
+                                   zesEngineGetActivity, hasTime);
+    const auto clocks = countRead(
+        enumerate(zesDeviceEnumFrequencyDomains, managed), zes_freq_state_t{.actual = -2},
+        zesFrequencyGetState, [](const auto &state) { return state.actual >= -1 && state.actual < 100'000; });
+    const auto thermometers =
+        countRead(enumerate(zesDeviceEnumTemperatureSensors, managed), 0.0, zesTemperatureGetState,
+                  [](double celsius) { return celsius > 0 && celsius < 150; });
+    const auto meters = countRead(enumerate(zesDeviceEnumPowerDomains, managed), zes_power_energy_counter_t{},
+                                  zesPowerGetEnergyCounter, hasTime);
+    countRead(
+        enumerate(zesDeviceEnumFans, managed), int32_t{-1},
+        [](auto *fan, int32_t *rpm) { return zesFanGetState(fan, ZES_FAN_SPEED_UNITS_RPM, rpm); },
+        [](int32_t rpm) { return rpm >= 0; });
+
+    // Empty lists would pass all of the above. A virtual machine may hide every sensor of the host but this.
+    EXPECT_GT(engines, 0);
+    if (isHost())
+        return;
+    EXPECT_GT(clocks, 0);
+    if ((deviceProperties().flags & ZE_DEVICE_PROPERTY_FLAG_INTEGRATED) == 0) {
+        EXPECT_GT(thermometers + meters, 0);
+    }
 }
 
 TEST_F(Sysman, GivesEveryThreadTheSameHandles) {

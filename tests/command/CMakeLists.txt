@@ -4,6 +4,6 @@ add_executable(load_binary load_binary.cpp)
 target_link_libraries(load_binary PRIVATE zello_common)
 
 foreach(name compile doctor info install profile run top usage)
-    nadir_add_test(Command.${name} COMMAND Python3::Interpreter -B -m unittest ${name}_test
+    nadir_add_test(Command.${name} COMMAND Python3::Interpreter -B -m unittest -v ${name}_test
         ENVIRONMENT "TEST_BUILD=set:${PROJECT_BINARY_DIR}" "PYTHONPATH=set:${CMAKE_CURRENT_SOURCE_DIR}")
 endforeach()

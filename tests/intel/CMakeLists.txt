@@ -25,7 +25,7 @@ include(Programs.cmake)
 
 # What runs on any device, as far as it is quick. scripts/check-gpu --machine runs all of it.
 set(quick_tests Api.* Memory.* Free.* Copy.Moves* Queue.* Event.* Ipc.* SharedSlab.* VirtualMemory* CounterEvent.* ImmediateList.* Kernel.*
-    Limits.* Security.* LongLife.Waits* Process.Forks*)
+    Limits.* Security.* Sysman.* LongLife.Waits* Process.Forks*)
 list(JOIN quick_tests ":" quick_tests)
 foreach(machine b580 a380-i915 max1550x2)
     set(emulate nadir-emulate --machine ${machine} --)
@@ -42,10 +42,10 @@ function(add_metrics_test name machine program)
     nadir_add_test(Intel.${name}.${machine}
                    COMMAND nadir-emulate --machine ${machine} --user root -- $<TARGET_FILE:${program}> ${ARGN}
                    ENVIRONMENT NADIR_BACKENDS=set:intel "NADIR_METRICS_DIR=set:${NADIR_METRIC_SETS}")
-    set_tests_properties(Intel.${name}.${machine} PROPERTIES SKIP_REGULAR_EXPRESSION "no OA metric sets")
 endfunction()
 foreach(machine b580 a380-i915)
     add_metrics_test(zello_metrics ${machine} zello_metrics -v)
+    set_tests_properties(Intel.zello_metrics.${machine} PROPERTIES SKIP_REGULAR_EXPRESSION "no OA metric sets")
     add_metrics_test(Metrics ${machine} blackbox_tests --gtest_filter=Metrics.*)
 endforeach()
 foreach(machine b580 max1550x2)

@@ -63,6 +63,8 @@ list(TRANSFORM portable REPLACE ".+" "../blackbox/\\0_test.cpp")
 add_executable(blackbox_tests ${portable})
 target_link_libraries(blackbox_tests PRIVATE googletest ze_loader)
 set_target_properties(blackbox_tests PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+include(../blackbox/Implemented.cmake)
+nadir_list_implemented(blackbox_tests)
 add_wine_test(Blackbox.host host blackbox_tests)
 add_wine_test(Blackbox.intel intel blackbox_tests --gtest_filter=Sysman.*)
 
