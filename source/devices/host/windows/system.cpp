@@ -27,7 +27,8 @@ size_t scratchBytes(const backend::Launch &) {
     return 0;
 }
 
-backend::KernelFault runLaunch(const backend::Launch &, ThreadPool &, std::byte *) noexcept {
+backend::KernelFault runLaunch(const backend::Launch &, ThreadPool &, std::byte *,
+                               backend::Priority) noexcept {
     return backend::KernelFault::None;
 }
 
