@@ -68,6 +68,7 @@ TEST_F(Sysman, ReportsFreeMemoryWithinTheTotal) {
 }
 
 TEST_F(Sysman, SeesKernelsAsActivity) {
+    needKernels();
     const auto flag = share<int>(1);
     const auto kernel = zello::createKernel(module("basic"), "wait_for_flag", flag.data());
     const auto engines = enumerate(zesDeviceEnumEngineGroups, managed);
