@@ -142,6 +142,7 @@ TEST_F(SharedSlab, MemoryAndDescriptorsComeBackBetweenAllocationsThatStay) {
     constexpr size_t rounds = 300;
     for (const auto type : everyType) {
         std::vector<zello::Buffer<char>> staying;
+        staying.reserve(2 + rounds);
         for (int tile = 0; tile < 2; ++tile)
             staying.push_back(allocate<char>(type, 64));
         const Usage before = Usage::now();
