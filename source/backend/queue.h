@@ -73,6 +73,7 @@ public:
     /// Writes an operation whose executor is the device. It sets `completion` if `timed`, and may otherwise.
     virtual bool encode(const Operation &operation, bool timed, std::unique_ptr<Completion> &completion) = 0;
     /// Holds later commands until `producer`, which HardwareQueue::canWaitFor() accepts, reaches `fence`.
+    /// If that has become unsafe since, it may return false until the fence has been reached.
     virtual bool encodeWait(const HardwareQueue &producer, const FenceValue &fence) = 0;
     virtual FenceValue roomAt() const = 0;
 

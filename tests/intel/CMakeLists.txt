@@ -5,6 +5,7 @@ add_executable(intel_tests
     failure_test.cpp
     hierarchy_test.cpp
     metric_test.cpp
+    priority_test.cpp
     sensor_test.cpp
     setter_test.cpp
     usage_test.cpp
@@ -23,8 +24,8 @@ gtest_discover_tests(intel_tests TEST_PREFIX Intel. PROPERTIES ENVIRONMENT_MODIF
 include(Programs.cmake)
 
 # What runs on any device, as far as it is quick. scripts/check-gpu --machine runs all of it.
-set(quick_tests Api.* Memory.* Free.* Copy.Moves* Queue.* Event.* Ipc.* VirtualMemory.* CounterEvent.* ImmediateList.* Kernel.*
-    Limits.* Security.* LongLife.Waits* Process.Forks*)
+set(quick_tests Api.* Memory.* Free.* Copy.Moves* Queue.* Event.* Ipc.* SharedSlab.* VirtualMemory* CounterEvent.* ImmediateList.* Kernel.*
+    Limits.* Security.* Sysman.* LongLife.Waits* Process.Forks*)
 list(JOIN quick_tests ":" quick_tests)
 foreach(machine b580 a380-i915 max1550x2)
     set(emulate nadir-emulate --machine ${machine} --)
@@ -41,10 +42,10 @@ function(add_metrics_test name machine program)
     nadir_add_test(Intel.${name}.${machine}
                    COMMAND nadir-emulate --machine ${machine} --user root -- $<TARGET_FILE:${program}> ${ARGN}
                    ENVIRONMENT NADIR_BACKENDS=set:intel "NADIR_METRICS_DIR=set:${NADIR_METRIC_SETS}")
-    set_tests_properties(Intel.${name}.${machine} PROPERTIES SKIP_REGULAR_EXPRESSION "no OA metric sets")
 endfunction()
 foreach(machine b580 a380-i915)
     add_metrics_test(zello_metrics ${machine} zello_metrics -v)
+    set_tests_properties(Intel.zello_metrics.${machine} PROPERTIES SKIP_REGULAR_EXPRESSION "no OA metric sets")
     add_metrics_test(Metrics ${machine} blackbox_tests --gtest_filter=Metrics.*)
 endforeach()
 foreach(machine b580 max1550x2)

@@ -121,7 +121,12 @@ bool QueueEngine::serveHardwareQueue() {
     }
     fenceEncoded();
     const auto roomAt = stall_ == Stall::RingFull ? std::optional(roomAt_) : std::nullopt;
+    // With nothing to retire meanwhile, the host can take over a wait that the device has turned down.
+    std::vector<Dependency> unencoded;
+    if (roomAt && hasRetired(encoded_) && encodedDependencies_ < backlog_.front().dependencies.size())
+        unencoded = backlog_.front().dependencies;
     lock.unlock();
+    awaitDependencies(unencoded);
     awaitOldest(roomAt, mode);
     return true;
 }

@@ -22,8 +22,8 @@ public:
         return builder_(source);
     }
 
-    std::unique_ptr<backend::Queue> createQueue(const ze_command_queue_desc_t &) override {
-        return makeQueue(pool_);
+    std::unique_ptr<backend::Queue> createQueue(const ze_command_queue_desc_t &desc) override {
+        return makeQueue(pool_, backend::priorityOf(desc));
     }
 
     Clocks readClocks() override {

@@ -40,8 +40,12 @@ public:
     /// Any tile reaches it. What is local lies on this one.
     OwnMemory &ownMemory(uint32_t tile = 0) { return *ownMemories_[tile]; }
 
-    /// `engine` is an element of the hardware's.
-    Channel &channel(const Engine &engine);
+    /// `engine` is an element of the hardware's. Where the kernel refuses the priority, it gives the normal
+    /// channel.
+    Channel &channel(const Engine &engine, backend::Priority priority = backend::Priority::Normal);
+    /// The same, attached for a new queue. While that channel waits for another engine, it gives a spare one,
+    /// as the queue is not to wait for work that it does not depend on.
+    std::shared_ptr<Channel> attachChannel(const Engine &engine, backend::Priority priority);
     const CopyKernels &copyKernels();
 
     /// Ends the work of this process on the GPU, which takes no more.
@@ -62,6 +66,9 @@ private:
         std::atomic<uint64_t> used{0};
     };
     Region &regionOf(Placement placement);
+    // These two give null if the kernel refuses the priority.
+    Channel *openChannel(const Engine &engine, backend::Priority priority);
+    std::unique_ptr<Channel> createChannel(const Engine &engine, backend::Priority priority);
     Addresses takeInstructionAddresses(size_t size);
     [[noreturn]] void failLost() const;
     template <class Make>
@@ -81,7 +88,12 @@ private:
     backend::Pool instructions_;
     std::vector<std::unique_ptr<OwnMemory>> ownMemories_;
 
-    std::vector<Lazy<Channel>> channels_;
+    /// By engine, then by priority.
+    using EngineChannels = std::array<std::unique_ptr<Channel>, 3>;
+    std::vector<EngineChannels> channels_;
+    std::vector<std::unique_ptr<Channel>> spareChannels_;
+    /// Guards those two, and is held while one is opened. It comes before a channel's lock and `mutex_`.
+    std::mutex channelsMutex_;
     std::vector<Channel *> openChannels_;
     Lazy<CopyKernels> copyKernels_;
     mutable std::mutex mutex_;

@@ -21,7 +21,7 @@ public:
         return buildProgram(gpu_, client_, source);
     }
     std::unique_ptr<backend::Queue> createQueue(const ze_command_queue_desc_t &desc) override {
-        return makeQueue(gpu_, desc.priority);
+        return makeQueue(gpu_, backend::priorityOf(desc));
     }
     Clocks readClocks() override { return gpu_.readClocks(); }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/device.h"
+#include "backend/priority.h"
 #include "devices/nvidia/cuda.h"
 #include "devices/nvidia/memory/heaps.h"
 #include "devices/nvidia/memory/janitor.h"
@@ -74,7 +75,7 @@ public:
     /// Has the stream store the GPU's clock, in nanoseconds.
     void stamp(uint64_t *to, Cuda::Stream stream) const;
     /// For a queue.
-    Cuda::Stream openStream(ze_command_queue_priority_t priority);
+    Cuda::Stream openStream(backend::Priority priority);
     void closeStream(Cuda::Stream stream) noexcept;
 
 private:

@@ -21,7 +21,8 @@ uint64_t ticks() {
 
 class Executor {
 public:
-    Executor(ThreadPool &pool, std::byte *scratch) : pool_(pool), scratch_(scratch) {}
+    Executor(ThreadPool &pool, std::byte *scratch, backend::Priority priority)
+        : pool_(pool), scratch_(scratch), priority_(priority) {}
 
     void operator()(const Marker &) const {}
     void operator()(const EndSpan &) const {}
@@ -56,7 +57,8 @@ public:
                                  std::memmove(copy.to + offset(copy.toPitch),
                                               copy.from + offset(copy.fromPitch), copy.size[0]);
                              }
-                         });
+                         },
+                         priority_);
     }
 
     void operator()(const Fill &command) const {
@@ -72,7 +74,8 @@ public:
     }
 
     void operator()(const Launch &launch) const {
-        if (const auto fault = runLaunch(launch, pool_, scratch_); fault != backend::KernelFault::None) {
+        if (const auto fault = runLaunch(launch, pool_, scratch_, priority_);
+            fault != backend::KernelFault::None) {
             backend::logFault(launch, fault);
             throw backend::KernelFailure{backend::describeFault(fault)};
         }
@@ -99,19 +102,21 @@ private:
         pool_.inParallel((size + pieceBytes - 1) / pieceBytes, 0, scratch_,
                          [&](uint64_t begin, uint64_t end, std::byte *) {
                              body(begin * pieceBytes, std::min(size, end * pieceBytes) - begin * pieceBytes);
-                         });
+                         },
+                         priority_);
     }
 
     ThreadPool &pool_;
     std::byte *scratch_;
+    backend::Priority priority_;
 };
 
 } // namespace
 
 backend::Timestamps execute(const backend::Operation &operation, bool timed, ThreadPool &pool,
-                            std::byte *scratch) {
+                            std::byte *scratch, backend::Priority priority) {
     const uint64_t start = timed ? ticks() : 0;
-    std::visit(Executor(pool, scratch), operation);
+    std::visit(Executor(pool, scratch, priority), operation);
     return {start, timed ? ticks() : 0};
 }
 

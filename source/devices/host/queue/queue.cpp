@@ -9,7 +9,7 @@ namespace {
 
 class HostQueue final : public backend::Queue {
 public:
-    explicit HostQueue(ThreadPool &pool) : pool_(pool) {}
+    HostQueue(ThreadPool &pool, backend::Priority priority) : pool_(pool), priority_(priority) {}
 
     backend::HardwareQueue *hardware() override { return nullptr; }
 
@@ -39,7 +39,7 @@ public:
             scratch_ = std::move(grown_);
             hasGrown_ = false;
         }
-        return execute(operation, timed, pool_, scratch_->data());
+        return execute(operation, timed, pool_, scratch_->data(), priority_);
     }
 
 private:
@@ -57,6 +57,7 @@ private:
     }
 
     ThreadPool &pool_;
+    const backend::Priority priority_;
     size_t preparedBytes_ = 0;
     /// The queue's thread alone uses it, and replaces it between commands.
     std::unique_ptr<os::Pages> scratch_ = std::make_unique<os::Pages>();
@@ -68,8 +69,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<backend::Queue> makeQueue(ThreadPool &pool) {
-    return std::make_unique<HostQueue>(pool);
+std::unique_ptr<backend::Queue> makeQueue(ThreadPool &pool, backend::Priority priority) {
+    return std::make_unique<HostQueue>(pool, priority);
 }
 
 } // namespace nadir::host

@@ -19,10 +19,11 @@ uint32_t *nextLine(uint32_t *words) {
 
 } // namespace
 
-Channel::Channel(Gpu &gpu, const Engine &engine)
+Channel::Channel(Gpu &gpu, const Engine &engine, backend::Priority priority, std::unique_ptr<Context> context)
     : gpu_(gpu),
       engine_(engine),
-      polls_(gpu.facts().polls && gpu.connection().allowsPolling()),
+      priority_(priority),
+      polls_(gpu.facts().polls && gpu.connection().allowsPolling() && priority != backend::Priority::High),
       fences_(gpu.facts().has(Quirk::FenceAfterDoorbell) && gpu.hardware().isDiscrete()),
       sharedBlock_(gpu.allocate(Gpu::User::Driver, Placement{}, sizeof(Shared), alignof(Shared))),
       ring_(gpu.allocate(Gpu::User::Driver, Placement{}, segments * segmentWords * sizeof(uint32_t), 0)),
@@ -31,7 +32,7 @@ Channel::Channel(Gpu &gpu, const Engine &engine)
                                Batch::heapBytes, Connection::pageBytes)
                 : nullptr),
       shared_(new(sharedBlock_->data()) Shared),
-      context_(gpu.connection().createContext(engine)),
+      context_(std::move(context)),
       batch_(startOf(0), heap_ ? heap_->data() : nullptr, 0),
       pausedRing_(batch_),
       unsubmitted_(startOf(0)) {
@@ -126,12 +127,28 @@ void Channel::waitWhile(const void *word, uint32_t value) {
     stale_ = stepIsOpen_ = true;
 }
 
-void Channel::waitForStep(const Channel &other, uint64_t step) {
-    if (!other.hasFinished(step)) {
+bool Channel::attach() {
+    const std::lock_guard lock(mutex_);
+    if (std::ranges::any_of(awaited_, [](const auto &step) { return !step.first->hasFinished(step.second); }))
+        return false;
+    ++queues_;
+    return true;
+}
+
+bool Channel::waitForStep(const Channel &other, uint64_t step) {
+    const uint64_t progress = other.shared_->progress.load(std::memory_order_acquire);
+    if (progress < step) {
+        // A semaphore compares 32 bits, so it is no use near the point where those wrap.
+        constexpr uint32_t margin = 1 << 28;
+        if (!mayWait() || high(progress) != high(step + margin))
+            return false;
+        uint64_t &awaited = awaited_[&other];
+        awaited = std::max(awaited, step);
         streamer::waitUntilAtLeast(batch_, &other.shared_->progress, low(step));
         stepIsOpen_ = true;
     }
     stale_ = true;
+    return true;
 }
 
 Channel::SubBatch Channel::createSubBatch(size_t words, size_t stateBytes) {
@@ -235,7 +252,7 @@ uint64_t Channel::submit() {
         emitEnd();
     retryWhileOutOfMemory([&] { gpu_.connection().commit(); });
     ringDoorbell();
-    if (!std::exchange(atDoorbell_, polls_)) {
+    if (!std::exchange(atDoorbell_, polls())) {
         retryWhileOutOfMemory([&] { context_->execute(unsubmitted_, lastStep_); });
         batchEnds_[batches_++ % mostBatches] = lastStep_;
     }
@@ -252,6 +269,14 @@ void Channel::park() noexcept {
     ringDoorbell();
     unsubmitted_ = batch_.end();
     atDoorbell_ = false;
+}
+
+void Channel::stopPolling() noexcept {
+    {
+        const std::lock_guard lock(mutex_);
+        polls_ = false;
+    }
+    park();
 }
 
 uint64_t Channel::readClock() const {

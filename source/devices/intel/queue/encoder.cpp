@@ -146,12 +146,18 @@ bool RingEncoder::encodeTransfer(const backend::Operation &operation) {
 bool RingEncoder::encodeWait(const backend::HardwareQueue &producer, const backend::FenceValue &fence) {
     if (!writer_.makeRoom())
         return false;
-    // A channel runs its own ring in order, so only other channels have to be waited for.
+    // A ring runs in order, and its next fence lies behind the producer's.
     const std::span others = channelsOf(producer).channels();
-    for (Channel *own : group_.channels())
-        for (size_t tile = 0; tile < others.size(); ++tile)
-            if (others[tile] != own)
-                own->waitForStep(*others[tile], fence.counters[tile]);
+    if (std::ranges::equal(group_.channels(), others))
+        return true;
+    for (Channel *own : group_.channels()) {
+        for (size_t tile = 0; tile < others.size(); ++tile) {
+            if (!own->waitForStep(*others[tile], fence.counters[tile])) {
+                roomAt_ = writer_.endStep();
+                return false;
+            }
+        }
+    }
     return true;
 }
 

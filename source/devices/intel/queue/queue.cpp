@@ -13,9 +13,16 @@
 namespace nadir::intel {
 namespace {
 
+std::vector<Channel *> pointersTo(std::span<const std::shared_ptr<Channel>> channels) {
+    std::vector<Channel *> pointers(channels.size());
+    std::ranges::transform(channels, pointers.begin(), &std::shared_ptr<Channel>::get);
+    return pointers;
+}
+
 class GpuQueue final : public backend::Queue, public backend::HardwareQueue {
 public:
-    GpuQueue(Gpu &gpu, std::vector<Channel *> channels) : gpu_(gpu), group_(gpu, std::move(channels)) {}
+    GpuQueue(Gpu &gpu, std::vector<std::shared_ptr<Channel>> channels)
+        : gpu_(gpu), attachments_(std::move(channels)), group_(gpu, pointersTo(attachments_)) {}
 
     const ChannelGroup &group() const { return group_; }
 
@@ -58,7 +65,14 @@ public:
     }
 
     bool canWaitFor(const HardwareQueue &producer) const override {
-        return std::ranges::equal(group_.channels(), channelsOf(producer).channels());
+        const ChannelGroup &other = channelsOf(producer);
+        if (std::ranges::equal(group_.channels(), other.channels()))
+            return true;
+        // Two channels that both poll, at one priority, are on different engines, so neither starves the
+        // other.
+        return &other.gpu() == &gpu_ && other.first().priority() == group_.first().priority() &&
+               std::ranges::all_of(other.channels(), &Channel::polls) &&
+               std::ranges::all_of(group_.channels(), &Channel::mayWait);
     }
 
     bool hasReached(const backend::FenceValue &fence) const noexcept override {
@@ -164,6 +178,7 @@ private:
     }
 
     Gpu &gpu_;
+    const std::vector<std::shared_ptr<Channel>> attachments_;
     ChannelGroup group_;
     EncoderState state_;
 };
@@ -174,7 +189,7 @@ const ChannelGroup &channelsOf(const backend::HardwareQueue &queue) {
     return static_cast<const GpuQueue &>(queue).group();
 }
 
-std::unique_ptr<backend::Queue> makeQueue(Gpu &gpu, std::vector<Channel *> channels) {
+std::unique_ptr<backend::Queue> makeQueue(Gpu &gpu, std::vector<std::shared_ptr<Channel>> channels) {
     return std::make_unique<GpuQueue>(gpu, std::move(channels));
 }
 

@@ -5,7 +5,7 @@
 
 namespace nadir::intel {
 
-/// `channels` are as a ChannelGroup takes them.
-std::unique_ptr<backend::Queue> makeQueue(Gpu &gpu, std::vector<Channel *> channels);
+/// `channels` are from Gpu::attachChannel(), in the order of their tiles.
+std::unique_ptr<backend::Queue> makeQueue(Gpu &gpu, std::vector<std::shared_ptr<Channel>> channels);
 
 } // namespace nadir::intel

@@ -8,8 +8,7 @@ namespace nadir::nvidia {
 /// Turns operations into the work of one CUDA stream. Its users have a Gpu::Use, and take turns.
 class CommandStream {
 public:
-    CommandStream(Gpu &gpu, ze_command_queue_priority_t priority)
-        : gpu_(gpu), stream_(gpu.openStream(priority)) {}
+    CommandStream(Gpu &gpu, backend::Priority priority) : gpu_(gpu), stream_(gpu.openStream(priority)) {}
     CommandStream(const CommandStream &) = delete;
     CommandStream &operator=(const CommandStream &) = delete;
     ~CommandStream();

@@ -30,7 +30,7 @@ private:
 /// calls meanwhile. So the queue counts as full well before that, and the rest stays in the engine's backlog.
 class CudaQueue final : public backend::Queue, public backend::HardwareQueue, private backend::Encoder {
 public:
-    CudaQueue(Gpu &gpu, ze_command_queue_priority_t priority)
+    CudaQueue(Gpu &gpu, backend::Priority priority)
         : gpu_(gpu),
           stream_(gpu, priority),
           progressMemory_(gpu.own().allocateOnHost(sizeof(uint64_t))),
@@ -203,7 +203,7 @@ private:
 
 } // namespace
 
-std::unique_ptr<backend::Queue> makeQueue(Gpu &gpu, ze_command_queue_priority_t priority) {
+std::unique_ptr<backend::Queue> makeQueue(Gpu &gpu, backend::Priority priority) {
     const Gpu::Use use(gpu);
     return std::make_unique<CudaQueue>(gpu, priority);
 }
