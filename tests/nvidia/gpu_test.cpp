@@ -384,15 +384,15 @@ void waitForAFence() {
     EXPECT_EQ(sum[0], launchesBehind);
 }
 
-TEST_F(OnGpu, DISABLED_AWaitForAListTimesOutWhileTheLaunchQueueIsFull) {
+TEST_F(OnGpu, AWaitForAListTimesOutWhileTheLaunchQueueIsFull) {
     IN_NEW_PROCESS("", waitForAnImmediateList(false));
 }
 
-TEST_F(OnGpu, DISABLED_AWaitForAnEventTimesOutWhileTheLaunchQueueIsFull) {
+TEST_F(OnGpu, AWaitForAnEventTimesOutWhileTheLaunchQueueIsFull) {
     IN_NEW_PROCESS("", waitForAnImmediateList(true));
 }
 
-TEST_F(OnGpu, DISABLED_AWaitForAFenceTimesOutWhileTheLaunchQueueIsFull) {
+TEST_F(OnGpu, AWaitForAFenceTimesOutWhileTheLaunchQueueIsFull) {
     IN_NEW_PROCESS("", waitForAFence());
 }
 
