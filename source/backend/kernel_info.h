@@ -45,6 +45,8 @@ struct KernelInfo {
     uint32_t subGroupSize = 1;
     /// The most work-items of a group, where the device's limit is not the only one.
     uint32_t maxGroupSize = UINT32_MAX;
+    /// Whether it may reach memory through a pointer that is not among its arguments.
+    bool followsPointers = true;
     /// As they would be written in OpenCL C, with spaces between them.
     std::string attributes;
 };

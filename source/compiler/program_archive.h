@@ -14,7 +14,8 @@ void serialize(Archive &archive, Parameter &parameter) {
 template <class Archive>
 void serialize(Archive &archive, KernelInfo &kernel) {
     archive(kernel.name, kernel.parameters, kernel.argumentBytes, kernel.localBytes, kernel.privateBytes,
-            kernel.requiredGroupSize, kernel.requiredSubGroupSize, kernel.subGroupSize, kernel.attributes);
+            kernel.requiredGroupSize, kernel.requiredSubGroupSize, kernel.subGroupSize,
+            kernel.followsPointers, kernel.attributes);
 }
 
 template <class Archive>

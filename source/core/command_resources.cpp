@@ -62,8 +62,9 @@ backend::Resources findResources(const backend::Operation &operation, Context &c
                 own.addArguments(launch);
                 own.add(launch.indirect.groups);
                 own.add(launch.indirect.launches);
-                // Any kernel may reach what the application has made resident.
-                found.indirect = hasIndirectAccess || context.hasResidentMemory();
+                // Programs follow pointers without saying so, as all memory is resident anyway.
+                found.indirect =
+                    hasIndirectAccess || launch.program->info().kernels[launch.kernel].followsPointers;
             },
             [&](const CopyEventTimes &copy) {
                 ResourceFinder own = finder();

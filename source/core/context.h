@@ -39,10 +39,6 @@ public:
     void free(const void *base, bool opened, FreeMode mode);
     DeferredFrees &deferredFrees() { return deferredFrees_; }
 
-    /// Whether zeContextMakeMemoryResident has ever been called on it.
-    bool hasResidentMemory() const { return hasResidentMemory_.load(std::memory_order_relaxed); }
-    void noteResidentMemory() { hasResidentMemory_.store(true, std::memory_order_relaxed); }
-
     /// What is behind one of its allocations, for other processes to map.
     backend::Block::Backing share(const Allocation &allocation);
 
@@ -66,7 +62,6 @@ private:
     PhysicalMemories physicalMemories_;
     Allocations allocations_;
     DeferredFrees deferredFrees_;
-    std::atomic<bool> hasResidentMemory_{false};
 };
 
 /// As a backend::MemoryManager takes it.

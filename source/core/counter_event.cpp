@@ -1,8 +1,10 @@
 // The entry points of counter-based events that have no pool.
 
 #include "base/structures.h"
+#include "core/command_resources.h"
 #include "core/counter_board.h"
 #include "core/event.h"
+#include "core/submitter.h"
 #include "entry_points.h"
 
 namespace nadir::core {
@@ -11,19 +13,65 @@ namespace {
 constexpr ze_event_counter_based_flags_t timestamps =
     ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP | ZE_EVENT_COUNTER_BASED_FLAG_HOST_TIMESTAMP;
 
-/// The state of a counter in the application's memory.
-backend::EventRef watch(Context &context, uint64_t *word, const char *name, uint64_t goal, uint64_t increment,
-                        bool timed) {
+/// Reads a counter in a device's memory, through a queue of its own where the CPU cannot reach that.
+class DeviceWordReader {
+public:
+    DeviceWordReader(Context &context, Device &device, uint64_t *word)
+        : context_(context.weakHandle()),
+          device_(device),
+          word_(word),
+          allocation_(context.allocations().find(word)) {}
+
+    /// 0 if it cannot be read now.
+    uint64_t read() noexcept try {
+        if (!context_.isAlive())
+            return 0;
+        auto &context = fromHandle<Context>(context_.as<ze_context_handle_t>(), "the event's context");
+        if (allocation_ && context.allocations().find(word_).value_or(Allocation{}).id != allocation_->id)
+            return 0;
+        if (context.driver().backend().memory().isHostVisible(word_))
+            return std::atomic_ref(*word_);
+        // The last group copies, so the read does not queue up behind kernels.
+        const auto lastGroup = static_cast<uint32_t>(device_.description().queueGroups.size() - 1);
+        if (!queue_)
+            queue_.emplace(context, device_, ze_command_queue_desc_t{.ordinal = lastGroup});
+        backend::Command copy{backend::Copy{reinterpret_cast<std::byte *>(&value_),
+                                            reinterpret_cast<const std::byte *>(word_), sizeof value_}};
+        copy.resources = findResources(copy.operation, context, false);
+        auto run = backend::CommandRun::of(std::move(copy));
+        queue_->stream()->wait(queue_->stream()->enqueue({&run, 1}), os::never);
+        return value_;
+    } catch (const std::exception &) {
+        return 0;
+    }
+
+private:
+    const WeakHandle context_;
+    Device &device_;
+    uint64_t *const word_;
+    const std::optional<Allocation> allocation_;
+    uint64_t value_ = 0;
+    std::optional<Submitter> queue_;
+};
+
+void checkCounter(Context &context, uint64_t *word, const char *name) {
     if (word == nullptr || numberOf(word) % sizeof *word != 0)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "{} is {}; it must be the address of 64 aligned bits", name,
              static_cast<void *>(word));
     context.allocations().checkRange(word, sizeof *word, name);
+}
+
+/// The state of a counter in the application's memory.
+backend::EventRef watch(Context &context, uint64_t *word, const char *name, uint64_t goal, uint64_t increment,
+                        bool timed, std::function<uint64_t()> readDeviceWord = {}) {
+    checkCounter(context, word, name);
     if (!context.driver().backend().memory().isHostVisible(word))
         fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
              "{} is in device memory; Nadir keeps counters in host or shared memory", name);
     const std::shared_ptr<uint64_t> unowned(word, [](const uint64_t *) {});
-    return std::make_shared<backend::EventState>(backend::EventState::Counter{unowned, goal, increment},
-                                                 timed, context.driver().counterBoard().poller());
+    return std::make_shared<backend::EventState>(
+        backend::EventState::Counter{unowned, goal, increment, std::move(readDeviceWord)}, timed,
+        context.driver().counterBoard().poller());
 }
 
 CounterBoard &boardOf(const Event &event) {
@@ -67,10 +115,18 @@ void zeEventCounterBasedCreate(Context &context, Device &device, const ze_event_
             createObject<Event>(traits, watch(context, aggregate->deviceAddress, "deviceAddress",
                                               aggregate->completionValue, aggregate->incrementValue, timed));
     } else if (external != nullptr) {
-        // Waits are judged on the host, so of the application's two counters that one counts.
+        // The host waits for the host's counter, and commands for either.
+        std::function<uint64_t()> readDeviceWord;
+        if (uint64_t *word = external->deviceAddress; word != nullptr && word != external->hostAddress) {
+            checkCounter(context, word, "deviceAddress");
+            readDeviceWord = [reader = std::make_shared<DeviceWordReader>(context, device, word)] {
+                return reader->read();
+            };
+        }
         event = createObject<Event>(
-            traits, std::make_shared<Tracker>(watch(context, external->hostAddress, "hostAddress",
-                                                    external->completionValue, 0, false)));
+            traits,
+            std::make_shared<Tracker>(watch(context, external->hostAddress, "hostAddress",
+                                            external->completionValue, 0, false, std::move(readDeviceWord))));
     } else {
         event = createObject<Event>(traits, Event::newTracker());
     }

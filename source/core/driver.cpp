@@ -88,6 +88,13 @@ void Driver::forget(Context &context) noexcept {
     noteFree();
 }
 
+Context *Driver::contextHolding(const void *address) {
+    const std::lock_guard lock(contextsMutex_);
+    const auto found = std::ranges::find_if(
+        contexts_, [&](Context *context) { return context->allocations().find(address).has_value(); });
+    return found != contexts_.end() ? *found : nullptr;
+}
+
 bool Driver::anyContextHolds(const backend::Resource &resource) {
     const std::lock_guard lock(contextsMutex_);
     return std::ranges::any_of(contexts_,

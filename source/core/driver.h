@@ -40,6 +40,8 @@ public:
     uint64_t freeCount() const { return freeCount_; }
     void noteFree() noexcept { ++freeCount_; }
     bool anyContextHolds(const backend::Resource &resource);
+    /// Null if the address is in no context's allocation.
+    Context *contextHolding(const void *address);
 
 private:
     struct View {

@@ -23,7 +23,6 @@ public:
 
     const backend::Extent &groupSize() const { return groupSize_; }
     void setGroupSize(const backend::Extent &size);
-    const backend::Extent &globalOffset() const { return globalOffset_; }
     void setGlobalOffset(const backend::Extent &offset) { globalOffset_ = offset; }
 
     ze_kernel_indirect_access_flags_t indirectAccess() const { return indirectAccess_; }

@@ -56,6 +56,12 @@ void *allocate(Context &context, Device *device, ze_memory_type_t type, size_t s
     return context.allocations().add(std::move(block), {.size = size, .type = type, .device = device});
 }
 
+/// Programs free through another context of the driver, and Intel's driver allows that.
+Context &ownerOf(const void *address, Context &given) {
+    Context *owner = given.allocations().find(address) ? &given : given.driver().contextHolding(address);
+    return owner != nullptr ? *owner : given;
+}
+
 } // namespace
 
 void zeMemAllocHost(Context &context, const ze_host_mem_alloc_desc_t &desc, size_t size, size_t alignment,
@@ -81,12 +87,13 @@ void zeMemAllocShared(Context &context, const ze_device_mem_alloc_desc_t &desc,
 // Every free is deferred past the work that can use the memory. Programs free what a kernel still uses, other
 // drivers forgive that, and here it would end the process.
 void zeMemFree(Context &context, void *address) {
-    context.free(address, false, Context::FreeMode::Deferred);
+    ownerOf(address, context).free(address, false, Context::FreeMode::Deferred);
 }
 
 void zeMemFreeExt(Context &context, const ze_memory_free_ext_desc_t &desc, void *address) {
     const bool blocks = (desc.freePolicy & ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE) != 0;
-    context.free(address, false, blocks ? Context::FreeMode::Blocking : Context::FreeMode::Deferred);
+    ownerOf(address, context)
+        .free(address, false, blocks ? Context::FreeMode::Blocking : Context::FreeMode::Deferred);
 }
 
 void zeMemGetAllocProperties(Context &context, const void *address,
@@ -147,7 +154,6 @@ void zeMemGetAtomicAccessAttributeExp(Context &context, Device &device, const vo
 void zeContextMakeMemoryResident(Context &context, Device &device, void *address, size_t size) {
     context.checkReach(device, address, size);
     context.driver().backend().memory().makeResident(device.adapter(), address, size);
-    context.noteResidentMemory();
 }
 
 // What is resident stays so until it is freed. The kernel evicts when memory runs short.

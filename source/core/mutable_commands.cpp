@@ -33,7 +33,6 @@ void refuseCycle(const void *chain) {
 
 uint64_t MutableCommands::nextId(ze_mutable_command_exp_flags_t flags,
                                  std::span<const ze_kernel_handle_t> kernels) {
-    static std::atomic<uint64_t> lastId{0};
     list_.requireOpen();
     if (flags == 0)
         flags = supportedFlags & ~ZE_MUTABLE_COMMAND_EXP_FLAG_KERNEL_INSTRUCTION;
@@ -52,7 +51,8 @@ uint64_t MutableCommands::nextId(ze_mutable_command_exp_flags_t flags,
         next_ = &entries_.emplace_back();
     next_->kernels.insert(next_->kernels.end(), allowed.begin(), allowed.end());
     next_->flags |= flags;
-    return byId_.emplace(++lastId, next_).first->first;
+    byId_.push_back(next_);
+    return byId_.size();
 }
 
 void MutableCommands::noteAppend(size_t first, const Synchronization &events, const Origin &origin) {
@@ -81,15 +81,15 @@ const backend::Launch &MutableCommands::recordedLaunch(const Entry &entry) const
 
 MutableCommands::Entry &MutableCommands::entryOf(uint64_t id, ze_mutable_command_exp_flag_t flag,
                                                  const char *what) {
-    const auto found = byId_.find(id);
-    if (found == byId_.end())
+    if (id == 0 || id > byId_.size())
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the list has no command with id {}", id);
-    if (found->second == next_)
+    Entry &entry = *byId_[id - 1];
+    if (&entry == next_)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "no command has been appended for id {}", id);
-    if ((found->second->flags & flag) == 0)
+    if ((entry.flags & flag) == 0)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the flags of command {} do not allow an update of its {}", id,
              what);
-    return *found->second;
+    return entry;
 }
 
 MutableCommands::LaunchState &MutableCommands::change(Changes &changes, uint64_t id,
@@ -174,10 +174,8 @@ void MutableCommands::updateKernels(std::span<const uint64_t> ids, const ze_kern
             fail(ZE_RESULT_ERROR_INVALID_KERNEL_HANDLE,
                  "kernel {} was not given to zeCommandListGetNextCommandIdWithKernelsExp for command {}",
                  quote(kernel.info().name), ids[i]);
-        // The launch keeps its shape where the new kernel allows that, and takes the kernel's present
-        // arguments.
+        // The launch takes the kernel's present arguments and offset, and keeps its groups where it can.
         KernelState switched = kernel.state();
-        switched.setGlobalOffset(state.kernel.globalOffset());
         try {
             switched.setGroupSize(state.kernel.groupSize());
         } catch (const Error &error) {

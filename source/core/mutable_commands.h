@@ -24,7 +24,7 @@ public:
 
     MutableCommands(const CommandList &list, Recording &recording) : list_(list), recording_(recording) {}
 
-    /// An id for the next append. Ids are unique in the process, so that another list's is refused.
+    /// An id for the next append. Each list counts from 1, as on Intel's driver, whose programs rely on that.
     uint64_t nextId(ze_mutable_command_exp_flags_t flags, std::span<const ze_kernel_handle_t> kernels);
     /// An append has added the recording's commands from `first` on.
     void noteAppend(size_t first, const Synchronization &events, const Origin &origin);
@@ -82,7 +82,8 @@ private:
     Recording &recording_;
     std::mutex idMutex_;
     std::deque<Entry> entries_;
-    std::unordered_map<uint64_t, Entry *> byId_;
+    /// From id 1 on. Ids that were asked for in a row share their entry.
+    std::vector<Entry *> byId_;
     /// The entry whose command has yet to be appended, or null.
     Entry *next_ = nullptr;
     std::vector<Entry *> pending_;

@@ -140,7 +140,7 @@ void replay() {
 }
 
 TEST_F(OnGpu, AListThatComesAgainRunsAsGraphs) {
-    IN_NEW_PROCESS("(11 commands have become a CUDA graph.*){4}", replay());
+    IN_NEW_PROCESS("(10 commands have become a CUDA graph.*11 commands have.*){2}", replay());
 }
 
 void workBesideAKernel() {

@@ -44,6 +44,9 @@ public:
         uint64_t goal = 0;
         /// What signal() adds to the word.
         uint64_t increment = 0;
+        /// Reads a second word, which releases waiting commands too once it holds the goal. It may be empty.
+        /// It may be slow, so only the watcher calls it, and it must not throw.
+        std::function<uint64_t()> readDeviceWord;
     };
 
     /// With a record of its own. A `timed` event asks the device for its command's times.

@@ -33,7 +33,15 @@ bool Watcher::collect(EventState::Due &due) noexcept {
         const EventRef event = entry.second.lock();
         if (!event)
             return true;
-        const std::lock_guard eventLock(event->mutex_);
+        std::unique_lock eventLock(event->mutex_);
+        const EventState::Counter &counter = event->counter_;
+        if (counter.readDeviceWord && !event->listeners_.empty() && due.listeners.empty()) {
+            eventLock.unlock();
+            const bool isReached = counter.readDeviceWord() >= counter.goal;
+            eventLock.lock();
+            if (isReached)
+                due = event->takeDue(EventRecord::Status::Signalled);
+        }
         // Once nobody listens, the application may free a counter of its own.
         if (!event->listeners_.empty() && due.listeners.empty())
             due = event->takeDue(event->status());

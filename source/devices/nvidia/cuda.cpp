@@ -9,7 +9,7 @@ namespace nadir::nvidia {
 void Cuda::fail(const char *function, int result) {
     const char *words = "an unknown error";
     const char *known = nullptr;
-    if (cuda().errorText.attempt(result, &known) == 0)
+    if (cuda().getErrorString.attempt(result, &known) == 0)
         words = known;
     // After these, a kernel or the GPU has faulted, and the context is of no further use.
     constexpr std::array fatal{214, 226, 700, 702, 709, 710, 714, 715, 716, 717, 718, 719, 721, 999};

@@ -28,13 +28,13 @@ struct Cuda {
     using Kernel = struct KernelTag *;
     using Stream = struct StreamTag *;
     using Graph = struct GraphTag *;
-    using Node = struct NodeTag *;
-    using Executable = struct ExecutableTag *;
-    using Physical = uint64_t;
+    using GraphNode = struct NodeTag *;
+    using GraphExec = struct ExecutableTag *;
+    using AllocationHandle = uint64_t;
     using IpcHandle = std::array<char, 64>;
 
     // NOLINTNEXTLINE(performance-enum-size): the size is CUDA's.
-    enum class Fact : int {
+    enum class DeviceAttribute : int {
         MostThreads = 1,
         MostThreadsX = 2,
         MostGroupsX = 5,
@@ -57,10 +57,10 @@ struct Cuda {
     };
 
     // NOLINTNEXTLINE(performance-enum-size)
-    enum class KernelFact : int { MostThreads = 0, LocalBytes = 3, MostDynamicSharedBytes = 8 };
+    enum class FunctionAttribute : int { MostThreads = 0, LocalBytes = 3, MostDynamicSharedBytes = 8 };
 
     /// CUDA_MEMCPY3D.
-    struct Box {
+    struct Memcpy3D {
         struct Side {
             size_t x = 0, y = 0, z = 0, level = 0;
             /// CU_MEMORYTYPE_UNIFIED.
@@ -75,7 +75,7 @@ struct Cuda {
     };
 
     /// CUDA_MEMSET_NODE_PARAMS.
-    struct Filling {
+    struct MemsetNodeParams {
         void *to;
         size_t pitch = 0;
         uint32_t value, valueBytes;
@@ -83,7 +83,7 @@ struct Cuda {
     };
 
     /// CUDA_KERNEL_NODE_PARAMS_v1.
-    struct Call {
+    struct KernelNodeParams {
         Kernel kernel;
         std::array<unsigned, 3> groups, groupSize;
         unsigned sharedBytes;
@@ -101,14 +101,14 @@ struct Cuda {
     static constexpr int byDescriptor = 1;
 
     /// CUmemAllocationProp, for memory that never moves.
-    struct PhysicalProperties {
+    struct AllocationProperties {
         int type = 1, handleTypes = 0;
         Location location;
         std::array<uint64_t, 2> rest{};
     };
 
     /// CUmemAccessDesc.
-    struct Access {
+    struct AccessDesc {
         static constexpr int none = 0, read = 1, readAndWrite = 3;
         Location by;
         int flags;
@@ -118,76 +118,79 @@ struct Cuda {
     using F = Function<Cuda, Parameters...>;
 
     F<unsigned> init{"cuInit"};
-    F<int, const char **> errorText{"cuGetErrorString"};
-    F<int *> countDevices{"cuDeviceGetCount"};
-    F<int *, int> device{"cuDeviceGet"};
-    F<int *, Fact, int> fact{"cuDeviceGetAttribute"};
-    F<char *, int, int> name{"cuDeviceGetName"};
-    F<uint8_t *, int> uuid{"cuDeviceGetUuid"};
-    F<size_t *, int> totalBytes{"cuDeviceTotalMem_v2"};
-    F<Context *, int> retainContext{"cuDevicePrimaryCtxRetain"};
-    F<Context> pushContext{"cuCtxPushCurrent_v2"};
-    F<Context *> popContext{"cuCtxPopCurrent_v2"};
-    F<> finishContext{"cuCtxSynchronize"};
-    F<size_t *, int> getLimit{"cuCtxGetLimit"};
-    F<int, size_t> setLimit{"cuCtxSetLimit"};
+    F<int, const char **> getErrorString{"cuGetErrorString"};
+    F<int *> deviceGetCount{"cuDeviceGetCount"};
+    F<int *, int> deviceGet{"cuDeviceGet"};
+    F<int *, DeviceAttribute, int> deviceGetAttribute{"cuDeviceGetAttribute"};
+    F<char *, int, int> deviceGetName{"cuDeviceGetName"};
+    F<uint8_t *, int> deviceGetUuid{"cuDeviceGetUuid"};
+    F<size_t *, int> deviceTotalMem{"cuDeviceTotalMem_v2"};
+    F<Context *, int> devicePrimaryCtxRetain{"cuDevicePrimaryCtxRetain"};
+    F<Context> ctxPushCurrent{"cuCtxPushCurrent_v2"};
+    F<Context *> ctxPopCurrent{"cuCtxPopCurrent_v2"};
+    F<size_t *, int> ctxGetLimit{"cuCtxGetLimit"};
+    F<int, size_t> ctxSetLimit{"cuCtxSetLimit"};
 
-    F<void **, size_t> allocate{"cuMemAlloc_v2"};
-    F<void *> free{"cuMemFree_v2"};
-    F<IpcHandle *, void *> exportAllocation{"cuIpcGetMemHandle"};
-    F<void **, IpcHandle, unsigned> openAllocation{"cuIpcOpenMemHandle_v2"};
-    F<void *> closeAllocation{"cuIpcCloseMemHandle"};
-    F<void *, size_t, unsigned> pin{"cuMemHostRegister_v2"};
-    F<void *> unpin{"cuMemHostUnregister"};
-    F<void *, int, const void *> pointerFact{"cuPointerGetAttribute"};
-    F<void **, size_t *, const void *> rangeOf{"cuMemGetAddressRange_v2"};
-    F<void *, const void *, size_t, Stream> copy{"cuMemcpyAsync"};
-    F<const Box *, Stream> copyBox{"cuMemcpy3DAsync_v2"};
-    F<void *, uint8_t, size_t, Stream> fillBytes{"cuMemsetD8Async"};
-    F<void *, uint16_t, size_t, Stream> fillPairs{"cuMemsetD16Async"};
-    F<void *, uint32_t, size_t, Stream> fillWords{"cuMemsetD32Async"};
+    F<void **, size_t> memAlloc{"cuMemAlloc_v2"};
+    F<void *> memFree{"cuMemFree_v2"};
+    F<IpcHandle *, void *> ipcGetMemHandle{"cuIpcGetMemHandle"};
+    F<void **, IpcHandle, unsigned> ipcOpenMemHandle{"cuIpcOpenMemHandle_v2"};
+    F<void *> ipcCloseMemHandle{"cuIpcCloseMemHandle"};
+    F<void *, size_t, unsigned> memHostRegister{"cuMemHostRegister_v2"};
+    F<void *> memHostUnregister{"cuMemHostUnregister"};
+    F<void *, int, const void *> pointerGetAttribute{"cuPointerGetAttribute"};
+    F<void **, size_t *, const void *> memGetAddressRange{"cuMemGetAddressRange_v2"};
+    F<void *, const void *, size_t, Stream> memcpyAsync{"cuMemcpyAsync"};
+    F<const Memcpy3D *, Stream> memcpy3DAsync{"cuMemcpy3DAsync_v2"};
+    F<void *, uint8_t, size_t, Stream> memsetD8Async{"cuMemsetD8Async"};
+    F<void *, uint16_t, size_t, Stream> memsetD16Async{"cuMemsetD16Async"};
+    F<void *, uint32_t, size_t, Stream> memsetD32Async{"cuMemsetD32Async"};
 
-    F<Physical *, size_t, const PhysicalProperties *, uint64_t> createPhysical{"cuMemCreate"};
-    F<Physical> releasePhysical{"cuMemRelease"};
-    F<int *, Physical, int, uint64_t> exportPhysical{"cuMemExportToShareableHandle"};
-    F<Physical *, intptr_t, int> importPhysical{"cuMemImportFromShareableHandle"};
-    F<void **, size_t, size_t, const void *, uint64_t> reserve{"cuMemAddressReserve"};
-    F<void *, size_t> unreserve{"cuMemAddressFree"};
-    F<void *, size_t, size_t, Physical, uint64_t> map{"cuMemMap"};
-    F<void *, size_t> unmap{"cuMemUnmap"};
-    F<void *, size_t, const Access *, size_t> setAccess{"cuMemSetAccess"};
+    F<AllocationHandle *, size_t, const AllocationProperties *, uint64_t> memCreate{"cuMemCreate"};
+    F<AllocationHandle> memRelease{"cuMemRelease"};
+    F<int *, AllocationHandle, int, uint64_t> memExportToShareableHandle{"cuMemExportToShareableHandle"};
+    F<AllocationHandle *, intptr_t, int> memImportFromShareableHandle{"cuMemImportFromShareableHandle"};
+    F<void **, size_t, size_t, const void *, uint64_t> memAddressReserve{"cuMemAddressReserve"};
+    F<void *, size_t> memAddressFree{"cuMemAddressFree"};
+    F<void *, size_t, size_t, AllocationHandle, uint64_t> memMap{"cuMemMap"};
+    F<void *, size_t> memUnmap{"cuMemUnmap"};
+    F<void *, size_t, const AccessDesc *, size_t> memSetAccess{"cuMemSetAccess"};
 
-    F<Module *, const char *, unsigned, const int *, void **> loadModule{"cuModuleLoadDataEx"};
-    F<Module> unloadModule{"cuModuleUnload"};
-    F<Kernel *, Module, const char *> findKernel{"cuModuleGetFunction"};
-    F<uint64_t *, size_t *, Module, const char *> findVariable{"cuModuleGetGlobal_v2"};
-    F<int *, KernelFact, Kernel> kernelFact{"cuFuncGetAttribute"};
-    F<Kernel, KernelFact, int> setKernelFact{"cuFuncSetAttribute"};
+    F<Module *, const char *, unsigned, const int *, void **> moduleLoadDataEx{"cuModuleLoadDataEx"};
+    F<Module> moduleUnload{"cuModuleUnload"};
+    F<Kernel *, Module, const char *> moduleGetFunction{"cuModuleGetFunction"};
+    F<uint64_t *, size_t *, Module, const char *> moduleGetGlobal{"cuModuleGetGlobal_v2"};
+    F<int *, FunctionAttribute, Kernel> funcGetAttribute{"cuFuncGetAttribute"};
+    F<Kernel, FunctionAttribute, int> funcSetAttribute{"cuFuncSetAttribute"};
     F<Kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream,
       const void *const *, void **>
-        launch{"cuLaunchKernel"};
+        launchKernel{"cuLaunchKernel"};
     F<Kernel, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, Stream,
       const void *const *>
-        launchTogether{"cuLaunchCooperativeKernel"};
+        launchCooperativeKernel{"cuLaunchCooperativeKernel"};
 
-    F<Stream *, unsigned, int> createStream{"cuStreamCreateWithPriority"};
-    F<Stream> destroyStream{"cuStreamDestroy_v2"};
-    F<Stream> queryStream{"cuStreamQuery"};
+    F<Stream *, unsigned, int> streamCreateWithPriority{"cuStreamCreateWithPriority"};
+    F<Stream> streamDestroy{"cuStreamDestroy_v2"};
+    F<Stream> streamQuery{"cuStreamQuery"};
     F<Stream, const uint64_t *, uint64_t, unsigned> streamWaitValue64{"cuStreamWaitValue64_v2"};
-    F<Stream> finishStream{"cuStreamSynchronize"};
-    F<Stream, uint64_t *, uint64_t, unsigned> writeWord{"cuStreamWriteValue64_v2"};
+    F<Stream> streamSynchronize{"cuStreamSynchronize"};
+    F<Stream, uint64_t *, uint64_t, unsigned> streamWriteValue64{"cuStreamWriteValue64_v2"};
 
     F<int *> threadExchangeStreamCaptureMode{"cuThreadExchangeStreamCaptureMode"};
 
-    F<Graph *, unsigned> createGraph{"cuGraphCreate"};
-    F<Graph> destroyGraph{"cuGraphDestroy"};
-    F<Node *, Graph, const Node *, size_t, const Call *> addCall{"cuGraphAddKernelNode"};
-    F<Node *, Graph, const Node *, size_t, const Box *, Context> addCopy{"cuGraphAddMemcpyNode"};
-    F<Node *, Graph, const Node *, size_t, const Filling *, Context> addFilling{"cuGraphAddMemsetNode"};
-    F<Executable *, Graph, uint64_t> instantiate{"cuGraphInstantiateWithFlags"};
-    F<Executable, Node, const Call *> graphExecKernelNodeSetParams{"cuGraphExecKernelNodeSetParams"};
-    F<Executable> destroyExecutable{"cuGraphExecDestroy"};
-    F<Executable, Stream> execute{"cuGraphLaunch"};
+    F<Graph *, unsigned> graphCreate{"cuGraphCreate"};
+    F<Graph> graphDestroy{"cuGraphDestroy"};
+    F<GraphNode *, Graph, const GraphNode *, size_t, const KernelNodeParams *> graphAddKernelNode{
+        "cuGraphAddKernelNode"};
+    F<GraphNode *, Graph, const GraphNode *, size_t, const Memcpy3D *, Context> graphAddMemcpyNode{
+        "cuGraphAddMemcpyNode"};
+    F<GraphNode *, Graph, const GraphNode *, size_t, const MemsetNodeParams *, Context> graphAddMemsetNode{
+        "cuGraphAddMemsetNode"};
+    F<GraphExec *, Graph, uint64_t> graphInstantiateWithFlags{"cuGraphInstantiateWithFlags"};
+    F<GraphExec, GraphNode, const KernelNodeParams *> graphExecKernelNodeSetParams{
+        "cuGraphExecKernelNodeSetParams"};
+    F<GraphExec> graphExecDestroy{"cuGraphExecDestroy"};
+    F<GraphExec, Stream> graphLaunch{"cuGraphLaunch"};
 };
 
 const Cuda &cuda();

@@ -10,11 +10,12 @@
 namespace nadir::nvidia {
 namespace {
 
-using enum Cuda::Fact;
+using enum Cuda::DeviceAttribute;
 
 /// `dimension` counts on from the fact for x.
-uint32_t numberOf(int device, Cuda::Fact fact, int dimension = 0) {
-    return static_cast<uint32_t>(factOf(device, static_cast<Cuda::Fact>(static_cast<int>(fact) + dimension)));
+uint32_t numberOf(int device, Cuda::DeviceAttribute fact, int dimension = 0) {
+    return static_cast<uint32_t>(
+        attributeOf(device, static_cast<Cuda::DeviceAttribute>(static_cast<int>(fact) + dimension)));
 }
 
 /// What both CUDA and NVML can tell of a GPU.
@@ -47,14 +48,14 @@ ze_device_properties_t describeDevice(const BasicFacts &facts) {
 
 ze_device_properties_t describeDevice(int device, size_t bytes) {
     ze_device_properties_t properties =
-        describeDevice({.isIntegrated = factOf(device, IsIntegrated) != 0,
-                        .hasEcc = factOf(device, HasEcc) != 0,
+        describeDevice({.isIntegrated = attributeOf(device, IsIntegrated) != 0,
+                        .hasEcc = attributeOf(device, HasEcc) != 0,
                         .clockMhz = numberOf(device, ClockKhz) / 1000,
                         .bytes = bytes,
                         .multiprocessors = numberOf(device, Multiprocessors),
                         .threadsInMultiprocessor = numberOf(device, ThreadsInMultiprocessor)});
-    cuda().name(properties.name, sizeof properties.name, device);
-    cuda().uuid(properties.uuid.id, device);
+    cuda().deviceGetName(properties.name, sizeof properties.name, device);
+    cuda().deviceGetUuid(properties.uuid.id, device);
     return properties;
 }
 
@@ -135,7 +136,7 @@ ze_device_module_properties_t describeModules() {
 
 backend::Description describe(int device) {
     size_t bytes = 0;
-    cuda().totalBytes(&bytes, device);
+    cuda().deviceTotalMem(&bytes, device);
     constexpr ze_memory_access_cap_flags_t access =
         ZE_MEMORY_ACCESS_CAP_FLAG_RW | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
     constexpr ze_device_fp_atomic_ext_flags_t floatAtomics =
@@ -172,7 +173,7 @@ backend::Description describe(int device) {
                                        .maxSpeed = {-1, -1, -1}}};
     description.euCount = description.device.numEUsPerSubslice * description.device.numSubslicesPerSlice;
     // A multiprocessor has room for one group of any kernel.
-    if (factOf(device, Cooperates) != 0) {
+    if (attributeOf(device, Cooperates) != 0) {
         description.cooperativeGroups = numberOf(device, Multiprocessors);
         description.queueGroups.front().flags |= ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS;
     }

@@ -19,12 +19,13 @@ void warnOfUnsuitableGpu(size_t number) {
 }
 
 bool isSuitable(int device) {
-    const auto reaches = [&](Cuda::Fact fact, int least) {
+    const auto reaches = [&](Cuda::DeviceAttribute fact, int least) {
         int value = 0;
-        return cuda().fact.attempt(&value, fact, device) == 0 && value >= least;
+        return cuda().deviceGetAttribute.attempt(&value, fact, device) == 0 && value >= least;
     };
-    return reaches(Cuda::Fact::Major, oldestMajor) && reaches(Cuda::Fact::ReachesPinnedAddresses, 1) &&
-           reaches(Cuda::Fact::WritesWords, 1);
+    return reaches(Cuda::DeviceAttribute::Major, oldestMajor) &&
+           reaches(Cuda::DeviceAttribute::ReachesPinnedAddresses, 1) &&
+           reaches(Cuda::DeviceAttribute::WritesWords, 1);
 }
 
 /// Starts CUDA, and lists all that it shows, by ordinal.
@@ -39,16 +40,16 @@ std::vector<int> listCudaDevices() {
              "CUDA does not work in a process that was forked after it had started");
     cuda().init.check(result);
     int count = 0;
-    cuda().countDevices(&count);
+    cuda().deviceGetCount(&count);
     std::vector<int> devices(count);
     for (int ordinal = 0; ordinal < count; ++ordinal)
-        cuda().device(&devices[ordinal], ordinal);
+        cuda().deviceGet(&devices[ordinal], ordinal);
     return devices;
 }
 
 ze_device_uuid_t uuidOf(int device) {
     ze_device_uuid_t uuid{};
-    cuda().uuid(uuid.id, device);
+    cuda().deviceGetUuid(uuid.id, device);
     return uuid;
 }
 
@@ -62,9 +63,9 @@ std::vector<FoundGpu> findThroughCuda() {
         ++ordinal;
     }
     std::ranges::sort(suitable, {}, [](int device) {
-        using enum Cuda::Fact;
-        return std::array{factOf(device, PciDomain), factOf(device, PciBus), factOf(device, PciDevice),
-                          device};
+        using enum Cuda::DeviceAttribute;
+        return std::array{attributeOf(device, PciDomain), attributeOf(device, PciBus),
+                          attributeOf(device, PciDevice), device};
     });
     std::vector<FoundGpu> gpus(suitable.size());
     std::ranges::transform(suitable, gpus.begin(),
@@ -163,7 +164,7 @@ std::vector<FoundGpu> findGpus() {
     if (!cuda().init.exists())
         return {};
     // Once CUDA has started, CUDA_VISIBLE_DEVICES may no longer be what it read.
-    if (int count = 0; cuda().countDevices.attempt(&count) == Cuda::notInitialized)
+    if (int count = 0; cuda().deviceGetCount.attempt(&count) == Cuda::notInitialized)
         if (auto gpus = findThroughNvml())
             return std::move(*gpus);
     return findThroughCuda();

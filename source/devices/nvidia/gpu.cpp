@@ -21,7 +21,7 @@ constexpr const char *stampPtx = R"(.version 7.0
 Cuda::Stream createStream(int rank) {
     constexpr unsigned nonBlocking = 1;
     Cuda::Stream stream = nullptr;
-    cuda().createStream(&stream, nonBlocking, rank);
+    cuda().streamCreateWithPriority(&stream, nonBlocking, rank);
     return stream;
 }
 
@@ -34,26 +34,26 @@ struct OpenGpus {
 
 } // namespace
 
-int factOf(int device, Cuda::Fact fact) {
+int attributeOf(int device, Cuda::DeviceAttribute fact) {
     int value = 0;
-    cuda().fact(&value, fact, device);
+    cuda().deviceGetAttribute(&value, fact, device);
     return value;
 }
 
 Gpu::Use::~Use() {
     if (Cuda::Context popped = nullptr; isPushed_)
-        cuda().popContext.attempt(&popped);
+        cuda().ctxPopCurrent.attempt(&popped);
 }
 
 Gpu::Gpu(int device) : device_(device) {
     const RelaxedCaptureMode captureMode;
-    cuda().retainContext(&context_, device);
+    cuda().devicePrimaryCtxRetain(&context_, device);
     const Use use(*this);
     constexpr int firstRank = -100; // CUDA takes the nearest that it has.
     chores_ = createStream(firstRank);
     Cuda::Module module = nullptr;
-    cuda().loadModule(&module, stampPtx, 0, nullptr, nullptr);
-    cuda().findKernel(&stamp_, module, "stamp");
+    cuda().moduleLoadDataEx(&module, stampPtx, 0, nullptr, nullptr);
+    cuda().moduleGetFunction(&stamp_, module, "stamp");
     auto &open = perProcess<OpenGpus>();
     const std::lock_guard lock(open.listing);
     open.all.push_back(this);
@@ -70,14 +70,14 @@ Cuda::Stream Gpu::openStream(backend::Priority priority) {
 void Gpu::closeStream(Cuda::Stream stream) noexcept {
     const std::lock_guard lock(streamsMutex_);
     std::erase(streams_, stream);
-    cuda().destroyStream.attempt(stream);
+    cuda().streamDestroy.attempt(stream);
 }
 
 bool Gpu::areQueuesIdle() noexcept {
     const Use use(*this);
     const std::lock_guard lock(streamsMutex_);
     return std::ranges::none_of(
-        streams_, [](Cuda::Stream stream) { return cuda().queryStream.attempt(stream) == Cuda::notReady; });
+        streams_, [](Cuda::Stream stream) { return cuda().streamQuery.attempt(stream) == Cuda::notReady; });
 }
 
 void Gpu::checkHealth() const {
@@ -91,7 +91,7 @@ backend::Device::Clocks Gpu::readClocks() {
     auto *ticks = reinterpret_cast<uint64_t *>(memory->data());
     const auto before = os::rawMonotonicTime();
     stamp(ticks, chores_);
-    cuda().finishStream(chores_);
+    cuda().streamSynchronize(chores_);
     return {(before + os::rawMonotonicTime()) / 2, *ticks};
 }
 
@@ -121,18 +121,18 @@ std::unique_lock<std::shared_mutex> Gpu::stopAll() {
 }
 
 void Gpu::copyNow(void *to, const void *from, size_t bytes) const {
-    cuda().copy(to, from, bytes, chores_);
-    cuda().finishStream(chores_);
+    cuda().memcpyAsync(to, from, bytes, chores_);
+    cuda().streamSynchronize(chores_);
 }
 
 void Gpu::clearNow(void *start, size_t bytes) const {
-    cuda().fillBytes(start, 0, bytes, chores_);
-    cuda().finishStream(chores_);
+    cuda().memsetD8Async(start, 0, bytes, chores_);
+    cuda().streamSynchronize(chores_);
 }
 
 void Gpu::stamp(uint64_t *to, Cuda::Stream stream) const {
     const void *const parameter = &to;
-    cuda().launch(stamp_, 1, 1, 1, 1, 1, 1, 0, stream, &parameter, nullptr);
+    cuda().launchKernel(stamp_, 1, 1, 1, 1, 1, 1, 0, stream, &parameter, nullptr);
 }
 
 } // namespace nadir::nvidia

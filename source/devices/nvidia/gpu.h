@@ -11,7 +11,7 @@
 
 namespace nadir::nvidia {
 
-int factOf(int device, Cuda::Fact fact);
+int attributeOf(int device, Cuda::DeviceAttribute fact);
 
 /// A GPU that is open for work. It lives as long as the process, and any thread may use it.
 class Gpu {
@@ -22,7 +22,7 @@ public:
     /// stream captures. The application's own context and capture mode come back after it.
     class Use {
     public:
-        explicit Use(const Gpu &gpu) noexcept : isPushed_(cuda().pushContext.attempt(gpu.context_) == 0) {}
+        explicit Use(const Gpu &gpu) noexcept : isPushed_(cuda().ctxPushCurrent.attempt(gpu.context_) == 0) {}
         Use(const Use &) = delete;
         Use &operator=(const Use &) = delete;
         ~Use();

@@ -39,13 +39,16 @@ enum { DEVICE_SCOPE = 1, ORDERS_GLOBAL_MEMORY = 0x210 };
 __attribute__((overloadable, convergent)) void __spirv_ControlBarrier(int waiting, int memory, int semantics);
 
 // In each round every work-item takes the value of the one a whole group further on.
+// Intel's OpenCL C has this name for the same barrier.
+void global_barrier(void);
+
 kernel void rotate_across_groups(global int *values, int rounds) {
     size_t i = get_global_id(0), source = (i + get_local_size(0)) % get_global_size(0);
     for (int round = 0; round < rounds; ++round) {
         int value = values[source];
         __spirv_ControlBarrier(DEVICE_SCOPE, DEVICE_SCOPE, ORDERS_GLOBAL_MEMORY);
         values[i] = value + 1;
-        __spirv_ControlBarrier(DEVICE_SCOPE, DEVICE_SCOPE, ORDERS_GLOBAL_MEMORY);
+        global_barrier();
     }
 }
 

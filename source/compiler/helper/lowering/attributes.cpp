@@ -1,9 +1,11 @@
 #include "compiler/helper/lowering/attributes.h"
 
 #include "base/text.h"
+#include "compiler/helper/functions.h"
 #include "compiler/helper/reject.h"
 
 #include <fmt/format.h>
+#include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Constants.h>
 #include <llvm/IR/Metadata.h>
 
@@ -40,11 +42,28 @@ void checkRequirements(const backend::KernelInfo &info, const Target::Limits &li
                info.requiredSubGroupSize, fmt::join(limits.subGroupSizes, ", "));
 }
 
+bool holdsPointer(Type *type) {
+    return type->isPtrOrPtrVectorTy() || any_of(type->subtypes(), holdsPointer);
+}
+
+/// Whether the instruction makes a pointer that need not come from the kernel's arguments.
+bool makesForeignPointer(const Instruction &instruction) {
+    if (const auto *load = dyn_cast<LoadInst>(&instruction);
+        load != nullptr && holdsPointer(load->getType())) {
+        const auto *argument = dyn_cast<Argument>(getUnderlyingObject(load->getPointerOperand()));
+        return argument == nullptr || !argument->hasByValAttr() || !isKernel(*argument->getParent()) ||
+               load->getAlign() < sizeof(void *);
+    }
+    return isa<IntToPtrInst>(instruction) ||
+           (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) && holdsPointer(instruction.getType()));
+}
+
 } // namespace
 
-void readAttributes(const Function &kernel, const Target::Limits &limits, backend::KernelInfo &info) {
+void readAttributes(Function &kernel, const Target::Limits &limits, backend::KernelInfo &info) {
     for (unsigned dimension = 0; dimension < 3; ++dimension)
         info.requiredGroupSize[dimension] = numberIn(kernel.getMetadata("reqd_work_group_size"), dimension);
+    info.followsPointers = reaches(kernel, makesForeignPointer);
     info.requiredSubGroupSize = numberIn(kernel.getMetadata("intel_reqd_sub_group_size"), 0);
     checkRequirements(info, limits);
 

@@ -7,8 +7,8 @@
 
 namespace nadir::compiler {
 
-/// Fills in what a kernel requires, and the text of its attributes.
+/// Fills in what a kernel requires, whether it follows pointers, and the text of its attributes.
 /// Rejects requirements that the target cannot meet.
-void readAttributes(const llvm::Function &kernel, const Target::Limits &limits, backend::KernelInfo &info);
+void readAttributes(llvm::Function &kernel, const Target::Limits &limits, backend::KernelInfo &info);
 
 } // namespace nadir::compiler

@@ -133,6 +133,9 @@ private:
         info_.subGroupSize = kernel_.lanes;
         info_.requiredSubGroupSize = attributes["intel_reqd_sub_group_size"].number(32);
         info_.requiredGroupSize = readExtent(environment_["required_work_group_size"], UINT32_MAX);
+        info_.followsPointers = kernel_.callsFunctions || kernel_.callsThroughPointers ||
+                                environment_["indirect_stateless_count"].number(UINT32_MAX) != 0 ||
+                                static_cast<bool>(node_["experimental_properties"]);
         info_.attributes = spellAttributes(attributes);
         // Core refuses a launch with more than the device has.
         info_.localBytes = environment_["slm_size"].number(INT32_MAX);

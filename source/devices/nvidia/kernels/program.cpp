@@ -12,12 +12,12 @@ namespace nadir::nvidia {
 namespace {
 
 std::string_view targetFor(int device) {
-    return compiler::ptxTargetFor(factOf(device, Cuda::Fact::Major));
+    return compiler::ptxTargetFor(attributeOf(device, Cuda::DeviceAttribute::Major));
 }
 
-uint32_t kernelFact(Cuda::Kernel kernel, Cuda::KernelFact which) {
+uint32_t functionAttribute(Cuda::Kernel kernel, Cuda::FunctionAttribute which) {
     int value = 0;
-    cuda().kernelFact(&value, which, kernel);
+    cuda().funcGetAttribute(&value, which, kernel);
     return static_cast<uint32_t>(value);
 }
 
@@ -35,19 +35,19 @@ uint32_t makeRoomForRecursion(int device, uint32_t onceBytes) {
     // For the registers that the last functions save, which CUDA does not tell.
     const size_t margin = onceBytes + 2048;
     size_t memoryBytes = 0;
-    cuda().totalBytes(&memoryBytes, device);
-    const size_t threads = static_cast<size_t>(factOf(device, Cuda::Fact::Multiprocessors)) *
-                           factOf(device, Cuda::Fact::ThreadsInMultiprocessor);
+    cuda().deviceTotalMem(&memoryBytes, device);
+    const size_t threads = static_cast<size_t>(attributeOf(device, Cuda::DeviceAttribute::Multiprocessors)) *
+                           attributeOf(device, Cuda::DeviceAttribute::ThreadsInMultiprocessor);
     // The limit is the context's, so it only ever grows.
     static std::mutex growing;
     const std::lock_guard lock(growing);
     size_t stackBytes = 0;
-    cuda().getLimit(&stackBytes, Cuda::stackSizeLimit);
+    cuda().ctxGetLimit(&stackBytes, Cuda::stackSizeLimit);
     for (size_t room = std::clamp(memoryBytes / shareOfMemory / threads, leastBytes, mostBytes);
          stackBytes < margin + room; room = std::max(room / 2, leastBytes)) {
-        const int result = cuda().setLimit.attempt(Cuda::stackSizeLimit, margin + room);
+        const int result = cuda().ctxSetLimit.attempt(Cuda::stackSizeLimit, margin + room);
         if (result == 0 || room == leastBytes) {
-            cuda().setLimit.check(result);
+            cuda().ctxSetLimit.check(result);
             stackBytes = margin + room;
         }
     }
@@ -73,7 +73,7 @@ public:
         ptx_.text = std::string();
         for (const compiler::PtxVariable &variable : ptx_.variables) {
             uint64_t &address = addresses_[variable.key];
-            cuda().findVariable(&address, nullptr, module_.get(), variable.name.c_str());
+            cuda().moduleGetGlobal(&address, nullptr, module_.get(), variable.name.c_str());
             for (const size_t symbol : variable.symbols)
                 ptx_.program.symbols.at(symbol).address = address;
         }
@@ -130,21 +130,21 @@ private:
         std::string log(4096, '\0');
         std::array values{static_cast<void *>(log.data()), std::bit_cast<void *>(log.size() - 1)};
         Cuda::Module module = nullptr;
-        const int result = cuda().loadModule.attempt(&module, ptx_.text.c_str(), values.size(),
-                                                     logAndItsSize.data(), values.data());
+        const int result = cuda().moduleLoadDataEx.attempt(&module, ptx_.text.c_str(), values.size(),
+                                                           logAndItsSize.data(), values.data());
         if (result != 0 && result != Cuda::outOfMemory && log.front() != '\0')
             fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "NVIDIA's compiler refuses the PTX: {}",
                  compiler::printable(log.substr(0, log.find('\0'))));
-        cuda().loadModule.check(result);
+        cuda().moduleLoadDataEx.check(result);
         module_ = {module, [&gpu = gpu_](Cuda::Module loaded) {
                        // Its size is not known. An allocation that fails waits for it all the same.
-                       gpu.dispose([loaded] { cuda().unloadModule.attempt(loaded); }, 1);
+                       gpu.dispose([loaded] { cuda().moduleUnload.attempt(loaded); }, 1);
                    }};
     }
 
     Cuda::Kernel findKernel(const std::string &entry) const {
         Cuda::Kernel handle = nullptr;
-        cuda().findKernel(&handle, module_.get(), entry.c_str());
+        cuda().moduleGetFunction(&handle, module_.get(), entry.c_str());
         return handle;
     }
 
@@ -153,8 +153,8 @@ private:
     /// entry.
     bool needsSecondEntry(size_t kernel) const {
         return ptx_.program.kernels.at(kernel).requiredGroupSize[0] == 0 &&
-               kernelFact(findKernel(ptx_.kernels[kernel].entry), Cuda::KernelFact::MostThreads) <
-                   compiler::ptxMaxGroupSize;
+               functionAttribute(findKernel(ptx_.kernels[kernel].entry),
+                                 Cuda::FunctionAttribute::MostThreads) < compiler::ptxMaxGroupSize;
     }
 
     std::string entriesForLargerGroups() const {
@@ -175,19 +175,20 @@ private:
                  "kernel {} needs more local memory than the device's {} bytes", quote(info.name),
                  localLimit);
         if (hasSecondEntry) {
-            kernel.mostItems = kernelFact(kernel.handle, Cuda::KernelFact::MostThreads);
+            kernel.mostItems = functionAttribute(kernel.handle, Cuda::FunctionAttribute::MostThreads);
             kernel.forLargerGroups = findKernel(secondEntryOf(compiled));
         }
         const Cuda::Kernel forAllGroups = hasSecondEntry ? kernel.forLargerGroups : kernel.handle;
         for (const Cuda::Kernel handle : {kernel.handle, forAllGroups})
-            cuda().setKernelFact(handle, Cuda::KernelFact::MostDynamicSharedBytes,
-                                 static_cast<int>(localLimit));
-        info.maxGroupSize = kernelFact(forAllGroups, Cuda::KernelFact::MostThreads);
+            cuda().funcSetAttribute(handle, Cuda::FunctionAttribute::MostDynamicSharedBytes,
+                                    static_cast<int>(localLimit));
+        info.maxGroupSize = functionAttribute(forAllGroups, Cuda::FunctionAttribute::MostThreads);
         if (compiled.isRecursive)
             kernel.stackBytes = makeRoomForRecursion(
-                gpu_.device(), kernelFact(forAllGroups, Cuda::KernelFact::LocalBytes) + info.privateBytes);
+                gpu_.device(),
+                functionAttribute(forAllGroups, Cuda::FunctionAttribute::LocalBytes) + info.privateBytes);
         // CUDA knows only the sum, in which its compiler may have made the variables smaller.
-        const uint32_t stackBytes = kernelFact(kernel.handle, Cuda::KernelFact::LocalBytes);
+        const uint32_t stackBytes = functionAttribute(kernel.handle, Cuda::FunctionAttribute::LocalBytes);
         info.privateBytes = std::min(info.privateBytes, stackBytes);
         info.spillBytes = stackBytes - info.privateBytes;
     }
@@ -216,7 +217,7 @@ uint32_t mostLocalBytes(int device) {
     // The slots are padded up to the alignment of what follows them.
     constexpr uint32_t slotBytes = 1024;
     static_assert(compiler::ptxGroupSlotBytes <= slotBytes);
-    return std::min<uint32_t>(factOf(device, Cuda::Fact::MostSharedBytes) - slotBytes,
+    return std::min<uint32_t>(attributeOf(device, Cuda::DeviceAttribute::MostSharedBytes) - slotBytes,
                               compiler::ptxMaxLocalBytes);
 }
 

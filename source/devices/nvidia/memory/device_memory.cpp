@@ -21,10 +21,10 @@ private:
 DeviceMemory::DeviceMemory(Gpu &gpu, size_t size)
     : TicketedMemory(gpu, roundUp(size, gpuPageBytes), nullptr) {
     const Gpu::Use use(gpu);
-    const int result = cuda().allocate.attempt(&start_, this->size);
+    const int result = cuda().memAlloc.attempt(&start_, this->size);
     if (result == Cuda::outOfMemory)
         failToFit(size);
-    cuda().allocate.check(result);
+    cuda().memAlloc.check(result);
 }
 
 DeviceMemory::DeviceMemory(Gpu &gpu, const Ticket &ticket, const std::shared_ptr<os::SharedMemory> &shared)
@@ -32,15 +32,15 @@ DeviceMemory::DeviceMemory(Gpu &gpu, const Ticket &ticket, const std::shared_ptr
     constexpr unsigned reachingPeers = 1;
     constexpr int invalidContext = 201, mapFailed = 205, invalidHandle = 400;
     const Gpu::Use use(gpu);
-    const int result = cuda().openAllocation.attempt(&start_, ticket.handle, reachingPeers);
+    const int result = cuda().ipcOpenMemHandle.attempt(&start_, ticket.handle, reachingPeers);
     if (result == Cuda::invalidValue || result == invalidContext || result == mapFailed ||
         result == invalidHandle)
         failWithdrawn();
-    cuda().openAllocation.check(result);
+    cuda().ipcOpenMemHandle.check(result);
 }
 
 DeviceMemory::~DeviceMemory() {
-    gpu.dispose([&release = isImported ? cuda().closeAllocation : cuda().free,
+    gpu.dispose([&release = isImported ? cuda().ipcCloseMemHandle : cuda().memFree,
                  start = start_] { release.attempt(start); },
                 size);
 }
@@ -52,7 +52,7 @@ std::shared_ptr<backend::Block> DeviceMemory::blockAt(size_t offset) {
 
 Ticket DeviceMemory::describe() {
     Ticket ticket{.kind = Ticket::Kind::Allocation};
-    cuda().exportAllocation(&ticket.handle, start_);
+    cuda().ipcGetMemHandle(&ticket.handle, start_);
     return ticket;
 }
 

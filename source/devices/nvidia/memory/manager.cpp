@@ -9,18 +9,18 @@ namespace {
 
 std::byte *reserveRange(const void *wish, size_t size, size_t alignment) {
     void *start = nullptr;
-    int result = cuda().reserve.attempt(&start, size, alignment, wish, 0);
+    int result = cuda().memAddressReserve.attempt(&start, size, alignment, wish, 0);
     if (result != 0 && wish != nullptr)
-        result = cuda().reserve.attempt(&start, size, alignment, nullptr, 0);
+        result = cuda().memAddressReserve.attempt(&start, size, alignment, nullptr, 0);
     if (result == Cuda::outOfMemory || result == Cuda::invalidValue)
         fail(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "there is no free range of {} addresses", size);
-    cuda().reserve.check(result);
+    cuda().memAddressReserve.check(result);
     return static_cast<std::byte *>(start);
 }
 
 void releaseRange(std::byte *start, size_t size) noexcept {
     Mappings::get().clear(start, size);
-    cuda().unreserve.attempt(start, size);
+    cuda().memAddressFree.attempt(start, size);
 }
 
 /// Physical memory in a range of its own.

@@ -16,11 +16,11 @@ void Mappings::map(std::byte *start, size_t size, PhysicalPages &pages, size_t o
     const std::lock_guard lock(mutex_);
     const auto entry = byStart_.insert({start, {size, pages.gpu.device(), pages.isOnHost()}}).first;
     try {
-        cuda().map(start, size, 0, pages.handle(), 0);
+        cuda().memMap(start, size, 0, pages.handle(), 0);
         if (access != os::Access::None)
             setAccess(start, entry->second, access);
     } catch (const Error &) {
-        cuda().unmap.attempt(start, size);
+        cuda().memUnmap.attempt(start, size);
         byStart_.erase(entry);
         throw;
     }
@@ -38,7 +38,7 @@ Mappings::ByStart::iterator Mappings::requireWhole(std::byte *start, size_t size
 void Mappings::unmap(std::byte *start, size_t size) {
     const std::lock_guard lock(mutex_);
     const auto found = requireWhole(start, size);
-    cuda().unmap(start, size);
+    cuda().memUnmap(start, size);
     byStart_.erase(found);
 }
 
@@ -51,7 +51,7 @@ void Mappings::clear(std::byte *start, size_t size) noexcept {
     const std::lock_guard lock(mutex_);
     for (auto entry = byStart_.upper_bound(start + size);
          entry != byStart_.end() && entry->first + entry->second.size > start; entry = byStart_.erase(entry))
-        cuda().unmap.attempt(const_cast<std::byte *>(entry->first), entry->second.size);
+        cuda().memUnmap.attempt(const_cast<std::byte *>(entry->first), entry->second.size);
 }
 
 size_t Mappings::restAt(const void *address) const {
@@ -62,20 +62,20 @@ size_t Mappings::restAt(const void *address) const {
 }
 
 void Mappings::setAccess(std::byte *start, const Mapping &mapping, os::Access access) {
-    const int flags = access == os::Access::None       ? Cuda::Access::none
-                      : access == os::Access::ReadOnly ? Cuda::Access::read
-                                                       : Cuda::Access::readAndWrite;
-    const std::array<Cuda::Access, 2> users{
+    const int flags = access == os::Access::None       ? Cuda::AccessDesc::none
+                      : access == os::Access::ReadOnly ? Cuda::AccessDesc::read
+                                                       : Cuda::AccessDesc::readAndWrite;
+    const std::array<Cuda::AccessDesc, 2> users{
         {{{Cuda::Location::onDevice, mapping.device}, flags}, {{Cuda::Location::onHostNode, 0}, flags}}};
-    cuda().setAccess(start, mapping.size, users.data(), mapping.isOnHost ? 2 : 1);
+    cuda().memSetAccess(start, mapping.size, users.data(), mapping.isOnHost ? 2 : 1);
     // Every GPU reaches host memory. One that refuses is one that Nadir has left out.
     int count = 0;
-    cuda().countDevices(&count);
+    cuda().deviceGetCount(&count);
     for (int ordinal = 0; ordinal < count && mapping.isOnHost; ++ordinal) {
-        Cuda::Access other{{Cuda::Location::onDevice, 0}, flags};
-        cuda().device(&other.by.number, ordinal);
+        Cuda::AccessDesc other{{Cuda::Location::onDevice, 0}, flags};
+        cuda().deviceGet(&other.by.number, ordinal);
         if (other.by.number != mapping.device)
-            cuda().setAccess.attempt(start, mapping.size, &other, 1);
+            cuda().memSetAccess.attempt(start, mapping.size, &other, 1);
     }
 }
 

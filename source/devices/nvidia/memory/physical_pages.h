@@ -12,7 +12,7 @@ public:
     static std::shared_ptr<PhysicalPages> open(Gpu &gpu, const Ticket &ticket,
                                                const std::shared_ptr<os::SharedMemory> &shared);
 
-    virtual Cuda::Physical handle() const = 0;
+    virtual Cuda::AllocationHandle handle() const = 0;
     virtual bool isOnHost() const = 0;
 
 protected:

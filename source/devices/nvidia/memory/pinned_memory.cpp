@@ -23,7 +23,7 @@ public:
     PinnedBlock &operator=(const PinnedBlock &) = delete;
     ~PinnedBlock() override {
         const size_t bytes = pages_->size();
-        gpu_.dispose([pages = std::move(pages_)] { cuda().unpin.attempt(pages->data()); }, bytes);
+        gpu_.dispose([pages = std::move(pages_)] { cuda().memHostUnregister.attempt(pages->data()); }, bytes);
     }
 
     std::byte *data() const override { return pages_->data() + lead_; }
@@ -43,7 +43,7 @@ private:
         const auto stopped = Gpu::stopAll();
         const Gpu::Use use(gpu_);
         if (std::exchange(isPinned_, false))
-            cuda().unpin(pages_->data());
+            cuda().memHostUnregister(pages_->data());
         try {
             physical->shared().replace(pages_->data(), [] {});
         } catch (const Error &) {
@@ -59,11 +59,11 @@ private:
             return;
         constexpr unsigned portableAndMapped = 1 | 2;
         const Gpu::Use use(gpu_);
-        const int result = cuda().pin.attempt(pages_->data(), pages_->size(), portableAndMapped);
+        const int result = cuda().memHostRegister.attempt(pages_->data(), pages_->size(), portableAndMapped);
         if (result == Cuda::outOfMemory)
             fail(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "{} bytes do not fit: CUDA cannot pin them",
                  pages_->size());
-        cuda().pin.check(result);
+        cuda().memHostRegister.check(result);
         isPinned_ = true;
     }
 

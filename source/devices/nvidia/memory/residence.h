@@ -14,7 +14,7 @@ inline Residence residenceOf(const void *address) {
     constexpr int memoryType = 2;
     constexpr unsigned onHost = 1;
     unsigned type = 0;
-    if (cuda().pointerFact.attempt(&type, memoryType, address) != 0)
+    if (cuda().pointerGetAttribute.attempt(&type, memoryType, address) != 0)
         return Residence::Plain;
     return type == onHost ? Residence::Pinned : Residence::Device;
 }

@@ -142,7 +142,8 @@ private:
         fetched_ = std::make_unique<SampleBuffer>(reasonCount);
         leftOver_ = std::make_unique<SampleBuffer>(reasonCount);
         // Each multiprocessor samples one of its warps, at a power of two of its cycles.
-        const auto kilohertz = static_cast<uint64_t>(factOf(gpu_.device(), Cuda::Fact::ClockKhz));
+        const auto kilohertz =
+            static_cast<uint64_t>(attributeOf(gpu_.device(), Cuda::DeviceAttribute::ClockKhz));
         const uint64_t log2 =
             std::clamp<uint64_t>(std::bit_width(wanted.count() * kilohertz / 1'000'000), 9, 32) - 1;
         period_ = std::chrono::nanoseconds((uint64_t{1'000'000} << log2) / kilohertz);

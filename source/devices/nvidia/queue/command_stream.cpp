@@ -94,7 +94,7 @@ void CommandStream::put(const Copy &copy) const {
     }
     for (size_t done = 0, piece = 0; done < copy.size; done += piece) {
         piece = pieceAt(copy.to + done, pieceAt(copy.from + done, copy.size - done));
-        cuda().copy(copy.to + done, copy.from + done, piece, stream_);
+        cuda().memcpyAsync(copy.to + done, copy.from + done, piece, stream_);
     }
 }
 
@@ -113,7 +113,7 @@ void CommandStream::put(const CopyRegion &copy) const {
     for (size_t slice = 0; slice < depth; slice += inOneBox ? depth : 1) {
         std::byte *to = copy.to + slice * copy.toPitch.slice;
         const std::byte *from = copy.from + slice * copy.fromPitch.slice;
-        const Cuda::Box box{
+        const Cuda::Memcpy3D box{
             {.address = from,
              .pitch = copy.fromPitch.row,
              .rows = inOneBox ? rowsOf(copy.fromPitch) : height},
@@ -122,7 +122,7 @@ void CommandStream::put(const CopyRegion &copy) const {
             height,
             inOneBox ? depth : 1};
         if (inBoxes)
-            cuda().copyBox(&box, stream_);
+            cuda().memcpy3DAsync(&box, stream_);
         for (size_t row = 0; row < height && !inBoxes; ++row)
             put(Copy{to + row * copy.toPitch.row, from + row * copy.fromPitch.row, width});
     }
@@ -131,7 +131,7 @@ void CommandStream::put(const CopyRegion &copy) const {
 void CommandStream::put(const Fill &fill) const {
     if (fill.size == 0)
         return;
-    const auto filling = isForCpu(fill.to) ? std::nullopt : fillingFor(fill);
+    const auto filling = isForCpu(fill.to) ? std::nullopt : memsetParamsFor(fill);
     if (!filling) {
         put(Copy{fill.to, fill.pattern.data(), fill.pattern.size()});
         for (size_t done = fill.pattern.size(); done < fill.size; done *= 2)
@@ -141,17 +141,17 @@ void CommandStream::put(const Fill &fill) const {
     for (size_t done = 0, piece = 0; done < fill.size; done += piece) {
         piece = pieceAt(fill.to + done, fill.size - done);
         if (filling->valueBytes == 1)
-            cuda().fillBytes(fill.to + done, static_cast<uint8_t>(filling->value), piece, stream_);
+            cuda().memsetD8Async(fill.to + done, static_cast<uint8_t>(filling->value), piece, stream_);
         else if (filling->valueBytes == 2)
-            cuda().fillPairs(fill.to + done, static_cast<uint16_t>(filling->value), piece / 2, stream_);
+            cuda().memsetD16Async(fill.to + done, static_cast<uint16_t>(filling->value), piece / 2, stream_);
         else
-            cuda().fillWords(fill.to + done, filling->value, piece / 4, stream_);
+            cuda().memsetD32Async(fill.to + done, filling->value, piece / 4, stream_);
     }
 }
 
 void CommandStream::put(const Launch &launch) {
     KernelCall kernel(launch);
-    Cuda::Call &call = kernel.call;
+    Cuda::KernelNodeParams &call = kernel.call;
     uint32_t launches = UINT32_MAX;
     if (launch.indirect.groups != nullptr)
         gpu_.copyNow(call.groups.data(), launch.indirect.groups, sizeof call.groups);
@@ -165,12 +165,12 @@ void CommandStream::put(const Launch &launch) {
     const auto [x, y, z] = call.groupSize;
     if (launch.cooperative) {
         kernel.facts.arrivals = reinterpret_cast<uintptr_t>(arrivals_->data());
-        cuda().fillBytes(arrivals_->data(), 0, sizeof(uint64_t), stream_);
-        cuda().launchTogether(call.kernel, call.groups[0], call.groups[1], call.groups[2], x, y, z,
-                              call.sharedBytes, stream_, call.parameters);
+        cuda().memsetD8Async(arrivals_->data(), 0, sizeof(uint64_t), stream_);
+        cuda().launchCooperativeKernel(call.kernel, call.groups[0], call.groups[1], call.groups[2], x, y, z,
+                                       call.sharedBytes, stream_, call.parameters);
     } else {
-        cuda().launch(call.kernel, call.groups[0], call.groups[1], call.groups[2], x, y, z, call.sharedBytes,
-                      stream_, call.parameters, nullptr);
+        cuda().launchKernel(call.kernel, call.groups[0], call.groups[1], call.groups[2], x, y, z,
+                            call.sharedBytes, stream_, call.parameters, nullptr);
     }
     if (output != nullptr) {
         awaitIdle(stream_);

@@ -13,7 +13,7 @@ bool GraphBundle::canHold(const backend::Operation &operation) {
     if (const auto *copy = std::get_if<backend::Copy>(&operation))
         return copy->size != 0 && copy->size <= INT32_MAX && isOnDevice(copy->to) && isOnDevice(copy->from);
     if (const auto *fill = std::get_if<backend::Fill>(&operation))
-        return fill->size != 0 && isOnDevice(fill->to) && fillingFor(*fill);
+        return fill->size != 0 && isOnDevice(fill->to) && memsetParamsFor(*fill);
     return std::holds_alternative<backend::Marker>(operation);
 }
 
@@ -21,39 +21,39 @@ GraphBundle::GraphBundle(Gpu &gpu, std::span<const backend::Command> commands)
     : handles_(new Handles, [&gpu](const Handles *handles) {
           gpu.dispose([owned = *handles] {
               if (owned.executable != nullptr)
-                  cuda().destroyExecutable.attempt(owned.executable);
+                  cuda().graphExecDestroy.attempt(owned.executable);
               if (owned.graph != nullptr)
-                  cuda().destroyGraph.attempt(owned.graph);
+                  cuda().graphDestroy.attempt(owned.graph);
           });
           delete handles;
       }) {
-    cuda().createGraph(&handles_->graph, 0);
+    cuda().graphCreate(&handles_->graph, 0);
     nodes_.reserve(commands.size());
-    Cuda::Node last = nullptr;
+    Cuda::GraphNode last = nullptr;
     for (const backend::Command &command : commands)
-        if (Cuda::Node node = nodes_.emplace_back(addNode(command.operation, last, gpu.context())))
+        if (Cuda::GraphNode node = nodes_.emplace_back(addNode(command.operation, last, gpu.context())))
             last = node;
-    cuda().instantiate(&handles_->executable, handles_->graph, 0);
+    cuda().graphInstantiateWithFlags(&handles_->executable, handles_->graph, 0);
 }
 
-Cuda::Node GraphBundle::addNode(const backend::Operation &operation, Cuda::Node before,
-                                Cuda::Context context) const {
-    Cuda::Node node = nullptr;
+Cuda::GraphNode GraphBundle::addNode(const backend::Operation &operation, Cuda::GraphNode before,
+                                     Cuda::Context context) const {
+    Cuda::GraphNode node = nullptr;
     const auto add = [&](const auto &function, auto... details) {
         function(&node, handles_->graph, before != nullptr ? &before : nullptr, before != nullptr ? 1 : 0,
                  details...);
     };
     if (const auto *launch = std::get_if<backend::Launch>(&operation)) {
         if (const KernelCall kernel(*launch); !kernel.isEmpty())
-            add(cuda().addCall, &kernel.call);
+            add(cuda().graphAddKernelNode, &kernel.call);
     } else if (const auto *copy = std::get_if<backend::Copy>(&operation)) {
-        const Cuda::Box box{{.address = copy->from, .pitch = copy->size, .rows = 1},
-                            {.address = copy->to, .pitch = copy->size, .rows = 1},
-                            copy->size};
-        add(cuda().addCopy, &box, context);
+        const Cuda::Memcpy3D box{{.address = copy->from, .pitch = copy->size, .rows = 1},
+                                 {.address = copy->to, .pitch = copy->size, .rows = 1},
+                                 copy->size};
+        add(cuda().graphAddMemcpyNode, &box, context);
     } else if (const auto *fill = std::get_if<backend::Fill>(&operation)) {
-        if (const auto filling = fillingFor(*fill))
-            add(cuda().addFilling, &*filling, context);
+        if (const auto filling = memsetParamsFor(*fill))
+            add(cuda().graphAddMemsetNode, &*filling, context);
     }
     return node;
 }

@@ -14,7 +14,7 @@ public:
     GraphBundle(Gpu &gpu, std::span<const backend::Command> commands);
 
     size_t size() const override { return nodes_.size(); }
-    Cuda::Executable executable() const { return handles_->executable; }
+    Cuda::GraphExec executable() const { return handles_->executable; }
 
     /// Returns false unless CUDA can make the change in place.
     bool update(size_t index, const backend::Operation &operation);
@@ -23,15 +23,16 @@ private:
     /// An update names its node, so the graph stays beside the executable one.
     struct Handles {
         Cuda::Graph graph = nullptr;
-        Cuda::Executable executable = nullptr;
+        Cuda::GraphExec executable = nullptr;
     };
 
     /// Returns the node, or null if the operation does nothing.
-    Cuda::Node addNode(const backend::Operation &operation, Cuda::Node before, Cuda::Context context) const;
+    Cuda::GraphNode addNode(const backend::Operation &operation, Cuda::GraphNode before,
+                            Cuda::Context context) const;
 
     std::shared_ptr<Handles> handles_;
     /// Of each command; null where it has none.
-    std::vector<Cuda::Node> nodes_;
+    std::vector<Cuda::GraphNode> nodes_;
 };
 
 } // namespace nadir::nvidia

@@ -35,7 +35,7 @@ private:
         // A work-item's own memory is gone by now.
         void *first = nullptr;
         size_t bytes = 0;
-        if (cuda().rangeOf.attempt(&first, &bytes, start) != 0)
+        if (cuda().memGetAddressRange.attempt(&first, &bytes, start) != 0)
             return "(unreadable)";
         std::string text(std::min<size_t>(static_cast<char *>(first) + bytes - start, backend::maxPrintBytes),
                          '\0');
@@ -74,7 +74,7 @@ void writeText(std::span<const uint64_t> words, DeviceTexts &texts) {
 
 KernelOutput::KernelOutput(Gpu &gpu, Cuda::Stream stream)
     : gpu_(gpu), memory_(gpu.own().allocateOnDevice(outputBytes)) {
-    cuda().fillBytes(memory_->data(), 0, outputBytes, stream);
+    cuda().memsetD8Async(memory_->data(), 0, outputBytes, stream);
 }
 
 backend::KernelFault KernelOutput::drain(Cuda::Stream stream) const {
@@ -85,7 +85,7 @@ backend::KernelFault KernelOutput::drain(Cuda::Stream stream) const {
         return fault;
     std::vector<uint64_t> words(std::min(header.words, compiler::ptxOutputWords));
     gpu_.copyNow(words.data(), memory_->data() + sizeof header, std::span(words).size_bytes());
-    cuda().fillBytes(memory_->data(), 0, sizeof header + std::span(words).size_bytes(), stream);
+    cuda().memsetD8Async(memory_->data(), 0, sizeof header + std::span(words).size_bytes(), stream);
     DeviceTexts texts(gpu_);
     // A record that did not fit has left zeros.
     for (auto rest = std::span(words); !rest.empty() && rest[0] >> 32 != 0 && rest[0] >> 32 < rest.size();) {

@@ -28,17 +28,17 @@ struct KernelCall {
 
     compiler::PtxLaunch facts;
     std::array<const void *, 2> parameters;
-    Cuda::Call call;
+    Cuda::KernelNodeParams call;
 };
 
 /// Nothing unless the pattern repeats a value of 1, 2 or 4 bytes, to which the memory is aligned.
-inline std::optional<Cuda::Filling> fillingFor(const backend::Fill &fill) {
+inline std::optional<Cuda::MemsetNodeParams> memsetParamsFor(const backend::Fill &fill) {
     const std::vector<std::byte> &pattern = fill.pattern;
     for (const uint32_t bytes : {1, 2, 4}) {
         if (pattern.size() % bytes != 0 || reinterpret_cast<uintptr_t>(fill.to) % bytes != 0 ||
             !std::equal(pattern.begin() + bytes, pattern.end(), pattern.begin()))
             continue;
-        Cuda::Filling filling{.to = fill.to, .valueBytes = bytes, .values = fill.size / bytes};
+        Cuda::MemsetNodeParams filling{.to = fill.to, .valueBytes = bytes, .values = fill.size / bytes};
         std::memcpy(&filling.value, pattern.data(), bytes);
         return filling;
     }

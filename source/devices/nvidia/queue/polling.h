@@ -25,9 +25,9 @@ bool pollUntil(Ready ready, os::Deadline deadline) {
 
 /// Throws if a kernel has faulted.
 inline bool isIdle(Cuda::Stream stream) {
-    const int result = cuda().queryStream.attempt(stream);
+    const int result = cuda().streamQuery.attempt(stream);
     if (result != Cuda::notReady)
-        cuda().queryStream.check(result);
+        cuda().streamQuery.check(result);
     return result == 0;
 }
 

@@ -158,7 +158,7 @@ private:
 
     FenceValue encodeFence() override {
         if (calls_ != lastFence_) {
-            cuda().writeWord(stream_.handle(), &progress_, calls_ + 1, 0);
+            cuda().streamWriteValue64(stream_.handle(), &progress_, calls_ + 1, 0);
             lastFence_ = ++calls_;
         }
         return {{lastFence_}};
@@ -187,7 +187,7 @@ private:
         if (!reserve(std::min<uint64_t>(bundle.size(), callsBetweenFences)))
             return false;
         const auto admitted = Gpu::admitWork();
-        cuda().execute(static_cast<const GraphBundle &>(bundle).executable(), stream_.handle());
+        cuda().graphLaunch(static_cast<const GraphBundle &>(bundle).executable(), stream_.handle());
         return true;
     }
 

@@ -22,16 +22,15 @@ public:
         : PhysicalPages(gpu, size, nullptr), isOnHost_(onHost) {
         if (onHost)
             requireHostRoom(size);
-        const Cuda::PhysicalProperties properties{
+        const Cuda::AllocationProperties properties{
             .handleTypes = Cuda::byDescriptor,
             .location = onHost ? Cuda::Location{Cuda::Location::onHostNode, 0}
                                : Cuda::Location{Cuda::Location::onDevice, gpu.device()}};
         const Gpu::Use use(gpu);
         size_t total = 0;
-        cuda().totalBytes(&total, gpu.device());
-        const int result = !onHost && size > total
-                               ? Cuda::outOfMemory
-                               : cuda().createPhysical.attempt(&handle_, size, &properties, 0);
+        cuda().deviceTotalMem(&total, gpu.device());
+        const int result = !onHost && size > total ? Cuda::outOfMemory
+                                                   : cuda().memCreate.attempt(&handle_, size, &properties, 0);
         if (result == Cuda::outOfMemory && onHost)
             fail(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "{} bytes do not fit: CUDA cannot pin them", size);
         if (result == Cuda::outOfMemory)
@@ -39,7 +38,7 @@ public:
         if (onHost && (result == Cuda::invalidValue || result == Cuda::notSupported))
             fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
                  "this CUDA driver maps no host memory into virtual ranges");
-        cuda().createPhysical.check(result);
+        cuda().memCreate.check(result);
     }
 
     PagesByDescriptor(Gpu &gpu, const Ticket &ticket, const std::shared_ptr<os::SharedMemory> &shared)
@@ -52,7 +51,7 @@ public:
         if (const auto again = Ticket::in(*shared); !file || !again || again->kind != ticket.kind)
             failWithdrawn();
         const Gpu::Use use(gpu);
-        cuda().importPhysical(&handle_, file.get(), Cuda::byDescriptor);
+        cuda().memImportFromShareableHandle(&handle_, file.get(), Cuda::byDescriptor);
     }
 
     PagesByDescriptor(const PagesByDescriptor &) = delete;
@@ -60,10 +59,10 @@ public:
     ~PagesByDescriptor() override {
         withdraw();
         const Gpu::Use use(gpu);
-        cuda().releasePhysical.attempt(handle_);
+        cuda().memRelease.attempt(handle_);
     }
 
-    Cuda::Physical handle() const override { return handle_; }
+    Cuda::AllocationHandle handle() const override { return handle_; }
     bool isOnHost() const override { return isOnHost_; }
 
 private:
@@ -76,7 +75,7 @@ private:
 
     Ticket describe() override {
         int descriptor = -1;
-        cuda().exportPhysical(&descriptor, handle_, Cuda::byDescriptor, 0);
+        cuda().memExportToShareableHandle(&descriptor, handle_, Cuda::byDescriptor, 0);
         exported_ = os::Descriptor(descriptor);
         fcntl(descriptor, F_SETFD, FD_CLOEXEC);
         return {.kind = isOnHost_ ? Ticket::Kind::HostPages : Ticket::Kind::DevicePages,
@@ -86,7 +85,7 @@ private:
     }
 
     const bool isOnHost_;
-    Cuda::Physical handle_ = 0;
+    Cuda::AllocationHandle handle_ = 0;
     os::Descriptor exported_;
 };
 
