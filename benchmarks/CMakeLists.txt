@@ -26,6 +26,10 @@ add_dependencies(nadir_costs nadir suite_spirv)
 nadir_add_spirv(nadir_costs many many.cl)
 nadir_add_spirv(nadir_costs many_tenfold many.cl -DTENFOLD)
 
+add_executable(nadir_lists EXCLUDE_FROM_ALL lists.cpp)
+target_link_libraries(nadir_lists PRIVATE zello_common fmt::fmt-header-only)
+add_dependencies(nadir_lists nadir samples_spirv)
+
 add_subdirectory(metrics)
 add_subdirectory(nvidia)
 add_subdirectory(submission)

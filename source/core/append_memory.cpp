@@ -116,7 +116,7 @@ void zeCommandListAppendMemoryCopyRegion(CommandList &list, void *to, const ze_c
     if (to == from && toPitch == fromPitch && toSlicePitch == fromSlicePitch && copy.to != copy.from &&
         intersect(target, source))
         fail(ZE_RESULT_ERROR_OVERLAPPING_REGIONS, "srcRegion and dstRegion overlap");
-    list.append(copy, {signal, waitCount, waits});
+    list.append(backend::Operation(copy), {signal, waitCount, waits});
 }
 
 void zeCommandListAppendMemoryFill(CommandList &list, void *to, const void *pattern, size_t patternSize,

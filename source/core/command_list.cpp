@@ -115,7 +115,8 @@ void CommandList::checkCooperative(const backend::Extent &groupCount) const {
              "the launch has {} x {} x {} groups; at most {} can cooperate on this device", x, y, z, most);
 }
 
-void CommandList::append(backend::Operation operation, const Synchronization &events, const Origin &origin) {
+void CommandList::append(backend::Operation &&operation, const Synchronization &events,
+                         const Origin &origin) {
     backend::Command command{std::move(operation)};
     const bool hasIndirectAccess = origin.kernelState != nullptr && origin.kernelState->indirectAccess() != 0;
     command.resources = findResources(command.operation, context(), hasIndirectAccess, origin.source);

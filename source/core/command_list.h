@@ -43,7 +43,7 @@ public:
     /// Throws unless so many groups can run at once.
     void checkCooperative(const backend::Extent &groupCount) const;
 
-    void append(backend::Operation operation, const Synchronization &events, const Origin &origin = {});
+    void append(backend::Operation &&operation, const Synchronization &events, const Origin &origin = {});
     /// The events are of the whole.
     void appendAll(std::vector<backend::Operation> operations, const Synchronization &events,
                    const Origin &origin);

@@ -17,11 +17,12 @@ public:
 
     /// A command lies within one allocation, so its first byte says which.
     void add(const void *address, Use use = Use::Operand) {
-        const backend::ResourceId id = index_.idAt(address);
-        if (id == 0)
+        const backend::ResourceId id = address != nullptr ? index_.idAt(address) : 0;
+        if (id == 0 ||
+            (!found_.named.empty() && found_.named.back().id == id && found_.named.back().use >= use))
             return;
         if (found_.named.empty())
-            found_.named.reserve(4);
+            found_.named.reserve(3);
         found_.named.push_back({id, address, use});
     }
 

@@ -31,7 +31,7 @@ backend::CompiledList &Recording::unshared() {
     return *list_;
 }
 
-void Recording::add(backend::Command command, EventLinks links) {
+void Recording::add(backend::Command &&command, EventLinks &&links) {
     if (!links.empty())
         links_.emplace_hint(links_.end(), size(), std::move(links));
     try {
@@ -62,7 +62,11 @@ void Recording::truncate(size_t count) noexcept {
 }
 
 void Recording::clear() {
-    list_ = std::make_shared<backend::CompiledList>();
+    auto empty = std::make_shared<backend::CompiledList>();
+    // A list that is reset is mostly recorded again, at much the same length.
+    constexpr size_t mostReserved = 4096;
+    empty->reserve(std::min(size(), mostReserved));
+    list_ = std::move(empty);
     links_.clear();
 }
 

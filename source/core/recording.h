@@ -60,7 +60,7 @@ public:
     EventLinks linksOf(size_t index) const;
 
     // After an exception from one of these, the commands are as they were.
-    void add(backend::Command command, EventLinks links = {});
+    void add(backend::Command &&command, EventLinks &&links = {});
     void replaceOperation(size_t index, backend::Operation operation, backend::Resources resources);
     void replaceEvents(size_t index, std::vector<backend::EventRef> waits, backend::EventRef signal,
                        EventLinks links);
@@ -86,7 +86,7 @@ private:
 /// Collects the runs of one submission. Commands without links are shared with their recording, not copied.
 class Execution {
 public:
-    void add(backend::Command command) { runs_.push_back(backend::CommandRun::of(std::move(command))); }
+    void add(backend::Command &&command) { runs_.push_back(backend::CommandRun::of(std::move(command))); }
     void add(const Recording &recording, size_t begin, size_t end);
 
     /// Gives the stream what has been added since the last call, and returns the serial of its end. The

@@ -49,7 +49,7 @@ void CompiledList::removeUses(std::span<const Resource> resources) noexcept {
     }
 }
 
-void CompiledList::append(Command command) {
+void CompiledList::append(Command &&command) {
     reserveOneMore(commands_);
     if (command.hasEvents())
         reserveOneMore(eventful_);

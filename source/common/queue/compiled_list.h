@@ -24,8 +24,10 @@ public:
 
     std::span<const Command> commands() const { return commands_; }
 
+    void reserve(size_t count) { commands_.reserve(count); }
+
     // After an exception from one of these, the commands are as they were.
-    void append(Command command);
+    void append(Command &&command);
     void replaceOperation(size_t index, Operation operation, Resources resources);
     void replaceEvents(size_t index, std::vector<EventRef> waits, EventRef signal);
     /// Takes back all but the first `count` commands. No queue has seen the list yet.
@@ -81,7 +83,9 @@ struct CommandRun {
     /// Rises with each enqueue, on any queue, of commands that have events.
     uint64_t order = 0;
 
-    static CommandRun of(Command command) { return {std::make_shared<const Command>(std::move(command)), 1}; }
+    static CommandRun of(Command &&command) {
+        return {std::make_shared<const Command>(std::move(command)), 1};
+    }
 
     static CommandRun of(const std::shared_ptr<const CompiledList> &list, size_t begin, size_t end) {
         return {{list, list->commands().data() + begin}, end - begin, list.get()};
