@@ -1,6 +1,7 @@
 # What the driver and its compiler need on Linux.
 
 find_package(fmt 9 REQUIRED)
+find_package(Boost 1.74 REQUIRED CONFIG)
 find_package(cereal REQUIRED)
 find_package(CLI11 2 REQUIRED)
 find_package(LLVM 19.1 REQUIRED CONFIG HINTS /usr/lib/llvm-19)

@@ -28,7 +28,7 @@ add_library(nadir_backend STATIC
     common/sync/event_state.cpp
     common/sync/timeline.cpp
     common/sync/watcher.cpp)
-target_link_libraries(nadir_backend PUBLIC nadir_os)
+target_link_libraries(nadir_backend PUBLIC nadir_os Boost::headers)
 
 add_library(nadir_metric_data STATIC
     tools/metrics/decoder.cpp

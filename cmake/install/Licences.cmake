@@ -22,7 +22,8 @@ function(nadir_install_conda_licence name environment package file)
     nadir_install_licence(${name} "${folder}/info/licenses/${file}")
 endfunction()
 
-foreach(package libcereal-dev libclc-19 libcli11-dev libdrm-dev libfmt-dev libncurses-dev libpugixml-dev libxxhash-dev
+foreach(package libboost${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}-dev
+        libcereal-dev libclc-19 libcli11-dev libdrm-dev libfmt-dev libncurses-dev libpugixml-dev libxxhash-dev
         libyaml-dev llvm-19-dev nlohmann-json3-dev spirv-headers)
     string(REGEX REPLACE "-dev$" "" name ${package})
     nadir_install_licence(${name} /usr/share/doc/${package}/copyright)

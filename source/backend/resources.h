@@ -1,9 +1,10 @@
 // The memory that a command uses.
 #pragma once
 
+#include <boost/container/small_vector.hpp>
+
 #include <atomic>
 #include <cstdint>
-#include <vector>
 
 namespace nadir::backend {
 
@@ -15,8 +16,6 @@ inline std::atomic<ResourceId> newestResourceId{0};
 
 /// An allocation that a command points into. The command does not keep it alive: a free waits for the queues.
 struct Resource {
-    ResourceId id;
-    const void *address;
     /// How sure it is that the command touches it.
     enum class Use : uint8_t {
         /// A word of a value that may be a pointer, such as a member of a structure.
@@ -26,12 +25,16 @@ struct Resource {
         /// A side of a copy, or other memory that the command itself reads or writes.
         Operand,
     };
+
+    ResourceId id;
+    const void *address;
     Use use;
 };
 
 /// The application's plain memory and virtual ranges are not among them.
 struct Resources {
-    std::vector<Resource> named;
+    /// The first few lie within the command: allocating for them would add a third to the cost of an append.
+    boost::container::small_vector<Resource, 4> named;
     /// A kernel may also follow pointers into any allocation that exists when it is submitted.
     bool indirect = false;
 };

@@ -21,8 +21,6 @@ public:
         if (id == 0 ||
             (!found_.named.empty() && found_.named.back().id == id && found_.named.back().use >= use))
             return;
-        if (found_.named.empty())
-            found_.named.reserve(3);
         found_.named.push_back({id, address, use});
     }
 

@@ -33,7 +33,7 @@ void CompiledList::addUses(const Resources &resources, size_t index) {
             ++added;
         }
     } catch (const std::bad_alloc &) {
-        removeUses(std::span(resources.named).first(added));
+        removeUses({resources.named.data(), added});
         throw;
     }
     if (resources.indirect)
@@ -62,7 +62,7 @@ void CompiledList::append(Command &&command) {
 void CompiledList::truncate(size_t count) noexcept {
     assert(queues_.empty());
     for (; commands_.size() > count; commands_.pop_back())
-        removeUses(commands_.back().resources.named);
+        removeUses({commands_.back().resources.named.data(), commands_.back().resources.named.size()});
     eventful_.erase(std::ranges::lower_bound(eventful_, count), eventful_.end());
 }
 
@@ -81,7 +81,7 @@ void CompiledList::replaceOperation(size_t index, Operation operation, Resources
         state.bundles.markChanged(index);
     }
     addUses(resources, index);
-    removeUses(command.resources.named);
+    removeUses({command.resources.named.data(), command.resources.named.size()});
     command.operation = std::move(operation);
     command.resources = std::move(resources);
 }
