@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ctime>
 
 namespace {
 
@@ -14,13 +15,23 @@ using zello::forever, zello::Group;
 using Clock = std::chrono::steady_clock;
 using Action = std::function<void()>;
 
+/// It leaves out the time for which the emulator runs a batch on the caller's core, and costs a system call.
+struct ThreadClock {
+    static std::chrono::nanoseconds now() {
+        timespec time{};
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+        return std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+    }
+};
+
 /// `between` is neither timed nor counted.
+template <class Timer = Clock>
 void measure(const char *name, size_t times, const Action &call, const Action &between = [] {}) {
     std::vector<double> seconds;
     for (size_t i = 0; i < times; ++i) {
-        const auto start = Clock::now();
+        const auto start = Timer::now();
         call();
-        seconds.push_back(std::chrono::duration<double>(Clock::now() - start).count());
+        seconds.push_back(std::chrono::duration<double>(Timer::now() - start).count());
         between();
     }
     // Apart, as asking the emulator takes the caches from the call.
@@ -70,16 +81,26 @@ void measureLaunches(const zello::Session &session) {
     measure("Appending a launch to a recorded list", 500, [&] { launch(endless); });
 
     const auto queue = session.createQueue(Group::Compute, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
-    for (const int launches : {1, 100}) {
+    for (const auto &[launches, name] : {std::pair(1, "Submitting a list of one launch"),
+                                         {100, "Submitting a list of 100 launches again"},
+                                         {1000, "Submitting a list of 1,000 launches again"}}) {
         auto list = session.createList(Group::Compute);
         for (int i = 0; i < launches; ++i)
             launch(list);
         CHECK(zeCommandListClose(list));
-        measure(
-            launches == 1 ? "Submitting a list of one launch" : "Submitting a list of 100 launches again",
-            launches == 1 ? 200 : 30,
-            [&] { CHECK(zeCommandQueueExecuteCommandLists(queue, 1, list.address(), nullptr)); },
-            [&] { CHECK(zeCommandQueueSynchronize(queue, forever)); });
+        const auto submit = [&] {
+            CHECK(zeCommandQueueExecuteCommandLists(queue, 1, list.address(), nullptr));
+        };
+        measure(name, launches == 1 ? 200 : 30, submit,
+                [&] { CHECK(zeCommandQueueSynchronize(queue, forever)); });
+        if (launches == 1)
+            continue;
+        // A waiter that sleeps comes back to cold caches, and only one of the drivers lets it sleep.
+        measure<ThreadClock>((std::string(name) + ", in CPU time after a polling wait").c_str(), 30, submit,
+                             [&] {
+                                 while (zeCommandQueueSynchronize(queue, 0) == ZE_RESULT_NOT_READY) {
+                                 }
+                             });
     }
 
     auto once = session.createList(Group::Compute);

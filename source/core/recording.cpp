@@ -125,7 +125,7 @@ void Execution::add(const Recording &recording, size_t begin, size_t end) {
 }
 
 backend::Serial Execution::enqueueOn(backend::Stream &stream) {
-    const backend::Serial serial = stream.enqueue(runs_);
+    const backend::Serial serial = stream.enqueue({runs_.data(), runs_.size()});
     for (const Tracker::Point &point : signalled_) {
         const std::lock_guard lock(point.recorded->mutex);
         if (const auto event = point.recorded->event.lock())

@@ -4,6 +4,7 @@
 #include "common/queue/stream.h"
 #include "core/event.h"
 
+#include <boost/container/small_vector.hpp>
 #include <map>
 #include <unordered_map>
 
@@ -97,7 +98,7 @@ private:
     backend::EventRef latestOf(RecordedSignal &signal) const;
     void resolve(backend::EventRef &event, const EventLinks::Input &input) const;
 
-    std::vector<backend::CommandRun> runs_;
+    boost::container::small_vector<backend::CommandRun, 4> runs_;
     /// In the order of their commands.
     std::vector<Tracker::Point> signalled_;
     std::unordered_map<const RecordedSignal *, backend::EventRef> latest_;
