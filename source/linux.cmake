@@ -14,6 +14,7 @@ set_source_files_properties("${greeting}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION 
 
 add_library(nadir_compiler_client STATIC
     "${greeting}"
+    compiler/built_program.cpp
     compiler/cache.cpp
     compiler/client.cpp
     compiler/host_image.cpp

@@ -28,11 +28,26 @@ template <class... Arguments>
     failWithArguments(code, pattern, fmt::make_format_args(arguments...));
 }
 
-/// For a handler that goes on without something. A want of memory or descriptors passes, and that would stay
-/// missing.
+/// Out-of-memory and EMFILE are transient, so a handler that goes on without a feature rethrows them:
+/// otherwise the feature is cached as absent.
 inline void rethrowIfExhausted(const Error &error) {
     if (error.code() == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY)
         throw error;
+}
+
+/// Returns `make()`. If that runs out of memory, calls `reclaim()` to give back what is not in use, and tries
+/// once more.
+template <class Make, class Reclaim>
+auto retryAfterReclaiming(Make make, Reclaim reclaim) {
+    try {
+        return make();
+    } catch (const Error &error) {
+        if (error.code() != ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY &&
+            error.code() != ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY)
+            throw;
+    }
+    reclaim();
+    return make();
 }
 
 /// The calling thread's latest failure; empty if it has had none.

@@ -46,13 +46,7 @@ public:
     template <class Allocate>
     auto withRoom(Allocate allocate) {
         deferredFrees_.collect();
-        try {
-            return allocate();
-        } catch (const Error &) {
-            if (!driver_.reclaim())
-                throw;
-        }
-        return allocate();
+        return retryAfterReclaiming(allocate, [this] { driver_.reclaim(); });
     }
 
 private:

@@ -101,7 +101,7 @@ bool Driver::anyContextHolds(const backend::Resource &resource) {
                                [&](Context *context) { return context->allocations().holds(resource); });
 }
 
-bool Driver::reclaim() {
+void Driver::reclaim() {
     std::vector<Work> users;
     std::unique_lock lock(contextsMutex_);
     for (Context *context : contexts_)
@@ -112,7 +112,6 @@ bool Driver::reclaim() {
     lock.lock();
     for (Context *context : contexts_)
         context->deferredFrees().collect();
-    return !users.empty();
 }
 
 void zeDriverGetApiVersion(Driver &, ze_api_version_t &version) {

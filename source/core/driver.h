@@ -31,9 +31,8 @@ public:
 
     void remember(Context &context);
     void forget(Context &context) noexcept;
-    /// Gives back every context's freed memory, after the work that it waits for. Returns whether there was
-    /// any.
-    bool reclaim();
+    /// Gives back every context's freed memory, after the work that it waits for.
+    void reclaim();
 
     /// How many allocations and contexts have ended. While it stands still, a recorded list needs no new
     /// check.

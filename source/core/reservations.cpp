@@ -47,18 +47,10 @@ Reservations::~Reservations() {
     releaseFreed();
 }
 
-Reservations::Pieces::const_iterator Reservations::pieceAt(uintptr_t address) const {
-    auto piece = pieces_.upper_bound(address);
-    if (piece == pieces_.begin())
-        return pieces_.end();
-    --piece;
-    return address - piece->first < piece->second.size ? piece : pieces_.end();
-}
-
 size_t Reservations::measure(const void *start, size_t size,
                              const std::function<bool(const Piece &)> &wanted) const {
     size_t length = 0;
-    for (auto piece = pieceAt(numberOf(start));
+    for (auto piece = pieces_.rangeAt(numberOf(start));
          length < size && piece != pieces_.end() && piece->first <= numberOf(start) + length &&
          wanted(piece->second);
          ++piece)
@@ -75,16 +67,7 @@ void Reservations::requireReserved(const void *start, size_t size) const {
 
 Reservations::Range Reservations::cutOut(const void *start, size_t size) {
     requireReserved(start, size);
-    const auto cutAt = [&](uintptr_t address) {
-        if (const auto whole = pieceAt(address); whole != pieces_.end() && whole->first != address) {
-            Piece back = whole->second;
-            back.size -= address - whole->first;
-            pieces_.emplace(address, std::move(back));
-            pieces_.at(whole->first).size = address - whole->first;
-        }
-        return pieces_.lower_bound(address);
-    };
-    return {cutAt(numberOf(start)), cutAt(numberOf(start) + size)};
+    return pieces_.cutOut(numberOf(start), size);
 }
 
 void Reservations::forEachRun(Range range, const std::function<void(Range)> &visit) {
@@ -198,13 +181,13 @@ void Reservations::setAccess(const void *start, size_t size, ze_memory_access_at
 std::pair<ze_memory_access_attribute_t, size_t> Reservations::access(const void *start, size_t size) const {
     const std::shared_lock lock(mutex_);
     requireReserved(start, size);
-    const ze_memory_access_attribute_t first = pieceAt(numberOf(start))->second.access;
+    const ze_memory_access_attribute_t first = pieces_.rangeAt(numberOf(start))->second.access;
     return {first, measure(start, size, [&](const Piece &piece) { return piece.access == first; })};
 }
 
 std::optional<Reservations::Mapping> Reservations::find(const void *address) const {
     const std::shared_lock lock(mutex_);
-    const auto piece = pieceAt(numberOf(address));
+    const auto piece = pieces_.rangeAt(numberOf(address));
     if (piece == pieces_.end() || !piece->second.mapping)
         return std::nullopt;
     // Some of it may have been unmapped since: give the part around the address.
@@ -223,7 +206,7 @@ std::optional<Reservations::Mapping> Reservations::find(const void *address) con
 void Reservations::checkRange(const void *start, size_t size, const char *name,
                               ze_memory_access_attribute_t needed) const {
     const std::shared_lock lock(mutex_);
-    if (pieceAt(numberOf(start)) == pieces_.end())
+    if (pieces_.rangeAt(numberOf(start)) == pieces_.end())
         return;
     if (const size_t left = measure(start, size, [](const Piece &) { return true; }); left < size)
         fail(ZE_RESULT_ERROR_INVALID_SIZE, "{} bytes are asked for at {}, but its reservation ends after {}",

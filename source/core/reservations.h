@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/adapter.h"
+#include "base/range_map.h"
 #include "core/allocation.h"
 
 #include <map>
@@ -46,11 +47,12 @@ private:
         ze_memory_access_attribute_t access = ZE_MEMORY_ACCESS_ATTRIBUTE_NONE;
         /// Null where nothing is mapped.
         std::shared_ptr<const Mapping> mapping;
+
+        void dropFront(size_t bytes) { size -= bytes; }
     };
-    using Pieces = std::map<uintptr_t, Piece>;
+    using Pieces = RangeMap<uintptr_t, Piece>;
     using Range = std::ranges::subrange<Pieces::iterator>;
 
-    Pieces::const_iterator pieceAt(uintptr_t address) const;
     /// How many of the `size` bytes from `start` on are reserved, and in pieces that are `wanted`.
     size_t measure(const void *start, size_t size, const std::function<bool(const Piece &)> &wanted) const;
     void requireReserved(const void *start, size_t size) const;

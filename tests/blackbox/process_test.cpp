@@ -10,6 +10,7 @@
 
 #include <cfenv>
 #include <csignal>
+#include <cstring>
 
 namespace {
 
@@ -83,8 +84,20 @@ TEST(Process, ExitsWhileOtherThreadsBuildAndWait) {
 }
 
 TEST(Process, UsesTheDeviceWhileItExits) {
-    IN_NEW_PROCESS("", CHECK(zeInit(0)); std::atexit([] { _exit(addOnDevice(1, -1)); }); addOnDevice(1, 2);
-                   std::exit(1));
+    const auto addAtExit = [] {
+        CHECK(zeInit(0));
+        // CUDA starts when the drivers are listed, and ends before the exit handlers that are older than
+        // that.
+        if (const char *backends = std::getenv("NADIR_BACKENDS");
+            backends == nullptr || std::strstr(backends, "nvidia") != nullptr) {
+            uint32_t count = 0;
+            CHECK(zeDriverGet(&count, nullptr));
+        }
+        std::atexit([] { _exit(addOnDevice(1, -1)); });
+        addOnDevice(1, 2);
+        std::exit(1);
+    };
+    IN_NEW_PROCESS("", addAtExit());
 }
 
 std::atomic<pid_t> strayHandler;

@@ -14,11 +14,6 @@ using Kind = Placement::Kind;
 /// A kernel's address is a 32-bit offset.
 constexpr size_t instructionSpaceBytes = size_t{4} << 30;
 
-bool isForWantOfMemory(const Error &error) {
-    return error.code() == ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY ||
-           error.code() == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY;
-}
-
 void clearMemory(Gpu &gpu, Placement placement, std::span<std::byte> bytes) {
     if (placement.kind != Kind::Local) {
         std::ranges::fill(bytes, std::byte{});
@@ -37,14 +32,7 @@ void clearMemory(Gpu &gpu, Placement placement, std::span<std::byte> bytes) {
 template <class Make>
 auto Gpu::withRoom(Make make) {
     requireAlive();
-    try {
-        return make();
-    } catch (const Error &error) {
-        if (!isForWantOfMemory(error))
-            throw;
-        trim();
-        return make();
-    }
+    return retryAfterReclaiming(make, [this] { trim(); });
 }
 
 class Gpu::TileMemory final : public OwnMemory {

@@ -49,17 +49,11 @@ public:
     /// Returns `make()`. If that finds no memory, gives back what is not in use and tries again.
     template <class Make>
     auto withRoom(Make make) {
-        try {
-            return make();
-        } catch (const Error &error) {
-            if (error.code() != ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY &&
-                error.code() != ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY)
-                throw;
-        }
-        own_.trim();
-        applications_.trim();
-        janitor_.catchUp();
-        return make();
+        return retryAfterReclaiming(make, [this] {
+            own_.trim();
+            applications_.trim();
+            janitor_.catchUp();
+        });
     }
 
     /// Whoever gives a GPU the application's work holds this meanwhile.

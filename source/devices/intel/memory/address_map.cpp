@@ -15,33 +15,9 @@ void AddressMap::addGpu(Gpu &gpu) {
             tryToAdd(gpu, start, range);
 }
 
-AddressMap::Ranges::const_iterator AddressMap::rangeAt(const void *address) const {
-    const auto *byte = static_cast<const std::byte *>(address);
-    const auto next = ranges_.upper_bound(byte);
-    if (next == ranges_.begin())
-        return ranges_.end();
-    const auto range = std::prev(next);
-    return byte < range->first + range->second.size ? range : ranges_.end();
-}
-
-std::ranges::subrange<AddressMap::Ranges::iterator> AddressMap::cutOut(std::byte *start, size_t size) {
-    const auto cutAt = [&](std::byte *address) {
-        if (const auto whole = rangeAt(address); whole != ranges_.end() && whole->first != address) {
-            const auto front = static_cast<size_t>(address - whole->first);
-            Range back = whole->second;
-            back.size -= front;
-            back.offset += front;
-            ranges_.emplace(address, std::move(back));
-            ranges_.at(whole->first).size = front;
-        }
-        return ranges_.lower_bound(address);
-    };
-    return {cutAt(start), cutAt(start + size)};
-}
-
 void AddressMap::requireWhole(std::byte *start, size_t size) const {
     for (const std::byte *end : {start, start + size})
-        if (const auto range = rangeAt(end); range != ranges_.end() && range->first != end)
+        if (const auto range = ranges_.rangeAt(end); range != ranges_.end() && range->first != end)
             for (Gpu *user : range->second.users)
                 if (!user->connection().bindsParts())
                     fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
@@ -90,7 +66,7 @@ void AddressMap::reserve(std::byte *start, size_t size) {
 
 void AddressMap::release(std::byte *start, size_t size) noexcept try {
     const std::lock_guard lock(mutex_);
-    const auto ranges = cutOut(start, size);
+    const auto ranges = ranges_.cutOut(start, size);
     for (const auto &[address, range] : ranges)
         unbindAll(address, range);
     ranges_.erase(ranges.begin(), ranges.end());
@@ -118,8 +94,9 @@ void AddressMap::map(std::byte *start, size_t size, Buffer &buffer, size_t offse
         if (buffer.isSystem())
             for (Gpu *gpu : gpus_)
                 tryToAdd(*gpu, start, range);
-        Ranges made{{start, range}};
-        const auto reserved = cutOut(start, size);
+        Ranges made;
+        made.emplace(start, range);
+        const auto reserved = ranges_.cutOut(start, size);
         ranges_.erase(reserved.begin(), reserved.end());
         ranges_.merge(made);
     } catch (...) {
@@ -132,7 +109,7 @@ void AddressMap::map(std::byte *start, size_t size, Buffer &buffer, size_t offse
 void AddressMap::unmap(std::byte *start, size_t size) {
     const std::lock_guard lock(mutex_);
     requireWhole(start, size);
-    for (auto &[address, range] : cutOut(start, size)) {
+    for (auto &[address, range] : ranges_.cutOut(start, size)) {
         unbindAll(address, range);
         range = {range.size};
     }
@@ -142,7 +119,7 @@ void AddressMap::unmap(std::byte *start, size_t size) {
 void AddressMap::protect(std::byte *start, size_t size, os::Access access) {
     const std::lock_guard lock(mutex_);
     requireWhole(start, size);
-    for (auto &[address, range] : cutOut(start, size)) {
+    for (auto &[address, range] : ranges_.cutOut(start, size)) {
         if (range.buffer == nullptr || range.access == access)
             continue;
         const auto change = [&, address = address, &range = range](os::Access to) {
@@ -165,7 +142,7 @@ void AddressMap::protect(std::byte *start, size_t size, os::Access access) {
 AddressMap::Reach AddressMap::reach(Gpu &gpu, const void *start, size_t size) {
     const std::byte *end = static_cast<const std::byte *>(start) + size;
     const auto look = [&](auto isReached) {
-        const auto first = rangeAt(start);
+        const auto first = ranges_.rangeAt(static_cast<const std::byte *>(start));
         Reach reach{first != ranges_.end() ? &gpu : nullptr};
         for (auto each = first; each != ranges_.end() && (each == first || each->first < end); ++each) {
             const Range &range = each->second;
@@ -198,14 +175,14 @@ std::shared_ptr<PlacedBuffer> AddressMap::findPlaced(const Buffer &buffer) const
 
 bool AddressMap::isHostVisible(const void *address) const {
     const std::shared_lock lock(mutex_);
-    const auto range = rangeAt(address);
+    const auto range = ranges_.rangeAt(static_cast<const std::byte *>(address));
     return range == ranges_.end() ||
            (range->second.buffer != nullptr && range->second.buffer->isHostVisible());
 }
 
 std::span<std::byte> AddressMap::rangeAround(const void *address) const {
     const std::shared_lock lock(mutex_);
-    auto first = rangeAt(address);
+    auto first = ranges_.rangeAt(static_cast<const std::byte *>(address));
     if (first == ranges_.end())
         return {};
     // Virtual memory may be mapped in neighbouring pieces. Allocations never touch each other.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/range_map.h"
 #include "devices/intel/memory/buffer.h"
 
 #include <atomic>
@@ -55,12 +56,14 @@ private:
         std::vector<Gpu *> users;
         /// Empty for virtual memory.
         std::weak_ptr<PlacedBuffer> placed;
-    };
-    using Ranges = std::map<std::byte *, Range, std::less<>>;
 
-    Ranges::const_iterator rangeAt(const void *address) const;
-    /// Splits ranges so that those returned cover just these addresses.
-    std::ranges::subrange<Ranges::iterator> cutOut(std::byte *start, size_t size);
+        void dropFront(size_t bytes) {
+            size -= bytes;
+            offset += bytes;
+        }
+    };
+    using Ranges = RangeMap<std::byte *, Range>;
+
     void requireWhole(std::byte *start, size_t size) const;
     static void bindAll(std::byte *start, const Range &range);
     static void unbindAll(std::byte *start, const Range &range) noexcept;

@@ -2,7 +2,7 @@
 
 #include "backend/launch.h"
 #include "base/hash.h"
-#include "compiler/linking.h"
+#include "compiler/built_program.h"
 #include "compiler/ptx_module.h"
 
 #include <bit>
@@ -54,16 +54,13 @@ uint32_t makeRoomForRecursion(int device, uint32_t onceBytes) {
     return static_cast<uint32_t>(stackBytes - margin);
 }
 
-class CudaProgram final : public backend::Program {
+class CudaProgram final : public compiler::BuiltProgram {
 public:
-    /// `parts` are the programs whose variables the code uses, if it was made by linking them.
-    CudaProgram(Gpu &gpu, const compiler::Client &client, compiler::Build build,
-                std::vector<backend::LinkPart> parts = {})
-        : gpu_(gpu),
-          client_(client),
-          build_(std::move(build)),
-          ptx_(compiler::decodePtxModule(build_.binary.code)),
-          parts_(std::move(parts)) {
+    CudaProgram(Gpu &gpu, const compiler::Client &client, compiler::Build built,
+                std::span<const backend::LinkPart> parts = {})
+        : BuiltProgram(client, targetFor(gpu.device()), std::move(built), parts),
+          gpu_(gpu),
+          ptx_(compiler::decodePtxModule(build().binary.code)) {
         const Gpu::Use use(gpu);
         gpu.withRoom([&] { load(); });
         if (const std::string entries = entriesForLargerGroups(); !entries.empty()) {
@@ -82,8 +79,6 @@ public:
     }
 
     const backend::ProgramInfo &info() const override { return ptx_.program; }
-    std::string_view log() const override { return build_.log; }
-    std::string nativeBinary() const override { return compiler::encode(build_.binary); }
     const void *prepare(const backend::Launch &launch) const override { return &kernels_.at(launch.kernel); }
 
     std::optional<backend::CodeLocation> locate(uint64_t address) const override {
@@ -94,31 +89,19 @@ public:
         return std::nullopt;
     }
 
-    std::shared_ptr<const backend::Program> link(std::span<const backend::LinkPart> parts) const override {
-        compiler::Request request =
-            compiler::requestLinking(parts, build_.options, [](const Program &part) -> auto & {
-                return static_cast<const CudaProgram &>(part).build_.binary;
-            });
-        for (size_t part = 0; part < parts.size(); ++part)
-            request.parts[part].addresses = static_cast<const CudaProgram &>(*parts[part].program).addresses_;
-        auto linked = std::make_shared<CudaProgram>(
-            gpu_, client_,
-            compiler::Build{.binary = {.code = client_.compile(targetFor(gpu_.device()), request)},
-                            .options = build_.options},
-            std::vector(parts.begin(), parts.end()));
-        completeInitializers(parts.front());
-        return linked;
+private:
+    std::shared_ptr<const Program> loadLinked(compiler::Build linked,
+                                              std::span<const backend::LinkPart> parts) const override {
+        return std::make_shared<CudaProgram>(gpu_, client(), std::move(linked), parts);
     }
 
-private:
-    /// Stores the addresses of imported variables with which this program's own variables start.
-    void completeInitializers(const backend::LinkPart &self) const {
+    void describeForLinking(compiler::RequestPart &part) const override { part.addresses = addresses_; }
+
+    void completeInitializers(const std::function<uint64_t(const std::string &)> &addressOf) const override {
         const Gpu::Use use(gpu_);
         for (const compiler::PtxVariable &variable : ptx_.variables) {
             for (const auto &[offset, import, addend] : variable.pointers) {
-                const auto &symbols = self.exporters.at(import)->info().symbols;
-                const uint64_t address =
-                    std::ranges::find(symbols, import, &backend::Symbol::name)->address + addend;
+                const uint64_t address = addressOf(import) + addend;
                 gpu_.copyNow(std::bit_cast<void *>(addresses_.at(variable.key) + offset), &address,
                              sizeof address);
             }
@@ -194,10 +177,7 @@ private:
     }
 
     Gpu &gpu_;
-    const compiler::Client &client_;
-    const compiler::Build build_;
     compiler::PtxModule ptx_;
-    const std::vector<backend::LinkPart> parts_;
     std::shared_ptr<std::remove_pointer_t<Cuda::Module>> module_;
     /// Of its variables, by their keys.
     std::map<std::string, uint64_t> addresses_;

@@ -49,16 +49,18 @@ void Mappings::protect(std::byte *start, size_t size, os::Access access) {
 
 void Mappings::clear(std::byte *start, size_t size) noexcept {
     const std::lock_guard lock(mutex_);
-    for (auto entry = byStart_.upper_bound(start + size);
-         entry != byStart_.end() && entry->first + entry->second.size > start; entry = byStart_.erase(entry))
+    auto entry = byStart_.rangeAt(start);
+    if (entry == byStart_.end())
+        entry = byStart_.lower_bound(start);
+    for (; entry != byStart_.end() && entry->first < start + size; entry = byStart_.erase(entry))
         cuda().memUnmap.attempt(const_cast<std::byte *>(entry->first), entry->second.size);
 }
 
 size_t Mappings::restAt(const void *address) const {
     const auto *byte = static_cast<const std::byte *>(address);
     const std::shared_lock lock(mutex_);
-    const auto found = byStart_.lower_bound(byte);
-    return found != byStart_.end() ? std::max<ptrdiff_t>(found->first + found->second.size - byte, 0) : 0;
+    const auto found = byStart_.rangeAt(byte);
+    return found != byStart_.end() ? static_cast<size_t>(found->first + found->second.size - byte) : 0;
 }
 
 void Mappings::setAccess(std::byte *start, const Mapping &mapping, os::Access access) {

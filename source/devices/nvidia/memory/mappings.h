@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/range_map.h"
 #include "devices/nvidia/memory/physical_pages.h"
 
 namespace nadir::nvidia {
@@ -25,7 +26,7 @@ private:
         int device;
         bool isOnHost;
     };
-    using ByStart = std::map<const std::byte *, Mapping, std::greater<>>;
+    using ByStart = RangeMap<const std::byte *, Mapping>;
 
     ByStart::iterator requireWhole(std::byte *start, size_t size);
     static void setAccess(std::byte *start, const Mapping &mapping, os::Access access);
