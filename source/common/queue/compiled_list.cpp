@@ -119,13 +119,16 @@ CompiledList::QueueState &CompiledList::stateFor(const std::shared_ptr<const voi
     return queues_.emplace_back(QueueState{.queue = queue});
 }
 
-void CommandRun::markLost(const char *cause) const noexcept {
-    for (const Command &command : commands()) {
+void CommandRun::loseSignals(const char *cause) const noexcept {
+    for (const Command &command : commands())
         if (command.signal)
             command.signal->markLost(cause);
+}
+
+void CommandRun::cancelResets() const noexcept {
+    for (const Command &command : commands())
         if (const auto *reset = std::get_if<ResetEvent>(&command.operation))
             reset->event->finishReset(order, false);
-    }
 }
 
 } // namespace nadir::backend

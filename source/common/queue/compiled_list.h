@@ -78,7 +78,7 @@ struct CommandRun {
     const CompiledList *list = nullptr;
     /// The queue's own encodings of `list`, once the run has been prepared.
     BundleCache *bundles = nullptr;
-    /// Rises with each enqueue, on any queue, of commands that have events.
+    /// From EventState::takeOrder(), if the commands have events.
     uint64_t order = 0;
 
     static CommandRun of(Command command) { return {std::make_shared<const Command>(std::move(command)), 1}; }
@@ -99,8 +99,10 @@ struct CommandRun {
         return std::min(count - offset, list->countEventless(index() + offset));
     }
 
-    /// The commands will never run: tells their events so.
-    void markLost(const char *cause) const noexcept;
+    /// For commands that will never run. A queue loses all its signals before it cancels any reset: a wait
+    /// that is released first would pass on the old signal that the reset was to clear.
+    void loseSignals(const char *cause) const noexcept;
+    void cancelResets() const noexcept;
 
     /// Removes the first `length` commands and returns them.
     CommandRun takeFront(size_t length) {

@@ -15,8 +15,7 @@ namespace nadir::backend {
 ///
 /// - Backlog. It waits for room in the ring, or behind a command that the host must run.
 /// - Unfenced. The device has it, but nothing will tell the host that it has finished. A fence can cost as
-/// much
-///   as a launch, so one is encoded only for an event, a waiter, or the next tick of the queue's thread.
+///   much as a launch, so one is encoded only for an event, a waiter, or the next tick of the queue's thread.
 /// - In flight. A fence follows it.
 /// - Retired. The fence has been reached, its event has been signalled, and waiters see its serial.
 ///
@@ -30,11 +29,13 @@ namespace nadir::backend {
 /// retired.
 ///
 /// Loss. Whichever thread meets a failure records it. The queue's thread then drains the device, retires what
-/// did finish, and marks all else lost. So no waiter wakes while the device may still touch its memory.
+/// did finish, and marks all else lost: first the events, and last the queue itself. So no waiter wakes while
+/// the device may still touch its memory.
 ///
 /// Locks. `mutex_` is held while encoding, and `inFlightMutex_` never is, so a timed wait does not block
-/// behind a slow device call. The order is a Stream's mutex, `mutex_`, then `inFlightMutex_` or an event's.
-/// Events are signalled with none of them held, as a signal may submit to this very queue.
+/// behind a slow device call, unless it retires a signal that releases held commands and so has to submit
+/// them. The order is a Stream's mutex, `mutex_`, then `inFlightMutex_` or an event's. Events are signalled
+/// with none of them held, as a signal may submit to this very queue.
 class QueueEngine : public std::enable_shared_from_this<QueueEngine> {
 public:
     /// Another queue's command that must finish first. The device waits for the fence, and retirement for the
@@ -118,6 +119,8 @@ private:
     /// Called in a catch block.
     void recordFailure() noexcept;
     void finishLoss() noexcept;
+    /// Retires all that a drained device has finished, and leaves `isRetiring_` set for good.
+    void retireLast() noexcept;
 
     // In engine_thread.cpp.
     void serve() noexcept;
@@ -172,6 +175,8 @@ private:
     std::atomic<Serial> wanted_{0};
 
     alignas(64) std::atomic<bool> hasFailed_{false};
+    /// Events may have been marked lost already, and `retired_` is about to be.
+    std::atomic<bool> isReportingLoss_{false};
     std::atomic<const char *> causeOfFailure_{nullptr};
     std::atomic<bool> isHeldBack_{false};
     /// A thread has waited for a host queue since that last took commands.

@@ -10,7 +10,9 @@ bool QueueEngine::wait(Serial serial, os::Deadline deadline) {
         poll(serial, deadline);
     else if (!hasWaiter_.load(std::memory_order_relaxed))
         hasWaiter_.store(true, std::memory_order_relaxed);
-    return retired_.wait(serial, deadline);
+    // A caller that has seen one of this queue's events lost must not be told that the queue is still at
+    // work.
+    return retired_.wait(serial, deadline) || (isReportingLoss_ && retired_.wait(serial, os::never));
 }
 
 void QueueEngine::poll(Serial serial, os::Deadline deadline) noexcept {
@@ -201,21 +203,42 @@ void QueueEngine::finishLoss() noexcept {
     // From here on no other thread adds or encodes commands.
     if (hardware_ != nullptr) {
         hardware_->drain();
-        retire(); // What has finished is not lost.
-        while (isRetiring_.exchange(true, std::memory_order_acquire))
-            std::this_thread::yield();
+        retireLast();
         hardware_->park();
     }
 
     const char *cause = causeOfFailure_;
+    isReportingLoss_ = true;
     onLoss_(cause);
-    retired_.markLost(cause);
-    for (Fifo<Batch> *stage : {&hostBatches_, &inFlight_, &unfenced_, &backlog_}) {
+    const std::array stages{&hostBatches_, &inFlight_, &unfenced_, &backlog_};
+    for (Fifo<Batch> *stage : stages)
         for (const Batch &batch : *stage)
-            batch.run.markLost(cause);
-        lock.lock();
+            batch.run.loseSignals(cause);
+    for (Fifo<Batch> *stage : stages)
+        for (const Batch &batch : *stage)
+            batch.run.cancelResets();
+    // Last, so that whoever sees it finds the events lost too, and can reset them for good.
+    retired_.markLost(cause);
+    lock.lock();
+    for (Fifo<Batch> *stage : stages)
         stage->truncate(0);
-        lock.unlock();
+}
+
+void QueueEngine::retireLast() noexcept {
+    // retire() gives up when another thread is retiring this queue or a producer, and what it leaves is not
+    // lost.
+    for (;;) {
+        retire();
+        while (isRetiring_.exchange(true, std::memory_order_acquire))
+            std::this_thread::yield();
+        if (inFlight_.empty() || !hardware_->hasReached(inFlight_.front().fence))
+            return;
+        try {
+            awaitDependencies(inFlight_.front().dependencies);
+        } catch (...) {
+            return;
+        }
+        isRetiring_.store(false, std::memory_order_release);
     }
 }
 

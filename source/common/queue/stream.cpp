@@ -1,11 +1,6 @@
 #include "common/queue/stream.h"
 
 namespace nadir::backend {
-namespace {
-
-std::atomic<uint64_t> nextOrder{1};
-
-} // namespace
 
 Serial Stream::enqueue(std::span<CommandRun> runs) {
     std::unique_lock lock(mutex_);
@@ -54,7 +49,7 @@ void Stream::holdBack(std::span<CommandRun> runs) {
         engine_->prepare(run);
         size_t offset = run.countEventless(0);
         if (offset != run.count)
-            run.order = nextOrder.fetch_add(1, std::memory_order_relaxed);
+            run.order = EventState::takeOrder();
         for (; offset < run.count; offset += 1 + run.countEventless(offset + 1))
             for (const EventRef &event : run.commands()[offset].waits)
                 if (auto watcher = event->holdWatcher())
@@ -115,9 +110,7 @@ void Stream::withdraw(std::unique_lock<std::mutex> &lock) noexcept {
         if (command.signal)
             command.signal->promise(nullptr);
     lock.unlock();
-    for (const Command &command : first.commands())
-        if (const auto *reset = std::get_if<ResetEvent>(&command.operation))
-            reset->event->finishReset(first.order, false);
+    first.cancelResets();
 }
 
 void Stream::submitReady() {
@@ -229,13 +222,19 @@ void Stream::discardHeld(const char *cause) noexcept {
     state_ = State::Lost;
     watchers_.clear();
     dependencies_.clear();
-    while (!held_.empty()) {
+    if (held_.empty())
+        return;
+    // Other streams hear of it outside the lock. Only the first run can have announced its resets.
+    const CommandRun first = held_.pop();
+    lock.unlock();
+    first.loseSignals(cause);
+    for (lock.lock(); !held_.empty(); lock.lock()) {
         const CommandRun run = held_.pop();
-        // Other streams hear of it outside the lock.
         lock.unlock();
-        run.markLost(cause);
-        lock.lock();
+        run.loseSignals(cause);
     }
+    lock.unlock();
+    first.cancelResets();
 }
 
 uint64_t Stream::close() noexcept {
@@ -253,12 +252,15 @@ uint64_t Stream::close() noexcept {
     }
     if (held_.empty())
         return 0;
-    const bool wasLost = state_ == State::Lost;
-    abandon();
+    // The application can see the loss of an event before resume() has been called for it.
+    const bool wasLost = state_ == State::Lost || held_.front().first->waits[resolvedWaits_]->isLost();
+    state_ = State::Lost;
     lock.unlock();
     discardHeld(wasLost ? nullptr
                         : "the list or queue that was to signal the event was destroyed while the command "
                           "was held back");
+    // Only now, or the queue's thread would discard some of the commands without that sentence.
+    engine_->abandon();
     return wasLost ? 0 : enqueued_ - submitted_;
 }
 

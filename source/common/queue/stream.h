@@ -14,8 +14,7 @@ namespace nadir::backend {
 /// - The event is signalled already.
 /// - An earlier command of this queue signals it, and the queue runs in order.
 /// - Another queue has flushed the signalling command to the same GPU. The wait becomes a dependency, which
-/// the
-///   device waits for. Such waits point only at older work, so they cannot form a cycle.
+///   the device waits for. Such waits point only at older work, so they cannot form a cycle.
 /// - Otherwise the command is held back, with all behind it, and the thread that signals the event submits
 ///   them.
 ///
@@ -33,7 +32,8 @@ public:
     Stream &operator=(const Stream &) = delete;
     ~Stream() { engine_->close(); }
 
-    /// Takes all of the runs or, by throwing, none. Returns the serial of their last command.
+    /// Returns the serial of the runs' last command. After an exception, either it has taken none of them and
+    /// the queue is as it was, or the queue is lost.
     Serial enqueue(std::span<CommandRun> runs);
 
     /// The serial of the last command so far.

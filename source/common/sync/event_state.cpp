@@ -71,6 +71,8 @@ void EventState::finish(Status status, const QueueEngine *engine, Serial serial)
         if (status == Status::Lost ||
             (engine != nullptr && engine == pendingEngine_ && serial == pending_.serial))
             pendingEngine_.store(nullptr, std::memory_order_relaxed);
+        if (status == Status::Lost)
+            orderOfLoss_ = takeOrder();
         if (!counter_.word || status == Status::Lost)
             record_.status = status;
         else if (std::atomic_ref(*counter_.word).fetch_add(counter_.increment) + counter_.increment <
@@ -93,11 +95,11 @@ void EventState::expectReset(uint64_t order) {
 }
 
 void EventState::finishReset(uint64_t order, bool hasRetired) noexcept {
-    if (hasRetired)
-        reset();
     Due due;
     {
         const std::lock_guard lock(mutex_);
+        if (hasRetired && (record_.status != Status::Lost || order > orderOfLoss_))
+            reset();
         if (const auto found = std::ranges::find(pendingResets_, order); found != pendingResets_.end())
             pendingResets_.erase(found);
         hasPendingResets_ = !pendingResets_.empty();

@@ -86,9 +86,12 @@ public:
     /// A queue's signal(), as it retires `serial`.
     void signalFrom(const QueueEngine &engine, Serial serial, Timestamps times) noexcept;
 
+    /// Returns a number that rises with each enqueue, on any queue, of commands that have events.
+    static uint64_t takeOrder() noexcept { return nextOrder.fetch_add(1, std::memory_order_relaxed); }
     /// A queue has been given a reset of the event that nothing holds back. `order` is its CommandRun's.
     void expectReset(uint64_t order);
-    /// That reset has retired, or else never will.
+    /// That reset has retired, or else never will. It does not clear a loss that came after it was enqueued:
+    /// the lost signal may be the one that was to follow it, and waiters would never wake.
     void finishReset(uint64_t order, bool hasRetired) noexcept;
 
     /// Returns false if the deadline comes first.
@@ -96,6 +99,7 @@ public:
     /// Whether it is signalled or lost.
     bool isOver() const { return status() != EventRecord::Status::Waiting; }
     bool isSignalled() const { return status() == EventRecord::Status::Signalled; }
+    bool isLost() const { return status() == EventRecord::Status::Lost; }
 
     /// Empty until it is signalled.
     std::optional<ze_kernel_timestamp_result_t> times() const;
@@ -137,6 +141,8 @@ private:
     /// Ends the pending signal too, if that is `serial` of `engine`.
     void finish(EventRecord::Status status, const QueueEngine *engine = nullptr, Serial serial = 0) noexcept;
 
+    static inline std::atomic<uint64_t> nextOrder{1};
+
     EventRecord ownRecord_;
     std::shared_ptr<EventRecord> poolRecord_;
     EventRecord &record_ = ownRecord_;
@@ -152,6 +158,8 @@ private:
     std::vector<uint64_t> pendingResets_;
     std::atomic<bool> hasPendingResets_{false};
     std::vector<Listener> resetListeners_;
+    /// Resets with a lower order were enqueued before the event was last lost.
+    uint64_t orderOfLoss_ = 0;
     PendingSignal pending_;
     /// The engine of `pending_`, or null if no signal is pending.
     std::atomic<const QueueEngine *> pendingEngine_{nullptr};
