@@ -8,6 +8,7 @@ target_link_libraries(test_support INTERFACE GTest::gmock_main)
 target_compile_options(test_support INTERFACE -O0)
 
 add_subdirectory(fuzz)
+add_subdirectory(queue)
 add_subdirectory(unit)
 # The others only load the driver, so the plain build's serve.
 if(NADIR_SANITIZER)
