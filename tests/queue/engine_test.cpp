@@ -2,6 +2,8 @@
 
 #include "queue/lane.h"
 
+#include <future>
+
 namespace nadir::backend::fake {
 namespace {
 
@@ -91,6 +93,48 @@ TEST_F(Engines, RunNoHostCommandInATimedWait) {
         while (!lane.stream->wait(serial, soon())) {
         }
     }
+}
+
+/// A waiter runs the second command on the host, as the queue's thread is stuck in its wait for the first.
+struct HostCommandOfAWaiter : OnFakeDevice {
+    /// The queue's thread calls `then` as it goes on, while the host command still runs.
+    void start(const std::function<void()> &then) {
+        lane.pause();
+        lane.trap(Hook::Wait, [this, then] {
+            waiting.block();
+            then();
+        });
+        lane.add();
+        lane.add(makeWork([this] { running.block(); }, Executor::AnyThread), {}, ran);
+        lane.add(makeWork(nullptr, Executor::QueueThread), {}, end);
+        waiting.awaitBlocked();
+        lane.resume();
+        waiter = std::async(std::launch::async, [this] { lane.stream->wait(2, os::never); });
+        running.awaitBlocked();
+        waiting.open();
+    }
+
+    Turnstile waiting;
+    Turnstile running;
+    const EventRef ran = makeEvent();
+    const EventRef end = makeEvent();
+    const Lane lane{device, {.tuning = {std::chrono::hours(1), {}, 1000, 3, 1000}}};
+    std::future<void> waiter;
+};
+
+TEST_F(HostCommandOfAWaiter, HandsTheRestBackToTheQueuesThread) {
+    start([] {});
+    EXPECT_FALSE(end->wait(soon()));
+    running.open();
+    end->wait(os::never);
+}
+
+TEST_F(HostCommandOfAWaiter, EndsBeforeALossIsReported) {
+    start(loseDevice);
+    EXPECT_FALSE(end->wait(soon()));
+    running.open();
+    EXPECT_ERROR(end->wait(os::never), DEVICE_LOST, "failed");
+    EXPECT_TRUE(ran->isSignalled());
 }
 
 TEST_F(Engines, RunAHostCommandAfterTheQueueThatItWaitsFor) {

@@ -90,17 +90,27 @@ void FakeDevice::serve() {
     const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(60);
     std::mt19937 random(seed_);
     for (std::unique_lock lock(mutex_); !isStopping_;) {
+        const auto now = std::chrono::steady_clock::now();
+        auto wakeUp = deadline;
         bool hasChanged = false;
         const size_t first = random();
-        for (size_t offset = 0; offset < rings_.size() && !hasChanged; ++offset)
-            hasChanged = step(rings_[(first + offset) % rings_.size()]);
+        for (size_t offset = 0; offset < rings_.size() && !hasChanged; ++offset) {
+            Ring &ring = rings_[(first + offset) % rings_.size()];
+            // A slow ring lets the others overtake it, which is what shows a missing wait.
+            if (ring.busyUntil <= now && ring.flushedPackets != 0 && random() % 12 == 0)
+                ring.busyUntil = now + std::chrono::microseconds(1 + random() % 400);
+            if (ring.busyUntil > now)
+                wakeUp = std::min(wakeUp, ring.busyUntil);
+            else
+                hasChanged = step(ring);
+        }
         if (hasChanged) {
             lock.unlock();
             changed_.notify_all();
-            if (random() % 16 == 0)
-                std::this_thread::sleep_for(std::chrono::microseconds(random() % 100));
             lock.lock();
-        } else if (changed_.wait_until(lock, deadline) == std::cv_status::timeout) {
+        } else if (now < deadline) {
+            changed_.wait_until(lock, wakeUp);
+        } else {
             std::fprintf(stderr, "The test hangs, with seed %u.\n", seed_);
             std::abort();
         }

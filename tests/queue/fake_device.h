@@ -77,6 +77,8 @@ struct Ring {
     /// What has run since the last fence.
     std::vector<std::shared_ptr<Work>> unfenced;
     bool isPaused = false;
+    /// It is slow, and runs nothing before this time.
+    std::chrono::steady_clock::time_point busyUntil;
     /// It runs nothing more.
     bool isDead = false;
     std::atomic<bool> isDrained{false};
@@ -96,8 +98,8 @@ struct FakeBundle final : Bundle {
     std::shared_ptr<void> token;
 };
 
-/// A thread runs the flushed packets of all rings, in an order that the seed picks. It also aborts a test
-/// that hangs.
+/// A thread runs the flushed packets of all rings, in an order and with delays that the seed picks. It also
+/// aborts a test that hangs.
 class FakeDevice {
 public:
     explicit FakeDevice(unsigned seed = 1);

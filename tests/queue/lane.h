@@ -6,8 +6,6 @@
 #include "queue/fake_device.h"
 #include "unit/expect_error.h"
 
-#include <future>
-
 namespace nadir::backend::fake {
 
 inline EventRef makeEvent(bool timed = false) {

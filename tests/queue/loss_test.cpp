@@ -64,7 +64,6 @@ TEST_F(Loss, SparesFinishedWorkWhoseProducerIsStillRetiring) {
     producer.signal(earlier);
     retiring.awaitBlocked();
     producer.signal(link);
-    // The consumer's thread sleeps, as nobody waits, so it learns of the failure at once.
     consumer.waitFor(link, end);
     consumer.trap(Hook::Encode, faultKernel);
     EXPECT_THROW(consumer.add(), KernelFailure);

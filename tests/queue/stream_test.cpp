@@ -54,6 +54,26 @@ TEST_F(Streams, LeaveAWaitToTheDeviceOnlyWhereItCanWait) {
     unable.finish();
 }
 
+TEST_F(Streams, GiveTheDeviceEveryWaitOfEveryCommand) {
+    const Lane first(device);
+    const Lane second(device);
+    const Lane consumer(device, {.ringSize = 1});
+    const std::vector links{makeEvent(), makeEvent()};
+    first.pause();
+    second.pause();
+    first.signal(links[0]);
+    second.signal(links[1]);
+    consumer.waitFor(links[0]);
+    std::atomic<bool> hasRun{false};
+    consumer.add(makeWork([&] { hasRun = true; }), {links[1], links[0]});
+    first.resume();
+    consumer.stream->wait(1, os::never);
+    EXPECT_FALSE(consumer.stream->wait(2, soon()));
+    EXPECT_FALSE(hasRun);
+    second.resume();
+    consumer.finish();
+}
+
 TEST_F(Streams, HoldAWaitBackIfEitherOfTwoQueuesMaySignal) {
     const Lane first(device);
     const Lane second(device);
