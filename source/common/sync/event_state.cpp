@@ -122,7 +122,9 @@ bool EventState::expect(PendingSignal signal) {
     const std::lock_guard lock(mutex_);
     if (pendingEngine_ != nullptr) {
         // Waiters poll one queue only, so the other must not need them.
-        if (pendingEngine_ != engine && (earlier = pending_.engine.lock()))
+        if (pendingEngine_ != engine)
+            earlier = pending_.engine.lock();
+        if (earlier)
             earlier->requestRetirement(pending_.serial);
         signal.fence.reset();
     }
