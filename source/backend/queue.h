@@ -64,8 +64,8 @@ enum class Executor : uint8_t {
 class HardwareQueue;
 
 /// Writes commands to a device. No function waits for the device: one that returns false has found the ring
-/// full, and is called again with the same arguments once roomAt() has been reached. Throwing loses the
-/// queue.
+/// full. It is called again with the same arguments, at the latest once roomAt() has been reached, and only
+/// fences and flushes come between. Throwing loses the queue.
 class Encoder {
 public:
     virtual Executor executorOf(const Operation &operation) = 0;

@@ -37,6 +37,8 @@ void zeCommandQueueExecuteCommandLists(CommandQueue &queue, uint32_t listCount,
         fail(ZE_RESULT_ERROR_INVALID_SYNCHRONIZATION_OBJECT, "hFence was created on another queue");
     Execution execution;
     addLists(execution, {lists, listCount}, queue.submitter());
+    if (fence != nullptr)
+        execution.addFence();
     const auto serial = execution.enqueueOn(*queue.submitter().stream());
     if (fence != nullptr)
         fence->signalAt(serial);

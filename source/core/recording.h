@@ -90,6 +90,13 @@ public:
     void add(backend::Command &&command) { runs_.push_back(backend::CommandRun::of(std::move(command))); }
     void add(const Recording &recording, size_t begin, size_t end);
 
+    /// Lets a waiter see the end of what has been added without waiting for anything later.
+    void addFence() {
+        if (runs_.empty())
+            add({});
+        runs_.back().endsWithFence = true;
+    }
+
     /// Gives the stream what has been added since the last call, and returns the serial of its end. The
     /// events then stand for this execution's signals.
     backend::Serial enqueueOn(backend::Stream &stream);

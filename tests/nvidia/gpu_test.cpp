@@ -143,6 +143,33 @@ TEST_F(OnGpu, AListThatComesAgainRunsAsGraphs) {
     IN_NEW_PROCESS("(10 commands have become a CUDA graph.*11 commands have.*){2}", replay());
 }
 
+void waitForTheFirstOfTwoLists() {
+    const Work work;
+    const auto value = work.allocate<int>(ZE_MEMORY_TYPE_DEVICE, 1);
+    const auto flag = work.allocate<int>(ZE_MEMORY_TYPE_HOST, 1);
+    flag[0] = 0;
+    auto quick = work.createList(Group::Compute);
+    auto held = work.createList(Group::Compute);
+    work.launch(quick, nullptr, 1, "add", value.get(), 1);
+    work.launch(held, nullptr, 1, "wait_for_flag", flag.get());
+    const auto queue = work.createQueue(Group::Compute, asynchronous);
+    const ze_fence_desc_t desc{.stype = ZE_STRUCTURE_TYPE_FENCE_DESC};
+    zello::Owned fence(zeFenceDestroy);
+    CHECK(zeFenceCreate(queue, &desc, fence.address()));
+    CHECK(zeCommandListClose(quick));
+    CHECK(zeCommandListClose(held));
+    CHECK(zeCommandQueueExecuteCommandLists(queue, 1, quick.address(), fence));
+    CHECK(zeCommandQueueExecuteCommandLists(queue, 1, held.address(), nullptr));
+    constexpr uint64_t tenSeconds = 10'000'000'000;
+    EXPECT_EQ(zeFenceHostSynchronize(fence, tenSeconds), ZE_RESULT_SUCCESS);
+    std::atomic_ref<int>(*flag.get()).store(1);
+    CHECK(zeCommandQueueSynchronize(queue, forever));
+}
+
+TEST_F(OnGpu, AFenceDoesNotWaitForLaterLists) {
+    IN_NEW_PROCESS("", waitForTheFirstOfTwoLists());
+}
+
 void workBesideAKernel() {
     const Work work;
     constexpr size_t count = 100 << 18;

@@ -82,6 +82,8 @@ struct CommandRun {
     BundleCache *bundles = nullptr;
     /// From EventState::takeOrder(), if the commands have events.
     uint64_t order = 0;
+    /// Somebody is to wait for its end, perhaps after later commands have been submitted.
+    bool endsWithFence = false;
 
     static CommandRun of(Command &&command) {
         return {std::make_shared<const Command>(std::move(command)), 1};
@@ -112,7 +114,7 @@ struct CommandRun {
     CommandRun takeFront(size_t length) {
         count -= length;
         if (count == 0)
-            return {std::move(first), length, list, bundles, order};
+            return {std::move(first), length, list, bundles, order, endsWithFence};
         return {std::exchange(first, {first, first.get() + length}), length, list, bundles, order};
     }
 };

@@ -108,10 +108,14 @@ bool QueueEngine::encodeBatch(Encoder &encoder, size_t &mostCommands) {
     if (count == 0)
         return false;
 
-    const bool needsFence = completion || isResetOrSignal(next.run.commands()[count - 1]);
+    const Serial before = encoded_.load(std::memory_order_relaxed);
+    const Serial wanted = wanted_.load(std::memory_order_relaxed);
+    const bool needsFence = completion || isResetOrSignal(next.run.commands()[count - 1]) ||
+                            (next.run.endsWithFence && count == next.run.count) ||
+                            (before < wanted && wanted <= before + count);
     unfenced_.push({next.run.takeFront(count), std::exchange(next.dependencies, {}), std::move(completion)});
     encodedDependencies_ = 0;
-    encoded_.store(encoded_.load(std::memory_order_relaxed) + count, std::memory_order_release);
+    encoded_.store(before + count, std::memory_order_release);
     if (next.run.count == 0)
         backlog_.pop();
     if (needsFence)
