@@ -134,29 +134,20 @@ public:
     }
 
 private:
-    /// The loader that programs link with is older than graphs.
-    template <class Function>
-    Function *find(const char *name) const {
-        void *address = nullptr;
-        CHECK(zeDriverGetExtensionFunctionAddress(driver, name, &address));
-        return reinterpret_cast<Function *>(address);
-    }
-#define GRAPH_FUNCTION(name) find<decltype(name)>(#name)
-
     void replay(const char *name, const Action &capture) const {
         ze_graph_handle_t graph = nullptr;
         ze_executable_graph_handle_t executable = nullptr;
-        CHECK(GRAPH_FUNCTION(zeCommandListBeginGraphCaptureExt)(first_, nullptr));
+        CHECK(DRIVER_FUNCTION(driver, zeCommandListBeginGraphCaptureExt)(first_, nullptr));
         capture();
-        CHECK(GRAPH_FUNCTION(zeCommandListEndGraphCaptureExt)(first_, nullptr, &graph));
-        CHECK(GRAPH_FUNCTION(zeGraphInstantiateExt)(graph, nullptr, &executable));
-        const auto append = GRAPH_FUNCTION(zeCommandListAppendGraphExt);
+        CHECK(DRIVER_FUNCTION(driver, zeCommandListEndGraphCaptureExt)(first_, nullptr, &graph));
+        CHECK(DRIVER_FUNCTION(driver, zeGraphInstantiateExt)(graph, nullptr, &executable));
+        const auto append = DRIVER_FUNCTION(driver, zeCommandListAppendGraphExt);
         measure(name, [&] {
             CHECK(append(first_, executable, nullptr, nullptr, 0, nullptr));
             finish(first_);
         });
-        CHECK(GRAPH_FUNCTION(zeExecutableGraphDestroyExt)(executable));
-        CHECK(GRAPH_FUNCTION(zeGraphDestroyExt)(graph));
+        CHECK(DRIVER_FUNCTION(driver, zeExecutableGraphDestroyExt)(executable));
+        CHECK(DRIVER_FUNCTION(driver, zeGraphDestroyExt)(graph));
     }
 
     void launch(ze_command_list_handle_t list, ze_event_handle_t signal = nullptr,

@@ -22,6 +22,8 @@
 
 /// Makes a Level Zero call, and throws if it fails.
 #define CHECK(call) zello::check(call, #call)
+/// A function that is newer than the loader.
+#define DRIVER_FUNCTION(driver, name) reinterpret_cast<decltype(&(name))>(zello::findFunction(driver, #name))
 
 namespace zello {
 
@@ -61,6 +63,12 @@ inline void check(ze_result_t result, const char *call) {
     else if (result == ZE_RESULT_ERROR_UNINITIALIZED)
         message << "\n  The loader found no driver. " << driverHint;
     throw std::runtime_error(message.str());
+}
+
+inline void *findFunction(ze_driver_handle_t driver, const char *name) {
+    void *address = nullptr;
+    CHECK(zeDriverGetExtensionFunctionAddress(driver, name, &address));
+    return address;
 }
 
 inline void require(bool condition, const std::string &expectation) {

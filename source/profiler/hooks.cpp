@@ -22,7 +22,9 @@ ze_result_t timeAppend(ze_result_t (*append)(ze_command_list_handle_t, Arguments
     std::tuple arguments(list, given...);
     ze_event_handle_t &signal = std::get<last - 2>(arguments);
     std::optional<Timed> command;
-    tell([&](Profile &profile) { command = profile.timer.prepare(list, work, signal); });
+    tell([&](Profile &profile) {
+        command = profile.timer.prepare(list, work, signal, std::get<last - 1>(arguments) != 0);
+    });
     if (!command)
         return std::apply(append, arguments);
 
@@ -50,6 +52,7 @@ ze_result_t transfer(ze_command_list_handle_t list, Rest... rest) {
 }
 constexpr char copyName[] = "memory copy";
 constexpr char fillName[] = "memory fill";
+constexpr char graphName[] = "graph";
 
 template <class Executor, class... Rest>
 ze_result_t timeLists(ze_result_t (*execute)(Executor, uint32_t, ze_command_list_handle_t *, Rest...),
@@ -79,6 +82,46 @@ template <auto Table, auto Entry, auto Notice, class Handle>
 ze_result_t before(Handle handle) {
     tell([&](Profile &profile) { (profile.timer.*Notice)(handle); });
     return (ze().*Table.*Entry)(handle);
+}
+
+ze_result_t destroyList(ze_command_list_handle_t list) {
+    tell([&](Profile &profile) {
+        profile.timer.endCapture(list);
+        profile.timer.clearList(list);
+    });
+    return ze().CommandList.pfnDestroy(list);
+}
+
+/// The last parameter takes the id.
+template <auto Entry, class... Rest>
+ze_result_t nextCommandId(ze_command_list_handle_t list, const ze_mutable_command_id_exp_desc_t *desc,
+                          Rest... rest) {
+    return tellIfDone((ze().CommandListExp.*Entry)(list, desc, rest...), [&](Profile &profile) {
+        profile.timer.addCommandId(list, *std::get<sizeof...(Rest) - 1>(std::tuple(rest...)), desc->flags);
+    });
+}
+
+ze_result_t switchKernels(ze_command_list_handle_t list, uint32_t count, uint64_t *ids,
+                          ze_kernel_handle_t *kernels) {
+    return tellIfDone(ze().CommandListExp.pfnUpdateMutableCommandKernelsExp(list, count, ids, kernels),
+                      [&](Profile &profile) {
+                          for (uint32_t i = 0; i < count; ++i)
+                              profile.timer.switchKernel(list, ids[i], kernels[i]);
+                      });
+}
+
+template <auto Entry, class... Rest>
+ze_result_t beginCapture(ze_command_list_handle_t list, Rest... rest) {
+    return tellIfDone((ze().CommandList.*Entry)(list, rest...),
+                      [&](Profile &profile) { profile.timer.beginCapture(list); });
+}
+
+ze_result_t endCapture(ze_command_list_handle_t list, const void *chain, ze_graph_handle_t *graph) {
+    const ze_result_t result = ze().CommandList.pfnEndGraphCaptureExt(list, chain, graph);
+    // A capture can end with an error, and go on after one.
+    if (ze().CommandList.pfnIsGraphCaptureEnabledExt(list) != ZE_RESULT_QUERY_TRUE)
+        tell([&](Profile &profile) { profile.timer.endCapture(list); });
+    return result;
 }
 
 ze_result_t createQueue(ze_context_handle_t context, ze_device_handle_t device,
@@ -178,7 +221,17 @@ std::span<const Hook> hooks() {
         EXECUTE(CommandList, CommandListExp, ImmediateAppendCommandListsExp),
         EXECUTE(CommandList, CommandList, ImmediateAppendCommandListsWithParameters),
         BEFORE(CommandList, Reset, clearList),
-        BEFORE(CommandList, Destroy, clearList),
+        HOOK(CommandList, Destroy, destroyList),
+        TRANSFER(AppendGraphExt, graphName),
+        HOOK(CommandList, BeginGraphCaptureExt, beginCapture<ENTRY(CommandList, BeginGraphCaptureExt)>),
+        HOOK(CommandList, BeginCaptureIntoGraphExt,
+             beginCapture<ENTRY(CommandList, BeginCaptureIntoGraphExt)>),
+        HOOK(CommandList, EndGraphCaptureExt, endCapture),
+        HOOK_AS(CommandList, CommandListExp, GetNextCommandIdExp,
+                nextCommandId<ENTRY(CommandListExp, GetNextCommandIdExp)>),
+        HOOK_AS(CommandList, CommandListExp, GetNextCommandIdWithKernelsExp,
+                nextCommandId<ENTRY(CommandListExp, GetNextCommandIdWithKernelsExp)>),
+        HOOK_AS(CommandList, CommandListExp, UpdateMutableCommandKernelsExp, switchKernels),
         BEFORE(Event, HostReset, resetEvent),
         BEFORE(Event, Destroy, dropEvent),
         BEFORE(EventPool, Destroy, dropPool),

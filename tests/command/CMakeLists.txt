@@ -1,5 +1,7 @@
 add_executable(profiled profiled.cpp)
 target_link_libraries(profiled PRIVATE zello_common)
+add_executable(profiled_graphs profiled_graphs.cpp)
+target_link_libraries(profiled_graphs PRIVATE zello_common)
 add_executable(load_binary load_binary.cpp)
 target_link_libraries(load_binary PRIVATE zello_common)
 

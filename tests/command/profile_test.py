@@ -44,6 +44,11 @@ class Profile(CommandTest):
         self.assertEqual(set(ends), {event["tid"] for event in events if event["name"] == "thread_name"})
         self.assertEqual(len(ends), 4)
 
+    def test_mutable_lists_and_graphs_work_as_they_do_without_it(self):
+        report = self.profile(BIN / "profiled_graphs")
+        self.assertCountEqual(self.calls(report["kernels"]), [("scale_and_add", 3, 2), ("collatz", 1, 0)])
+        self.assertEqual(self.calls(report["transfers"]), [("graph", 3, 0)])
+
     def test_it_finds_the_hot_line_and_counts(self):
         report = self.profile("--rate", "10000", *PROFILED)
         if any("perf_event_open" in note for note in report["notes"]):

@@ -15,7 +15,7 @@ add_executable(queue_tests
     random_test.cpp
     stream_test.cpp)
 target_compile_options(queue_tests PRIVATE -UNDEBUG)
-target_link_libraries(queue_tests PRIVATE test_support nadir_os)
+target_link_libraries(queue_tests PRIVATE test_support nadir_os Boost::headers)
 # ThreadSanitizer defines operator new, so allocation_faults.cpp cannot replace it.
 target_link_options(queue_tests PRIVATE LINKER:--wrap=_Znwm)
 gtest_discover_tests(queue_tests TEST_PREFIX Engine. DISCOVERY_MODE PRE_TEST)

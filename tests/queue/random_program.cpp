@@ -180,7 +180,7 @@ void RandomProgram::enqueue(Feeder &feeder, std::vector<Step *> &steps) {
             command.waits.push_back(step->gate);
         list->append(std::move(command));
     }
-    const bool isTaken = offer(feeder, steps.size() == 1 ? CommandRun::of(list->commands().front())
+    const bool isTaken = offer(feeder, steps.size() == 1 ? CommandRun::of(Command(list->commands().front()))
                                                          : CommandRun::of(list, 0, steps.size()));
     for (Step *step : std::exchange(steps, {})) {
         step->wasRefused = !isTaken;

@@ -294,7 +294,7 @@ TEST_F(Streams, KnowTheLastUsesOfAnAllocation) {
 
     const auto list = std::make_shared<CompiledList>();
     for (const Command &command : {use(early), use(late, true), use(early), Command{}})
-        list->append(command);
+        list->append(Command(command));
     lane.enqueue(list);
     EXPECT_EQ(lastUses(early), (Pair{4, 3}));
     EXPECT_EQ(lastUses(late), (Pair{3, 3}));
