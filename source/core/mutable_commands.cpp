@@ -29,6 +29,17 @@ void refuseCycle(const void *chain) {
     }
 }
 
+/// Gives a recorded signal to another counter-based event, or to none.
+void redirect(const std::shared_ptr<RecordedSignal> &signal, const std::shared_ptr<Tracker> &event) {
+    const std::lock_guard lock(signal->mutex);
+    // The old event keeps the last execution. If there was none, it counts as signalled, as a new one does.
+    if (const auto old = signal->event.lock(); old && old->point().recorded == signal)
+        old->moveTo({signal->latest ? signal->latest : Event::newTracker()->point().state});
+    signal->event = event;
+    if (event)
+        event->moveTo({signal->latest ? signal->latest : signal->first, signal});
+}
+
 } // namespace
 
 uint64_t MutableCommands::nextId(ze_mutable_command_exp_flags_t flags,
@@ -233,13 +244,8 @@ void MutableCommands::updateSignal(uint64_t id, const Event *signal) {
         }
         recording_.replaceEvents(entry.last, recording_.list().commands()[entry.last].waits, state, links);
     }
-    if (links.signal) {
-        const std::lock_guard lock(links.signal->mutex);
-        links.signal->event = tracker;
-        if (tracker)
-            tracker->moveTo(
-                {links.signal->latest ? links.signal->latest : links.signal->first, links.signal});
-    }
+    if (links.signal)
+        redirect(links.signal, tracker);
     entry.signalKind = kind;
 }
 
@@ -280,6 +286,9 @@ void zeCommandListGetNextCommandIdWithKernelsExp(CommandList &list,
 }
 
 void zeCommandListUpdateMutableCommandsExp(CommandList &list, const ze_mutable_commands_exp_desc_t &desc) {
+    if (desc.flags != 0)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "desc->flags is {:#x}; it is reserved, and must be 0",
+             desc.flags);
     list.mutableCommands().update(desc.pNext);
 }
 
