@@ -32,6 +32,15 @@ Allocations::Entry Allocations::findStart(const void *base, bool opened) const {
     return (found != end ? found : first)->second;
 }
 
+std::vector<Allocations::Entry> Allocations::entries() const {
+    std::vector<Entry> all;
+    const std::shared_lock lock(mutex_);
+    all.reserve(entries_.size());
+    for (const auto &[base, entry] : entries_)
+        all.push_back(entry);
+    return all;
+}
+
 void Allocations::remove(const Allocation &allocation) {
     Entries::node_type removed; // Destroyed outside the lock: giving memory back can be slow.
     const std::lock_guard lock(mutex_);

@@ -26,6 +26,7 @@ public:
     /// The allocation that starts at `base`. Throws if there is none, or if `opened` and it did not come from
     /// an IPC handle.
     Entry findStart(const void *base, bool opened) const;
+    std::vector<Entry> entries() const;
     /// Ends an allocation that findStart() gave. Throws if another thread has just done so.
     void remove(const Allocation &allocation);
 

@@ -3,6 +3,7 @@
 #include "base/structures.h"
 #include "core/captures.h"
 #include "core/command_resources.h"
+#include "core/graph.h"
 #include "entry_points.h"
 
 namespace nadir::core {
@@ -57,6 +58,8 @@ CommandList::CommandList(Context &context, Device &device, const ze_command_queu
 CommandList::~CommandList() {
     if (Captures::areActive())
         Captures::get().forget(*this);
+    if (contextOfBranches_ && submitter_ && submitter_->stream()->submitted() != submitter_->stream()->end())
+        finishBranches(*contextOfBranches_);
 }
 
 const Submitter &CommandList::submitter() const {

@@ -52,6 +52,9 @@ public:
     backend::Serial submitBetween(const Synchronization &events,
                                   const std::function<void(Execution &)> &body) const;
 
+    /// The list runs a graph of that context, and waits for branches on other queues.
+    void noteBranches(WeakHandle context) { contextOfBranches_ = context; }
+
     void close();
     void reset();
 
@@ -70,6 +73,7 @@ private:
     /// Empty for an immediate list.
     std::optional<Recording> recording_;
     std::unique_ptr<MutableCommands> mutableCommands_;
+    std::optional<WeakHandle> contextOfBranches_;
     bool closed_ = false;
 };
 

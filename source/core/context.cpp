@@ -38,11 +38,16 @@ void Context::free(const void *base, bool opened, FreeMode mode) {
         // signalled.
         (users.indirect.isHeldBack() ? work() : users.indirect).finishRunnable();
     }
-    deferredFrees_.add(entry.block, users);
+    driver_.deferredFrees().add(entry.block, users);
     allocations_.remove(entry.allocation);
     driver_.noteFree();
     driver_.streams().forget(entry.allocation.id);
-    deferredFrees_.collect();
+    driver_.deferredFrees().collect();
+}
+
+void Context::deferAllFrees() {
+    for (const Allocations::Entry &entry : allocations_.entries())
+        driver_.deferredFrees().add(entry.block, driver_.streams().usersOf(entry.allocation.id, handle()));
 }
 
 backend::Block::Backing Context::share(const Allocation &allocation) {
@@ -68,6 +73,8 @@ void zeContextDestroy(Context &context) {
     if (context.owner() == Context::Owner::Driver)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the default context belongs to the driver");
     context.work().finishRunnable(); // Its memory is about to go.
+    context.deferAllFrees();
+    context.driver().deferredFrees().collect();
     destroyObject(context);
 }
 

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "core/allocations.h"
-#include "core/deferred_frees.h"
 #include "core/driver.h"
 #include "core/physical_memory.h"
 
@@ -37,7 +36,8 @@ public:
     /// Ends the allocation that Allocations::findStart() gives. Its memory stays until the work that can use
     /// it has finished.
     void free(const void *base, bool opened, FreeMode mode);
-    DeferredFrees &deferredFrees() { return deferredFrees_; }
+    /// Keeps the memory that work can still use beyond the context's end, as for another context's copy.
+    void deferAllFrees();
 
     /// What is behind one of its allocations, for other processes to map.
     backend::Block::Backing share(const Allocation &allocation);
@@ -45,7 +45,7 @@ public:
     /// Returns `allocate()`. If that fails while freed memory waits for running work, waits and tries again.
     template <class Allocate>
     auto withRoom(Allocate allocate) {
-        deferredFrees_.collect();
+        driver_.deferredFrees().collect();
         try {
             return allocate();
         } catch (const Error &) {
@@ -61,7 +61,6 @@ private:
     std::vector<Device *> devices_;
     PhysicalMemories physicalMemories_;
     Allocations allocations_;
-    DeferredFrees deferredFrees_;
 };
 
 /// As a backend::MemoryManager takes it.

@@ -14,6 +14,15 @@ void DeferredFrees::add(const std::shared_ptr<backend::Block> &block, const Stre
     }
 }
 
+Work DeferredFrees::users() {
+    Work work;
+    const std::lock_guard lock(mutex_);
+    for (const auto &[weak, blocks] : byStream_)
+        if (const auto stream = weak.lock(); stream && !blocks.empty())
+            work.add(stream, blocks.rbegin()->first);
+    return work;
+}
+
 void DeferredFrees::collect() {
     if (isEmpty_)
         return;

@@ -14,6 +14,8 @@ public:
     void add(const std::shared_ptr<backend::Block> &block, const Streams::Users &users);
     /// Gives back the blocks whose users have finished. It does not look at the others.
     void collect();
+    /// The work that the blocks wait for.
+    Work users();
     bool isEmpty() const { return isEmpty_; }
 
 private:

@@ -102,17 +102,13 @@ bool Driver::anyContextHolds(const backend::Resource &resource) {
 }
 
 bool Driver::reclaim() {
-    std::vector<Work> users;
-    std::unique_lock lock(contextsMutex_);
-    for (Context *context : contexts_)
-        if (!context->deferredFrees().isEmpty())
-            users.push_back(context->work());
-    lock.unlock();
-    std::ranges::for_each(users, &Work::finishRunnable);
-    lock.lock();
-    for (Context *context : contexts_)
-        context->deferredFrees().collect();
-    return !users.empty();
+    if (deferredFrees_.isEmpty())
+        return false;
+    const Work users = deferredFrees_.users();
+    // Work that is held back may be released by any other.
+    (users.isHeldBack() ? streams_.workOf([](Streams::Owner) { return true; }) : users).finishRunnable();
+    deferredFrees_.collect();
+    return true;
 }
 
 void zeDriverGetApiVersion(Driver &, ze_api_version_t &version) {

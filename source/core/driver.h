@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/deferred_frees.h"
 #include "core/device.h"
 #include "core/streams.h"
 
@@ -27,6 +28,8 @@ public:
 
     Context &defaultContext();
     Streams &streams() { return streams_; }
+    /// Of all contexts, as the work of one may use the memory of another, and outlast it.
+    DeferredFrees &deferredFrees() { return deferredFrees_; }
     CounterBoard &counterBoard();
 
     void remember(Context &context);
@@ -54,6 +57,7 @@ private:
     std::unique_ptr<backend::Backend> backend_;
     Lazy<View> view_;
     Streams streams_;
+    DeferredFrees deferredFrees_;
     std::mutex contextsMutex_;
     std::set<Context *> contexts_;
     std::atomic<uint64_t> freeCount_{0};

@@ -23,6 +23,15 @@ ze_result_t answer(bool isTrue) {
 
 } // namespace
 
+void finishBranches(WeakHandle context) noexcept {
+    if (!context.isAlive())
+        return;
+    try {
+        fromHandle<Context>(context.as<ze_context_handle_t>(), "the graph's context").work().finishRunnable();
+    } catch (const std::exception &) { // NOLINT(bugprone-empty-catch): the queues report what they discard.
+    }
+}
+
 Graph::~Graph() {
     if (isCapturing_)
         Captures::get().forget(*this);
@@ -58,23 +67,19 @@ std::shared_ptr<const GraphContents> Graph::contents() const {
 
 ExecutableGraph::ExecutableGraph(const Graph &graph)
     : source_(graph.weakHandle()), context_(graph.context()), contents_(graph.contents()) {
-    Context &context = checkObjects();
+    openQueues(checkObjects());
+}
+
+void ExecutableGraph::openQueues(Context &context) {
+    std::deque<Submitter> queues;
     for (size_t branch = 1; branch < contents_->branches.size(); ++branch)
-        queues_.emplace_back(context, contents_->branches[branch].device, contents_->branches[branch].desc);
+        queues.emplace_back(context, contents_->branches[branch].device, contents_->branches[branch].desc);
+    queues_.swap(queues);
 }
 
 ExecutableGraph::~ExecutableGraph() {
-    // Destroying a queue discards what it holds back, and a branch may be waiting for another that still
-    // runs.
-    if (queues_.empty() || !finished_ || finished_->isSignalled() || !context_.isAlive())
-        return;
-    try {
-        fromHandle<Context>(context_.as<ze_context_handle_t>(), "the graph's context")
-            .work()
-            .finishRunnable();
-    } catch (
-        const std::exception &) { // NOLINT(bugprone-empty-catch): the queues then report what they discard.
-    }
+    if (!queues_.empty() && finished_ && !finished_->isSignalled())
+        finishBranches(context_);
 }
 
 Context &ExecutableGraph::checkObjects() const {
@@ -112,9 +117,9 @@ void ExecutableGraph::checkList(const CommandList &list) const {
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the graph was captured on another device than the list's");
 }
 
-void ExecutableGraph::appendTo(const CommandList &list, const Synchronization &events) {
+void ExecutableGraph::appendTo(CommandList &list, const Synchronization &events) {
     checkList(list);
-    checkObjects();
+    Context &context = checkObjects();
     if (Captures::areActive()) {
         auto span = makeSpan(events.signal);
         const auto addSubgraph = [&](GraphBuilder &builder, size_t branch) {
@@ -124,27 +129,52 @@ void ExecutableGraph::appendTo(const CommandList &list, const Synchronization &e
             return;
     }
 
+    list.submitter().finishIfSynchronous(submit(list, context, events));
+}
+
+backend::Serial ExecutableGraph::submit(CommandList &list, Context &context, const Synchronization &events) {
     backend::Stream &primary = *list.submitter().stream();
     const auto finished = std::make_shared<backend::EventState>(false);
-    std::unique_lock lock(mutex_);
-    const backend::Serial end = list.submitBetween(events, [&](Execution &execution) {
-        // A loss of the last execution's queue is no reason to lose this one.
-        if (finished_ && !finished_->isOver())
-            execution.add({.waits = {finished_}});
-        backend::Stream *stream = &primary;
-        for (const auto &[branch, first, last] : contents_->schedule) {
-            backend::Stream *next = branch == 0 ? &primary : queues_[branch - 1].stream().get();
-            if (next != stream)
-                execution.enqueueOn(*std::exchange(stream, next));
-            execution.add(contents_->branches[branch].recording, first, last);
+    const std::lock_guard lock(mutex_);
+    // The loss of an execution spreads to the queues of its branches, and is no reason to lose this one.
+    if (finished_ && finished_->isOver() && !finished_->isSignalled())
+        openQueues(context);
+    if (!queues_.empty())
+        list.noteBranches(context_);
+
+    const backend::Serial start = primary.end();
+    try {
+        const backend::Serial end = list.submitBetween(events, [&](Execution &execution) {
+            if (finished_ && !finished_->isOver())
+                execution.add({.waits = {finished_}});
+            addSchedule(execution, primary);
+            execution.add({.signal = finished});
+        });
+        finished_ = finished;
+        return end;
+    } catch (...) {
+        // What is enqueued cannot be taken back. The list is lost, so that no retry runs that part twice.
+        if (primary.end() != start) {
+            finished->markLost("only a part of a graph could be submitted");
+            finished_ = finished;
+            Execution loss;
+            loss.add({.waits = {finished}});
+            loss.enqueueOn(primary);
         }
-        if (stream != &primary)
-            execution.enqueueOn(*stream);
-        execution.add({.signal = finished});
-    });
-    finished_ = finished;
-    lock.unlock();
-    list.submitter().finishIfSynchronous(end);
+        throw;
+    }
+}
+
+void ExecutableGraph::addSchedule(Execution &execution, backend::Stream &primary) const {
+    backend::Stream *stream = &primary;
+    for (const auto &[branch, first, last] : contents_->schedule) {
+        backend::Stream *next = branch == 0 ? &primary : queues_[branch - 1].stream().get();
+        if (next != stream)
+            execution.enqueueOn(*std::exchange(stream, next));
+        execution.add(contents_->branches[branch].recording, first, last);
+    }
+    if (stream != &primary)
+        execution.enqueueOn(*stream);
 }
 
 void zeGraphCreateExt(Context &context, const void *chain, ze_graph_handle_t &graph) {

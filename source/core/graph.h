@@ -65,12 +65,18 @@ public:
     ~ExecutableGraph();
 
     WeakHandle source() const { return source_; }
-    void appendTo(const CommandList &list, const Synchronization &events);
+    void appendTo(CommandList &list, const Synchronization &events);
 
 private:
     /// Throws if the application has destroyed or freed something that the graph names.
     Context &checkObjects() const;
     void checkList(const CommandList &list) const;
+    /// Replaces the queues of the branches.
+    void openQueues(Context &context);
+    /// Returns the serial of the execution's end on the list.
+    backend::Serial submit(CommandList &list, Context &context, const Synchronization &events);
+    /// Enqueues all but the primary branch's last segment, which stays in `execution`.
+    void addSchedule(Execution &execution, backend::Stream &primary) const;
 
     const WeakHandle source_;
     const WeakHandle context_;
@@ -81,6 +87,10 @@ private:
     /// Signalled at the end of the latest execution; null before the first.
     backend::EventRef finished_;
 };
+
+/// Call it before destroying a queue that runs a part of a graph. That discards what the queue holds back,
+/// which may only be waiting for another branch.
+void finishBranches(WeakHandle context) noexcept;
 
 /// The graph in Graphviz's DOT language.
 std::string describeGraph(const GraphContents &graph, bool inDetail);

@@ -3,6 +3,19 @@
 #include <cassert>
 
 namespace nadir::core {
+namespace {
+
+bool namesExternalEvent(const EventLinks &links) {
+    const auto isExternal = [](const EventLinks::Input &input) { return input.tracker != nullptr; };
+    if (std::ranges::any_of(links.waits, isExternal) || std::ranges::any_of(links.timeSources, isExternal))
+        return true;
+    if (!links.signal)
+        return false;
+    const std::lock_guard lock(links.signal->mutex);
+    return !links.signal->event.expired();
+}
+
+} // namespace
 
 std::shared_ptr<RecordedSignal> makeGraphSignal(bool timed, const std::shared_ptr<Tracker> &event) {
     auto signal = std::make_shared<RecordedSignal>(timed, event);
@@ -54,9 +67,12 @@ void GraphBuilder::add(size_t branch, backend::Command command, EventLinks links
     const bool isWork = !std::holds_alternative<backend::Marker>(operation) &&
                         !std::holds_alternative<backend::EndSpan>(operation) &&
                         !std::holds_alternative<backend::ResetEvent>(operation);
+    const bool isExternal = namesExternalEvent(links);
     recordingOf(branch).add(std::move(command), std::move(links));
     if (isWork)
         progress_[branch].workEnd = recordingOf(branch).size();
+    if (isExternal)
+        schedule(branch);
 }
 
 GraphBuilder::Source GraphBuilder::endOf(size_t branch) {
@@ -70,8 +86,14 @@ GraphBuilder::Source GraphBuilder::endOf(size_t branch) {
 }
 
 void GraphBuilder::addRecording(size_t branch, const Recording &recording, size_t begin, size_t end) {
-    for (size_t index = begin; index < end; ++index)
-        add(branch, recording.list().commands()[index], recording.linksOf(index));
+    bool hasLinks = false;
+    for (size_t index = begin; index < end; ++index) {
+        EventLinks links = recording.linksOf(index);
+        hasLinks |= !links.empty();
+        add(branch, recording.list().commands()[index], std::move(links));
+    }
+    if (hasLinks)
+        schedule(branch);
 }
 
 void GraphBuilder::addSubgraph(size_t branch, const GraphContents &subgraph) {

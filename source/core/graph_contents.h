@@ -30,7 +30,8 @@ struct GraphContents {
         size_t end;
     };
     /// All commands, in an order in which each edge's signal comes before its waits. When they are enqueued
-    /// in this order, a GPU can do the waiting.
+    /// in this order, a GPU can do the waiting. A counter-based event stands for the signal that was enqueued
+    /// last, so commands that name an external one, or a recorded list's, keep the order of their capture.
     std::vector<Segment> schedule;
 
     /// The kernels and events that the application must keep, each with its class's noun.

@@ -90,9 +90,18 @@ backend::EventRef Execution::latestOf(RecordedSignal &signal) const {
     return signal.latest;
 }
 
+backend::EventRef Execution::latestOf(const std::shared_ptr<Tracker> &event) const {
+    for (auto point = signalled_.rbegin(); point != signalled_.rend(); ++point) {
+        const std::lock_guard lock(point->recorded->mutex);
+        if (point->recorded->event.lock() == event)
+            return point->state;
+    }
+    return event->point().state;
+}
+
 void Execution::resolve(backend::EventRef &event, const EventLinks::Input &input) const {
     if (input.tracker)
-        event = input.tracker->point().state;
+        event = latestOf(input.tracker);
     else if (backend::EventRef latest = input.signal ? latestOf(*input.signal) : nullptr)
         event = std::move(latest);
 }

@@ -96,6 +96,7 @@ public:
 
 private:
     backend::EventRef latestOf(RecordedSignal &signal) const;
+    backend::EventRef latestOf(const std::shared_ptr<Tracker> &event) const;
     void resolve(backend::EventRef &event, const EventLinks::Input &input) const;
 
     boost::container::small_vector<backend::CommandRun, 4> runs_;
