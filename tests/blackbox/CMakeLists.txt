@@ -23,14 +23,25 @@ add_executable(blackbox_tests
     start_up_test.cpp
     sysman_test.cpp
     type_test.cpp
-    virtual_memory_test.cpp)
+    virtual_memory_test.cpp
+    destroyed_list_test.cpp
+    freed_memory_test.cpp
+    graph_capture_test.cpp
+    graph_event_test.cpp
+    graph_kernel_test.cpp
+    graph_refusal_test.cpp
+    mutable_event_test.cpp
+    mutable_launch_test.cpp
+    mutable_refusal_test.cpp
+    queue_wait_test.cpp
+    shared_kernel_test.cpp)
 target_link_libraries(blackbox_tests PRIVATE test_support zello_common)
 target_compile_definitions(blackbox_tests PRIVATE "METRIC_FIXTURES=\"${CMAKE_CURRENT_SOURCE_DIR}/fixtures\"")
 add_dependencies(blackbox_tests nadir samples_spirv)
 include(Implemented.cmake)
 nadir_list_implemented(blackbox_tests)
 
-foreach(name basic math shortcuts types)
+foreach(name basic commands math shortcuts types)
     nadir_add_spirv(blackbox_tests ${name} kernels/${name}.cl)
 endforeach()
 foreach(name most_private too_private too_local)

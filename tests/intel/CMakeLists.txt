@@ -9,6 +9,7 @@ add_executable(intel_tests
     sensor_test.cpp
     setter_test.cpp
     usage_test.cpp
+    wait_test.cpp
     work_test.cpp)
 target_include_directories(intel_tests PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(intel_tests PRIVATE test_support zello_common emulator_control drm_headers)
@@ -36,6 +37,10 @@ foreach(machine b580 a380-i915 max1550x2)
     nadir_add_test(Intel.Suite.${machine} COMMAND ${emulate} $<TARGET_FILE:nadir_suite> --small ${on_gpu})
     nadir_add_test(Intel.Blackbox.${machine}
                    COMMAND ${emulate} $<TARGET_FILE:blackbox_tests> --gtest_filter=${quick_tests} ${on_gpu})
+    foreach(suites DestroyedList FreedMemory Graph Mutable QueueWaits SharedKernel)
+        nadir_add_test(Intel.${suites}.${machine}
+                       COMMAND ${emulate} $<TARGET_FILE:blackbox_tests> --gtest_filter=${suites}* ${on_gpu})
+    endforeach()
 endforeach()
 
 function(add_metrics_test name machine program)

@@ -13,6 +13,9 @@ foreach(suite Api Copy CounterEvent Event Free ImmediateList Ipc LongLife Memory
               Security StartUp VirtualMemory)
     add_test_on_stand_in(${suite} blackbox_tests --gtest_filter=${suite}.*)
 endforeach()
+foreach(suites DestroyedList FreedMemory Graph Mutable QueueWaits SharedKernel)
+    add_test_on_stand_in(${suites} blackbox_tests --gtest_filter=${suites}*)
+endforeach()
 add_test_on_stand_in(Kernel blackbox_tests --gtest_filter=Kernel.RunsEachWorkItem*:Kernel.Suggests*)
 # The stand-in for NVML does not see the kernels.
 add_test_on_stand_in(Sysman blackbox_tests --gtest_filter=Sysman.*-*.SeesKernelsAsActivity)

@@ -3,6 +3,7 @@
 #include "blackbox/metric_test.h"
 #include "blackbox/sysman_support.h"
 #include "nvidia/stand_in/card.h"
+#include "nvidia/stand_in/cuda/controls.h"
 
 #include <cstring>
 
@@ -61,6 +62,21 @@ TEST_F(StandIn, IsDescribedAsCudaAndNvmlSay) {
     EXPECT_THAT(get(zesDevicePciGetProperties, device).address, testing::FieldsAre(1, 0x3b, 2, 0));
     EXPECT_THAT(get(zesDevicePciGetState, device).speed, testing::FieldsAre(4, 8, testing::Gt(15e9)));
     EXPECT_STREQ(get(zesFirmwareGetProperties, all(zesDeviceEnumFirmwares).at(0)).version, "96.00.A5");
+}
+
+TEST_F(StandIn, GivesAMoreUrgentQueueAMoreUrgentStream) {
+    std::vector<zello::Owned<ze_command_queue_handle_t>> queues;
+    std::vector<int> priorities;
+    for (const auto priority : {ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_LOW, ZE_COMMAND_QUEUE_PRIORITY_NORMAL,
+                                ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH}) {
+        const ze_command_queue_desc_t desc{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+                                           .priority = priority};
+        CHECK(zeCommandQueueCreate(session->context, device, &desc,
+                                   queues.emplace_back(zeCommandQueueDestroy).address()));
+        priorities.push_back(stand_in::streamPriorities().back());
+    }
+    // In CUDA a lower number is more urgent, and 0 is the least.
+    EXPECT_THAT(priorities, ElementsAre(0, -1, -2));
 }
 
 TEST_F(StandIn, GivesReadingsInTheSpecificationsUnits) {

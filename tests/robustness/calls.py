@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import os
 import re
 
 import spec
@@ -26,6 +27,8 @@ OWNED = {
     )
     for name in [kind.title().replace("_", "")]
 } | {
+    "ze_graph_handle_t": ("zeGraphCreateExt", "zeGraphDestroyExt"),
+    "ze_executable_graph_handle_t": ("zeGraphInstantiateExt", "zeExecutableGraphDestroyExt"),
     "ze_module_build_log_handle_t": ("zeModuleCreate", "zeModuleBuildLogDestroy"),
     "zet_metric_streamer_handle_t": ("zetMetricStreamerOpen", "zetMetricStreamerClose"),
     "zet_metric_query_pool_handle_t": ("zetMetricQueryPoolCreate", "zetMetricQueryPoolDestroy"),
@@ -101,6 +104,24 @@ class Scene(contextlib.ExitStack):
     def destroy(self, kind, handle):
         Call(self, OWNED[kind][1]).run(handle)
 
+    def mutable_list(self):
+        """It has a launch of the scene's kernel, whose id is made["id"], and which allows every update."""
+        extension = self.driver.types.of("ze_mutable_command_list_exp_desc_t")()
+        extension.stype = self.driver.types.numbers["ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC"]
+        create = Call(self, "zeCommandListCreate")
+        create.values["desc"][0].pNext = ctypes.addressof(extension)
+        if create.run() != 0:
+            return None
+        handle = create.values["phCommandList"][0]
+        self.callback(self.destroy, "ze_command_list_handle_t", handle)
+        desc, made = self.driver.types.of("ze_mutable_command_id_exp_desc_t")(flags=0x7F), ctypes.c_uint64()
+        self.driver.entries["zeCommandListGetNextCommandIdExp"](handle, ctypes.byref(desc), ctypes.byref(made))
+        launch = Call(self, "zeCommandListAppendLaunchKernel")
+        launch.values["hCommandList"] = handle
+        launch.run()
+        self.made["id"] = made.value
+        return handle
+
     def memory(self):
         if "memory" not in self.made:
             call = Call(self, "zeMemAllocHost")
@@ -128,8 +149,13 @@ class Call:
             closed = scene.create(kind)
             Call(scene, "zeCommandListClose").run(closed)
             return closed
-        if kind == "ze_command_list_handle_t" and re.search("ListImmediate|HostSynchronize", name):
-            return scene.create(kind, "zeCommandListCreateImmediate")
+        if kind == "ze_command_list_handle_t" and re.search("ListImmediate|HostSynchronize|Graph", name):
+            immediate = scene.create(kind, "zeCommandListCreateImmediate")
+            if re.search("EndGraphCapture|GetGraph", name):
+                scene.driver.entries["zeCommandListBeginGraphCaptureExt"](immediate, None)
+            return immediate
+        if kind == "ze_command_list_handle_t" and re.search("Mutable|NextCommandId", name):
+            return scene.mutable_list()
         if name.startswith("zetMetricQueryPool") and kind == "zet_metric_group_handle_t":
             groups = Call(scene, "zetMetricGroupGet")
             return groups.values["phMetricGroups"][1] if groups.run() == 0 else None
@@ -145,7 +171,7 @@ class Call:
             return self._plain(type_, name)
         pointee = type_[:-1]
         if pointee == "char" and "out" not in parameter.note[:9]:
-            return b"nothing"
+            return os.devnull.encode() if name == "filePath" else b"nothing"
         array = (self.types.of(pointee) * 1024)()
         if pointee in self.types.bodies:
             array[0] = self._plain(pointee, name)
@@ -153,6 +179,8 @@ class Call:
             array[0] = self._handle(pointee, is_element=True)
         elif name == "pCount":
             array[0] = 2
+        elif name == "pCommandId":
+            array[0] = self.scene.made.get("id", 0)
         return array
 
     def _plain(self, type_, name):
@@ -160,6 +188,8 @@ class Call:
             return self._structure(type_)
         if "callback" in type_:
             return DO_NOTHING
+        if name == "commandId":
+            return self.scene.made.get("id", 0)
         is_number = type_ in ("uint32_t", "uint64_t", "size_t")
         return next((value for names, value in NUMBERS.items() if is_number and re.fullmatch(names, name)), 0)
 

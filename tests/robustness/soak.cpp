@@ -1,8 +1,9 @@
-// Many threads build, launch, share, read sensors and measure at once, on one context, one pool and the same
-// Sysman handles. Between rounds, what the process holds must stay level.
+// Many threads build, launch, update lists, replay graphs, share, read sensors and measure at once, on one
+// context, one pool and the same Sysman handles. Between rounds, what the process holds must stay level.
 //
 // usage: nadir_soak SECONDS
 
+#include "support/driver_function.h"
 #include "support/usage.h"
 #include "zello_profiler.h"
 
@@ -27,8 +28,8 @@ public:
         jobs.reserve(launchers);
         for (uint32_t launcher = 0; launcher < launchers; ++launcher)
             jobs.push_back(std::async(std::launch::async, &Soak::launch, this, launcher));
-        for (const auto job :
-             {&Soak::build, &Soak::share, &Soak::share, &Soak::watch, &Soak::watch, &Soak::measure})
+        for (const auto job : {&Soak::build, &Soak::mutate, &Soak::replay, &Soak::replay, &Soak::share,
+                               &Soak::share, &Soak::watch, &Soak::watch, &Soak::measure})
             jobs.push_back(std::async(std::launch::async, job, this));
         for (std::future<void> &job : jobs)
             job.get();
@@ -64,6 +65,66 @@ private:
             CHECK(zeEventHostReset(first));
             CHECK(zeEventHostReset(second));
         }
+    }
+
+    /// One list lasts through all rounds, and names new memory in each turn.
+    void mutate() {
+        const auto immediate = createImmediateList(Group::Compute, ZE_COMMAND_QUEUE_MODE_SYNCHRONOUS);
+        for (int turn = 0; turn < 10; ++turn) {
+            const auto values = zeros();
+            int *const address = values.get();
+            const ze_mutable_kernel_argument_exp_desc_t argument{
+                ZE_STRUCTURE_TYPE_MUTABLE_KERNEL_ARGUMENT_EXP_DESC,
+                nullptr,
+                commandId_,
+                0,
+                sizeof address,
+                static_cast<const void *>(&address)};
+            const ze_mutable_commands_exp_desc_t updates{.stype = ZE_STRUCTURE_TYPE_MUTABLE_COMMANDS_EXP_DESC,
+                                                         .pNext = &argument};
+            CHECK(zeCommandListUpdateMutableCommandsExp(mutable_, &updates));
+            CHECK(zeCommandListClose(mutable_));
+            CHECK(zeCommandListImmediateAppendCommandListsExp(immediate, 1, mutable_.address(), nullptr, 0,
+                                                              nullptr));
+            require(values[items - 1] == 1, "the updated launch to have run");
+        }
+    }
+
+    zello::Owned<ze_command_list_handle_t> recordMutable() {
+        const ze_mutable_command_list_exp_desc_t extension{
+            .stype = ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC};
+        const ze_command_list_desc_t desc{.stype = ZE_STRUCTURE_TYPE_COMMAND_LIST_DESC,
+                                          .pNext = &extension,
+                                          .commandQueueGroupOrdinal = ordinal(Group::Compute)};
+        zello::Owned list(zeCommandListDestroy);
+        CHECK(zeCommandListCreate(context, device, &desc, list.address()));
+        const ze_mutable_command_id_exp_desc_t idDesc{.stype = ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_ID_EXP_DESC};
+        CHECK(zeCommandListGetNextCommandIdExp(list, &idDesc, &commandId_));
+        add(module_, list, nullptr, nullptr);
+        return list;
+    }
+
+    void replay() {
+        const auto primary = createImmediateList(Group::Compute, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
+        const auto fork = createImmediateList(Group::Compute, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
+        const auto pool = createEventPool(1);
+        auto edge = zello::createEvent(pool, 0);
+        const auto values = zeros();
+        const auto kernel = zello::createKernel(module_, "add", values.get(), 1);
+        const ze_group_count_t groups = zello::divideIntoGroups(kernel, items);
+        CHECK(FROM_DRIVER(zeCommandListBeginGraphCaptureExt)(primary, nullptr));
+        CHECK(zeCommandListAppendLaunchKernel(primary, kernel, &groups, edge, 0, nullptr));
+        CHECK(zeCommandListAppendLaunchKernel(fork, kernel, &groups, edge, 1, edge.address()));
+        CHECK(zeCommandListAppendWaitOnEvents(primary, 1, edge.address()));
+        zello::Owned graph(FROM_DRIVER(zeGraphDestroyExt));
+        CHECK(FROM_DRIVER(zeCommandListEndGraphCaptureExt)(primary, nullptr, graph.address()));
+        zello::Owned executable(FROM_DRIVER(zeExecutableGraphDestroyExt));
+        CHECK(FROM_DRIVER(zeGraphInstantiateExt)(graph, nullptr, executable.address()));
+        for (int turn = 0; turn < 10; ++turn)
+            CHECK(
+                FROM_DRIVER(zeCommandListAppendGraphExt)(primary, executable, nullptr, nullptr, 0, nullptr));
+        CHECK(zeCommandListHostSynchronize(primary, zello::forever));
+        require(values[items - 1] == 20, "both branches to have run in each replay");
     }
 
     /// Each eighth module is one that the cache has not seen.
@@ -151,6 +212,8 @@ private:
         createQueue(Group::Compute, ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS);
     const std::optional<zello::MetricGroup> counters_ = findCounters();
     uint32_t builds_ = 0;
+    uint64_t commandId_ = 0;
+    zello::Owned<ze_command_list_handle_t> mutable_ = recordMutable();
 };
 
 } // namespace

@@ -84,6 +84,94 @@ void *mapPage(const Caller &caller, CleanUps &cleanUps, ze_context_handle_t cont
     return start;
 }
 
+/// The objects with which compute() has run a launch, which adds to the first of `values`.
+struct Launched {
+    ze_context_handle_t context;
+    ze_device_handle_t device;
+    ze_kernel_handle_t kernel;
+    ze_command_list_handle_t immediate;
+    int *values;
+};
+
+constexpr ze_group_count_t oneGroup{1, 1, 1};
+
+/// Runs a mutable list before and after an update.
+void mutate(const Caller &caller, CleanUps &cleanUps, const Launched &with) {
+    const ze_dditable_driver_t *ze = reinterpret_cast<ze_handle_t *>(with.device)->pCore;
+    const ze_mutable_command_list_exp_desc_t extension{.stype =
+                                                           ZE_STRUCTURE_TYPE_MUTABLE_COMMAND_LIST_EXP_DESC};
+    const ze_command_list_desc_t listDesc{.pNext = &extension};
+    ze_command_list_handle_t list = nullptr;
+    CALL(ze->CommandList->pfnCreate(with.context, with.device, &listDesc, &list));
+    UNDO(ze->CommandList->pfnDestroy(list));
+    const ze_event_counter_based_desc_t eventDesc{.flags = ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE};
+    ze_event_handle_t done = nullptr;
+    CALL(ze->Event->pfnCounterBasedCreate(with.context, with.device, &eventDesc, &done));
+    UNDO(ze->Event->pfnDestroy(done));
+
+    const ze_mutable_command_id_exp_desc_t idDesc{};
+    uint64_t id = 0;
+    CALL(ze->CommandListExp->pfnGetNextCommandIdExp(list, &idDesc, &id));
+    CALL(ze->CommandList->pfnAppendLaunchKernel(list, with.kernel, &oneGroup, nullptr, 0, nullptr));
+    CALL(ze->CommandListExp->pfnUpdateMutableCommandSignalEventExp(list, id, done));
+    const int before = *with.values;
+    for (const int amount : {10, 200}) {
+        const ze_mutable_kernel_argument_exp_desc_t argument{
+            ZE_STRUCTURE_TYPE_MUTABLE_KERNEL_ARGUMENT_EXP_DESC, nullptr, id, 1, sizeof amount, &amount};
+        const ze_mutable_commands_exp_desc_t updates{.pNext = &argument};
+        CALL(ze->CommandListExp->pfnUpdateMutableCommandsExp(list, &updates));
+        CALL(ze->CommandList->pfnClose(list));
+        CALL(ze->CommandListExp->pfnImmediateAppendCommandListsExp(with.immediate, 1, &list, nullptr, 0,
+                                                                   nullptr));
+    }
+    CALL(ze->Event->pfnHostSynchronize(done, zello::forever));
+    zello::require(*with.values == before + 210, "each version of the launch to have run once");
+}
+
+/// Captures a launch on each of two lists. A failure spoils a capture, so it is repeated as a whole.
+ze_result_t captureFork(const Launched &with, ze_command_list_handle_t fork, ze_event_handle_t edge,
+                        ze_graph_handle_t &graph) {
+    const ze_dditable_driver_t *ze = reinterpret_cast<ze_handle_t *>(with.device)->pCore;
+    ze_result_t result = ze->CommandList->pfnBeginGraphCaptureExt(with.immediate, nullptr);
+    if (result != ZE_RESULT_SUCCESS)
+        return result;
+    result = ze->CommandList->pfnAppendLaunchKernel(with.immediate, with.kernel, &oneGroup, edge, 0, nullptr);
+    if (result == ZE_RESULT_SUCCESS)
+        result = ze->CommandList->pfnAppendLaunchKernel(fork, with.kernel, &oneGroup, edge, 1, &edge);
+    if (result == ZE_RESULT_SUCCESS)
+        result = ze->CommandList->pfnAppendWaitOnEvents(with.immediate, 1, &edge);
+    const ze_result_t ended = ze->CommandList->pfnEndGraphCaptureExt(with.immediate, nullptr, &graph);
+    if (result == ZE_RESULT_SUCCESS)
+        result = ended;
+    if (result != ZE_RESULT_SUCCESS)
+        ze->Graph->pfnDestroyExt(graph);
+    return result;
+}
+
+/// Runs a graph with two branches. The kernel adds `amount`.
+void replay(const Caller &caller, CleanUps &cleanUps, const Launched &with, int amount) {
+    const ze_dditable_driver_t *ze = reinterpret_cast<ze_handle_t *>(with.device)->pCore;
+    const ze_command_queue_desc_t queueDesc{.mode = ZE_COMMAND_QUEUE_MODE_ASYNCHRONOUS};
+    ze_command_list_handle_t fork = nullptr;
+    CALL(ze->CommandList->pfnCreateImmediate(with.context, with.device, &queueDesc, &fork));
+    UNDO(ze->CommandList->pfnDestroy(fork));
+    const ze_event_counter_based_desc_t eventDesc{};
+    ze_event_handle_t edge = nullptr;
+    CALL(ze->Event->pfnCounterBasedCreate(with.context, with.device, &eventDesc, &edge));
+    UNDO(ze->Event->pfnDestroy(edge));
+
+    ze_graph_handle_t graph = nullptr;
+    CALL(captureFork(with, fork, edge, graph));
+    UNDO(ze->Graph->pfnDestroyExt(graph));
+    ze_executable_graph_handle_t executable = nullptr;
+    CALL(ze->Graph->pfnInstantiateExt(graph, nullptr, &executable));
+    UNDO(ze->ExecutableGraph->pfnDestroyExt(executable));
+    const int before = *with.values;
+    CALL(ze->CommandList->pfnAppendGraphExt(with.immediate, executable, nullptr, nullptr, 0, nullptr));
+    CALL(ze->CommandList->pfnHostSynchronize(with.immediate, zello::forever));
+    zello::require(*with.values == before + 2 * amount, "each branch to have run once");
+}
+
 void compute(const Caller &caller, CleanUps &cleanUps, ze_driver_handle_t driver, ze_device_handle_t device,
              const std::string &spirv) {
     const ze_dditable_driver_t *ze = reinterpret_cast<ze_handle_t *>(driver)->pCore;
@@ -167,6 +255,11 @@ void compute(const Caller &caller, CleanUps &cleanUps, ze_driver_handle_t driver
     CALL(ze->Event->pfnHostSynchronize(events[1], zello::forever));
     for (int item = 0; item < std::ssize(values); ++item)
         zello::require(values[item] == item + 2 * amount, "each command to have run once");
+
+    CALL(ze->Kernel->pfnSetArgumentValue(kernel, 0, sizeof onHost, &onHost));
+    const Launched launched{context, device, kernel, immediate, values.data()};
+    mutate(caller, cleanUps, launched);
+    replay(caller, cleanUps, launched, amount);
 }
 
 } // namespace

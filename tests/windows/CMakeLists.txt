@@ -58,7 +58,8 @@ target_compile_options(googletest PRIVATE -w PUBLIC -O0 -Wa,-mbig-obj)
 set_target_properties(googletest PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 # The same files as on Linux. A test that needs a kernel is skipped.
-set(portable api counter_event event memory queue sysman virtual_memory)
+set(portable api counter_event destroyed_list event graph_capture graph_event graph_refusal memory mutable_event queue
+    sysman virtual_memory)
 list(TRANSFORM portable REPLACE ".+" "../blackbox/\\0_test.cpp")
 add_executable(blackbox_tests ${portable})
 target_link_libraries(blackbox_tests PRIVATE googletest ze_loader)

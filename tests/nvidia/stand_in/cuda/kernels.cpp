@@ -118,6 +118,45 @@ void busy(WorkItem &item) {
     item.element<uint32_t>(0, item.globalId(0)) = x;
 }
 
+// From tests/blackbox/kernels/commands.cl.
+
+void fold(WorkItem &item) {
+    auto &value = item.element<uint32_t>(0, item.globalId(0));
+    value = value * 31 + item.argument<uint32_t>(1) + item.localId(0);
+}
+
+void foldFrom(WorkItem &item) {
+    auto &value = item.element<uint32_t>(0, item.globalId(0));
+    value = value * 33 + item.argument<uint32_t>(1) + item.load<uint32_t>(2, item.globalId(0));
+}
+
+void echo(WorkItem &item) {
+    struct Reference {
+        CUdeviceptr address;
+        uint32_t amount;
+    };
+    const auto reference = item.argument<Reference>(5);
+    const std::array<uint64_t, 6> values{item.argument<uint8_t>(1),
+                                         item.argument<uint16_t>(2),
+                                         item.argument<uint64_t>(3),
+                                         item.argument<std::array<uint32_t, 4>>(4)[3],
+                                         item.memory.load<uint32_t>(reference.address) + reference.amount,
+                                         item.argument<CUdeviceptr>(6) != 0 ? item.load<uint32_t>(6, 0) : 0};
+    for (size_t i = 0; i < values.size(); ++i)
+        item.element<uint64_t>(0, i) = values[i];
+}
+
+/// A local argument is an offset into the group's shared memory.
+void sumLocals(WorkItem &item) {
+    const auto count = item.argument<uint32_t>(1);
+    const uint32_t apart = (item.argument<uint32_t>(3) - item.argument<uint32_t>(2)) / sizeof(uint32_t);
+    item.element<uint32_t>(0, 0) = 4 * count - std::min(count, apart);
+}
+
+void follow(WorkItem &item) {
+    item.element<uint32_t>(0, 0) = item.memory.load<uint32_t>(item.load<CUdeviceptr>(1, 0));
+}
+
 // From samples/samples.cl.
 
 void scaleAndAdd(WorkItem &item) {
@@ -145,6 +184,11 @@ KernelBody findKernelBody(std::string_view entry) {
         {"fixed_size", forEachItem<fixedSize>},
         {"first", forEachItem<busy<2654435761U>>},
         {"second", forEachItem<busy<2246822519U>>},
+        {"fold", forEachItem<fold>},
+        {"fold_from", forEachItem<foldFrom>},
+        {"echo", forEachItem<echo>},
+        {"sum_locals", forEachItem<sumLocals>},
+        {"follow", forEachItem<follow>},
         {"scale_and_add", forEachItem<scaleAndAdd>},
         {"collatz", forEachItem<collatz>},
     });
