@@ -257,6 +257,7 @@ protected:
         case 5:
             launch.readsAnotherRow = !launch.readsAnotherRow;
             CHECK(switchKernel(launch.id, launch.readsAnotherRow ? foldFrom : fold));
+            launch.offset = 0; // It is the new kernel's.
             setArguments(chain, launch);
             break;
         default:

@@ -35,13 +35,10 @@ protected:
 };
 
 TEST_F(MutableRefusals, OfAWrongId) {
-    const auto other = createMutableList();
-    const uint64_t foreign = nextId(other);
-    launch(other, kernel);
     const uint64_t ofBarrier = nextId(list);
     barrier(list, {});
     const uint64_t unused = nextId(list);
-    for (const uint64_t wrong : {uint64_t{0}, foreign, UINT64_MAX})
+    for (const uint64_t wrong : {uint64_t{0}, unused + 1, UINT64_MAX})
         expectRefused(invalid, "no command with id", [&](Updates &chain) { chain.argument(wrong, 1, 5U); });
     expectRefused(invalid, "not the launch", [&](Updates &chain) { chain.groupSize(ofBarrier, {1, 1, 1}); });
     expectRefused(invalid, "no command has been appended", [&](Updates &chain) { chain.offset(unused, {}); });
