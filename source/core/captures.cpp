@@ -33,6 +33,10 @@ void noteEvent(GraphBuilder &builder, const Event &event) {
     fail(ZE_RESULT_ERROR_COMMAND_LIST_NOT_CAPTURING, "the list is not capturing a graph");
 }
 
+[[noreturn]] void failDamaged() {
+    fail(ZE_RESULT_ERROR_GRAPH_CAPTURE_INVALIDATED, "an append to the graph has run out of memory");
+}
+
 } // namespace
 
 void Captures::checkPrimary(const CommandList &list) {
@@ -73,7 +77,7 @@ void Captures::end(const CommandList &list, ze_graph_handle_t *result) {
 
     try {
         if (capture.isDamaged)
-            fail(ZE_RESULT_ERROR_GRAPH_CAPTURE_INVALIDATED, "an append to the graph has run out of memory");
+            failDamaged();
         graph.endCapture(capture.builder.finish());
     } catch (...) {
         graph.endCapture(nullptr);
@@ -154,9 +158,12 @@ bool Captures::append(const CommandList &list, const Addition &addition, const S
     Capture *capture = findCapture(list, events, origin);
     if (capture == nullptr)
         return false;
+    if (capture->isDamaged)
+        failDamaged();
     try {
         if (!members_.contains(&list))
-            members_[&list] = {capture, capture->builder.addBranch(list.device(), list.submitter().desc())};
+            members_.emplace(
+                &list, Member{capture, capture->builder.addBranch(list.device(), list.submitter().desc())});
         record(members_.at(&list), addition, events, origin);
     } catch (...) {
         capture->isDamaged = true;
@@ -169,7 +176,9 @@ void Captures::recordWait(Member member, const Event &event, backend::Command &c
     // An edge takes the place of the event, which may still be signalled from the graph's last execution.
     if (const Signal *signal = signalOf(event)) {
         member.capture->builder.addWait(member.branch, signal->source, command, links);
-        return;
+        // An aggregate event needs its other signals too.
+        if (event.state()->counter().increment == 0)
+            return;
     }
     noteEvent(member.capture->builder, event);
     addInput(links.waits, command.waits.size(), outsideInput(event));
