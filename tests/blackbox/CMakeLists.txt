@@ -3,7 +3,13 @@ add_executable(blackbox_tests
     atomic_test.cpp
     cache_test.cpp
     counter_event_test.cpp
+    destroyed_list_test.cpp
     event_test.cpp
+    freed_memory_test.cpp
+    graph_capture_test.cpp
+    graph_event_test.cpp
+    graph_kernel_test.cpp
+    graph_refusal_test.cpp
     hierarchy_test.cpp
     host_metric_test.cpp
     ipc_test.cpp
@@ -14,27 +20,21 @@ add_executable(blackbox_tests
     metric_data_test.cpp
     metric_test.cpp
     module_test.cpp
+    mutable_event_test.cpp
+    mutable_launch_test.cpp
+    mutable_refusal_test.cpp
     process_test.cpp
     queue_test.cpp
+    queue_wait_test.cpp
     random_graph_test.cpp
     security_test.cpp
+    shared_kernel_test.cpp
     shared_slab_test.cpp
     shortcut_test.cpp
     start_up_test.cpp
     sysman_test.cpp
     type_test.cpp
-    virtual_memory_test.cpp
-    destroyed_list_test.cpp
-    freed_memory_test.cpp
-    graph_capture_test.cpp
-    graph_event_test.cpp
-    graph_kernel_test.cpp
-    graph_refusal_test.cpp
-    mutable_event_test.cpp
-    mutable_launch_test.cpp
-    mutable_refusal_test.cpp
-    queue_wait_test.cpp
-    shared_kernel_test.cpp)
+    virtual_memory_test.cpp)
 target_link_libraries(blackbox_tests PRIVATE test_support zello_common)
 target_compile_definitions(blackbox_tests PRIVATE "METRIC_FIXTURES=\"${CMAKE_CURRENT_SOURCE_DIR}/fixtures\"")
 add_dependencies(blackbox_tests nadir samples_spirv)

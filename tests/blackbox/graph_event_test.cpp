@@ -165,6 +165,28 @@ TEST_F(GraphEvents, ACounterBasedOneOrdersRecordedListsOnTwoBranches) {
     }));
 }
 
+TEST_F(GraphEvents, AnAggregateOneIsAwaitedUntilEveryBranchHasSignalledIt) {
+    uint64_t &counter = share<uint64_t>(1)[0];
+    const ze_event_counter_based_external_aggregate_storage_desc_t storage{
+        .stype = ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_AGGREGATE_STORAGE_DESC,
+        .deviceAddress = &counter,
+        .incrementValue = 1,
+        .completionValue = 2};
+    const ze_event_counter_based_desc_t desc{.stype = ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_DESC,
+                                             .pNext = &storage};
+    Owned<ze_event_handle_t> aggregate(zeEventDestroy);
+    CHECK(zeEventCounterBasedCreate(context, device, &desc, aggregate.address()));
+    const Executable graph = capture([&] {
+        link(primary, side);
+        link(primary, copier);
+        barrier(side, {aggregate, {gate}});
+        barrier(copier, {aggregate});
+        copy(primary, result, source, {.waits = {aggregate}});
+        link(side, primary);
+    });
+    expectCopyBehindGate(graph, [&] { std::atomic_ref(counter).store(0); });
+}
+
 TEST_F(GraphEvents, ThoseOfAReplayEncloseAllBranches) {
     ze_event_handle_t start = newEvent();
     ze_event_handle_t done = newEvent(EventKind::Regular, true);

@@ -17,6 +17,16 @@ struct WaitingBench : Bench {
         EXPECT_EQ(zeCommandListHostSynchronize(consumer, briefly), ZE_RESULT_NOT_READY);
     }
 
+    zello::Owned<ze_command_list_handle_t> copierAt(ze_command_queue_priority_t priority) const {
+        const ze_command_queue_desc_t desc{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
+                                           .ordinal = ordinal(Group::CopyOnly),
+                                           .mode = asynchronous,
+                                           .priority = priority};
+        zello::Owned list(zeCommandListDestroy);
+        CHECK(zeCommandListCreateImmediate(context, device, &desc, list.address()));
+        return list;
+    }
+
     /// Only `list` can end the kernel, so it must get past the wait.
     void expectToBeReleasedBy(ze_command_list_handle_t list) {
         // In nanoseconds. Only a failure takes this long, and it is within i915's limit for a batch.
@@ -54,19 +64,18 @@ EMULATED_TEST(WaitAcrossEngines, DoesNotHoldUpAnOlderQueueOfItsEngine, EVERY_MAC
     bench.expectToBeReleasedBy(neighbour);
 }
 
-EMULATED_TEST(WaitAcrossEngines, DoesNotHoldUpAQueueOfAnotherPriority, EVERY_MACHINE) {
+EMULATED_TEST(WaitAcrossEngines, DoesNotHoldUpANewQueueOfHigherPriority, EVERY_MACHINE) {
     WaitingBench bench;
-    for (const auto priority :
-         {ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH, ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_LOW}) {
-        bench.startWaiting();
-        const ze_command_queue_desc_t desc{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC,
-                                           .ordinal = bench.ordinal(Group::CopyOnly),
-                                           .mode = asynchronous,
-                                           .priority = priority};
-        zello::Owned list(zeCommandListDestroy);
-        CHECK(zeCommandListCreateImmediate(bench.context, bench.device, &desc, list.address()));
-        bench.expectToBeReleasedBy(list);
-    }
+    bench.startWaiting();
+    bench.expectToBeReleasedBy(bench.copierAt(ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_HIGH));
+}
+
+// One that is created during the wait does not get the engine until that ends, as behind any other work.
+EMULATED_TEST(WaitAcrossEngines, DoesNotHoldUpAnOlderQueueOfLowerPriority, EVERY_MACHINE) {
+    WaitingBench bench;
+    const auto low = bench.copierAt(ZE_COMMAND_QUEUE_PRIORITY_PRIORITY_LOW);
+    bench.startWaiting();
+    bench.expectToBeReleasedBy(low);
 }
 
 } // namespace

@@ -76,7 +76,8 @@ class Sweep:
         other = "ze_fence_handle_t" if "fence" not in kind else "ze_event_handle_t"
         self.replace(name, "wrong-kind", parameter, lambda scene: scene.handle(other), refuses, field)
         self.replace(name, "destroyed", parameter, destroyed, refuses, field)
-        if field == 0 or not self.is_optional(name, parameter):
+        # In an update, a null element takes a wait away.
+        if "CommandWaitEvents" not in name if field == 0 else not self.is_optional(name, parameter):
             self.replace(name, "null", parameter, None, refuses, field)
 
     def has(self, kind):
@@ -92,6 +93,9 @@ class Sweep:
         cyclic.pNext = ctypes.addressof(cyclic)
         # A chain is read only where the function knows an extension: programs leave others unset.
         refusals = () if field else (UNSUPPORTED_FEATURE,)
+        # There the chain is the whole request.
+        if name == "zeCommandListUpdateMutableCommandsExp":
+            refusals = (INVALID_ARGUMENT,)
         self.replace(name, "unknown", parameter, ctypes.addressof(unknown), lambda r: r in (sound, *refusals), field)
         allowed = (sound, INVALID_ARGUMENT, *refusals)
         self.replace(name, "cyclic", parameter, ctypes.addressof(cyclic), lambda r: r in allowed, field)
