@@ -56,7 +56,7 @@ void Captures::begin(const CommandList &list, Graph &graph) {
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "another list is capturing into the graph");
     members_.emplace(&list, Member{&capture, branch});
     captures_.splice(captures_.end(), added);
-    ++activeCount_;
+    ++activeCount;
     graph.beginCapture(list);
 }
 
@@ -92,7 +92,7 @@ void Captures::remove(const Capture &capture) noexcept {
     std::erase_if(members_, isItsOwn);
     std::erase_if(signals_, isItsOwn);
     captures_.remove_if([&](const Capture &other) { return &other == &capture; });
-    --activeCount_;
+    --activeCount;
 }
 
 Graph *Captures::graphOf(const CommandList &list) {

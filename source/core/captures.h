@@ -15,7 +15,7 @@ class Graph;
 /// all. While there is no capture, nothing takes it.
 class Captures {
 public:
-    static bool areActive() { return activeCount_.load(std::memory_order_relaxed) != 0; }
+    static bool areActive() { return activeCount.load(std::memory_order_relaxed) != 0; }
     static Captures &get() { return perProcess<Captures>(); }
 
     /// Throws unless the list can be the primary one of a capture.
@@ -74,7 +74,7 @@ private:
     void recordOperands(Member member, const Origin &origin, backend::Command &command, EventLinks &links);
     void remove(const Capture &capture) noexcept;
 
-    static inline std::atomic<size_t> activeCount_{0};
+    static inline std::atomic<size_t> activeCount{0};
 
     std::mutex mutex_;
     std::list<Capture> captures_;

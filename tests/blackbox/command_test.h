@@ -19,6 +19,7 @@ struct Events {
 /// External is counter-based too, and can be used across the boundary of a graph.
 enum class EventKind : uint8_t { Regular, CounterBased, External };
 
+// NOLINTNEXTLINE(readability-identifier-naming): GoogleTest looks for this name.
 inline void PrintTo(EventKind kind, std::ostream *out) {
     *out << std::array{"Regular", "CounterBased", "External"}.at(static_cast<size_t>(kind));
 }

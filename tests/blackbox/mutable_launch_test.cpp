@@ -166,7 +166,7 @@ TEST_F(MutableLongList, IsUpdatedForEveryQueueThatHasRunIt) {
                 ASSERT_EQ(value, expected) << "round " << round;
             }
         }
-        setAmount(round * 13 % ids.size(), round + 2);
+        setAmount(size_t{round} * 13 % ids.size(), round + 2);
     }
 }
 
@@ -207,7 +207,7 @@ TEST_F(MutableLongList, TakesAChainOfThousandsOfDescriptorsOfWhichTheLastWins) {
     for (uint32_t round = 0; round < 3; ++round) {
         Updates chain;
         for (uint32_t i = 0; i < 5000; ++i)
-            chain.argument(ids[i * 7 % ids.size()], 1, amounts[i * 7 % ids.size()] = i + round);
+            chain.argument(ids[i % ids.size()], 1, amounts[i % ids.size()] = i + round);
         update(chain);
         execute();
         expectAnotherRun();
@@ -217,7 +217,7 @@ TEST_F(MutableLongList, TakesAChainOfThousandsOfDescriptorsOfWhichTheLastWins) {
 
 class MutableRandom : public MutableTest, public testing::WithParamInterface<uint32_t> {
 protected:
-    static constexpr uint32_t rowLength = 64;
+    static constexpr size_t rowLength = 64;
     static constexpr uint32_t rows = 3;
 
     struct Launch {
@@ -227,7 +227,7 @@ protected:
     };
 
     uint32_t pick(size_t choices) { return static_cast<uint32_t>(random() % choices); }
-    uint32_t *rowAt(uint32_t row) const { return &values[size_t{row % rows} * rowLength]; }
+    uint32_t *rowAt(uint32_t row) const { return &values[row % rows * rowLength]; }
 
     void setArguments(Updates &chain, const Launch &launch) const {
         chain.argument(launch.id, 0, rowAt(launch.row)).argument(launch.id, 1, launch.amount);
@@ -278,7 +278,7 @@ protected:
     }
 
     std::mt19937 random{GetParam()};
-    std::vector<uint32_t> model = std::vector<uint32_t>(size_t{rows} * rowLength);
+    std::vector<uint32_t> model = std::vector<uint32_t>(rows * rowLength);
     const std::span<uint32_t> values = share(model);
     const Owned<ze_kernel_handle_t> fold = kernelOf("fold", values.data(), 1U);
     const Owned<ze_kernel_handle_t> foldFrom = kernelOf("fold_from");

@@ -15,10 +15,10 @@ protected:
     void
     expectEachThreadToKeepItsOwn(const std::function<void(List, const std::function<void(List)> &)> &body) {
         const auto kernel = kernelOf("fold");
-        std::vector<std::future<void>> threads;
-        for (uint32_t thread = 0; thread < 4; ++thread) {
-            threads.push_back(std::async(std::launch::async, [&, thread, list = newList(),
-                                                              values = share<uint32_t>(mostItems)] {
+        std::array<std::future<void>, 4> threads;
+        for (uint32_t thread = 0; thread < threads.size(); ++thread) {
+            threads.at(thread) = std::async(std::launch::async, [&, thread, list = newList(),
+                                                                 values = share<uint32_t>(mostItems)] {
                 const uint32_t items = thread % 2 == 0 ? 1 : mostItems;
                 std::vector<uint32_t> expected(mostItems);
                 body(list, [&](List target) {
@@ -34,7 +34,7 @@ protected:
                 });
                 finish(list);
                 EXPECT_EQ(copyOf(values), expected) << "thread " << thread;
-            }));
+            });
         }
         for (std::future<void> &thread : threads)
             thread.get();
