@@ -16,7 +16,6 @@ public:
     void collect();
     /// The work that the blocks wait for.
     Work users();
-    bool isEmpty() const { return isEmpty_; }
 
 private:
     /// A block is listed under each stream that uses it, and goes when the last lets go of it.

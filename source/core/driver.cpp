@@ -101,14 +101,11 @@ bool Driver::anyContextHolds(const backend::Resource &resource) {
                                [&](Context *context) { return context->allocations().holds(resource); });
 }
 
-bool Driver::reclaim() {
-    if (deferredFrees_.isEmpty())
-        return false;
+void Driver::reclaim() {
     const Work users = deferredFrees_.users();
     // Work that is held back may be released by any other.
     (users.isHeldBack() ? streams_.workOf([](Streams::Owner) { return true; }) : users).finishRunnable();
     deferredFrees_.collect();
-    return true;
 }
 
 void zeDriverGetApiVersion(Driver &, ze_api_version_t &version) {
