@@ -14,7 +14,8 @@ public:
     void add(const std::shared_ptr<backend::Block> &block, const Streams::Users &users);
     /// Gives back the blocks whose users have finished. It does not look at the others.
     void collect();
-    bool isEmpty() const { return isEmpty_; }
+    /// The work that the blocks wait for.
+    Work users();
 
 private:
     /// A block is listed under each stream that uses it, and goes when the last lets go of it.

@@ -3,7 +3,13 @@ add_executable(blackbox_tests
     atomic_test.cpp
     cache_test.cpp
     counter_event_test.cpp
+    destroyed_list_test.cpp
     event_test.cpp
+    freed_memory_test.cpp
+    graph_capture_test.cpp
+    graph_event_test.cpp
+    graph_kernel_test.cpp
+    graph_refusal_test.cpp
     hierarchy_test.cpp
     host_metric_test.cpp
     ipc_test.cpp
@@ -14,10 +20,15 @@ add_executable(blackbox_tests
     metric_data_test.cpp
     metric_test.cpp
     module_test.cpp
+    mutable_event_test.cpp
+    mutable_launch_test.cpp
+    mutable_refusal_test.cpp
     process_test.cpp
     queue_test.cpp
+    queue_wait_test.cpp
     random_graph_test.cpp
     security_test.cpp
+    shared_kernel_test.cpp
     shared_slab_test.cpp
     shortcut_test.cpp
     start_up_test.cpp
@@ -30,7 +41,7 @@ add_dependencies(blackbox_tests nadir samples_spirv)
 include(Implemented.cmake)
 nadir_list_implemented(blackbox_tests)
 
-foreach(name basic math shortcuts types)
+foreach(name basic commands math shortcuts types)
     nadir_add_spirv(blackbox_tests ${name} kernels/${name}.cl)
 endforeach()
 foreach(name most_private too_private too_local)
