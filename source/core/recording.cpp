@@ -91,12 +91,8 @@ backend::EventRef Execution::latestOf(RecordedSignal &signal) const {
 }
 
 backend::EventRef Execution::latestOf(const std::shared_ptr<Tracker> &event) const {
-    for (auto point = signalled_.rbegin(); point != signalled_.rend(); ++point) {
-        const std::lock_guard lock(point->recorded->mutex);
-        if (point->recorded->event.lock() == event)
-            return point->state;
-    }
-    return event->point().state;
+    const auto found = unmoved_.find(event);
+    return found != unmoved_.end() ? found->second : event->point().state;
 }
 
 void Execution::resolve(backend::EventRef &event, const EventLinks::Input &input) const {
@@ -127,6 +123,9 @@ void Execution::add(const Recording &recording, size_t begin, size_t end) {
                 command.signal = std::make_shared<backend::EventState>(command.signal->timed());
             latest_[links.signal.get()] = command.signal;
             signalled_.push_back({command.signal, links.signal});
+            const std::lock_guard lock(links.signal->mutex);
+            if (auto event = links.signal->event.lock())
+                unmoved_[std::move(event)] = command.signal;
         }
         add(std::move(command));
     }
@@ -143,6 +142,7 @@ backend::Serial Execution::enqueueOn(backend::Stream &stream) {
     }
     runs_.clear();
     signalled_.clear();
+    unmoved_.clear();
     return serial;
 }
 

@@ -109,6 +109,8 @@ private:
     boost::container::small_vector<backend::CommandRun, 4> runs_;
     /// In the order of their commands.
     std::vector<Tracker::Point> signalled_;
+    /// What their events will stand for once they have been enqueued.
+    std::unordered_map<std::shared_ptr<Tracker>, backend::EventRef> unmoved_;
     std::unordered_map<const RecordedSignal *, backend::EventRef> latest_;
 };
 
