@@ -185,7 +185,8 @@ def main() -> None:
         for skip in skips_in(case):
             # A test that starts an emulated machine ends with its name.
             machine = next((name for name in EMULATED_MACHINES if test.endswith(f".{name}")), arguments.machine)
-            facts = system | device_facts(arguments.backend, machine)
+            backend = "nvidia" if test.startswith("Nvidia.OnStandIn.") else arguments.backend
+            facts = system | device_facts(backend, machine)
             if any(allowance.covers(skip, test, facts) for allowance in allowances):
                 expected += 1
             else:
