@@ -52,6 +52,7 @@ public:
         constexpr uint32_t hops = 100;
         const auto pool = createEventPool(hops);
         std::vector<zello::Owned<ze_event_handle_t>> events;
+        events.reserve(hops);
         for (uint32_t i = 0; i < hops; ++i)
             events.push_back(zello::createEvent(pool, i));
         const auto alternate = [&] {

@@ -194,8 +194,9 @@ TEST_F(LongLife, HoldsNoMoreAfterTenThousandOfEverything) {
         const zello::Session session;
         const auto memory = session.allocate<int>(ZE_MEMORY_TYPE_SHARED, 1);
         const auto onDevice = session.allocate<int>(ZE_MEMORY_TYPE_DEVICE, 100);
-        const auto module = session.createModule("basic");
-        const auto kernel = zello::createKernel(module, "add", memory.get(), 1);
+        // This module has no fence of system scope, for each of which libcuda 580 leaks 2 KiB on an H100.
+        const auto module = session.createModule("commands");
+        const auto kernel = zello::createKernel(module, "fold", memory.get(), 1);
         const auto pool = session.createEventPool(1, ZE_EVENT_POOL_FLAG_IPC);
         auto event = zello::createEvent(pool, 0);
         auto list = session.createList(Group::Compute);
