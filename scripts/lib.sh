@@ -2,7 +2,8 @@
 # What the other scripts share: where things are, and how they get installed.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-deps=$root/.deps
+# Checkouts may share one through a link.
+deps=$(readlink -m "$root/.deps")
 
 say() { printf '==> %s\n' "$*" >&2; }
 die() {
