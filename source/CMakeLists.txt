@@ -131,9 +131,10 @@ add_custom_command(
     OUTPUT "${generated}/stamp"
     BYPRODUCTS ${thunks} "${generated}/entry_points.h" "${generated}/api-coverage.md"
     COMMAND Python3::Interpreter -B api/generate.py --headers "${NADIR_LEVEL_ZERO_INCLUDE}/level_zero"
-            --output "${generated}" ${implementations}
+            --intel-extensions ../include/nadir/intel_extensions.h --output "${generated}" ${implementations}
     COMMAND "${CMAKE_COMMAND}" -E touch "${generated}/stamp"
-    DEPENDS api/generate.py api/spec.py api/thunks.py api/table_lengths.txt ${implementations}
+    DEPENDS api/generate.py api/spec.py api/thunks.py api/table_lengths.txt ../include/nadir/intel_extensions.h
+            ${implementations}
     WORKING_DIRECTORY "${CMAKE_CURRENT_SOURCE_DIR}"
     COMMENT "Generating the C boundary"
     VERBATIM)

@@ -52,7 +52,7 @@ if(TARGET zello_world)
 endif()
 
 # Level Zero's headers are libze-dev's to put in include/.
-install(FILES include/nadir/nadir.h DESTINATION include/nadir)
+install(FILES include/nadir/nadir.h include/nadir/intel_extensions.h DESTINATION include/nadir)
 install(DIRECTORY "${NADIR_LEVEL_ZERO_INCLUDE}/level_zero" DESTINATION include/nadir)
 include(CMakePackageConfigHelpers)
 write_basic_package_version_file(NadirConfigVersion.cmake COMPATIBILITY AnyNewerVersion)

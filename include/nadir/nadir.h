@@ -15,8 +15,17 @@
 #define NADIR_VERSION_STRING                                                                                 \
     NADIR_QUOTE(NADIR_VERSION_MAJOR) "." NADIR_QUOTE(NADIR_VERSION_MINOR) "." NADIR_QUOTE(NADIR_VERSION_PATCH)
 
-/* ze_driver_properties_t::driverVersion. */
-#define NADIR_DRIVER_VERSION ((NADIR_VERSION_MAJOR << 24) | (NADIR_VERSION_MINOR << 16) | NADIR_VERSION_PATCH)
+/* The build of Intel's driver that Nadir is compatible with. Clients choose their paths by it. */
+#define NADIR_COMPATIBLE_BUILD 38921
+
+/* ze_driver_properties_t::driverVersion, as Intel's driver forms it. */
+#define NADIR_DRIVER_VERSION (0x01030000 + NADIR_COMPATIBLE_BUILD)
+
+/* zeDriverGetExtensionFunctionAddress gives this function by this name. It gives NADIR_VERSION_STRING of the
+ * driver that is loaded. */
+#define NADIR_DRIVER_GET_VERSION_NAME "nadirDriverGetVersion"
+/* NOLINTNEXTLINE(modernize-use-using, readability-identifier-naming) */
+typedef const char *(ZE_APICALL *nadir_pfnDriverGetVersion_t)(void);
 
 /* ze_device_properties_t::deviceId of the device that is the host's CPU. No Intel GPU has this id. */
 #define NADIR_HOST_DEVICE_ID 0xC0DE

@@ -22,13 +22,19 @@ ze_result_t ZE_APICALL locateAddress(ze_module_handle_t handle, uint64_t address
     return recordFailure(NADIR_MODULE_LOCATE_ADDRESS_NAME);
 }
 
+const char *ZE_APICALL getVersion() {
+    return NADIR_VERSION_STRING;
+}
+
 } // namespace
 
-// This is how a program reaches a function that is newer than its loader, or is Nadir's own.
+// This is how a program reaches a function that is newer than its loader, or is Intel's or Nadir's own.
 void zeDriverGetExtensionFunctionAddress(core::Driver &, const char *name, void *&address) {
     const std::string_view wanted = name;
     if (wanted == NADIR_MODULE_LOCATE_ADDRESS_NAME)
         address = reinterpret_cast<void *>(nadir_pfnModuleLocateAddress_t{locateAddress});
+    else if (wanted == NADIR_DRIVER_GET_VERSION_NAME)
+        address = reinterpret_cast<void *>(nadir_pfnDriverGetVersion_t{getVersion});
     else
         address = wanted.starts_with("zet") ? findToolFunction(wanted) : findCoreFunction(wanted);
     if (address == nullptr)

@@ -75,6 +75,22 @@ def read_functions(header: str) -> dict[str, Function]:
     }
 
 
+def read_intel_functions(path: Path) -> tuple[Function, ...]:
+    """Those of our own header of Intel's extensions. Handles, and pointers that are not optional, must not be null."""
+    functions = []
+    for name, text in re.findall(r"^ze_result_t ZE_APICALL (\w+)\(([^)]*)\);", path.read_text(encoding="utf-8"), re.M):
+        parameters, checks = [], []
+        for optional, base, stars, word, brackets in re.findall(
+            r"(NADIR_OPTIONAL\s+)?((?:const )?\w+)\s+(\**)(\w+)(\[\])?(?:,|$)", text
+        ):
+            note = "[optional]" * bool(optional) + "[range]" * bool(brackets)
+            parameters.append(Parameter(base + stars + "*" * bool(brackets), word, note))
+            if (stars or brackets) and not optional:
+                checks.append(Check(f"nullptr == {word}", "ZE_RESULT_ERROR_INVALID_NULL_POINTER"))
+        functions.append(Function(name, "ze_result_t", tuple(parameters), tuple(checks)))
+    return tuple(functions)
+
+
 def read_tables(include_dir: Path, api: str) -> list[Table]:
     functions = read_functions((include_dir / f"{api}_api.h").read_text(encoding="utf-8"))
     ddi = (include_dir / f"{api}_ddi.h").read_text(encoding="utf-8")

@@ -5,6 +5,7 @@
 #include "cli/top/formats.h"
 
 #include <fmt/format.h>
+#include <nadir/nadir.h>
 #include <unistd.h>
 
 #include <thread>
@@ -87,7 +88,13 @@ Json factsOf(const Driver &driver) {
     check(ZE(zeDriverGetApiVersion)(driver.handle, &api), driver.handle);
     check(ZE(zeDriverGetProperties)(driver.handle, &properties), driver.handle);
     const uint32_t version = properties.driverVersion;
-    Json facts{{"version", text("{}.{}.{}", version >> 24, version >> 16 & 0xff, version & 0xffff)},
+    const std::string reported = text("{}.{}.{}", version >> 24, version >> 16 & 0xff, version & 0xffff);
+    // Another vendor's driver lacks it.
+    void *getVersion = nullptr;
+    ZE(zeDriverGetExtensionFunctionAddress)(driver.handle, NADIR_DRIVER_GET_VERSION_NAME, &getVersion);
+    Json facts{{"version", getVersion != nullptr ? reinterpret_cast<nadir_pfnDriverGetVersion_t>(getVersion)()
+                                                 : reported},
+               {"compatible_version", reported},
                {"api_version", dottedVersion(api)},
                {"uuid", describeUuid(properties.uuid.id)},
                {"extensions", Json::array()},
@@ -137,7 +144,8 @@ void printDevice(const Json &device, const std::string &indent) {
 
 void printDriver(const Json &driver) {
     std::cout << styled(STDOUT_FILENO, Style::Bold,
-                        text("Driver {}, Level Zero {}", inWords("", driver["version"]),
+                        text("Driver {}, compatible with Intel's {}, Level Zero {}",
+                             inWords("", driver["version"]), inWords("", driver["compatible_version"]),
                              inWords("", driver["api_version"])))
               << '\n';
     for (const Json &device : driver["devices"])

@@ -148,13 +148,13 @@ void zeCommandListAppendMemoryFillWithParameters(CommandList &list, void *to, co
     core::zeCommandListAppendMemoryFill(list, to, pattern, patternSize, size, signal, waitCount, waits);
 }
 
-// Hints about where memory should be. No back end moves memory, so they add no command. Their range is not
-// checked: a hint that cannot be followed is ignored, and PoCL's pass the end of an allocation.
-
+// A hint. No back end moves memory, so it adds no command. The range is not checked: a hint that cannot be
+// followed is ignored, and PoCL's pass the end of an allocation.
 void zeCommandListAppendMemoryPrefetch(CommandList &list, const void *, size_t) {
     list.requireOpen();
 }
 
+// A hint, like a prefetch.
 void zeCommandListAppendMemAdvise(CommandList &list, Device &device, const void *, size_t,
                                   ze_memory_advice_t) {
     list.requireOpen();

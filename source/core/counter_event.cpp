@@ -12,6 +12,8 @@ namespace {
 
 constexpr ze_event_counter_based_flags_t timestamps =
     ZE_EVENT_COUNTER_BASED_FLAG_DEVICE_TIMESTAMP | ZE_EVENT_COUNTER_BASED_FLAG_HOST_TIMESTAMP;
+constexpr ze_event_counter_based_flags_t anyList =
+    ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE | ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE;
 
 /// Reads a counter in a device's memory, through a queue of its own where the CPU cannot reach that.
 class DeviceWordReader {
@@ -80,6 +82,13 @@ CounterBoard &boardOf(const Event &event) {
     return fromHandle<Context>(event.traits().context, "the event's context").driver().counterBoard();
 }
 
+/// Intel's structure of the same members may stand in for the specification's.
+template <class Extension>
+const Extension *findEither(const void *chain, uint32_t stype, uint32_t intelStype) {
+    const auto *found = findInChain<const Extension>(chain, stype);
+    return found != nullptr ? found : findInChain<const Extension>(chain, intelStype);
+}
+
 } // namespace
 
 void zeEventCounterBasedCreate(Context &context, Device &device, const ze_event_counter_based_desc_t &desc,
@@ -91,17 +100,17 @@ void zeEventCounterBasedCreate(Context &context, Device &device, const ze_event_
     if (timed && (desc.flags & ZE_EVENT_COUNTER_BASED_FLAG_IPC) != 0)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
              "desc->flags asks for timestamps and IPC, which exclude each other");
-    const auto *external = findInChain<const ze_event_counter_based_external_sync_allocation_desc_t>(
-        desc.pNext, ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_SYNC_ALLOCATION_DESC);
-    const auto *aggregate = findInChain<const ze_event_counter_based_external_aggregate_storage_desc_t>(
-        desc.pNext, ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_AGGREGATE_STORAGE_DESC);
+    const auto *external = findEither<ze_event_counter_based_external_sync_allocation_desc_t>(
+        desc.pNext, ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_SYNC_ALLOCATION_DESC,
+        ZEX_STRUCTURE_COUNTER_BASED_EVENT_EXTERNAL_SYNC_ALLOC_PROPERTIES);
+    const auto *aggregate = findEither<ze_event_counter_based_external_aggregate_storage_desc_t>(
+        desc.pNext, ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_AGGREGATE_STORAGE_DESC,
+        ZEX_STRUCTURE_COUNTER_BASED_EVENT_EXTERNAL_STORAGE_ALLOC_PROPERTIES);
     if (external != nullptr && aggregate != nullptr)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
              "an event has an external allocation or aggregate storage, not both");
 
-    const bool namesLists =
-        (desc.flags & (ZE_EVENT_COUNTER_BASED_FLAG_IMMEDIATE | ZE_EVENT_COUNTER_BASED_FLAG_NON_IMMEDIATE)) !=
-        0;
+    const bool namesLists = (desc.flags & anyList) != 0;
     const Event::Traits traits{
         .context = context.handle(),
         .signalScope = desc.signal,
@@ -182,6 +191,53 @@ void zeDeviceGetCounterBasedEventMaxValue(Device &, uint64_t &value) {
 // A command signals once, however many threads or engines share it.
 void zeDeviceGetAggregatedCopyOffloadIncrementValue(Device &, uint32_t &value) {
     value = 1;
+}
+
+// Intel's earlier names for the same.
+
+void zexCounterBasedEventCreate2(Context &context, Device &device, const ze_event_counter_based_desc_t *desc,
+                                 ze_event_handle_t &event) {
+    constexpr ze_event_counter_based_desc_t byDefault{.flags =
+                                                          anyList | ZE_EVENT_COUNTER_BASED_FLAG_HOST_VISIBLE,
+                                                      .signal = ZE_EVENT_SCOPE_FLAG_HOST,
+                                                      .wait = ZE_EVENT_SCOPE_FLAG_DEVICE};
+    core::zeEventCounterBasedCreate(context, device, desc != nullptr ? *desc : byDefault, event);
+}
+
+void zexCounterBasedEventCreate(Context &context, Device &device, uint64_t *deviceAddress,
+                                uint64_t *hostAddress, uint64_t goal, const ze_event_desc_t &desc,
+                                ze_event_handle_t &event) {
+    const ze_event_counter_based_external_sync_allocation_desc_t external{
+        ZE_STRUCTURE_TYPE_EVENT_COUNTER_BASED_EXTERNAL_SYNC_ALLOCATION_DESC, desc.pNext, deviceAddress,
+        hostAddress, goal};
+    const bool isExternal = deviceAddress != nullptr && hostAddress != nullptr;
+    core::zeEventCounterBasedCreate(context, device,
+                                    {.pNext = isExternal ? &external : desc.pNext,
+                                     .flags = anyList,
+                                     .signal = desc.signal,
+                                     .wait = desc.wait},
+                                    event);
+}
+
+void zexCounterBasedEventGetIpcHandle(Event &event, ze_ipc_event_counter_based_handle_t &result) {
+    core::zeEventCounterBasedGetIpcHandle(event, result);
+}
+
+void zexCounterBasedEventOpenIpcHandle(Context &context, ze_ipc_event_counter_based_handle_t bytes,
+                                       ze_event_handle_t &event) {
+    core::zeEventCounterBasedOpenIpcHandle(context, bytes, event);
+}
+
+void zexCounterBasedEventCloseIpcHandle(Event &event) {
+    core::zeEventCounterBasedCloseIpcHandle(event);
+}
+
+void zexEventGetDeviceAddress(Event &event, uint64_t &goal, uint64_t &address) {
+    core::zeEventCounterBasedGetDeviceAddress(event, goal, address);
+}
+
+void zexDeviceGetAggregatedCopyOffloadIncrementValue(Device &device, uint32_t &value) {
+    core::zeDeviceGetAggregatedCopyOffloadIncrementValue(device, value);
 }
 
 } // namespace nadir::core

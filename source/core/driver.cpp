@@ -8,6 +8,7 @@
 #include "entry_points.h"
 
 #include <level_zero/zet_api.h>
+#include <nadir/intel_extensions.h>
 #include <nadir/nadir.h>
 
 namespace nadir::core {
@@ -30,6 +31,8 @@ constexpr auto extensions = std::to_array<ze_driver_extension_properties_t>({
     {ZE_MUTABLE_COMMAND_LIST_EXP_NAME, ZE_MUTABLE_COMMAND_LIST_EXP_VERSION_1_1},
     {ZE_RECORD_REPLAY_GRAPH_EXT_NAME, ZE_RECORD_REPLAY_GRAPH_EXT_VERSION_1_0},
     {ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_NAME, ZE_IMMEDIATE_COMMAND_LIST_APPEND_EXP_VERSION_1_0},
+    {ZE_INTEL_GET_DRIVER_VERSION_STRING_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
+    {ZEX_COUNTER_BASED_EVENT_EXT_NAME, ZE_MAKE_VERSION(1, 0)},
 });
 
 constexpr auto metricExtensions = std::to_array<ze_driver_extension_properties_t>({
@@ -123,6 +126,16 @@ void zeDriverGetProperties(Driver &driver, ze_driver_properties_t &properties) {
         properties.pNext, ZE_STRUCTURE_TYPE_DRIVER_MEMORY_FREE_EXT_PROPERTIES,
         {.freePolicies = ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_BLOCKING_FREE |
                          ZE_DRIVER_MEMORY_FREE_POLICY_EXT_FLAG_DEFER_FREE});
+}
+
+void zeIntelGetDriverVersionString(Driver &, char *buffer, size_t &size) {
+    const std::string version = text("{}.{}.{}", ZE_MAJOR_VERSION(ZE_API_VERSION_CURRENT),
+                                     ZE_MINOR_VERSION(ZE_API_VERSION_CURRENT), NADIR_COMPATIBLE_BUILD);
+    // Clients take the size for the length of the text, so it does not count the null.
+    if (size == 0 || buffer == nullptr)
+        size = version.size();
+    else
+        std::copy_n(version.c_str(), std::min(size, version.size() + 1), buffer);
 }
 
 void zeDriverGetIpcProperties(Driver &driver, ze_driver_ipc_properties_t &properties) {

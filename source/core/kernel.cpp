@@ -47,7 +47,7 @@ void zeKernelSetGlobalOffsetExp(Kernel &kernel, uint32_t x, uint32_t y, uint32_t
     kernel.state().setGlobalOffset({x, y, z});
 }
 
-// It states a preference, and no device here lets a kernel divide a cache.
+// A hint. No device here lets a kernel divide a cache.
 void zeKernelSetCacheConfig(Kernel &, ze_cache_config_flags_t) {}
 
 void zeKernelGetSourceAttributes(Kernel &kernel, uint32_t &size, char **buffer) {

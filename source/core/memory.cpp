@@ -156,7 +156,7 @@ void zeContextMakeMemoryResident(Context &context, Device &device, void *address
     context.driver().backend().memory().makeResident(device.adapter(), address, size);
 }
 
-// What is resident stays so until it is freed. The kernel evicts when memory runs short.
+// A hint. What is resident stays so until it is freed. The kernel evicts when memory runs short.
 void zeContextEvictMemory(Context &context, Device &device, void *address, size_t size) {
     context.checkReach(device, address, size);
 }
