@@ -22,6 +22,8 @@ void releaseAddresses(std::byte *start, size_t size) noexcept;
 void unmapPages(std::byte *start, size_t size);
 /// Replaces whatever is there by zeroed, private pages. Returns false if the system refuses.
 bool renewPages(std::byte *start, size_t size, Access access) noexcept;
+/// Makes reserved addresses read as zeros. They take no memory, and stay out of core dumps.
+void showZeros(std::byte *start, size_t size);
 void protectPages(std::byte *start, size_t size, Access access);
 /// Pages that are touched from now on come from this NUMA node, while it has room.
 void preferNode(std::byte *start, size_t size, unsigned node) noexcept;

@@ -42,7 +42,9 @@ add_library(nadir_devices STATIC
     devices/host/cpu.cpp
     devices/host/description.cpp
     devices/host/memory/allocator.cpp
+    devices/host/memory/arena.cpp
     devices/host/memory/page_pool.cpp
+    devices/host/memory/shadows.cpp
     devices/host/metrics/code_map.cpp
     devices/host/metrics/roster.cpp
     devices/host/partition.cpp

@@ -43,6 +43,11 @@ void unmapPages(std::byte *start, size_t size) {
         fail(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "the process has too many mappings to split one");
 }
 
+void showZeros(std::byte *start, size_t size) {
+    protectPages(start, size, Access::ReadOnly);
+    madvise(start, size, MADV_DONTDUMP);
+}
+
 void protectPages(std::byte *start, size_t size, Access access) {
     if (mprotect(start, size, protectionFor(access)) != 0)
         failSystem(errno, "change", "the access to memory");

@@ -44,6 +44,9 @@ bool renewPages(std::byte *, size_t, Access) noexcept {
     return false;
 }
 
+// Windows would count them as committed. The sanitizers that want this are Linux's only.
+void showZeros(std::byte *, size_t) {}
+
 void protectPages(std::byte *start, size_t size, Access access) {
     AddressSpace::get().protect(start, size, access);
 }

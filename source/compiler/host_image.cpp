@@ -22,7 +22,7 @@ void serialize(Archive &archive, HostImage &image) {
 
 template <class Archive>
 void serialize(Archive &archive, HostKernel &kernel) {
-    archive(kernel.bitcode, kernel.fixedLanes, kernel.mayMerge, kernel.mergesAnySize);
+    archive(kernel.bitcode, kernel.fixedLanes, kernel.mayMerge, kernel.mergesAnySize, kernel.isSanitized);
 }
 
 template <class Archive>
@@ -39,7 +39,7 @@ void serialize(Archive &archive, HostKernelRequest &request) {
 template <class Archive>
 void serialize(Archive &archive, HostCode &code) {
     archive(code.image, code.entry, code.codeBytes, code.layout.kind, code.layout.lanes, code.frameBytes,
-            code.framePerSubGroup, code.spillBytes, code.defersAdds);
+            code.framePerSubGroup, code.spillBytes, code.defersAdds, code.isSanitized);
 }
 
 std::string encode(const HostModule &module) {

@@ -38,6 +38,9 @@ inline constexpr uint32_t hostScratchPrefixBytes = hostGroupSlotBytes + 5 * host
 /// either end of local memory.
 inline constexpr uint32_t hostLocalPaddingBytes = hostMostLanes * 128;
 static_assert(hostGroupSlotBytes + hostLocalPaddingBytes <= hostScratchPrefixBytes);
+/// The sanitizer finds the shadow of local memory by the low bits of an address, so it tells only so many
+/// bytes apart, and only if they start at a multiple of this.
+inline constexpr uint32_t hostShadowedLocalBytes = 64 << 10;
 
 // The driver's functions that kernels call (devices/host/kernels/launch_services.h).
 inline constexpr std::string_view hostPrintName = "nadir.print";
@@ -60,6 +63,14 @@ struct HostLaunch {
     uint64_t cacheBytes;
     /// How far below its entry a recursive function may be called.
     uint64_t stackBytes;
+
+    // For sanitized kernels (helper/host/sanitizer.cpp). Each is 0 or 1.
+    /// Its groups run at the same time, so they cannot take turns in one shadow.
+    uint32_t groupsOwnShadows = 0;
+    /// Its local memory is not to be checked.
+    uint32_t outgrowsLocalShadow = 0;
+    /// The kernel sets it to have its work-items end at their next check.
+    uint32_t hasReport = 0;
 };
 
 /// Runs the work-groups (x, y, z) for x in [firstX, endX), one after another. The range is not empty.
@@ -121,6 +132,8 @@ struct HostKernel {
     bool mayMerge = false;
     /// It may, and most of its code lies in functions that gain nothing from knowing the size of the group.
     bool mergesAnySize = false;
+    /// DPC++'s AddressSanitizer has instrumented it.
+    bool isSanitized = false;
 };
 
 struct HostModule {
@@ -203,6 +216,7 @@ struct HostCode {
     uint32_t spillBytes = 0;
     /// It calls hostDeferAddsName.
     bool defersAdds = false;
+    bool isSanitized = false;
 };
 
 std::string encode(const HostModule &module);

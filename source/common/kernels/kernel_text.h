@@ -36,7 +36,13 @@ std::optional<std::string> formatPrint(std::string_view format, std::span<const 
                                        const FindText &findText = {});
 
 /// Why a kernel has made its launch fail.
-enum class KernelFault : uint8_t { None, WildCall, StackOverflow };
+enum class KernelFault : uint8_t {
+    None,
+    WildCall,
+    StackOverflow,
+    /// This one only stops the launch. The sanitizer prints its report if the launch then succeeds.
+    SanitizerReport,
+};
 
 /// A sentence that lasts as long as the process.
 const char *describeFault(KernelFault fault) noexcept;

@@ -29,6 +29,7 @@ add_executable(nadir_compiler
     host/narrowing.cpp
     host/plan.cpp
     host/private_memory.cpp
+    host/sanitizer.cpp
     host/services.cpp
     host/specialize.cpp
     host/target.cpp

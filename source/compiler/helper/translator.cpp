@@ -2,6 +2,7 @@
 
 #include "compiler/helper/reject.h"
 #include "compiler/helper/translation/khronos.h"
+#include "compiler/helper/translation/sanitizer.h"
 #include "compiler/helper/translation/steps.h"
 #include "compiler/spirv.h"
 
@@ -35,6 +36,7 @@ std::unique_ptr<llvm::Module> translate(llvm::StringRef spirv, const std::string
     defineOpenClBuiltins(*module, translator);
     replaceBuiltinVariables(*module);
     avoidRuntimeLibrary(*module);
+    markSanitizerLibrary(*module);
     if (llvm::verifyModule(*module, &llvm::errs()))
         reject("the module does not translate to valid code");
     return module;

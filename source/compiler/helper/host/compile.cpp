@@ -6,6 +6,7 @@
 #include "compiler/helper/functions.h"
 #include "compiler/helper/host/extract.h"
 #include "compiler/helper/host/link.h"
+#include "compiler/helper/host/sanitizer.h"
 #include "compiler/helper/host/services.h"
 #include "compiler/helper/host/specialize.h"
 #include "compiler/helper/host/width.h"
@@ -23,6 +24,9 @@ using namespace llvm;
 uint32_t visibleLanes(const Item &item, const HostIsa &isa, const Options &options) {
     if (item.info.requiredSubGroupSize != 0 || options.oneLane)
         return std::max(item.info.requiredSubGroupSize, 1U);
+    // It compiles much faster so, and its first report is that of its first bad work-item.
+    if (!item.namesSubGroups && isSanitized(*item.function))
+        return 1;
     if (!seesSubGroups(*item.function))
         return 0;
     // Programs that come from CUDA take the device's largest size for granted.
@@ -71,6 +75,7 @@ void describeVariables(const Program &program, bool linking, const StringMap<Pla
 
 void addModulePasses(HostTarget &target) {
     Pipeline &pipeline = target.pipeline();
+    pipeline.add("adapt-sanitizer", adaptSanitizer);
     pipeline.add("return-exits", returnExits);
     pipeline.add("provide-primitives", [&](Module &module) {
         for (Function *function : definedFunctions(module)) {
@@ -86,6 +91,7 @@ HostModule compileModule(const Request &request, const HostTarget &target, const
     LLVMContext context;
     Program program = combine(request, translator, target.machine(), context);
     Module &module = *program.module;
+    target.pipeline().run(program.module, "adapt-sanitizer");
     target.pipeline().run(program.module, loweringPipeline);
     target.pipeline().run(program.module, "return-exits");
     std::vector<Item> items;
@@ -104,6 +110,7 @@ HostModule compileModule(const Request &request, const HostTarget &target, const
             HostKernel{.fixedLanes = lanes, .mayMerge = lanes == 0 && mayMerge(*item.function, item.info)});
         kernel.mergesAnySize =
             kernel.mayMerge && item.info.requiredGroupSize[0] == 0 && isMostlyCalls(*item.function);
+        kernel.isSanitized = isSanitized(*item.function);
         kernel.bitcode = extractor.extract(*item.function);
         result.program.kernels[position] = std::move(item.info);
     }

@@ -209,7 +209,8 @@ HostCode compileKernel(const HostKernelRequest &request, const HostTarget &targe
     HostCode code{.layout = plan.layout,
                   .frameBytes = plan.frameBytes,
                   .framePerSubGroup = plan.barriers != 0,
-                  .defersAdds = plan.defersAdds};
+                  .defersAdds = plan.defersAdds,
+                  .isSanitized = request.kernel.isSanitized};
     setLlvmOption("disable-lsr", plan.barriers > mostReducedRegions ? "true" : "false");
     makeImage(**module, target, code);
     if (stackBytes > hostMaxSpillBytes)

@@ -82,7 +82,7 @@ private:
             return true;
         const uint64_t budget = any_of(calls, passesVariable) ? inliningBudgetWithVariables : inliningBudget;
         const bool onlyMoves = callee.hasOneUse() && callee.hasLocalLinkage();
-        return !callee.hasFnAttribute(Attribute::NoInline) &&
+        return !callee.hasFnAttribute(Attribute::NoInline) && !callee.hasFnAttribute(keepsCallsAttribute) &&
                (onlyMoves || facts.size <= alwaysInlinedSize || facts.size * calls.size() <= budget);
     }
 

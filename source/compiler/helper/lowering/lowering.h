@@ -17,6 +17,9 @@ inline constexpr const char *loweringPipeline =
 /// The attribute of a lowered function in which any instruction is about sub-groups.
 inline constexpr const char *subGroupAttribute = "nadir-sub-groups";
 
+/// The attribute of a function that is inlined only if it must be, even in an unoptimized module.
+inline constexpr const char *keepsCallsAttribute = "nadir-keeps-calls";
+
 void addLoweringPasses(Target &target);
 
 // The passes. Each rejects a kernel that uses anything that it cannot lower.

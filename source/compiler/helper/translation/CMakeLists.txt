@@ -14,7 +14,8 @@ add_library(nadir_translation OBJECT
     khronos.cpp
     opencl_builtins.cpp
     opencl_c.cpp
-    runtime_library.cpp)
+    runtime_library.cpp
+    sanitizer.cpp)
 target_include_directories(nadir_translation SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} "${CMAKE_CURRENT_BINARY_DIR}")
 target_compile_options(nadir_translation PRIVATE $<$<CONFIG:Release>:-O1>)
 target_compile_definitions(nadir_translation PRIVATE "NADIR_SPIRV_EXTENSIONS=\"${NADIR_SPIRV_EXTENSIONS}\"")

@@ -1,5 +1,8 @@
 #include "devices/host/kernels/kernel_forms.h"
 
+#include "base/log.h"
+#include "base/text.h"
+
 #include <algorithm>
 
 namespace nadir::host {
@@ -34,6 +37,14 @@ HostShape KernelForms::shapeFor(const backend::Launch &launch) const {
     else if (mayMerge && HostShape::mayGainByMerging(launch.groupSize))
         exact.kind = HostShape::Kind::Merged;
     return count_ < mostExactForms || find(exact) != nullptr ? exact : general;
+}
+
+void KernelForms::warnOfUncheckedMemory(const backend::Launch &launch) {
+    if (launch.localBytes >= compiler::hostShadowedLocalBytes && !hasWarned_.exchange(true))
+        log(LogLevel::Warning,
+            text("the local memory of {} is not checked: it has {} bytes with its red zones, and the "
+                 "sanitizer's shadow is for fewer than {}",
+                 quote(info_.name), launch.localBytes, compiler::hostShadowedLocalBytes));
 }
 
 const KernelForm *KernelForms::find(const HostShape &shape) const {

@@ -34,6 +34,8 @@ public:
     /// `compile(shape)` makes a form that is missing.
     template <class Compile>
     const KernelForm &formFor(const backend::Launch &launch, const Compile &compile) {
+        if (kernel_.isSanitized)
+            warnOfUncheckedMemory(launch);
         if (const KernelForm *form = find(shapeFor(launch)))
             return *form;
         const std::lock_guard lock(mutex_);
@@ -52,6 +54,7 @@ private:
 
     std::span<const std::unique_ptr<KernelForm>> forms() const { return std::span(forms_).first(count_); }
     compiler::HostShape shapeFor(const backend::Launch &launch) const;
+    void warnOfUncheckedMemory(const backend::Launch &launch);
     const KernelForm *find(const compiler::HostShape &shape) const;
     const KernelForm &add(std::unique_ptr<KernelForm> form);
 
@@ -61,6 +64,7 @@ private:
     /// With room for the two that are not exact.
     std::array<std::unique_ptr<KernelForm>, mostExactForms + 2> forms_;
     std::atomic<size_t> count_{0};
+    std::atomic<bool> hasWarned_{false};
 };
 
 } // namespace nadir::host

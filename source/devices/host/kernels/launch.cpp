@@ -1,5 +1,6 @@
 #include "devices/host/kernels/launch.h"
 
+#include "base/lazy.h"
 #include "base/numbers.h"
 #include "devices/host/kernels/deferred_adds.h"
 #include "devices/host/kernels/kernel_forms.h"
@@ -11,6 +12,11 @@
 
 namespace nadir::host {
 namespace {
+
+/// The sanitizer gives all launches the same shadows of local and private memory, so they take turns.
+struct SanitizerTurns {
+    std::mutex mutex;
+};
 
 backend::Extent groupCountOf(const backend::Launch &launch) {
     const auto &[groups, launches, position] = launch.indirect;
@@ -42,8 +48,18 @@ uint64_t grainOf(const backend::Launch &launch) {
 }
 
 size_t scratchOfThread(const backend::Launch &launch) {
-    return roundUp(compiler::hostScratchPrefixBytes + framesOf(launch).second,
+    const size_t slack = formOf(launch).code.isSanitized
+                             ? compiler::hostScratchPrefixBytes + compiler::hostShadowedLocalBytes
+                             : 0;
+    return roundUp(slack + compiler::hostScratchPrefixBytes + framesOf(launch).second,
                    compiler::hostScratchAlignment);
+}
+
+/// Moves a scratch into its slack, clear of the table at its start, so that local memory suits its shadow.
+std::byte *alignForSanitizer(std::byte *scratch) {
+    const auto start = reinterpret_cast<uintptr_t>(scratch);
+    constexpr size_t prefix = compiler::hostScratchPrefixBytes;
+    return scratch + (roundUp(start + 2 * prefix, compiler::hostShadowedLocalBytes) - prefix - start);
 }
 
 } // namespace
@@ -69,15 +85,17 @@ backend::KernelFault runLaunch(const backend::Launch &launch, ThreadPool &pool, 
     // They are no more than the pool's threads, each of which then takes one at a time.
     if (launch.cooperative)
         state.cooperatingGroups = static_cast<uint32_t>(pieces);
+    state.groupsOwnShadows = launch.cooperative ? 1 : 0;
+    state.outgrowsLocalShadow = launch.localBytes >= compiler::hostShadowedLocalBytes ? 1 : 0;
 
     const auto runPieces = [&](uint64_t begin, uint64_t end, std::byte *own) {
-        if (launch.cooperative) {
+        if (launch.cooperative)
             own = scratch + begin * scratchOfThread(launch);
-            // Only the table at the start of a scratch is always empty. Here, earlier launches had their
-            // frames.
-            if (form.code.defersAdds)
-                new (own) DeferredAdds();
-        }
+        if (form.code.isSanitized)
+            own = alignForSanitizer(own);
+        // Only the table at the start of a scratch is always empty. Here, earlier launches had their frames.
+        if (form.code.defersAdds && (launch.cooperative || form.code.isSanitized))
+            new (own) DeferredAdds();
         std::byte *localMemory = own + compiler::hostScratchPrefixBytes;
         while (begin < end && state.fault.load(std::memory_order_relaxed) == backend::KernelFault::None) {
             const uint64_t row = begin / width;
@@ -92,11 +110,20 @@ backend::KernelFault runLaunch(const backend::Launch &launch, ThreadPool &pool, 
         if (form.code.defersAdds)
             reinterpret_cast<DeferredAdds *>(own)->flush();
     };
-    pool.inParallel(pieces, launch.cooperative ? 0 : scratchOfThread(launch), scratch, runPieces,
-                    {priority, launch.cooperative});
+    std::unique_lock<std::mutex> turn;
+    if (form.code.isSanitized)
+        turn = std::unique_lock(perProcess<SanitizerTurns>().mutex);
+    // In order, a kernel that runs off the end of an array comes to the red zone first. A second thread would
+    // start far beyond it, where nothing is marked, and damage the process.
+    if (form.code.isSanitized && !launch.cooperative)
+        runPieces(0, pieces, scratch);
+    else
+        pool.inParallel(pieces, launch.cooperative ? 0 : scratchOfThread(launch), scratch, runPieces,
+                        {priority, launch.cooperative});
     if (state.printed)
         (void)std::fflush(stdout);
-    return state.fault;
+    const backend::KernelFault fault = state.fault;
+    return fault == backend::KernelFault::SanitizerReport ? backend::KernelFault::None : fault;
 }
 
 } // namespace nadir::host

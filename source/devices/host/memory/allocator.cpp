@@ -38,10 +38,40 @@ private:
     Charge charge_;
 };
 
+/// Small physical memory, which gets its pages when it is first used: from a slab if that is in a shadow.
+class LatePages final : public backend::Physical {
+public:
+    LatePages(size_t size, Charge charge) : size_(size), charge_(std::move(charge)) {}
+
+    os::SharedMemory &shared() override {
+        const Shadows::Piece &piece = settle(nullptr);
+        if (piece.slab->size() != size_)
+            fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+                 "the memory was first mapped into a sanitizer's shadow, so it cannot be shared");
+        return *piece.slab;
+    }
+
+    const Shadows::Piece &settle(Shadows *shadows) {
+        return piece_.get([&] {
+            return std::make_unique<Shadows::Piece>(
+                shadows != nullptr ? shadows->cut(size_) : Shadows::Piece{os::SharedMemory::create(size_)});
+        });
+    }
+
+private:
+    const size_t size_;
+    const Charge charge_;
+    Lazy<Shadows::Piece> piece_;
+};
+
 class PrivateBlock final : public Block {
 public:
-    PrivateBlock(Charge charge, size_t size, size_t alignment, std::optional<unsigned> node)
+    PrivateBlock(Charge charge, size_t size, size_t alignment, std::optional<unsigned> node, Arena *arena)
         : charge_(std::move(charge)), size_(size), alignment_(std::align_val_t{alignment}) {
+        if (arena != nullptr) {
+            inArena_ = arena->take(size, alignment);
+            return;
+        }
         if (std::max(size, alignment) == os::pageSize()) {
             pool_ = &perProcess<PagePool>();
             heap_ = pool_->take();
@@ -69,7 +99,11 @@ public:
             ::operator delete(heap_, alignment_);
     }
 
-    std::byte *data() const override { return heap_ != nullptr ? heap_ : pages_.data(); }
+    std::byte *data() const override {
+        if (inArena_)
+            return inArena_.get();
+        return heap_ != nullptr ? heap_ : pages_.data();
+    }
 
     Backing share(const std::function<void()> &finishWork) override {
         const std::lock_guard lock(mutex_);
@@ -86,6 +120,7 @@ private:
     size_t size_;
     std::align_val_t alignment_;
     os::Pages pages_;
+    Arena::Pages inArena_;
     std::byte *heap_ = nullptr;
     /// Where `heap_` is from, if not from the C++ heap.
     PagePool *pool_ = nullptr;
@@ -126,7 +161,8 @@ std::shared_ptr<Block> Allocator::allocate(backend::Adapter *device, ze_memory_t
     try {
         return std::make_shared<PrivateBlock>(charge(device, std::max(size, inWholePages(size))),
                                               inWholePages(size), std::max(alignment, os::pageSize()),
-                                              device != nullptr ? findNode_(*device) : std::nullopt);
+                                              device != nullptr ? findNode_(*device) : std::nullopt,
+                                              arena_.peek());
     } catch (const std::bad_alloc &) {
         fail(exhausted(device), "the operating system refused {} bytes", size);
     }
@@ -134,6 +170,8 @@ std::shared_ptr<Block> Allocator::allocate(backend::Adapter *device, ze_memory_t
 
 std::shared_ptr<backend::Physical> Allocator::createPhysical(backend::Adapter *device, size_t size) {
     Charge paid = charge(device, size);
+    if (arena_.peek() != nullptr && size <= Shadows::longestPiece)
+        return std::make_shared<LatePages>(inWholePages(size), std::move(paid));
     return std::make_shared<SharedPages>(os::SharedMemory::create(inWholePages(size)), std::move(paid));
 }
 
@@ -150,20 +188,38 @@ std::shared_ptr<Block> Allocator::place(Block::Backing backing, size_t size, siz
 }
 
 std::byte *Allocator::reserve(const void *wish, size_t size) {
-    return os::reserveAddresses(wish, size);
+    std::byte *start = os::reserveAddresses(wish, size);
+    if (!Shadows::isAskedFor(wish, size))
+        return start;
+    try {
+        // With room for the gaps between allocations.
+        arena_.get([&] { return std::make_unique<Arena>(inWholePages(8 * capacityBytes_)); });
+        shadows_.add(start, size);
+    } catch (...) {
+        os::releaseAddresses(start, size);
+        throw;
+    }
+    return start;
 }
 
 void Allocator::release(std::byte *start, size_t size) noexcept {
+    shadows_.remove(start);
     os::releaseAddresses(start, size);
 }
 
 void Allocator::map(std::byte *start, size_t size, backend::Physical &physical, size_t offset,
                     os::Access access) {
-    physical.shared().mapAt(start, size, offset, access);
+    if (auto *late = dynamic_cast<LatePages *>(&physical)) {
+        const Shadows::Piece &piece = late->settle(shadows_.contains(start) ? &shadows_ : nullptr);
+        piece.slab->mapAt(start, size, piece.offset + offset, access);
+    } else {
+        physical.shared().mapAt(start, size, offset, access);
+    }
 }
 
 void Allocator::unmap(std::byte *start, size_t size) {
     os::unmapPages(start, size);
+    shadows_.clear(start, size);
 }
 
 void Allocator::protect(std::byte *start, size_t size, os::Access access) {

@@ -1,6 +1,9 @@
 #pragma once
 
 #include "backend/memory.h"
+#include "base/lazy.h"
+#include "devices/host/memory/arena.h"
+#include "devices/host/memory/shadows.h"
 
 #include <atomic>
 #include <optional>
@@ -51,6 +54,9 @@ private:
     const uint64_t capacityBytes_;
     const FindNode findNode_;
     std::atomic<uint64_t> usedBytes_{0};
+    Shadows shadows_;
+    /// Allocations come from here, once a sanitizer has reserved a shadow.
+    Lazy<Arena> arena_;
 };
 
 } // namespace nadir::host
