@@ -117,13 +117,13 @@ provide_igt() {
     provide igt with_dependencies forky igt-gpu-tools-tests igt-gpu-tools
 }
 
-# build_sycl SOURCE: installs DPC++ (3.4 GB), compiles into build/bin/, and sets $program to the result. It also
-# puts DPC++'s runtime on the library path.
+# build_sycl SOURCE [FLAG...]: installs DPC++ (3.4 GB), compiles into build/bin/, and sets $program to the result.
+# It also puts DPC++'s runtime on the library path.
 build_sycl() {
     provide dpcpp from_conda dpcpp_linux-64=2025.3.2
     program=$root/build/bin/$(basename "${1%.*}")
     say "Compiling $1"
-    PATH=$deps/dpcpp/bin:$PATH icpx -fsycl -std=c++20 -O2 -g "$1" -o "$program"
+    PATH=$deps/dpcpp/bin:$PATH icpx -fsycl -std=c++20 -O2 -g "$@" -o "$program"
     export LD_LIBRARY_PATH=$deps/dpcpp/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
 }
 
