@@ -23,6 +23,8 @@ void unmapPages(std::byte *start, size_t size);
 /// Replaces whatever is there by zeroed, private pages. Returns false if the system refuses.
 bool renewPages(std::byte *start, size_t size, Access access) noexcept;
 void protectPages(std::byte *start, size_t size, Access access);
+/// Whether the process has memory at all of these addresses.
+bool isMapped(std::byte *start, size_t size);
 /// Pages that are touched from now on come from this NUMA node, while it has room.
 void preferNode(std::byte *start, size_t size, unsigned node) noexcept;
 

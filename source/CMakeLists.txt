@@ -83,6 +83,7 @@ set(implementations
     core/graph_description.cpp
     core/group_size.cpp
     core/hierarchy.cpp
+    core/imported_memory.cpp
     core/ipc_handle.cpp
     core/kernel.cpp
     core/kernel_state.cpp

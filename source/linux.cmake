@@ -55,6 +55,7 @@ add_library(nadir_nvidia STATIC
     devices/nvidia/kernels/program.cpp
     devices/nvidia/memory/device_memory.cpp
     devices/nvidia/memory/heaps.cpp
+    devices/nvidia/memory/imported_pages.cpp
     devices/nvidia/memory/janitor.cpp
     devices/nvidia/memory/linux/physical_pages.cpp
     devices/nvidia/memory/manager.cpp

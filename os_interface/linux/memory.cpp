@@ -48,6 +48,11 @@ void protectPages(std::byte *start, size_t size, Access access) {
         failSystem(errno, "change", "the access to memory");
 }
 
+// With MS_ASYNC it only looks for gaps.
+bool isMapped(std::byte *start, size_t size) {
+    return msync(start, size, MS_ASYNC) == 0;
+}
+
 void preferNode(std::byte *start, size_t size, unsigned node) noexcept {
     constexpr unsigned mostNodes = 1024;
     std::array<uint64_t, mostNodes / 64> mask{};

@@ -48,6 +48,14 @@ void protectPages(std::byte *start, size_t size, Access access) {
     AddressSpace::get().protect(start, size, access);
 }
 
+bool isMapped(std::byte *start, size_t size) {
+    MEMORY_BASIC_INFORMATION region{};
+    for (size_t done = 0; done < size; done += region.RegionSize)
+        if (VirtualQuery(start + done, &region, sizeof region) == 0 || region.State != MEM_COMMIT)
+            return false;
+    return true;
+}
+
 // Windows takes a node only for new addresses. A page comes from the node of the thread that first touches
 // it.
 void preferNode(std::byte *, size_t, unsigned) noexcept {}

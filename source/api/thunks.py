@@ -67,6 +67,8 @@ WAIVED_CHECKS = {
     ("zePhysicalMemCreate", "nullptr == hDevice"),
     # Intel's own programs pass none when they have created the graph themselves.
     ("zeCommandListEndGraphCaptureExt", "nullptr == phGraph"),
+    # Intel's driver takes any alignment, and its own programs pass 12, 20 and 4,103.
+    *((f"zeMemAlloc{kind}", "0 != (alignment & (alignment - 1))") for kind in ("Host", "Device", "Shared")),
 }
 
 

@@ -27,6 +27,10 @@ struct Description {
     ze_device_external_memory_properties_t externalMemory{};
     ze_device_readonly_memory_capability_t readOnlyPages = ZE_DEVICE_READONLY_MEMORY_CAPABILITY_NONE;
     std::vector<ze_device_cache_properties_t> caches;
+    uint32_t cacheLineBytes = 64;
+    /// Intel's instructions for matrices: dpas, and loads and stores of 2D blocks.
+    bool hasMatrixUnits = false;
+    bool has2dBlockMessages = false;
     std::vector<ze_device_vector_width_properties_ext_t> vectorWidths;
     std::optional<ze_pci_ext_properties_t> pci;
     /// Windows' name for it, until the machine restarts.

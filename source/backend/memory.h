@@ -40,6 +40,15 @@ public:
     virtual Backing share(const std::function<void()> &finishWork) = 0;
 };
 
+/// Pages of the application's own, which the devices reach at the CPU's addresses while this lives.
+class Pin {
+public:
+    /// Core calls retire() first, and waits for the commands that had been submitted by then.
+    virtual ~Pin() = default;
+    /// Copies that are encoded from now on treat the pages as plain memory again.
+    virtual void retire() noexcept = 0;
+};
+
 /// It lives as long as the process. A null `device` means host memory, which all of the back end's devices
 /// can reach. An `alignment` is a power of two, or 0.
 class MemoryManager {
@@ -58,6 +67,9 @@ public:
     virtual std::shared_ptr<Physical> import(Adapter *device, std::shared_ptr<os::SharedMemory> shared) = 0;
     /// Gives it an address: a new one, where the kernel driver allows memory to have several.
     virtual std::shared_ptr<Block> place(Block::Backing backing, size_t size, size_t alignment) = 0;
+
+    /// Takes whole pages of the CPU that are not pinned yet. Returns null if devices reach them anyway.
+    virtual std::unique_ptr<Pin> pin(std::byte * /*start*/, size_t /*size*/, os::Access) { return nullptr; }
 
     /// Whether the CPU may touch it.
     virtual bool isHostVisible(const void * /*address*/) const { return true; }

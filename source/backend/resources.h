@@ -11,6 +11,9 @@ namespace nadir::backend {
 /// Identifies an allocation. Ids rise, and are never used again in a process.
 using ResourceId = uint64_t;
 
+/// Stands for all memory that is in no allocation: the application's own, and virtual ranges.
+inline constexpr ResourceId plainMemoryId = 0;
+
 /// The id of the latest allocation.
 inline std::atomic<ResourceId> newestResourceId{0};
 
@@ -31,7 +34,6 @@ struct Resource {
     Use use;
 };
 
-/// The application's plain memory and virtual ranges are not among them.
 struct Resources {
     /// The first few lie within the command: allocating for them would add a third to the cost of an append.
     boost::container::small_vector<Resource, 4> named;

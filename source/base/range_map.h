@@ -21,6 +21,27 @@ public:
         return static_cast<size_t>(address - range->first) < range->second.size ? range : this->end();
     }
 
+    /// The first range that has a part within these addresses, or end().
+    template <class Wanted>
+    auto firstWithin(Wanted start, size_t size) const {
+        if (const auto range = rangeAt(start); range != this->end())
+            return range;
+        const auto next = this->upper_bound(start);
+        return next != this->end() && static_cast<size_t>(next->first - start) < size ? next : this->end();
+    }
+
+    /// Whether each of these addresses is in a range that is `wanted`.
+    template <class Wanted, class Predicate>
+    bool covers(Wanted start, size_t size, Predicate wanted) const {
+        for (size_t done = 0; done < size;) {
+            const auto range = rangeAt(start + done);
+            if (range == this->end() || !wanted(range->second))
+                return false;
+            done = static_cast<size_t>(range->first + range->second.size - start);
+        }
+        return true;
+    }
+
     /// Splits ranges where needed, and returns those that lie within these addresses.
     auto cutOut(Address start, size_t size) {
         const auto first = splitAt(start);

@@ -61,7 +61,7 @@ const Allocation *Allocations::allocationAt(const void *address) const {
 }
 
 bool Allocations::holds(const backend::Resource &resource) const {
-    return Index(*this).idAt(resource.address) == resource.id;
+    return resource.id == backend::plainMemoryId || Index(*this).idAt(resource.address) == resource.id;
 }
 
 std::optional<Allocation> Allocations::findAllocated(const void *address) const {
@@ -90,6 +90,13 @@ backend::Block::Backing Allocations::share(const Allocation &allocation,
     if (const auto mapping = reservations_.find(allocation.base))
         return mapping->backing;
     return findStart(allocation.base, allocation.opened).block->share(finishWork);
+}
+
+void Allocations::setFreeCallback(const void *address, FreeCallback callback) {
+    const std::lock_guard lock(mutex_);
+    if (allocationAt(address) == nullptr)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "ptr is {}, which is in no allocation", address);
+    entries_.lower_bound(numberOf(address))->second.onFree = callback;
 }
 
 void Allocations::setAtomics(const void *address, ze_memory_atomic_attr_exp_flags_t atomics) {

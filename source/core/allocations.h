@@ -8,6 +8,11 @@
 
 namespace nadir::core {
 
+struct FreeCallback {
+    void (*function)(void *data) = nullptr;
+    void *data = nullptr;
+};
+
 /// A context's memory, by address: its allocations, and the mappings of its reservations. Any thread may use
 /// it.
 class Allocations {
@@ -22,6 +27,7 @@ public:
     struct Entry {
         Allocation allocation;
         std::shared_ptr<backend::Block> block;
+        FreeCallback onFree;
     };
     /// The allocation that starts at `base`. Throws if there is none, or if `opened` and it did not come from
     /// an IPC handle.
@@ -36,17 +42,16 @@ public:
         explicit Index(const Allocations &allocations)
             : allocations_(allocations), lock_(allocations.mutex_) {}
 
-        /// 0 if no allocation holds the address.
         backend::ResourceId idAt(const void *address) const {
             const Allocation *allocation = allocations_.allocationAt(address);
-            return allocation != nullptr ? allocation->id : 0;
+            return allocation != nullptr ? allocation->id : backend::plainMemoryId;
         }
 
     private:
         const Allocations &allocations_;
         std::shared_lock<std::shared_mutex> lock_;
     };
-    /// Whether the resource is one of its live allocations.
+    /// Whether the resource is one of its live allocations, or plain memory.
     bool holds(const backend::Resource &resource) const;
 
     /// The allocation or mapping that holds `address`.
@@ -56,6 +61,9 @@ public:
 
     /// What is behind the base of one that find() gave. See backend::Block::share().
     backend::Block::Backing share(const Allocation &allocation, const std::function<void()> &finishWork);
+
+    /// Replaces that of the allocation that holds `address`. Throws if there is none.
+    void setFreeCallback(const void *address, FreeCallback callback);
 
     /// Of the allocation that holds `address`. The application's own memory is known by that address alone.
     void setAtomics(const void *address, ze_memory_atomic_attr_exp_flags_t atomics);

@@ -17,8 +17,10 @@ public:
 
     /// A command lies within one allocation, so its first byte says which.
     void add(const void *address, Use use = Use::Operand) {
-        const backend::ResourceId id = address != nullptr ? index_.idAt(address) : 0;
-        if (id == 0 ||
+        if (address == nullptr)
+            return;
+        const backend::ResourceId id = index_.idAt(address);
+        if ((id == backend::plainMemoryId && use == Use::Possible) ||
             (!found_.named.empty() && found_.named.back().id == id && found_.named.back().use >= use))
             return;
         found_.named.push_back({id, address, use});

@@ -4,6 +4,14 @@
 #include "entry_points.h"
 
 namespace nadir::core {
+namespace {
+
+/// The application may unmap its own memory as soon as the free has returned.
+bool canDefer(const Allocations::Entry &entry) {
+    return entry.allocation.type != ZE_MEMORY_TYPE_HOST_IMPORTED;
+}
+
+} // namespace
 
 Context::Context(Driver &driver, Owner owner, std::vector<Device *> devices)
     : driver_(driver), owner_(owner), devices_(std::move(devices)), allocations_(driver.backend()) {
@@ -20,7 +28,8 @@ Device &Context::requireMember(Device &device) const {
 }
 
 void Context::checkReach(Device &device, const void *start, size_t size) const {
-    if (requireMember(device).description().access.sharedSystemAllocCapabilities == 0)
+    if (requireMember(device).description().access.sharedSystemAllocCapabilities == 0 &&
+        driver_.importedMemory().startOf(start) == nullptr)
         allocations_.require(start, "ptr");
     allocations_.checkRange(start, size, "ptr");
 }
@@ -31,14 +40,19 @@ Work Context::work() const {
 
 void Context::free(const void *base, bool opened, FreeMode mode) {
     const Allocations::Entry entry = allocations_.findStart(base, opened);
+    if (const FreeCallback callback = entry.onFree; callback.function != nullptr) {
+        allocations_.setFreeCallback(base, {});
+        callback.function(callback.data);
+    }
     const Streams::Users users = driver_.streams().usersOf(entry.allocation.id, handle());
-    if (mode == FreeMode::Blocking) {
+    if (mode == FreeMode::Blocking || !canDefer(entry)) {
         users.named.finishOrLose();
         // A kernel that only might reach the memory is no reason to wait for an event that may never be
         // signalled.
         (users.indirect.isHeldBack() ? work() : users.indirect).finishRunnable();
     }
-    driver_.deferredFrees().add(entry.block, users);
+    if (canDefer(entry))
+        driver_.deferredFrees().add(entry.block, users);
     allocations_.remove(entry.allocation);
     driver_.noteFree();
     driver_.streams().forget(entry.allocation.id);
@@ -47,7 +61,9 @@ void Context::free(const void *base, bool opened, FreeMode mode) {
 
 void Context::deferAllFrees() {
     for (const Allocations::Entry &entry : allocations_.entries())
-        driver_.deferredFrees().add(entry.block, driver_.streams().usersOf(entry.allocation.id, handle()));
+        if (canDefer(entry))
+            driver_.deferredFrees().add(entry.block,
+                                        driver_.streams().usersOf(entry.allocation.id, handle()));
 }
 
 backend::Block::Backing Context::share(const Allocation &allocation) {

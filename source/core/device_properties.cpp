@@ -23,6 +23,11 @@ void zeDeviceGetProperties(Device &device, ze_device_properties_t &properties) {
         {.readonlyCapability = device.description().readOnlyPages});
     fillExtension<ze_eu_count_ext_t>(properties.pNext, ZE_STRUCTURE_TYPE_EU_COUNT_EXT,
                                      {.numTotalEUs = device.description().euCount});
+    constexpr uint32_t blockFlags =
+        ZE_INTEL_DEVICE_EXP_FLAG_2D_BLOCK_LOAD | ZE_INTEL_DEVICE_EXP_FLAG_2D_BLOCK_STORE;
+    fillExtension<ze_intel_device_block_array_exp_properties_t>(
+        properties.pNext, ZE_INTEL_DEVICE_BLOCK_ARRAY_EXP_PROPERTIES,
+        {.flags = device.description().has2dBlockMessages ? blockFlags : 0});
     const bool takesWork = !device.description().queueGroups.empty();
     const bool runsKernels = device.description().module.spirvVersionSupported != 0;
     fillExtension<ze_mutable_command_list_exp_properties_t>(
@@ -47,6 +52,13 @@ void zeDeviceGetModuleProperties(Device &device, ze_device_module_properties_t &
     fillOutput(properties, device.description().module);
     fillExtension(properties.pNext, ZE_STRUCTURE_TYPE_FLOAT_ATOMIC_EXT_PROPERTIES,
                   device.description().floatAtomics);
+    uint32_t dotProducts = device.description().hasMatrixUnits ? ZE_INTEL_DEVICE_MODULE_EXP_FLAG_DPAS : 0;
+    if ((properties.flags & ZE_DEVICE_MODULE_FLAG_DP4A) != 0)
+        dotProducts |= ZE_INTEL_DEVICE_MODULE_EXP_FLAG_DP4A;
+    fillExtension<ze_intel_device_module_dp_exp_properties_t>(
+        properties.pNext, ZE_STRUCTURE_INTEL_DEVICE_MODULE_DP_EXP_PROPERTIES, {.flags = dotProducts});
+    fillExtension<ze_scheduling_hint_exp_properties_t>(properties.pNext,
+                                                       ZE_STRUCTURE_TYPE_SCHEDULING_HINT_EXP_PROPERTIES, {});
     // No levels say that there is no ray tracing.
     fillExtension<ze_device_raytracing_ext_properties_t>(
         properties.pNext, ZE_STRUCTURE_TYPE_DEVICE_RAYTRACING_EXT_PROPERTIES, {});
@@ -69,7 +81,12 @@ void zeDeviceGetMemoryAccessProperties(Device &device, ze_device_memory_access_p
 }
 
 void zeDeviceGetCacheProperties(Device &device, uint32_t &count, ze_device_cache_properties_t *properties) {
-    enumerateStructures(count, properties, device.description().caches);
+    enumerate(count, properties, device.description().caches, [&](auto &slot, const auto &cache) {
+        fillOutput(slot, cache);
+        fillExtension<ze_device_cache_line_size_ext_t>(
+            slot.pNext, ZE_STRUCTURE_TYPE_DEVICE_CACHELINE_SIZE_EXT,
+            {.cacheLineSize = device.description().cacheLineBytes});
+    });
 }
 
 void zeDeviceGetVectorWidthPropertiesExt(Device &device, uint32_t &count,

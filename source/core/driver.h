@@ -2,6 +2,7 @@
 
 #include "core/deferred_frees.h"
 #include "core/device.h"
+#include "core/imported_memory.h"
 #include "core/streams.h"
 
 #include <set>
@@ -30,6 +31,7 @@ public:
     Streams &streams() { return streams_; }
     /// Of all contexts, as the work of one may use the memory of another, and outlast it.
     DeferredFrees &deferredFrees() { return deferredFrees_; }
+    ImportedMemory &importedMemory() { return importedMemory_; }
     CounterBoard &counterBoard();
 
     void remember(Context &context);
@@ -57,6 +59,7 @@ private:
     Lazy<View> view_;
     Streams streams_;
     DeferredFrees deferredFrees_;
+    ImportedMemory importedMemory_{*this};
     std::mutex contextsMutex_;
     std::set<Context *> contexts_;
     std::atomic<uint64_t> freeCount_{0};

@@ -72,8 +72,8 @@ std::shared_ptr<backend::Block> openBlock(backend::MemoryManager &manager, backe
 std::shared_ptr<backend::Physical> findExternalMemory(Context &context, Device *device, const void *chain,
                                                       size_t size, CreateMemory create) {
     refuseInChain(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_WIN32, "import of Win32 handles");
-    refuseInChain(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMMAP_SYSMEM_EXT_DESC,
-                  ZE_EXTERNAL_MEMORY_MAPPING_EXT_NAME);
+    if (findInChain<const void>(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMMAP_SYSMEM_EXT_DESC) != nullptr)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "only zeMemAllocHost maps system memory");
     refuseFabricHandles(chain);
     backend::MemoryManager &manager = context.driver().backend().memory();
     if (const auto *import = findInChain<const ze_external_memory_import_fd_t>(

@@ -234,6 +234,10 @@ void zeGraphSetDestructionCallbackExt(Graph &graph, zex_mem_graph_free_callback_
     graph.addDestructionCallback(function, data);
 }
 
+void zeGraphGetIdExt(Graph &graph, uint64_t &id) {
+    id = graph.id();
+}
+
 ze_result_t zeGraphIsEmptyExt(Graph &graph) {
     return answer(graph.isEmpty());
 }

@@ -20,6 +20,7 @@ public:
     /// Calls the destruction callbacks.
     ~Graph();
 
+    uint64_t id() const { return id_; }
     WeakHandle context() const { return context_; }
     ze_context_handle_t contextHandle() const { return context_.as<ze_context_handle_t>(); }
 
@@ -46,6 +47,9 @@ public:
     }
 
 private:
+    static inline std::atomic<uint64_t> lastId{0};
+
+    const uint64_t id_ = ++lastId;
     const WeakHandle context_;
     bool isPublished_ = false;
     bool isCapturing_ = false;

@@ -28,6 +28,21 @@ void zeKernelSetArgumentValue(Kernel &kernel, uint32_t index, size_t size, const
     kernel.state().setArgument(index, size, value);
 }
 
+void zexKernelGetArgumentSize(Kernel &kernel, uint32_t index, uint32_t &size) {
+    const backend::Parameter &parameter = kernel.state().parameterAt(index);
+    size = parameter.kind == backend::Parameter::Kind::Local ? sizeof(size_t) : parameter.size;
+}
+
+void zeKernelGetModuleHandleExt(Kernel &kernel, ze_module_handle_t &module) {
+    if (!kernel.module().isAlive())
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the kernel's module has been destroyed");
+    module = kernel.module().as<ze_module_handle_t>();
+}
+
+void zeModuleGetDeviceHandleExt(Module &module, ze_device_handle_t &device) {
+    device = module.device().handle();
+}
+
 void zeKernelSetGroupSize(Kernel &kernel, uint32_t x, uint32_t y, uint32_t z) {
     kernel.state().setGroupSize({x, y, z});
 }
@@ -49,6 +64,9 @@ void zeKernelSetGlobalOffsetExp(Kernel &kernel, uint32_t x, uint32_t y, uint32_t
 
 // A hint. No device here lets a kernel divide a cache.
 void zeKernelSetCacheConfig(Kernel &, ze_cache_config_flags_t) {}
+
+// A hint. Devices report that they support none of its policies.
+void zeKernelSchedulingHintExp(Kernel &, ze_scheduling_hint_exp_desc_t &) {}
 
 void zeKernelGetSourceAttributes(Kernel &kernel, uint32_t &size, char **buffer) {
     returnString(size, buffer != nullptr ? *buffer : nullptr, kernel.info().attributes);

@@ -11,10 +11,14 @@ public:
     static constexpr const char *noun = "a kernel";
 
     Kernel(const Module &module, std::string_view name)
-        : state_(module.device(), module.runnable(), module.findKernel(name)), moduleUuid_(module.uuid()) {}
+        : state_(module.device(), module.runnable(), module.findKernel(name)),
+          module_(module.weakHandle()),
+          moduleUuid_(module.uuid()) {}
 
     Device &device() const { return state_.device(); }
     const backend::KernelInfo &info() const { return state_.info(); }
+    /// The kernel may outlive it.
+    WeakHandle module() const { return module_; }
     const Digest &moduleUuid() const { return moduleUuid_; }
 
     /// That of its next launch.
@@ -28,6 +32,7 @@ public:
 private:
     std::mutex mutex_;
     KernelState state_;
+    WeakHandle module_;
     Digest moduleUuid_;
 };
 

@@ -13,12 +13,25 @@ using backend::Parameter;
 
 namespace {
 
-/// Programs give an int for a size_t, and other drivers take it. A negative one could mean two things.
-std::optional<int64_t> widen(const Parameter &parameter, size_t size, const void *value) {
-    int32_t narrow = -1;
-    if (parameter.isInteger && parameter.size == sizeof(int64_t) && size == sizeof narrow && value != nullptr)
+/// Programs give an int for a size_t and the reverse, and Intel's driver takes both. This returns the number,
+/// unless it could mean two things, as a negative int can, or does not fit.
+std::optional<int64_t> convertInteger(const Parameter &parameter, size_t size, const void *value) {
+    if (!parameter.isInteger || value == nullptr || size == parameter.size ||
+        parameter.size > sizeof(int64_t))
+        return std::nullopt;
+    int64_t number = 0;
+    if (int32_t narrow = 0; size == sizeof narrow) {
         std::memcpy(&narrow, value, size);
-    return narrow >= 0 ? std::optional<int64_t>(narrow) : std::nullopt;
+        number = narrow;
+    } else if (size == sizeof number) {
+        std::memcpy(&number, value, size);
+    } else {
+        return std::nullopt;
+    }
+    // SPIR-V does not say whether the parameter is signed.
+    const int64_t values = parameter.size < size ? int64_t{1} << 8 * parameter.size : 0;
+    const bool fits = parameter.size < size ? number >= -values / 2 && number < values : number >= 0;
+    return fits ? std::optional(number) : std::nullopt;
 }
 
 } // namespace
@@ -34,11 +47,15 @@ KernelState::KernelState(Device &device, std::shared_ptr<const backend::Program>
         setGroupSize(info_->requiredGroupSize);
 }
 
-void KernelState::setArgument(uint32_t index, size_t size, const void *value) {
+const Parameter &KernelState::parameterAt(uint32_t index) const {
     if (index >= info_->parameters.size())
         fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX, "argIndex is {}, but kernel {} has {} arguments",
              index, quote(info_->name), info_->parameters.size());
-    const Parameter &parameter = info_->parameters[index];
+    return info_->parameters[index];
+}
+
+void KernelState::setArgument(uint32_t index, size_t size, const void *value) {
+    const Parameter &parameter = parameterAt(index);
     std::byte *slot = &arguments_[parameter.offset];
     if (parameter.kind == Parameter::Kind::Local) {
         const uint32_t limit = device_->description().compute.maxSharedLocalMemory;
@@ -56,8 +73,8 @@ void KernelState::setArgument(uint32_t index, size_t size, const void *value) {
         std::memset(slot, 0, parameter.size);
         if (value != nullptr)
             std::memcpy(slot, value, std::min<size_t>(size, parameter.size));
-    } else if (const auto widened = widen(parameter, size, value)) {
-        std::memcpy(slot, &*widened, sizeof *widened);
+    } else if (const auto number = convertInteger(parameter, size, value)) {
+        std::memcpy(slot, &*number, parameter.size);
     } else if (size != parameter.size && (value != nullptr || parameter.kind != Parameter::Kind::Pointer)) {
         fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
              "argSize is {}, but argument {} of kernel {} has {} bytes", size, index, quote(info_->name),

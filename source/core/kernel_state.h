@@ -16,6 +16,8 @@ public:
     const backend::KernelInfo &info() const { return *info_; }
     uint32_t spillBytes() const { return program_->spillBytes(position_); }
 
+    /// Throws if there is none.
+    const backend::Parameter &parameterAt(uint32_t index) const;
     void setArgument(uint32_t index, size_t size, const void *value);
     /// A pointer to each argument's value, or to the size_t that is a local argument's size. If it throws,
     /// the arguments before the wrong one have been set.

@@ -4,6 +4,8 @@
 #include "core/external_memory.h"
 #include "entry_points.h"
 
+#include <bit>
+
 namespace nadir::core {
 namespace {
 
@@ -44,6 +46,9 @@ void *allocate(Context &context, Device *device, ze_memory_type_t type, size_t s
         for (const Device *user : context.devices())
             checkSize(*user, size, alignment, chains);
 
+    // Programs pass the size of their element or buffer. Intel's driver takes that for the next power of two.
+    alignment = std::bit_ceil(alignment);
+
     backend::MemoryManager &manager = context.driver().backend().memory();
     std::shared_ptr<backend::Physical> external;
     for (const void *chain : chains)
@@ -56,7 +61,19 @@ void *allocate(Context &context, Device *device, ze_memory_type_t type, size_t s
     return context.allocations().add(std::move(block), {.size = size, .type = type, .device = device});
 }
 
-/// Programs free through another context of the driver, and Intel's driver allows that.
+void *mapSystemMemory(Context &context, const ze_external_memmap_sysmem_ext_desc_t &memory,
+                      ze_host_mem_alloc_flags_t flags, size_t size) {
+    if (size > memory.size)
+        fail(ZE_RESULT_ERROR_INVALID_SIZE, "size is {}, but the system memory has {} bytes", size,
+             memory.size);
+    const bool isReadOnly = (flags & ZE_HOST_MEM_ALLOC_FLAG_MEM_READ_ONLY) != 0;
+    return context.allocations().add(
+        context.driver().importedMemory().map(memory.pSystemMemory, memory.size,
+                                              isReadOnly ? os::Access::ReadOnly : os::Access::ReadWrite),
+        {.size = memory.size, .type = ZE_MEMORY_TYPE_HOST_IMPORTED});
+}
+
+/// Programs free and query through another context of the driver, and Intel's driver allows that.
 Context &ownerOf(const void *address, Context &given) {
     Context *owner = given.allocations().find(address) ? &given : given.driver().contextHolding(address);
     return owner != nullptr ? *owner : given;
@@ -66,7 +83,10 @@ Context &ownerOf(const void *address, Context &given) {
 
 void zeMemAllocHost(Context &context, const ze_host_mem_alloc_desc_t &desc, size_t size, size_t alignment,
                     void *&address) {
-    address = allocate(context, nullptr, ZE_MEMORY_TYPE_HOST, size, alignment, {desc.pNext});
+    const auto *own = findInChain<const ze_external_memmap_sysmem_ext_desc_t>(
+        desc.pNext, ZE_STRUCTURE_TYPE_EXTERNAL_MEMMAP_SYSMEM_EXT_DESC);
+    address = own != nullptr ? mapSystemMemory(context, *own, desc.flags, size)
+                             : allocate(context, nullptr, ZE_MEMORY_TYPE_HOST, size, alignment, {desc.pNext});
 }
 
 void zeMemAllocDevice(Context &context, const ze_device_mem_alloc_desc_t &desc, size_t size, size_t alignment,
@@ -96,8 +116,16 @@ void zeMemFreeExt(Context &context, const ze_memory_free_ext_desc_t &desc, void 
         .free(address, false, blocks ? Context::FreeMode::Blocking : Context::FreeMode::Deferred);
 }
 
-void zeMemGetAllocProperties(Context &context, const void *address,
+void zexMemFreeRegisterCallbackExt(Context &context, zex_memory_free_callback_ext_desc_t &desc,
+                                   void *address) {
+    if (desc.pfnCallback == nullptr)
+        fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "desc->pfnCallback is null");
+    ownerOf(address, context).allocations().setFreeCallback(address, {desc.pfnCallback, desc.pUserData});
+}
+
+void zeMemGetAllocProperties(Context &given, const void *address,
                              ze_memory_allocation_properties_t &properties, ze_device_handle_t *device) {
+    Context &context = ownerOf(address, given);
     const Allocation allocation = context.allocations().find(address).value_or(Allocation{});
     exportIfAsked(context, allocation.device, properties.pNext, [&] {
         const auto backing = context.share(context.allocations().require(address, "ptr"));
@@ -116,10 +144,9 @@ void zeMemGetAllocProperties(Context &context, const void *address,
 }
 
 void zeMemGetAddressRange(Context &context, const void *address, void **base, size_t *size) {
-    const auto allocation = context.allocations().find(address);
+    const auto allocation = ownerOf(address, context).allocations().find(address);
     if (!allocation)
-        fail(ZE_RESULT_ERROR_ADDRESS_NOT_FOUND, "ptr is {}, which is in no allocation of this context",
-             address);
+        fail(ZE_RESULT_ERROR_ADDRESS_NOT_FOUND, "ptr is {}, which is in no allocation", address);
     if (base != nullptr)
         *base = allocation->base;
     if (size != nullptr)

@@ -1,6 +1,7 @@
 #include "core/streams.h"
 
 #include <algorithm>
+#include <thread>
 
 namespace nadir::core {
 namespace {
@@ -81,6 +82,18 @@ Streams::Users Streams::usersOf(backend::ResourceId id, ze_context_handle_t cont
             users.indirect.add(stream, indirect);
     }
     return users;
+}
+
+void Streams::finishUsersOfPlainMemory() noexcept {
+    // With no memory to list them in, there is nothing better to do than to try again.
+    for (;; std::this_thread::yield()) {
+        try {
+            usersOf(backend::plainMemoryId, nullptr).named.finishRunnable();
+            return;
+        } catch (const std::bad_alloc &) {
+            continue;
+        }
+    }
 }
 
 void Streams::forget(backend::ResourceId id) noexcept {

@@ -67,6 +67,8 @@ public:
         Work indirect;
     };
     Users usersOf(backend::ResourceId id, ze_context_handle_t context);
+    /// Waits for the commands that can run and name memory outside all allocations.
+    void finishUsersOfPlainMemory() noexcept;
     /// The allocation has been freed.
     void forget(backend::ResourceId id) noexcept;
 

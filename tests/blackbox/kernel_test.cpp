@@ -37,6 +37,19 @@ TEST_F(Kernel, TakesScalarsOfEverySizeAndANullPointer) {
                    INVALID_KERNEL_ARGUMENT_SIZE, "has 8 bytes");
     run(kernel, 1);
     EXPECT_EQ(out[3], INT32_MAX);
+
+    // An integer may be given in more bits than it has, if its value fits.
+    const auto setWide = [&](uint32_t index, int64_t value) {
+        return zeKernelSetArgumentValue(kernel, index, sizeof value, &value);
+    };
+    CHECK(setWide(1, -128));
+    CHECK(setWide(2, 1000));
+    CHECK(setWide(3, UINT32_MAX));
+    EXPECT_REFUSED(setWide(1, 256), INVALID_KERNEL_ARGUMENT_SIZE, "has 1 bytes");
+    EXPECT_REFUSED(setWide(3, int64_t{INT32_MIN} - 1), INVALID_KERNEL_ARGUMENT_SIZE, "has 4 bytes");
+    EXPECT_REFUSED(setWide(5, 0), INVALID_KERNEL_ARGUMENT_SIZE, "has 4 bytes");
+    run(kernel, 1);
+    EXPECT_THAT(out.first(3), testing::ElementsAre(-128, 1000, -1));
 }
 
 TEST_F(Kernel, GivesEachWorkItemItsOwnCopyOfAStructure) {

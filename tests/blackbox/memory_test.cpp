@@ -85,6 +85,19 @@ TEST_F(Memory, KeepsTheAtomicAttributesOfAllocationsAndOfPlainMemory) {
     }
 }
 
+TEST_F(Memory, TakesAnyAlignmentForTheNextPowerOfTwo) {
+    for (const size_t alignment : {12, 4103, 100'000}) {
+        std::array<void *, 3> all{};
+        CHECK(zeMemAllocHost(context, &onHost, 8, alignment, all.data()));
+        CHECK(zeMemAllocDevice(context, &onDevice, 8, alignment, device, &all[1]));
+        CHECK(zeMemAllocShared(context, &onDevice, &onHost, 8, alignment, device, &all[2]));
+        for (void *memory : all) {
+            EXPECT_EQ(reinterpret_cast<uintptr_t>(memory) % std::bit_ceil(alignment), 0);
+            CHECK(zeMemFree(context, memory));
+        }
+    }
+}
+
 TEST_F(Memory, RefusesImpossibleRequestsAndThenAllocates) {
     void *memory = nullptr;
     const ze_device_mem_alloc_desc_t noSuchMemory{.stype = onDevice.stype, .ordinal = 99};
@@ -94,8 +107,8 @@ TEST_F(Memory, RefusesImpossibleRequestsAndThenAllocates) {
     EXPECT_REFUSED(
         zeMemAllocDevice(context, &onDevice, deviceProperties().maxMemAllocSize + 1, 0, device, &memory),
         UNSUPPORTED_SIZE, "maxMemAllocSize");
-    EXPECT_REFUSED(zeMemAllocDevice(context, &onDevice, 8, 24, device, &memory), UNSUPPORTED_ALIGNMENT,
-                   "power of two");
+    EXPECT_REFUSED(zeMemAllocDevice(context, &onDevice, 8, SIZE_MAX, device, &memory), UNSUPPORTED_ALIGNMENT,
+                   "maxMemAllocSize");
     EXPECT_REFUSED(zeMemAllocDevice(context, &noSuchMemory, 8, 0, device, &memory), INVALID_ARGUMENT,
                    "ordinal is 99");
 

@@ -50,7 +50,7 @@ TEST_F(MutableRefusals, OfAWrongArgumentOrShape) {
     expectRefused(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX, "argIndex is 2",
                   [&](Updates &chain) { chain.argument(id, 2, 5U); });
     expectRefused(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE, "argSize is 8",
-                  [&](Updates &chain) { chain.argument(id, 1, uint64_t{5}); });
+                  [&](Updates &chain) { chain.argument(id, 1, uint64_t{5} << 32); });
     for (const uint32_t size : {0U, limits().maxTotalGroupSize + 1})
         expectRefused(ZE_RESULT_ERROR_INVALID_GROUP_SIZE_DIMENSION, "group",
                       [&](Updates &chain) { chain.groupSize(id, {size, 1, 1}); });

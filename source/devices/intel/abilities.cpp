@@ -49,6 +49,10 @@ void describeWork(const Hardware &hardware, backend::Description &description) {
     description.readOnlyPages = hardware.hasReadOnlyPages ? ZE_DEVICE_READONLY_MEMORY_CAPABILITY_ENFORCED
                                                           : ZE_DEVICE_READONLY_MEMORY_CAPABILITY_NONE;
     description.device.maxHardwareContexts = UINT32_MAX; // All of a process's share the engines' contexts.
+    // Of the Max series, only the one for virtual graphics was built without them.
+    constexpr uint32_t max1550Vg = 0x0bd4;
+    description.hasMatrixUnits = hardware.deviceId != max1550Vg;
+    description.has2dBlockMessages = hardware.architecture() != Architecture::XeHpg;
     describeKernels(hardware, description);
     if (description.cooperativeGroups != 0)
         description.queueGroups.front().flags |= ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS;

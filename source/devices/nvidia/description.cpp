@@ -168,6 +168,7 @@ backend::Description describe(int device) {
                            .memoryAllocationExportTypes = ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD},
         .readOnlyPages = ZE_DEVICE_READONLY_MEMORY_CAPABILITY_ENFORCED,
         .caches = {{.cacheSize = numberOf(device, CacheBytes)}},
+        .cacheLineBytes = 128,
         .pci = ze_pci_ext_properties_t{.address = {numberOf(device, PciDomain), numberOf(device, PciBus),
                                                    numberOf(device, PciDevice), 0},
                                        .maxSpeed = {-1, -1, -1}}};

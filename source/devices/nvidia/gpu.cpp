@@ -1,6 +1,7 @@
 #include "devices/nvidia/gpu.h"
 
 #include "base/lazy.h"
+#include "devices/nvidia/memory/imported_pages.h"
 #include "devices/nvidia/queue/polling.h"
 
 namespace nadir::nvidia {
@@ -108,9 +109,13 @@ std::shared_lock<std::shared_mutex> Gpu::admitWork() {
     return std::shared_lock(perProcess<OpenGpus>().gate);
 }
 
+std::unique_lock<std::shared_mutex> Gpu::pauseSubmission() {
+    return std::unique_lock(perProcess<OpenGpus>().gate);
+}
+
 std::unique_lock<std::shared_mutex> Gpu::stopAll() {
     auto &open = perProcess<OpenGpus>();
-    std::unique_lock lock(open.gate);
+    auto lock = pauseSubmission();
     const std::lock_guard listing(open.listing);
     for (Gpu *gpu : open.all) {
         // cuCtxSynchronize would invalidate the application's stream captures.
@@ -121,7 +126,13 @@ std::unique_lock<std::shared_mutex> Gpu::stopAll() {
 }
 
 void Gpu::copyNow(void *to, const void *from, size_t bytes) const {
-    cuda().memcpyAsync(to, from, bytes, chores_);
+    const ImportedPages &imported = ImportedPages::get();
+    auto *const target = static_cast<std::byte *>(to);
+    const auto *const source = static_cast<const std::byte *>(from);
+    for (size_t done = 0, piece = 0; done < bytes; done += piece) {
+        piece = imported.pieceAt(target + done, imported.pieceAt(source + done, bytes - done));
+        cuda().memcpyAsync(target + done, source + done, piece, chores_);
+    }
     cuda().streamSynchronize(chores_);
 }
 

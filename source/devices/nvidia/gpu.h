@@ -58,6 +58,8 @@ public:
 
     /// Whoever gives a GPU the application's work holds this meanwhile.
     static std::shared_lock<std::shared_mutex> admitWork();
+    /// No GPU is given work while the result lives.
+    static std::unique_lock<std::shared_mutex> pauseSubmission();
     /// Returns when the queues of every GPU are idle. None gets work while the result lives.
     static std::unique_lock<std::shared_mutex> stopAll();
 

@@ -17,6 +17,18 @@ constexpr uint32_t mostArgumentBlockBytes = 1 << 20;
 constexpr uint32_t lastTableEntry = 239;
 constexpr uint32_t mostScratchBytes = 256 << 10;
 
+/// Of a scalar type as OpenCL C or C++ spells it. A structure's name may end in "_t" too.
+bool namesInteger(std::string_view type) {
+    if (type.starts_with("unsigned "))
+        type.remove_prefix(type.find(' ') + 1);
+    else if (type.starts_with('u'))
+        type.remove_prefix(1);
+    static const std::set<std::string_view> names{"char",      "short",  "int",       "long",
+                                                  "long long", "int8_t", "int16_t",   "int32_t",
+                                                  "int64_t",   "size_t", "ptrdiff_t", "intptr_t"};
+    return names.contains(type);
+}
+
 struct ImplicitKind {
     std::string_view name;
     uint32_t from, size;
@@ -206,9 +218,7 @@ private:
                 else if (space == "__global" || space == "__constant")
                     parameter = pointer;
                 else if (const auto size = parseNumber<uint16_t>(type.substr(end + 1)); size.value_or(0) != 0)
-                    parameter = {.size = *size,
-                                 .isInteger = type.substr(0, end).ends_with("long") ||
-                                              type.substr(0, end).ends_with("_t")};
+                    parameter = {.size = *size, .isInteger = namesInteger(type.substr(0, end))};
             }
         }
         for (const Yaml &entry : node_["payload_arguments"].children) {

@@ -27,6 +27,11 @@ void GemConnection::failTo(std::string_view action, int error, ze_result_t exhau
     }
 }
 
+void GemConnection::failToPin() {
+    fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+         "the kernel cannot pin the pages; they may be read-only, or a device's");
+}
+
 void GemConnection::call(unsigned long request, void *argument, std::string_view action) const {
     if (const int error = tryCall(request, argument))
         failTo(action, error);

@@ -39,6 +39,8 @@ protected:
     virtual int createObject(size_t size, Placement placement, Handle &handle) = 0;
     virtual uint64_t mappingOffset(Handle handle) = 0;
 
+    [[noreturn]] static void failToPin();
+
     const os::DrmFile &node() const { return *node_; }
     void closeObject(Handle handle) const noexcept;
 

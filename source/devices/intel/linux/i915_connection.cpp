@@ -6,6 +6,7 @@
 #include "devices/intel/queue/streamer_commands.h"
 
 #include <i915_drm.h>
+#include <sys/mman.h>
 
 #include <set>
 #include <unordered_map>
@@ -150,8 +151,18 @@ public:
             objects_.add(binding.handle, binding.address);
             return;
         }
-        drm_i915_gem_userptr request{.user_ptr = addressOf(binding.address), .user_size = binding.size};
-        call(DRM_IOCTL_I915_GEM_USERPTR, &request, "give the GPU shared pages");
+        // i915 pins the pages only at a submission, and every submission fails while one cannot be pinned.
+        const bool isWritable = madvise(binding.address, binding.size, MADV_POPULATE_WRITE) == 0;
+        drm_i915_gem_userptr request{.user_ptr = addressOf(binding.address),
+                                     .user_size = binding.size,
+                                     .flags = isWritable ? 0 : uint32_t{I915_USERPTR_READ_ONLY}};
+        if (!isWritable &&
+            (!binding.readOnly || madvise(binding.address, binding.size, MADV_POPULATE_READ) != 0))
+            failToPin();
+        if (const int error = tryCall(DRM_IOCTL_I915_GEM_USERPTR, &request); error == ENODEV)
+            failToPin();
+        else if (error != 0)
+            failTo("give the GPU pages of the CPU", error);
         const std::lock_guard lock(mutex_);
         try {
             pages_.insert(request.handle);

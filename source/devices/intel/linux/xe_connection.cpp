@@ -157,7 +157,10 @@ private:
             request.bind = operations.front();
         else
             request.vector_of_binds = addressOf(operations.data());
-        call(DRM_IOCTL_XE_VM_BIND, &request, "bind memory on the GPU");
+        if (const int error = tryCall(DRM_IOCTL_XE_VM_BIND, &request); error == EFAULT)
+            failToPin();
+        else if (error != 0)
+            failTo("bind memory on the GPU", error);
         // In slices, as a GPU that goes meanwhile may wake nobody.
         while (bindsDone_ < binds_)
             if (const int error = awaitUserFence(*this, 0, bindsDone_, binds_, std::nano::den / 4);

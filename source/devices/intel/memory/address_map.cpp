@@ -139,10 +139,40 @@ void AddressMap::protect(std::byte *start, size_t size, os::Access access) {
     }
 }
 
+void AddressMap::pin(std::byte *start, Buffer &pages, os::Access access) {
+    Ranges made;
+    Range &range =
+        made[start] = {pages.size(), &pages, 0, access, {&pages.owner()}, {}, Range::Origin::Pinned};
+    const std::lock_guard lock(mutex_);
+    if (const auto other = ranges_.firstWithin(start, range.size); other != ranges_.end())
+        fail(ZE_RESULT_ERROR_OVERLAPPING_REGIONS, "the range overlaps the driver's memory at {}",
+             static_cast<void *>(other->first));
+    range.users.reserve(gpus_.size() + 1);
+    bindAll(start, range);
+    try {
+        for (Gpu *gpu : gpus_)
+            tryToAdd(*gpu, start, range);
+    } catch (...) {
+        unbindAll(start, range);
+        throw;
+    }
+    ranges_.merge(made);
+}
+
+void AddressMap::retire(std::byte *start) noexcept {
+    const std::lock_guard lock(mutex_);
+    ranges_.find(start)->second.origin = Range::Origin::Retired;
+}
+
 AddressMap::Reach AddressMap::reach(Gpu &gpu, const void *start, size_t size) {
     const std::byte *end = static_cast<const std::byte *>(start) + size;
     const auto look = [&](auto isReached) {
         const auto first = ranges_.rangeAt(static_cast<const std::byte *>(start));
+        // Plain memory may go on where pinned pages end.
+        if (first != ranges_.end() && first->second.origin != Range::Origin::Driver &&
+            !ranges_.covers(static_cast<const std::byte *>(start), size,
+                            [](const Range &range) { return range.origin == Range::Origin::Pinned; }))
+            return Reach{};
         Reach reach{first != ranges_.end() ? &gpu : nullptr};
         for (auto each = first; each != ranges_.end() && (each == first || each->first < end); ++each) {
             const Range &range = each->second;

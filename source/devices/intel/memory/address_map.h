@@ -30,6 +30,11 @@ public:
     void unmap(std::byte *start, size_t size);
     void protect(std::byte *start, size_t size, os::Access access);
 
+    /// Binds pages of the application's own, until release(). Throws if the back end has any of them already.
+    void pin(std::byte *start, Buffer &pages, os::Access access);
+    /// They stay bound, but reach() takes them for plain memory.
+    void retire(std::byte *start) noexcept;
+
     struct Reach {
         /// The one that asked, if it can reach the bytes, or else their owner. Null for plain memory.
         Gpu *gpu = nullptr;
@@ -56,6 +61,8 @@ private:
         std::vector<Gpu *> users;
         /// Empty for virtual memory.
         std::weak_ptr<PlacedBuffer> placed;
+        enum class Origin : uint8_t { Driver, Pinned, Retired };
+        Origin origin = Origin::Driver;
 
         void dropFront(size_t bytes) {
             size -= bytes;

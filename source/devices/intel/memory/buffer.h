@@ -17,6 +17,8 @@ public:
     Buffer(Gpu &owner, size_t size, Placement placement);
     /// A dma-buf, or else shared pages of the CPU. `forHost` says that the CPU is to reach it.
     Buffer(Gpu &owner, std::shared_ptr<os::SharedMemory> shared, bool forHost);
+    /// Pages of the application's own. They are mapped for the CPU already, and cannot be shared.
+    Buffer(Gpu &owner, size_t size) : owner_(owner), size_(size), imported_(true) {}
     Buffer(const Buffer &) = delete;
     Buffer &operator=(const Buffer &) = delete;
     ~Buffer() override;

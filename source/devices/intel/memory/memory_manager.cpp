@@ -21,6 +21,24 @@ private:
     Backing backing_;
 };
 
+class PinnedPages final : public backend::Pin {
+public:
+    PinnedPages(AddressMap &addresses, Gpu &gpu, std::byte *start, size_t size, os::Access access)
+        : addresses_(addresses), start_(start), pages_(gpu, size) {
+        addresses.pin(start, pages_, access);
+    }
+    PinnedPages(const PinnedPages &) = delete;
+    PinnedPages &operator=(const PinnedPages &) = delete;
+    ~PinnedPages() override { addresses_.release(start_, pages_.size()); }
+
+    void retire() noexcept override { addresses_.retire(start_); }
+
+private:
+    AddressMap &addresses_;
+    std::byte *const start_;
+    Buffer pages_;
+};
+
 } // namespace
 
 std::shared_ptr<backend::Block> MemoryManager::allocate(backend::Adapter *device, ze_memory_type_t type,
@@ -55,6 +73,10 @@ std::shared_ptr<backend::Block> MemoryManager::place(backend::Block::Backing bac
     if (!whole)
         whole = PlacedBuffer::create(addresses_, buffer, reserveAligned(buffer->size(), alignment));
     return std::make_shared<Window>(std::move(whole), std::move(backing));
+}
+
+std::unique_ptr<backend::Pin> MemoryManager::pin(std::byte *start, size_t size, os::Access access) {
+    return std::make_unique<PinnedPages>(addresses_, open_(nullptr).gpu, start, size, access);
 }
 
 bool MemoryManager::reachesPeer(backend::Adapter &device, backend::Adapter &peer) {

@@ -24,6 +24,7 @@ public:
                                               std::shared_ptr<os::SharedMemory> shared) override;
     std::shared_ptr<backend::Block> place(backend::Block::Backing backing, size_t size,
                                           size_t alignment) override;
+    std::unique_ptr<backend::Pin> pin(std::byte *start, size_t size, os::Access access) override;
 
     bool isHostVisible(const void *address) const override { return addresses_.isHostVisible(address); }
     bool reachesPeer(backend::Adapter &device, backend::Adapter &peer) override;

@@ -102,6 +102,10 @@ public:
         return memory->blockAt(backing.offset);
     }
 
+    std::unique_ptr<backend::Pin> pin(std::byte *start, size_t size, os::Access access) override {
+        return ImportedPages::get().pin(gpuOf_(nullptr), start, size, access);
+    }
+
     bool isHostVisible(const void *address) const override {
         const Gpu::Use use(gpuOf_(nullptr));
         return isForCpu(address);

@@ -57,13 +57,7 @@ private:
     void pin() {
         if (isPinned_)
             return;
-        constexpr unsigned portableAndMapped = 1 | 2;
-        const Gpu::Use use(gpu_);
-        const int result = cuda().memHostRegister.attempt(pages_->data(), pages_->size(), portableAndMapped);
-        if (result == Cuda::outOfMemory)
-            fail(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "{} bytes do not fit: CUDA cannot pin them",
-                 pages_->size());
-        cuda().memHostRegister.check(result);
+        registerPages(gpu_, pages_->data(), pages_->size(), os::Access::ReadWrite);
         isPinned_ = true;
     }
 
@@ -77,6 +71,27 @@ private:
 };
 
 } // namespace
+
+void registerPages(Gpu &gpu, std::byte *start, size_t size, os::Access access) {
+    constexpr unsigned portableAndMapped = 1 | 2, readOnly = 8;
+    constexpr int operatingSystem = 304, alreadyRegistered = 712, notPermitted = 800, notSupported = 801;
+    const Gpu::Use use(gpu);
+    // Not every GPU has read-only mappings, and writable pages need none.
+    int result = cuda().memHostRegister.attempt(start, size, portableAndMapped);
+    if (result != 0 && access == os::Access::ReadOnly)
+        result = cuda().memHostRegister.attempt(start, size, portableAndMapped | readOnly);
+    if (result == Cuda::outOfMemory)
+        fail(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "{} bytes do not fit: CUDA cannot pin them", size);
+    if (result == alreadyRegistered)
+        fail(ZE_RESULT_ERROR_OVERLAPPING_REGIONS, "some of the pages at {} are registered with CUDA already",
+             static_cast<void *>(start));
+    if (result == Cuda::invalidValue || result == operatingSystem || result == notPermitted ||
+        result == notSupported)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+             "CUDA cannot pin the pages at {}; they may be read-only, or a file's",
+             static_cast<void *>(start));
+    cuda().memHostRegister.check(result);
+}
 
 std::shared_ptr<backend::Physical> hostPhysical(std::shared_ptr<os::SharedMemory> shared) {
     return std::make_shared<backend::PlainPhysical>(std::move(shared));

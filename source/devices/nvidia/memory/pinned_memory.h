@@ -5,6 +5,9 @@
 
 namespace nadir::nvidia {
 
+/// Pins whole pages, and maps them into every GPU at the same address.
+void registerPages(Gpu &gpu, std::byte *start, size_t size, os::Access access);
+
 std::shared_ptr<backend::Physical> hostPhysical(std::shared_ptr<os::SharedMemory> shared);
 
 std::shared_ptr<backend::Block> pinPrivate(Gpu &gpu, size_t size, size_t alignment);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "devices/nvidia/memory/imported_pages.h"
 #include "devices/nvidia/memory/mappings.h"
 
 namespace nadir::nvidia {
@@ -17,6 +18,11 @@ inline Residence residenceOf(const void *address) {
     if (cuda().pointerGetAttribute.attempt(&type, memoryType, address) != 0)
         return Residence::Plain;
     return type == onHost ? Residence::Pinned : Residence::Device;
+}
+
+/// Of a range that may run from imported pages into plain ones.
+inline Residence residenceOf(const void *start, size_t size) {
+    return ImportedPages::get().isPartlyPlain(start, size) ? Residence::Plain : residenceOf(start);
 }
 
 inline bool isForCpu(const void *address) {

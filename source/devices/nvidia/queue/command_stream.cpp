@@ -11,18 +11,28 @@ namespace {
 
 using namespace backend;
 
-bool isPlain(const void *address) {
-    return residenceOf(address) == Residence::Plain;
-}
-
 bool suitsStamp(const void *to) {
-    return reinterpret_cast<uintptr_t>(to) % sizeof(uint64_t) == 0 && !isPlain(to);
+    return reinterpret_cast<uintptr_t>(to) % sizeof(uint64_t) == 0 &&
+           residenceOf(to, sizeof(uint64_t)) != Residence::Plain;
 }
 
 /// Of `size` bytes, how many CUDA takes at once: it does not go on from one mapping into another.
 size_t pieceAt(const void *start, size_t size) {
     const size_t rest = Mappings::get().restAt(start);
-    return rest != 0 ? std::min(rest, size) : size;
+    return rest != 0 ? std::min(rest, size) : ImportedPages::get().pieceAt(start, size);
+}
+
+/// From the first byte of one side of a box to its last.
+size_t spanOf(CopyRegion::Pitch pitch, const Extent &size) {
+    return std::ranges::count(size, 0U) != 0
+               ? 0
+               : (size[2] - 1) * pitch.slice + (size[1] - 1) * pitch.row + size[0];
+}
+
+/// CUDA reads plain memory when it is asked to, and makes the caller wait for a copy within the host.
+bool copiesByItself(const void *to, size_t toBytes, const void *from, size_t fromBytes) {
+    const auto [nearer, farther] = std::minmax({residenceOf(to, toBytes), residenceOf(from, fromBytes)});
+    return nearer != Residence::Plain && farther > Residence::Pinned;
 }
 
 /// Whether CUDA takes it as one side of a box.
@@ -40,12 +50,12 @@ CommandStream::~CommandStream() {
 Executor CommandStream::executorOf(const Operation &operation) {
     const auto deviceIf = [](bool onDevice) { return onDevice ? Executor::Device : Executor::AnyThread; };
     return std::visit(Overloaded{
-                          // CUDA reads plain memory when it is asked to, and makes the caller wait for a copy
-                          // within the host.
-                          [&](const OneOf<Copy, CopyRegion> auto &copy) {
-                              const auto [nearer, farther] =
-                                  std::minmax({residenceOf(copy.to), residenceOf(copy.from)});
-                              return deviceIf(nearer != Residence::Plain && farther > Residence::Pinned);
+                          [&](const Copy &copy) {
+                              return deviceIf(copiesByItself(copy.to, copy.size, copy.from, copy.size));
+                          },
+                          [&](const CopyRegion &copy) {
+                              return deviceIf(copiesByItself(copy.to, spanOf(copy.toPitch, copy.size),
+                                                             copy.from, spanOf(copy.fromPitch, copy.size)));
                           },
                           [&](const Fill &fill) { return deviceIf(!isForCpu(fill.to)); },
                           [&](const Launch &launch) {
@@ -100,8 +110,28 @@ void CommandStream::put(const Copy &copy) const {
 
 void CommandStream::put(const CopyRegion &copy) const {
     const auto [width, height, depth] = copy.size;
-    if (width == 0 || height == 0)
+    if (width == 0 || height == 0 || depth == 0)
         return;
+    // A box that crosses the edge of imported pages is halved until only single rows do.
+    const auto crossesEdge = [&](const void *start, CopyRegion::Pitch pitch) {
+        const size_t span = spanOf(pitch, copy.size);
+        return ImportedPages::get().pieceAt(start, span) != span;
+    };
+    if (crossesEdge(copy.to, copy.toPitch) || crossesEdge(copy.from, copy.fromPitch)) {
+        if (height == 1 && depth == 1) {
+            put(Copy{copy.to, copy.from, width});
+            return;
+        }
+        const size_t axis = depth > 1 ? 2 : 1;
+        CopyRegion front = copy, back = copy;
+        front.size[axis] /= 2;
+        back.size[axis] -= front.size[axis];
+        back.to += front.size[axis] * (depth > 1 ? copy.toPitch.slice : copy.toPitch.row);
+        back.from += front.size[axis] * (depth > 1 ? copy.fromPitch.slice : copy.fromPitch.row);
+        put(front);
+        put(back);
+        return;
+    }
     const bool inBoxes = suitsBox(copy.to, copy.toPitch, copy.size) &&
                          suitsBox(copy.from, copy.fromPitch, copy.size) &&
                          !(isForCpu(copy.to) && isForCpu(copy.from));

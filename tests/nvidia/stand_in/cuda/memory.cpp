@@ -5,6 +5,7 @@
 #include "stream.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <cstring>
@@ -88,9 +89,12 @@ CUresult cuIpcCloseMemHandle(CUdeviceptr start) {
 
 CUresult cuMemHostRegister(void *start, size_t size, unsigned flags) {
     return callUnsafe([&] {
-        if (flags != (CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP))
+        const bool isReadOnly = (flags & CU_MEMHOSTREGISTER_READ_ONLY) != 0;
+        if ((flags & ~CU_MEMHOSTREGISTER_READ_ONLY) !=
+            (CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP))
             failUnsupported("pinned memory that is not mapped into every GPU");
         require(start != nullptr && size != 0);
+        require(madvise(start, size, isReadOnly ? MADV_POPULATE_READ : MADV_POPULATE_WRITE) == 0);
         addRegion({.kind = Region::Kind::Pinned,
                    .start = std::bit_cast<CUdeviceptr>(start),
                    .size = size,
