@@ -25,6 +25,8 @@ bool renewPages(std::byte *start, size_t size, Access access) noexcept;
 /// Makes reserved addresses read as zeros. They take no memory, and stay out of core dumps.
 void showZeros(std::byte *start, size_t size);
 void protectPages(std::byte *start, size_t size, Access access);
+/// Whether the process has memory at all of these addresses.
+bool isMapped(std::byte *start, size_t size);
 /// Pages that are touched from now on come from this NUMA node, while it has room.
 void preferNode(std::byte *start, size_t size, unsigned node) noexcept;
 
