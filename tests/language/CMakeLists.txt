@@ -7,7 +7,8 @@ add_executable(language_tests
     launch_test.cpp
     link_test.cpp
     native_binary_test.cpp
-    output_test.cpp)
+    output_test.cpp
+    sanitizer_test.cpp)
 target_link_libraries(language_tests PRIVATE test_support zello_common)
 target_compile_definitions(language_tests PRIVATE "NADIR_FIXTURES=\"${CMAKE_CURRENT_SOURCE_DIR}/fixtures\"")
 add_dependencies(language_tests nadir)
@@ -27,6 +28,9 @@ foreach(size 0 8 16 32)
     nadir_add_spirv(language_tests blocks_${size} ${source} -DBLOCKS)
 endforeach()
 nadir_add_spirv(language_tests groups_unoptimized kernels/groups.cl -O0)
+set(source kernels/sanitized.cl -cl-no-stdinc -Xclang -finclude-default-header)
+nadir_add_spirv(language_tests sanitized ${source})
+nadir_add_spirv(language_tests sanitized_unoptimized ${source} -O0)
 
 list(GET NADIR_TEST_ENVIRONMENT 0 find_driver)
 gtest_discover_tests(language_tests NO_PRETTY_VALUES

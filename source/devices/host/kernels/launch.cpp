@@ -100,7 +100,8 @@ backend::KernelFault runLaunch(const backend::Launch &launch, ThreadPool &pool, 
         while (begin < end && state.fault.load(std::memory_order_relaxed) == backend::KernelFault::None) {
             const uint64_t row = begin / width;
             const uint64_t x = begin % width;
-            const uint64_t length = std::min(width - x, end - begin);
+            // No group starts after a sanitizer's report.
+            const uint64_t length = form.code.isSanitized ? 1 : std::min(width - x, end - begin);
             form.entry()(&state, static_cast<uint32_t>(x * grain),
                          static_cast<uint32_t>(std::min<uint64_t>((x + length) * grain, state.groupCount[0])),
                          static_cast<uint32_t>(row % height), static_cast<uint32_t>(row / height),
