@@ -103,6 +103,7 @@ target_sources(nadir_devices PRIVATE
     devices/intel/linux/i915_connection.cpp
     devices/intel/linux/pci.cpp
     devices/intel/linux/reading.cpp
+    devices/intel/linux/sync_object.cpp
     devices/intel/linux/xe.cpp
     devices/intel/linux/xe_connection.cpp
     devices/intel/memory/address_map.cpp

@@ -84,6 +84,7 @@ public:
         bool sharing = true;
         bool metrics = true;
         bool luids = false;
+        bool semaphores = false;
     };
     virtual Features features() const = 0;
 

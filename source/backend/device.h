@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/queue.h"
+#include "backend/semaphore.h"
 
 namespace nadir::backend {
 
@@ -14,6 +15,11 @@ public:
     virtual std::shared_ptr<const Program> build(const ProgramSource &source) = 0;
 
     virtual std::unique_ptr<Queue> createQueue(const ze_command_queue_desc_t &desc) = 0;
+
+    /// Called only if the back end's features have semaphores. On success, the descriptor has been closed.
+    virtual std::shared_ptr<Semaphore> importSemaphore(int /*descriptor*/, Semaphore::Kind) {
+        return nullptr;
+    }
 
     struct Clocks {
         std::chrono::nanoseconds host;

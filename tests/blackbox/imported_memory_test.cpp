@@ -1,6 +1,9 @@
 // The application's own memory, made known to the driver by an import or by a mapping.
 
-#include "intel_extension.h"
+#include "device_test.h"
+#include "support/driver_function.h"
+
+#include <nadir/intel_extensions.h>
 
 #include <sys/mman.h>
 
@@ -20,16 +23,17 @@ protected:
 
     uint32_t *words() const { return reinterpret_cast<uint32_t *>(own); }
     ze_result_t import(size_t offset, size_t size) const {
-        return INTEL(zexDriverImportExternalPointer)(driver, own + offset, size);
+        return FROM_DRIVER(zexDriverImportExternalPointer)(driver, own + offset, size);
     }
     ze_result_t release(size_t offset) const {
-        return INTEL(zexDriverReleaseImportedPointer)(driver, own + offset);
+        return FROM_DRIVER(zexDriverReleaseImportedPointer)(driver, own + offset);
     }
 
     /// Where the import that holds this offset starts, or -1.
     ptrdiff_t startOf(size_t offset) const {
         void *start = nullptr;
-        const ze_result_t result = INTEL(zexDriverGetHostPointerBaseAddress)(driver, own + offset, &start);
+        const ze_result_t result =
+            FROM_DRIVER(zexDriverGetHostPointerBaseAddress)(driver, own + offset, &start);
         return result == ZE_RESULT_SUCCESS ? static_cast<uint8_t *>(start) - own : -1;
     }
 
@@ -144,8 +148,8 @@ TEST_F(ImportedMemory, RefusesOverlapsAndWhatIsNoMemory) {
 
     // Runtimes import whatever their users give them.
     const auto onHost = allocate<int>(ZE_MEMORY_TYPE_HOST, 100);
-    CHECK(INTEL(zexDriverImportExternalPointer)(driver, onHost.get(), 400));
-    CHECK(INTEL(zexDriverReleaseImportedPointer)(driver, onHost.get()));
+    CHECK(FROM_DRIVER(zexDriverImportExternalPointer)(driver, onHost.get(), 400));
+    CHECK(FROM_DRIVER(zexDriverReleaseImportedPointer)(driver, onHost.get()));
 }
 
 TEST_F(ImportedMemory, ThatIsReadOnlyLeavesTheDeviceWorking) {

@@ -1,6 +1,9 @@
 // What clients of Intel's driver ask of it beyond the specification.
 
-#include "intel_extension.h"
+#include "device_test.h"
+#include "support/driver_function.h"
+
+#include <nadir/intel_extensions.h>
 
 #include <atomic>
 
@@ -15,15 +18,15 @@ TEST_F(IntelExtensions, ReportTheVersionThatClientsNeed) {
     EXPECT_EQ(properties.driverVersion, 0x01030000 + 38921);
 
     size_t size = 0;
-    CHECK(INTEL(zeIntelGetDriverVersionString)(driver, nullptr, &size));
+    CHECK(FROM_DRIVER(zeIntelGetDriverVersionString)(driver, nullptr, &size));
     // Unified Runtime gives a string of just that size.
     std::string version(size + 2, '?');
-    CHECK(INTEL(zeIntelGetDriverVersionString)(driver, version.data(), &size));
+    CHECK(FROM_DRIVER(zeIntelGetDriverVersionString)(driver, version.data(), &size));
     EXPECT_EQ(version, "1.17.38921??");
     size = version.size();
-    CHECK(INTEL(zeIntelGetDriverVersionString)(driver, version.data(), &size));
+    CHECK(FROM_DRIVER(zeIntelGetDriverVersionString)(driver, version.data(), &size));
     EXPECT_STREQ(version.c_str(), "1.17.38921");
-    EXPECT_REFUSED(INTEL(zeIntelGetDriverVersionString)(driver, version.data(), nullptr),
+    EXPECT_REFUSED(FROM_DRIVER(zeIntelGetDriverVersionString)(driver, version.data(), nullptr),
                    INVALID_NULL_POINTER, "pSize is null");
 
     const auto getOwn =
@@ -64,8 +67,8 @@ TEST_F(IntelExtensions, TellAKernelsArgumentSizesAndItsModule) {
         CHECK(zeKernelGetProperties(kernel, &properties));
         std::vector<uint32_t> sizes(properties.numKernelArgs);
         for (uint32_t index = 0; index < sizes.size(); ++index)
-            CHECK(INTEL(zexKernelGetArgumentSize)(kernel, index, &sizes[index]));
-        EXPECT_REFUSED(INTEL(zexKernelGetArgumentSize)(kernel, properties.numKernelArgs, sizes.data()),
+            CHECK(FROM_DRIVER(zexKernelGetArgumentSize)(kernel, index, &sizes[index]));
+        EXPECT_REFUSED(FROM_DRIVER(zexKernelGetArgumentSize)(kernel, properties.numKernelArgs, sizes.data()),
                        INVALID_KERNEL_ARGUMENT_INDEX, "arguments");
         return sizes;
     };
@@ -76,12 +79,12 @@ TEST_F(IntelExtensions, TellAKernelsArgumentSizesAndItsModule) {
     const auto kernel = createKernel(*own, "fold");
     ze_module_handle_t found = nullptr;
     ze_device_handle_t owner = nullptr;
-    CHECK(INTEL(zeKernelGetModuleHandleExt)(kernel, &found));
-    CHECK(INTEL(zeModuleGetDeviceHandleExt)(found, &owner));
+    CHECK(FROM_DRIVER(zeKernelGetModuleHandleExt)(kernel, &found));
+    CHECK(FROM_DRIVER(zeModuleGetDeviceHandleExt)(found, &owner));
     EXPECT_EQ(found, *own);
     EXPECT_EQ(owner, device);
     own.reset();
-    EXPECT_REFUSED(INTEL(zeKernelGetModuleHandleExt)(kernel, &found), INVALID_ARGUMENT, "destroyed");
+    EXPECT_REFUSED(FROM_DRIVER(zeKernelGetModuleHandleExt)(kernel, &found), INVALID_ARGUMENT, "destroyed");
 }
 
 TEST_F(IntelExtensions, CallBackOnceWhileFreedMemoryCanStillBeRead) {
@@ -100,10 +103,10 @@ TEST_F(IntelExtensions, CallBackOnceWhileFreedMemoryCanStillBeRead) {
                                                      called.memory != nullptr ? *called.memory : 0);
                                              },
                                              &replaced};
-    CHECK(INTEL(zexMemFreeRegisterCallbackExt)(context, &desc, record.memory));
+    CHECK(FROM_DRIVER(zexMemFreeRegisterCallbackExt)(context, &desc, record.memory));
     desc.pUserData = &record;
-    CHECK(INTEL(zexMemFreeRegisterCallbackExt)(context, &desc, record.memory + 1));
-    EXPECT_REFUSED(INTEL(zexMemFreeRegisterCallbackExt)(context, &desc, &record), INVALID_ARGUMENT,
+    CHECK(FROM_DRIVER(zexMemFreeRegisterCallbackExt)(context, &desc, record.memory + 1));
+    EXPECT_REFUSED(FROM_DRIVER(zexMemFreeRegisterCallbackExt)(context, &desc, &record), INVALID_ARGUMENT,
                    "no allocation");
     EXPECT_REFUSED(zeMemFree(context, record.memory + 1), INVALID_ARGUMENT, "not the start");
     EXPECT_THAT(record.seen, testing::IsEmpty());
@@ -125,19 +128,19 @@ TEST_F(IntelExtensions, CreateCounterBasedEvents) {
     counter[0] = 0;
     zello::Owned oldest(zeEventDestroy), external(zeEventDestroy), byDefault(zeEventDestroy);
     const ze_event_desc_t plain{.stype = ZE_STRUCTURE_TYPE_EVENT_DESC};
-    CHECK(INTEL(zexCounterBasedEventCreate)(context, device, counter.get(), counter.get(), 1, &plain,
-                                            oldest.address()));
+    CHECK(FROM_DRIVER(zexCounterBasedEventCreate)(context, device, counter.get(), counter.get(), 1, &plain,
+                                                  oldest.address()));
     const ze_event_counter_based_external_sync_allocation_desc_t storage{
         static_cast<ze_structure_type_t>(ZEX_STRUCTURE_COUNTER_BASED_EVENT_EXTERNAL_SYNC_ALLOC_PROPERTIES),
         nullptr, counter.get(), counter.get(), 2};
     const ze_event_counter_based_desc_t desc{
         static_cast<ze_structure_type_t>(ZEX_STRUCTURE_COUNTER_BASED_EVENT_DESC), &storage};
-    CHECK(INTEL(zexCounterBasedEventCreate2)(context, device, &desc, external.address()));
-    CHECK(INTEL(zexCounterBasedEventCreate2)(context, device, nullptr, byDefault.address()));
+    CHECK(FROM_DRIVER(zexCounterBasedEventCreate2)(context, device, &desc, external.address()));
+    CHECK(FROM_DRIVER(zexCounterBasedEventCreate2)(context, device, nullptr, byDefault.address()));
     CHECK(zeCommandListAppendBarrier(list, byDefault, 1, external.address()));
 
     uint64_t goal = 0, address = 0;
-    CHECK(INTEL(zexEventGetDeviceAddress)(external, &goal, &address));
+    CHECK(FROM_DRIVER(zexEventGetDeviceAddress)(external, &goal, &address));
     EXPECT_EQ(std::pair(goal, address), std::pair(uint64_t{2}, reinterpret_cast<uint64_t>(counter.get())));
     EXPECT_EQ(zeEventQueryStatus(oldest), ZE_RESULT_NOT_READY);
     std::atomic_ref(counter[0]).store(1);
@@ -152,9 +155,9 @@ TEST_F(IntelExtensions, GiveEachGraphAnIdOfItsOwn) {
     for (int round = 0; round < 3; ++round) {
         ze_graph_handle_t graph = nullptr;
         uint64_t id = 0;
-        CHECK(INTEL(zeGraphCreateExt)(context, nullptr, &graph));
-        CHECK(INTEL(zeGraphGetIdExt)(graph, &id));
-        CHECK(INTEL(zeGraphDestroyExt)(graph));
+        CHECK(FROM_DRIVER(zeGraphCreateExt)(context, nullptr, &graph));
+        CHECK(FROM_DRIVER(zeGraphGetIdExt)(graph, &id));
+        CHECK(FROM_DRIVER(zeGraphDestroyExt)(graph));
         ids.insert(id);
     }
     EXPECT_EQ(ids.size(), 3);

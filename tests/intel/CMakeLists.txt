@@ -6,6 +6,7 @@ add_executable(intel_tests
     hierarchy_test.cpp
     metric_test.cpp
     priority_test.cpp
+    semaphore_test.cpp
     sensor_test.cpp
     setter_test.cpp
     usage_test.cpp

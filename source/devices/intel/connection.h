@@ -86,6 +86,9 @@ public:
     virtual bool allowsPolling() const = 0;
     /// Null if the kernel refuses the priority, which is never so of the normal one.
     virtual std::unique_ptr<Context> createContext(const Engine &engine, backend::Priority priority) = 0;
+    /// See backend::Device.
+    virtual std::shared_ptr<backend::Semaphore> importSemaphore(int descriptor,
+                                                                backend::Semaphore::Kind kind) = 0;
     virtual backend::Device::Clocks readClocks(const Engine &engine) = 0;
     /// Throws DEVICE_LOST if the GPU is gone or wedged.
     virtual void probe() = 0;

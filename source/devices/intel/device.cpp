@@ -32,6 +32,11 @@ public:
         return makeQueue(gpu_, std::move(channels));
     }
 
+    std::shared_ptr<backend::Semaphore> importSemaphore(int descriptor,
+                                                        backend::Semaphore::Kind kind) override {
+        return gpu_.connection().importSemaphore(descriptor, kind);
+    }
+
     Clocks readClocks() override {
         return gpu_.connection().readClocks(
             *gpu_.hardware().enginesOf(EngineClass::Compute, tile_.value_or(0))[0]);

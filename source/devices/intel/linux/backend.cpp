@@ -118,7 +118,7 @@ struct IntelBackend final : backend::Backend {
     Features features() const override {
         const bool computes =
             std::ranges::any_of(cards, [](const auto &card) { return card->board().computes(); });
-        return {.kernels = computes, .sharing = computes};
+        return {.kernels = computes, .sharing = computes, .semaphores = computes};
     }
     std::vector<backend::Adapter *> adapters() override { return IntelAdapter::addressesOf(cards); }
     backend::MemoryManager &memory() override { return manager; }

@@ -19,6 +19,7 @@ public:
     void close(Handle handle) noexcept final;
     std::shared_ptr<os::SharedMemory> share(Handle handle) final;
     void mapForCpu(Handle handle, std::byte *address, size_t size) final;
+    std::shared_ptr<backend::Semaphore> importSemaphore(int descriptor, backend::Semaphore::Kind kind) final;
     void probe() final;
     backend::Device::Clocks readClocks(const Engine &engine) final {
         return kernel_.readClocks(*node_, engine);
