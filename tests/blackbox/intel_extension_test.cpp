@@ -30,7 +30,7 @@ TEST_F(IntelExtensions, ReportTheVersionThatClientsNeed) {
                    INVALID_NULL_POINTER, "pSize is null");
 
     const auto getOwn =
-        reinterpret_cast<nadir_pfnDriverGetVersion_t>(findExtensionFunction(NADIR_DRIVER_GET_VERSION_NAME));
+        findInDriver<std::remove_pointer_t<nadir_pfnDriverGetVersion_t>>(NADIR_DRIVER_GET_VERSION_NAME);
     EXPECT_STREQ(getOwn(), NADIR_VERSION_STRING);
 }
 
