@@ -4,6 +4,7 @@
 
 #include <cuda.h>
 #include <fmt/format.h>
+#include <nadir/intel_extensions.h>
 
 #include <algorithm>
 #include <array>
@@ -101,8 +102,18 @@ public:
         const Place plain{"plain", ordinary.data(), ordinary.data()};
         Place host{"host", onHost.get(), nullptr};
         CHECK_CUDA(cuMemAllocHost(&host.peer, bytes));
-        for (const auto &way :
-             {std::pair(host, device), {device, host}, {device, second}, {plain, device}, {device, plain}}) {
+        std::vector<char> own(bytes, 1), peers(bytes, 1);
+        const Place imported{"imported", own.data(), peers.data()};
+        CHECK(reinterpret_cast<decltype(zexDriverImportExternalPointer) *>(zello::findFunction(
+            session_.driver, "zexDriverImportExternalPointer"))(session_.driver, own.data(), bytes));
+        CHECK_CUDA(cuMemHostRegister(peers.data(), bytes, 0));
+        for (const auto &way : {std::pair(host, device),
+                                {device, host},
+                                {device, second},
+                                {plain, device},
+                                {device, plain},
+                                {imported, device},
+                                {device, imported}}) {
             const Place &from = way.first;
             const Place &to = way.second;
             const auto [ours, theirs] = timeInTurns(
@@ -121,6 +132,9 @@ public:
                        bytes >> 20, from.name, to.name, gigabytes / ours, gigabytes / theirs,
                        100 * theirs / ours);
         }
+        CHECK(reinterpret_cast<decltype(zexDriverReleaseImportedPointer) *>(zello::findFunction(
+            session_.driver, "zexDriverReleaseImportedPointer"))(session_.driver, own.data()));
+        CHECK_CUDA(cuMemHostUnregister(peers.data()));
         CHECK_CUDA(cuMemFreeHost(host.peer));
         CHECK_CUDA(cuMemFree(allocation));
     }
