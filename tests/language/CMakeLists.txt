@@ -13,7 +13,7 @@ target_compile_definitions(language_tests PRIVATE "NADIR_FIXTURES=\"${CMAKE_CURR
 add_dependencies(language_tests nadir)
 
 foreach(extension INTEL_subgroups INTEL_function_pointers INTEL_bfloat16_conversion KHR_linkonce_odr
-        KHR_subgroup_rotate KHR_integer_dot_product KHR_bit_instructions)
+        KHR_subgroup_rotate KHR_integer_dot_product KHR_bit_instructions KHR_shader_clock)
     string(APPEND NADIR_SPIRV_EXTENSIONS ",+SPV_${extension}")
 endforeach()
 # Only the full header declares Intel's functions.
@@ -26,6 +26,7 @@ foreach(size 0 8 16 32)
     nadir_add_spirv(language_tests exchange_${size} ${source})
     nadir_add_spirv(language_tests blocks_${size} ${source} -DBLOCKS)
 endforeach()
+nadir_add_spirv(language_tests intel_calls kernels/intel_calls.cl)
 nadir_add_spirv(language_tests groups_unoptimized kernels/groups.cl -O0)
 
 list(GET NADIR_TEST_ENVIRONMENT 0 find_driver)

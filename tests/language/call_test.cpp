@@ -93,6 +93,13 @@ TEST_F(Calls, FailTheLaunchThroughAWildPointer) {
     EXPECT_EQ(out[0], 9);
 }
 
+TEST_F(Calls, MayGoThroughIntelsBuiltInFunctions) {
+    const auto out = share<int>(40);
+    run(zello::createKernel(module("intel_calls"), "call_by_name", out.data()), out.size());
+    for (int item = 0; std::cmp_less(item, out.size()); ++item)
+        ASSERT_EQ(out[item], item % 3 == 0 ? 2 * item : -item);
+}
+
 TEST_F(Calls, MayEndTheirWorkItem) {
     for (const char *flags : allFlags()) {
         const auto out = share<uint32_t>(100);

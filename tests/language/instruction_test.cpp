@@ -21,6 +21,13 @@ TEST_F(Instructions, AGenericPointerKnowsItsSpace) {
         ASSERT_EQ(out[i], 1 << i % 3) << i;
 }
 
+TEST_F(Instructions, TheSubGroupsClockAdvances) {
+    const auto times = share<uint64_t>(2 * 40);
+    run(zello::createKernel(module("instructions"), "read_clock", times.data(), share<int>(40).data()), 40);
+    for (size_t item = 0; item < 40; ++item)
+        ASSERT_GT(times[2 * item + 1], times[2 * item]) << item;
+}
+
 TEST_F(Instructions, AGenericPointerMayBeAConstant) {
     const auto out = share<int>(1);
     run(zello::createKernel(module("instructions"), "follow_constants", out.data(), nullptr), 1);

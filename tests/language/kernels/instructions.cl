@@ -47,3 +47,13 @@ kernel void integers(global const uint *xs, global const uint *ys, global uint *
     *out++ = dot_4x8packed_su_int(x, y);
     *out++ = dot_acc_sat(as_uchar4(x), as_uchar4(y), 0xfffe0000U);
 }
+
+ulong __attribute__((overloadable)) __spirv_ReadClockKHR(int scope);
+
+kernel void read_clock(global ulong *times, volatile global int *counter) {
+    const int sub_group = 3;
+    times[2 * get_global_id(0)] = __spirv_ReadClockKHR(sub_group);
+    for (int i = 0; i < 200; ++i)
+        counter[get_global_id(0)] += i;
+    times[2 * get_global_id(0) + 1] = __spirv_ReadClockKHR(sub_group);
+}

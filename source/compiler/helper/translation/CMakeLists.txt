@@ -11,6 +11,7 @@ file(CONFIGURE OUTPUT opencl_c_names.inc CONTENT "${names}\n")
 add_library(nadir_translation OBJECT
     builtin_variables.cpp
     expansions.cpp
+    intel_builtins.cpp
     khronos.cpp
     opencl_builtins.cpp
     opencl_c.cpp

@@ -11,7 +11,6 @@
 #include <llvm/Transforms/Utils/Cloning.h>
 
 #include <map>
-#include <spirv/unified1/spirv.hpp>
 
 namespace nadir::compiler {
 namespace {
@@ -89,33 +88,10 @@ private:
     std::map<std::pair<const Function *, std::vector<Value *>>, Function *> wrappers_;
 };
 
-/// Intel's OpenCL C has a barrier between all groups of a cooperative launch, and leaves it as an import.
-void replaceGlobalBarriers(Module &module) {
-    Function *import = module.getFunction("global_barrier");
-    if (import == nullptr || !import->isDeclaration() || !import->arg_empty() ||
-        !import->getReturnType()->isVoidTy())
-        return;
-    const uint32_t semantics =
-        spv::MemorySemanticsSequentiallyConsistentMask | spv::MemorySemanticsCrossWorkgroupMemoryMask;
-    for (CallInst *call : directCallsOf(*import)) {
-        IRBuilder<> b(call);
-        FunctionCallee barrier = module.getOrInsertFunction("_Z22__spirv_ControlBarrieriii", b.getVoidTy(),
-                                                            b.getInt32Ty(), b.getInt32Ty(), b.getInt32Ty());
-        auto &declaration = *cast<Function>(barrier.getCallee());
-        declaration.setCallingConv(CallingConv::SPIR_FUNC);
-        declaration.setConvergent();
-        Value *scope = b.getInt32(spv::ScopeDevice);
-        b.CreateCall(barrier, {scope, scope, b.getInt32(semantics)})->setCallingConv(CallingConv::SPIR_FUNC);
-        call->eraseFromParent();
-    }
-    if (import->use_empty())
-        import->eraseFromParent();
-}
-
 } // namespace
 
 void defineOpenClBuiltins(Module &module, const KhronosTranslator &translator) {
-    replaceGlobalBarriers(module);
+    replaceIntelBuiltins(module);
     Wrappers wrappers(module.getContext());
     std::vector<std::pair<CallInst *, std::string>> calls;
     for (Function &function : module)

@@ -12,6 +12,9 @@ namespace nadir::compiler {
 /// instructions.
 void defineOpenClBuiltins(llvm::Module &module, const KhronosTranslator &translator);
 
+/// The same for `global_barrier`, and for Intel's two functions for pointers to functions.
+void replaceIntelBuiltins(llvm::Module &module);
+
 /// Replaces the built-in variables by calls: `__spirv_BuiltInWorkgroupId(0)`, always with a constant.
 void replaceBuiltinVariables(llvm::Module &module);
 
