@@ -35,8 +35,9 @@ struct ChildResult {
 /// and none of our descriptors. Kills it at the deadline, or when its output passes `outputLimit` bytes.
 /// Raises no signal here. Throws an Error if it cannot be started.
 /// `memoryLimit` is for a program that does not limit itself. It then also leaves no core file, and does not
-/// outlast the deadline by much if this process ends first.
+/// outlast the deadline by much if this process ends first. It works in `folder`, or else where we do.
 ChildResult runChild(const std::vector<std::string> &command, std::string_view input, Deadline deadline,
-                     size_t outputLimit, std::optional<uint64_t> memoryLimit = {});
+                     size_t outputLimit, std::optional<uint64_t> memoryLimit = {},
+                     const std::filesystem::path &folder = {});
 
 } // namespace nadir::os

@@ -85,6 +85,7 @@ set(implementations
     core/hierarchy.cpp
     core/ipc_handle.cpp
     core/kernel.cpp
+    core/kernel_binary.cpp
     core/kernel_state.cpp
     core/memory.cpp
     core/module.cpp

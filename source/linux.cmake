@@ -14,9 +14,11 @@ set_source_files_properties("${greeting}" PROPERTIES SKIP_UNITY_BUILD_INCLUSION 
 
 add_library(nadir_compiler_client STATIC
     "${greeting}"
+    compiler/build_flags.cpp
     compiler/built_program.cpp
     compiler/cache.cpp
     compiler/client.cpp
+    compiler/elf.cpp
     compiler/host_image.cpp
     compiler/native_binary.cpp
     compiler/ocloc.cpp
@@ -24,15 +26,17 @@ add_library(nadir_compiler_client STATIC
     compiler/options.cpp
     compiler/ptx_module.cpp
     compiler/request.cpp
-    compiler/spirv.cpp)
+    compiler/source.cpp
+    compiler/spirv.cpp
+    compiler/stored_modules.cpp)
 target_include_directories(nadir_compiler_client SYSTEM PRIVATE "${NADIR_SPIRV_INCLUDE}")
 target_link_libraries(nadir_compiler_client PUBLIC nadir_os PRIVATE cereal::cereal)
 target_compile_definitions(nadir_compiler_client PRIVATE "NADIR_OCLOC_OPTIONS=\"${NADIR_OCLOC_OPTIONS}\"")
 
 add_library(nadir_intel_kernels STATIC
     devices/intel/kernels/commands.cpp
+    devices/intel/kernels/debug_elf.cpp
     devices/intel/kernels/dispatcher.cpp
-    devices/intel/kernels/elf.cpp
     devices/intel/kernels/facts.cpp
     devices/intel/kernels/features.cpp
     devices/intel/kernels/image.cpp

@@ -21,7 +21,7 @@ function(nadir_install_link target link)
 endfunction()
 
 install(TARGETS nadir_command DESTINATION bin)
-install(TARGETS nadir nadir_compiler nadir_profiler DESTINATION ${private})
+install(TARGETS nadir nadir_compiler nadir_front_end nadir_profiler DESTINATION ${private})
 install(FILES "${NADIR_TOOLS}/self-test.spv" DESTINATION ${private})
 if(NADIR_LIBDEVICE)
     nadir_install_library("${NADIR_LIBDEVICE}" ${private})
@@ -35,7 +35,8 @@ foreach(name loader tracing_layer validation_layer)
 endforeach()
 nadir_install_link(libze_loader.so.1 ${private}/loader/libze_loader.so)
 
-# The translator looks for its libraries in ../lib. Those of the system are copied only into the tarball.
+# The translator looks for its libraries in ../lib. Those of the system are copied only into the tarball, and the
+# front end finds its own there too.
 install(PROGRAMS "${NADIR_TRANSLATOR}" DESTINATION ${private}/translator/bin RENAME llvm-spirv)
 nadir_install_link(translator/bin/llvm-spirv ${private}/llvm-spirv)
 set(part OWN)

@@ -23,8 +23,8 @@ function(nadir_install_conda_licence name environment package file)
 endfunction()
 
 foreach(package libboost${Boost_VERSION_MAJOR}.${Boost_VERSION_MINOR}-dev
-        libcereal-dev libclc-19 libcli11-dev libdrm-dev libfmt-dev libncurses-dev libpugixml-dev libxxhash-dev
-        libyaml-dev llvm-19-dev nlohmann-json3-dev spirv-headers)
+        libcereal-dev libclang-common-19-dev libclc-19 libcli11-dev libdrm-dev libfmt-dev libncurses-dev libpugixml-dev
+        libxxhash-dev libyaml-dev llvm-19-dev nlohmann-json3-dev spirv-headers)
     string(REGEX REPLACE "-dev$" "" name ${package})
     nadir_install_licence(${name} /usr/share/doc/${package}/copyright)
 endforeach()

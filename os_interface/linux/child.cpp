@@ -62,7 +62,8 @@ using Channels = std::array<Channel, 3>;
 
 class Child {
 public:
-    Child(const std::vector<std::string> &command, const Channels &channels) {
+    Child(const std::vector<std::string> &command, const Channels &channels,
+          const std::filesystem::path &folder) {
         std::vector<char *> arguments;
         arguments.reserve(command.size() + 1);
         for (const std::string &argument : command)
@@ -77,6 +78,8 @@ public:
             error = posix_spawn_file_actions_adddup2(&actions, channels[stream].theirs.get(), stream);
         if (error == 0)
             error = posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
+        if (error == 0 && !folder.empty())
+            error = posix_spawn_file_actions_addchdir_np(&actions, folder.c_str());
 
         // Its own process group keeps a terminal's signals away, and lets one kill() reach its children.
         posix_spawnattr_t attributes;
@@ -133,9 +136,10 @@ int millisecondsUntil(Deadline deadline) {
 } // namespace
 
 ChildResult runChild(const std::vector<std::string> &command, std::string_view input, Deadline deadline,
-                     size_t outputLimit, std::optional<uint64_t> memoryLimit) {
+                     size_t outputLimit, std::optional<uint64_t> memoryLimit,
+                     const std::filesystem::path &folder) {
     Channels channels;
-    Child child(command, channels);
+    Child child(command, channels, folder);
     if (memoryLimit) {
         child.lowerLimit(RLIMIT_AS, *memoryLimit);
         child.lowerLimit(RLIMIT_CORE, 0);

@@ -41,6 +41,7 @@ CLASSES = {
     "zet_metric_query_handle_t": ("metrics::Query", "tools/metrics/query.h"),
 }
 CLASSES |= {f"zet_{name}_handle_t": CLASSES[f"ze_{name}_handle_t"] for name in ("device", "context", "command_list")}
+CLASSES["zet_module_handle_t"] = CLASSES["ze_module_handle_t"]
 
 # What a function that returns no result code gives back when it fails.
 FAILURE_VALUES = {"uint32_t": "UINT32_MAX", "ze_context_handle_t": "nullptr", "ze_device_handle_t": "nullptr"}
@@ -67,6 +68,10 @@ WAIVED_CHECKS = {
     ("zePhysicalMemCreate", "nullptr == hDevice"),
     # Intel's own programs pass none when they have created the graph themselves.
     ("zeCommandListEndGraphCaptureExt", "nullptr == phGraph"),
+    # Intel's driver has a further format, so the implementation checks this.
+    ("zeModuleCreate", "::ZE_MODULE_FORMAT_NATIVE < desc->format"),
+    # Callers pass none to learn the size.
+    ("zeKernelGetBinaryExp", "nullptr == pKernelBinary"),
 }
 
 

@@ -18,6 +18,15 @@ struct SpecializationConstant {
     const void *value;
 };
 
+/// Intel's driver takes OpenCL C under this number, which the specification does not have.
+inline constexpr auto openClFormat = static_cast<ze_module_format_t>(3);
+
+/// A file that OpenCL C may include, given in memory.
+struct Header {
+    std::string_view name;
+    std::string_view text;
+};
+
 struct ProgramInput {
     std::string_view bytes;
     std::string_view flags;
@@ -29,6 +38,7 @@ struct ProgramInput {
 struct ProgramSource {
     ze_module_format_t format;
     std::span<const ProgramInput> inputs;
+    std::span<const Header> headers;
 };
 
 /// A function or a global variable that has a name outside its program.
@@ -74,6 +84,13 @@ struct CodeLocation {
     uint32_t line = 0;
 };
 
+/// A kernel's code as the device has it.
+struct KernelCode {
+    /// Of its first instruction.
+    uint64_t address = 0;
+    std::string bytes;
+};
+
 class Program;
 struct Launch;
 
@@ -102,6 +119,10 @@ public:
 
     /// `address` is a value of an IP metric. Empty if it is not in this program's code.
     virtual std::optional<CodeLocation> locate(uint64_t /*address*/) const { return std::nullopt; }
+
+    virtual KernelCode code(uint32_t kernel) const = 0;
+    /// An ELF file of the program at the addresses where it lies, with its DWARF. Empty if there is none.
+    virtual std::optional<std::string> debugElf() const { return std::nullopt; }
 
     /// A program with the same kernels, ready to run. `parts` starts with this one, and holds every exporter
     /// that any of them names. The result uses their variables, and keeps them alive.

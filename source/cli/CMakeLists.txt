@@ -5,7 +5,6 @@ find_library(NADIR_TINFO NAMES libtinfo.a tinfo REQUIRED)
 
 add_executable(nadir_command
     compile/command.cpp
-    compile/opencl_c.cpp
     compile/target.cpp
     device_choice.cpp
     doctor/command.cpp

@@ -4,12 +4,32 @@
 #include "compiler/protocol.h"
 #include "compiler/seal.h"
 #include "compiler/spirv.h"
+#include "compiler/stored_modules.h"
 #include "compiler/tools.h"
 #include "os_interface/process.h"
 
 #include <fmt/format.h>
 
 namespace nadir::compiler {
+namespace {
+
+std::vector<NativeBinary::Module> modulesInIntelBinary(std::string_view binary) {
+    constexpr auto unsuitable = ZE_RESULT_ERROR_INVALID_NATIVE_BINARY;
+    try {
+        std::vector<NativeBinary::Module> modules = modulesIn(binary);
+        for (const NativeBinary::Module &module : modules)
+            if (outlineSpirv(module.spirv).isExplicitSimd)
+                fail(unsuitable, "{}", explicitSimdAdvice);
+        return modules;
+    } catch (const Error &error) {
+        if (error.code() != unsuitable && error.code() != ZE_RESULT_ERROR_MODULE_BUILD_FAILURE)
+            throw;
+        fail(unsuitable, "the binary is for Intel GPUs, and cannot be compiled again for this device: {}",
+             error.what());
+    }
+}
+
+} // namespace
 
 std::string identifyProgram(const std::filesystem::path &program) {
     std::error_code error;
@@ -28,6 +48,25 @@ std::string printable(std::string_view log) {
     return result;
 }
 
+CompiledSource compileThroughCache(const Cache &cache, std::string_view frontEnd, const Source &source,
+                                   const std::function<CompiledSource()> &compile) {
+    const bool mayChange = source.mayChange();
+    const Digest key = digestOf(std::string(frontEnd).append(asBytes(digestOf(encode(source)))));
+    if (const auto cached = mayChange ? std::nullopt : cache.find(key))
+        return decodeCompiledSource(*cached);
+    constexpr size_t mostLogBytes = 1 << 20;
+    CompiledSource compiled = compile();
+    compiled.log = printable(std::string_view(compiled.log).substr(0, mostLogBytes));
+    if (compiled.code.empty())
+        fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "{}",
+             compiled.log.empty() ? "the front end ended without a result" : compiled.log);
+    if (!compiled.log.empty())
+        compiled.log += '\n';
+    if (!mayChange)
+        cache.store(key, encode(compiled));
+    return compiled;
+}
+
 Client::Client(const Settings &settings, std::filesystem::path tools)
     : settings_(settings), tools_(std::move(tools)), cache_(settings.cacheDirectory, settings.cacheBytes) {}
 
@@ -44,14 +83,21 @@ Build Client::build(std::string_view target, const backend::ProgramSource &sourc
     for (const backend::ProgramInput &input : source.inputs) {
         if (source.format == ZE_MODULE_FORMAT_IL_SPIRV) {
             binary.modules.push_back({prepareSpirv(input.bytes, input.constants), std::string(input.flags)});
-            continue;
-        }
-        NativeBinary given = decodeNativeBinary(input.bytes);
-        for (NativeBinary::Module &module : given.modules)
-            binary.modules.push_back({prepareSpirv(module.spirv, {}), std::move(module.flags)});
-        if (source.inputs.size() == 1) {
-            binary.compiler = std::move(given.compiler);
-            binary.code = std::move(given.code);
+        } else if (source.format == backend::openClFormat) {
+            const BuildFlags flags(text("{} {}", input.flags, settings_.buildFlags));
+            const CompiledSource compiled = compileSource(Source::make(input.bytes, flags, source.headers));
+            build.log += compiled.log;
+            binary.modules.push_back({prepareSpirv(compiled.code, {}), std::string(input.flags)});
+        } else if (isForIntelGpus(input.bytes)) {
+            std::ranges::move(modulesInIntelBinary(input.bytes), std::back_inserter(binary.modules));
+        } else {
+            NativeBinary given = decodeNativeBinary(input.bytes);
+            for (NativeBinary::Module &module : given.modules)
+                binary.modules.push_back({prepareSpirv(module.spirv, {}), std::move(module.flags)});
+            if (source.inputs.size() == 1) {
+                binary.compiler = std::move(given.compiler);
+                binary.code = std::move(given.code);
+            }
         }
     }
     for (const NativeBinary::Module &module : binary.modules)
@@ -87,8 +133,19 @@ std::string Client::compileKernel(std::string_view target, std::string_view requ
     return findOrCompile({std::string(target), "--kernel"}, request);
 }
 
-std::string Client::writeSpirv(std::string_view bitcode) const {
-    return runHelper({spirvTarget}, bitcode);
+CompiledSource Client::compileSource(const Source &source) const {
+    const std::filesystem::path program = tools_ / frontEndName;
+    CompiledSource compiled =
+        compileThroughCache(cache_, text("{} {}", trim(greeting()), identifyProgram(program)), source, [&] {
+            log(LogLevel::Debug, text("compiling {} bytes of OpenCL C", source.text.size()));
+            return decodeCompiledSource(run({program}, encode(source)));
+        });
+    compiled.code = findOrCompile({spirvTarget}, compiled.code);
+    return compiled;
+}
+
+std::vector<std::string> Client::filesOf(const Source &source) const {
+    return decodeCompiledSource(run({tools_ / frontEndName}, encode(source))).files;
 }
 
 std::string Client::findOrCompile(const std::vector<std::string> &arguments, std::string_view request) const {
@@ -104,10 +161,14 @@ std::string Client::findOrCompile(const std::vector<std::string> &arguments, std
 std::string Client::runHelper(std::vector<std::string> arguments, std::string_view request) const {
     log(LogLevel::Debug, text("compiling {} bytes for {}", request.size(), fmt::join(arguments, " ")));
     arguments.insert(arguments.begin(), tools_ / helperName);
+    return run(arguments, request);
+}
+
+std::string Client::run(const std::vector<std::string> &command, std::string_view request) const {
     constexpr auto failure = ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
     os::ChildResult reply;
     try {
-        reply = os::runChild(arguments, std::string(greeting()).append(request),
+        reply = os::runChild(command, std::string(greeting()).append(request),
                              os::Clock::now() + settings_.buildTimeout, maxOutputBytes,
                              compilerMemoryFor(request.size()));
     } catch (const Error &error) {

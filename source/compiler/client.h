@@ -5,6 +5,7 @@
 #include "compiler/cache.h"
 #include "compiler/native_binary.h"
 #include "compiler/request.h"
+#include "compiler/source.h"
 
 namespace nadir::compiler {
 
@@ -21,6 +22,11 @@ std::string identifyProgram(const std::filesystem::path &program);
 /// The tools quote the module's names, and a damaged module's may hold anything.
 std::string printable(std::string_view log);
 
+/// What `compile` makes of the source, or has made of it before. `frontEnd` identifies that. Throws an Error
+/// whose sentence is the build log.
+CompiledSource compileThroughCache(const Cache &cache, std::string_view frontEnd, const Source &source,
+                                   const std::function<CompiledSource()> &compile);
+
 struct Build {
     NativeBinary binary;
     Options options;
@@ -35,7 +41,7 @@ struct Build {
 /// its standard output and a log to its standard error. Each side starts with its greeting (protocol.h).
 class Client {
 public:
-    /// `tools` is the folder of the helper and the translator.
+    /// `tools` is the folder of the helpers and the translator.
     Client(const Settings &settings, std::filesystem::path tools);
 
     /// Where the tools are, seen from the driver's library.
@@ -47,14 +53,17 @@ public:
     std::string compile(std::string_view target, const Request &request) const;
     /// The same for an encoded request for one kernel's code.
     std::string compileKernel(std::string_view target, std::string_view request) const;
-    /// SPIR-V from the bitcode that clang makes of OpenCL C.
-    std::string writeSpirv(std::string_view bitcode) const;
+    /// Gives SPIR-V, and the warnings.
+    CompiledSource compileSource(const Source &source) const;
+    /// The files that it includes, as far as its errors let that be seen.
+    std::vector<std::string> filesOf(const Source &source) const;
 
 private:
     /// Where it is the same, the same SPIR-V gives the same code.
     std::string identify(std::string_view target, const Options &options) const;
     std::string findOrCompile(const std::vector<std::string> &arguments, std::string_view request) const;
     std::string runHelper(std::vector<std::string> arguments, std::string_view request) const;
+    std::string run(const std::vector<std::string> &command, std::string_view request) const;
 
     const Settings &settings_;
     std::filesystem::path tools_;

@@ -7,7 +7,10 @@
 #include "os_interface/files.h"
 #include "os_interface/process.h"
 
+#include <fmt/format.h>
+
 #include <set>
+#include <sstream>
 
 namespace nadir::compiler {
 namespace {
@@ -28,7 +31,7 @@ fs::path findOcloc(const Settings &settings, const fs::path &tools) {
     if (!settings.ocloc.empty()) {
         if (!isFile(settings.ocloc))
             fail(buildFailure, "NADIR_OCLOC is {}, which is not a file. {}", quote(settings.ocloc), advice);
-        return settings.ocloc;
+        return fs::absolute(settings.ocloc);
     }
     if (fs::path own = tools / "ocloc"; isFile(own))
         return own;
@@ -36,7 +39,8 @@ fs::path findOcloc(const Settings &settings, const fs::path &tools) {
     for (const fs::path folder : split(folders, ":"))
         if (folder.is_absolute() && isFile(folder / "ocloc"))
             return folder / "ocloc";
-    fail(buildFailure, "SPIR-V cannot be compiled for an Intel GPU, as ocloc is not on the PATH. {}", advice);
+    fail(buildFailure, "a module cannot be compiled for an Intel GPU, as ocloc is not on the PATH. {}",
+         advice);
 }
 
 /// ocloc says the same for every use of a bad instruction, and ends with its command line.
@@ -83,17 +87,63 @@ public:
         return os::readFile(output, maxZebinBytes);
     }
 
+    /// ocloc works in the folder of the given headers, and reaches each other folder through a link. So its
+    /// options hold none of the application's text, and its output does not name this job's folder.
+    CompiledSource compileSource(const Source &source, const std::string &device,
+                                 const char *internalOptions) const {
+        const fs::path given = folder_.path() / "given";
+        os::requirePrivateDirectory(given);
+        for (const auto &[name, contents] : source.headers) {
+            os::requirePrivateDirectory((given / name).parent_path());
+            os::replaceFile(given / name, contents);
+        }
+        std::string options = text("{} -I.", fmt::join(source.options, " "));
+        const auto linkTo = [](size_t folder) { return text("../folder{}/", folder); };
+        for (size_t i = 0; i < source.folders.size(); ++i) {
+            if (std::error_code error;
+                fs::create_symlink(source.folders[i], folder_.path() / text("folder{}", i), error), error)
+                fail(buildFailure, "cannot link to {}: {}", quote(source.folders[i]), error.message());
+            options += " -I" + linkTo(i);
+        }
+        os::replaceFile(folder_.path() / "source.cl", source.text);
+        const os::ChildResult result = start({"compile", "-spv_only", "-device", device, "-options", options,
+                                              "-internal_options", internalOptions, "-file", "../source.cl",
+                                              "-out_dir", "..", "-output", "source", "-output_no_suffix"},
+                                             given);
+
+        CompiledSource compiled;
+        if (const fs::path output = folder_.path() / "source.spv";
+            result.end == os::ChildResult::End::Finished && isFile(output))
+            compiled.code = os::readFile(output, maxSpirvBytes);
+        std::istringstream said(result.diagnostics + result.output);
+        for (std::string line; std::getline(said, line);) {
+            if (line.starts_with("Command was:") || line.starts_with("Build succeeded") ||
+                line.starts_with("Build failed"))
+                continue;
+            for (size_t i = 0; i < source.folders.size(); ++i)
+                if (const size_t at = line.find(linkTo(i)); at != std::string::npos)
+                    line.replace(at, linkTo(i).size(), fs::path(source.folders[i]) / "");
+            compiled.log += line + "\n";
+        }
+        return compiled;
+    }
+
 private:
-    void run(std::vector<std::string> arguments, const fs::path &output) const {
+    os::ChildResult start(std::vector<std::string> arguments, const fs::path &folder = {}) const {
         constexpr size_t mostLogBytes = 16 << 20;
         arguments.insert(arguments.begin(), program_);
-        // An earlier attempt may have left one.
-        std::error_code absent;
-        fs::remove(output, absent);
-        const os::ChildResult result = os::runChild(arguments, "", deadline_, mostLogBytes, memoryLimit_);
+        os::ChildResult result = os::runChild(arguments, "", deadline_, mostLogBytes, memoryLimit_, folder);
         if (result.end == os::ChildResult::End::TimedOut)
             fail(buildFailure, "ocloc was stopped after {} s; NADIR_BUILD_TIMEOUT sets that limit",
                  limit_.count());
+        return result;
+    }
+
+    void run(const std::vector<std::string> &arguments, const fs::path &output) const {
+        // An earlier attempt may have left one.
+        std::error_code absent;
+        fs::remove(output, absent);
+        const os::ChildResult result = start(arguments);
         if (result.end == os::ChildResult::End::Finished && isFile(output))
             return;
         const std::string log = condense(result.diagnostics + "\n" + result.output);
@@ -169,6 +219,23 @@ std::string Ocloc::identify() const {
             if (const fs::path path = program_.parent_path() / ".." / folder / library; isFile(path))
                 identity += " " + identifyProgram(path);
     return identity;
+}
+
+CompiledSource Ocloc::compileSource(const std::string &device, const Source &source) const {
+    // Nadir has `double` emulated where the front end would refuse it.
+    const char *internalOptions = lacksDouble(device) ? "-cl-ext=+cl_khr_fp64,+__opencl_c_fp64" : "";
+    const Cache cache(settings_.cacheDirectory, settings_.cacheBytes);
+    return compileThroughCache(
+        cache, text("ocloc {} {} {}", identify(), device, internalOptions), source, [&] {
+            log(LogLevel::Debug, text("compiling OpenCL C with {} for {}", program_.native(), device));
+            try {
+                return OclocJob(program_, settings_.buildTimeout, source.text.size())
+                    .compileSource(source, device, internalOptions);
+            } catch (const Error &error) {
+                rethrowIfExhausted(error);
+                throw Error(buildFailure, error.what());
+            }
+        });
 }
 
 Ocloc::Result Ocloc::compile(const std::string &device, std::span<const NativeBinary::Module> modules,

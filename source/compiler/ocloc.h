@@ -2,12 +2,11 @@
 
 #include "base/settings.h"
 #include "compiler/client.h"
+#include "compiler/stored_modules.h"
 
 #include <filesystem>
 
 namespace nadir::compiler {
-
-inline constexpr size_t maxZebinBytes = size_t{1} << 30;
 
 /// Intel's compiler for its GPUs, as a child process behind the cache. Like the host's, it may crash or hang
 /// on a damaged module, and brings an LLVM of its own.
@@ -25,6 +24,9 @@ public:
     /// the build log.
     Result compile(const std::string &device, std::span<const NativeBinary::Module> modules,
                    void (*check)(std::string_view zebin)) const;
+
+    /// Intel's own front end, which alone knows all of that compiler's built-in functions. It gives SPIR-V.
+    CompiledSource compileSource(const std::string &device, const Source &source) const;
 
 private:
     std::string identify() const;

@@ -7,8 +7,7 @@
 
 namespace nadir::compiler {
 
-/// Build flags as Intel's compiler takes them. Some of its options write files, so it gets only words from
-/// a list, and never the application's own text.
+/// Build flags as Intel's compiler takes them.
 class OclocOptions {
 public:
     /// As Options::read().
@@ -26,6 +25,7 @@ public:
 
 private:
     std::set<std::string_view> chosen_;
+    std::string_view registers_;
     bool optimize_ = true;
     bool emulatesDouble_ = false;
     bool keepsCalls_ = false;

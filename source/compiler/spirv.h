@@ -29,6 +29,11 @@ struct SpirvOutline {
     bool isExplicitSimd = false;
 };
 
+/// What other devices say of such a module.
+inline constexpr const char *explicitSimdAdvice =
+    "the module is explicit SIMD code (ESIMD), which only Intel GPUs run. Use one, or write the kernel with "
+    "sub-groups";
+
 /// `module` is from prepareSpirv().
 SpirvOutline outlineSpirv(std::string_view module);
 

@@ -15,6 +15,7 @@ public:
     Device &device() const { return *device_; }
     const backend::KernelInfo &info() const { return *info_; }
     uint32_t spillBytes() const { return program_->spillBytes(position_); }
+    backend::KernelCode code() const { return program_->code(position_); }
 
     void setArgument(uint32_t index, size_t size, const void *value);
     /// A pointer to each argument's value, or to the size_t that is a local argument's size. If it throws,

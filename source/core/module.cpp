@@ -13,6 +13,36 @@ namespace {
 
 using backend::Symbol;
 
+/// Intel's ze_module_program_headers_exp_desc_t, which is in none of its public headers.
+struct HeadersDescriptor {
+    static constexpr auto type = static_cast<ze_structure_type_t>(0x00051001);
+
+    ze_structure_type_t stype;
+    const void *pNext;
+    uint32_t count;
+    const char *const *sources;
+    const size_t *sizes;
+    const char *const *names;
+};
+
+std::vector<backend::Header> headersOf(const ze_module_desc_t &desc) {
+    constexpr uint32_t mostHeaders = 1 << 16;
+    std::vector<backend::Header> headers;
+    const auto *given = findInChain<const HeadersDescriptor>(desc.pNext, HeadersDescriptor::type);
+    if (given == nullptr || desc.format != backend::openClFormat)
+        return headers;
+    if (given->count > mostHeaders)
+        fail(ZE_RESULT_ERROR_INVALID_SIZE, "the module has {} headers; the limit is {}", given->count,
+             mostHeaders);
+    for (uint32_t i = 0; i < given->count; ++i) {
+        if (given->sources == nullptr || given->sizes == nullptr || given->names == nullptr ||
+            given->sources[i] == nullptr || given->names[i] == nullptr)
+            fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "the source, size or name of header {} is null", i);
+        headers.push_back({given->names[i], {given->sources[i], given->sizes[i]}});
+    }
+    return headers;
+}
+
 /// The modules of a descriptor, or of the program descriptor in its chain.
 class Inputs {
 public:
@@ -135,11 +165,19 @@ void BuildLog::record(ze_module_build_log_handle_t *log, const std::function<std
 
 void zeModuleCreate(Context &context, Device &device, const ze_module_desc_t &desc,
                     ze_module_handle_t &handle, ze_module_build_log_handle_t *log) {
+    if (desc.format > ZE_MODULE_FORMAT_NATIVE && desc.format != backend::openClFormat)
+        fail(ZE_RESULT_ERROR_INVALID_ENUMERATION,
+             "desc->format is {:#x}; it must be SPIR-V (0), native (1) or OpenCL C (3)",
+             static_cast<uint32_t>(desc.format));
     std::unique_ptr<Module> module;
     BuildLog::record(log, [&] {
         const Inputs inputs(desc);
-        auto program = context.requireMember(device).backend().build({desc.format, inputs.all()});
-        module = std::make_unique<Module>(device, std::move(program), inputs.digest());
+        auto program =
+            context.requireMember(device).backend().build({desc.format, inputs.all(), headersOf(desc)});
+        // Only the compiler has seen all the files of a source.
+        const Digest uuid =
+            desc.format == backend::openClFormat ? digestOf(program->nativeBinary()) : inputs.digest();
+        module = std::make_unique<Module>(device, std::move(program), uuid);
         return std::string(module->program().log());
     });
     handle = module.release()->handle();

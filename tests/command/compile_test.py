@@ -42,8 +42,9 @@ class Compile(CommandTest):
 
     def test_the_log_of_opencl_c_names_the_line(self):
         self.source.write_text("kernel void f() {\n    missing();\n}\n")
-        self.assert_refused(compile_("-t", "host", self.source, "-o", self.output), 1, "source.CL:2:5: error")
-        self.assert_refused(compile_("-t", "host", self.source, "-o", self.output, env={"PATH": ""}), 1, "clang-19")
+        for target in ("host", "b580"):
+            result = compile_("-t", target, self.source, "-o", self.output, env={"PATH": ""})
+            self.assert_refused(result, 1, "source.CL:2:5: error")
 
     def test_a_target_is_read_as_it_is_typed(self):
         for typed, target in {"sm_90": "sm_90", " SM-86 ": "sm_80", "sm7.5": "sm_70", "sm_120": "sm_90"}.items():
@@ -66,7 +67,7 @@ class Compile(CommandTest):
         self.source.write_text('#include "outer.h"\nkernel void f(global int *p) { *p = ONE; }\n')
         (self.folder / "link").symlink_to(inner)
         for path in (*headers, self.folder / "link"):
-            for target in ("spirv", "host"):
+            for target in ("spirv", "host", "b580"):
                 result = compile_("-t", target, "-I", self.folder, self.source, "-o", path)
                 self.assert_refused(result, 2, "is also an input")
         self.assertEqual({path: path.read_text() for path in headers}, headers)
@@ -84,8 +85,8 @@ class Compile(CommandTest):
         self.assert_refused(compile_("-t", "host", "--flags", "-DA -D", self.source, "-o", self.output), 2, "a value")
 
     def test_a_mistyped_flag_is_an_error_for_spirv(self):
-        for flag, status in {"-ze-opt-disabel": 2, "-nadir-one-lan": 1}.items():
-            self.assert_refused(compile_("-t", "spirv", "--flags", flag, self.module, "-o", self.output), status, flag)
+        for flag in ("-ze-opt-disabel", "-nadir-one-lan"):
+            self.assert_refused(compile_("-t", "spirv", "--flags", flag, self.module, "-o", self.output), 2, flag)
         result = compile_("-t", "spirv", "--flags", "-ze-opt-disable", self.module, "-o", self.output)
         self.output_of(result)
         self.assertIn("keeps no build flags", result.stderr)

@@ -4,7 +4,9 @@
 #include "compiler/ptx_module.h"
 #include "compiler/request.h"
 #include "compiler/seal.h"
+#include "compiler/source.h"
 #include "compiler/spirv.h"
+#include "compiler/stored_modules.h"
 #include "devices/intel/kernels/zebin.h"
 #include "fuzz/targets.h"
 #include "unit/small_module.h"
@@ -57,10 +59,13 @@ std::string faultySpirv() {
 
 void readZebin(std::string_view file) {
     using namespace intel;
-    for (const std::string_view member : kernels::membersOf(file)) {
-        if (!kernels::Elf::isOne(member))
+    for (const auto &[name, member] : membersOf(file)) {
+        if (!Elf::isOne(member))
             continue;
-        const kernels::Target target{kernels::Elf(member)};
+        const Elf elf(member);
+        const std::string placed = elf.placedAt(std::vector<uint64_t>(elf.sections().size(), 4096));
+        expect(placed.size() > member.size(), "a placed file has segments");
+        const kernels::Target target(elf);
         expect(!target.name().empty(), "a target has a name");
         for (const uint32_t deviceId : {0xE20B, 0x56A5, 0x0BD5}) {
             const Product product = findProduct(deviceId);
@@ -69,7 +74,7 @@ void readZebin(std::string_view file) {
                 continue;
             const kernels::Zebin zebin(member, facts, *product.generation);
             const auto fits = [&](kernels::Zebin::Place place, uint64_t size) {
-                return kernels::liesWithin(place.offset, size,
+                return liesWithin(place.offset, size,
                                            place.isCode ? zebin.codeBytes : zebin.dataBytes);
             };
             for (const auto &section : zebin.sections)
@@ -84,10 +89,32 @@ void readZebin(std::string_view file) {
 }
 
 void readBinary(std::string_view input) {
-    if (choose(input, 2) == 0)
+    const size_t kind = choose(input, 3);
+    if (kind == 0)
         readZebin(input);
-    else
+    else if (kind == 1)
         decodeNativeBinary(seal(std::string(input)));
+    else
+        expect(!modulesIn(input).empty(), "a binary that is accepted holds a module");
+}
+
+/// The flags, a header's name and the source, with nulls between them.
+void readSource(std::string_view input) {
+    const Commas commas = choose(input, 2) == 0 ? Commas::StayInValues : Commas::MayEndValues;
+    const auto next = [&] {
+        const std::string_view part = input.substr(0, input.find('\0'));
+        input.remove_prefix(std::min(part.size() + 1, input.size()));
+        return part;
+    };
+    const BuildFlags flags(next(), commas);
+    expect(BuildFlags(flags.forDevice).known == flags.known, "the known flags can be read again");
+    const std::array<backend::Header, 1> headers{{{next(), "int a;"}}};
+    const Source source = Source::make(input, flags, headers);
+    source.mayChange();
+    const std::string &name = source.headers.begin()->first;
+    expect((std::filesystem::path("/a/b") / name).lexically_normal().native().starts_with("/a/b/"), "a header stays in its folder");
+    for (const std::string &option : source.options)
+        expect(option.find_first_of(" \"'/") == std::string::npos, "an option is one plain word");
 }
 
 Digest cacheKey() {
@@ -110,13 +137,15 @@ void readCacheEntry(std::string_view input) {
 }
 
 void readReply(std::string_view input) {
-    const size_t kind = choose(input, 4);
+    const size_t kind = choose(input, 5);
     if (kind == 0)
         decodeHostModule(input);
     else if (kind == 1)
         decodeHostCode(input);
     else if (kind == 2)
         decodePtxModule(input);
+    else if (kind == 4)
+        decodeCompiledSource(input);
     else
         decodeRequest(input);
 }
@@ -130,6 +159,7 @@ std::vector<std::string> soundReplies() {
     return {chosen(0, encode(HostModule{.image = image, .program = program, .kernels = {{.bitcode = "BC"}}})),
             chosen(1, encode(HostCode{.image = image})),
             chosen(2, encode(PtxModule{"ptx", program, {{"k"}}, {{"v", "key", {0}, {{8, "i", 0}}}}})),
+            chosen(4, encode(CompiledSource{"BC", "warning", {"a.h"}})),
             chosen(3, encode(Request{.parts = {{.spirv = {"module"}, .addresses = {{"v", 1}}}}}))};
 }
 
@@ -144,11 +174,18 @@ std::vector<Target> compilerTargets() {
             {"binaries", readBinary,
              [] {
                  const std::string zebins = fixture("intel/fixtures/buffers-1.73.zebin");
-                 std::vector seeds{chosen(0, zebins), chosen(1, withoutSeal(storedBinary()))};
-                 for (const std::string_view member : intel::kernels::membersOf(zebins))
-                     if (intel::kernels::Elf::isOne(member))
+                 std::vector seeds{chosen(0, zebins), chosen(1, withoutSeal(storedBinary())),
+ chosen(2, fixture("intel/fixtures/buffers-1.73.zebin"))};
+                 for (const auto &[name, member] : membersOf(zebins))
+                     if (Elf::isOne(member))
                          seeds.push_back(chosen(0, member));
                  return seeds;
+             }},
+            {"sources", readSource,
+             [] {
+                 using namespace std::literals;
+                 return std::vector{chosen(0, "-D A=\"b c\" -I.. -ze-opt-level 2,-g -cl-std=CL3.0 -s x\0a/../b.h\0#inc\\\nlude <b.h>"sv),
+                                    chosen(1, "-DA=(1,-B),-Werror -fancy\0b.h\0kernel void f() {}"sv)};
              }},
             {"cache", readCacheEntry,
              [] {

@@ -57,6 +57,38 @@ TEST_F(Ocloc, GetsOnlyTheFlagsThatNadirKnows) {
                                               Not(HasSubstr("Dump")), Not(HasSubstr("$"))));
 }
 
+TEST_F(Ocloc, GetsTheLastChoiceOfRegistersThatTheGpuHas) {
+    expectScales(compile("-cl-intel-128-GRF-per-thread -cl-intel-512-GRF-per-thread -ze-opt-level 0"));
+    EXPECT_THAT(calls().at(0), testing::AllOf(HasSubstr("256-GRF"), Not(HasSubstr("128-GRF")), HasSubstr("opt-disable")));
+}
+
+TEST_F(Ocloc, GetsNoTextOfASourcesFlagsAndIsNotStartedForItTwice) {
+    const auto compileSource = [&] {
+        return build({"kernel void f(global int *p) { *p = sizeof SECRET; }"}, openCl,
+                     R"(-D "SECRET=\"-igc_opts 'Dump'\"" -I /secret -s secret.cl)");
+    };
+    EXPECT_THAT(resultsOf(compileSource()), testing::ElementsAre(17));
+    EXPECT_THAT(calls(), testing::Each(Not(testing::ContainsRegex("SECRET|secret|Dump"))));
+    CHECK(compileSource().result);
+    EXPECT_THAT(calls(), SizeIs(2)) << "the front end and the back end, once each";
+}
+
+TEST_F(Ocloc, KnowsIntelsOwnBuiltins) {
+    const char *source = R"(
+        int __builtin_IB_dp4a_ss(int sum, int a, int b, bool saturates);
+        __attribute__((intel_reqd_sub_group_size(16))) kernel void f(global int *p) {
+            int sum = __builtin_IB_dp4a_ss(get_global_id(0), 0x01020304, 0x01010101, false);
+            __asm__("add (M1, 16) %0(0,0)<1> %1(0,0)<1;1,0> 100:d" : "=rw"(sum) : "rw"(sum));
+            p[get_global_id(0)] = sum;
+        }
+        #ifndef cl_intel_subgroup_matrix_multiply_accumulate
+        #error
+        #endif)";
+    const std::vector<int> sums = resultsOf(build({source}, openCl), 16);
+    for (int i = 0; i < 16; ++i)
+        EXPECT_EQ(sums[i], 110 + i);
+}
+
 TEST_F(Ocloc, LeavesNoFiles) {
     CHECK(compile().result);
     const std::string call = calls().at(0);

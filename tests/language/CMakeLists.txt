@@ -4,12 +4,16 @@ add_executable(language_tests
     call_test.cpp
     group_test.cpp
     instruction_test.cpp
+    intel_binary_test.cpp
+    kernel_binary_test.cpp
     launch_test.cpp
     link_test.cpp
     native_binary_test.cpp
-    output_test.cpp)
+    output_test.cpp
+    source_test.cpp)
 target_link_libraries(language_tests PRIVATE test_support zello_common)
-target_compile_definitions(language_tests PRIVATE "NADIR_FIXTURES=\"${CMAKE_CURRENT_SOURCE_DIR}/fixtures\"")
+target_compile_definitions(language_tests PRIVATE "NADIR_FIXTURES=\"${CMAKE_CURRENT_SOURCE_DIR}/fixtures\""
+    "NADIR_ZEBINS=\"${CMAKE_CURRENT_BINARY_DIR}\"")
 add_dependencies(language_tests nadir)
 
 foreach(extension INTEL_subgroups INTEL_function_pointers INTEL_bfloat16_conversion KHR_linkonce_odr
@@ -27,6 +31,21 @@ foreach(size 0 8 16 32)
     nadir_add_spirv(language_tests blocks_${size} ${source} -DBLOCKS)
 endforeach()
 nadir_add_spirv(language_tests groups_unoptimized kernels/groups.cl -O0)
+
+# As a user of ocloc would make them. No device of the tests runs their code.
+function(add_foreign_binary name input)
+    cmake_path(ABSOLUTE_PATH input)
+    add_custom_command(
+        OUTPUT ${name}.zebin
+        COMMAND "${NADIR_OCLOC}" compile -qq -file "${input}" ${ARGN} -o ${name}.zebin
+        DEPENDS "${input}" "${NADIR_OCLOC}"
+        VERBATIM)
+    target_sources(language_tests PRIVATE ${name}.zebin)
+endfunction()
+
+add_foreign_binary(single kernels/foreign.cl -device tgllp -options "-DFACTOR=3 -cl-std=CL2.0")
+add_foreign_binary(archive kernels/foreign.cl -device tgllp,dg1 -options "-DFACTOR=5 -cl-std=CL2.0")
+add_foreign_binary(bare kernels/foreign.cl -device tgllp -options "-DFACTOR=3 -cl-std=CL2.0" -exclude_ir)
 
 list(GET NADIR_TEST_ENVIRONMENT 0 find_driver)
 gtest_discover_tests(language_tests NO_PRETTY_VALUES

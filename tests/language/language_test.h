@@ -19,6 +19,16 @@ protected:
         return text.data();
     }
 
+    static constexpr auto openCl = static_cast<ze_module_format_t>(3);
+
+    Outcome create(const ze_module_desc_t &desc) const {
+        Outcome outcome{};
+        ze_module_build_log_handle_t log = nullptr;
+        outcome.result = zeModuleCreate(context, device, &desc, outcome.module.address(), &log);
+        outcome.log = textOf(log);
+        return outcome;
+    }
+
     /// Several inputs become one program.
     Outcome build(const std::vector<std::string> &inputs,
                   ze_module_format_t format = ZE_MODULE_FORMAT_IL_SPIRV, const char *flags = nullptr) const {
@@ -35,11 +45,7 @@ protected:
         ze_module_desc_t desc{.stype = ZE_STRUCTURE_TYPE_MODULE_DESC, .pNext = &program, .format = format};
         if (inputs.size() == 1)
             desc = {desc.stype, nullptr, format, sizes[0], starts[0], flags, nullptr};
-        Outcome outcome{};
-        ze_module_build_log_handle_t log = nullptr;
-        outcome.result = zeModuleCreate(context, device, &desc, outcome.module.address(), &log);
-        outcome.log = textOf(log);
-        return outcome;
+        return create(desc);
     }
 
     static std::string nativeBinaryOf(ze_module_handle_t module) {
@@ -48,6 +54,14 @@ protected:
         std::string binary(size, '\0');
         CHECK(zeModuleGetNativeBinary(module, &size, reinterpret_cast<uint8_t *>(binary.data())));
         return binary;
+    }
+
+    /// What the module's kernel `f` leaves in an array of zeros, with one group of that size.
+    std::vector<int> resultsOf(const Outcome &built, uint32_t items = 1) {
+        zello::require(built.result == ZE_RESULT_SUCCESS, built.log);
+        const auto out = share<int>(items);
+        run(zello::createKernel(built.module, "f", out.data()), {items, 1, 1}, {1, 1, 1});
+        return copyOf(out);
     }
 
     static Outcome link(std::vector<ze_module_handle_t> modules) {

@@ -1,13 +1,11 @@
 #include "base/error.h"
 #include "cli/commands.h"
-#include "cli/compile/opencl_c.h"
 #include "cli/compile/target.h"
 #include "cli/installation.h"
 #include "cli/output.h"
 #include "cli/terminal.h"
 #include "compiler/client.h"
 #include "compiler/ocloc.h"
-#include "compiler/ocloc_options.h"
 #include "compiler/ptx_module.h"
 #include "compiler/spirv.h"
 #include "os_interface/files.h"
@@ -32,69 +30,31 @@ std::string extensionOf(const std::filesystem::path &path) {
     return lowercase(path.extension().native());
 }
 
-/// Spaces and commas separate flags. The value of a macro or a folder may have commas of its own, so there
-/// only one at the end, or before another flag, counts.
-std::vector<std::string> splitFlags(std::string_view flags) {
-    std::vector<std::string> words;
-    for (std::string_view word : split(flags, whitespace)) {
-        while (!word.empty()) {
-            const bool isValue = !words.empty() && (words.back() == "-D" || words.back() == "-I");
-            const bool hasValue = isValue || word.starts_with("-D") || word.starts_with("-I");
-            size_t end = 0;
-            for (int depth = 0; end < word.size(); ++end) {
-                depth += word[end] == '(' || word[end] == '{'   ? 1
-                         : word[end] == ')' || word[end] == '}' ? -1
-                                                                : 0;
-                const std::string_view rest = word.substr(end + 1);
-                const bool flagFollows = rest.size() > 1 && rest[0] == '-' &&
-                                         std::isalpha(static_cast<unsigned char>(rest[1])) != 0;
-                if (word[end] == ',' && (!hasValue || (depth <= 0 && (rest.empty() || flagFollows))))
-                    break;
-            }
-            if (isValue)
-                words.back() += word.substr(0, end);
-            else if (end != 0)
-                words.emplace_back(word.substr(0, end));
-            word.remove_prefix(std::min(end + 1, word.size()));
-        }
+/// With the command's own options for OpenCL C.
+compiler::BuildFlags readFlags(const Compilation &compilation) {
+    try {
+        compiler::BuildFlags flags(
+            text("-cl-std=CL2.0 {} {}", compilation.lines ? "-g" : "", compilation.flags),
+            compiler::Commas::MayEndValues);
+        std::ranges::copy(compilation.macros, std::back_inserter(flags.macros));
+        std::ranges::copy(compilation.includeFolders, std::back_inserter(flags.includeFolders));
+        return flags;
+    } catch (const Error &error) {
+        throw CLI::ValidationError("--flags", error.what());
     }
-    return words;
 }
 
-/// Takes clang's own out of the build flags.
-std::vector<std::string> takeClangOptions(Compilation &compilation) {
-    std::vector<std::string> options;
-    std::string others;
-    for (const std::string &flag : splitFlags(compilation.flags)) {
-        if (flag == "-D" || flag == "-I")
-            throw CLI::ValidationError("--flags", text("{} needs a value", flag));
-        if (flag.starts_with("-D") || flag.starts_with("-I"))
-            options.push_back(flag);
-        else if (lowercase(flag).starts_with("-cl-std="))
-            options.push_back(lowercase(flag));
-        else if (flag == "-g")
-            compilation.lines = true;
-        else
-            others.append(flag).append(" ");
-    }
-    compilation.flags = others + (compilation.lines ? "-g" : "");
-    for (const std::string &macro : compilation.macros)
-        options.insert(options.end(), {"-D", macro});
-    for (const std::string &folder : compilation.includeFolders)
-        options.insert(options.end(), {"-I", folder});
-    if (compilation.lines)
-        options.emplace_back("-gline-tables-only");
-    return options;
-}
-
-/// No compiler follows that would warn of a mistyped flag. Returns a warning for the others.
-std::string checkFlagsForSpirv(std::string_view flags) {
-    if (const std::string warnings = compiler::OclocOptions().read(flags); !warnings.empty())
-        throw CLI::ValidationError("--flags", text("no device knows every flag in {}", quote(trim(flags))));
-    return trim(flags).empty() || trim(flags) == "-g"
-               ? ""
-               : text("warning: SPIR-V keeps no build flags; give {} to zeModuleCreate\n",
-                      quote(trim(flags)));
+/// No compiler follows that would use the flags. Returns a warning for those that one would have.
+std::string checkFlagsForSpirv(const compiler::BuildFlags &flags, std::string_view typed) {
+    if (!flags.warnings.empty())
+        throw CLI::ValidationError("--flags", text("no device knows every flag in {}", quote(trim(typed))));
+    const bool isKept = std::ranges::all_of(flags.known, [](const compiler::KnownFlag *flag) {
+        return flag->spelling == "-g" || (flag->takers == compiler::KnownFlag::FrontEnd &&
+                                          flag->effect == compiler::KnownFlag::Effect::None);
+    });
+    return isKept ? ""
+                  : text("warning: SPIR-V keeps no build flags; give {} to zeModuleCreate\n",
+                         quote(flags.forDevice));
 }
 
 void refuseToOverwrite(const std::filesystem::path &input, const std::string &output) {
@@ -114,7 +74,7 @@ Built buildForIntel(const Target &target, std::span<const backend::ProgramInput>
         modules.push_back({compiler::prepareSpirv(input.bytes, {}), std::string(input.flags)});
     auto [zebin, warnings] =
         compiler::Ocloc(settings, privateFolder()).compile(target.name, modules, [](std::string_view output) {
-            if (!output.starts_with("\177ELF") && !output.starts_with("!<arch>"))
+            if (!compiler::isForIntelGpus(output))
                 fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "ocloc has written something that is no binary");
         });
     return {std::move(zebin), std::move(warnings)};
@@ -129,28 +89,42 @@ std::string ptxOf(const compiler::Build &build) {
     return std::move(ptx.text);
 }
 
-Built build(Compilation &compilation, const Target &target) {
-    const Settings settings = Settings::read(os::environmentVariable);
-    const std::vector<std::string> clangOptions = takeClangOptions(compilation);
-    const std::string warning =
-        target.kind == Target::Kind::Spirv ? checkFlagsForSpirv(compilation.flags) : "";
-    std::vector<std::string> modules;
-    for (const std::string &path : compilation.inputs) {
-        modules.push_back(os::readFile(path, compiler::maxSpirvBytes));
-        if (extensionOf(path) != ".cl")
-            continue;
-        CompiledSource compiled = compileOpenCl(path, clangOptions, settings);
-        for (const std::filesystem::path &header : compiled.headers)
+/// The file's SPIR-V. The warnings about OpenCL C are printed.
+std::string readModule(const std::string &path, const Compilation &compilation,
+                       const compiler::BuildFlags &flags, const Target &target, const Settings &settings) {
+    std::string contents = os::readFile(path, compiler::maxSpirvBytes);
+    if (extensionOf(path) != ".cl")
+        return contents;
+    const compiler::Source source = compiler::Source::make(contents, flags, {}, path);
+    const compiler::Client client(settings, privateFolder());
+    if (std::error_code absent;
+        std::filesystem::is_regular_file(compilation.output, absent) && source.mayChange())
+        for (const std::string &header : client.filesOf(source))
             refuseToOverwrite(header, compilation.output);
-        modules.back() = std::move(compiled.spirv);
-    }
+    compiler::CompiledSource compiled =
+        target.kind == Target::Kind::Intel
+            ? compiler::Ocloc(settings, privateFolder()).compileSource(target.name, source)
+            : client.compileSource(source);
+    std::cerr << plainLines(compiled.log);
+    return std::move(compiled.code);
+}
+
+Built build(const Compilation &compilation, const Target &target) {
+    const Settings settings = Settings::read(os::environmentVariable);
+    const compiler::BuildFlags flags = readFlags(compilation);
+    std::cerr << (target.kind == Target::Kind::Spirv ? checkFlagsForSpirv(flags, compilation.flags)
+                                                     : flags.warnings);
+    std::vector<std::string> modules;
+    modules.reserve(compilation.inputs.size());
+    for (const std::string &path : compilation.inputs)
+        modules.push_back(readModule(path, compilation, flags, target, settings));
     if (target.kind == Target::Kind::Spirv)
-        return {compiler::prepareSpirv(modules[0], {}), warning};
+        return {compiler::prepareSpirv(modules[0], {})};
 
     std::vector<backend::ProgramInput> inputs;
     inputs.reserve(modules.size());
     for (const std::string &module : modules)
-        inputs.push_back({module, inputs.empty() ? compilation.flags : std::string_view()});
+        inputs.push_back({module, inputs.empty() ? flags.forDevice : std::string_view()});
     const Progress progress("Compiling for " + target.name);
     if (target.kind == Target::Kind::Intel)
         return buildForIntel(target, inputs, settings);

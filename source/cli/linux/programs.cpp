@@ -138,14 +138,6 @@ Isolated isolate(const std::function<void()> &body, std::chrono::seconds limit) 
     return result;
 }
 
-std::filesystem::path findOnPath(const std::string &name) {
-    const std::string folders = os::environmentVariable("PATH");
-    for (const std::filesystem::path folder : split(folders, ":"))
-        if (access((folder / name).c_str(), X_OK) == 0)
-            return folder / name;
-    return {};
-}
-
 std::string nameOfProcess(uint32_t id) {
     return os::probeText(text("/proc/{}/comm", id));
 }

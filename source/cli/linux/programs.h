@@ -36,9 +36,6 @@ struct Isolated {
 /// Calls `body` in a forked child. The text of an exception ends the diagnostics.
 Isolated isolate(const std::function<void()> &body, std::chrono::seconds limit);
 
-/// Empty if no folder of the PATH has it.
-std::filesystem::path findOnPath(const std::string &name);
-
 /// Empty if the process has ended.
 std::string nameOfProcess(uint32_t id);
 

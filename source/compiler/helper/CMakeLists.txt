@@ -94,6 +94,7 @@ target_link_libraries(nadir_compiler PRIVATE nadir_compiler_client ${llvm_parts}
 target_link_options(nadir_compiler PRIVATE -no-pie -fuse-ld=gold -static-libstdc++ -static-libgcc LINKER:--gc-sections,--as-needed,-s)
 set_target_properties(nadir_compiler PROPERTIES OUTPUT_NAME nadir-compiler RUNTIME_OUTPUT_DIRECTORY "${NADIR_TOOLS}")
 
+add_subdirectory(front_end)
 add_subdirectory(translation)
 
 file(MAKE_DIRECTORY "${NADIR_TOOLS}")

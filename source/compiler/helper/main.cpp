@@ -7,20 +7,14 @@
 #include "compiler/helper/inspect.h"
 #include "compiler/helper/ptx/compile.h"
 #include "compiler/helper/reject.h"
+#include "compiler/helper/serve.h"
 #include "compiler/helper/translator.h"
 #include "compiler/protocol.h"
 #include "compiler/seal.h"
 #include "compiler/tools.h"
 
 #include <llvm/Support/MemoryBuffer.h>
-#include <llvm/Support/Signals.h>
-#include <llvm/Support/raw_ostream.h>
 
-#include <sys/prctl.h>
-#include <sys/resource.h>
-#include <unistd.h>
-
-#include <csignal>
 #include <filesystem>
 
 namespace nadir::compiler {
@@ -64,24 +58,5 @@ void run(std::span<const std::string_view> arguments) {
 } // namespace nadir::compiler
 
 int main(int count, char **values) {
-    // Bad input may crash the translator or LLVM. That is a failed build, and not worth a core file.
-    const rlimit none{};
-    setrlimit(RLIMIT_CORE, &none);
-    prctl(PR_SET_PDEATHSIG, SIGKILL);
-    llvm::sys::AddSignalHandler(
-        [](void *) { llvm::errs() << "error: the compiler crashed; the module may be invalid\n"; }, nullptr);
-    const auto runOut = [](void *, const char *, bool) {
-        llvm::errs() << "error: the compiler has run out of the memory that it may use\n";
-        _exit(1);
-    };
-    llvm::install_bad_alloc_error_handler(runOut);
-    llvm::install_out_of_memory_new_handler();
-    try {
-        nadir::compiler::run(std::vector<std::string_view>(values, values + count));
-        llvm::outs().flush();
-        _exit(0); // Taking LLVM down would cost a millisecond.
-    } catch (const std::exception &error) {
-        llvm::errs() << "error: " << error.what() << '\n';
-        return 1;
-    }
+    return nadir::compiler::serve(nadir::compiler::run, count, values);
 }

@@ -29,7 +29,7 @@ std::unique_ptr<llvm::Module> readDespiteDebugInformation(const KhronosTranslato
 std::unique_ptr<llvm::Module> translate(llvm::StringRef spirv, const std::string &program,
                                         llvm::LLVMContext &context) {
     if (outlineSpirv(spirv).isExplicitSimd)
-        reject("the module is explicit SIMD code (ESIMD), which only Intel GPUs run");
+        reject("{}", explicitSimdAdvice);
     const KhronosTranslator translator(program);
     std::unique_ptr<llvm::Module> module = readDespiteDebugInformation(translator, spirv, context);
     defineOpenClBuiltins(*module, translator);

@@ -11,7 +11,8 @@ namespace {
 
 using Kind = Placement::Kind;
 
-/// A kernel's address is a 32-bit offset.
+/// A kernel's address is a 32-bit offset. Profilers take that to be the low half of its virtual address, so
+/// the space is aligned to its size.
 constexpr size_t instructionSpaceBytes = size_t{4} << 30;
 
 void clearMemory(Gpu &gpu, Placement placement, std::span<std::byte> bytes) {
@@ -70,7 +71,7 @@ Gpu::Gpu(const Hardware &hardware, const Settings &settings, AddressMap &address
       addresses_(addresses),
       connection_(std::move(connection)),
       regions_(hardware.tiles.size() + 1),
-      instructionSpace_(reserveAligned(instructionSpaceBytes, 0)),
+      instructionSpace_(reserveAligned(instructionSpaceBytes, instructionSpaceBytes)),
       instructions_({[this](size_t size, size_t, bool) {
           auto buffer = std::make_shared<Buffer>(*this, size, placementOf(Kind::VisibleLocal, 0));
           return PlacedBuffer::create(addresses_, buffer, takeInstructionAddresses(size));

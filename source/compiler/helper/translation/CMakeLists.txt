@@ -1,7 +1,5 @@
 # The names of OpenCL C's built-in functions, from clang's header.
-execute_process(COMMAND "${NADIR_CLANG}" -print-resource-dir OUTPUT_VARIABLE resources
-                OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-file(READ "${resources}/include/opencl-c.h" header)
+file(READ "${NADIR_CLANG_HEADERS}/opencl-c.h" header)
 string(REGEX MATCHALL "__ovld[a-z_ \n]*[ \n][a-z0-9_]+ *\\(" names "${header}")
 list(TRANSFORM names REPLACE "^.*[ \n]([a-z0-9_]+) *\\($" "\"\\1\",")
 list(REMOVE_DUPLICATES names)

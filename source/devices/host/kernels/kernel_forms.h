@@ -42,6 +42,8 @@ public:
         return form != nullptr ? *form : add(compile(shape));
     }
 
+    /// The form that was compiled last. Null if there is none yet.
+    const KernelForm *newest() const { return forms().empty() ? nullptr : forms().back().get(); }
     /// The most of any form so far.
     uint32_t spillBytes() const;
     std::optional<backend::CodeLocation> locate(uint64_t address) const;

@@ -43,6 +43,15 @@ public:
         });
     }
 
+    backend::KernelCode code(uint32_t kernel) const override {
+        const KernelForm *form = kernels_[kernel].newest();
+        if (form == nullptr) // A launch with no counts takes the form for any size.
+            form = static_cast<const KernelForm *>(prepare({.kernel = kernel, .groupSize = {1, 1, 1}}));
+        return {
+            form->image.start() + form->code.entry,
+            {reinterpret_cast<const char *>(form->image.data()) + form->code.entry, form->code.codeBytes}};
+    }
+
     uint32_t spillBytes(uint32_t kernel) const override { return kernels_[kernel].spillBytes(); }
 
     std::optional<backend::CodeLocation> locate(uint64_t address) const override {

@@ -25,13 +25,28 @@ Image::Image(std::string file, const Facts &facts, const Generation &generation,
         std::memset(start + section.bytes.size(), 0, section.size - section.bytes.size());
     }
     for (const Zebin::Patch &patch : zebin_.patches)
-        apply(patch, patch.target ? addressOf(*patch.target) : 0);
+        apply(patch, patch.target ? addressOf(*patch.target) : 0, locate(patch.at));
     ++revision;
 }
 
-void Image::apply(const Zebin::Patch &patch, uint64_t address) const {
+void Image::apply(const Zebin::Patch &patch, uint64_t address, void *to) {
     const uint64_t value = (address + patch.addend) >> (patch.part == Zebin::Patch::Part::High ? 32 : 0);
-    std::memcpy(locate(patch.at), &value, patch.part == Zebin::Patch::Part::Whole ? 8 : 4);
+    std::memcpy(to, &value, patch.part == Zebin::Patch::Part::Whole ? 8 : 4);
+}
+
+std::string Image::contentsOf(const Zebin::Section &section) const {
+    std::string contents(section.bytes);
+    contents.resize(section.size);
+    const std::lock_guard lock(mutex_);
+    const Zebin::Place end{section.place.isCode, section.place.offset + section.size};
+    for (auto patch = std::ranges::lower_bound(zebin_.patches, section.place, {}, &Zebin::Patch::at);
+         patch != zebin_.patches.end() && patch->at < end; ++patch) {
+        const auto import = bound_.find(patch->import);
+        const uint64_t imported = import != bound_.end() ? import->second : 0;
+        apply(*patch, patch->target ? addressOf(*patch->target) : imported,
+              &contents[patch->at.offset - section.place.offset]);
+    }
+    return contents;
 }
 
 void Image::bind(std::string_view import, uint64_t address) {
@@ -41,7 +56,7 @@ void Image::bind(std::string_view import, uint64_t address) {
         return;
     for (const Zebin::Patch &patch : zebin_.patches)
         if (patch.import == import)
-            apply(patch, address);
+            apply(patch, address, locate(patch.at));
     ++revision;
 }
 

@@ -23,6 +23,12 @@ public:
         return (place.isCode ? codeAddress_ : std::bit_cast<uint64_t>(data_)) + place.offset;
     }
 
+    /// As the GPU's page tables have it.
+    uint64_t virtualAddressOf(Zebin::Place place) const { return std::bit_cast<uint64_t>(locate(place)); }
+
+    /// What the GPU has there, worked out again from the file, as reading the GPU's copy is slow.
+    std::string contentsOf(const Zebin::Section &section) const;
+
     /// Gives an import its address, wherever code or data names it.
     void bind(std::string_view import, uint64_t address);
 
@@ -34,7 +40,7 @@ public:
 
 private:
     std::byte *locate(Zebin::Place place) const { return (place.isCode ? code_ : data_) + place.offset; }
-    void apply(const Zebin::Patch &patch, uint64_t address) const;
+    static void apply(const Zebin::Patch &patch, uint64_t address, void *to);
 
     static inline std::atomic<uint64_t> revision{0};
 
@@ -44,7 +50,7 @@ private:
     std::byte *code_ = nullptr;
     std::byte *data_ = nullptr;
     uint64_t codeAddress_ = 0;
-    std::mutex mutex_;
+    mutable std::mutex mutex_;
     std::map<std::string, uint64_t, std::less<>> bound_;
 };
 

@@ -1,5 +1,7 @@
 #include "devices/intel/kernels/linked_program.h"
 
+#include "devices/intel/kernels/debug_elf.h"
+
 namespace nadir::intel::kernels {
 namespace {
 
@@ -87,6 +89,19 @@ std::optional<backend::CodeLocation> LinkedProgram::locate(uint64_t address) con
             return {{info_.kernels[owner - zebin.info.kernels.begin()].name.c_str(), offset - owner->start}};
     }
     return std::nullopt;
+}
+
+backend::KernelCode LinkedProgram::code(uint32_t position) const {
+    const Zebin::Place start{true, kernel(position).start};
+    // An empty section may lie at the same place.
+    const auto section = std::ranges::find_if(image().zebin().sections, [&](const Zebin::Section &each) {
+        return each.place == start && each.size != 0;
+    });
+    return {image().virtualAddressOf(start), image().contentsOf(*section)};
+}
+
+std::optional<std::string> LinkedProgram::debugElf() const {
+    return debugElfOf(image());
 }
 
 const char *LinkedProgram::findString(uint64_t address) const {

@@ -20,6 +20,8 @@ public:
     std::string nativeBinary() const override { return image().file(); }
     std::shared_ptr<const backend::Program> link(std::span<const backend::LinkPart> parts) const override;
     std::optional<backend::CodeLocation> locate(uint64_t address) const override;
+    backend::KernelCode code(uint32_t position) const override;
+    std::optional<std::string> debugElf() const override;
 
     const Image &image() const { return *images_.front(); }
     const Kernel &kernel(uint32_t position) const { return image().zebin().info.kernels[position]; }

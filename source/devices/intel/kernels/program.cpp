@@ -6,45 +6,22 @@
 #include "compiler/spirv.h"
 #include "devices/intel/kernels/linked_program.h"
 
-#include <cstring>
-
 namespace nadir::intel {
 namespace kernels {
 namespace {
 
 using Sources = std::vector<compiler::NativeBinary::Module>;
 
-/// The SPIR-V that a zebin was compiled from, if it has kept it.
-Sources sourcesIn(const Elf &elf) {
-    constexpr uint32_t spirvType = 0xff000009;
-    const auto spirv = std::ranges::find(elf.sections(), spirvType, &Elf::Section::type);
-    if (spirv == elf.sections().end() || spirv->bytes.empty())
-        return {};
-    const std::string_view ids = elf.contentsOf(".misc.specConstantsIds");
-    const std::string_view values = elf.contentsOf(".misc.specConstantsValues");
-    std::vector<backend::SpecializationConstant> constants(ids.size() / sizeof(uint32_t));
-    if (values.size() != constants.size() * sizeof(uint64_t))
-        malformed("it has {} specialization constants, and {} bytes of values", constants.size(),
-                  values.size());
-    for (size_t i = 0; i < constants.size(); ++i) {
-        std::memcpy(&constants[i].id, &ids[i * sizeof(uint32_t)], sizeof(uint32_t));
-        constants[i].value = &values[i * sizeof(uint64_t)];
-    }
-    const std::string_view flags = elf.contentsOf(".misc.buildOptions");
-    return {
-        {compiler::prepareSpirv(spirv->bytes, constants), std::string(flags.substr(0, flags.find('\0')))}};
-}
-
-/// A zebin, an archive of them, or a binary of the host device.
+/// A zebin, an archive or a package of them, or a binary of the host device.
 class NativeInput {
 public:
     explicit NativeInput(std::string_view file) : file_(file) {
         if (file.size() > compiler::maxZebinBytes)
             fail(ZE_RESULT_ERROR_INVALID_SIZE, "the binary has {} bytes; the limit is {}", file.size(),
                  compiler::maxZebinBytes);
-        if (isForHost())
+        if (isForHost() || compiler::isPackage(file))
             return;
-        for (const std::string_view member : membersOf(file))
+        for (const auto &[name, member] : compiler::membersOf(file))
             if (Elf::isOne(member) || member.size() == file.size())
                 members_.emplace_back(member, Elf(member));
     }
@@ -67,18 +44,7 @@ public:
         return names.empty() ? "no GPU that it names" : names;
     }
 
-    Sources sources() const {
-        if (isForHost()) {
-            Sources modules = compiler::decodeNativeBinary(file_).modules;
-            for (auto &module : modules)
-                module.spirv = compiler::prepareSpirv(module.spirv, {});
-            return modules;
-        }
-        for (const auto &[bytes, elf] : members_)
-            if (Sources found = sourcesIn(elf); !found.empty())
-                return found;
-        fail(ZE_RESULT_ERROR_INVALID_NATIVE_BINARY, "it holds no SPIR-V");
-    }
+    Sources sources() const { return compiler::modulesIn(file_); }
 
 private:
     bool isForHost() const { return file_.starts_with("NADIRBIN"); }
@@ -95,13 +61,25 @@ public:
           memory_(memory),
           settings_(settings) {}
 
-    std::shared_ptr<LinkedProgram> fromSpirv(std::span<const backend::ProgramInput> inputs) const {
+    /// From SPIR-V or OpenCL C.
+    std::shared_ptr<LinkedProgram> fromSource(const backend::ProgramSource &given) const {
         Sources sources;
-        for (const backend::ProgramInput &input : inputs)
-            sources.push_back(
-                {compiler::prepareSpirv(input.bytes, input.constants), std::string(input.flags)});
+        std::string log;
+        for (const backend::ProgramInput &input : given.inputs) {
+            if (given.format == ZE_MODULE_FORMAT_IL_SPIRV) {
+                sources.push_back(
+                    {compiler::prepareSpirv(input.bytes, input.constants), std::string(input.flags)});
+                continue;
+            }
+            const compiler::BuildFlags flags(text("{} {}", input.flags, settings_.buildFlags));
+            const compiler::Source source = compiler::Source::make(input.bytes, flags, given.headers);
+            const compiler::CompiledSource compiled =
+                compiler::Ocloc(settings_).compileSource(dotted(facts_.ipVersion), source);
+            log += compiled.log;
+            sources.push_back({compiler::prepareSpirv(compiled.code, {}), std::string(input.flags)});
+        }
         try {
-            return compile(sources, "");
+            return compile(sources, log);
         } catch (const Error &error) {
             const bool isRefusal = error.code() == ZE_RESULT_ERROR_INVALID_NATIVE_BINARY;
             throw Error(isRefusal ? ZE_RESULT_ERROR_MODULE_BUILD_FAILURE : error.code(), error.what());
@@ -113,7 +91,7 @@ public:
         for (const backend::ProgramInput &input : inputs)
             binaries.emplace_back(input.bytes);
         std::string obstacle = "several binaries become one program only through their SPIR-V";
-        if (binaries.size() == 1) {
+        if (binaries.size() == 1 && !compiler::isPackage(inputs[0].bytes)) {
             if (const std::string_view zebin = binaries[0].zebinFor(facts_); !zebin.empty())
                 return load(std::string(zebin), "");
             obstacle = text("the binary is for {}, and this GPU is {}", binaries[0].targets(),
@@ -158,8 +136,8 @@ std::shared_ptr<const backend::Program> buildProgram(const Hardware &hardware, O
                                                      const Settings &settings,
                                                      const backend::ProgramSource &source) {
     const kernels::Builder builder(hardware, memory, settings);
-    return source.format == ZE_MODULE_FORMAT_IL_SPIRV ? builder.fromSpirv(source.inputs)
-                                                      : builder.fromNative(source.inputs);
+    return source.format == ZE_MODULE_FORMAT_NATIVE ? builder.fromNative(source.inputs)
+                                                    : builder.fromSource(source);
 }
 
 } // namespace nadir::intel

@@ -7,7 +7,8 @@
 
 namespace nadir::intel {
 
-/// Compiles SPIR-V, or takes a native binary, and loads it. The first three arguments outlive the program.
+/// Compiles SPIR-V or OpenCL C, or takes a native binary, and loads it. The first three arguments outlive the
+/// program.
 std::shared_ptr<const backend::Program> buildProgram(const Hardware &hardware, OwnMemory &memory,
                                                      const Settings &settings,
                                                      const backend::ProgramSource &source);

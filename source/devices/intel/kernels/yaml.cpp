@@ -1,6 +1,6 @@
 #include "devices/intel/kernels/yaml.h"
 
-#include "devices/intel/kernels/elf.h"
+#include "compiler/elf.h"
 
 #include <yaml.h>
 
@@ -8,6 +8,8 @@
 
 namespace nadir::intel::kernels {
 namespace {
+
+using compiler::malformed;
 
 /// libyaml's events rather than its documents, so that nesting can be stopped before it costs anything.
 class YamlReader {

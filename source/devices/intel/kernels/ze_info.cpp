@@ -1,6 +1,6 @@
 #include "devices/intel/kernels/ze_info.h"
 
-#include "devices/intel/kernels/elf.h"
+#include "compiler/elf.h"
 #include "devices/intel/kernels/yaml.h"
 
 #include <bit>
@@ -9,6 +9,9 @@
 
 namespace nadir::intel::kernels {
 namespace {
+
+using compiler::liesWithin;
+using compiler::malformed;
 
 using backend::Parameter;
 

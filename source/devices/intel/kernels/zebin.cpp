@@ -7,6 +7,8 @@
 namespace nadir::intel::kernels {
 namespace {
 
+using compiler::liesWithin;
+using compiler::malformed;
 using Part = Zebin::Patch::Part;
 
 /// The compiler's code refers to these, and the driver defines them.
@@ -17,8 +19,6 @@ constexpr std::string_view tileSymbol = "__SubDeviceID";
 
 constexpr std::string_view stringsSection = ".data.const.string";
 constexpr uint64_t mostDataBytes = uint64_t{4} << 30;
-
-enum RelocationType : uint8_t { NoRelocation, Address, AddressLow, AddressHigh, LocalIdsOffset };
 
 class ZebinReader {
 public:
@@ -54,7 +54,7 @@ private:
             (isCode && section.size != section.bytes.size()))
             malformed("section {} has {} bytes", quote(section.name), section.size);
         loaded_[index] =
-            zebin_.sections.emplace_back(Zebin::Section{{isCode, end}, section.bytes, section.size});
+            zebin_.sections.emplace_back(Zebin::Section{{isCode, end}, section.bytes, section.size, index});
         end += section.size;
     }
 

@@ -2,12 +2,14 @@
 #pragma once
 
 #include "backend/program.h"
-#include "devices/intel/kernels/elf.h"
+#include "compiler/elf.h"
 #include "devices/intel/kernels/ze_info.h"
 
 #include <set>
 
 namespace nadir::intel::kernels {
+
+using compiler::Elf;
 
 /// The GPU that a zebin says it is for. Zeros where it does not say.
 struct Target {
@@ -22,6 +24,8 @@ struct Target {
     /// Of the block of implicit arguments.
     uint32_t blockVersion = 0;
 };
+
+enum RelocationType : uint8_t { NoRelocation, Address, AddressLow, AddressHigh, LocalIdsOffset };
 
 /// A zebin, checked throughout and laid out, but at no address yet. It points into the file's bytes.
 struct Zebin {
@@ -47,6 +51,8 @@ struct Zebin {
         /// Zeros follow them, up to `size`.
         std::string_view bytes;
         uint64_t size = 0;
+        /// In the ELF file.
+        size_t number = 0;
     };
 
     struct Patch {

@@ -81,6 +81,12 @@ public:
     const backend::ProgramInfo &info() const override { return ptx_.program; }
     const void *prepare(const backend::Launch &launch) const override { return &kernels_.at(launch.kernel); }
 
+    /// CUDA gives out no machine code, so this is the module's PTX.
+    backend::KernelCode code(uint32_t kernel) const override {
+        return {startOfCode(ptx_.kernels.at(kernel).entry),
+                compiler::decodePtxModule(build().binary.code).text};
+    }
+
     std::optional<backend::CodeLocation> locate(uint64_t address) const override {
         for (size_t kernel = 0; kernel < ptx_.kernels.size(); ++kernel)
             for (const std::string &entry : {ptx_.kernels[kernel].entry, secondEntryOf(ptx_.kernels[kernel])})

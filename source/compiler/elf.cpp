@@ -1,11 +1,11 @@
-#include "devices/intel/kernels/elf.h"
+#include "compiler/elf.h"
 
-#include "devices/intel/kernels/facts.h"
+#include "base/numbers.h"
 
 #include <algorithm>
 #include <cstring>
 
-namespace nadir::intel::kernels {
+namespace nadir::compiler {
 namespace {
 
 struct FileHeader {
@@ -24,6 +24,11 @@ struct SectionHeader {
     uint64_t flags, address, offset, size;
     uint32_t link, info;
     uint64_t alignment, entrySize;
+};
+
+struct SegmentHeader {
+    uint32_t type, flags;
+    uint64_t offset, address, physicalAddress, fileSize, size, alignment;
 };
 
 struct SymbolEntry {
@@ -84,7 +89,7 @@ private:
 
 } // namespace
 
-Elf::Elf(std::string_view file) {
+Elf::Elf(std::string_view file) : file_(file) {
     if (!isOne(file))
         malformed("it is neither an ELF file nor an archive of them");
     const auto header = recordAt<FileHeader>(file, 0, "the ELF header");
@@ -164,29 +169,72 @@ std::vector<Elf::Note> Elf::notes(std::string_view sectionName) const {
     for (uint64_t at = 0; at < bytes.size();) {
         const auto header = recordAt<NoteHeader>(bytes, at, "a note");
         const std::string_view owner = slice(bytes, at + sizeof header, header.ownerSize, "a note's owner");
-        at += sizeof header + roundUp<uint64_t>(header.ownerSize, 4);
+        at += sizeof header + roundUp(header.ownerSize, 4);
         notes.push_back(
             {owner.substr(0, owner.find('\0')), header.type, slice(bytes, at, header.size, "a note")});
-        at += roundUp<uint64_t>(header.size, 4);
+        at += roundUp(header.size, 4);
     }
     return notes;
 }
 
-std::vector<std::string_view> membersOf(std::string_view file) {
-    constexpr std::string_view magic = "!<arch>\n";
+std::string Elf::placedAt(std::span<const uint64_t> addresses) const {
+    constexpr uint16_t executable = 2;
+    constexpr uint32_t loadable = 1;
+    enum Access : uint8_t { Execute = 1, Write = 2, Read = 4 };
+    enum SectionFlags : uint8_t { Writable = 1, HoldsCode = 4 };
+
+    std::string placed(file_);
+    const auto put = [&](uint64_t offset, const auto &record) {
+        placed.replace(offset, sizeof record, reinterpret_cast<const char *>(&record), sizeof record);
+    };
+    placed.resize(roundUp(placed.size(), alignof(SegmentHeader)));
+    auto header = recordAt<FileHeader>(file_, 0, "the ELF header");
+    header.type = executable;
+    header.segmentsOffset = placed.size();
+    header.segmentSize = sizeof(SegmentHeader);
+    header.segmentCount = 0;
+    for (size_t index = 0; index < sections_.size(); ++index) {
+        const uint64_t at = header.sectionsOffset + index * sizeof(SectionHeader);
+        auto section = recordAt<SectionHeader>(file_, at, "a section's header");
+        section.address = addresses[index];
+        put(at, section);
+        if (section.address != 0) {
+            const uint32_t access = Read | ((section.flags & Writable) != 0 ? Write : 0) |
+                                    ((section.flags & HoldsCode) != 0 ? Execute : 0);
+            put(placed.size(),
+                SegmentHeader{loadable, access, section.offset, section.address, section.address,
+                              sections_[index].bytes.size(), section.size, 1});
+            ++header.segmentCount;
+        }
+        for (size_t offset = 0; section.type == SymbolTable && offset < section.size;
+             offset += sizeof(SymbolEntry)) {
+            auto symbol = recordAt<SymbolEntry>(sections_[index].bytes, offset, "a symbol");
+            symbol.value += symbol.section < sections_.size() ? addresses[symbol.section] : 0;
+            put(section.offset + offset, symbol);
+        }
+    }
+    put(0, header);
+    return placed;
+}
+
+std::vector<ArchiveMember> membersOf(std::string_view file) {
+    constexpr size_t magicSize = 8;
     constexpr size_t headerSize = 60;
-    if (!file.starts_with(magic))
-        return {file};
-    std::vector<std::string_view> members;
-    for (size_t at = magic.size(); at < file.size();) {
-        const std::string_view sizeField = slice(file, at, headerSize, "a member's header").substr(48, 10);
+    if (!isArchive(file))
+        return {{"", file}};
+    std::vector<ArchiveMember> members;
+    for (size_t at = magicSize; at < file.size();) {
+        const std::string_view header = slice(file, at, headerSize, "a member's header");
+        const std::string_view name = trim(header.substr(0, 16));
+        const std::string_view sizeField = header.substr(48, 10);
         const std::optional<size_t> size = parseNumber<size_t>(sizeField);
         if (!size)
             malformed("the size of the archive's member at offset {} is {}", at, quote(sizeField));
-        members.push_back(slice(file, at + headerSize, *size, "a member of the archive"));
+        members.push_back({name.substr(0, name.size() - (name.ends_with('/') ? 1 : 0)),
+                           slice(file, at + headerSize, *size, "a member of the archive")});
         at += headerSize + roundUp(*size, 2);
     }
     return members;
 }
 
-} // namespace nadir::intel::kernels
+} // namespace nadir::compiler

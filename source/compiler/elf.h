@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 
-namespace nadir::intel::kernels {
+namespace nadir::compiler {
 
 template <class... Arguments>
 [[noreturn]] void malformed(fmt::format_string<Arguments...> pattern, Arguments &&...arguments) {
@@ -68,13 +68,28 @@ public:
     std::vector<Relocation> relocations(size_t symbolCount) const;
     std::vector<Note> notes(std::string_view sectionName) const;
 
+    /// The file as an executable whose sections lie at `addresses`, by their numbers. Each that has an
+    /// address other than 0 is a segment, and its symbols have moved with it. No relocation is applied.
+    std::string placedAt(std::span<const uint64_t> addresses) const;
+
 private:
+    std::string_view file_;
     uint16_t machine_ = 0;
     uint32_t flags_ = 0;
     std::vector<Section> sections_;
 };
 
-/// The contents of each member of an `ar` archive. Any other file is its own one member.
-std::vector<std::string_view> membersOf(std::string_view file);
+struct ArchiveMember {
+    /// As far as its header has it: a long one is a number.
+    std::string_view name;
+    std::string_view bytes;
+};
 
-} // namespace nadir::intel::kernels
+inline bool isArchive(std::string_view file) {
+    return file.starts_with("!<arch>\n");
+}
+
+/// Of an `ar` archive. Any other file is its own one member.
+std::vector<ArchiveMember> membersOf(std::string_view file);
+
+} // namespace nadir::compiler

@@ -1,0 +1,3 @@
+global int start = 100;
+
+kernel void f(global int *out) { out[get_global_id(0)] = start + FACTOR * get_global_id(0); }
