@@ -79,6 +79,7 @@ add_library(nadir_nvidia STATIC
 target_link_libraries(nadir_nvidia PUBLIC nadir_backend nadir_compiler_client)
 
 target_sources(nadir_devices PRIVATE
+    devices/host/kernels/debug_elf.cpp
     devices/host/kernels/deferred_adds.cpp
     devices/host/kernels/imports.cpp
     devices/host/kernels/kernel_features.cpp

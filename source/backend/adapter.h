@@ -35,7 +35,7 @@ struct Description {
     uint32_t euCount = 0;
     /// The most work-groups that run at once; 0 where there are no cooperative launches.
     uint32_t cooperativeGroups = 0;
-    /// 0 for what is not an Intel GPU.
+    /// For what is not an Intel GPU: 0, unless NADIR_IP_VERSION is set.
     uint32_t ipVersion = 0;
 };
 

@@ -54,6 +54,18 @@ uint64_t parseCacheSize(std::string_view value) {
     return static_cast<uint64_t>(std::min(std::ldexp(*number, 10 * static_cast<int>(power)), 0x1p62));
 }
 
+uint32_t parseIpVersion(std::string_view value) {
+    const std::vector<std::string_view> parts = split(value, ".");
+    const auto number = [&](size_t part, uint32_t limit) {
+        const uint32_t found = parts.size() == 3 ? parseNumber<uint32_t>(parts[part]).value_or(limit) : limit;
+        if (found >= limit)
+            fail(ZE_RESULT_ERROR_UNINITIALIZED,
+                 "NADIR_IP_VERSION: {} is not an Intel GPU's IP version, such as 20.1.0", quote(value));
+        return found;
+    };
+    return number(0, 1024) << 22 | number(1, 256) << 14 | number(2, 64);
+}
+
 } // namespace
 
 size_t chooseSetting(std::string_view variable, std::string_view value,
@@ -101,6 +113,8 @@ Settings Settings::read(const Lookup &lookup) {
             fail(ZE_RESULT_ERROR_UNINITIALIZED, "NADIR_KMD_ESCAPE_CODE: {} is not a number of 32 bits",
                  quote(code));
     }
+    if (const std::string version = word("NADIR_IP_VERSION"); !version.empty())
+        settings.ipVersion = parseIpVersion(version);
     settings.hostIsa = word("NADIR_HOST_ISA");
     settings.hostPartition = word("NADIR_HOST_PARTITION");
     settings.deviceHierarchy = word("ZE_FLAT_DEVICE_HIERARCHY");

@@ -28,6 +28,8 @@ struct Settings {
     std::string deviceHierarchy;
     std::string affinityMask;
     std::string pciOrder;
+    /// What devices that are not Intel GPUs report, in the form of ze_device_ip_version_ext_t.
+    uint32_t ipVersion = 0;
     std::string buildFlags;
     /// The path of Intel's compiler; empty to look for it.
     std::string ocloc;

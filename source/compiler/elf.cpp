@@ -47,7 +47,16 @@ struct NoteHeader {
     uint32_t ownerSize, size, type;
 };
 
-enum SectionType : uint8_t { Inactive = 0, SymbolTable = 2, WithAddends = 4, Zeros = 8, WithoutAddends = 9 };
+enum SectionFlags : uint8_t { Writable = 1, InMemory = 2, HoldsCode = 4 };
+enum SectionType : uint8_t {
+    Inactive = 0,
+    Contents = 1,
+    SymbolTable = 2,
+    NameTable = 3,
+    WithAddends = 4,
+    Zeros = 8,
+    WithoutAddends = 9
+};
 
 std::string_view slice(std::string_view bytes, uint64_t offset, uint64_t size, const char *what) {
     if (!liesWithin(offset, size, bytes.size()))
@@ -62,6 +71,11 @@ Record recordAt(std::string_view bytes, uint64_t offset, const char *what) {
     const std::string_view source = slice(bytes, offset, sizeof record, what);
     std::memcpy(&record, source.data(), source.size());
     return record;
+}
+
+template <class Record>
+std::string_view viewOfRecord(const Record &record) {
+    return {reinterpret_cast<const char *>(&record), sizeof record};
 }
 
 /// A table of names. Entries may share one, but not so often that copying them would be out of proportion.
@@ -181,11 +195,10 @@ std::string Elf::placedAt(std::span<const uint64_t> addresses) const {
     constexpr uint16_t executable = 2;
     constexpr uint32_t loadable = 1;
     enum Access : uint8_t { Execute = 1, Write = 2, Read = 4 };
-    enum SectionFlags : uint8_t { Writable = 1, HoldsCode = 4 };
 
     std::string placed(file_);
     const auto put = [&](uint64_t offset, const auto &record) {
-        placed.replace(offset, sizeof record, reinterpret_cast<const char *>(&record), sizeof record);
+        placed.replace(offset, sizeof record, viewOfRecord(record));
     };
     placed.resize(roundUp(placed.size(), alignof(SegmentHeader)));
     auto header = recordAt<FileHeader>(file_, 0, "the ELF header");
@@ -213,8 +226,71 @@ std::string Elf::placedAt(std::span<const uint64_t> addresses) const {
             put(section.offset + offset, symbol);
         }
     }
+    if (header.segmentCount == 0)
+        header.segmentsOffset = 0;
     put(0, header);
     return placed;
+}
+
+std::string writeElf(uint16_t machine, std::span<const NewSection> sections) {
+    constexpr size_t mostSections = 0xff00 - 3;
+    constexpr uint8_t globalFunction = 0x12;
+    if (sections.size() > mostSections)
+        fail(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "an ELF file of {} sections is needed; the limit is {}",
+             sections.size(), mostSections);
+    std::string file(sizeof(FileHeader), '\0');
+    std::string names(1, '\0');
+    std::string symbols(viewOfRecord(SymbolEntry{}));
+    std::vector<SectionHeader> headers(1);
+    std::vector<uint64_t> addresses(1);
+    const auto addName = [&](std::string_view name) {
+        const auto offset = static_cast<uint32_t>(names.size());
+        names.append(name).push_back('\0');
+        return offset;
+    };
+    const auto add = [&](SectionHeader header, std::string_view bytes) {
+        file.resize(roundUp(file.size(), 8));
+        header.offset = file.size();
+        header.size = bytes.size();
+        file += bytes;
+        headers.push_back(header);
+        addresses.push_back(header.address);
+    };
+    for (const NewSection &section : sections) {
+        if (section.address != 0)
+            symbols +=
+                viewOfRecord(SymbolEntry{addName(section.function), globalFunction, 0,
+                                         static_cast<uint16_t>(headers.size()), 0, section.bytes.size()});
+        add({addName(section.name), Contents, section.address != 0 ? uint64_t{InMemory | HoldsCode} : 0,
+             section.address},
+            section.bytes);
+    }
+    const auto namesSection = static_cast<uint16_t>(headers.size() + 1);
+    add({.name = addName(".symtab"),
+         .type = SymbolTable,
+         .link = namesSection,
+         .info = 1,
+         .entrySize = sizeof(SymbolEntry)},
+        symbols);
+    const uint32_t ownName = addName(".strtab");
+    add({ownName, NameTable}, names);
+
+    file.resize(roundUp(file.size(), 8));
+    const FileHeader header{.magic = {0x7f, 'E', 'L', 'F'},
+                            .width = 2,
+                            .byteOrder = 1,
+                            .abi = {1},
+                            .machine = machine,
+                            .version = 1,
+                            .sectionsOffset = file.size(),
+                            .headerSize = sizeof(FileHeader),
+                            .sectionSize = sizeof(SectionHeader),
+                            .sectionCount = static_cast<uint16_t>(headers.size()),
+                            .namesSection = namesSection};
+    file.replace(0, sizeof header, viewOfRecord(header));
+    for (const SectionHeader &each : headers)
+        file += viewOfRecord(each);
+    return Elf(file).placedAt(addresses);
 }
 
 std::vector<ArchiveMember> membersOf(std::string_view file) {

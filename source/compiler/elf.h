@@ -79,6 +79,17 @@ private:
     std::vector<Section> sections_;
 };
 
+struct NewSection {
+    std::string name;
+    std::string bytes;
+    /// For code: where it lies, and the name of the one function that it is.
+    uint64_t address = 0;
+    std::string function;
+};
+
+/// An executable, as Elf::placedAt() gives. Throws UNSUPPORTED_SIZE for more sections than ELF can number.
+std::string writeElf(uint16_t machine, std::span<const NewSection> sections);
+
 struct ArchiveMember {
     /// As far as its header has it: a long one is a number.
     std::string_view name;

@@ -66,6 +66,16 @@ void checkSize(std::string_view source, std::span<const backend::Header> headers
         take(header.text.size());
 }
 
+/// Debug information would take a relative name to be in the folder in which the front end works.
+std::string nameOfSource(const BuildFlags &flags, const fs::path &file) {
+    const fs::path name = flags.sourceName.empty() ? file : fs::path(flags.sourceName);
+    if (name.empty())
+        return "source.cl";
+    std::error_code lost;
+    const fs::path whole = fs::absolute(name, lost);
+    return lost || std::ranges::count(flags.known, "-g", &KnownFlag::spelling) == 0 ? name : whole;
+}
+
 std::string withLinesJoined(std::string_view source) {
     std::string joined;
     for (size_t at = 0; at < source.size(); ++at) {
@@ -90,10 +100,7 @@ Source Source::make(std::string_view given, const BuildFlags &flags, std::span<c
     source.text += "#line 1 \"<build flags>\"\n";
     for (const std::string &macro : flags.macros)
         source.text += definitionOf(macro);
-    source.text += named(!flags.sourceName.empty() ? flags.sourceName
-                         : file.empty()            ? "source.cl"
-                                                   : file.native(),
-                         given);
+    source.text += named(nameOfSource(flags, file), given);
 
     for (const backend::Header &header : headers)
         source.headers.emplace(checkedHeaderName(header.name), named(header.name, header.text));

@@ -108,6 +108,8 @@ public:
         bool hasResult = false;
         bool hasType = false;
         spv::HasResultAndType(static_cast<spv::Op>(instruction.opcode()), &hasResult, &hasType);
+        // Older versions of the grammar give it a type, which no producer writes.
+        hasType &= instruction.opcode() != spv::OpAsmTargetINTEL;
         if (hasResult)
             highestId_ = std::max(highestId_, instruction.operand(hasType ? 2 : 1));
         switch (instruction.opcode()) {

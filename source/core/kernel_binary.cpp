@@ -3,7 +3,7 @@
 #include "core/kernel.h"
 #include "entry_points.h"
 
-#include <cstring>
+#include <algorithm>
 
 namespace nadir::core {
 
@@ -22,10 +22,11 @@ void zexKernelGetBaseAddress(Kernel &kernel, uint64_t &address) {
 }
 
 void zetModuleGetDebugInfo(Module &module, zet_module_debug_info_format_t, size_t &size, uint8_t *buffer) {
-    const std::optional<std::string> elf = module.program().debugElf();
+    const auto linked = module.linkage().runnable;
+    const std::optional<std::string> elf = (linked ? *linked : module.program()).debugElf();
     if (!elf)
         fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
-             "this device's code is in no ELF file; nadirModuleLocateAddress gives an address's source line");
+             "the device gives out neither its machine code nor the source lines of that");
     if (buffer != nullptr && size < elf->size())
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the buffer has {} bytes, and the debug information {}", size,
              elf->size());

@@ -1,6 +1,9 @@
 // The metrics API, on any device.
 
 #include "blackbox/metric_test.h"
+#include "support/driver_function.h"
+
+#include <nadir/intel_extensions.h>
 
 #include <set>
 
@@ -233,6 +236,29 @@ TEST_F(IpSampling, SharesSamplesAsKernelsShareTheWork) {
     ASSERT_GT(samples["second"], 50);
     EXPECT_NEAR(static_cast<double>(samples["first"] / samples["second"]), 9, 9.0 / 5);
     RecordProperty("samples", testing::PrintToString(samples));
+}
+
+TEST_F(IpSampling, FallsWithinTheKernelsCode) {
+    const MetricGroup group = addresses();
+    module("busy");
+    zello::Streamer streamer(*this, group, 100us);
+    appendWork(direct, isHost() ? 50'000 : isNvidia() ? 1'000'000 : 2000, "second");
+    const auto kernel = zello::createKernel(module("busy"), "second");
+    uint64_t base = 0;
+    CHECK(FROM_DRIVER(zexKernelGetBaseAddress)(kernel, &base));
+    int found = 0;
+    for (const Rows &rows : group.calculate(readAll(streamer))) {
+        for (const zello::Row &row : rows) {
+            const auto location = locate(row.at("IP"));
+            if (!location || location->function != std::string_view("second"))
+                continue;
+            // As unitrace does: an EU's sample is the low half of the address, in units of 8 bytes.
+            const auto address = static_cast<uint64_t>(row.at("IP"));
+            EXPECT_EQ(isIntelGpu() ? address * 8 - (base & UINT32_MAX) : address - base, location->offset);
+            ++found;
+        }
+    }
+    EXPECT_GT(found, 0);
 }
 
 TEST_F(IpSampling, FindsNothingOnAnIdleDevice) {

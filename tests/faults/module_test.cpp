@@ -5,6 +5,8 @@
 #include <cmath>
 #include <cstring>
 
+#include <elf.h>
+
 namespace {
 
 __extension__ using Int128 = __int128;
@@ -281,6 +283,21 @@ TEST_P(Producers, IntrinsicsNeedNoRuntimeLibrary) {
 RUN_IN_BOTH_WAYS(Producers);
 RUN_IN_BOTH_WAYS(WideIntegers);
 
+/// With no code, and no names for its sections.
+std::string zebinHolding(const std::string &spirv) {
+    constexpr size_t start = sizeof(Elf64_Ehdr) + 2 * sizeof(Elf64_Shdr);
+    const struct {
+        Elf64_Ehdr header;
+        Elf64_Shdr names, module;
+    } tables{{.e_ident = {ELFMAG0, 'E', 'L', 'F', ELFCLASS64, ELFDATA2LSB},
+              .e_shoff = sizeof(Elf64_Ehdr),
+              .e_shentsize = sizeof(Elf64_Shdr),
+              .e_shnum = 2},
+             {.sh_type = SHT_STRTAB, .sh_offset = EI_PAD, .sh_size = 1},
+             {.sh_type = 0xff000009, .sh_offset = start, .sh_size = spirv.size()}};
+    return std::string(reinterpret_cast<const char *>(&tables), start) + spirv;
+}
+
 class FaultRefusals : public FaultTest {
 protected:
     void expectRefusal(const std::string &name, const char *words) const {
@@ -293,6 +310,9 @@ protected:
 
 TEST_F(FaultRefusals, NameExplicitSimd) {
     expectRefusal("esimd", "ESIMD");
+    const Outcome packed = build({zebinHolding(spirvOf("esimd"))}, ZE_MODULE_FORMAT_NATIVE);
+    EXPECT_EQ(packed.result, ZE_RESULT_ERROR_INVALID_NATIVE_BINARY);
+    EXPECT_THAT(packed.log, testing::HasSubstr("(ESIMD), which only Intel GPUs run. Use one, or"));
 }
 
 TEST_F(FaultRefusals, NameASwitchWhoseCasesAreCutShort) {

@@ -14,6 +14,7 @@ add_executable(language_tests
 target_link_libraries(language_tests PRIVATE test_support zello_common)
 target_compile_definitions(language_tests PRIVATE "NADIR_FIXTURES=\"${CMAKE_CURRENT_SOURCE_DIR}/fixtures\""
     "NADIR_ZEBINS=\"${CMAKE_CURRENT_BINARY_DIR}\"")
+target_compile_definitions(language_tests PRIVATE "NADIR_SYMBOLIZER=\"${LLVM_TOOLS_BINARY_DIR}/llvm-symbolizer\"")
 add_dependencies(language_tests nadir)
 
 foreach(extension INTEL_subgroups INTEL_function_pointers INTEL_bfloat16_conversion KHR_linkonce_odr
@@ -38,14 +39,21 @@ function(add_foreign_binary name input)
     add_custom_command(
         OUTPUT ${name}.zebin
         COMMAND "${NADIR_OCLOC}" compile -qq -file "${input}" ${ARGN} -o ${name}.zebin
-        DEPENDS "${input}" "${NADIR_OCLOC}"
+        DEPENDS caller_spirv foreign_spirv "${input}" "${NADIR_OCLOC}"
         VERBATIM)
     target_sources(language_tests PRIVATE ${name}.zebin)
 endfunction()
 
-add_foreign_binary(single kernels/foreign.cl -device tgllp -options "-DFACTOR=3 -cl-std=CL2.0")
-add_foreign_binary(archive kernels/foreign.cl -device tgllp,dg1 -options "-DFACTOR=5 -cl-std=CL2.0")
-add_foreign_binary(bare kernels/foreign.cl -device tgllp -options "-DFACTOR=3 -cl-std=CL2.0" -exclude_ir)
+set(foreign "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernels/foreign.spv")
+nadir_add_spirv(language_tests foreign kernels/foreign.cl)
+file(WRITE "${CMAKE_CURRENT_BINARY_DIR}/constants.txt" "7: 5\n")
+set(given -spirv_input -spec_const constants.txt -options "-cl-mad-enable -DA=1 -no-fusedCallWA")
+add_foreign_binary(single "${foreign}" -device tgllp ${given})
+add_foreign_binary(archive "${foreign}" -device tgllp,dg1 ${given})
+add_foreign_binary(bare "${foreign}" -device tgllp ${given} -exclude_ir)
+add_foreign_binary(library kernels/third.cl -device tgllp)
+nadir_add_spirv(language_tests caller kernels/caller.cl)
+add_foreign_binary(caller "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernels/caller.spv" -spirv_input -device tgllp,dg1)
 
 list(GET NADIR_TEST_ENVIRONMENT 0 find_driver)
 gtest_discover_tests(language_tests NO_PRETTY_VALUES

@@ -39,6 +39,12 @@ TEST(Settings, NameTheVariableAndTheValueThatAreWrong) {
                      "NADIR_BUILD_TIMEOUT: \"" + value);
 }
 
+TEST(Settings, TakeAnIpVersionOfThreeNumbers) {
+    EXPECT_EQ(read({{"NADIR_IP_VERSION", " 12.55.8\n"}}).ipVersion, 0x030dc008U);
+    for (const char *value : {"20.1", "20.1.0.0", "bmg", "20.256.0", "20.-1.0"})
+        EXPECT_ERROR(read({{"NADIR_IP_VERSION", value}}), UNINITIALIZED, "such as 20.1.0");
+}
+
 TEST(Settings, TakeTheEscapeCodeInEitherBase) {
     for (const char *value : {"26", " 0x1a", "0X1A\r\n"})
         EXPECT_EQ(read({{"NADIR_KMD_ESCAPE_CODE", value}}).kmdEscapeCode, 26) << value;

@@ -76,6 +76,7 @@ public:
     const backend::Description &description() override {
         return description_.get([&] {
             auto description = std::make_unique<backend::Description>(describe(cpu(), partition()));
+            description->ipVersion = host_.settings().ipVersion;
             description->device.subdeviceId = number_;
             return description;
         });

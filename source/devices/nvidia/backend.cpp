@@ -44,7 +44,11 @@ public:
     }
 
     const backend::Description &description() override {
-        return description_.get([&] { return std::make_unique<backend::Description>(describe(device())); });
+        return description_.get([&] {
+            auto description = std::make_unique<backend::Description>(describe(device()));
+            description->ipVersion = settings_.ipVersion;
+            return description;
+        });
     }
 
     // It comes from NVML also once CUDA has started, so that Sysman's answers do not depend on that.

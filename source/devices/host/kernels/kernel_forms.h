@@ -18,6 +18,11 @@ struct KernelForm {
         return reinterpret_cast<compiler::HostEntry>(image.data() + code.entry);
     }
 
+    backend::KernelCode contents() const {
+        return {image.start() + code.entry,
+                {reinterpret_cast<const char *>(image.data()) + code.entry, code.codeBytes}};
+    }
+
     const compiler::HostShape shape;
     compiler::HostCode code;
     const LoadedImage image;
@@ -42,8 +47,9 @@ public:
         return form != nullptr ? *form : add(compile(shape));
     }
 
-    /// The form that was compiled last. Null if there is none yet.
-    const KernelForm *newest() const { return forms().empty() ? nullptr : forms().back().get(); }
+    const std::string &name() const { return info_.name; }
+    /// In the order in which they were compiled.
+    std::span<const std::unique_ptr<KernelForm>> forms() const { return std::span(forms_).first(count_); }
     /// The most of any form so far.
     uint32_t spillBytes() const;
     std::optional<backend::CodeLocation> locate(uint64_t address) const;
@@ -52,7 +58,6 @@ private:
     /// A program that tries every group size is not to wait for the compiler each time.
     static constexpr size_t mostExactForms = 6;
 
-    std::span<const std::unique_ptr<KernelForm>> forms() const { return std::span(forms_).first(count_); }
     compiler::HostShape shapeFor(const backend::Launch &launch) const;
     const KernelForm *find(const compiler::HostShape &shape) const;
     const KernelForm &add(std::unique_ptr<KernelForm> form);

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "compiler/built_program.h"
-#include "devices/host/kernels/kernel_forms.h"
+#include "devices/host/kernels/debug_elf.h"
 
 #include <algorithm>
 #include <deque>
@@ -43,14 +43,14 @@ public:
         });
     }
 
+    /// That of its newest form.
     backend::KernelCode code(uint32_t kernel) const override {
-        const KernelForm *form = kernels_[kernel].newest();
-        if (form == nullptr) // A launch with no counts takes the form for any size.
-            form = static_cast<const KernelForm *>(prepare({.kernel = kernel, .groupSize = {1, 1, 1}}));
-        return {
-            form->image.start() + form->code.entry,
-            {reinterpret_cast<const char *>(form->image.data()) + form->code.entry, form->code.codeBytes}};
+        if (kernels_[kernel].forms().empty()) // A launch with no counts takes the form for any size.
+            prepare({.kernel = kernel, .groupSize = {1, 1, 1}});
+        return kernels_[kernel].forms().back()->contents();
     }
+
+    std::optional<std::string> debugElf() const override { return debugElfOf(kernels_); }
 
     uint32_t spillBytes(uint32_t kernel) const override { return kernels_[kernel].spillBytes(); }
 

@@ -1,0 +1,3 @@
+int scale(int value);
+
+kernel void f(global int *out) { *out = scale(21); }
