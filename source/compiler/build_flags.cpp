@@ -14,7 +14,7 @@ using Effect = KnownFlag::Effect;
 using enum KnownFlag::Takers;
 
 constexpr auto badFlag = ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
-constexpr size_t mostFlagBytes = size_t{16} << 20;
+constexpr size_t mostFlagBytes = size_t{1} << 20;
 
 constexpr std::string_view manyRegisters = "-cl-intel-256-GRF-per-thread";
 constexpr std::string_view fewRegisters = "-cl-intel-128-GRF-per-thread";

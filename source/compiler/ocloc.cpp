@@ -26,7 +26,7 @@ bool isFile(const fs::path &path) {
 
 fs::path findOcloc(const Settings &settings, const fs::path &tools) {
     constexpr const char *advice = "Install ocloc and Intel's graphics compiler (on Debian and Ubuntu, "
-                                   "intel-ocloc and libigc2), or set NADIR_OCLOC to the path of ocloc. "
+                                   "intel-ocloc, libigc2 and libigdfcl2), or set NADIR_OCLOC to the path of ocloc. "
                                    "Native binaries load without it";
     if (!settings.ocloc.empty()) {
         if (!isFile(settings.ocloc))

@@ -28,6 +28,11 @@ class Compile(CommandTest):
             self.assertIn("collatz", self.output_of(loaded))
             self.assertNotIn("compiling", loaded.stderr)
 
+    def test_a_binary_for_an_intel_gpu_loads_on_the_host(self):
+        self.source.write_text("kernel void halve(global double *p) { *p /= 2; }\n")
+        self.output_of(compile_("-t", "a380", self.source, "-o", self.folder / "out.bin"))
+        self.assertIn("halve", self.output_of(nadir("run", BIN / "load_binary", self.folder / "out.bin")))
+
     def test_a_binary_for_nvidia_is_a_native_one(self):
         self.output_of(compile_("-t", "sm_90", KERNELS / "samples.spv", "-o", self.folder / "out.bin"))
         self.assertIn("collatz", self.output_of(nadir("run", BIN / "load_binary", self.folder / "out.bin")))

@@ -36,6 +36,12 @@ class Install(CommandTest):
         self.assertIn("scale_and_add", run(self.nadir, "profile", "--no-timeline", world).stderr)
         self.assertIn("No problems", self.output_of(run("nadir", "doctor", env={"PATH": f"{self.prefix}/bin"})))
 
+    def test_it_compiles_opencl_c_with_no_other_program(self):
+        source = self.folder / "source.cl"
+        source.write_text("kernel void named() {}\n")
+        env = {"PATH": "", "NADIR_CACHE_SIZE": "off"}
+        self.assertIn("named", self.output_of(run(self.nadir, "compile", "-t", "sm_90", source, "-o", "-", env=env)))
+
     def test_nothing_leads_out_of_it(self):
         for file in self.prefix.rglob("*"):
             self.assertTrue(file.resolve(strict=True).is_relative_to(self.prefix), file)

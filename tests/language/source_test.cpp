@@ -164,6 +164,7 @@ TEST_F(Source, PastItsLimitsIsRefused) {
     EXPECT_EQ(compile(huge).result, ZE_RESULT_ERROR_INVALID_SIZE);
     EXPECT_EQ(compile(storing("1"), "", {{"a.h", huge}}).result, ZE_RESULT_ERROR_INVALID_SIZE);
     EXPECT_EQ(compile(storing("1"), "", {{nullptr, "text"}}).result, ZE_RESULT_ERROR_INVALID_NULL_POINTER);
+    expectFailure(compile(storing("1"), std::string(2 << 20, ' ')), "the limit is");
     for (const int format : {2, 4}) {
         const ze_module_desc_t desc{.stype = ZE_STRUCTURE_TYPE_MODULE_DESC,
                                     .format = static_cast<ze_module_format_t>(format)};

@@ -17,6 +17,7 @@ foreach(suites DestroyedList FreedMemory Graph Mutable QueueWaits SharedKernel)
     add_test_on_stand_in(${suites} blackbox_tests --gtest_filter=${suites}*)
 endforeach()
 add_test_on_stand_in(Kernel blackbox_tests --gtest_filter=Kernel.RunsEachWorkItem*:Kernel.Suggests*)
+add_test_on_stand_in(Modules language_tests --gtest_filter=Source.HasALog*:IntelBinary.Without*:KernelBinary.IsWhat*)
 # The stand-in for NVML does not see the kernels.
 add_test_on_stand_in(Sysman blackbox_tests --gtest_filter=Sysman.*-*.SeesKernelsAsActivity)
 add_test_on_stand_in(OnGpu nvidia_gpu_tests --gtest_filter=-*.RoundsQuotients*)
