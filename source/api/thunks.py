@@ -72,6 +72,8 @@ WAIVED_CHECKS = {
     ("zeModuleCreate", "::ZE_MODULE_FORMAT_NATIVE < desc->format"),
     # Callers pass none to learn the size.
     ("zeKernelGetBinaryExp", "nullptr == pKernelBinary"),
+    # Intel's driver takes any alignment, and its own programs pass 12, 20 and 4,103.
+    *((f"zeMemAlloc{kind}", "0 != (alignment & (alignment - 1))") for kind in ("Host", "Device", "Shared")),
 }
 
 

@@ -88,6 +88,18 @@ void readZebin(std::string_view file) {
     }
 }
 
+std::string zebinWithSpirv() {
+    using namespace std::literals;
+    const std::vector<NewSection> sections{{".spv", std::string(SmallModule().bytes())},
+                                           {".misc.specConstantsIds", "\7\0\0\0"s},
+                                           {".misc.specConstantsValues", "\5\0\0\0\0\0\0\0"s},
+                                           {".misc.buildOptions", "-g"}};
+    std::string file = writeElf(0, sections);
+    // The type of the first of them. Two tables follow them.
+    constexpr size_t headerBytes = 64;
+    return file.replace(file.size() - (sections.size() + 2) * headerBytes + 4, 4, "\x09\0\0\xff"s);
+}
+
 void readBinary(std::string_view input) {
     const size_t kind = choose(input, 3);
     if (kind == 0)
@@ -175,7 +187,7 @@ std::vector<Target> compilerTargets() {
              [] {
                  const std::string zebins = fixture("intel/fixtures/buffers-1.73.zebin");
                  std::vector seeds{chosen(0, zebins), chosen(1, withoutSeal(storedBinary())),
- chosen(2, fixture("intel/fixtures/buffers-1.73.zebin"))};
+ chosen(2, zebinWithSpirv())};
                  for (const auto &[name, member] : membersOf(zebins))
                      if (Elf::isOne(member))
                          seeds.push_back(chosen(0, member));
