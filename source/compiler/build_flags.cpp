@@ -154,7 +154,7 @@ public:
                 word += c;
             }
         }
-        if (isQuoted)
+        if (isQuoted && isValue)
             fail(badFlag, "the build flags end inside quotes, after {}", quote(word));
         return word;
     }

@@ -26,7 +26,8 @@ struct KnownFlag {
 enum class Commas : uint8_t { StayInValues, MayEndValues };
 
 struct BuildFlags {
-    /// Throws MODULE_BUILD_FAILURE for a mistyped flag of Nadir's own, a missing value or an open quote.
+    /// Throws MODULE_BUILD_FAILURE for a mistyped flag of Nadir's own, or a value that is missing or ends
+    /// inside quotes.
     explicit BuildFlags(std::string_view flags, Commas commas = Commas::StayInValues);
 
     std::vector<const KnownFlag *> known;

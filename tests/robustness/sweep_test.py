@@ -21,6 +21,7 @@ IS_EMULATED = Path("/run/nadir-emulate/control").exists()
 
 # A null pointer has a meaning here, though the headers do not call it optional.
 MAY_BE_NULL = {"pNext", "pUserData", "pArguments", "zePhysicalMemCreate hDevice", "zeKernelGetName pName"}
+MAY_BE_NULL |= {"zeKernelGetBinaryExp pKernelBinary"}
 
 
 def is_error(result):
