@@ -4,7 +4,7 @@ target_include_directories(nadir_front_end SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} "
 target_compile_options(nadir_front_end PRIVATE $<$<CONFIG:Release>:-O1>)
 target_link_libraries(nadir_front_end PRIVATE nadir_compiler_client "${NADIR_LIBCLANG}" LLVM)
 # The tarball has the libraries in that folder. The old kind of path also serves those that they need.
-target_link_options(nadir_front_end PRIVATE LINKER:--disable-new-dtags,--gc-sections,--as-needed,-s)
+target_link_options(nadir_front_end PRIVATE LINKER:--disable-new-dtags,--gc-sections,-s)
 set_target_properties(nadir_front_end PROPERTIES OUTPUT_NAME nadir-opencl-c RUNTIME_OUTPUT_DIRECTORY "${NADIR_TOOLS}"
     INSTALL_RPATH "$ORIGIN/translator/lib" UNITY_BUILD OFF)
 
