@@ -39,6 +39,8 @@ public:
     /// `compile(shape)` makes a form that is missing.
     template <class Compile>
     const KernelForm &formFor(const backend::Launch &launch, const Compile &compile) {
+        if (kernel_.isSanitized)
+            warnOfUncheckedMemory(launch);
         if (const KernelForm *form = find(shapeFor(launch)))
             return *form;
         const std::lock_guard lock(mutex_);
@@ -59,6 +61,7 @@ private:
     static constexpr size_t mostExactForms = 6;
 
     compiler::HostShape shapeFor(const backend::Launch &launch) const;
+    void warnOfUncheckedMemory(const backend::Launch &launch);
     const KernelForm *find(const compiler::HostShape &shape) const;
     const KernelForm &add(std::unique_ptr<KernelForm> form);
 
@@ -68,6 +71,7 @@ private:
     /// With room for the two that are not exact.
     std::array<std::unique_ptr<KernelForm>, mostExactForms + 2> forms_;
     std::atomic<size_t> count_{0};
+    std::atomic<bool> hasWarned_{false};
 };
 
 } // namespace nadir::host
