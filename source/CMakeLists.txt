@@ -78,6 +78,7 @@ set(implementations
     core/event_pool.cpp
     core/event_times.cpp
     core/external_memory.cpp
+    core/fabric.cpp
     core/graph.cpp
     core/graph_builder.cpp
     core/graph_description.cpp

@@ -18,6 +18,8 @@ CLASSES = {
     "ze_module_handle_t": ("core::Module", "core/module.h"),
     "ze_module_build_log_handle_t": ("core::BuildLog", "core/module.h"),
     "ze_kernel_handle_t": ("core::Kernel", "core/kernel.h"),
+    "ze_fabric_vertex_handle_t": ("core::FabricVertex", "core/fabric.h"),
+    "ze_fabric_edge_handle_t": ("core::FabricEdge", "core/fabric.h"),
     "ze_graph_handle_t": ("core::Graph", "core/graph.h"),
     "ze_executable_graph_handle_t": ("core::ExecutableGraph", "core/graph.h"),
     "zes_driver_handle_t": ("sysman::Driver", "sysman/driver.h"),

@@ -54,6 +54,9 @@ public:
     virtual std::vector<Adapter *> parts() { return {}; }
     /// This device with nothing but `kept`, which are some of its parts, or parts of those.
     virtual Adapter &narrowedTo(std::span<Adapter *const> /*kept*/) { return *this; }
+    /// What joins any two parts of a whole device, without a `uuid`. A figure that is not known is 0, and so
+    /// is its unit.
+    virtual std::optional<ze_fabric_edge_exp_properties_t> linkBetweenParts() { return std::nullopt; }
     /// Throws DEVICE_LOST if the device is gone, or takes no more work.
     virtual void checkHealth() {}
 

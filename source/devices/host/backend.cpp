@@ -108,6 +108,11 @@ public:
         return narrowed;
     }
 
+    // Both directions compete for the same memory channels.
+    std::optional<ze_fabric_edge_exp_properties_t> linkBetweenParts() override {
+        return {{.model = "System memory", .duplexity = ZE_FABRIC_EDGE_EXP_DUPLEXITY_HALF_DUPLEX}};
+    }
+
     std::unique_ptr<backend::Device> openDevice() override {
         return std::make_unique<HostDevice>(cpu(), host_.settings(), host_.code(), rosters());
     }

@@ -77,6 +77,11 @@ public:
         }));
     }
 
+    // Intel's multi-die fabric interface. No kernel driver tells its speed.
+    std::optional<ze_fabric_edge_exp_properties_t> linkBetweenParts() override {
+        return {{.model = "MDFI", .duplexity = ZE_FABRIC_EDGE_EXP_DUPLEXITY_FULL_DUPLEX}};
+    }
+
     void checkHealth() override {
         if (Gpu *gpu = board_->gpuIfOpen())
             gpu->probe();
