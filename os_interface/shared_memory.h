@@ -38,8 +38,8 @@ public:
     /// A descriptor for the application: the same one, until the application closes it. If it does not, it is
     /// closed with this object.
     virtual int lend() = 0;
-    /// The descriptor that is lent, or else the reference's.
-    virtual int descriptor() = 0;
+    /// From now on, no process can map it for writing. Mappings that exist stay as they are.
+    virtual void refuseNewWriters() = 0;
 
     /// Replaces whatever is at `address`. All three numbers are in whole pages.
     virtual void mapAt(std::byte *address, size_t size, size_t offset, Access access) = 0;

@@ -2,6 +2,9 @@
 
 #include "base/error.h"
 
+#include <fcntl.h>
+#include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include <system_error>
@@ -58,6 +61,39 @@ Descriptor copyFromProcess(uint32_t process, int descriptor) {
 void failForbidden(uint32_t process) {
     fail(ZE_RESULT_ERROR_INSUFFICIENT_PERMISSIONS,
          "process {} does not let this one open its descriptors; pass the descriptor over a socket", process);
+}
+
+Descriptor duplicate(int descriptor) {
+    Descriptor copy(fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
+    if (!copy)
+        failSystem(errno, "duplicate", "a descriptor");
+    return copy;
+}
+
+bool isWithinFileLimit(size_t size) {
+    rlimit limit{};
+    return getrlimit(RLIMIT_FSIZE, &limit) != 0 || size <= limit.rlim_cur;
+}
+
+LentDescriptor::~LentDescriptor() {
+    if (isOpen())
+        ::close(number_);
+}
+
+int LentDescriptor::get() {
+    const std::lock_guard lock(mutex_);
+    if (!isOpen())
+        number_ = duplicate(original_.get()).release();
+    return number_;
+}
+
+// Once the application has closed it, the number may stand for any other file, or for this one opened anew.
+bool LentDescriptor::isOpen() const {
+    struct stat lent{};
+    struct stat original{};
+    return number_ >= 0 && fstat(number_, &lent) == 0 && fstat(original_.get(), &original) == 0 &&
+           lent.st_dev == original.st_dev && lent.st_ino == original.st_ino &&
+           fcntl(number_, F_GETFL) == fcntl(original_.get(), F_GETFL);
 }
 
 } // namespace nadir::os

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <mutex>
 #include <string_view>
 #include <utility>
 
@@ -29,6 +30,32 @@ public:
 private:
     int number_;
 };
+
+/// A duplicate of one of the driver's descriptors, for the application. Some applications close what they are
+/// given, and others leave that to the driver. Any thread may use it.
+class LentDescriptor {
+public:
+    /// `original` outlives this object.
+    explicit LentDescriptor(const Descriptor &original) : original_(original) {}
+    LentDescriptor(const LentDescriptor &) = delete;
+    LentDescriptor &operator=(const LentDescriptor &) = delete;
+    ~LentDescriptor();
+
+    /// The same number, until the application closes it.
+    int get();
+
+private:
+    bool isOpen() const;
+
+    const Descriptor &original_;
+    std::mutex mutex_;
+    int number_ = -1;
+};
+
+Descriptor duplicate(int descriptor);
+
+/// Whether ulimit -f allows a file of this size. Passing it would raise SIGXFSZ, which ends the application.
+bool isWithinFileLimit(size_t size);
 
 /// Repeats a system call that a signal handler interrupted.
 template <class Call>

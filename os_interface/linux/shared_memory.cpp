@@ -8,7 +8,6 @@
 #include <fcntl.h>
 #include <linux/userfaultfd.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
@@ -27,13 +26,6 @@ bool matches(const struct stat &status, const Reference &reference) {
 bool standsFor(int descriptor, const Reference &reference) {
     struct stat status{};
     return fstat(descriptor, &status) == 0 && matches(status, reference);
-}
-
-Descriptor duplicate(int descriptor) {
-    Descriptor copy(fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
-    if (!copy)
-        failSystem(errno, "duplicate", "the descriptor of shared memory");
-    return copy;
 }
 
 Descriptor fetchFromOwner(const Reference &reference) {
@@ -83,27 +75,13 @@ public:
     explicit MemoryFile(Descriptor file) : file_(std::move(file)) {
         std::tie(reference_, size_) = describe(file_.get());
     }
-    MemoryFile(const MemoryFile &) = delete;
-    MemoryFile &operator=(const MemoryFile &) = delete;
-    ~MemoryFile() override {
-        if (standsFor(lent_, reference_))
-            close(lent_);
-    }
 
     size_t size() const override { return size_; }
     Reference reference() const override { return reference_; }
+    int lend() override { return lent_.get(); }
 
-    int lend() override {
-        const std::lock_guard lock(mutex_);
-        if (!standsFor(lent_, reference_))
-            lent_ = duplicate(file_.get()).release();
-        return lent_;
-    }
-
-    int descriptor() override {
-        const std::lock_guard lock(mutex_);
-        return standsFor(lent_, reference_) ? lent_ : file_.get();
-    }
+    // Linux has this seal from 5.1 on.
+    void refuseNewWriters() override { std::ignore = fcntl(file_.get(), F_ADD_SEALS, F_SEAL_FUTURE_WRITE); }
 
     void mapAt(std::byte *address, size_t size, size_t offset, Access access) override {
         if (mmap(address, size, protectionFor(access), MAP_SHARED | MAP_FIXED, file_.get(),
@@ -149,8 +127,7 @@ private:
     Descriptor file_;
     Reference reference_{};
     size_t size_ = 0;
-    std::mutex mutex_;
-    int lent_ = -1;
+    LentDescriptor lent_{file_};
 };
 
 /// However often the same memory is opened, it costs this process one descriptor.
@@ -190,8 +167,7 @@ std::pair<Reference, size_t> SharedMemory::describe(int descriptor) {
 }
 
 std::shared_ptr<SharedMemory> SharedMemory::create(size_t size) {
-    // Passing it would raise SIGXFSZ, which ends the application.
-    if (rlimit limit{}; getrlimit(RLIMIT_FSIZE, &limit) == 0 && size > limit.rlim_cur)
+    if (!isWithinFileLimit(size))
         fail(ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY, "{} bytes of shared memory are more than ulimit -f allows",
              size);
     Descriptor file(memfd_create("nadir", MFD_CLOEXEC | MFD_ALLOW_SEALING));

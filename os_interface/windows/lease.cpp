@@ -12,4 +12,8 @@ std::shared_ptr<Lease> Lease::join(uint32_t, uint64_t) {
     return create();
 }
 
+std::string Lease::labelOf(int) {
+    return {};
+}
+
 } // namespace nadir::os

@@ -31,7 +31,7 @@ public:
 
     Reference reference() const override { failUnshared(); }
     int lend() override { failUnshared(); }
-    int descriptor() override { failUnshared(); }
+    void refuseNewWriters() override { failUnshared(); }
     void replace(std::byte *, const std::function<void()> &) override { failUnshared(); }
 
 private:

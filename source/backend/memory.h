@@ -31,8 +31,9 @@ public:
         std::shared_ptr<Physical> physical;
         /// Of data().
         size_t offset = 0;
-        /// Set if other allocations lie in it too. Its descriptor must then not be given out: only a process
-        /// that can fetch it for itself may open the block, and it joins this lease for as long as it does.
+        /// Set if other allocations may lie in it too. Its descriptor must then not be given out: only a
+        /// process that can fetch it for itself may open the block, and it joins this lease for as long as it
+        /// does.
         std::shared_ptr<os::Lease> lease;
     };
     /// What is behind it, the same every time. If the contents have to move for that, and the back end cannot
@@ -48,6 +49,9 @@ public:
 
     virtual std::shared_ptr<Block> allocate(Adapter *device, ze_memory_type_t type, size_t size,
                                             size_t alignment) = 0;
+
+    /// From now on, each device allocation is to have physical memory of its own, where the CPU can map that.
+    virtual void stopPooling() {}
 
     /// Zeroed, and of at least `size` bytes.
     virtual std::shared_ptr<Physical> createPhysical(Adapter *device, size_t size) = 0;

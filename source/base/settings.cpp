@@ -101,6 +101,8 @@ Settings Settings::read(const Lookup &lookup) {
             fail(ZE_RESULT_ERROR_UNINITIALIZED, "NADIR_KMD_ESCAPE_CODE: {} is not a number of 32 bits",
                  quote(code));
     }
+    if (const std::string pools = word("NADIR_POOL_DEVICE_MEMORY"); !pools.empty())
+        settings.poolDeviceMemory = switchSetting("NADIR_POOL_DEVICE_MEMORY", pools);
     settings.hostIsa = word("NADIR_HOST_ISA");
     settings.hostPartition = word("NADIR_HOST_PARTITION");
     settings.deviceHierarchy = word("ZE_FLAT_DEVICE_HIERARCHY");

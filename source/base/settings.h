@@ -35,6 +35,8 @@ struct Settings {
     /// Empty where there is nowhere to keep a cache.
     std::string cacheDirectory;
     uint64_t cacheBytes = uint64_t{4} << 30;
+    /// Whether small device allocations of Intel GPUs share slabs.
+    bool poolDeviceMemory = true;
     /// ZET_ENABLE_METRICS, in lower case and not yet checked.
     std::string enableMetrics;
     /// Where to look for OA metric sets, in order.

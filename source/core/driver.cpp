@@ -157,6 +157,8 @@ void zeDriverGetExtensionProperties(Driver &driver, uint32_t &count,
         all.insert(all.end(), metricExtensions.begin(), metricExtensions.end());
     if (features.sharing)
         all.push_back({ZE_IPC_MEM_HANDLE_TYPE_EXT_NAME, ZE_IPC_MEM_HANDLE_TYPE_EXT_VERSION_1_0});
+    if (features.sharing)
+        all.push_back({ZEX_MEM_IPC_HANDLES_NAME, ZE_MAKE_VERSION(1, 0)});
     if (features.luids)
         all.push_back({ZE_DEVICE_LUID_EXT_NAME, ZE_DEVICE_LUID_EXT_VERSION_1_0});
     enumerateValues(count, properties, all);

@@ -19,7 +19,16 @@ struct alignas(64) Slot {
     /// Whether the pool's creator has had an event here.
     bool used = false;
 };
-static_assert(sizeof(Notifier) <= sizeof(Slot));
+
+/// What a shared pool has in place of a first slot. All but the notifier is for a handle that is bare.
+struct PoolHeader {
+    Notifier notifier{Notifier::Kind::Shared};
+    std::array<char, 12> magic{"Nadir pool"};
+    uint8_t version = IpcHandle().version;
+    ze_event_pool_flags_t flags = 0;
+    uint32_t count = 0;
+};
+static_assert(sizeof(PoolHeader) <= sizeof(Slot));
 
 size_t bytesFor(uint32_t events) {
     return (size_t{events} + 1) * sizeof(Slot);
@@ -46,6 +55,23 @@ ze_event_counter_based_flags_t counterFlagsOf(const ze_event_pool_desc_t &desc) 
            translate(ZE_EVENT_POOL_FLAG_KERNEL_MAPPED_TIMESTAMP, ZE_EVENT_COUNTER_BASED_FLAG_HOST_TIMESTAMP);
 }
 
+IpcHandle handleOfPool(int descriptor) {
+    const auto [reference, size] = os::SharedMemory::describe(descriptor);
+    const os::Pages page(os::pageSize());
+    os::SharedMemory::import(descriptor)->mapAt(page.data(), page.size(), 0, os::Access::ReadOnly);
+    const auto &header = *reinterpret_cast<const PoolHeader *>(page.data());
+    if (size < sizeof header || header.magic != PoolHeader().magic)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "descriptor {} is not that of an event pool", descriptor);
+    const IpcHandle handle{.descriptor = descriptor,
+                           .version = header.version,
+                           .kind = IpcHandle::Kind::EventPool,
+                           .flags = header.flags,
+                           .reference = reference,
+                           .amount = header.count};
+    handle.check(IpcHandle::Kind::EventPool);
+    return handle;
+}
+
 } // namespace
 
 EventPool::EventPool(Context &context, const ze_event_pool_desc_t &desc)
@@ -57,7 +83,7 @@ EventPool::EventPool(Context &context, const ze_event_pool_desc_t &desc)
     const size_t bytes = bytesFor(count_);
     if ((flags_ & ZE_EVENT_POOL_FLAG_IPC) != 0) {
         memory_ = std::make_shared<backend::SharedPages>(os::SharedMemory::create(bytes));
-        new (memory_->data()) Notifier(Notifier::Kind::Shared);
+        new (memory_->data()) PoolHeader{.flags = flags_, .count = count_};
         watchOtherProcesses();
     } else if (counterFlags_ == 0) {
         memory_ = context.withRoom(
@@ -136,12 +162,15 @@ void zeEventPoolGetIpcHandle(EventPool &pool, ze_ipc_event_pool_handle_t &handle
 
 // A handle holds nothing of its own: its descriptor is the pool's, and goes with that.
 void zeEventPoolPutIpcHandle(Context &, ze_ipc_event_pool_handle_t handle) {
-    IpcHandle::read(handle.data, IpcHandle::Kind::EventPool);
+    if (!IpcHandle::bareDescriptorIn(handle.data))
+        IpcHandle::read(handle.data, IpcHandle::Kind::EventPool);
 }
 
 void zeEventPoolOpenIpcHandle(Context &context, ze_ipc_event_pool_handle_t handle,
                               ze_event_pool_handle_t &pool) {
-    pool = createObject<EventPool>(context, IpcHandle::read(handle.data, IpcHandle::Kind::EventPool));
+    const auto bare = IpcHandle::bareDescriptorIn(handle.data);
+    pool = createObject<EventPool>(context, bare ? handleOfPool(*bare)
+                                                 : IpcHandle::read(handle.data, IpcHandle::Kind::EventPool));
 }
 
 void zeEventPoolCloseIpcHandle(EventPool &pool) {

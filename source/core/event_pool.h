@@ -35,7 +35,7 @@ private:
     uint32_t count_;
     bool opened_ = false;
     ze_event_counter_based_flags_t counterFlags_ = 0;
-    /// A notifier, then a slot for each event. Null where they are counter-based.
+    /// A header, then a slot for each event. Null where they are counter-based.
     std::shared_ptr<backend::Block> memory_;
     std::shared_ptr<backend::Watcher> watcher_;
 };

@@ -4,6 +4,7 @@
 #include "core/ipc_handle.h"
 #include "entry_points.h"
 
+#include <bit>
 #include <climits>
 
 namespace nadir::core {
@@ -32,6 +33,11 @@ void refuseFabricHandles(const void *chain) {
     if (type != nullptr && (type->typeFlags & ~ZE_IPC_MEM_HANDLE_TYPE_FLAG_DEFAULT) != 0)
         fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
              "typeFlags is {:#x}, but IPC handles work on one machine only", type->typeFlags);
+}
+
+const ze_external_memory_import_fd_t *importIn(const void *chain) {
+    return findInChain<const ze_external_memory_import_fd_t>(chain,
+                                                             ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
 }
 
 /// A part of a slab that was opened by handle. Its owner does not use the range again while this lives.
@@ -67,7 +73,37 @@ std::shared_ptr<backend::Block> openBlock(backend::MemoryManager &manager, backe
          handle.reference.process);
 }
 
+/// Nothing but a lease tells the size and the type. Any other descriptor gives all of its file, as device
+/// memory.
+IpcHandle handleOfDescriptor(int descriptor) {
+    if (const std::string label = os::Lease::labelOf(descriptor); label.size() == sizeof(IpcHandle)) {
+        IpcHandle handle =
+            IpcHandle::read(std::span(label).first<sizeof(IpcHandle)>(), IpcHandle::Kind::Memory);
+        handle.descriptor = descriptor;
+        return handle;
+    }
+    const auto [reference, size] = os::SharedMemory::describe(descriptor);
+    return {.descriptor = descriptor,
+            .kind = IpcHandle::Kind::Memory,
+            .flags = ZE_MEMORY_TYPE_DEVICE,
+            .reference = reference,
+            .amount = size};
+}
+
+/// It need not be open any more.
+int descriptorIn(const ze_ipc_mem_handle_t &handle) {
+    const auto bare = IpcHandle::bareDescriptorIn(handle.data);
+    return bare ? *bare : IpcHandle::read(handle.data, IpcHandle::Kind::Memory).descriptor;
+}
+
 } // namespace
+
+// MPICH asks for this function when it starts. It then maps the descriptor of any device allocation, or gives
+// it to the kernel driver, and neither works with a lease.
+void noteLookUp(Driver &driver, std::string_view function) {
+    if (function == "zexMemGetIpcHandles" && driver.backend().features().sharing)
+        driver.backend().memory().stopPooling();
+}
 
 std::shared_ptr<backend::Physical> findExternalMemory(Context &context, Device *device, const void *chain,
                                                       size_t size, CreateMemory create) {
@@ -76,8 +112,7 @@ std::shared_ptr<backend::Physical> findExternalMemory(Context &context, Device *
                   ZE_EXTERNAL_MEMORY_MAPPING_EXT_NAME);
     refuseFabricHandles(chain);
     backend::MemoryManager &manager = context.driver().backend().memory();
-    if (const auto *import = findInChain<const ze_external_memory_import_fd_t>(
-            chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD)) {
+    if (const auto *import = importIn(chain)) {
         checkKinds(context, device, import->flags, imports);
         auto shared = os::SharedMemory::import(import->fd);
         if (size > shared->size())
@@ -91,6 +126,11 @@ std::shared_ptr<backend::Physical> findExternalMemory(Context &context, Device *
         return context.withRoom([&] { return (manager.*create)(adapterOf(device), size); });
     }
     return nullptr;
+}
+
+size_t sizeOfImport(const void *chain) {
+    const auto *import = importIn(chain);
+    return import != nullptr ? os::SharedMemory::describe(import->fd).second : 0;
 }
 
 void exportIfAsked(Context &context, Device *device, void *chain,
@@ -109,15 +149,26 @@ void zeMemGetIpcHandle(Context &context, const void *address, ze_ipc_mem_handle_
         physical != nullptr ? physical->allocation() : context.allocations().require(address, "ptr");
     const auto backing =
         physical != nullptr ? backend::Block::Backing{physical->physical()} : context.share(allocation);
-    IpcHandle handle = IpcHandle::to(backing.physical->shared(), IpcHandle::Kind::Memory);
-    handle.flags = allocation.type;
-    handle.position = backing.offset;
-    handle.amount = allocation.size;
-    if (backing.lease) {
-        handle.descriptor = backing.lease->descriptor();
-        handle.lease = backing.lease->name();
-    }
+    os::SharedMemory &memory = backing.physical->shared();
+    IpcHandle handle{.kind = IpcHandle::Kind::Memory,
+                     .flags = static_cast<uint32_t>(allocation.type),
+                     .reference = memory.reference(),
+                     .position = backing.offset,
+                     .amount = allocation.size,
+                     .lease = backing.lease ? backing.lease->name() : 0};
+    const auto label = std::bit_cast<std::array<char, os::Lease::mostLabelBytes>>(handle);
+    handle.descriptor = backing.lease ? backing.lease->lend({label.data(), label.size()}) : memory.lend();
     handle.write(result.data);
+}
+
+// Intel's driver spreads a card's allocation over its tiles, with a handle for each. Here it lies on one.
+void zexMemGetIpcHandles(Context &context, const void *address, uint32_t &count,
+                         ze_ipc_mem_handle_t *handles) {
+    if (context.physicalMemories().find(address) == nullptr)
+        context.allocations().require(address, "ptr");
+    enumerate(count, handles, std::array{address}, [&](ze_ipc_mem_handle_t &slot, const void *each) {
+        core::zeMemGetIpcHandle(context, each, slot);
+    });
 }
 
 void zeMemGetIpcHandleWithProperties(Context &context, const void *address, void *chain,
@@ -129,28 +180,24 @@ void zeMemGetIpcHandleWithProperties(Context &context, const void *address, void
 void zeMemGetIpcHandleFromFileDescriptorExp(Context &, uint64_t number, ze_ipc_mem_handle_t &result) {
     if (number > INT_MAX)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "{} is not an open descriptor", number);
-    const auto [reference, size] = os::SharedMemory::describe(static_cast<int>(number));
-    IpcHandle{.descriptor = reference.descriptor,
-              .kind = IpcHandle::Kind::Memory,
-              .flags = ZE_MEMORY_TYPE_DEVICE,
-              .reference = reference,
-              .amount = size}
-        .write(result.data);
+    handleOfDescriptor(static_cast<int>(number)).write(result.data);
 }
 
 void zeMemGetFileDescriptorFromIpcHandleExp(Context &, ze_ipc_mem_handle_t handle, uint64_t &number) {
-    number = static_cast<uint64_t>(IpcHandle::read(handle.data, IpcHandle::Kind::Memory).descriptor);
+    number = static_cast<uint64_t>(descriptorIn(handle));
 }
 
 // A handle holds nothing of its own: its descriptor is the allocation's, and goes with that.
 void zeMemPutIpcHandle(Context &, ze_ipc_mem_handle_t handle) {
-    IpcHandle::read(handle.data, IpcHandle::Kind::Memory);
+    descriptorIn(handle);
 }
 
 void zeMemOpenIpcHandle(Context &context, Device &device, ze_ipc_mem_handle_t bytes, ze_ipc_memory_flags_t,
                         void *&address) {
     context.requireMember(device);
-    const IpcHandle handle = IpcHandle::read(bytes.data, IpcHandle::Kind::Memory);
+    const auto bare = IpcHandle::bareDescriptorIn(bytes.data);
+    const IpcHandle handle =
+        bare ? handleOfDescriptor(*bare) : IpcHandle::read(bytes.data, IpcHandle::Kind::Memory);
     const bool onHost = handle.flags == ZE_MEMORY_TYPE_HOST;
     backend::MemoryManager &manager = context.driver().backend().memory();
     address = context.allocations().add(openBlock(manager, onHost ? nullptr : &device.adapter(), handle),
@@ -158,6 +205,14 @@ void zeMemOpenIpcHandle(Context &context, Device &device, ze_ipc_mem_handle_t by
                                          .type = onHost ? ZE_MEMORY_TYPE_HOST : ZE_MEMORY_TYPE_DEVICE,
                                          .device = onHost ? nullptr : &device,
                                          .opened = true});
+}
+
+void zexMemOpenIpcHandles(Context &context, Device &device, uint32_t count, ze_ipc_mem_handle_t *handles,
+                          ze_ipc_memory_flags_t flags, void *&address) {
+    if (count != 1)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+             "count is {}, but each of Nadir's allocations has one IPC handle", count);
+    core::zeMemOpenIpcHandle(context, device, handles[0], flags, address);
 }
 
 void zeMemCloseIpcHandle(Context &context, const void *address) {

@@ -12,8 +12,14 @@ using CreateMemory = decltype(&backend::MemoryManager::createPhysical);
 std::shared_ptr<backend::Physical> findExternalMemory(Context &context, Device *device, const void *chain,
                                                       size_t size, CreateMemory create);
 
+/// The bytes of the descriptor that the chain asks to import, or 0.
+size_t sizeOfImport(const void *chain);
+
 /// Fills the ze_external_memory_export_fd_t of an output chain, if it has one.
 void exportIfAsked(Context &context, Device *device, void *chain,
                    const std::function<std::shared_ptr<backend::Physical>()> &physical);
+
+/// Tells that the application has asked for the address of `function`, which shows how it will share memory.
+void noteLookUp(Driver &driver, std::string_view function);
 
 } // namespace nadir::core

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace nadir::core {
@@ -10,24 +11,37 @@ static_assert(sizeof(IpcHandle) == ZE_MAX_IPC_HANDLE_SIZE &&
               std::has_unique_object_representations_v<IpcHandle>);
 
 IpcHandle IpcHandle::to(os::SharedMemory &memory, Kind kind) {
-    return {.descriptor = memory.descriptor(), .kind = kind, .reference = memory.reference()};
+    return {.descriptor = memory.lend(), .kind = kind, .reference = memory.reference()};
 }
 
 IpcHandle IpcHandle::read(std::span<const char, ZE_MAX_IPC_HANDLE_SIZE> bytes, Kind kind) {
-    const IpcHandle ours;
     IpcHandle handle;
     std::memcpy(&handle, bytes.data(), sizeof handle);
-    if (handle.magic != ours.magic)
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the IPC handle is damaged, or was not made by Nadir");
-    if (handle.version != ours.version)
-        fail(ZE_RESULT_ERROR_UNSUPPORTED_VERSION,
-             "the IPC handle is of version {}; this driver reads version {}", handle.version, ours.version);
-    if (handle.kind != kind)
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the IPC handle is not that of {}",
-             kind == Kind::Memory      ? "memory"
-             : kind == Kind::EventPool ? "an event pool"
-                                       : "a counter-based event");
+    handle.check(kind);
     return handle;
+}
+
+void IpcHandle::check(Kind expected) const {
+    const IpcHandle ours;
+    if (magic != ours.magic)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the IPC handle is damaged, or was not made by Nadir");
+    if (version != ours.version)
+        fail(ZE_RESULT_ERROR_UNSUPPORTED_VERSION,
+             "the IPC handle is of version {}; this driver reads version {}", version, ours.version);
+    if (kind != expected)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the IPC handle is not that of {}",
+             expected == Kind::Memory      ? "memory"
+             : expected == Kind::EventPool ? "an event pool"
+                                           : "a counter-based event");
+}
+
+std::optional<int> IpcHandle::bareDescriptorIn(std::span<const char, ZE_MAX_IPC_HANDLE_SIZE> bytes) {
+    int32_t descriptor = 0;
+    std::memcpy(&descriptor, bytes.data(), sizeof descriptor);
+    // Nothing but zeros is a handle that was never filled, and does not mean standard input.
+    if (descriptor == 0 || std::ranges::any_of(bytes.subspan(sizeof descriptor), std::identity()))
+        return std::nullopt;
+    return descriptor;
 }
 
 void IpcHandle::write(Bytes bytes) const {

@@ -34,30 +34,29 @@ public:
             return leased_.front().backing;
         pool_.collectLeased();
         Slab &slab = *range_.slab;
-        std::unique_lock lock(pool_.mutex_);
-        const bool isDedicated = pool_.tryToDedicate(range_);
-        lock.unlock();
         Backing backing = slab.block->share(finishWork);
         backing.offset += static_cast<size_t>(data() - slab.block->data());
+        std::unique_lock lock(pool_.mutex_);
+        const bool isDedicated = backing.offset == 0 && pool_.tryToDedicate(range_);
+        lock.unlock();
         if (!isDedicated) {
             backing.lease = os::Lease::create();
             leased_.push_back({range_, backing});
             lock.lock();
             ++slab.leases;
         } else if (!slab.isClean) {
-            clearAround(backing);
+            clearBehind(backing);
             slab.isClean = true;
         }
         return backing;
     }
 
 private:
-    /// The physical memory may reach beyond the slab, at both ends.
-    void clearAround(const Backing &backing) const {
-        const std::span whole(data() - backing.offset, backing.physical->shared().size());
-        for (const std::span outside : {whole.first(backing.offset), whole.subspan(backing.offset + size_)})
-            if (!outside.empty())
-                pool_.source_.clear(outside);
+    /// The physical memory may reach beyond the slab.
+    void clearBehind(const Backing &backing) const {
+        if (const auto rest = std::span(data(), backing.physical->shared().size()).subspan(size_);
+            !rest.empty())
+            pool_.source_.clear(rest);
     }
 
     Pool &pool_;

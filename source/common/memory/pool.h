@@ -16,14 +16,16 @@ namespace nadir::backend {
 /// Kernel drivers export whole objects, and a block cannot leave its neighbours without changing its address,
 /// as they share a page. So a block that is first shared goes one of two ways:
 ///
-/// - If it is alone in its slab, the slab becomes dedicated to it. The rest of the slab is cleared and never
-///   handed out, so anybody may be given the descriptor.
+/// - If it is alone in its slab, and at its start, the slab becomes dedicated to it. The rest of the slab is
+///   cleared and never handed out, so anybody may be given the descriptor, and needs no offset.
 /// - Otherwise it gets a lease (see Block::Backing). When it is freed, its range is used again once the lease
 ///   has no users.
 class Pool {
 public:
     static constexpr size_t slabBytes = size_t{4} << 20;
     static constexpr size_t mostPooledBytes = size_t{1} << 20;
+    /// A block with this alignment has a slab to itself.
+    static constexpr size_t unpooledAlignment = 2 * mostPooledBytes;
     static constexpr size_t mostSpareBytes = size_t{64} << 20;
     /// Intel's engines read this far ahead of the commands and instructions that they run. No slab's end is
     /// handed out, which also keeps the free ranges of neighbouring slabs apart.

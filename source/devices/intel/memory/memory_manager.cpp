@@ -32,6 +32,8 @@ std::shared_ptr<backend::Block> MemoryManager::allocate(backend::Adapter *device
     const Placement::Kind kind = type == ZE_MEMORY_TYPE_DEVICE       ? Local
                                  : needsAtomics && device != nullptr ? VisibleLocal
                                                                      : System;
+    if (type == ZE_MEMORY_TYPE_DEVICE && !(pools_ && gpu.settings().poolDeviceMemory))
+        alignment = std::max(alignment, backend::Pool::unpooledAlignment);
     return gpu.allocate(Gpu::User::Application, gpu.placementOf(kind, tile), size, alignment);
 }
 

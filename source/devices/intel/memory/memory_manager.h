@@ -19,6 +19,7 @@ public:
 
     std::shared_ptr<backend::Block> allocate(backend::Adapter *device, ze_memory_type_t type, size_t size,
                                              size_t alignment) override;
+    void stopPooling() override { pools_ = false; }
     std::shared_ptr<backend::Physical> createPhysical(backend::Adapter *device, size_t size) override;
     std::shared_ptr<backend::Physical> import(backend::Adapter *device,
                                               std::shared_ptr<os::SharedMemory> shared) override;
@@ -42,6 +43,7 @@ public:
 private:
     AddressMap &addresses_;
     const Open open_;
+    std::atomic<bool> pools_{true};
     std::mutex mutex_;
     std::map<std::pair<Gpu *, Gpu *>, bool> peers_;
 };

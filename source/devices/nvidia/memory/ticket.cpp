@@ -52,6 +52,8 @@ os::SharedMemory &TicketedMemory::shared() {
         return *ticket_;
     auto memory = os::SharedMemory::create(size);
     os::Pages page = firstPageOf(*memory, os::Access::ReadWrite);
+    // MPICH maps a handle's descriptor to reach a GPU's memory. It must fail, and not write to the ticket.
+    memory->refuseNewWriters();
     const Gpu::Use use(gpu);
     (new (page.data()) Ticket(describe()))->file = memory->reference().file;
     auto &issued = perProcess<IssuedTickets>();
