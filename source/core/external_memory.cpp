@@ -73,6 +73,17 @@ std::shared_ptr<backend::Block> openBlock(backend::MemoryManager &manager, backe
          handle.reference.process);
 }
 
+/// The context that has the allocation or physical memory, or else it throws. MPICH asks through a context of
+/// its own.
+Context &exporterOf(const void *address, Context &given) {
+    if (given.physicalMemories().find(address) != nullptr || given.allocations().find(address))
+        return given;
+    Context *owner = given.driver().contextHolding(address);
+    if (owner == nullptr)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "ptr is {}, which is in no allocation", address);
+    return *owner;
+}
+
 /// Nothing but a lease tells the size and the type. Any other descriptor gives all of its file, as device
 /// memory.
 IpcHandle handleOfDescriptor(int descriptor) {
@@ -143,7 +154,8 @@ void exportIfAsked(Context &context, Device *device, void *chain,
     }
 }
 
-void zeMemGetIpcHandle(Context &context, const void *address, ze_ipc_mem_handle_t &result) {
+void zeMemGetIpcHandle(Context &given, const void *address, ze_ipc_mem_handle_t &result) {
+    Context &context = exporterOf(address, given);
     const PhysicalMemory *physical = context.physicalMemories().find(address);
     const Allocation allocation =
         physical != nullptr ? physical->allocation() : context.allocations().require(address, "ptr");
@@ -164,8 +176,7 @@ void zeMemGetIpcHandle(Context &context, const void *address, ze_ipc_mem_handle_
 // Intel's driver spreads a card's allocation over its tiles, with a handle for each. Here it lies on one.
 void zexMemGetIpcHandles(Context &context, const void *address, uint32_t &count,
                          ze_ipc_mem_handle_t *handles) {
-    if (context.physicalMemories().find(address) == nullptr)
-        context.allocations().require(address, "ptr");
+    exporterOf(address, context);
     enumerate(count, handles, std::array{address}, [&](ze_ipc_mem_handle_t &slot, const void *each) {
         core::zeMemGetIpcHandle(context, each, slot);
     });
