@@ -115,6 +115,8 @@ Settings Settings::read(const Lookup &lookup) {
     }
     if (const std::string version = word("NADIR_IP_VERSION"); !version.empty())
         settings.ipVersion = parseIpVersion(version);
+    if (const std::string pools = word("NADIR_POOL_DEVICE_MEMORY"); !pools.empty())
+        settings.poolDeviceMemory = switchSetting("NADIR_POOL_DEVICE_MEMORY", pools);
     settings.hostIsa = word("NADIR_HOST_ISA");
     settings.hostPartition = word("NADIR_HOST_PARTITION");
     settings.deviceHierarchy = word("ZE_FLAT_DEVICE_HIERARCHY");

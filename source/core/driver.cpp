@@ -19,6 +19,7 @@ constexpr auto extensions = std::to_array<ze_driver_extension_properties_t>({
     {ZE_DEVICE_IP_VERSION_EXT_NAME, ZE_DEVICE_IP_VERSION_VERSION_1_0},
     {ZE_PCI_PROPERTIES_EXT_NAME, ZE_PCI_PROPERTIES_EXT_VERSION_1_0},
     {ZE_DEVICE_VECTOR_SIZES_EXT_NAME, ZE_DEVICE_VECTOR_SIZES_EXT_VERSION_1_0},
+    {ZE_FABRIC_EXP_NAME, ZE_FABRIC_EXP_VERSION_1_0},
     {ZE_EU_COUNT_EXT_NAME, ZE_EU_COUNT_EXT_VERSION_1_0},
     {ZE_DEVICE_MEMORY_PROPERTIES_EXT_NAME, ZE_DEVICE_MEMORY_PROPERTIES_EXT_VERSION_1_0},
     {ZE_MEMORY_FREE_POLICIES_EXT_NAME, ZE_MEMORY_FREE_POLICIES_EXT_VERSION_1_0},
@@ -163,6 +164,8 @@ void zeDriverGetExtensionProperties(Driver &driver, uint32_t &count,
         all.insert(all.end(), metricExtensions.begin(), metricExtensions.end());
     if (features.sharing)
         all.push_back({ZE_IPC_MEM_HANDLE_TYPE_EXT_NAME, ZE_IPC_MEM_HANDLE_TYPE_EXT_VERSION_1_0});
+    if (features.sharing)
+        all.push_back({ZEX_MEM_IPC_HANDLES_NAME, ZE_MAKE_VERSION(1, 0)});
     if (features.semaphores)
         all.push_back({ZE_EXTERNAL_SEMAPHORES_EXTENSION_NAME, ZE_EXTERNAL_SEMAPHORE_EXT_VERSION_1_0});
     if (features.luids)
