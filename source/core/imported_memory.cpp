@@ -1,5 +1,6 @@
 #include "core/imported_memory.h"
 
+#include "base/log.h"
 #include "base/numbers.h"
 #include "core/context.h"
 #include "entry_points.h"
@@ -21,6 +22,17 @@ void requireMapped(std::byte *start, size_t size) {
              static_cast<void *>(start));
 }
 
+/// A command that is held back may be waiting for one in another queue, which names no plain memory.
+void finishUsers(Streams &streams) noexcept {
+    try {
+        if (streams.usersOf(backend::plainMemoryId, nullptr).named.isHeldBack())
+            streams.workOf([](Streams::Owner) { return true; }).finishRunnable();
+    } catch (const std::bad_alloc &) {
+        log(LogLevel::Error, "out of memory while waiting for the users of imported memory");
+    }
+    streams.finishUsersOfPlainMemory();
+}
+
 } // namespace
 
 class ImportedMemory::Mapping final : public backend::Block {
@@ -33,6 +45,8 @@ public:
     Mapping(const Mapping &) = delete;
     Mapping &operator=(const Mapping &) = delete;
     ~Mapping() override {
+        // To other contexts, and to lists that were recorded earlier, this is plain memory.
+        finishUsers(owner_.driver_.streams());
         const std::lock_guard lock(owner_.changing_);
         owner_.remove(start_);
     }
@@ -118,7 +132,7 @@ void ImportedMemory::unpin(std::span<const Pages> pages) noexcept {
         }
         ending.insert(pinned_.extract(each.start));
     }
-    // Copies of other memory in the same pages have been direct too.
+    // Copies of other memory in the same pages have been direct until now.
     if (isInUse)
         driver_.streams().finishUsersOfPlainMemory();
 }
@@ -130,15 +144,23 @@ void ImportedMemory::import(void *start, size_t size) {
         earlier == imports_.end() ||
         size > earlier->second.size - static_cast<size_t>(first - earlier->first))
         add(first, {size, false}, os::Access::ReadWrite);
+    else if (earlier->second.isMapping)
+        ++imports_.at(earlier->first).importsWithin;
 }
 
 void ImportedMemory::release(const void *address) {
+    // Whether or not any page is unpinned, and without keeping other threads from importing.
+    if (startOf(address) != nullptr)
+        finishUsers(driver_.streams());
     const std::lock_guard lock(changing_);
     const auto found = imports_.rangeAt(static_cast<const std::byte *>(address));
-    if (found == imports_.end() || found->second.isMapping)
+    if (found == imports_.end() || (found->second.isMapping && found->second.importsWithin == 0))
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
              "{} is in no range that zexDriverImportExternalPointer has imported", address);
-    remove(found->first);
+    if (found->second.isMapping)
+        --imports_.at(found->first).importsWithin;
+    else
+        remove(found->first);
 }
 
 void *ImportedMemory::startOf(const void *address) const {

@@ -45,6 +45,8 @@ private:
         bool isMapping;
         /// Each is in `pinned_`.
         std::vector<Pages> pages;
+        /// Of a mapping: the imports that it has made needless, and that have not been released.
+        size_t importsWithin = 0;
     };
     struct Pinned {
         std::unique_ptr<backend::Pin> pin;

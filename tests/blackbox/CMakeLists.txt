@@ -12,6 +12,7 @@ add_executable(blackbox_tests
     graph_refusal_test.cpp
     hierarchy_test.cpp
     host_metric_test.cpp
+    import_ending_test.cpp
     imported_memory_test.cpp
     intel_extension_test.cpp
     ipc_test.cpp

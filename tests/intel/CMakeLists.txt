@@ -27,7 +27,7 @@ include(Programs.cmake)
 
 # What runs on any device, as far as it is quick. scripts/check-gpu --machine runs all of it.
 set(quick_tests Api.* Memory.* Free.* Copy.Moves* Queue.* Event.* Ipc.* SharedSlab.* VirtualMemory* CounterEvent.* ImmediateList.* Kernel.*
-    ImportedMemory.* IntelExtensions.* Limits.* Security.* Sysman.* LongLife.Waits* Process.Forks*)
+    ImportEnding.* ImportedMemory.* IntelExtensions.* Limits.* Security.* Sysman.* LongLife.Waits* Process.Forks*)
 list(JOIN quick_tests ":" quick_tests)
 foreach(machine b580 a380-i915 max1550x2)
     set(emulate nadir-emulate --machine ${machine} --)

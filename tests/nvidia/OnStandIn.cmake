@@ -9,7 +9,7 @@ function(add_test_on_stand_in name)
         FAIL_REGULAR_EXPRESSION "there is no NVIDIA GPU;PASSED  . 0 tests")
 endfunction()
 
-foreach(suite Api Copy CounterEvent Event Free ImmediateList ImportedMemory IntelExtensions Ipc LongLife Memory Module Process Queue RandomGraphs
+foreach(suite Api Copy CounterEvent Event Free ImmediateList ImportEnding ImportedMemory IntelExtensions Ipc LongLife Memory Module Process Queue RandomGraphs
               Security StartUp VirtualMemory)
     add_test_on_stand_in(${suite} blackbox_tests --gtest_filter=${suite}.*)
 endforeach()

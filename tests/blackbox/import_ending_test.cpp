@@ -1,0 +1,114 @@
+// The application may unmap its own memory as soon as a release or a free of it has returned.
+
+#include "command_test.h"
+
+#include <nadir/intel_extensions.h>
+
+#include <future>
+
+namespace {
+
+class ImportEnding : public CommandTest {
+protected:
+    struct alignas(4096) Page {
+        std::array<uint32_t, 1024> words{};
+    };
+
+    void import(uint32_t &word) const {
+        CHECK(FROM_DRIVER(zexDriverImportExternalPointer)(driver, &word, sizeof word));
+    }
+    ze_result_t release(uint32_t &word) const {
+        return FROM_DRIVER(zexDriverReleaseImportedPointer)(driver, &word);
+    }
+
+    void map(ze_context_handle_t owner) const {
+        const ze_external_memmap_sysmem_ext_desc_t memory{ZE_STRUCTURE_TYPE_EXTERNAL_MEMMAP_SYSMEM_EXT_DESC,
+                                                          nullptr, page.get(), sizeof(Page)};
+        const ze_host_mem_alloc_desc_t desc{ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC, &memory};
+        void *mapped = nullptr;
+        CHECK(zeMemAllocHost(owner, &desc, sizeof(Page), 0, &mapped));
+    }
+
+    /// `running` holds up a command that stores 7 in `target`.
+    void expectToWait(
+        std::shared_ptr<void> running, const std::function<ze_result_t()> &end,
+        const std::function<void()> &meanwhile = [] {}) {
+        auto seen = std::async(std::launch::async, [&] {
+            CHECK(end());
+            return std::atomic_ref(target).load();
+        });
+        EXPECT_EQ(seen.wait_for(std::chrono::nanoseconds(briefly)), std::future_status::timeout);
+        meanwhile();
+        running.reset();
+        EXPECT_EQ(seen.get(), 7);
+        finish(list);
+    }
+
+    const std::unique_ptr<Page> page = std::make_unique<Page>();
+    uint32_t &target = page->words[0];
+    uint32_t &neighbour = page->words[1];
+    List list = newList();
+};
+
+TEST_F(ImportEnding, WaitsForACommand) {
+    import(target);
+    auto running = occupy(list);
+    store(list, target, 7);
+    expectToWait(std::move(running), [&] { return release(target); });
+}
+
+TEST_F(ImportEnding, WaitsThoughANeighbourKeepsThePage) {
+    import(target);
+    import(neighbour);
+    auto running = occupy(list);
+    store(list, target, 7);
+    expectToWait(std::move(running), [&] { return release(target); });
+    CHECK(release(neighbour));
+}
+
+TEST_F(ImportEnding, WaitsForACommandThatFollowsAnotherList) {
+    import(target);
+    ze_event_handle_t done = newEvent();
+    auto running = occupy(newList(), {done});
+    store(list, target, 7, {.waits = {done}});
+    expectToWait(std::move(running), [&] { return release(target); });
+}
+
+TEST_F(ImportEnding, LetsOtherThreadsImportWhileItWaits) {
+    import(target);
+    auto running = occupy(list);
+    store(list, target, 7);
+    expectToWait(std::move(running), [&] { return release(target); }, [&] { import(neighbour); });
+    CHECK(release(neighbour));
+}
+
+TEST_F(ImportEnding, OfAMappingWaitsForAnotherContext) {
+    const zello::Session other;
+    map(other.context);
+    auto running = occupy(list);
+    store(list, target, 7);
+    expectToWait(std::move(running), [&] { return zeMemFree(other.context, page.get()); });
+}
+
+TEST_F(ImportEnding, OfAMappingWaitsForAListThatWasRecordedBefore) {
+    const auto recorded = createList(Group::Compute);
+    store(recorded, target, 7);
+    CHECK(zeCommandListClose(recorded));
+    map(context);
+    auto running = occupy(list);
+    appendList(list, recorded);
+    expectToWait(std::move(running), [&] { return zeMemFree(context, page.get()); });
+}
+
+TEST_F(ImportEnding, WithinAMappingLeavesTheMapping) {
+    map(context);
+    import(target);
+    CHECK(release(target));
+    EXPECT_REFUSED(release(target), INVALID_ARGUMENT, "no range");
+    launch(list, kernelOf("fold", &target, 7U));
+    finish(list);
+    EXPECT_EQ(target, 7);
+    CHECK(zeMemFree(context, page.get()));
+}
+
+} // namespace
