@@ -17,7 +17,7 @@ struct KnownFlag {
 
     /// In lower case, and without a prefix such as -cl- or -ze-intel-.
     std::string_view name;
-    std::string_view spelling = "";
+    std::string_view spelling;
     Takers takers = Nobody;
     Effect effect = Effect::None;
 };

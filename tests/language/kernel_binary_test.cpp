@@ -58,7 +58,7 @@ protected:
             "cd '" + folder.path().native() + "' && '" NADIR_SYMBOLIZER "' --obj=elf <addresses >lines";
         folder.write("elf", elf);
         folder.write("addresses", addresses);
-        EXPECT_EQ(std::system(command.c_str()), 0);
+        EXPECT_EQ(std::system(command.c_str()), 0); // NOLINT(bugprone-command-processor)
         return (std::ostringstream() << std::ifstream(folder.path() / "lines").rdbuf()).str();
     }
 

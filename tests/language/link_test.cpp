@@ -159,7 +159,7 @@ TEST_F(Link, WarnsOfFlagsThatItIgnores) {
 
 TEST_F(Link, KnowsTheFlagsOfRealClients) {
     for (const char *flags :
-         {"-cl-poison-unsupported-fp64-kernels -cl-intel-enable-auto-large-GRF-mode "
+         {"-cl-poison-unsupported-fp64-kernels -cl-intel-enable-auto-large-GRF-mode",
           "-cl-fp32-correctly-rounded-divide-sqrt -cl-intel-greater-than-4GB-buffer-required",
           "-cl-intel-256-GRF-per-thread -cl-intel-512-GRF-per-thread", "-ze-opt-level 2 -ze-opt-large-register-file",
           "-cl-intel-128-GRF-per-thread -ze-exp-register-file-size 256", "-ze-take-global-address -ze-library-compilation",

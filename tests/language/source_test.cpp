@@ -181,7 +181,7 @@ TEST_F(Source, SeesTheMacrosOfWhatTheDeviceHasAndNoOthers) {
           "cl_intel_subgroups_short", "cl_intel_subgroups_char", "cl_intel_subgroups_long",
           "cl_intel_required_subgroup_size", "cl_intel_subgroup_local_block_io",
           "cl_intel_bfloat16_conversions", "cl_intel_split_work_group_barrier", "__OPENCL_VERSION__"})
-        source += "#ifndef " + macro + "\n#error " + macro + "\n#endif\n";
+        source.append("#ifndef ").append(macro).append("\n#error ").append(macro).append("\n#endif\n");
     source += R"(
         #if defined __IMAGE_SUPPORT__ || defined __opencl_c_images || defined __opencl_c_pipes || \
             defined __opencl_c_device_enqueue || defined cl_khr_3d_image_writes || defined cl_amd_media_ops
