@@ -22,7 +22,7 @@ TEST_F(Instructions, AGenericPointerKnowsItsSpace) {
 }
 
 TEST_F(Instructions, TheSubGroupsClockAdvances) {
-    const auto times = share<uint64_t>(2 * 40);
+    const auto times = share<uint64_t>(80);
     run(zello::createKernel(module("instructions"), "read_clock", times.data(), share<int>(40).data()), 40);
     for (size_t item = 0; item < 40; ++item)
         ASSERT_GT(times[2 * item + 1], times[2 * item]) << item;
