@@ -87,6 +87,7 @@ set(implementations
     core/imported_memory.cpp
     core/ipc_handle.cpp
     core/kernel.cpp
+    core/kernel_binary.cpp
     core/kernel_state.cpp
     core/memory.cpp
     core/module.cpp

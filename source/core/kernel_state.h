@@ -15,6 +15,7 @@ public:
     Device &device() const { return *device_; }
     const backend::KernelInfo &info() const { return *info_; }
     uint32_t spillBytes() const { return program_->spillBytes(position_); }
+    backend::KernelCode code() const { return program_->code(position_); }
 
     /// Throws if there is none.
     const backend::Parameter &parameterAt(uint32_t index) const;
