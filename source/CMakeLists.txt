@@ -59,6 +59,7 @@ target_link_libraries(nadir_devices PUBLIC nadir_backend)
 # The generator looks through these for the entry points that they define.
 set(implementations
     api/extension_functions.cpp
+    core/allocation_table.cpp
     core/allocations.cpp
     core/append_launch.cpp
     core/append_memory.cpp

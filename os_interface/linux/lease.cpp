@@ -19,19 +19,20 @@ uint64_t leaseName(const struct stat &status, uint32_t descriptor) {
 
 class LockedFile final : public Lease {
 public:
-    explicit LockedFile(Descriptor file) : file_(std::move(file)) {}
-
-    uint64_t name() const override {
+    explicit LockedFile(Descriptor file) : file_(std::move(file)) {
         struct stat status{};
         if (fstat(file_.get(), &status) != 0)
             failSystem(errno, "examine", "the lease of shared memory");
-        return leaseName(status, static_cast<uint32_t>(file_.get()));
+        name_ = leaseName(status, static_cast<uint32_t>(file_.get()));
     }
+
+    uint64_t name() const override { return name_; }
     int descriptor() const override { return file_.get(); }
     bool tryToEnd() noexcept override { return flock(file_.get(), LOCK_EX | LOCK_NB) == 0; }
 
 private:
     Descriptor file_;
+    uint64_t name_ = 0;
 };
 
 } // namespace

@@ -26,7 +26,7 @@ bool matches(const struct stat &status, const Reference &reference) {
 
 bool standsFor(int descriptor, const Reference &reference) {
     struct stat status{};
-    return fstat(descriptor, &status) == 0 && matches(status, reference);
+    return descriptor >= 0 && fstat(descriptor, &status) == 0 && matches(status, reference);
 }
 
 Descriptor duplicate(int descriptor) {

@@ -14,8 +14,16 @@ public:
     /// `make` returns a std::unique_ptr to the value.
     template <class Make>
     T &get(Make make) {
-        if (T *ready = ready_.load(std::memory_order_acquire))
-            return *ready;
+        T *ready = ready_.load(std::memory_order_acquire);
+        return ready != nullptr ? *ready : makeOnce(make);
+    }
+
+    /// Null until it has been made.
+    T *peek() const { return ready_.load(std::memory_order_acquire); }
+
+private:
+    template <class Make>
+    [[gnu::noinline]] T &makeOnce(Make make) {
         const std::lock_guard lock(mutex_);
         if (!value_) {
             value_ = make();
@@ -24,10 +32,6 @@ public:
         return *value_;
     }
 
-    /// Null until it has been made.
-    T *peek() const { return ready_.load(std::memory_order_acquire); }
-
-private:
     std::mutex mutex_;
     std::unique_ptr<T> value_;
     std::atomic<T *> ready_{nullptr};

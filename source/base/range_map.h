@@ -44,6 +44,8 @@ public:
 
     /// Splits ranges where needed, and returns those that lie within these addresses.
     auto cutOut(Address start, size_t size) {
+        if (const auto whole = this->find(start); whole != this->end() && whole->second.size == size)
+            return std::ranges::subrange(whole, std::next(whole));
         const auto first = splitAt(start);
         return std::ranges::subrange(first, splitAt(start + size));
     }

@@ -15,64 +15,47 @@ void *Allocations::add(std::shared_ptr<backend::Block> block, Allocation allocat
     allocation.base = block->data();
     allocation.id = Allocation::nextId();
     const std::lock_guard lock(mutex_);
-    entries_.emplace(numberOf(allocation.base), Entry{allocation, std::move(block)});
-    atomics_.erase(allocation.base);
+    table_.add({allocation, std::move(block)});
+    if (!atomics_.empty())
+        atomics_.erase(allocation.base);
     return allocation.base;
 }
 
 Allocations::Entry Allocations::findStart(const void *base, bool opened) const {
     const std::shared_lock lock(mutex_);
-    const auto [first, end] = entries_.equal_range(numberOf(base));
-    if (first == end)
+    if (const Entry *entry =
+            table_.findStart(base, [&](const Allocation &it) { return it.opened == opened; }))
+        return *entry;
+    const Entry *other = table_.findStart(base, [](const Allocation &) { return true; });
+    if (other == nullptr)
         failNotAStart(base);
-    const auto found =
-        std::find_if(first, end, [&](const auto &entry) { return entry.second.allocation.opened == opened; });
-    if (found == end && opened)
+    if (opened)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "{} did not come from zeMemOpenIpcHandle", base);
-    return (found != end ? found : first)->second;
+    return *other;
 }
 
 std::vector<Allocations::Entry> Allocations::entries() const {
-    std::vector<Entry> all;
     const std::shared_lock lock(mutex_);
-    all.reserve(entries_.size());
-    for (const auto &[base, entry] : entries_)
-        all.push_back(entry);
-    return all;
+    return table_.entries();
 }
 
 void Allocations::remove(const Allocation &allocation) {
-    Entries::node_type removed; // Destroyed outside the lock: giving memory back can be slow.
+    std::shared_ptr<backend::Block> removed; // Destroyed outside the lock: giving memory back can be slow.
     const std::lock_guard lock(mutex_);
-    const auto [first, end] = entries_.equal_range(numberOf(allocation.base));
-    const auto found = std::find_if(
-        first, end, [&](const auto &entry) { return entry.second.allocation.id == allocation.id; });
-    if (found == end)
+    Entry *entry =
+        table_.findStart(allocation.base, [&](const Allocation &it) { return it.id == allocation.id; });
+    if (entry == nullptr)
         failNotAStart(allocation.base);
-    removed = entries_.extract(found);
-    atomics_.erase(allocation.base);
-}
-
-const Allocation *Allocations::allocationAt(const void *address) const {
-    const auto found = entries_.lower_bound(numberOf(address));
-    if (found == entries_.end() || numberOf(address) - found->first >= found->second.allocation.size)
-        return nullptr;
-    return &found->second.allocation;
+    removed = table_.remove(*entry);
+    if (!atomics_.empty())
+        atomics_.erase(allocation.base);
 }
 
 bool Allocations::holds(const backend::Resource &resource) const {
     return resource.id == backend::plainMemoryId || Index(*this).idAt(resource.address) == resource.id;
 }
 
-std::optional<Allocation> Allocations::findAllocated(const void *address) const {
-    const std::shared_lock lock(mutex_);
-    const Allocation *allocation = allocationAt(address);
-    return allocation != nullptr ? std::optional(*allocation) : std::nullopt;
-}
-
-std::optional<Allocation> Allocations::find(const void *address) const {
-    if (const auto allocation = findAllocated(address))
-        return allocation;
+std::optional<Allocation> Allocations::findMapped(const void *address) const {
     const auto mapping = reservations_.find(address);
     return mapping ? std::optional(mapping->allocation) : std::nullopt;
 }
@@ -94,9 +77,10 @@ backend::Block::Backing Allocations::share(const Allocation &allocation,
 
 void Allocations::setFreeCallback(const void *address, FreeCallback callback) {
     const std::lock_guard lock(mutex_);
-    if (allocationAt(address) == nullptr)
+    Entry *entry = table_.find(address);
+    if (entry == nullptr)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "ptr is {}, which is in no allocation", address);
-    entries_.lower_bound(numberOf(address))->second.onFree = callback;
+    entry->onFree = callback;
 }
 
 void Allocations::setAtomics(const void *address, ze_memory_atomic_attr_exp_flags_t atomics) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/allocation_table.h"
 #include "core/reservations.h"
 
 #include <functional>
@@ -7,11 +8,6 @@
 #include <shared_mutex>
 
 namespace nadir::core {
-
-struct FreeCallback {
-    void (*function)(void *data) = nullptr;
-    void *data = nullptr;
-};
 
 /// A context's memory, by address: its allocations, and the mappings of its reservations. Any thread may use
 /// it.
@@ -24,11 +20,7 @@ public:
     /// Fills in the base and the id, and returns the base.
     void *add(std::shared_ptr<backend::Block> block, Allocation allocation);
 
-    struct Entry {
-        Allocation allocation;
-        std::shared_ptr<backend::Block> block;
-        FreeCallback onFree;
-    };
+    using Entry = AllocationTable::Entry;
     /// The allocation that starts at `base`. Throws if there is none, or if `opened` and it did not come from
     /// an IPC handle.
     Entry findStart(const void *base, bool opened) const;
@@ -43,8 +35,8 @@ public:
             : allocations_(allocations), lock_(allocations.mutex_) {}
 
         backend::ResourceId idAt(const void *address) const {
-            const Allocation *allocation = allocations_.allocationAt(address);
-            return allocation != nullptr ? allocation->id : backend::plainMemoryId;
+            const Entry *entry = allocations_.table_.find(address);
+            return entry != nullptr ? entry->allocation.id : backend::plainMemoryId;
         }
 
     private:
@@ -55,7 +47,12 @@ public:
     bool holds(const backend::Resource &resource) const;
 
     /// The allocation or mapping that holds `address`.
-    std::optional<Allocation> find(const void *address) const;
+    std::optional<Allocation> find(const void *address) const {
+        std::optional<Allocation> found = findAllocated(address);
+        if (!found)
+            found = findMapped(address);
+        return found;
+    }
     /// The same, but it throws if there is none. `name` is the parameter's.
     Allocation require(const void *address, const char *name) const;
 
@@ -76,16 +73,15 @@ public:
                     ze_memory_access_attribute_t needed = ZE_MEMORY_ACCESS_ATTRIBUTE_NONE) const;
 
 private:
-    /// The caller holds the mutex.
-    const Allocation *allocationAt(const void *address) const;
-    std::optional<Allocation> findAllocated(const void *address) const;
-
-    /// Descending, so that lower_bound() finds the last one to start at or before an address. Memory that
-    /// was opened or imported may start where another entry does.
-    using Entries = std::multimap<uintptr_t, Entry, std::greater<>>;
+    std::optional<Allocation> findAllocated(const void *address) const {
+        const std::shared_lock lock(mutex_);
+        const Entry *entry = table_.find(address);
+        return entry != nullptr ? std::optional(entry->allocation) : std::nullopt;
+    }
+    std::optional<Allocation> findMapped(const void *address) const;
 
     mutable std::shared_mutex mutex_;
-    Entries entries_;
+    AllocationTable table_;
     std::map<const void *, ze_memory_atomic_attr_exp_flags_t> atomics_;
     Reservations reservations_;
 };

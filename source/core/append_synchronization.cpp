@@ -10,22 +10,22 @@ namespace nadir::core {
 
 void zeCommandListAppendBarrier(CommandList &list, Event *signal, uint32_t waitCount,
                                 ze_event_handle_t *waits) {
-    list.append(backend::Marker{}, {signal, waitCount, waits});
+    list.appendMarker({signal, waitCount, waits});
 }
 
 void zeCommandListAppendMemoryRangesBarrier(CommandList &list, uint32_t, const size_t *, const void **,
                                             Event *signal, uint32_t waitCount, ze_event_handle_t *waits) {
-    list.append(backend::Marker{}, {signal, waitCount, waits});
+    list.appendMarker({signal, waitCount, waits});
 }
 
 void zeCommandListAppendSignalEvent(CommandList &list, Event &event) {
-    list.append(backend::Marker{}, {.signal = &event});
+    list.appendMarker({.signal = &event});
 }
 
 void zeCommandListAppendWaitOnEvents(CommandList &list, uint32_t count, ze_event_handle_t *events) {
     if (events == nullptr && count != 0)
         fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "phEvents is null, but numEvents is {}", count);
-    list.append(backend::Marker{}, {nullptr, count, events});
+    list.appendMarker({nullptr, count, events});
 }
 
 void zeCommandListAppendEventReset(CommandList &list, Event &event) {

@@ -126,6 +126,23 @@ void CommandList::append(backend::Operation &&operation, const Synchronization &
     appendCommands({&command, 1}, events, origin);
 }
 
+bool CommandList::canSkipWaits(const Synchronization &events) const {
+    if (!submitter_ || Captures::areActive())
+        return false;
+    context(); // Throws if it is gone, as any append does.
+    const backend::Stream &stream = *submitter_->stream();
+    for (uint32_t i = 0; i < events.waitCount; ++i)
+        if (!events.wait(i).withState([&](const auto &state) { return stream.canSkipWaitFor(state); }))
+            return false;
+    return true;
+}
+
+void CommandList::appendMarker(const Synchronization &events) {
+    // A marker without events is kept: programs append one to learn whether the device is lost.
+    if (events.signal != nullptr || events.waitCount == 0 || !canSkipWaits(events))
+        append(backend::Marker{}, events);
+}
+
 void CommandList::appendAll(std::vector<backend::Operation> operations, const Synchronization &events,
                             const Origin &origin) {
     const bool hasIndirectAccess = std::ranges::any_of(

@@ -44,6 +44,8 @@ public:
     void checkCooperative(const backend::Extent &groupCount) const;
 
     void append(backend::Operation &&operation, const Synchronization &events, const Origin &origin = {});
+    /// Appends a Marker, unless the list is immediate and that would have no effect.
+    void appendMarker(const Synchronization &events);
     /// The events are of the whole.
     void appendAll(std::vector<backend::Operation> operations, const Synchronization &events,
                    const Origin &origin);
@@ -59,6 +61,7 @@ public:
     void reset();
 
 private:
+    bool canSkipWaits(const Synchronization &events) const;
     void appendCommands(std::span<backend::Command> commands, const Synchronization &events,
                         const Origin &origin);
     void submit(std::span<backend::Command> commands, const Synchronization &events,

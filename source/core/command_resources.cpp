@@ -23,16 +23,20 @@ public:
         if ((id == backend::plainMemoryId && use == Use::Possible) ||
             (!found_.named.empty() && found_.named.back().id == id && found_.named.back().use >= use))
             return;
+        if (found_.named.size() == found_.named.capacity())
+            found_.named.reserve(std::max(2 * found_.named.size(), expected_));
         found_.named.push_back({id, address, use});
     }
 
     void addArguments(const backend::Launch &launch) {
         const void *word = nullptr;
-        for (const backend::Parameter &parameter : launch.program->info().kernels[launch.kernel].parameters) {
+        const auto &parameters = launch.program->info().kernels[launch.kernel].parameters;
+        expected_ = parameters.size();
+        const std::byte *arguments = launch.arguments.data();
+        for (const backend::Parameter &parameter : parameters) {
             // Every word of a value, as structures hold pointers too.
             for (size_t at = 0; at + sizeof word <= parameter.size; at += sizeof word) {
-                std::memcpy(static_cast<void *>(&word), &launch.arguments[parameter.offset + at],
-                            sizeof word);
+                std::memcpy(static_cast<void *>(&word), arguments + parameter.offset + at, sizeof word);
                 add(word,
                     parameter.kind == backend::Parameter::Kind::Pointer ? Use::Argument : Use::Possible);
             }
@@ -42,6 +46,8 @@ public:
 private:
     Allocations::Index index_;
     backend::Resources &found_;
+    /// How many to make room for, once those in the command itself are too few.
+    size_t expected_ = 0;
 };
 
 } // namespace

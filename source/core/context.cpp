@@ -21,12 +21,6 @@ Context::Context(Driver &driver, Owner owner, std::vector<Device *> devices)
     driver.remember(*this);
 }
 
-Device &Context::requireMember(Device &device) const {
-    if (std::ranges::none_of(devices_, [&](const Device *member) { return device.isWithin(*member); }))
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the device is not one of the context's");
-    return device;
-}
-
 void Context::checkReach(Device &device, const void *start, size_t size) const {
     if (requireMember(device).description().access.sharedSystemAllocCapabilities == 0 &&
         driver_.importedMemory().startOf(start) == nullptr)

@@ -25,7 +25,12 @@ public:
     PhysicalMemories &physicalMemories() { return physicalMemories_; }
 
     /// Returns `device`; throws unless the context was made for it, or for a device that it is part of.
-    Device &requireMember(Device &device) const;
+    Device &requireMember(Device &device) const {
+        for (const Device *member : devices_)
+            if (device.isWithin(*member))
+                return device;
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the device is not one of the context's");
+    }
     /// Throws unless the range is one that `device` can use.
     void checkReach(Device &device, const void *start, size_t size) const;
 

@@ -22,7 +22,11 @@ public:
     backend::Adapter &adapter() const { return *visible_.adapter; }
     /// The whole device that this is or lies in, even where the hierarchy hides that one.
     backend::Adapter &card() const { return *visible_.card; }
-    const backend::Description &description() const { return adapter().description(); }
+    const backend::Description &description() const {
+        if (const backend::Description *known = description_.load(std::memory_order_acquire))
+            return *known;
+        return *(description_ = &adapter().description());
+    }
 
     /// Null for a root device.
     Device *parent() const { return parent_; }
@@ -50,6 +54,8 @@ private:
     Visible visible_;
     Device *parent_;
     uint32_t number_;
+    /// Every append needs it, so it is asked for only once.
+    mutable std::atomic<const backend::Description *> description_{nullptr};
     Lazy<List> subDevices_;
     Lazy<backend::Device> backend_;
 };

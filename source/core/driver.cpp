@@ -1,6 +1,5 @@
 #include "core/driver.h"
 
-#include "base/hash.h"
 #include "base/structures.h"
 #include "core/counter_board.h"
 #include "core/module.h"
@@ -60,7 +59,9 @@ void listLeaves(Device &device, std::vector<Device *> &leaves) {
 } // namespace
 
 Driver::Driver(Platform &platform, std::unique_ptr<backend::Backend> backend)
-    : platform_(platform), backend_(std::move(backend)) {}
+    : platform_(platform),
+      backend_(std::move(backend)),
+      uuid_(digestOf(text("Nadir {} {}", NADIR_VERSION_STRING, backend_->name()))) {}
 
 Driver::~Driver() = default;
 
@@ -124,8 +125,7 @@ void zeDriverGetApiVersion(Driver &, ze_api_version_t &version) {
 
 void zeDriverGetProperties(Driver &driver, ze_driver_properties_t &properties) {
     properties.driverVersion = NADIR_DRIVER_VERSION;
-    std::ranges::copy(digestOf(text("Nadir {} {}", NADIR_VERSION_STRING, driver.backend().name())),
-                      properties.uuid.id);
+    std::ranges::copy(driver.uuid(), properties.uuid.id);
     fillExtension<ze_driver_ddi_handles_ext_properties_t>(
         properties.pNext, ZE_STRUCTURE_TYPE_DRIVER_DDI_HANDLES_EXT_PROPERTIES,
         {.flags = ZE_DRIVER_DDI_HANDLE_EXT_FLAG_DDI_HANDLE_EXT_SUPPORTED});

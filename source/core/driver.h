@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/hash.h"
 #include "core/deferred_frees.h"
 #include "core/device.h"
 #include "core/imported_memory.h"
@@ -22,6 +23,13 @@ public:
     ~Driver();
 
     backend::Backend &backend() const { return *backend_; }
+    /// See backend::MemoryManager::pageSize().
+    size_t pageSize() {
+        if (pageSize_.load(std::memory_order_relaxed) == 0)
+            pageSize_ = backend_->memory().pageSize();
+        return pageSize_.load(std::memory_order_relaxed);
+    }
+    const Digest &uuid() const { return uuid_; }
     /// The devices that have no parent. There are none if the affinity mask hides them all.
     const Device::List &roots() { return view().roots; }
     /// What zeDeviceGet gives.
@@ -56,6 +64,8 @@ private:
 
     Platform &platform_;
     std::unique_ptr<backend::Backend> backend_;
+    const Digest uuid_;
+    std::atomic<size_t> pageSize_{0};
     Lazy<View> view_;
     Streams streams_;
     DeferredFrees deferredFrees_;

@@ -62,9 +62,15 @@ public:
     const std::shared_ptr<Tracker> &tracker() const { return tracker_; }
     backend::EventRef state() const { return tracker_ ? tracker_->point().state : state_; }
 
+    /// Returns `function(*state())`, and copies the pointer only where it can change.
+    template <class Function>
+    bool withState(Function function) const {
+        return tracker_ ? function(*state()) : function(*state_);
+    }
+
     /// Returns false if the deadline comes first.
     bool wait(os::Deadline deadline) const {
-        return tracker_ ? state()->wait(deadline) : state_->wait(deadline);
+        return withState([&](backend::EventState &state) { return state.wait(deadline); });
     }
 
     /// The state, for a reset or a signal by hand. Throws if the event is counter-based.

@@ -14,7 +14,7 @@ std::string describe(const Extent &extent) {
 }
 
 bool fitsIn(const Extent &extent, const Extent &limit) {
-    return std::ranges::equal(extent, limit, std::less_equal{});
+    return extent[0] <= limit[0] && extent[1] <= limit[1] && extent[2] <= limit[2];
 }
 
 bool hasZero(const Extent &extent) {
@@ -77,10 +77,10 @@ void checkGroupCount(const Extent &count, const ze_device_compute_properties_t &
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the group count is {}; the device's limit is {}",
              describe(count), describe(limit));
     // Work-items have a 64-bit linear id.
-    const uint64_t mostGroups = UINT64_MAX / limits.maxTotalGroupSize;
-    if (count[2] != 0 && uint64_t{count[0]} * count[1] > mostGroups / count[2])
+    using Wide = unsigned __int128;
+    if (Wide{count[0]} * count[1] * count[2] * limits.maxTotalGroupSize > UINT64_MAX)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the group count is {}; one launch has at most {} groups",
-             describe(count), mostGroups);
+             describe(count), UINT64_MAX / limits.maxTotalGroupSize);
 }
 
 Extent suggestGroupSize(const Extent &global, const backend::KernelInfo &kernel,

@@ -42,7 +42,10 @@ KernelState::KernelState(Device &device, std::shared_ptr<const backend::Program>
       position_(position),
       info_(&program_->info().kernels[position_]),
       arguments_(info_->argumentBytes),
-      argumentIsSet_(info_->parameters.size()) {
+      argumentIsSet_(info_->parameters.size()),
+      unsetArguments_(info_->parameters.size()),
+      hasLocalArguments_(std::ranges::count(info_->parameters, Parameter::Kind::Local, &Parameter::kind) !=
+                         0) {
     if (info_->requiredGroupSize != Extent{})
         setGroupSize(info_->requiredGroupSize);
 }
@@ -56,6 +59,26 @@ const Parameter &KernelState::parameterAt(uint32_t index) const {
 
 void KernelState::setArgument(uint32_t index, size_t size, const void *value) {
     const Parameter &parameter = parameterAt(index);
+    if (value == nullptr || size != parameter.size || parameter.kind == Parameter::Kind::Local)
+        convertArgument(index, size, value);
+    else if (size == sizeof(void *)) // The usual size, which a single move copies.
+        std::memcpy(&arguments_[parameter.offset], value, sizeof(void *));
+    else
+        std::memcpy(&arguments_[parameter.offset], value, size);
+    if (unsetArguments_ != 0)
+        noteSet(index);
+}
+
+void KernelState::noteSet(uint32_t index) {
+    if (argumentIsSet_[index])
+        return;
+    argumentIsSet_[index] = true;
+    if (--unsetArguments_ == 0)
+        argumentIsSet_.clear();
+}
+
+void KernelState::convertArgument(uint32_t index, size_t size, const void *value) {
+    const Parameter &parameter = info_->parameters[index];
     std::byte *slot = &arguments_[parameter.offset];
     if (parameter.kind == Parameter::Kind::Local) {
         const uint32_t limit = device_->description().compute.maxSharedLocalMemory;
@@ -75,16 +98,13 @@ void KernelState::setArgument(uint32_t index, size_t size, const void *value) {
             std::memcpy(slot, value, std::min<size_t>(size, parameter.size));
     } else if (const auto number = convertInteger(parameter, size, value)) {
         std::memcpy(slot, &*number, parameter.size);
-    } else if (size != parameter.size && (value != nullptr || parameter.kind != Parameter::Kind::Pointer)) {
+    } else if (value != nullptr || (size != parameter.size && parameter.kind != Parameter::Kind::Pointer)) {
         fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
              "argSize is {}, but argument {} of kernel {} has {} bytes", size, index, quote(info_->name),
              parameter.size);
-    } else if (value != nullptr) {
-        std::memcpy(slot, value, size);
     } else {
         std::memset(slot, 0, parameter.size); // A null pointer, or a scalar of 0.
     }
-    argumentIsSet_[index] = true;
 }
 
 void KernelState::setArguments(const void *const *values) {
@@ -104,6 +124,8 @@ void KernelState::setArguments(const void *const *values) {
 }
 
 void KernelState::setGroupSize(const Extent &size) {
+    if (size[0] == groupSize_[0] && size[1] == groupSize_[1] && size[2] == groupSize_[2])
+        return;
     checkGroupSize(size, *info_, device_->description().compute);
     groupSize_ = size;
 }
@@ -111,6 +133,8 @@ void KernelState::setGroupSize(const Extent &size) {
 uint64_t KernelState::layOutLocalMemory(std::byte *block) const {
     constexpr uint64_t alignment = backend::localArgumentAlignment;
     uint64_t end = info_->localBytes;
+    if (!hasLocalArguments_)
+        return end;
     for (const Parameter &parameter : info_->parameters) {
         if (parameter.kind != Parameter::Kind::Local)
             continue;
@@ -133,10 +157,10 @@ void KernelState::checkLocalBytes(uint64_t bytes) const {
 }
 
 backend::Launch KernelState::launch(const Extent &groupCount) const {
-    if (const auto unset = std::find(argumentIsSet_.begin(), argumentIsSet_.end(), false);
-        unset != argumentIsSet_.end())
+    if (unsetArguments_ != 0)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "argument {} of kernel {} has not been set",
-             unset - argumentIsSet_.begin(), quote(info_->name));
+             std::find(argumentIsSet_.begin(), argumentIsSet_.end(), false) - argumentIsSet_.begin(),
+             quote(info_->name));
     const ze_device_compute_properties_t &limits = device_->description().compute;
     checkGroupCount(groupCount, limits);
 

@@ -40,6 +40,9 @@ public:
     backend::Launch launch(const backend::Extent &groupCount) const;
 
 private:
+    /// For all but a value of the parameter's own size.
+    void convertArgument(uint32_t index, size_t size, const void *value);
+    void noteSet(uint32_t index);
     /// Returns the total, and stores each local argument's offset in its slot of `block` (if not null).
     uint64_t layOutLocalMemory(std::byte *block) const;
 
@@ -49,7 +52,10 @@ private:
     const backend::KernelInfo *info_;
     /// A local argument's slot holds its size here.
     std::vector<std::byte> arguments_;
+    /// Empty once all arguments have been set.
     std::vector<bool> argumentIsSet_;
+    size_t unsetArguments_;
+    bool hasLocalArguments_;
     backend::Extent groupSize_{1, 1, 1};
     backend::Extent globalOffset_{};
     ze_kernel_indirect_access_flags_t indirectAccess_ = 0;

@@ -73,10 +73,33 @@ void *mapSystemMemory(Context &context, const ze_external_memmap_sysmem_ext_desc
         {.size = memory.size, .type = ZE_MEMORY_TYPE_HOST_IMPORTED});
 }
 
+struct Located {
+    Context &context;
+    std::optional<Allocation> allocation;
+};
+
 /// Programs free and query through another context of the driver, and Intel's driver allows that.
+inline Located locate(const void *address, Context &given) {
+    if (const auto allocation = given.allocations().find(address))
+        return {given, allocation};
+    Context *owner = given.driver().contextHolding(address);
+    return owner != nullptr ? Located{*owner, owner->allocations().find(address)} : Located{given};
+}
+
 Context &ownerOf(const void *address, Context &given) {
-    Context *owner = given.allocations().find(address) ? &given : given.driver().contextHolding(address);
-    return owner != nullptr ? *owner : given;
+    return locate(address, given).context;
+}
+
+void exportAllocationIfAsked(Context &context, Device *device, const void *address, void *chain) {
+    exportIfAsked(context, device, chain, [&] {
+        const auto backing = context.share(context.allocations().require(address, "ptr"));
+        if (backing.lease || backing.offset != 0)
+            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                 "{} shares its memory with other allocations; allocate it with a "
+                 "ze_external_memory_export_desc_t",
+                 address);
+        return backing.physical;
+    });
 }
 
 } // namespace
@@ -125,26 +148,19 @@ void zexMemFreeRegisterCallbackExt(Context &context, zex_memory_free_callback_ex
 
 void zeMemGetAllocProperties(Context &given, const void *address,
                              ze_memory_allocation_properties_t &properties, ze_device_handle_t *device) {
-    Context &context = ownerOf(address, given);
-    const Allocation allocation = context.allocations().find(address).value_or(Allocation{});
-    exportIfAsked(context, allocation.device, properties.pNext, [&] {
-        const auto backing = context.share(context.allocations().require(address, "ptr"));
-        if (backing.lease || backing.offset != 0)
-            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
-                 "{} shares its memory with other allocations; allocate it with a "
-                 "ze_external_memory_export_desc_t",
-                 address);
-        return backing.physical;
-    });
+    const auto [context, found] = locate(address, given);
+    const Allocation allocation = found.value_or(Allocation{});
+    if (properties.pNext != nullptr)
+        exportAllocationIfAsked(context, allocation.device, address, properties.pNext);
     properties.type = allocation.type;
     properties.id = allocation.id;
-    properties.pageSize = allocation.base != nullptr ? context.driver().backend().memory().pageSize() : 0;
+    properties.pageSize = allocation.base != nullptr ? context.driver().pageSize() : 0;
     if (device != nullptr)
         *device = allocation.device != nullptr ? allocation.device->handle() : nullptr;
 }
 
 void zeMemGetAddressRange(Context &context, const void *address, void **base, size_t *size) {
-    const auto allocation = ownerOf(address, context).allocations().find(address);
+    const auto allocation = locate(address, context).allocation;
     if (!allocation)
         fail(ZE_RESULT_ERROR_ADDRESS_NOT_FOUND, "ptr is {}, which is in no allocation", address);
     if (base != nullptr)

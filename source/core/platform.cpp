@@ -86,12 +86,13 @@ void zeInit(ze_init_flags_t flags) {
 }
 
 void zeDriverGet(uint32_t &count, ze_driver_handle_t *drivers) {
-    Platform::get().hierarchy();
+    Platform &platform = Platform::get();
+    platform.hierarchy();
     // Loader 1.33 asks for a handle even inside zesInit, to look for extensions. That must not start compute.
     if (isCoreInitialized)
-        enumerateHandles(count, drivers, Platform::get().computeDrivers());
+        enumerateHandles(count, drivers, platform.computeDrivers());
     else
-        enumerateHandles(count, drivers, Platform::get().drivers());
+        enumerateHandles(count, drivers, platform.drivers());
 }
 
 void zeInitDrivers(uint32_t &count, ze_driver_handle_t *drivers, ze_init_driver_type_desc_t &desc) {

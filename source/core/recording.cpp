@@ -23,11 +23,16 @@ EventLinks Recording::linksOf(size_t index) const {
     return found != links_.end() ? found->second : EventLinks{};
 }
 
-backend::CompiledList &Recording::unshared() {
+bool Recording::isShared() const {
     // Taking a reference, unlike use_count() alone, synchronizes with the queue that has dropped the last
     // other.
-    if (const auto counted = list_; counted.use_count() > 2)
-        list_ = std::make_shared<backend::CompiledList>(*counted);
+    const auto counted = list_;
+    return counted.use_count() > 2;
+}
+
+backend::CompiledList &Recording::unshared() {
+    if (isShared())
+        list_ = std::make_shared<backend::CompiledList>(*list_);
     return *list_;
 }
 
@@ -62,11 +67,15 @@ void Recording::truncate(size_t count) noexcept {
 }
 
 void Recording::clear() {
-    auto empty = std::make_shared<backend::CompiledList>();
     // A list that is reset is mostly recorded again, at much the same length.
-    constexpr size_t mostReserved = 4096;
-    empty->reserve(std::min(size(), mostReserved));
-    list_ = std::move(empty);
+    constexpr size_t mostKept = 4096;
+    if (isShared() || std::max(size(), list_->resources().size()) > mostKept) {
+        auto empty = std::make_shared<backend::CompiledList>();
+        empty->reserve(std::min(size(), mostKept));
+        list_ = std::move(empty);
+    } else {
+        list_->clear();
+    }
     links_.clear();
 }
 

@@ -75,6 +75,8 @@ public:
 private:
     friend class Execution;
 
+    /// Whether a queue still has the commands.
+    bool isShared() const;
     backend::CompiledList &unshared();
 
     std::shared_ptr<backend::CompiledList> list_ = std::make_shared<backend::CompiledList>();

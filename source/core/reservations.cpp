@@ -14,10 +14,11 @@ std::byte *addressOf(uintptr_t number) {
     return reinterpret_cast<std::byte *>(number); // NOLINT(performance-no-int-to-ptr)
 }
 
+/// `page` is a power of two.
 void requireWholePages(const void *start, size_t size, size_t page) {
-    if (numberOf(start) % page != 0)
+    if ((numberOf(start) & (page - 1)) != 0)
         fail(ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT, "{} is not a multiple of the page size, {}", start, page);
-    if (size % page != 0)
+    if ((size & (page - 1)) != 0)
         fail(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "size is {}, not a multiple of the page size, {}", size, page);
 }
 
@@ -47,15 +48,17 @@ Reservations::~Reservations() {
     releaseFreed();
 }
 
-size_t Reservations::measure(const void *start, size_t size,
-                             const std::function<bool(const Piece &)> &wanted) const {
+template <class Wanted>
+size_t Reservations::measure(const void *start, size_t size, Wanted wanted) const {
     size_t length = 0;
     for (auto piece = pieces_.rangeAt(numberOf(start));
-         length < size && piece != pieces_.end() && piece->first <= numberOf(start) + length &&
-         wanted(piece->second);
-         ++piece)
+         piece != pieces_.end() && piece->first <= numberOf(start) + length && wanted(piece->second);
+         ++piece) {
         length = piece->first + piece->second.size - numberOf(start);
-    return std::min(length, size);
+        if (length >= size)
+            return size;
+    }
+    return length;
 }
 
 void Reservations::requireReserved(const void *start, size_t size) const {
@@ -70,7 +73,8 @@ Reservations::Range Reservations::cutOut(const void *start, size_t size) {
     return pieces_.cutOut(numberOf(start), size);
 }
 
-void Reservations::forEachRun(Range range, const std::function<void(Range)> &visit) {
+template <class Visit>
+void Reservations::forEachRun(Range range, Visit visit) {
     const auto differ = [](const auto &earlier, const auto &later) {
         return earlier.second.mapping != later.second.mapping ||
                earlier.first + earlier.second.size != later.first;
@@ -78,7 +82,7 @@ void Reservations::forEachRun(Range range, const std::function<void(Range)> &vis
     for (auto first = range.begin(); first != range.end();) {
         const auto last = std::adjacent_find(first, range.end(), differ);
         const auto end = last != range.end() ? std::next(last) : last;
-        visit({std::exchange(first, end), end});
+        visit(Range{std::exchange(first, end), end});
     }
 }
 

@@ -54,13 +54,15 @@ private:
     using Range = std::ranges::subrange<Pieces::iterator>;
 
     /// How many of the `size` bytes from `start` on are reserved, and in pieces that are `wanted`.
-    size_t measure(const void *start, size_t size, const std::function<bool(const Piece &)> &wanted) const;
+    template <class Wanted>
+    size_t measure(const void *start, size_t size, Wanted wanted) const;
     void requireReserved(const void *start, size_t size) const;
     /// The pieces that make up exactly this range.
     Range cutOut(const void *start, size_t size);
     /// Calls `visit` with each run of neighbouring pieces that have the same mapping, or none. A back end is
     /// given a run in one call, as not every one can change a part of a mapping.
-    static void forEachRun(Range range, const std::function<void(Range)> &visit);
+    template <class Visit>
+    static void forEachRun(Range range, Visit visit);
     void unmapRun(Range run);
     /// The same for pieces that are being freed. A mapping that cannot be split stays until its rest goes.
     void dropRun(Range run);

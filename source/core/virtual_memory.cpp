@@ -64,7 +64,7 @@ void zePhysicalMemGetProperties(Context &context, PhysicalMemory &memory,
 }
 
 void zeVirtualMemQueryPageSize(Context &context, Device &device, size_t, size_t &pageSize) {
-    pageSize = context.requireMember(device).driver().backend().memory().pageSize();
+    pageSize = context.requireMember(device).driver().pageSize();
 }
 
 void zeVirtualMemReserve(Context &context, const void *wish, size_t size, void *&start) {
@@ -78,7 +78,7 @@ void zeVirtualMemFree(Context &context, const void *start, size_t size) {
 void zeVirtualMemMap(Context &context, const void *start, size_t size, PhysicalMemory &memory, size_t offset,
                      ze_memory_access_attribute_t access) {
     Allocation allocation = context.physicalMemories().require(memory).allocation();
-    if (const size_t page = context.driver().backend().memory().pageSize(); offset % page != 0)
+    if (const size_t page = context.driver().pageSize(); offset % page != 0)
         fail(ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT, "offset is {}, not a multiple of the page size, {}",
              offset, page);
     if (size > allocation.size || offset > allocation.size - size)

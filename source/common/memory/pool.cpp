@@ -109,7 +109,7 @@ Pool::Slabs::iterator Pool::addSlab(std::unique_lock<std::mutex> &lock, size_t s
                                     bool pooled) {
     const auto spare = std::ranges::find_if(spare_, [&](const Slab &slab) {
         return slab.pooled == pooled && slab.size >= size && slab.size <= size + size / 4 &&
-               reinterpret_cast<uintptr_t>(slab.block->data()) % alignment == 0;
+               (reinterpret_cast<uintptr_t>(slab.block->data()) & (alignment - 1)) == 0;
     });
     if (spare != spare_.end()) {
         spareBytes_ -= spare->size;
@@ -187,12 +187,12 @@ void Pool::release(const Range &range) noexcept {
             return;
         withdrawRanges(slab);
     }
-    if (slab->isSpent || slab->size > mostSpareBytes) {
+    if (slab->isSpent || slab->size > source_.mostSpareBytes) {
         dropped.splice(dropped.end(), used_, slab);
         return;
     }
     spare_.splice(spare_.end(), used_, slab);
-    for (spareBytes_ += slab->size; spareBytes_ > mostSpareBytes; spareBytes_ -= dropped.back().size)
+    for (spareBytes_ += slab->size; spareBytes_ > source_.mostSpareBytes; spareBytes_ -= dropped.back().size)
         dropped.splice(dropped.end(), spare_, spare_.begin());
 }
 

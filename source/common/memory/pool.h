@@ -5,6 +5,7 @@
 #include "common/memory/range_allocator.h"
 
 #include <list>
+#include <map>
 #include <mutex>
 #include <span>
 
@@ -42,6 +43,7 @@ public:
         /// Whether a new slab holds zeros.
         bool isZeroed = true;
         size_t mostPooledBytes = Pool::mostPooledBytes;
+        size_t mostSpareBytes = Pool::mostSpareBytes;
         /// A smaller slab would take as much memory as one of this size.
         size_t leastSlabBytes = pageBytes;
     };

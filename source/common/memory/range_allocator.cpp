@@ -1,8 +1,13 @@
 #include "common/memory/range_allocator.h"
 
 #include <cstdint>
+#include <memory>
 
 namespace nadir::backend {
+
+RangeAllocator::~RangeAllocator() {
+    byStart_.clear_and_dispose(std::default_delete<Free>());
+}
 
 std::byte *RangeAllocator::take(size_t size, size_t alignment) {
     // The tightest may start badly. One with room for any padding cannot.
@@ -10,18 +15,18 @@ std::byte *RangeAllocator::take(size_t size, size_t alignment) {
         const auto found = bySize_.lower_bound({least, nullptr});
         if (found == bySize_.end())
             break;
-        const auto [room, start] = *found;
-        const size_t padding = -reinterpret_cast<uintptr_t>(start) % alignment;
-        if (padding + size > room)
+        std::byte *const start = found->start;
+        const size_t padding = -reinterpret_cast<uintptr_t>(start) & (alignment - 1);
+        if (padding + size > found->size)
             continue;
-        const size_t rest = room - padding - size;
+        const size_t rest = found->size - padding - size;
         if (padding != 0) {
             insert(start + padding + size, rest);
-            change(start, start, padding);
+            change(*found, start, padding);
         } else if (rest != 0) {
-            change(start, start + size, rest);
+            change(*found, start + size, rest);
         } else {
-            remove(start);
+            remove(*found);
         }
         return start + padding;
     }
@@ -30,15 +35,14 @@ std::byte *RangeAllocator::take(size_t size, size_t alignment) {
 
 void RangeAllocator::give(std::byte *start, size_t size) {
     const auto next = byStart_.lower_bound(start);
-    const size_t after = next != byStart_.end() && next->first == start + size ? next->second : 0;
-    if (const auto [earlier, before] =
-            next != byStart_.begin() ? *std::prev(next) : decltype(byStart_)::value_type();
-        before != 0 && earlier + before == start) {
+    const size_t after = next != byStart_.end() && next->start == start + size ? next->size : 0;
+    if (Free *earlier = next != byStart_.begin() ? &*std::prev(next) : nullptr;
+        earlier != nullptr && earlier->start + earlier->size == start) {
         if (after != 0)
-            remove(start + size);
-        change(earlier, earlier, before + size + after);
+            remove(*next);
+        change(*earlier, earlier->start, earlier->size + size + after);
     } else if (after != 0) {
-        change(start + size, start, size + after);
+        change(*next, start, size + after);
     } else {
         insert(start, size);
     }
@@ -51,31 +55,32 @@ bool RangeAllocator::tryToGive(std::byte *start, size_t size) noexcept try {
     return false;
 }
 
-void RangeAllocator::change(std::byte *old, std::byte *start, size_t size) noexcept {
-    auto byStart = byStart_.extract(old);
-    auto bySize = bySize_.extract({byStart.mapped(), old});
-    bySize.value() = {size, start};
-    byStart.key() = start;
-    byStart.mapped() = size;
-    bySize_.insert(std::move(bySize));
-    byStart_.insert(std::move(byStart));
+void RangeAllocator::change(Free &range, std::byte *start, size_t size) noexcept {
+    bySize_.erase(bySize_.iterator_to(range));
+    range.start = start;
+    range.size = size;
+    bySize_.insert(range);
 }
 
-void RangeAllocator::remove(std::byte *start) noexcept {
-    bySize_.erase({byStart_.extract(start).mapped(), start});
+void RangeAllocator::remove(Free &range) noexcept {
+    bySize_.erase(bySize_.iterator_to(range));
+    byStart_.erase(byStart_.iterator_to(range));
+    spare_.reset(&range);
 }
 
 void RangeAllocator::removeWithin(std::byte *start, size_t size) noexcept {
-    for (auto range = byStart_.lower_bound(start); range != byStart_.end() && range->first < start + size;)
-        remove(range++->first);
+    for (auto range = byStart_.lower_bound(start); range != byStart_.end() && range->start < start + size;)
+        remove(*range++);
 }
 
 void RangeAllocator::insert(std::byte *start, size_t size) {
     if (size == 0)
         return;
-    std::set<std::pair<size_t, std::byte *>> made{{size, start}}; // Both or neither.
-    byStart_.emplace(start, size);
-    bySize_.merge(made);
+    Free &range = *(spare_ ? std::move(spare_) : std::make_unique<Free>()).release();
+    range.start = start;
+    range.size = size;
+    byStart_.insert(range);
+    bySize_.insert(range);
 }
 
 } // namespace nadir::backend

@@ -42,10 +42,10 @@ void CompiledList::addUses(const Resources &resources, size_t index) {
 
 void CompiledList::removeUses(std::span<const Resource> resources) noexcept {
     for (const Resource &resource : resources) {
-        const auto uses = resources_.find(resource.id);
-        assert(uses != resources_.end());
-        if (--uses->second.commands == 0)
-            resources_.erase(uses);
+        ResourceUses *uses = resources_.find(resource.id);
+        assert(uses != nullptr);
+        if (--uses->commands == 0)
+            resources_.erase(resource.id);
     }
 }
 
@@ -64,6 +64,14 @@ void CompiledList::truncate(size_t count) noexcept {
     for (; commands_.size() > count; commands_.pop_back())
         removeUses({commands_.back().resources.named.data(), commands_.back().resources.named.size()});
     eventful_.erase(std::ranges::lower_bound(eventful_, count), eventful_.end());
+}
+
+void CompiledList::clear() noexcept {
+    queues_.clear();
+    commands_.clear();
+    eventful_.clear();
+    resources_.clear();
+    indirectEnd_ = 0;
 }
 
 void CompiledList::replaceOperation(size_t index, Operation operation, Resources resources) {

@@ -1,10 +1,10 @@
 #pragma once
 
 #include "common/queue/bundle_cache.h"
+#include "common/queue/resource_map.h"
 
 #include <list>
 #include <mutex>
-#include <unordered_map>
 
 namespace nadir::backend {
 
@@ -33,6 +33,9 @@ public:
     /// Takes back all but the first `count` commands. No queue has seen the list yet.
     void truncate(size_t count) noexcept;
 
+    /// Takes back all commands, and keeps the memory that they took.
+    void clear() noexcept;
+
     /// How many commands from `index` on neither wait for an event, nor signal or reset one.
     size_t countEventless(size_t index) const;
 
@@ -43,7 +46,7 @@ public:
         /// No later command uses it.
         size_t lastIndex = 0;
     };
-    const std::unordered_map<ResourceId, ResourceUses> &resources() const { return resources_; }
+    const ResourceMap<ResourceUses> &resources() const { return resources_; }
     /// No command from this index on has indirect access.
     size_t indirectEnd() const { return indirectEnd_; }
 
@@ -65,7 +68,7 @@ private:
     std::vector<Command> commands_;
     /// The indices of the commands that have events, in order.
     std::vector<size_t> eventful_;
-    std::unordered_map<ResourceId, ResourceUses> resources_;
+    ResourceMap<ResourceUses> resources_;
     size_t indirectEnd_ = 0;
 
     mutable std::mutex queuesMutex_;

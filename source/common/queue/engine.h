@@ -73,6 +73,7 @@ public:
 
     // Any thread may call these.
 
+    bool hasFailed() const { return hasFailed_; }
     bool hasRetired(Serial serial) const { return retired_.reached() >= serial; }
     /// Waits for a serial, whether or not it has been submitted yet. Returns false if the deadline comes
     /// first. Throws DEVICE_LOST once the queue is lost.

@@ -87,9 +87,9 @@ void Stream::noteUses(const CommandRun &run, Serial before) {
 
 Stream::LastUses Stream::lastUsesOf(ResourceId id) {
     const std::lock_guard lock(mutex_);
-    const auto named = lastUses_.find(id);
+    const Serial *named = lastUses_.find(id);
     // An enqueue that has failed may have left serials that do not exist.
-    return {named != lastUses_.end() ? std::min(named->second, end()) : 0,
+    return {named != nullptr ? std::min(*named, end()) : 0,
             id <= newestReachable_ ? std::min(lastIndirectUse_, end()) : 0};
 }
 
@@ -174,7 +174,7 @@ bool Stream::resolveWait(EventState &event, uint64_t order) {
                 stream->resume(Wakeup::EventReset);
         }))
         return false;
-    if (event.isPromisedBy(this) || event.isSignalled())
+    if (isOver(event))
         return true;
     const EventState::PendingSignal pending = event.pendingSignal();
     if (const auto producer = pending.engine.lock(); producer && pending.fence) {

@@ -36,6 +36,13 @@ public:
     /// the queue is as it was, or the queue is lost.
     Serial enqueue(std::span<CommandRun> runs);
 
+    /// Whether a command that only waits for the event would have no effect, if it were enqueued now. It
+    /// takes no lock.
+    bool canSkipWaitFor(const EventState &event) const {
+        return state_ <= State::Running && !engine_->hasFailed() && !event.hasPendingResets() &&
+               isOver(event);
+    }
+
     /// The serial of the last command so far.
     Serial end() const { return enqueued_; }
     /// The serial of the last command that is not held back.
@@ -58,6 +65,9 @@ public:
     uint64_t close() noexcept;
 
 private:
+    /// Whether the event is signalled by the time that the next command of this queue starts.
+    bool isOver(const EventState &event) const { return event.isPromisedBy(this) || event.isSignalled(); }
+
     // The caller of these holds the mutex.
     void start();
     void holdBack(std::span<CommandRun> runs);
@@ -86,7 +96,7 @@ private:
     size_t resolvedWaits_ = 0;
     std::vector<QueueEngine::Dependency> dependencies_;
 
-    std::unordered_map<ResourceId, Serial> lastUses_;
+    ResourceMap<Serial> lastUses_;
     /// The last launch with indirect access, and the newest allocation that it can reach.
     Serial lastIndirectUse_ = 0;
     ResourceId newestReachable_ = 0;
@@ -101,7 +111,8 @@ private:
         /// It takes no more work, and what is held back will never run.
         Lost,
     };
-    State state_ = State::New;
+    /// It changes only under the mutex.
+    std::atomic<State> state_{State::New};
 };
 
 } // namespace nadir::backend

@@ -15,6 +15,11 @@ using Kind = Placement::Kind;
 /// the space is aligned to its size.
 constexpr size_t instructionSpaceBytes = size_t{4} << 30;
 
+/// Programs allocate and free large buffers in loops, and the kernel clears each new one. So up to one part
+/// in `spareShare` of a memory is kept for them, within a limit.
+constexpr uint64_t spareShare = 32;
+constexpr uint64_t mostSpareBytes = uint64_t{512} << 20;
+
 void clearMemory(Gpu &gpu, Placement placement, std::span<std::byte> bytes) {
     if (placement.kind != Kind::Local) {
         std::ranges::fill(bytes, std::byte{});
@@ -93,8 +98,11 @@ Gpu::Gpu(const Hardware &hardware, const Settings &settings, AddressMap &address
             const auto clear = [this, placement](std::span<std::byte> bytes) {
                 clearMemory(*this, placement, bytes);
             };
-            for (const User user : {User::Application, User::Driver})
-                pools_.try_emplace({user, placement}, backend::Pool::Source{allocate, clear});
+            backend::Pool::Source source{allocate, clear};
+            pools_.try_emplace({User::Driver, placement}, source);
+            source.mostSpareBytes = std::clamp<uint64_t>(regionOf(placement).capacity / spareShare,
+                                                         source.mostSpareBytes, mostSpareBytes);
+            pools_.try_emplace({User::Application, placement}, source);
         }
     }
 }

@@ -103,12 +103,14 @@ void MemoryManager::makeResident(backend::Adapter &device, const void *start, si
 }
 
 std::byte *MemoryManager::reserve(const void *wish, size_t size) {
-    std::byte *start = wish != nullptr ? os::reserveAddresses(wish, size) : nullptr;
-    if (start == nullptr || start != wish) {
-        if (start != nullptr)
-            os::releaseAddresses(start, size);
-        // More than can exist fails all the same, and does not overflow.
-        std::byte *room = os::reserveAddresses(nullptr, std::min(size, SIZE_MAX / 2) + bufferAlignment);
+    // More than can exist fails all the same, and does not overflow.
+    const size_t padded = std::min(size, SIZE_MAX / 2) + bufferAlignment;
+    if (wish == nullptr)
+        wish = suggestAddresses(padded);
+    std::byte *start = os::reserveAddresses(wish, size);
+    if (start != wish) {
+        os::releaseAddresses(start, size);
+        std::byte *room = os::reserveAddresses(nullptr, padded);
         const size_t before = -reinterpret_cast<uintptr_t>(room) % bufferAlignment;
         start = room + before;
         os::releaseAddresses(room, before);

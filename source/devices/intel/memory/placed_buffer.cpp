@@ -6,16 +6,20 @@
 
 namespace nadir::intel {
 
-Addresses reserveAligned(size_t size, size_t alignment) {
-    alignment = std::max(alignment, bufferAlignment);
-    const size_t room = roundUp(size, bufferAlignment) + alignment;
+const void *suggestAddresses(size_t size) {
     // Addresses come round again as late as they can. On i915, a batch that puts an object where a freed one
     // was waits for all work that was under way then. And a stale pointer faults.
     constexpr uintptr_t regionStart = uintptr_t{104} << 40; // Between the heap and the libraries.
     constexpr uintptr_t regionBytes = uintptr_t{16} << 40;
     static std::atomic<uintptr_t> taken{0};
-    const auto *wish = std::bit_cast<const void *>(regionStart + taken.fetch_add(room) % regionBytes);
-    std::byte *reserved = os::reserveAddresses(wish, room);
+    return std::bit_cast<const void *>(regionStart +
+                                       taken.fetch_add(roundUp(size, bufferAlignment)) % regionBytes);
+}
+
+Addresses reserveAligned(size_t size, size_t alignment) {
+    alignment = std::max(alignment, bufferAlignment);
+    const size_t room = roundUp(size, bufferAlignment) + alignment;
+    std::byte *reserved = os::reserveAddresses(suggestAddresses(room), room);
     return {reserved + (-reinterpret_cast<uintptr_t>(reserved) % alignment),
             [=](std::byte *) { os::releaseAddresses(reserved, room); }};
 }

@@ -10,6 +10,9 @@ using Addresses = std::unique_ptr<std::byte, std::function<void(std::byte *)>>;
 /// Of a buffer's address: one page table then holds nothing else, and large pages can be used.
 inline constexpr size_t bufferAlignment = size_t{2} << 20;
 
+/// An aligned start for `size` bytes that are probably free.
+const void *suggestAddresses(size_t size);
+
 /// Addresses with nothing behind them. They touch no others that this has returned.
 Addresses reserveAligned(size_t size, size_t alignment);
 

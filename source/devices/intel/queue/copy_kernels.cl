@@ -20,6 +20,12 @@ kernel void copy(global uchar *to, global const uchar *from, long width, ulong t
     }
 }
 
+/// The same for one row, whose two addresses and width are multiples of 16.
+kernel void copyAligned(global uint4 *to, global const uint4 *from, ulong items) {
+    if (item() < items)
+        to[item()] = from[item()];
+}
+
 /// p0 to p7 are the 128 bytes that belong at `to` rounded down to a multiple of 16, and after.
 kernel void fill(global uchar *to, long width, uint4 p0, uint4 p1, uint4 p2, uint4 p3, uint4 p4, uint4 p5,
                  uint4 p6, uint4 p7) {

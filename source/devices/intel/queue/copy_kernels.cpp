@@ -37,10 +37,15 @@ uint32_t indexOfKernel(const backend::Program &program, std::string_view name) {
 CopyKernels::CopyKernels(const Hardware &hardware, OwnMemory &memory, const Settings &settings)
     : program_(loadCopyKernels(hardware, memory, settings)),
       copy_(indexOfKernel(*program_, "copy")),
+      copyAligned_(indexOfKernel(*program_, "copyAligned")),
       fill_(indexOfKernel(*program_, "fill")) {}
 
 backend::Launch CopyKernels::launchFor(const Transfer &transfer) const {
-    const uint32_t kernel = transfer.from != nullptr ? copy_ : fill_;
+    const bool isAligned =
+        transfer.height == 1 && transfer.depth == 1 &&
+        (addressOf(transfer.to) | addressOf(transfer.from) | transfer.width) % bytesOfItem == 0;
+    const uint32_t copy = isAligned ? copyAligned_ : copy_;
+    const uint32_t kernel = transfer.from != nullptr ? copy : fill_;
     const backend::KernelInfo &info = program_->info().kernels[kernel];
     const uint64_t skew = addressOf(transfer.to) % bytesOfItem;
     // Each row may have another skew.
@@ -56,7 +61,11 @@ backend::Launch CopyKernels::launchFor(const Transfer &transfer) const {
     const auto pass = [&](const auto &...values) {
         (std::memcpy(&launch.arguments[parameter++->offset], &values, sizeof values), ...);
     };
-    if (transfer.from != nullptr) {
+    if (kernel == copyAligned_) {
+        pass(addressOf(transfer.to), addressOf(transfer.from), items);
+        return launch;
+    }
+    if (kernel == copy_) {
         pass(addressOf(transfer.to), addressOf(transfer.from), transfer.width, transfer.toPitch.row,
              transfer.toPitch.slice, transfer.fromPitch.row, transfer.fromPitch.slice);
         return launch;

@@ -19,7 +19,7 @@ public:
 
 private:
     std::shared_ptr<const backend::Program> program_;
-    uint32_t copy_, fill_;
+    uint32_t copy_, copyAligned_, fill_;
 };
 
 } // namespace nadir::intel

@@ -32,7 +32,8 @@ public:
     }
 
     Tuning tuning() const override {
-        return {.pollTime = std::chrono::microseconds(50),
+        return {// A waiter that sleeps is woken through two threads, which takes tens of microseconds.
+                .pollTime = std::chrono::milliseconds(1),
                 .spinTime = {},
                 // Enough to keep an engine busy until the queue's thread is awake. Without a doorbell, a list
                 // in two parts would cost two system calls.
