@@ -78,7 +78,7 @@ private:
 
 /// The object behind a handle. `T::noun` names the class in the error for any other handle.
 template <class T>
-T &fromHandle(const void *handle, const char *parameter) {
+[[gnu::always_inline]] inline T &fromHandle(const void *handle, const char *parameter) {
     T *object = handle != nullptr ? T::find(handle) : nullptr;
     if (object == nullptr)
         failBadHandle(handle, parameter, T::noun);

@@ -41,7 +41,7 @@ public:
 
     private:
         const Allocations &allocations_;
-        std::shared_lock<std::shared_mutex> lock_;
+        std::shared_lock<backend::SharedMutex> lock_;
     };
     /// Whether the resource is one of its live allocations, or plain memory.
     bool holds(const backend::Resource &resource) const;
@@ -80,7 +80,7 @@ private:
     }
     std::optional<Allocation> findMapped(const void *address) const;
 
-    mutable std::shared_mutex mutex_;
+    mutable backend::SharedMutex mutex_;
     AllocationTable table_;
     std::map<const void *, ze_memory_atomic_attr_exp_flags_t> atomics_;
     Reservations reservations_;

@@ -324,8 +324,9 @@ void zeCommandListImmediateAppendCommandListsExp(CommandList &list, uint32_t cou
         if (auto span = makeSpan(signal); Captures::get().append(list, {span, addRecordings}, events, {}))
             return;
     }
-    submitter.finishIfSynchronous(list.submitBetween(
-        events, [&](Execution &execution) { addLists(execution, {lists, count}, submitter); }));
+    submitter.finishIfSynchronous(
+        list.submitBetween(list.canSkipWaits(events) ? Synchronization{signal} : events,
+                           [&](Execution &execution) { addLists(execution, {lists, count}, submitter); }));
 }
 
 void zeCommandListImmediateAppendCommandListsWithParameters(CommandList &list, uint32_t count,

@@ -54,6 +54,9 @@ public:
     backend::Serial submitBetween(const Synchronization &events,
                                   const std::function<void(Execution &)> &body) const;
 
+    /// Whether the list is immediate, and the waits would have no effect there now.
+    bool canSkipWaits(const Synchronization &events) const;
+
     /// The list runs a graph of that context, and waits for branches on other queues.
     void noteBranches(WeakHandle context) { contextOfBranches_ = context; }
 
@@ -61,7 +64,6 @@ public:
     void reset();
 
 private:
-    bool canSkipWaits(const Synchronization &events) const;
     void appendCommands(std::span<backend::Command> commands, const Synchronization &events,
                         const Origin &origin);
     void submit(std::span<backend::Command> commands, const Synchronization &events,

@@ -17,37 +17,48 @@ public:
 
     /// A command lies within one allocation, so its first byte says which.
     void add(const void *address, Use use = Use::Operand) {
-        if (address == nullptr)
-            return;
-        const backend::ResourceId id = index_.idAt(address);
-        if ((id == backend::plainMemoryId && use == Use::Possible) ||
-            (!found_.named.empty() && found_.named.back().id == id && found_.named.back().use >= use))
-            return;
-        if (found_.named.size() == found_.named.capacity())
-            found_.named.reserve(std::max(2 * found_.named.size(), expected_));
-        found_.named.push_back({id, address, use});
+        if (backend::Resource resource{}; identify(address, use, resource))
+            found_.named.push_back(resource);
     }
 
-    void addArguments(const backend::Launch &launch) {
-        const void *word = nullptr;
-        const auto &parameters = launch.program->info().kernels[launch.kernel].parameters;
-        expected_ = parameters.size();
+    void addArguments(const backend::Launch &launch, const backend::KernelInfo &kernel) {
+        // They gather here, so that the command's vector grows once.
+        std::array<backend::Resource, 64> gathered;
+        auto *end = gathered.begin();
         const std::byte *arguments = launch.arguments.data();
-        for (const backend::Parameter &parameter : parameters) {
+        for (const backend::Parameter &parameter : kernel.parameters) {
+            const Use use =
+                parameter.kind == backend::Parameter::Kind::Pointer ? Use::Argument : Use::Possible;
             // Every word of a value, as structures hold pointers too.
-            for (size_t at = 0; at + sizeof word <= parameter.size; at += sizeof word) {
+            for (size_t at = 0; at + sizeof(void *) <= parameter.size; at += sizeof(void *)) {
+                const void *word = nullptr;
                 std::memcpy(static_cast<void *>(&word), arguments + parameter.offset + at, sizeof word);
-                add(word,
-                    parameter.kind == backend::Parameter::Kind::Pointer ? Use::Argument : Use::Possible);
+                if (identify(word, use, *end) && ++end == gathered.end())
+                    found_.named.insert(found_.named.end(), gathered.begin(),
+                                        std::exchange(end, gathered.begin()));
             }
         }
+        found_.named.insert(found_.named.end(), gathered.begin(), end);
     }
 
 private:
+    /// Returns false if the address adds nothing to the last one.
+    [[gnu::always_inline]] bool identify(const void *address, Use use, backend::Resource &resource) {
+        if (address == nullptr)
+            return false;
+        const backend::ResourceId id = index_.idAt(address);
+        if ((id == backend::plainMemoryId && use == Use::Possible) || (id == lastId_ && use <= lastUse_))
+            return false;
+        resource.id = lastId_ = id;
+        resource.address = address;
+        resource.use = lastUse_ = use;
+        return true;
+    }
+
     Allocations::Index index_;
     backend::Resources &found_;
-    /// How many to make room for, once those in the command itself are too few.
-    size_t expected_ = 0;
+    backend::ResourceId lastId_ = backend::plainMemoryId;
+    Use lastUse_ = Use::Possible;
 };
 
 } // namespace
@@ -65,13 +76,15 @@ backend::Resources findResources(const backend::Operation &operation, Context &c
             },
             [&](const OneOf<Fill, WriteTimestamp> auto &write) { finder().add(write.to); },
             [&](const Launch &launch) {
+                const KernelInfo &kernel = launch.program->info().kernels[launch.kernel];
+                // Programs follow pointers without saying so, as all memory is resident anyway.
+                found.indirect = hasIndirectAccess || kernel.followsPointers;
+                if (kernel.parameters.empty() && !launch.isIndirect())
+                    return;
                 ResourceFinder own = finder();
-                own.addArguments(launch);
+                own.addArguments(launch, kernel);
                 own.add(launch.indirect.groups);
                 own.add(launch.indirect.launches);
-                // Programs follow pointers without saying so, as all memory is resident anyway.
-                found.indirect =
-                    hasIndirectAccess || launch.program->info().kernels[launch.kernel].followsPointers;
             },
             [&](const CopyEventTimes &copy) {
                 ResourceFinder own = finder();

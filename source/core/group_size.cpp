@@ -43,6 +43,8 @@ Extent smallestGroupSize(const Extent &global, uint32_t mostItems,
                          const ze_device_compute_properties_t &limits) {
     Extent size{1, 1, 1};
     for (size_t dimension = 0; dimension < size.size(); ++dimension) {
+        if (global[dimension] <= maxGroupCount(limits)[dimension])
+            continue;
         const uint32_t limit = std::min(mostItems, maxGroupSize(limits)[dimension]);
         uint32_t &items = size[dimension];
         while (global[dimension] % items != 0 || global[dimension] / items > maxGroupCount(limits)[dimension])
@@ -98,6 +100,9 @@ Extent suggestGroupSize(const Extent &global, const backend::KernelInfo &kernel,
     const uint32_t room = std::min(preferredItems, mostItems);
     // Each dimension in turn grows into the room that the others leave.
     for (size_t dimension = 0; dimension < size.size(); ++dimension) {
+        // SYCL asks at every launch, most of which have one dimension, and these divisions are slow.
+        if (global[dimension] == 1)
+            continue;
         const uint32_t others = size[0] * size[1] * size[2] / size[dimension];
         const uint32_t limit = std::min(room / others, maxGroupSize(limits)[dimension]);
         const uint32_t inSubGroups =

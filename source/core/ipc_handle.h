@@ -23,7 +23,7 @@ struct IpcHandle {
     std::array<char, 6> magic{'N', 'a', 'd', 'i', 'r', '\0'};
     /// Raised with any change of this structure, or of the layout of shared events, that an older driver
     /// would misread.
-    uint8_t version = 1;
+    uint8_t version = 2;
     Kind kind{};
     /// The memory's type, or the pool's or the event's flags.
     uint32_t flags = 0;

@@ -41,30 +41,25 @@ KernelState::KernelState(Device &device, std::shared_ptr<const backend::Program>
       program_(std::move(program)),
       position_(position),
       info_(&program_->info().kernels[position_]),
+      parameters_(info_->parameters),
       arguments_(info_->argumentBytes),
-      argumentIsSet_(info_->parameters.size()),
-      unsetArguments_(info_->parameters.size()),
-      hasLocalArguments_(std::ranges::count(info_->parameters, Parameter::Kind::Local, &Parameter::kind) !=
-                         0) {
+      argumentIsSet_(parameters_.size()),
+      unsetArguments_(parameters_.size()),
+      hasLocalArguments_(std::ranges::count(parameters_, Parameter::Kind::Local, &Parameter::kind) != 0) {
     if (info_->requiredGroupSize != Extent{})
         setGroupSize(info_->requiredGroupSize);
 }
 
-const Parameter &KernelState::parameterAt(uint32_t index) const {
-    if (index >= info_->parameters.size())
-        fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX, "argIndex is {}, but kernel {} has {} arguments",
-             index, quote(info_->name), info_->parameters.size());
-    return info_->parameters[index];
+void KernelState::failNoArgument(uint32_t index) const {
+    fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX, "argIndex is {}, but kernel {} has {} arguments",
+         index, quote(info_->name), parameters_.size());
 }
 
-void KernelState::setArgument(uint32_t index, size_t size, const void *value) {
-    const Parameter &parameter = parameterAt(index);
-    if (value == nullptr || size != parameter.size || parameter.kind == Parameter::Kind::Local)
-        convertArgument(index, size, value);
-    else if (size == sizeof(void *)) // The usual size, which a single move copies.
-        std::memcpy(&arguments_[parameter.offset], value, sizeof(void *));
+void KernelState::setAnyArgument(uint32_t index, size_t size, const void *value) {
+    if (isPlainValue(parameters_[index], size, value))
+        std::memcpy(&arguments_[parameters_[index].offset], value, size);
     else
-        std::memcpy(&arguments_[parameter.offset], value, size);
+        convertArgument(index, size, value);
     if (unsetArguments_ != 0)
         noteSet(index);
 }
@@ -78,7 +73,7 @@ void KernelState::noteSet(uint32_t index) {
 }
 
 void KernelState::convertArgument(uint32_t index, size_t size, const void *value) {
-    const Parameter &parameter = info_->parameters[index];
+    const Parameter &parameter = parameters_[index];
     std::byte *slot = &arguments_[parameter.offset];
     if (parameter.kind == Parameter::Kind::Local) {
         const uint32_t limit = device_->description().compute.maxSharedLocalMemory;
@@ -108,11 +103,11 @@ void KernelState::convertArgument(uint32_t index, size_t size, const void *value
 }
 
 void KernelState::setArguments(const void *const *values) {
-    if (values == nullptr && !info_->parameters.empty())
+    if (values == nullptr && !parameters_.empty())
         fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "pArguments is null, but kernel {} has {} arguments",
-             quote(info_->name), info_->parameters.size());
-    for (uint32_t index = 0; index < info_->parameters.size(); ++index) {
-        const Parameter &parameter = info_->parameters[index];
+             quote(info_->name), parameters_.size());
+    for (uint32_t index = 0; index < parameters_.size(); ++index) {
+        const Parameter &parameter = parameters_[index];
         if (parameter.kind != Parameter::Kind::Local)
             setArgument(index, parameter.size, values[index]);
         else if (values[index] != nullptr)
@@ -135,7 +130,7 @@ uint64_t KernelState::layOutLocalMemory(std::byte *block) const {
     uint64_t end = info_->localBytes;
     if (!hasLocalArguments_)
         return end;
-    for (const Parameter &parameter : info_->parameters) {
+    for (const Parameter &parameter : parameters_) {
         if (parameter.kind != Parameter::Kind::Local)
             continue;
         end = (end + alignment - 1) / alignment * alignment;

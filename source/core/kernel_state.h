@@ -3,6 +3,8 @@
 #include "backend/launch.h"
 #include "core/device.h"
 
+#include <cstring>
+
 namespace nadir::core {
 
 /// A kernel with the arguments, group size and offset of a launch. A kernel's handle has one, and so has each
@@ -18,8 +20,19 @@ public:
     backend::KernelCode code() const { return program_->code(position_); }
 
     /// Throws if there is none.
-    const backend::Parameter &parameterAt(uint32_t index) const;
-    void setArgument(uint32_t index, size_t size, const void *value);
+    const backend::Parameter &parameterAt(uint32_t index) const {
+        if (index >= parameters_.size())
+            failNoArgument(index);
+        return parameters_[index];
+    }
+    void setArgument(uint32_t index, size_t size, const void *value) {
+        const backend::Parameter &parameter = parameterAt(index);
+        // A pointer that replaces an earlier one is the usual case, and takes a single move.
+        if (size == sizeof(void *) && unsetArguments_ == 0 && isPlainValue(parameter, size, value))
+            std::memcpy(&arguments_[parameter.offset], value, sizeof(void *));
+        else
+            setAnyArgument(index, size, value);
+    }
     /// A pointer to each argument's value, or to the size_t that is a local argument's size. If it throws,
     /// the arguments before the wrong one have been set.
     void setArguments(const void *const *values);
@@ -40,7 +53,13 @@ public:
     backend::Launch launch(const backend::Extent &groupCount) const;
 
 private:
-    /// For all but a value of the parameter's own size.
+    [[noreturn]] void failNoArgument(uint32_t index) const;
+    static bool isPlainValue(const backend::Parameter &parameter, size_t size, const void *value) {
+        return value != nullptr && size == parameter.size &&
+               parameter.kind != backend::Parameter::Kind::Local;
+    }
+    void setAnyArgument(uint32_t index, size_t size, const void *value);
+    /// For all but a plain value.
     void convertArgument(uint32_t index, size_t size, const void *value);
     void noteSet(uint32_t index);
     /// Returns the total, and stores each local argument's offset in its slot of `block` (if not null).
@@ -50,6 +69,7 @@ private:
     std::shared_ptr<const backend::Program> program_;
     uint32_t position_;
     const backend::KernelInfo *info_;
+    std::span<const backend::Parameter> parameters_;
     /// A local argument's slot holds its size here.
     std::vector<std::byte> arguments_;
     /// Empty once all arguments have been set.

@@ -2,6 +2,7 @@
 
 #include "backend/adapter.h"
 #include "base/range_map.h"
+#include "common/sync/shared_mutex.h"
 #include "core/allocation.h"
 
 #include <map>
@@ -70,7 +71,7 @@ private:
     void releaseFreed() noexcept;
 
     backend::Backend &backend_;
-    mutable std::shared_mutex mutex_;
+    mutable backend::SharedMutex mutex_;
     /// The size of each reservation.
     std::map<uintptr_t, size_t> reserved_;
     Pieces pieces_;

@@ -229,7 +229,7 @@ TEST_F(Ipc, RefusesWhatIsNotAHandleOfThisKindAndVersion) {
                    "not made by Nadir");
     ze_ipc_mem_handle_t newer = good;
     ++newer.data[10];
-    EXPECT_REFUSED(zeMemOpenIpcHandle(context, device, newer, 0, &opened), UNSUPPORTED_VERSION, "version 2");
+    EXPECT_REFUSED(zeMemOpenIpcHandle(context, device, newer, 0, &opened), UNSUPPORTED_VERSION, "version 3");
     ze_ipc_mem_handle_t longer = good;
     ++longer.data[52];
     EXPECT_REFUSED(zeMemOpenIpcHandle(context, device, longer, 0, &opened), INVALID_ARGUMENT, "damaged");

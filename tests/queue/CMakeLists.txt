@@ -7,6 +7,7 @@ add_executable(queue_tests
     ${engine}
     allocation_faults.cpp
     bundle_test.cpp
+    containers_test.cpp
     engine_test.cpp
     fake_device.cpp
     fake_queue.cpp

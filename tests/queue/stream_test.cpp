@@ -37,6 +37,30 @@ TEST_F(Streams, LeaveTheirQueueToOrderWhatThatWillSignal) {
     EXPECT_EQ(lane.stream->submitted(), 2);
 }
 
+TEST_F(Streams, CanSkipOnlyAWaitThatNothingEarlierCanChange) {
+    const Lane lane(device);
+    const Lane other(device);
+    const EventRef event = makeEvent();
+    EXPECT_FALSE(lane.stream->canSkipWaitFor(*event));
+    lane.pause();
+    const Serial signal = lane.signal(event);
+    EXPECT_TRUE(lane.stream->canSkipWaitFor(*event));
+    EXPECT_FALSE(other.stream->canSkipWaitFor(*event));
+    lane.resume();
+    lane.stream->wait(signal, os::never);
+    EXPECT_TRUE(other.stream->canSkipWaitFor(*event));
+
+    // What is held back may reset the event.
+    const EventRef gate = makeEvent();
+    other.waitFor(gate);
+    EXPECT_FALSE(other.stream->canSkipWaitFor(*event));
+    gate->signal();
+    lane.pause();
+    lane.add(makeWork());
+    lane.add(ResetEvent{event});
+    EXPECT_FALSE(other.stream->canSkipWaitFor(*event));
+}
+
 TEST_F(Streams, LeaveAWaitToTheDeviceOnlyWhereItCanWait) {
     const Lane producer(device);
     const Lane able(device);

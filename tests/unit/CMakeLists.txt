@@ -1,4 +1,6 @@
 add_executable(unit_tests
+    "${PROJECT_SOURCE_DIR}/source/core/allocation_table.cpp"
+    allocation_table_test.cpp
     cache_test.cpp
     cgroup_test.cpp
     child_test.cpp
@@ -7,6 +9,7 @@ add_executable(unit_tests
     equations_test.cpp
     host_sensor_test.cpp
     kernel_text_test.cpp
+    lease_test.cpp
     oa_sets_test.cpp
     partition_test.cpp
     pool_test.cpp
