@@ -13,12 +13,14 @@ void AllocationTable::addNode() {
     unused_ = &nodes_.emplace_back();
 }
 
-void AllocationTable::add(Entry &&entry) {
+AllocationTable::Entry &AllocationTable::add(std::byte *base, const Allocation &allocation) {
     if (unused_ == nullptr)
         addNode();
     Node &node = *std::exchange(unused_, unused_->nextUnused);
-    static_cast<Entry &>(node) = std::move(entry);
-    node.hintedBytes = node.allocation.size;
+    node.allocation = allocation;
+    node.allocation.base = base;
+    node.onFree = {};
+    node.hintedBytes = allocation.size;
 
     const auto place = tree_.insert(node);
     const auto noteStartInside = [](Node &outer, const Node &inner) {
@@ -29,7 +31,8 @@ void AllocationTable::add(Entry &&entry) {
         noteStartInside(node, *std::prev(place));
     if (const auto lower = std::next(place); lower != tree_.end())
         noteStartInside(*lower, node);
-    hintFor(node.allocation.base).store(&node, std::memory_order_relaxed);
+    hintFor(base).store(&node, std::memory_order_relaxed);
+    return node;
 }
 
 std::shared_ptr<backend::Block> AllocationTable::remove(Entry &entry) noexcept {

@@ -34,8 +34,8 @@ public:
 
     AllocationTable() : hints_(leastHints) {}
 
-    /// After an exception, nothing has changed.
-    void add(Entry &&entry);
+    /// The caller fills in the rest of the result. After an exception, nothing has changed.
+    Entry &add(std::byte *base, const Allocation &allocation);
     /// Returns the block of an entry that is in the table.
     std::shared_ptr<backend::Block> remove(Entry &entry) noexcept;
 
@@ -67,7 +67,7 @@ private:
         Node *nextUnused = nullptr;
     };
     struct StartOf {
-        using type = uintptr_t; // NOLINT(readability-identifier-naming)
+        using type = uintptr_t;
         type operator()(const Node &node) const { return numberOf(node.allocation.base); }
     };
 

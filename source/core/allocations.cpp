@@ -11,14 +11,15 @@ namespace {
 
 } // namespace
 
-void *Allocations::add(std::shared_ptr<backend::Block> block, Allocation allocation) {
-    allocation.base = block->data();
-    allocation.id = Allocation::nextId();
+void *Allocations::add(std::shared_ptr<backend::Block> block, const Allocation &allocation) {
+    std::byte *base = block->data();
     const std::lock_guard lock(mutex_);
-    table_.add({allocation, std::move(block)});
+    Entry &entry = table_.add(base, allocation);
+    entry.allocation.id = Allocation::nextId();
+    entry.block = std::move(block);
     if (!atomics_.empty())
-        atomics_.erase(allocation.base);
-    return allocation.base;
+        atomics_.erase(base);
+    return base;
 }
 
 Allocations::Entry Allocations::findStart(const void *base, bool opened) const {

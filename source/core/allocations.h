@@ -18,7 +18,7 @@ public:
     Reservations &reservations() { return reservations_; }
 
     /// Fills in the base and the id, and returns the base.
-    void *add(std::shared_ptr<backend::Block> block, Allocation allocation);
+    void *add(std::shared_ptr<backend::Block> block, const Allocation &allocation);
 
     using Entry = AllocationTable::Entry;
     /// The allocation that starts at `base`. Throws if there is none, or if `opened` and it did not come from

@@ -14,7 +14,7 @@ namespace nadir::backend {
 namespace {
 
 TEST(ResourceMaps, AgreeWithAStandardMap) {
-    std::mt19937_64 random(1); // NOLINT(bugprone-random-generator-seed)
+    std::mt19937_64 random(1);
     // Ids that lie evenly apart would hardly ever collide.
     std::vector<ResourceId> ids(200);
     std::ranges::generate(ids, std::ref(random));

@@ -18,14 +18,14 @@ backend::ResourceId searchAll(const std::list<Allocation> &live, const std::byte
 }
 
 TEST(AllocationTables, FindWhatASearchFindsAmongOverlappingAndFreedEntries) {
-    std::mt19937 random(1); // NOLINT(bugprone-random-generator-seed)
+    std::mt19937 random(1);
     std::vector<std::byte> memory(size_t{1} << 15);
     constexpr size_t room = size_t{1} << 14;
     AllocationTable table;
     std::list<Allocation> live;
     for (backend::ResourceId id = 1; id < 5000; ++id) {
         live.push_back({.base = &memory[random() % room / 32 * 32], .size = 1 + random() % 500, .id = id});
-        table.add({live.back()});
+        table.add(live.back().base, live.back());
         while (live.size() > id % 100) {
             const auto freed = std::next(live.begin(), static_cast<ptrdiff_t>(random() % live.size()));
             auto *entry =

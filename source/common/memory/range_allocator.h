@@ -36,11 +36,11 @@ private:
         Hook byStart, bySize;
     };
     struct ByStart {
-        using type = std::byte *; // NOLINT(readability-identifier-naming)
+        using type = std::byte *;
         type operator()(const Free &range) const { return range.start; }
     };
     struct BySize {
-        using type = std::pair<size_t, std::byte *>; // NOLINT(readability-identifier-naming)
+        using type = std::pair<size_t, std::byte *>;
         type operator()(const Free &range) const { return {range.size, range.start}; }
     };
     template <Free::Hook Free::*hook, class Key>

@@ -36,7 +36,7 @@ private:
         uint32_t none = 0;
         return holders_.compare_exchange_strong(none, writer);
     }
-    bool hasNoWriter() { return holders_ < writer; } // NOLINT(readability-make-member-function-const)
+    bool hasNoWriter() { return holders_ < writer; }
     [[gnu::noinline]] void wait(bool (SharedMutex::*isDone)()) {
         freed_.waitUntil([&] { return (this->*isDone)(); });
     }
