@@ -33,7 +33,9 @@ public:
             for (size_t at = 0; at + sizeof(void *) <= parameter.size; at += sizeof(void *)) {
                 const void *word = nullptr;
                 std::memcpy(static_cast<void *>(&word), arguments + parameter.offset + at, sizeof word);
-                if (identify(word, use, *end) && ++end == gathered.end())
+                if (identify(word, use, *end))
+                    ++end;
+                if (end == gathered.end())
                     found_.named.insert(found_.named.end(), gathered.begin(),
                                         std::exchange(end, gathered.begin()));
             }
