@@ -10,6 +10,7 @@ add_executable(language_tests
     link_test.cpp
     native_binary_test.cpp
     output_test.cpp
+    sanitizer_test.cpp
     source_test.cpp)
 target_link_libraries(language_tests PRIVATE test_support zello_common)
 target_compile_definitions(language_tests PRIVATE "NADIR_FIXTURES=\"${CMAKE_CURRENT_SOURCE_DIR}/fixtures\""
@@ -33,6 +34,9 @@ foreach(size 0 8 16 32)
 endforeach()
 nadir_add_spirv(language_tests intel_calls kernels/intel_calls.cl)
 nadir_add_spirv(language_tests groups_unoptimized kernels/groups.cl -O0)
+set(source kernels/sanitized.cl -cl-no-stdinc -Xclang -finclude-default-header)
+nadir_add_spirv(language_tests sanitized ${source})
+nadir_add_spirv(language_tests sanitized_unoptimized ${source} -O0)
 
 # As a user of ocloc would make them. No device of the tests runs their code.
 function(add_foreign_binary name input)

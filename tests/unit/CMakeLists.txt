@@ -9,7 +9,6 @@ add_executable(unit_tests
     equations_test.cpp
     host_sensor_test.cpp
     kernel_text_test.cpp
-    lease_test.cpp
     oa_sets_test.cpp
     partition_test.cpp
     pool_test.cpp
