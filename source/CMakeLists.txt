@@ -61,6 +61,7 @@ target_link_libraries(nadir_devices PUBLIC nadir_backend)
 # The generator looks through these for the entry points that they define.
 set(implementations
     api/extension_functions.cpp
+    core/allocation_table.cpp
     core/allocations.cpp
     core/append_launch.cpp
     core/append_memory.cpp
@@ -81,6 +82,7 @@ set(implementations
     core/event_times.cpp
     core/external_memory.cpp
     core/external_semaphore.cpp
+    core/fabric.cpp
     core/graph.cpp
     core/graph_builder.cpp
     core/graph_description.cpp
@@ -89,6 +91,7 @@ set(implementations
     core/imported_memory.cpp
     core/ipc_handle.cpp
     core/kernel.cpp
+    core/kernel_binary.cpp
     core/kernel_state.cpp
     core/memory.cpp
     core/module.cpp

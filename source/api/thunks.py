@@ -18,6 +18,8 @@ CLASSES = {
     "ze_module_handle_t": ("core::Module", "core/module.h"),
     "ze_module_build_log_handle_t": ("core::BuildLog", "core/module.h"),
     "ze_kernel_handle_t": ("core::Kernel", "core/kernel.h"),
+    "ze_fabric_vertex_handle_t": ("core::FabricVertex", "core/fabric.h"),
+    "ze_fabric_edge_handle_t": ("core::FabricEdge", "core/fabric.h"),
     "ze_external_semaphore_ext_handle_t": ("core::ExternalSemaphore", "core/external_semaphore.h"),
     "ze_graph_handle_t": ("core::Graph", "core/graph.h"),
     "ze_executable_graph_handle_t": ("core::ExecutableGraph", "core/graph.h"),
@@ -42,6 +44,7 @@ CLASSES = {
     "zet_metric_query_handle_t": ("metrics::Query", "tools/metrics/query.h"),
 }
 CLASSES |= {f"zet_{name}_handle_t": CLASSES[f"ze_{name}_handle_t"] for name in ("device", "context", "command_list")}
+CLASSES["zet_module_handle_t"] = CLASSES["ze_module_handle_t"]
 
 # What a function that returns no result code gives back when it fails.
 FAILURE_VALUES = {"uint32_t": "UINT32_MAX", "ze_context_handle_t": "nullptr", "ze_device_handle_t": "nullptr"}
@@ -68,6 +71,10 @@ WAIVED_CHECKS = {
     ("zePhysicalMemCreate", "nullptr == hDevice"),
     # Intel's own programs pass none when they have created the graph themselves.
     ("zeCommandListEndGraphCaptureExt", "nullptr == phGraph"),
+    # Intel's driver has a further format, so the implementation checks this.
+    ("zeModuleCreate", "::ZE_MODULE_FORMAT_NATIVE < desc->format"),
+    # Callers pass none to learn the size.
+    ("zeKernelGetBinaryExp", "nullptr == pKernelBinary"),
     # Intel's driver takes any alignment, and its own programs pass 12, 20 and 4,103.
     *((f"zeMemAlloc{kind}", "0 != (alignment & (alignment - 1))") for kind in ("Host", "Device", "Shared")),
 }

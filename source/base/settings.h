@@ -28,6 +28,8 @@ struct Settings {
     std::string deviceHierarchy;
     std::string affinityMask;
     std::string pciOrder;
+    /// What devices that are not Intel GPUs report, in the form of ze_device_ip_version_ext_t.
+    uint32_t ipVersion = 0;
     std::string buildFlags;
     /// The path of Intel's compiler; empty to look for it.
     std::string ocloc;
@@ -35,6 +37,8 @@ struct Settings {
     /// Empty where there is nowhere to keep a cache.
     std::string cacheDirectory;
     uint64_t cacheBytes = uint64_t{4} << 30;
+    /// Whether small device allocations of Intel GPUs share slabs.
+    bool poolDeviceMemory = true;
     /// ZET_ENABLE_METRICS, in lower case and not yet checked.
     std::string enableMetrics;
     /// Where to look for OA metric sets, in order.

@@ -44,6 +44,8 @@ public:
     void checkCooperative(const backend::Extent &groupCount) const;
 
     void append(backend::Operation &&operation, const Synchronization &events, const Origin &origin = {});
+    /// Appends a Marker, unless the list is immediate and that would have no effect.
+    void appendMarker(const Synchronization &events);
     /// The events are of the whole.
     void appendAll(std::vector<backend::Operation> operations, const Synchronization &events,
                    const Origin &origin);
@@ -51,6 +53,9 @@ public:
     /// serial of the end. `body` may enqueue a part itself.
     backend::Serial submitBetween(const Synchronization &events,
                                   const std::function<void(Execution &)> &body) const;
+
+    /// Whether the list is immediate, and the waits would have no effect there now.
+    bool canSkipWaits(const Synchronization &events) const;
 
     /// The list runs a graph of that context, and waits for branches on other queues.
     void noteBranches(WeakHandle context) { contextOfBranches_ = context; }

@@ -1,6 +1,5 @@
 #include "core/driver.h"
 
-#include "base/hash.h"
 #include "base/structures.h"
 #include "core/counter_board.h"
 #include "core/module.h"
@@ -19,6 +18,7 @@ constexpr auto extensions = std::to_array<ze_driver_extension_properties_t>({
     {ZE_DEVICE_IP_VERSION_EXT_NAME, ZE_DEVICE_IP_VERSION_VERSION_1_0},
     {ZE_PCI_PROPERTIES_EXT_NAME, ZE_PCI_PROPERTIES_EXT_VERSION_1_0},
     {ZE_DEVICE_VECTOR_SIZES_EXT_NAME, ZE_DEVICE_VECTOR_SIZES_EXT_VERSION_1_0},
+    {ZE_FABRIC_EXP_NAME, ZE_FABRIC_EXP_VERSION_1_0},
     {ZE_EU_COUNT_EXT_NAME, ZE_EU_COUNT_EXT_VERSION_1_0},
     {ZE_DEVICE_MEMORY_PROPERTIES_EXT_NAME, ZE_DEVICE_MEMORY_PROPERTIES_EXT_VERSION_1_0},
     {ZE_MEMORY_FREE_POLICIES_EXT_NAME, ZE_MEMORY_FREE_POLICIES_EXT_VERSION_1_0},
@@ -60,7 +60,9 @@ void listLeaves(Device &device, std::vector<Device *> &leaves) {
 } // namespace
 
 Driver::Driver(Platform &platform, std::unique_ptr<backend::Backend> backend)
-    : platform_(platform), backend_(std::move(backend)) {}
+    : platform_(platform),
+      backend_(std::move(backend)),
+      uuid_(digestOf(text("Nadir {} {}", NADIR_VERSION_STRING, backend_->name()))) {}
 
 Driver::~Driver() = default;
 
@@ -124,8 +126,7 @@ void zeDriverGetApiVersion(Driver &, ze_api_version_t &version) {
 
 void zeDriverGetProperties(Driver &driver, ze_driver_properties_t &properties) {
     properties.driverVersion = NADIR_DRIVER_VERSION;
-    std::ranges::copy(digestOf(text("Nadir {} {}", NADIR_VERSION_STRING, driver.backend().name())),
-                      properties.uuid.id);
+    std::ranges::copy(driver.uuid(), properties.uuid.id);
     fillExtension<ze_driver_ddi_handles_ext_properties_t>(
         properties.pNext, ZE_STRUCTURE_TYPE_DRIVER_DDI_HANDLES_EXT_PROPERTIES,
         {.flags = ZE_DRIVER_DDI_HANDLE_EXT_FLAG_DDI_HANDLE_EXT_SUPPORTED});
@@ -163,6 +164,8 @@ void zeDriverGetExtensionProperties(Driver &driver, uint32_t &count,
         all.insert(all.end(), metricExtensions.begin(), metricExtensions.end());
     if (features.sharing)
         all.push_back({ZE_IPC_MEM_HANDLE_TYPE_EXT_NAME, ZE_IPC_MEM_HANDLE_TYPE_EXT_VERSION_1_0});
+    if (features.sharing)
+        all.push_back({ZEX_MEM_IPC_HANDLES_NAME, ZE_MAKE_VERSION(1, 0)});
     if (features.semaphores)
         all.push_back({ZE_EXTERNAL_SEMAPHORES_EXTENSION_NAME, ZE_EXTERNAL_SEMAPHORE_EXT_VERSION_1_0});
     if (features.luids)

@@ -14,7 +14,7 @@ std::string describe(const Extent &extent) {
 }
 
 bool fitsIn(const Extent &extent, const Extent &limit) {
-    return std::ranges::equal(extent, limit, std::less_equal{});
+    return extent[0] <= limit[0] && extent[1] <= limit[1] && extent[2] <= limit[2];
 }
 
 bool hasZero(const Extent &extent) {
@@ -43,6 +43,8 @@ Extent smallestGroupSize(const Extent &global, uint32_t mostItems,
                          const ze_device_compute_properties_t &limits) {
     Extent size{1, 1, 1};
     for (size_t dimension = 0; dimension < size.size(); ++dimension) {
+        if (global[dimension] <= maxGroupCount(limits)[dimension])
+            continue;
         const uint32_t limit = std::min(mostItems, maxGroupSize(limits)[dimension]);
         uint32_t &items = size[dimension];
         while (global[dimension] % items != 0 || global[dimension] / items > maxGroupCount(limits)[dimension])
@@ -77,10 +79,10 @@ void checkGroupCount(const Extent &count, const ze_device_compute_properties_t &
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the group count is {}; the device's limit is {}",
              describe(count), describe(limit));
     // Work-items have a 64-bit linear id.
-    const uint64_t mostGroups = UINT64_MAX / limits.maxTotalGroupSize;
-    if (count[2] != 0 && uint64_t{count[0]} * count[1] > mostGroups / count[2])
+    using Wide = unsigned __int128;
+    if (Wide{count[0]} * count[1] * count[2] * limits.maxTotalGroupSize > UINT64_MAX)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the group count is {}; one launch has at most {} groups",
-             describe(count), mostGroups);
+             describe(count), UINT64_MAX / limits.maxTotalGroupSize);
 }
 
 Extent suggestGroupSize(const Extent &global, const backend::KernelInfo &kernel,
@@ -98,6 +100,9 @@ Extent suggestGroupSize(const Extent &global, const backend::KernelInfo &kernel,
     const uint32_t room = std::min(preferredItems, mostItems);
     // Each dimension in turn grows into the room that the others leave.
     for (size_t dimension = 0; dimension < size.size(); ++dimension) {
+        // SYCL asks at every launch, most of which have one dimension, and these divisions are slow.
+        if (global[dimension] == 1)
+            continue;
         const uint32_t others = size[0] * size[1] * size[2] / size[dimension];
         const uint32_t limit = std::min(room / others, maxGroupSize(limits)[dimension]);
         const uint32_t inSubGroups =

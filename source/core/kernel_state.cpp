@@ -41,21 +41,39 @@ KernelState::KernelState(Device &device, std::shared_ptr<const backend::Program>
       program_(std::move(program)),
       position_(position),
       info_(&program_->info().kernels[position_]),
+      parameters_(info_->parameters),
       arguments_(info_->argumentBytes),
-      argumentIsSet_(info_->parameters.size()) {
+      argumentIsSet_(parameters_.size()),
+      unsetArguments_(parameters_.size()),
+      hasLocalArguments_(std::ranges::count(parameters_, Parameter::Kind::Local, &Parameter::kind) != 0) {
     if (info_->requiredGroupSize != Extent{})
         setGroupSize(info_->requiredGroupSize);
 }
 
-const Parameter &KernelState::parameterAt(uint32_t index) const {
-    if (index >= info_->parameters.size())
-        fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX, "argIndex is {}, but kernel {} has {} arguments",
-             index, quote(info_->name), info_->parameters.size());
-    return info_->parameters[index];
+void KernelState::failNoArgument(uint32_t index) const {
+    fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_INDEX, "argIndex is {}, but kernel {} has {} arguments",
+         index, quote(info_->name), parameters_.size());
 }
 
-void KernelState::setArgument(uint32_t index, size_t size, const void *value) {
-    const Parameter &parameter = parameterAt(index);
+void KernelState::setAnyArgument(uint32_t index, size_t size, const void *value) {
+    if (isPlainValue(parameters_[index], size, value))
+        std::memcpy(&arguments_[parameters_[index].offset], value, size);
+    else
+        convertArgument(index, size, value);
+    if (unsetArguments_ != 0)
+        noteSet(index);
+}
+
+void KernelState::noteSet(uint32_t index) {
+    if (argumentIsSet_[index])
+        return;
+    argumentIsSet_[index] = true;
+    if (--unsetArguments_ == 0)
+        argumentIsSet_.clear();
+}
+
+void KernelState::convertArgument(uint32_t index, size_t size, const void *value) {
+    const Parameter &parameter = parameters_[index];
     std::byte *slot = &arguments_[parameter.offset];
     if (parameter.kind == Parameter::Kind::Local) {
         const uint32_t limit = device_->description().compute.maxSharedLocalMemory;
@@ -75,24 +93,21 @@ void KernelState::setArgument(uint32_t index, size_t size, const void *value) {
             std::memcpy(slot, value, std::min<size_t>(size, parameter.size));
     } else if (const auto number = convertInteger(parameter, size, value)) {
         std::memcpy(slot, &*number, parameter.size);
-    } else if (size != parameter.size && (value != nullptr || parameter.kind != Parameter::Kind::Pointer)) {
+    } else if (value != nullptr || (size != parameter.size && parameter.kind != Parameter::Kind::Pointer)) {
         fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
              "argSize is {}, but argument {} of kernel {} has {} bytes", size, index, quote(info_->name),
              parameter.size);
-    } else if (value != nullptr) {
-        std::memcpy(slot, value, size);
     } else {
         std::memset(slot, 0, parameter.size); // A null pointer, or a scalar of 0.
     }
-    argumentIsSet_[index] = true;
 }
 
 void KernelState::setArguments(const void *const *values) {
-    if (values == nullptr && !info_->parameters.empty())
+    if (values == nullptr && !parameters_.empty())
         fail(ZE_RESULT_ERROR_INVALID_NULL_POINTER, "pArguments is null, but kernel {} has {} arguments",
-             quote(info_->name), info_->parameters.size());
-    for (uint32_t index = 0; index < info_->parameters.size(); ++index) {
-        const Parameter &parameter = info_->parameters[index];
+             quote(info_->name), parameters_.size());
+    for (uint32_t index = 0; index < parameters_.size(); ++index) {
+        const Parameter &parameter = parameters_[index];
         if (parameter.kind != Parameter::Kind::Local)
             setArgument(index, parameter.size, values[index]);
         else if (values[index] != nullptr)
@@ -104,6 +119,8 @@ void KernelState::setArguments(const void *const *values) {
 }
 
 void KernelState::setGroupSize(const Extent &size) {
+    if (size[0] == groupSize_[0] && size[1] == groupSize_[1] && size[2] == groupSize_[2])
+        return;
     checkGroupSize(size, *info_, device_->description().compute);
     groupSize_ = size;
 }
@@ -111,7 +128,9 @@ void KernelState::setGroupSize(const Extent &size) {
 uint64_t KernelState::layOutLocalMemory(std::byte *block) const {
     constexpr uint64_t alignment = backend::localArgumentAlignment;
     uint64_t end = info_->localBytes;
-    for (const Parameter &parameter : info_->parameters) {
+    if (!hasLocalArguments_)
+        return end;
+    for (const Parameter &parameter : parameters_) {
         if (parameter.kind != Parameter::Kind::Local)
             continue;
         end = (end + alignment - 1) / alignment * alignment;
@@ -133,10 +152,10 @@ void KernelState::checkLocalBytes(uint64_t bytes) const {
 }
 
 backend::Launch KernelState::launch(const Extent &groupCount) const {
-    if (const auto unset = std::find(argumentIsSet_.begin(), argumentIsSet_.end(), false);
-        unset != argumentIsSet_.end())
+    if (unsetArguments_ != 0)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "argument {} of kernel {} has not been set",
-             unset - argumentIsSet_.begin(), quote(info_->name));
+             std::find(argumentIsSet_.begin(), argumentIsSet_.end(), false) - argumentIsSet_.begin(),
+             quote(info_->name));
     const ze_device_compute_properties_t &limits = device_->description().compute;
     checkGroupCount(groupCount, limits);
 

@@ -1,4 +1,6 @@
 add_executable(unit_tests
+    "${PROJECT_SOURCE_DIR}/source/core/allocation_table.cpp"
+    allocation_table_test.cpp
     cache_test.cpp
     cgroup_test.cpp
     child_test.cpp

@@ -34,30 +34,29 @@ public:
             return leased_.front().backing;
         pool_.collectLeased();
         Slab &slab = *range_.slab;
-        std::unique_lock lock(pool_.mutex_);
-        const bool isDedicated = pool_.tryToDedicate(range_);
-        lock.unlock();
         Backing backing = slab.block->share(finishWork);
         backing.offset += static_cast<size_t>(data() - slab.block->data());
+        std::unique_lock lock(pool_.mutex_);
+        const bool isDedicated = backing.offset == 0 && pool_.tryToDedicate(range_);
+        lock.unlock();
         if (!isDedicated) {
             backing.lease = os::Lease::create();
             leased_.push_back({range_, backing});
             lock.lock();
             ++slab.leases;
         } else if (!slab.isClean) {
-            clearAround(backing);
+            clearBehind(backing);
             slab.isClean = true;
         }
         return backing;
     }
 
 private:
-    /// The physical memory may reach beyond the slab, at both ends.
-    void clearAround(const Backing &backing) const {
-        const std::span whole(data() - backing.offset, backing.physical->shared().size());
-        for (const std::span outside : {whole.first(backing.offset), whole.subspan(backing.offset + size_)})
-            if (!outside.empty())
-                pool_.source_.clear(outside);
+    /// The physical memory may reach beyond the slab.
+    void clearBehind(const Backing &backing) const {
+        if (const auto rest = std::span(data(), backing.physical->shared().size()).subspan(size_);
+            !rest.empty())
+            pool_.source_.clear(rest);
     }
 
     Pool &pool_;
@@ -109,7 +108,7 @@ Pool::Slabs::iterator Pool::addSlab(std::unique_lock<std::mutex> &lock, size_t s
                                     bool pooled) {
     const auto spare = std::ranges::find_if(spare_, [&](const Slab &slab) {
         return slab.pooled == pooled && slab.size >= size && slab.size <= size + size / 4 &&
-               reinterpret_cast<uintptr_t>(slab.block->data()) % alignment == 0;
+               (reinterpret_cast<uintptr_t>(slab.block->data()) & (alignment - 1)) == 0;
     });
     if (spare != spare_.end()) {
         spareBytes_ -= spare->size;
@@ -187,12 +186,12 @@ void Pool::release(const Range &range) noexcept {
             return;
         withdrawRanges(slab);
     }
-    if (slab->isSpent || slab->size > mostSpareBytes) {
+    if (slab->isSpent || slab->size > source_.mostSpareBytes) {
         dropped.splice(dropped.end(), used_, slab);
         return;
     }
     spare_.splice(spare_.end(), used_, slab);
-    for (spareBytes_ += slab->size; spareBytes_ > mostSpareBytes; spareBytes_ -= dropped.back().size)
+    for (spareBytes_ += slab->size; spareBytes_ > source_.mostSpareBytes; spareBytes_ -= dropped.back().size)
         dropped.splice(dropped.end(), spare_, spare_.begin());
 }
 

@@ -76,6 +76,7 @@ public:
     const backend::Description &description() override {
         return description_.get([&] {
             auto description = std::make_unique<backend::Description>(describe(cpu(), partition()));
+            description->ipVersion = host_.settings().ipVersion;
             description->device.subdeviceId = number_;
             return description;
         });
@@ -106,6 +107,11 @@ public:
             host_, Partition{{places.begin(), places.end()}, share, partition().position}, number_));
         narrowed.kept_.assign(kept.begin(), kept.end());
         return narrowed;
+    }
+
+    // Both directions compete for the same memory channels.
+    std::optional<ze_fabric_edge_exp_properties_t> linkBetweenParts() override {
+        return {{.model = "System memory", .duplexity = ZE_FABRIC_EDGE_EXP_DUPLEXITY_HALF_DUPLEX}};
     }
 
     std::unique_ptr<backend::Device> openDevice() override {

@@ -11,8 +11,14 @@ namespace {
 
 using Kind = Placement::Kind;
 
-/// A kernel's address is a 32-bit offset.
+/// A kernel's address is a 32-bit offset. Profilers take that to be the low half of its virtual address, so
+/// the space is aligned to its size.
 constexpr size_t instructionSpaceBytes = size_t{4} << 30;
+
+/// Programs allocate and free large buffers in loops, and the kernel clears each new one. So up to one part
+/// in `spareShare` of a memory is kept for them, within a limit.
+constexpr uint64_t spareShare = 32;
+constexpr uint64_t mostSpareBytes = uint64_t{512} << 20;
 
 void clearMemory(Gpu &gpu, Placement placement, std::span<std::byte> bytes) {
     if (placement.kind != Kind::Local) {
@@ -70,7 +76,7 @@ Gpu::Gpu(const Hardware &hardware, const Settings &settings, AddressMap &address
       addresses_(addresses),
       connection_(std::move(connection)),
       regions_(hardware.tiles.size() + 1),
-      instructionSpace_(reserveAligned(instructionSpaceBytes, 0)),
+      instructionSpace_(reserveAligned(instructionSpaceBytes, instructionSpaceBytes)),
       instructions_({[this](size_t size, size_t, bool) {
           auto buffer = std::make_shared<Buffer>(*this, size, placementOf(Kind::VisibleLocal, 0));
           return PlacedBuffer::create(addresses_, buffer, takeInstructionAddresses(size));
@@ -92,8 +98,11 @@ Gpu::Gpu(const Hardware &hardware, const Settings &settings, AddressMap &address
             const auto clear = [this, placement](std::span<std::byte> bytes) {
                 clearMemory(*this, placement, bytes);
             };
-            for (const User user : {User::Application, User::Driver})
-                pools_.try_emplace({user, placement}, backend::Pool::Source{allocate, clear});
+            backend::Pool::Source source{allocate, clear};
+            pools_.try_emplace({User::Driver, placement}, source);
+            source.mostSpareBytes = std::clamp<uint64_t>(regionOf(placement).capacity / spareShare,
+                                                         source.mostSpareBytes, mostSpareBytes);
+            pools_.try_emplace({User::Application, placement}, source);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "compiler/built_program.h"
-#include "devices/host/kernels/kernel_forms.h"
+#include "devices/host/kernels/debug_elf.h"
 
 #include <algorithm>
 #include <deque>
@@ -42,6 +42,15 @@ public:
                 code_, [this](const HostRelocation &relocation) { return addressFor(relocation); });
         });
     }
+
+    /// That of its newest form.
+    backend::KernelCode code(uint32_t kernel) const override {
+        if (kernels_[kernel].forms().empty()) // A launch with no counts takes the form for any size.
+            prepare({.kernel = kernel, .groupSize = {1, 1, 1}});
+        return kernels_[kernel].forms().back()->contents();
+    }
+
+    std::optional<std::string> debugElf() const override { return debugElfOf(kernels_); }
 
     uint32_t spillBytes(uint32_t kernel) const override { return kernels_[kernel].spillBytes(); }
 
