@@ -1,4 +1,5 @@
 #include "api/boundary.h"
+#include "core/external_memory.h"
 #include "core/module.h"
 #include "entry_points.h"
 
@@ -29,7 +30,7 @@ const char *ZE_APICALL getVersion() {
 } // namespace
 
 // This is how a program reaches a function that is newer than its loader, or is Intel's or Nadir's own.
-void zeDriverGetExtensionFunctionAddress(core::Driver &, const char *name, void *&address) {
+void zeDriverGetExtensionFunctionAddress(core::Driver &driver, const char *name, void *&address) {
     const std::string_view wanted = name;
     if (wanted == NADIR_MODULE_LOCATE_ADDRESS_NAME)
         address = reinterpret_cast<void *>(nadir_pfnModuleLocateAddress_t{locateAddress});
@@ -39,6 +40,7 @@ void zeDriverGetExtensionFunctionAddress(core::Driver &, const char *name, void 
         address = wanted.starts_with("zet") ? findToolFunction(wanted) : findCoreFunction(wanted);
     if (address == nullptr)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "Nadir implements no function named {}", quote(name));
+    core::noteLookUp(driver, wanted);
 }
 
 } // namespace nadir::api

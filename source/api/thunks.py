@@ -65,6 +65,9 @@ CONDITIONAL_CHECKS = {"nullptr == desc->pInputModule", "0 == desc->inputSize"}
 WAIVED_CHECKS = {
     # Programs ask this, and other drivers answer.
     ("zeVirtualMemQueryPageSize", "0 == size"),
+    # An import may leave the size to its descriptor.
+    ("zeMemAllocDevice", "0 == size"),
+    ("zeMemAllocHost", "0 == size"),
     # DPC++ passes none when there is nothing to wait for.
     ("zeCommandListAppendWaitOnEvents", "nullptr == phEvents"),
     # The parameter's own description allows it, for host memory.

@@ -125,12 +125,23 @@ void zeCommandListAppendMemoryFill(CommandList &list, void *to, const void *patt
     if (!std::has_single_bit(patternSize) || patternSize > longest)
         fail(ZE_RESULT_ERROR_INVALID_SIZE, "pattern_size is {}; it must be a power of two up to {}",
              patternSize, longest);
-    if (size % patternSize != 0)
-        fail(ZE_RESULT_ERROR_INVALID_SIZE, "size is {}, which is not a multiple of pattern_size, {}", size,
-             patternSize);
     checkSide(list, waitCount, list.context(), to, size, "ptr", writing);
-    list.append(backend::Fill{bytes(to), size, {bytes(pattern), bytes(pattern) + patternSize}},
-                {signal, waitCount, waits});
+    const auto fill = [&](size_t at, size_t length) {
+        const std::byte *from = bytes(pattern) + at % patternSize;
+        return backend::Fill{bytes(to) + at,
+                             length,
+                             {from, from + (length != 0 ? std::min(length, patternSize) : patternSize)}};
+    };
+    const size_t whole = size - size % patternSize;
+    if (whole == size) {
+        list.append(fill(0, size), {signal, waitCount, waits});
+        return;
+    }
+    // Intel's driver ends with the start of the pattern. Each piece of that is a pattern of its own.
+    std::vector<backend::Operation> fills{fill(0, whole)};
+    for (size_t at = whole; at < size; at += std::bit_floor(size - at))
+        fills.emplace_back(fill(at, std::bit_floor(size - at)));
+    list.appendAll(std::move(fills), {signal, waitCount, waits}, {});
 }
 
 void zeCommandListAppendMemoryCopyWithParameters(CommandList &list, void *to, const void *from, size_t size,

@@ -95,8 +95,8 @@ MutableCommands &CommandList::mutableCommands() const {
 }
 
 void CommandList::requireOpen() const {
-    if (closed_)
-        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the list is closed; reset it before appending");
+    if (closed_ && mutableCommands_)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the mutable list is closed; reset it before appending");
 }
 
 void CommandList::checkKernel(const Kernel &kernel) const {
@@ -214,6 +214,8 @@ void CommandList::record(std::span<backend::Command> commands, const Synchroniza
     if (events.signal != nullptr)
         commands.back().signal = signal ? signal->first : events.signal->state();
 
+    if (closed_)
+        recording.detach();
     const size_t before = recording.size();
     try {
         for (backend::Command &command : commands.first(commands.size() - 1))
@@ -226,6 +228,7 @@ void CommandList::record(std::span<backend::Command> commands, const Synchroniza
         recording.truncate(before);
         throw;
     }
+    closed_ = false;
     if (signal)
         events.signal->tracker()->moveTo({signal->first, signal});
 }

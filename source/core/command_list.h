@@ -36,7 +36,7 @@ public:
     /// Throws unless the list is mutable.
     MutableCommands &mutableCommands() const;
 
-    /// Throws if the list is closed.
+    /// Throws if the list is closed and mutable. An append opens any other again, as on Intel's driver.
     void requireOpen() const;
     /// Throws unless the list can run the kernel.
     void checkKernel(const Kernel &kernel) const;

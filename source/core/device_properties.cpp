@@ -3,6 +3,7 @@
 #include "base/structures.h"
 #include "core/device.h"
 #include "core/driver.h"
+#include "core/fabric.h"
 #include "core/mutable_commands.h"
 #include "entry_points.h"
 
@@ -66,7 +67,13 @@ void zeDeviceGetModuleProperties(Device &device, ze_device_module_properties_t &
 
 void zeDeviceGetCommandQueueGroupProperties(Device &device, uint32_t &count,
                                             ze_command_queue_group_properties_t *properties) {
-    enumerateStructures(count, properties, device.description().queueGroups);
+    enumerate(count, properties, device.description().queueGroups, [](auto &slot, const auto &group) {
+        fillOutput(slot, group);
+        // No kernel driver tells an engine's bandwidth. MPICH initialises neither stype nor pNext.
+        if (slot.stype == ZE_STRUCTURE_TYPE_COMMAND_QUEUE_GROUP_PROPERTIES)
+            fillExtension<ze_copy_bandwidth_exp_properties_t>(
+                slot.pNext, ZE_STRUCTURE_TYPE_COPY_BANDWIDTH_EXP_PROPERTIES, {});
+    });
 }
 
 void zeDeviceGetMemoryProperties(Device &device, uint32_t &count, ze_device_memory_properties_t *properties) {
@@ -122,6 +129,8 @@ void zeDeviceGetP2PProperties(Device &device, Device &peer, ze_device_p2p_proper
     core::zeDeviceCanAccessPeer(device, peer, reaches);
     properties.flags = (reaches != 0 ? ZE_DEVICE_P2P_PROPERTY_FLAG_ACCESS : 0) |
                        (&device.card() == &peer.card() ? ZE_DEVICE_P2P_PROPERTY_FLAG_ATOMICS : 0);
+    fillExtension(properties.pNext, ZE_STRUCTURE_TYPE_DEVICE_P2P_BANDWIDTH_EXP_PROPERTIES,
+                  bandwidthBetween(device, peer));
 }
 
 } // namespace nadir::core

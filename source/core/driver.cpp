@@ -19,6 +19,7 @@ constexpr auto extensions = std::to_array<ze_driver_extension_properties_t>({
     {ZE_DEVICE_IP_VERSION_EXT_NAME, ZE_DEVICE_IP_VERSION_VERSION_1_0},
     {ZE_PCI_PROPERTIES_EXT_NAME, ZE_PCI_PROPERTIES_EXT_VERSION_1_0},
     {ZE_DEVICE_VECTOR_SIZES_EXT_NAME, ZE_DEVICE_VECTOR_SIZES_EXT_VERSION_1_0},
+    {ZE_BANDWIDTH_PROPERTIES_EXP_NAME, ZE_BANDWIDTH_PROPERTIES_EXP_VERSION_1_0},
     {ZE_FABRIC_EXP_NAME, ZE_FABRIC_EXP_VERSION_1_0},
     {ZE_EU_COUNT_EXT_NAME, ZE_EU_COUNT_EXT_VERSION_1_0},
     {ZE_DEVICE_MEMORY_PROPERTIES_EXT_NAME, ZE_DEVICE_MEMORY_PROPERTIES_EXT_VERSION_1_0},
@@ -127,6 +128,9 @@ void zeDriverGetProperties(Driver &driver, ze_driver_properties_t &properties) {
     properties.driverVersion = NADIR_DRIVER_VERSION;
     std::ranges::copy(digestOf(text("Nadir {} {}", NADIR_VERSION_STRING, driver.backend().name())),
                       properties.uuid.id);
+    // oneCCL initialises neither stype nor pNext. Intel's driver has the same test.
+    if (properties.stype != ZE_STRUCTURE_TYPE_DRIVER_PROPERTIES)
+        return;
     fillExtension<ze_driver_ddi_handles_ext_properties_t>(
         properties.pNext, ZE_STRUCTURE_TYPE_DRIVER_DDI_HANDLES_EXT_PROPERTIES,
         {.flags = ZE_DRIVER_DDI_HANDLE_EXT_FLAG_DDI_HANDLE_EXT_SUPPORTED});

@@ -40,6 +40,12 @@ void checkOrdinal(const Device &device, const ze_device_mem_alloc_desc_t &desc) 
 
 void *allocate(Context &context, Device *device, ze_memory_type_t type, size_t size, size_t alignment,
                Chains chains) {
+    // Intel's driver takes 0 for all of what is imported.
+    for (const void *chain : chains)
+        if (size == 0)
+            size = sizeOfImport(chain);
+    if (size == 0)
+        fail(ZE_RESULT_ERROR_UNSUPPORTED_SIZE, "size is 0");
     if (device != nullptr)
         checkSize(context.requireMember(*device), size, alignment, chains);
     else

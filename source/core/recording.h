@@ -68,6 +68,8 @@ public:
     /// Takes back all but the first `count`, before the first execution.
     void truncate(size_t count) noexcept;
     void clear();
+    /// Goes on with a copy that no queue has seen, so that commands can be added after an execution.
+    void detach() { list_ = std::make_shared<backend::CompiledList>(*list_); }
 
     /// The uses of allocations that have been freed since the commands were recorded.
     std::vector<backend::Resource> findFreed(Context &context) const;

@@ -1,10 +1,13 @@
 add_executable(blackbox_tests
     api_test.cpp
     atomic_test.cpp
+    bare_handle_test.cpp
     cache_test.cpp
+    client_test.cpp
     counter_event_test.cpp
     destroyed_list_test.cpp
     event_test.cpp
+    fabric_test.cpp
     freed_memory_test.cpp
     graph_capture_test.cpp
     graph_event_test.cpp

@@ -43,6 +43,9 @@ TEST_F(Api, GivesTheAddressOfEveryFunctionThatItImplements) {
     std::set<void *> addresses{nullptr};
     void *address = nullptr;
     for (const char *name : names) {
+        // Asking for it changes how this process allocates. MPICH's tests do so in another.
+        if (std::string_view(name) == "zexMemGetIpcHandles")
+            continue;
         address = nullptr;
         EXPECT_EQ(zeDriverGetExtensionFunctionAddress(driver, name, &address), ZE_RESULT_SUCCESS) << name;
         EXPECT_TRUE(addresses.insert(address).second) << name << " has no address of its own";

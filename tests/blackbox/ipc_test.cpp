@@ -191,6 +191,14 @@ TEST_F(Ipc, ExportsAndImportsByDescriptor) {
     static_cast<char *>(original)[99] = 'x';
     EXPECT_EQ(static_cast<char *>(imported)[99], 'x');
 
+    // Intel's programs leave the size to the descriptor.
+    void *whole = nullptr;
+    size_t size = 0;
+    CHECK(zeMemAllocHost(context, &desc, 0, 0, &whole));
+    CHECK(zeMemGetAddressRange(context, whole, nullptr, &size));
+    EXPECT_EQ(size, lseek(exported.fd, 0, SEEK_END));
+    CHECK(zeMemFree(context, whole));
+
     // The application may close it. What gets its number then is not the driver's to close.
     close(exported.fd);
     EXPECT_REFUSED(zeMemAllocHost(context, &desc, 100, 0, &imported), INVALID_ARGUMENT,

@@ -246,6 +246,15 @@ TEST_P(Copy, MovesExactlyItsRangeThroughDeviceMemory) {
     }
 }
 
+TEST_P(Copy, EndsAFillWithTheStartOfThePattern) {
+    for (const size_t size : {3, 15}) {
+        const auto memory = share<char>(16, '.');
+        CHECK(zeCommandListAppendMemoryFill(direct, memory.data(), "abcdefgh", 8, size, nullptr, 0, nullptr));
+        EXPECT_EQ(std::string(memory.data(), 16),
+                  std::string("abcdefghabcdefgh", size) + std::string(16 - size, '.'));
+    }
+}
+
 TEST_P(Copy, FillsExactlyItsRangeWithEveryPatternSize) {
     std::vector<uint8_t> pattern(size_t{1} << 20);
     std::ranges::generate(pattern, [i = 0]() mutable { return static_cast<uint8_t>(i++ % 251 + 1); });

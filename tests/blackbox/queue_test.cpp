@@ -47,6 +47,23 @@ TEST_F(Queue, RunsBesideTheCaller) {
     EXPECT_EQ(zeCommandQueueSynchronize(queue, 0), ZE_RESULT_SUCCESS);
 }
 
+TEST_F(Queue, RunsWhatIsAppendedToAClosedListOnceThatIsClosedAgain) {
+    int &flag = share<int>(1)[0];
+    auto list = record(createKernel(basic, "wait_for_flag", &flag));
+    const auto add = createKernel(basic, "add", &cell, 1);
+    // The executions that are under way stay as they were.
+    for (int round = 0; round < 4; ++round) {
+        CHECK(zeCommandQueueExecuteCommandLists(queue, 1, list.address(), nullptr));
+        launch(list, add);
+        EXPECT_REFUSED(zeCommandQueueExecuteCommandLists(queue, 1, list.address(), nullptr), INVALID_ARGUMENT,
+                       "closed");
+        CHECK(zeCommandListClose(list));
+    }
+    std::atomic_ref(flag).store(1);
+    CHECK(zeCommandQueueSynchronize(queue, forever));
+    EXPECT_EQ(cell, 0 + 1 + 2 + 3);
+}
+
 TEST_F(Queue, MakesProgressWithoutAWait) {
     const auto list = createImmediateList(Group::Compute, asynchronous);
     launch(list, createKernel(basic, "set_flag", &cell));
@@ -149,7 +166,6 @@ TEST_F(Queue, RefusesMisuseAndRunsNoneOfTheCall) {
     EXPECT_REFUSED(zeCommandQueueExecuteCommandLists(queue, 0, lists.data(), nullptr), INVALID_SIZE, "is 0");
     EXPECT_REFUSED(zeCommandQueueExecuteCommandLists(queue, 1, lists.data(), createFence(other)),
                    INVALID_SYNCHRONIZATION_OBJECT, "another queue");
-    EXPECT_REFUSED(zeCommandListAppendBarrier(good, nullptr, 0, nullptr), INVALID_ARGUMENT, "closed");
 
     CHECK(zeCommandQueueExecuteCommandLists(queue, 1, lists.data(), nullptr));
     CHECK(zeCommandQueueSynchronize(queue, forever));

@@ -1,13 +1,12 @@
 // What a handle gives away, and what it holds on to, when a GPU keeps allocations in slabs. The host passes
 // the same tests with pages of their own.
 
-#include "device_test.h"
+#include "bare_handle.h"
 #include "support/usage.h"
 
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-#include <cstring>
 #include <set>
 
 namespace {
@@ -51,12 +50,16 @@ protected:
 
     /// All that a process can import when it is passed the handle's descriptor, and has no other rights.
     std::string behindDescriptorOf(const ze_ipc_mem_handle_t &handle) const {
-        int descriptor = -1;
-        std::memcpy(&descriptor, handle.data, sizeof descriptor);
+        const int descriptor = descriptorIn(handle);
         struct stat file{};
         zello::require(fstat(descriptor, &file) == 0, "a handle to start with a descriptor");
-        if (file.st_size == 0)
+        // A lease holds the handle, and nothing else.
+        if (ze_ipc_mem_handle_t label{}; file.st_size == sizeof label) {
+            EXPECT_EQ(pread(descriptor, &label, sizeof label, 0), sizeof label);
+            EXPECT_EQ(descriptorIn(label), -1);
+            EXPECT_THAT(std::span(label.data).subspan(4, 8), testing::ElementsAreArray(&handle.data[4], 8));
             return {};
+        }
         // Another context knows nothing of the allocations at these addresses.
         const zello::Session receiver;
         ze_ipc_mem_handle_t whole{};
@@ -183,12 +186,14 @@ TEST_F(SharedSlab, AnotherUserOpensByDescriptorOnlyWhatHasNoNeighbours) {
         EXPECT_EQ(zeMemOpenIpcHandle(session.context, session.device, ofAlone, 0, &opened),
                   ZE_RESULT_SUCCESS);
         EXPECT_TRUE(opened != nullptr && static_cast<char *>(opened)[99] == given);
-        const ze_result_t result =
-            zeMemOpenIpcHandle(session.context, session.device, ofNeighbour, 0, &opened);
-        if (hasSlabs)
-            EXPECT_REFUSED(result, INSUFFICIENT_PERMISSIONS, "ze_external_memory_export_desc_t");
-        else
-            EXPECT_EQ(result, ZE_RESULT_SUCCESS);
+        for (const auto &handle : {ofNeighbour, bare<ze_ipc_mem_handle_t>(descriptorIn(ofNeighbour))}) {
+            const ze_result_t result =
+                zeMemOpenIpcHandle(session.context, session.device, handle, 0, &opened);
+            if (hasSlabs)
+                EXPECT_REFUSED(result, INSUFFICIENT_PERMISSIONS, "ze_external_memory_export_desc_t");
+            else
+                EXPECT_EQ(result, ZE_RESULT_SUCCESS);
+        }
         _exit(HasFailure() ? 1 : 0);
     }
     int status = -1;

@@ -38,7 +38,7 @@ foreach(machine b580 a380-i915 max1550x2)
     nadir_add_test(Intel.Suite.${machine} COMMAND ${emulate} $<TARGET_FILE:nadir_suite> --small ${on_gpu})
     nadir_add_test(Intel.Blackbox.${machine}
                    COMMAND ${emulate} $<TARGET_FILE:blackbox_tests> --gtest_filter=${quick_tests} ${on_gpu})
-    foreach(suites DestroyedList FreedMemory Graph Mutable QueueWaits SharedKernel)
+    foreach(suites BareHandle Mpich OneCcl OneDnn DestroyedList FreedMemory Graph Mutable QueueWaits SharedKernel)
         nadir_add_test(Intel.${suites}.${machine}
                        COMMAND ${emulate} $<TARGET_FILE:blackbox_tests> --gtest_filter=${suites}* ${on_gpu})
     endforeach()

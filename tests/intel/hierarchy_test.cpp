@@ -1,3 +1,4 @@
+#include "blackbox/fabric_test.h"
 #include "emulated_test.h"
 
 namespace {
@@ -40,6 +41,33 @@ EMULATED_TEST(Hierarchy, LeadsFromCombinedTilesToTheirCards, "max1550x2") {
     ASSERT_THAT(names(tiles), ElementsAre("19.0", "19.1", "35.0", "35.1"));
     EXPECT_THAT(enumerate(zeDeviceGetSubDevices, get(zeDeviceGetRootDevice, tiles[3])),
                 ElementsAre(tiles[2], tiles[3]));
+}
+
+EMULATED_TEST(Fabric, LinksTheTilesOfACardAndNoCards, EVERY_MACHINE) {
+    const bool hasTiles = machine == "max1550x2";
+    EXPECT_EQ(drawFabric(zello::Session().driver), hasTiles ? "0 0.0:0.1 0.1:0.0 1 1.0:1.1 1.1:1.0" : "0");
+}
+
+EMULATED_TEST(Fabric, KnowsTheCardsThatAFlatHierarchyHides, "max1550x2") {
+    setenv("ZE_FLAT_DEVICE_HIERARCHY", "FLAT", 1);
+    setenv("ZE_AFFINITY_MASK", "1,2,3", 1);
+    EXPECT_EQ(drawFabric(zello::Session().driver), "0 1:2 2:1");
+}
+
+EMULATED_TEST(Fabric, LeavesALoneTileWithoutEdges, "max1550x2") {
+    setenv("ZE_AFFINITY_MASK", "0.1,1", 1);
+    EXPECT_EQ(drawFabric(zello::Session().driver), "0 1 1.0:1.1 1.1:1.0");
+}
+
+EMULATED_TEST(Fabric, DescribesAnEdgeAsIntelsDriverDoes, "max1550x2") {
+    setenv("ZE_FLAT_DEVICE_HIERARCHY", "COMBINED", 1);
+    const zello::Session session;
+    EXPECT_EQ(drawFabric(session.driver), "0:1 1:0 2:3 3:2");
+    const auto tiles = enumerate(zeFabricVertexGetExp, session.driver);
+    const auto edge = get(zeFabricEdgeGetPropertiesExp, edgesBetween(tiles.at(0), tiles.at(1)).at(0));
+    EXPECT_STREQ(edge.model, "MDFI");
+    EXPECT_EQ(edge.duplexity, ZE_FABRIC_EDGE_EXP_DUPLEXITY_FULL_DUPLEX);
+    EXPECT_EQ(edge.bandwidthUnit, ZE_BANDWIDTH_UNIT_UNKNOWN);
 }
 
 EMULATED_TEST(Descriptors, AreThoseOfTheCardAsItIsSold, EVERY_MACHINE) {

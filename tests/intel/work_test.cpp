@@ -293,6 +293,22 @@ EMULATED_TEST(Work, CallsTheKernelNeitherForSmallAllocationsNorForLargeOnesAgain
     EXPECT_EQ(control::ioctlCount(), before);
 }
 
+EMULATED_TEST(Work, GivesEachDeviceAllocationADescriptorWhenToldNotToPool, EVERY_MACHINE) {
+    setenv("NADIR_POOL_DEVICE_MEMORY", "0", 1);
+    const zello::Session session;
+    const std::array memories{session.allocate<char>(ZE_MEMORY_TYPE_DEVICE, 1),
+                              session.allocate<char>(ZE_MEMORY_TYPE_DEVICE, 1),
+                              session.allocate<char>(ZE_MEMORY_TYPE_DEVICE, 1)};
+    for (const auto &memory : memories) {
+        ze_external_memory_export_fd_t exported{.stype = ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_EXPORT_FD,
+                                                .flags = ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF};
+        ze_memory_allocation_properties_t properties{.stype = ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES,
+                                                     .pNext = &exported};
+        EXPECT_EQ(zeMemGetAllocProperties(session.context, memory.get(), &properties, nullptr),
+                  ZE_RESULT_SUCCESS);
+    }
+}
+
 EMULATED_TEST(Work, LetsTheEngineRestAndStartsItAgain, "b580", "max1550x2") {
     Bench bench;
     const auto sum = bench.zeros<int>(onGpu, 1);

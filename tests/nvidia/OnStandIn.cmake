@@ -13,7 +13,7 @@ foreach(suite Api Copy CounterEvent Event Free ImmediateList ImportedMemory Inte
               Security StartUp VirtualMemory)
     add_test_on_stand_in(${suite} blackbox_tests --gtest_filter=${suite}.*)
 endforeach()
-foreach(suites DestroyedList FreedMemory Graph Mutable QueueWaits SharedKernel)
+foreach(suites BareHandle Fabric Mpich OneCcl DestroyedList FreedMemory Graph Mutable QueueWaits SharedKernel)
     add_test_on_stand_in(${suites} blackbox_tests --gtest_filter=${suites}*)
 endforeach()
 add_test_on_stand_in(Kernel blackbox_tests --gtest_filter=Kernel.RunsEachWorkItem*:Kernel.Suggests*)
