@@ -16,6 +16,7 @@ if not shutil.which(ptxas):
 REFUSED = {r"(exchange|blocks)_(8|16)|threads": "requires sub-groups of", "unsupported": "not supported"}
 REFUSED |= {r"\w+_private": "more private memory", "too_local": "more local memory"}
 EXPORTERS = {"importer": ["exporter", "third"], "exporter": ["third"], "pointers": ["pointer_targets"]}
+EXPORTERS |= {"caller": ["third"]}
 
 
 def fault_of(module, target, folder):

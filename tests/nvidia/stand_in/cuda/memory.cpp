@@ -94,7 +94,9 @@ CUresult cuMemHostRegister(void *start, size_t size, unsigned flags) {
             (CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP))
             failUnsupported("pinned memory that is not mapped into every GPU");
         require(start != nullptr && size != 0);
-        require(madvise(start, size, isReadOnly ? MADV_POPULATE_READ : MADV_POPULATE_WRITE) == 0);
+        const size_t inPage = std::bit_cast<uintptr_t>(start) % getpagesize();
+        require(madvise(static_cast<std::byte *>(start) - inPage, size + inPage,
+                        isReadOnly ? MADV_POPULATE_READ : MADV_POPULATE_WRITE) == 0);
         addRegion({.kind = Region::Kind::Pinned,
                    .start = std::bit_cast<CUdeviceptr>(start),
                    .size = size,
