@@ -1,18 +1,12 @@
 // The fabric of the host's partitions. tests/intel has that of cards and tiles.
 
 #include "fabric_test.h"
+#include "host_partitions.h"
 #include "new_process.h"
 
 #include <set>
 
 namespace {
-
-void configure(const char *partition, const char *mode, const char *mask) {
-    setenv("NADIR_BACKENDS", "host", 1);
-    setenv("NADIR_HOST_PARTITION", partition, 1);
-    setenv("ZE_FLAT_DEVICE_HIERARCHY", mode, 1);
-    setenv("ZE_AFFINITY_MASK", mask, 1);
-}
 
 TEST(HostFabric, LinksThePartitionsThatTheModeAndTheMaskLeave) {
     const std::vector<std::array<const char *, 4>> cases{

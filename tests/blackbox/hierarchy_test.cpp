@@ -1,6 +1,7 @@
 // The host's sub-devices, and the variables that say which of them an application sees.
 
 #include "device_test.h"
+#include "host_partitions.h"
 #include "new_process.h"
 
 #include <level_zero/zes_api.h>
@@ -10,13 +11,6 @@
 namespace {
 
 using zello::enumerate;
-
-void configure(const char *partition, const char *mode, const char *mask) {
-    setenv("NADIR_BACKENDS", "host", 1);
-    setenv("NADIR_HOST_PARTITION", partition, 1);
-    setenv("ZE_FLAT_DEVICE_HIERARCHY", mode, 1);
-    setenv("ZE_AFFINITY_MASK", mask, 1);
-}
 
 ze_device_properties_t propertiesOf(ze_device_handle_t device) {
     ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
