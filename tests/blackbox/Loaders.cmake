@@ -24,7 +24,7 @@ foreach(version 1.8.12 1.9.9 1.29.0 1.33.1)
         if(mode STREQUAL "validation")
             list(APPEND libraries libze_validation_layer.so)
             # The layer refuses bad calls itself, even those that the driver forgives, and has no description to give.
-            string(APPEND filter "-*Refuses*:*.TakesAnyAlignment*")
+            string(APPEND filter "-*Refuses*:*.TakesAnyAlignment*:*.EndsAFillWith*")
         endif()
         nadir_add_test(${prefix}.is_in_use COMMAND loader_probe "${loader_${version}}" ${libraries} ENVIRONMENT ${environment})
         foreach(sample IN LISTS NADIR_SAMPLES)

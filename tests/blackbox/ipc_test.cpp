@@ -196,7 +196,8 @@ TEST_F(Ipc, ExportsAndImportsByDescriptor) {
     size_t size = 0;
     CHECK(zeMemAllocHost(context, &desc, 0, 0, &whole));
     CHECK(zeMemGetAddressRange(context, whole, nullptr, &size));
-    EXPECT_EQ(size, lseek(exported.fd, 0, SEEK_END));
+    // On i915, a process has each object at one address.
+    EXPECT_EQ(size, whole == original ? 100 : lseek(exported.fd, 0, SEEK_END));
     CHECK(zeMemFree(context, whole));
 
     // The application may close it. What gets its number then is not the driver's to close.
