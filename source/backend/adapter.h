@@ -61,6 +61,8 @@ public:
     /// What joins any two parts of a whole device, without a `uuid`. A figure that is not known is 0, and so
     /// is its unit.
     virtual std::optional<ze_fabric_edge_exp_properties_t> linkBetweenParts() { return std::nullopt; }
+    /// How much of its memory no process has taken.
+    virtual uint64_t freeBytes() { failLacking("count of its free memory"); }
     /// Throws DEVICE_LOST if the device is gone, or takes no more work.
     virtual void checkHealth() {}
 

@@ -43,6 +43,9 @@ void zeDeviceGetProperties(Device &device, ze_device_properties_t &properties) {
     if (auto *version = findInChain<ze_device_ip_version_ext_t>(properties.pNext,
                                                                 ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT))
         version->ipVersion = device.description().ipVersion;
+    if (auto *usable = findInChain<ze_device_usablemem_size_ext_properties_t>(
+            properties.pNext, ZE_STRUCTURE_TYPE_DEVICE_USABLEMEM_SIZE_EXT_PROPERTIES))
+        usable->currUsableMemSize = device.adapter().freeBytes();
 }
 
 void zeDeviceGetComputeProperties(Device &device, ze_device_compute_properties_t &properties) {

@@ -164,6 +164,9 @@ void zeDriverGetExtensionProperties(Driver &driver, uint32_t &count,
     std::vector all(extensions.begin(), extensions.end());
     if (features.kernels)
         all.insert(all.end(), moduleExtensions.begin(), moduleExtensions.end());
+    if (features.kernels)
+        all.push_back({ZE_DEVICE_USABLEMEM_SIZE_PROPERTIES_EXT_NAME,
+                       ZE_DEVICE_USABLEMEM_SIZE_PROPERTIES_EXT_VERSION_1_0});
     if (features.metrics)
         all.insert(all.end(), metricExtensions.begin(), metricExtensions.end());
     if (features.sharing)

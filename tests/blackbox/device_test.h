@@ -23,6 +23,14 @@ inline std::string lastError() {
     return description;
 }
 
+inline uint64_t usableBytesOf(ze_device_handle_t device) {
+    ze_device_usablemem_size_ext_properties_t usable{
+        .stype = ZE_STRUCTURE_TYPE_DEVICE_USABLEMEM_SIZE_EXT_PROPERTIES};
+    ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, .pNext = &usable};
+    CHECK(zeDeviceGetProperties(device, &properties));
+    return usable.currUsableMemSize;
+}
+
 using Extent = std::array<uint32_t, 3>;
 using zello::forever;
 using zello::Group;

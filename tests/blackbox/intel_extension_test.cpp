@@ -60,6 +60,13 @@ TEST_F(IntelExtensions, ReportMatrixUnitsAndCacheLines) {
     EXPECT_EQ(line.cacheLineSize, isNvidia() ? 128 : 64);
 }
 
+TEST_F(IntelExtensions, ReportHowMuchMemoryIsFree) {
+    uint64_t total = 0;
+    for (const auto &memory : zello::enumerate(zeDeviceGetMemoryProperties, device))
+        total += memory.totalSize;
+    EXPECT_THAT(usableBytesOf(device), testing::AllOf(testing::Gt(0), testing::Lt(total)));
+}
+
 TEST_F(IntelExtensions, TellAKernelsArgumentSizesAndItsModule) {
     const auto sizesOf = [&](const char *name) {
         const auto kernel = createKernel(module("basic"), name);

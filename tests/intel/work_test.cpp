@@ -309,6 +309,24 @@ EMULATED_TEST(Work, GivesEachDeviceAllocationADescriptorWhenToldNotToPool, EVERY
     }
 }
 
+EMULATED_TEST(Work, TakesAnAllocationFromTheUsableMemoryOfItsTile, EVERY_MACHINE) {
+    // Then i915 does not say what is in use.
+    control::actAs(control::User::unprivileged);
+    constexpr uint64_t size = 1 << 30;
+    zello::Session session;
+    auto *const card = session.device;
+    const auto tiles = zello::enumerate(zeDeviceGetSubDevices, card);
+    session.device = tiles.empty() ? card : tiles.back();
+    const uint64_t ofCard = usableBytesOf(card);
+    const uint64_t ofTile = usableBytesOf(session.device);
+    auto memory = session.allocate<char>(onGpu, size);
+    EXPECT_NEAR(ofCard - usableBytesOf(card), size, size / 8);
+    EXPECT_EQ(ofTile - usableBytesOf(session.device), ofCard - usableBytesOf(card));
+    EXPECT_EQ(ofCard, tiles.empty() ? ofTile : ofTile + usableBytesOf(tiles.front()));
+    memory.reset();
+    EXPECT_NEAR(usableBytesOf(card), ofCard, size / 8);
+}
+
 EMULATED_TEST(Work, LetsTheEngineRestAndStartsItAgain, "b580", "max1550x2") {
     Bench bench;
     const auto sum = bench.zeros<int>(onGpu, 1);

@@ -6,6 +6,7 @@
 #include "devices/host/queue/queue.h"
 #include "devices/host/sysman/monitor.h"
 #include "devices/host/system.h"
+#include "os_interface/machine.h"
 
 #include <set>
 
@@ -112,6 +113,11 @@ public:
     // Both directions compete for the same memory channels.
     std::optional<ze_fabric_edge_exp_properties_t> linkBetweenParts() override {
         return {{.model = "System memory", .duplexity = ZE_FABRIC_EDGE_EXP_DUPLEXITY_HALF_DUPLEX}};
+    }
+
+    uint64_t freeBytes() override {
+        return static_cast<uint64_t>(static_cast<double>(os::readSystemMemory().availableBytes) *
+                                     partition().share);
     }
 
     std::unique_ptr<backend::Device> openDevice() override {

@@ -36,6 +36,7 @@ public:
     /// keep count here, and this throws when the memory is full.
     void charge(Placement placement, size_t size);
     void refund(Placement placement, size_t size) noexcept;
+    uint64_t chargedBytes(uint32_t tile) const { return regions_[tile].used; }
 
     /// Any tile reaches it. What is local lies on this one.
     OwnMemory &ownMemory(uint32_t tile = 0) { return *ownMemories_[tile]; }

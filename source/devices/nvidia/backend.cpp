@@ -65,6 +65,8 @@ public:
         });
     }
 
+    uint64_t freeBytes() override { return readFreeBytes(found_.uuid); }
+
     void checkHealth() override {
         if (isOpen_)
             gpu().checkHealth();

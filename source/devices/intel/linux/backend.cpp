@@ -8,6 +8,7 @@
 #include "devices/intel/memory/memory_manager.h"
 #include "devices/intel/metrics/sources.h"
 #include "devices/intel/sysman/linux/monitor.h"
+#include "os_interface/machine.h"
 
 namespace nadir::intel {
 namespace {
@@ -80,6 +81,23 @@ public:
     // Intel's multi-die fabric interface. No kernel driver tells its speed.
     std::optional<ze_fabric_edge_exp_properties_t> linkBetweenParts() override {
         return {{.model = "MDFI", .duplexity = ZE_FABRIC_EDGE_EXP_DUPLEXITY_FULL_DUPLEX}};
+    }
+
+    uint64_t freeBytes() override {
+        const std::vector<Tile> &tiles = card_.hardware().tiles;
+        if (tiles[0].memoryBytes == 0)
+            return os::readSystemMemory().availableBytes;
+        const std::vector<uint64_t> used =
+            card_.ask([&](const os::DrmFile &node) { return card_.kernel().queryUsedBytes(node); });
+        const Gpu *gpu = board_->gpuIfOpen();
+        uint64_t free = 0;
+        for (uint32_t tile = 0; tile < tiles.size(); ++tile) {
+            // The kernel may hide its count, and does not count an object until that has pages.
+            const uint64_t taken = std::max(used.at(tile), gpu != nullptr ? gpu->chargedBytes(tile) : 0);
+            if (tile_.value_or(tile) == tile)
+                free += tiles[tile].usableBytes() - std::min(taken, tiles[tile].usableBytes());
+        }
+        return free;
     }
 
     void checkHealth() override {

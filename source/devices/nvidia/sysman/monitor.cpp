@@ -192,4 +192,8 @@ uint32_t findDeviceId(const ze_device_uuid_t &uuid) try {
     return 0;
 }
 
+uint64_t readFreeBytes(const ze_device_uuid_t &uuid) {
+    return Card(uuid).read<Nvml::Memory>(nvml().memory).free;
+}
+
 } // namespace nadir::nvidia
