@@ -25,9 +25,10 @@ bool isFile(const fs::path &path) {
 }
 
 fs::path findOcloc(const Settings &settings, const fs::path &tools) {
-    constexpr const char *advice = "Install ocloc and Intel's graphics compiler (on Debian and Ubuntu, "
-                                   "intel-ocloc, libigc2 and libigdfcl2), or set NADIR_OCLOC to the path of ocloc. "
-                                   "Native binaries load without it";
+    constexpr const char *advice =
+        "Install ocloc and Intel's graphics compiler (on Debian and Ubuntu, "
+        "intel-ocloc, libigc2 and libigdfcl2), or set NADIR_OCLOC to the path of ocloc. "
+        "Native binaries load without it";
     if (!settings.ocloc.empty()) {
         if (!isFile(settings.ocloc))
             fail(buildFailure, "NADIR_OCLOC is {}, which is not a file. {}", quote(settings.ocloc), advice);

@@ -74,8 +74,7 @@ void readZebin(std::string_view file) {
                 continue;
             const kernels::Zebin zebin(member, facts, *product.generation);
             const auto fits = [&](kernels::Zebin::Place place, uint64_t size) {
-                return liesWithin(place.offset, size,
-                                           place.isCode ? zebin.codeBytes : zebin.dataBytes);
+                return liesWithin(place.offset, size, place.isCode ? zebin.codeBytes : zebin.dataBytes);
             };
             for (const auto &section : zebin.sections)
                 expect(fits(section.place, section.size) && section.bytes.size() <= section.size,
@@ -124,7 +123,8 @@ void readSource(std::string_view input) {
     const Source source = Source::make(input, flags, headers);
     source.mayChange();
     const std::string &name = source.headers.begin()->first;
-    expect((std::filesystem::path("/a/b") / name).lexically_normal().native().starts_with("/a/b/"), "a header stays in its folder");
+    expect((std::filesystem::path("/a/b") / name).lexically_normal().native().starts_with("/a/b/"),
+           "a header stays in its folder");
     for (const std::string &option : source.options)
         expect(option.find_first_of(" \"'/") == std::string::npos, "an option is one plain word");
 }
@@ -178,33 +178,37 @@ std::vector<std::string> soundReplies() {
 } // namespace
 
 std::vector<Target> compilerTargets() {
-    return {{"spirv", readSpirv,
-             [] {
-                 return std::vector{chosen(1, SmallModule().bytes()), chosen(0, faultySpirv()),
-                                    chosen(0, decodeNativeBinary(storedBinary()).modules.at(0).spirv)};
-             }},
-            {"binaries", readBinary,
-             [] {
-                 const std::string zebins = fixture("intel/fixtures/buffers-1.73.zebin");
-                 std::vector seeds{chosen(0, zebins), chosen(1, withoutSeal(storedBinary())),
- chosen(2, zebinWithSpirv())};
-                 for (const auto &[name, member] : membersOf(zebins))
-                     if (Elf::isOne(member))
-                         seeds.push_back(chosen(0, member));
-                 return seeds;
-             }},
-            {"sources", readSource,
-             [] {
-                 using namespace std::literals;
-                 return std::vector{chosen(0, "-D A=\"b c\" -I.. -ze-opt-level 2,-g -cl-std=CL3.0 -s x\0a/../b.h\0#inc\\\nlude <b.h>"sv),
-                                    chosen(1, "-DA=(1,-B),-Werror -fancy\0b.h\0kernel void f() {}"sv)};
-             }},
-            {"cache", readCacheEntry,
-             [] {
-                 const std::string entry = std::string(asBytes(cacheKey())) + "machine code";
-                 return std::vector{chosen(0, entry), chosen(1, seal(entry))};
-             }},
-            {"replies", readReply, soundReplies}};
+    return {
+        {"spirv", readSpirv,
+         [] {
+             return std::vector{chosen(1, SmallModule().bytes()), chosen(0, faultySpirv()),
+                                chosen(0, decodeNativeBinary(storedBinary()).modules.at(0).spirv)};
+         }},
+        {"binaries", readBinary,
+         [] {
+             const std::string zebins = fixture("intel/fixtures/buffers-1.73.zebin");
+             std::vector seeds{chosen(0, zebins), chosen(1, withoutSeal(storedBinary())),
+                               chosen(2, zebinWithSpirv())};
+             for (const auto &[name, member] : membersOf(zebins))
+                 if (Elf::isOne(member))
+                     seeds.push_back(chosen(0, member));
+             return seeds;
+         }},
+        {"sources", readSource,
+         [] {
+             using namespace std::literals;
+             return std::vector{
+                 chosen(
+                     0,
+                     "-D A=\"b c\" -I.. -ze-opt-level 2,-g -cl-std=CL3.0 -s x\0a/../b.h\0#inc\\\nlude <b.h>"sv),
+                 chosen(1, "-DA=(1,-B),-Werror -fancy\0b.h\0kernel void f() {}"sv)};
+         }},
+        {"cache", readCacheEntry,
+         [] {
+             const std::string entry = std::string(asBytes(cacheKey())) + "machine code";
+             return std::vector{chosen(0, entry), chosen(1, seal(entry))};
+         }},
+        {"replies", readReply, soundReplies}};
 }
 
 } // namespace nadir::fuzz

@@ -59,7 +59,8 @@ TEST_F(Ocloc, GetsOnlyTheFlagsThatNadirKnows) {
 
 TEST_F(Ocloc, GetsTheLastChoiceOfRegistersThatTheGpuHas) {
     expectScales(compile("-cl-intel-128-GRF-per-thread -cl-intel-512-GRF-per-thread -ze-opt-level 0"));
-    EXPECT_THAT(calls().at(0), testing::AllOf(HasSubstr("256-GRF"), Not(HasSubstr("128-GRF")), HasSubstr("opt-disable")));
+    EXPECT_THAT(calls().at(0),
+                testing::AllOf(HasSubstr("256-GRF"), Not(HasSubstr("128-GRF")), HasSubstr("opt-disable")));
 }
 
 TEST_F(Ocloc, GetsNoTextOfASourcesFlagsAndIsNotStartedForItTwice) {

@@ -161,9 +161,12 @@ TEST_F(Link, KnowsTheFlagsOfRealClients) {
     for (const char *flags :
          {"-cl-poison-unsupported-fp64-kernels -cl-intel-enable-auto-large-GRF-mode",
           "-cl-fp32-correctly-rounded-divide-sqrt -cl-intel-greater-than-4GB-buffer-required",
-          "-cl-intel-256-GRF-per-thread -cl-intel-512-GRF-per-thread", "-ze-opt-level 2 -ze-opt-large-register-file",
-          "-cl-intel-128-GRF-per-thread -ze-exp-register-file-size 256", "-ze-take-global-address -ze-library-compilation",
-          "-g -s \"a file.cl\" -cl-no-subgroup-ifp -cl-std=CL2.0 -D A -cl-kernel-arg-info -Wno-recompiled-from-ir",
+          "-cl-intel-256-GRF-per-thread -cl-intel-512-GRF-per-thread",
+          "-ze-opt-level 2 -ze-opt-large-register-file",
+          "-cl-intel-128-GRF-per-thread -ze-exp-register-file-size 256",
+          "-ze-take-global-address -ze-library-compilation",
+          "-g -s \"a file.cl\" -cl-no-subgroup-ifp -cl-std=CL2.0 -D A -cl-kernel-arg-info "
+          "-Wno-recompiled-from-ir",
           "-igc_opts 'PartitionUnit=1,SubroutineThreshold=50000' -ftarget-compile-fast"}) {
         const Outcome built = build({readSpirv("stored")}, ZE_MODULE_FORMAT_IL_SPIRV, flags);
         EXPECT_EQ(built.result, ZE_RESULT_SUCCESS) << flags;
