@@ -21,7 +21,8 @@ const std::shared_ptr<backend::Semaphore> &semaphoreOf(ze_external_semaphore_ext
 
 /// The watcher polls it only once its command is the first that the stream holds back. So waits take the
 /// signals of a binary semaphore in their order.
-backend::EventRef eventAfter(std::shared_ptr<backend::Semaphore> semaphore, uint64_t value, Driver &driver) {
+backend::EventRef eventAfter(const std::shared_ptr<backend::Semaphore> &semaphore, uint64_t value,
+                             Driver &driver) {
     const auto word = std::make_shared<uint64_t>(0);
     const auto poll = [=] {
         const std::atomic_ref isOver(*word);
@@ -34,7 +35,7 @@ backend::EventRef eventAfter(std::shared_ptr<backend::Semaphore> semaphore, uint
 }
 
 /// Work that is lost leaves the semaphore as it is.
-backend::EventRef eventBefore(std::shared_ptr<backend::Semaphore> semaphore, uint64_t value) {
+backend::EventRef eventBefore(const std::shared_ptr<backend::Semaphore> &semaphore, uint64_t value) {
     auto event = std::make_shared<EventState>(false);
     event->listen([=](bool signalled) {
         try {

@@ -97,7 +97,7 @@ void openHandle(std::string_view input) {
         constexpr int ofLease = F_SEAL_WRITE | F_SEAL_GROW | F_SEAL_SHRINK | F_SEAL_SEAL;
         openMemory(from, bareHandleOf<ze_ipc_mem_handle_t>({label.data, sizeof label}, ofLease).first);
     } else if (kind == 4) {
-        std::string pool(4 * 64, 0);
+        std::string pool(size_t{4} * 64, 0);
         expect(pread(std::bit_cast<core::IpcHandle>(from.ofPool).descriptor, pool.data(), pool.size(), 0) > 0,
                "the pool can be read");
         // Only the header: the notifier before it is trusted, as the other process may write to it at any

@@ -320,11 +320,11 @@ EMULATED_TEST(Work, TakesAnAllocationFromTheUsableMemoryOfItsTile, EVERY_MACHINE
     const uint64_t ofCard = usableBytesOf(card);
     const uint64_t ofTile = usableBytesOf(session.device);
     auto memory = session.allocate<char>(onGpu, size);
-    EXPECT_NEAR(ofCard - usableBytesOf(card), size, size / 8);
+    EXPECT_NEAR(ofCard - usableBytesOf(card), size, size * 0.125);
     EXPECT_EQ(ofTile - usableBytesOf(session.device), ofCard - usableBytesOf(card));
     EXPECT_EQ(ofCard, tiles.empty() ? ofTile : ofTile + usableBytesOf(tiles.front()));
     memory.reset();
-    EXPECT_NEAR(usableBytesOf(card), ofCard, size / 8);
+    EXPECT_NEAR(usableBytesOf(card), ofCard, size * 0.125);
 }
 
 EMULATED_TEST(Work, LetsTheEngineRestAndStartsItAgain, "b580", "max1550x2") {

@@ -165,7 +165,7 @@ TEST_F(Link, KnowsTheFlagsOfRealClients) {
           "-ze-opt-level 2 -ze-opt-large-register-file",
           "-cl-intel-128-GRF-per-thread -ze-exp-register-file-size 256",
           "-ze-take-global-address -ze-library-compilation",
-          "-g -s \"a file.cl\" -cl-no-subgroup-ifp -cl-std=CL2.0 -D A -cl-kernel-arg-info "
+          "-g -s \"a file.cl\" -cl-no-subgroup-ifp -cl-std=CL2.0 -D A -cl-kernel-arg-info",
           "-Wno-recompiled-from-ir",
           "-igc_opts 'PartitionUnit=1,SubroutineThreshold=50000' -ftarget-compile-fast"}) {
         const Outcome built = build({readSpirv("stored")}, ZE_MODULE_FORMAT_IL_SPIRV, flags);
