@@ -1,6 +1,7 @@
 #include "compiler/client.h"
 
 #include "base/error.h"
+#include "base/lazy.h"
 #include "compiler/protocol.h"
 #include "compiler/seal.h"
 #include "compiler/spirv.h"
@@ -71,10 +72,15 @@ Client::Client(const Settings &settings, std::filesystem::path tools)
     : settings_(settings), tools_(std::move(tools)), cache_(settings.cacheDirectory, settings.cacheBytes) {}
 
 std::filesystem::path Client::installedTools() {
-    // An installed driver lies among them, out of the way of Intel's.
-    const std::filesystem::path own = os::ownDirectory();
-    std::error_code absent;
-    return exists(own / helperName, absent) ? own : own / "nadir";
+    struct Tools {
+        Tools() {
+            // An installed driver lies among them, out of the way of Intel's.
+            if (std::error_code absent; !exists(folder / helperName, absent))
+                folder /= "nadir";
+        }
+        std::filesystem::path folder = os::ownDirectory();
+    };
+    return perProcess<Tools>().folder;
 }
 
 Build Client::build(std::string_view target, const backend::ProgramSource &source) const {

@@ -1,6 +1,7 @@
 #include "compiler/ocloc.h"
 
 #include "base/error.h"
+#include "base/lazy.h"
 #include "compiler/ocloc_options.h"
 #include "compiler/seal.h"
 #include "compiler/spirv.h"
@@ -43,6 +44,30 @@ fs::path findOcloc(const Settings &settings, const fs::path &tools) {
     fail(buildFailure, "a module cannot be compiled for an Intel GPU, as ocloc is not on the PATH. {}",
          advice);
 }
+
+/// ocloc is a stub. What compiles is in libraries, which are upgraded apart from it. The search for them is
+/// most of the time of a cached build, so it is repeated only when one has gone.
+class OclocLibraries {
+public:
+    std::vector<fs::path> of(const fs::path &program) {
+        const std::lock_guard lock(mutex_);
+        if (program != program_ || !std::ranges::all_of(files_, isFile)) {
+            std::vector<fs::path> found;
+            for (const char *folder : {"lib", "lib64", "lib/x86_64-linux-gnu"})
+                for (const char *library : {"libocloc.so", "libigc.so.1", "libigc.so.2"})
+                    if (fs::path path = program.parent_path() / ".." / folder / library; isFile(path))
+                        found.push_back(std::move(path));
+            program_ = program;
+            files_ = std::move(found);
+        }
+        return files_;
+    }
+
+private:
+    std::mutex mutex_;
+    fs::path program_;
+    std::vector<fs::path> files_;
+};
 
 /// ocloc says the same for every use of a bad instruction, and ends with its command line.
 std::string condense(std::string_view said) {
@@ -213,12 +238,9 @@ Ocloc::Ocloc(const Settings &settings, const fs::path &tools)
     : settings_(settings), program_(findOcloc(settings, tools)) {}
 
 std::string Ocloc::identify() const {
-    // The program is a stub. What compiles is in libraries, which are upgraded apart from it.
     std::string identity = identifyProgram(program_);
-    for (const char *folder : {"lib", "lib64", "lib/x86_64-linux-gnu"})
-        for (const char *library : {"libocloc.so", "libigc.so.1", "libigc.so.2"})
-            if (const fs::path path = program_.parent_path() / ".." / folder / library; isFile(path))
-                identity += " " + identifyProgram(path);
+    for (const fs::path &library : perProcess<OclocLibraries>().of(program_))
+        identity += " " + identifyProgram(library);
     return identity;
 }
 

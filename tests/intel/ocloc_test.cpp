@@ -41,6 +41,15 @@ TEST_F(Ocloc, IsNotStartedForWhatTheCacheHas) {
     EXPECT_THAT(calls(), SizeIs(3));
 }
 
+TEST_F(Ocloc, IsStartedAgainAfterEachUpgradeOfALibrary) {
+    std::string contents;
+    for (const char *library : {"libigc.so.1", "libigc.so.1", "libigc.so.2", "libigc.so.2"}) {
+        replaceLibrary(library, contents += '+');
+        expectScales(compile());
+        EXPECT_THAT(calls(), SizeIs(contents.size()));
+    }
+}
+
 TEST_F(Ocloc, CompilesEachValueOfASpecializationConstantOnce) {
     EXPECT_EQ(answerWith({}), 41);
     EXPECT_EQ(answerWith(42), 42);

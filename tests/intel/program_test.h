@@ -14,15 +14,22 @@ protected:
         setenv("NADIR_CACHE_DIR", (folder().path() / "cache").c_str(), 1);
         for (const auto &entry : folder().entries())
             std::filesystem::remove_all(entry);
+        replaceLibrary("libigc.so.1", "");
         replaceCompiler("exec '" OCLOC "' \"$@\"");
     }
 
-    static std::filesystem::path script() { return folder().path() / "ocloc"; }
+    static std::filesystem::path script() { return folder().path() / "bin/ocloc"; }
 
     static void replaceCompiler(const std::string &command) {
-        folder().write("ocloc", "#!/bin/sh\necho \"$@\" >>'" + (folder().path() / "calls").string() + "'\n" +
-                                    command + "\n");
+        folder().write("bin/ocloc", "#!/bin/sh\necho \"$@\" >>'" + (folder().path() / "calls").string() +
+                                        "'\n" + command + "\n");
         std::filesystem::permissions(script(), std::filesystem::perms::owner_all);
+    }
+
+    /// Only the driver looks at it.
+    static void replaceLibrary(const std::string &name, const std::string &contents) {
+        std::filesystem::remove_all(folder().path() / "lib");
+        folder().write("lib/" + name, contents);
     }
 
     /// The arguments of each.
