@@ -10,6 +10,30 @@ namespace {
 
 using Use = backend::Resource::Use;
 
+/// Visits every word of every argument, as structures hold pointers too.
+template <class Visit>
+void forEachWord(const backend::Launch &launch, const backend::KernelInfo &kernel, Visit visit) {
+    const std::byte *arguments = launch.arguments.data();
+    for (const backend::Parameter &parameter : kernel.parameters) {
+        const Use use = parameter.kind == backend::Parameter::Kind::Pointer ? Use::Argument : Use::Possible;
+        for (size_t at = 0; at + sizeof(void *) <= parameter.size; at += sizeof(void *)) {
+            const void *word = nullptr;
+            std::memcpy(static_cast<void *>(&word), arguments + parameter.offset + at, sizeof word);
+            visit(word, use);
+        }
+    }
+}
+
+/// Whether a value that is not declared as a pointer leads there. ResourceFinder takes it for a mere number.
+bool pointsIntoImport(const backend::Launch &launch, const backend::KernelInfo &kernel,
+                      const ImportedMemory &imports) {
+    bool points = false;
+    forEachWord(launch, kernel, [&](const void *word, Use use) {
+        points = points || (use == Use::Possible && imports.startOf(word) != nullptr);
+    });
+    return points;
+}
+
 class ResourceFinder {
 public:
     ResourceFinder(const Allocations &allocations, backend::Resources &found)
@@ -25,21 +49,13 @@ public:
         // They gather here, so that the command's vector grows once.
         std::array<backend::Resource, 64> gathered;
         auto *end = gathered.begin();
-        const std::byte *arguments = launch.arguments.data();
-        for (const backend::Parameter &parameter : kernel.parameters) {
-            const Use use =
-                parameter.kind == backend::Parameter::Kind::Pointer ? Use::Argument : Use::Possible;
-            // Every word of a value, as structures hold pointers too.
-            for (size_t at = 0; at + sizeof(void *) <= parameter.size; at += sizeof(void *)) {
-                const void *word = nullptr;
-                std::memcpy(static_cast<void *>(&word), arguments + parameter.offset + at, sizeof word);
-                if (identify(word, use, *end))
-                    ++end;
-                if (end == gathered.end())
-                    found_.named.insert(found_.named.end(), gathered.begin(),
-                                        std::exchange(end, gathered.begin()));
-            }
-        }
+        forEachWord(launch, kernel, [&](const void *word, Use use) {
+            if (identify(word, use, *end))
+                ++end;
+            if (end == gathered.end())
+                found_.named.insert(found_.named.end(), gathered.begin(),
+                                    std::exchange(end, gathered.begin()));
+        });
         found_.named.insert(found_.named.end(), gathered.begin(), end);
     }
 
@@ -81,6 +97,9 @@ backend::Resources findResources(const backend::Operation &operation, Context &c
                 const KernelInfo &kernel = launch.program->info().kernels[launch.kernel];
                 // Programs follow pointers without saying so, as all memory is resident anyway.
                 found.indirect = hasIndirectAccess || kernel.followsPointers;
+                if (const ImportedMemory &imports = context.driver().importedMemory();
+                    !imports.isEmpty() && (found.indirect || pointsIntoImport(launch, kernel, imports)))
+                    found.named.push_back({plainMemoryId, nullptr, Resource::Use::Possible});
                 if (kernel.parameters.empty() && !launch.isIndirect())
                     return;
                 ResourceFinder own = finder();

@@ -40,6 +40,7 @@ public:
     Mapping(ImportedMemory &owner, std::byte *start, size_t size, os::Access access)
         : owner_(owner), start_(start) {
         const std::lock_guard lock(owner_.changing_);
+        owner_.removeFreed(start, size);
         owner_.add(start, {size, true}, access);
     }
     Mapping(const Mapping &) = delete;
@@ -90,6 +91,7 @@ void ImportedMemory::add(std::byte *start, Import import, os::Access access) {
                  "{} is in an allocation, and not in the application's own memory",
                  static_cast<void *>(start));
         owner->allocations().checkRange(start, import.size, "ptr");
+        import.allocation = Allocations::Index(owner->allocations()).idAt(start);
     }
     import.pages = owner != nullptr ? std::vector<Pages>{} : pagesOf(start, import.size);
     size_t done = 0;
@@ -106,6 +108,7 @@ void ImportedMemory::add(std::byte *start, Import import, os::Access access) {
         }
         const std::lock_guard lock(importsMutex_);
         imports_.emplace(start, import);
+        isEmpty_ = false;
     } catch (...) {
         unpin(std::span(import.pages).first(done));
         throw;
@@ -115,8 +118,20 @@ void ImportedMemory::add(std::byte *start, Import import, os::Access access) {
 void ImportedMemory::remove(std::byte *start) noexcept {
     std::unique_lock lock(importsMutex_);
     const auto removed = imports_.extract(start);
+    isEmpty_ = imports_.empty();
     lock.unlock();
     unpin(removed.mapped().pages);
+}
+
+void ImportedMemory::removeFreed(std::byte *start, size_t size) {
+    for (auto next = imports_.firstWithin(start, size);
+         next != imports_.end() &&
+         (next->first < start || static_cast<size_t>(next->first - start) < size);) {
+        const auto &[first, import] = *next++;
+        if (import.allocation != backend::plainMemoryId &&
+            !driver_.anyContextHolds({import.allocation, first}))
+            remove(first);
+    }
 }
 
 void ImportedMemory::unpin(std::span<const Pages> pages) noexcept {
@@ -140,6 +155,7 @@ void ImportedMemory::unpin(std::span<const Pages> pages) noexcept {
 void ImportedMemory::import(void *start, size_t size) {
     auto *const first = static_cast<std::byte *>(start);
     const std::lock_guard lock(changing_);
+    removeFreed(first, size);
     if (const auto earlier = imports_.rangeAt(first);
         earlier == imports_.end() ||
         size > earlier->second.size - static_cast<size_t>(first - earlier->first))

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "backend/memory.h"
+#include "backend/resources.h"
 #include "base/range_map.h"
 
 #include <mutex>
@@ -29,6 +30,8 @@ public:
     void release(const void *address);
     /// The start of the import that holds the address, or null.
     void *startOf(const void *address) const;
+    /// It takes no lock.
+    bool isEmpty() const { return isEmpty_.load(std::memory_order_relaxed); }
 
     /// An import of whole pages that lasts as long as the block.
     std::shared_ptr<backend::Block> map(void *start, size_t size, os::Access access);
@@ -47,6 +50,8 @@ private:
         std::vector<Pages> pages;
         /// Of a mapping: the imports that it has made needless, and that have not been released.
         size_t importsWithin = 0;
+        /// The driver's allocation that it lies in, if any. It then has no pages.
+        backend::ResourceId allocation = backend::plainMemoryId;
     };
     struct Pinned {
         std::unique_ptr<backend::Pin> pin;
@@ -58,6 +63,9 @@ private:
     // The callers of these hold `changing_`.
     void add(std::byte *start, Import import, os::Access access);
     void remove(std::byte *start) noexcept;
+    /// Ends the imports in this range whose allocations have been freed. They say nothing of what is there
+    /// now.
+    void removeFreed(std::byte *start, size_t size);
     void unpin(std::span<const Pages> pages) noexcept;
 
     Driver &driver_;
@@ -66,6 +74,7 @@ private:
     /// For startOf(). Changing `imports_` takes both mutexes, and reading it either.
     mutable std::shared_mutex importsMutex_;
     RangeMap<std::byte *, Import> imports_;
+    std::atomic<bool> isEmpty_{true};
     std::map<std::byte *, Pinned> pinned_;
 };
 

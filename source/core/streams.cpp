@@ -52,7 +52,7 @@ void Work::finishRunnable() const {
     for (Serial finished = 0, before = 1; finished != before;) {
         before = std::exchange(finished, 0);
         for (const Point &point : points_) {
-            if (const auto stream = point.stream.lock()) {
+            if (const auto stream = point.stream.lock(); stream && !stream->isOwnThread()) {
                 const Serial serial = std::min(point.serial, stream->submitted());
                 hasPassed(*stream, serial, os::never);
                 finished += serial;

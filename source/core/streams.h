@@ -30,7 +30,8 @@ public:
     void finish() const;
     /// The same, but a lost stream counts as finished.
     void finishOrLose() const;
-    /// Waits for all but what is held back by an event that none of it signals.
+    /// Waits for all but what is held back by an event that none of it signals. A host function does not
+    /// wait for its own queue: all before it has finished, and the rest cannot start.
     void finishRunnable() const;
 
 private:

@@ -74,6 +74,72 @@ TEST_F(ImportEnding, WaitsForACommandThatFollowsAnotherList) {
     expectToWait(std::move(running), [&] { return release(target); });
 }
 
+TEST_F(ImportEnding, WaitsForAKernelWithThePointerInAStructure) {
+    struct Reference {
+        uint32_t *address;
+        uint32_t amount;
+    };
+    const auto out = share<uint64_t>(6);
+    import(neighbour);
+    neighbour = 7;
+    auto running = occupy(list);
+    launch(list, kernelOf("echo", out.data(), uint8_t{}, uint16_t{}, uint64_t{}, std::array<uint32_t, 4>{},
+                          Reference{&neighbour, 0}, nullptr));
+    expectToWait(std::move(running), [&] {
+        const ze_result_t result = release(neighbour);
+        target = static_cast<uint32_t>(out[4]);
+        return result;
+    });
+}
+
+TEST_F(ImportEnding, WaitsForAKernelThatLoadsThePointer) {
+    uint32_t &out = newCell();
+    import(neighbour);
+    neighbour = 7;
+    auto running = occupy(list);
+    launch(list, kernelOf("follow", &out, share<uint32_t *>(1, &neighbour).data()));
+    expectToWait(std::move(running), [&] {
+        const ze_result_t result = release(neighbour);
+        target = out;
+        return result;
+    });
+}
+
+TEST_F(ImportEnding, DoesNotWaitForAKernelThatCannotReachIt) {
+    import(target);
+    const auto running = occupy(list);
+    CHECK(release(target));
+}
+
+TEST_F(ImportEnding, InAHostFunctionDoesNotWaitForTheCommandsBehindThat) {
+    import(target);
+    ze_event_handle_t gate = newEvent();
+    store(list, target, 7, {.waits = {gate}});
+    std::packaged_task<ze_result_t()> end([&] { return release(target); });
+    auto ended = end.get_future();
+    CHECK(FROM_DRIVER(zeCommandListAppendHostFunction)(
+        list, [](void *task) { (*static_cast<decltype(end) *>(task))(); }, &end, nullptr, nullptr, 0,
+        nullptr));
+    copy(list, neighbour, target);
+    CHECK(zeEventHostSignal(gate));
+    finish(list);
+    CHECK(ended.get());
+    EXPECT_EQ(neighbour, 7);
+}
+
+TEST_F(ImportEnding, ComesWithTheFreeOfTheAllocationThatItIsIn) {
+    // The second allocation takes the first one's address.
+    const ze_host_mem_alloc_desc_t desc{.stype = ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC};
+    for (const size_t size : {64, 128}) {
+        void *memory = nullptr;
+        CHECK(zeMemAllocHost(context, &desc, size, 0, &memory));
+        CHECK(FROM_DRIVER(zexDriverImportExternalPointer)(driver, memory, size));
+        CHECK(zeMemFree(context, memory));
+        if (size == 128)
+            CHECK(release(*static_cast<uint32_t *>(memory)));
+    }
+}
+
 TEST_F(ImportEnding, LetsOtherThreadsImportWhileItWaits) {
     import(target);
     auto running = occupy(list);

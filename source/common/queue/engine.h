@@ -74,6 +74,8 @@ public:
     // Any thread may call these.
 
     bool hasFailed() const { return hasFailed_; }
+    /// Whether the caller is the queue's own thread, which runs its host functions.
+    bool isOwnThread() const { return thread_ == std::this_thread::get_id(); }
     bool hasRetired(Serial serial) const { return retired_.reached() >= serial; }
     /// Waits for a serial, whether or not it has been submitted yet. Returns false if the deadline comes
     /// first. Throws DEVICE_LOST once the queue is lost.
@@ -138,6 +140,7 @@ private:
     HardwareQueue *const hardware_;
     const HardwareQueue::Tuning tuning_;
     LossCallback onLoss_;
+    std::atomic<std::thread::id> thread_;
 
     alignas(64) std::mutex mutex_;
     Fifo<Batch> backlog_;

@@ -51,6 +51,7 @@ void QueueEngine::close() noexcept {
 }
 
 void QueueEngine::serve() noexcept {
+    thread_ = std::this_thread::get_id();
     try {
         if (hardware_ == nullptr)
             serveHostQueue();

@@ -48,6 +48,9 @@ public:
     /// The serial of the last command that is not held back.
     Serial submitted() const { return submitted_; }
 
+    /// Whether the caller is one of this queue's host functions.
+    bool isOwnThread() const { return engine_->isOwnThread(); }
+
     /// Returns false if the deadline comes first. Throws DEVICE_LOST once the queue is lost.
     bool wait(Serial serial, os::Deadline deadline) { return engine_->wait(serial, deadline); }
 
