@@ -125,6 +125,12 @@ std::shared_ptr<backend::Physical> findExternalMemory(Context &context, Device *
     backend::MemoryManager &manager = context.driver().backend().memory();
     if (const auto *import = importIn(chain)) {
         checkKinds(context, device, import->flags, imports);
+        if (!os::Lease::labelOf(import->fd).empty())
+            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                 "descriptor {} is from the IPC handle of an allocation that lies in a slab with others; "
+                 "open it "
+                 "with zeMemOpenIpcHandle, or allocate it with a ze_external_memory_export_desc_t",
+                 import->fd);
         auto shared = os::SharedMemory::import(import->fd);
         if (size > shared->size())
             fail(ZE_RESULT_ERROR_INVALID_SIZE, "size is {}, but descriptor {} has {} bytes", size, import->fd,

@@ -58,6 +58,12 @@ protected:
             EXPECT_EQ(pread(descriptor, &label, sizeof label, 0), sizeof label);
             EXPECT_EQ(descriptorIn(label), -1);
             EXPECT_THAT(std::span(label.data).subspan(4, 8), testing::ElementsAreArray(&handle.data[4], 8));
+            const ze_external_memory_import_fd_t import{ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD, nullptr,
+                                                        ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD, descriptor};
+            const ze_host_mem_alloc_desc_t desc{ZE_STRUCTURE_TYPE_HOST_MEM_ALLOC_DESC, &import};
+            void *none = nullptr;
+            EXPECT_REFUSED(zeMemAllocHost(context, &desc, 0, 0, &none), INVALID_ARGUMENT,
+                           "zeMemOpenIpcHandle");
             return {};
         }
         // Another context knows nothing of the allocations at these addresses.
