@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace nadir::compiler {
 namespace {
@@ -127,11 +128,18 @@ public:
 
     bool nextStartsWith(std::string_view start) const { return rest_.starts_with(start); }
 
+    bool nextIsFlag() const {
+        return rest_.size() > 1 && rest_[0] == '-' &&
+               (rest_[1] == '-' || std::isalpha(static_cast<unsigned char>(rest_[1])) != 0);
+    }
+
     /// For a flag of two characters, whose value may follow a space.
     std::string takeValue() {
         const std::string_view flag = rest_.substr(0, 2);
         rest_.remove_prefix(flag.size());
-        std::string value = hasMore() ? take(true) : "";
+        std::string value;
+        if (hasMore())
+            value = (flag == "-I" || flag == "-s") && startsSingleQuotes() ? takeSingleQuoted() : take(true);
         if (value.empty())
             fail(badFlag, "the build flag {} needs a value", flag);
         return value;
@@ -162,6 +170,18 @@ public:
 private:
     static bool isSpace(char c) { return whitespace.find(c) != std::string_view::npos; }
 
+    /// Only a path may be in single quotes. In a macro they make a character constant.
+    bool startsSingleQuotes() const {
+        return rest_.starts_with('\'') && rest_.find('\'', 1) != std::string_view::npos;
+    }
+
+    std::string takeSingleQuoted() {
+        const size_t end = rest_.find('\'', 1);
+        const std::string quoted(rest_.substr(1, end - 1));
+        rest_.remove_prefix(end + 1);
+        return quoted + take(true);
+    }
+
     /// It does at the end of a word, and before another flag.
     bool commaEndsValue() const {
         const std::string_view next = rest_.substr(1);
@@ -190,19 +210,38 @@ std::string_view findStandard(const std::string &written) {
     return *found;
 }
 
+/// Why a source must not be built without an unknown word, or nothing. Intel's driver refuses these too.
+std::string obstacleFrom(std::string_view word, bool continuesValue) {
+    if (continuesValue)
+        return text("{} in the build flags is no flag; if it belongs to the value before it, put that in "
+                    "double quotes",
+                    quote(word));
+    if (lowercase(word) == "-cl-std")
+        return "the build flag -cl-std takes its version after \"=\", as in -cl-std=CL2.0";
+    for (const std::string_view start :
+         {"-include", "--include", "-imacros", "-isystem", "-iquote", "-idirafter"})
+        if (word.starts_with(start))
+            return text("the build flag {} is not supported; use #include and -I", quote(word));
+    return {};
+}
+
 } // namespace
 
 BuildFlags::BuildFlags(std::string_view flags, Commas commas) {
     if (flags.size() > mostFlagBytes)
         fail(badFlag, "the build flags have {} bytes; the limit is {}", flags.size(), mostFlagBytes);
     const std::string given = withoutKnownPhrases(flags);
+    bool followsValue = false;
     for (FlagWords words(given, commas); words.hasMore();) {
-        if (words.nextStartsWith("-D")) {
-            macros.push_back(words.takeValue());
+        const bool continuesValue = std::exchange(followsValue, false) && !words.nextIsFlag();
+        if (const bool removes = words.nextStartsWith("-U"); removes || words.nextStartsWith("-D")) {
+            macros.push_back({words.takeValue(), removes});
+            followsValue = true;
             continue;
         }
         if (words.nextStartsWith("-I")) {
             includeFolders.push_back(words.takeValue());
+            followsValue = true;
             continue;
         }
         if (words.nextStartsWith("-s ")) {
@@ -223,6 +262,8 @@ BuildFlags::BuildFlags(std::string_view flags, Commas commas) {
                  NADIR_BUILD_FLAG_ONE_LANE);
         } else {
             warnings += text("warning: the build flag {} is ignored\n", quote(written));
+            if (obstacle.empty())
+                obstacle = obstacleFrom(written, continuesValue);
         }
     }
 }

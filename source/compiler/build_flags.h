@@ -36,13 +36,24 @@ struct BuildFlags {
     /// The known flags, as they were written.
     std::string forDevice;
 
-    /// These are for OpenCL C. A macro is NAME or NAME=VALUE.
-    std::vector<std::string> macros;
+    struct Macro {
+        /// NAME or NAME=VALUE.
+        std::string text;
+        /// It is from -U.
+        bool isRemoved = false;
+    };
+
+    // The rest is for OpenCL C.
+
+    /// In the order of the flags.
+    std::vector<Macro> macros;
     std::vector<std::string> includeFolders;
     /// The flag -cl-std=, as compilers spell it. Empty if there is none.
     std::string_view standard;
     /// What logs and debug information call the source: the value of -s.
     std::string sourceName;
+    /// Why no source can be built: ignoring some word would give it another meaning. Usually empty.
+    std::string obstacle;
 };
 
 inline constexpr std::string_view libraryOption = "-library-compilation";

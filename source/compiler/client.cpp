@@ -29,6 +29,23 @@ std::vector<NativeBinary::Module> modulesInIntelBinary(std::string_view binary) 
     }
 }
 
+/// Modules of SPIR-V may each keep their own copy of a definition, as SYCL's do. Sources follow the rule of
+/// C.
+void refuseDuplicates(std::span<const NativeBinary::Module> sources) {
+    std::map<std::string, size_t> definers;
+    for (size_t index = 0; index < sources.size(); ++index) {
+        for (const std::string &name : outlineSpirv(sources[index].spirv).exports) {
+            // The translator adds these in place of LLVM's intrinsics.
+            if (name.starts_with("spirv.") || name.starts_with("llvm_"))
+                continue;
+            if (const size_t first = definers.emplace(name, index).first->second; first != index)
+                fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE,
+                     "error: sources {} and {} both define {}; remove one definition, or make it static",
+                     first, index, quote(name));
+        }
+    }
+}
+
 } // namespace
 
 std::string identifyProgram(const std::filesystem::path &program) {
@@ -100,6 +117,8 @@ Build Client::build(std::string_view target, const backend::ProgramSource &sourc
             }
         }
     }
+    if (source.format == backend::openClFormat && binary.modules.size() > 1)
+        refuseDuplicates(binary.modules);
     for (const NativeBinary::Module &module : binary.modules)
         build.log += build.options.read(module.flags);
     build.log += build.options.read(settings_.buildFlags);

@@ -18,17 +18,20 @@ constexpr std::string_view absentFeatures =
     "cl_khr_depth_images cl_khr_image2d_from_buffer cl_khr_mipmap_image cl_khr_mipmap_image_writes "
     "cl_khr_gl_msaa_sharing cl_intel_media_block_io cl_intel_packed_yuv cl_intel_planar_yuv";
 
-std::string definitionOf(std::string_view macro) {
+std::string directivesFor(std::string_view macro, bool isRemoved) {
     const size_t equals = macro.find('=');
     const std::string_view head = macro.substr(0, equals);
     if (macro.find_first_of("\r\n") != std::string_view::npos)
-        fail(badSource, "the macro {} of -D has a line break", quote(macro));
+        fail(badSource, "the macro {} of {} has a line break", quote(macro), isRemoved ? "-U" : "-D");
     // The empty line is for a value that ends in a backslash.
+    if (isRemoved)
+        return text("#undef {}\n\n", macro);
     return text("#undef {}\n#define {} {}\n\n", head.substr(0, head.find('(')), head,
                 equals != std::string_view::npos ? macro.substr(equals + 1) : "1");
 }
 
-/// The log counts lines from here, under this name. Applications may count the null that ends a string.
+/// The log counts lines from here, under this name. Applications may count the null that ends a string. Any
+/// other null is a line break, as in Intel's driver; ocloc would drop all that follows it.
 std::string named(std::string_view name, std::string_view contents) {
     constexpr std::string_view byteOrderMark = "\xef\xbb\xbf";
     if (contents.starts_with(byteOrderMark))
@@ -37,7 +40,9 @@ std::string named(std::string_view name, std::string_view contents) {
     for (const unsigned char c : name)
         result += c < ' ' || c == '"' || c == '\\' || c == '?' ? text("\\{:03o}", c)
                                                                : std::string(1, static_cast<char>(c));
-    return result.append("\"\n").append(contents.substr(0, contents.find_last_not_of('\0') + 1));
+    result.append("\"\n").append(contents.substr(0, contents.find_last_not_of('\0') + 1));
+    std::ranges::replace(result, '\0', '\n');
+    return result;
 }
 
 /// For Intel's front end a header is a file of that name, in a folder of ours.
@@ -94,12 +99,14 @@ std::string withLinesJoined(std::string_view source) {
 Source Source::make(std::string_view given, const BuildFlags &flags, std::span<const backend::Header> headers,
                     const fs::path &file) {
     checkSize(given, headers);
+    if (!flags.obstacle.empty())
+        fail(badSource, "{}", flags.obstacle);
     Source source;
     for (const std::string_view feature : split(absentFeatures, " "))
         source.text += nadir::text("#undef {}\n", feature);
     source.text += "#line 1 \"<build flags>\"\n";
-    for (const std::string &macro : flags.macros)
-        source.text += definitionOf(macro);
+    for (const BuildFlags::Macro &macro : flags.macros)
+        source.text += directivesFor(macro.text, macro.isRemoved);
     source.text += named(nameOfSource(flags, file), given);
 
     for (const backend::Header &header : headers)

@@ -606,6 +606,7 @@ SpirvOutline outlineSpirv(std::string_view module) {
                    instruction.operand(2) == spv::DecorationLinkageAttributes &&
                    instruction.operand(instruction.length() - 1) == spv::LinkageTypeExport) {
             exported.insert(instruction.operand(1));
+            outline.exports.emplace_back(instruction.literal(3));
         }
     });
     outline.needsCalls = std::move(calls).needsCalls();

@@ -19,6 +19,8 @@ std::string prepareSpirv(std::string_view module, std::span<const backend::Speci
 
 struct SpirvOutline {
     bool hasKernel = false;
+    /// The names of its exports, without those that several modules may define.
+    std::vector<std::string> exports;
     /// One that nothing in the module calls, and so is there for other modules.
     bool exportsUncalledFunction = false;
     bool hasDouble = false;

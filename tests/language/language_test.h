@@ -38,10 +38,13 @@ protected:
             sizes.push_back(input.size());
             starts.push_back(reinterpret_cast<const uint8_t *>(input.data()));
         }
+        std::vector<const char *> flagsOfEach(inputs.size(), flags);
         const ze_module_program_exp_desc_t program{.stype = ZE_STRUCTURE_TYPE_MODULE_PROGRAM_EXP_DESC,
                                                    .count = static_cast<uint32_t>(inputs.size()),
                                                    .inputSizes = sizes.data(),
-                                                   .pInputModules = starts.data()};
+                                                   .pInputModules = starts.data(),
+                                                   .pBuildFlags =
+                                                       flags != nullptr ? flagsOfEach.data() : nullptr};
         ze_module_desc_t desc{.stype = ZE_STRUCTURE_TYPE_MODULE_DESC, .pNext = &program, .format = format};
         if (inputs.size() == 1)
             desc = {desc.stype, nullptr, format, sizes[0], starts[0], flags, nullptr};

@@ -76,6 +76,79 @@ TEST_F(Source, TakesMacrosAsIntelsDriverDoes) {
     expectFailure(compile(storing("1"), "-DA=\"open"), "inside quotes");
 }
 
+TEST_F(Source, TakesANullForALineBreak) {
+    EXPECT_EQ(valueOf(std::string("#define A 40") + '\0' + storing("A + __LINE__")), 42);
+    expectFailure(compile(storing("1") + '\0' + "garbage"), "garbage");
+}
+
+TEST_F(Source, LosesTheMacrosThatAreRemoved) {
+    const std::string source = "#ifndef A\n#define A 2\n#endif\n" + storing("A");
+    EXPECT_EQ(valueOf(source, "-DA -UA"), 2);
+    EXPECT_EQ(valueOf(source, "-DA -U A -DA=3"), 3);
+    EXPECT_EQ(valueOf("#ifdef cl_khr_fp16\n#error\n#endif\n" + source, "-Ucl_khr_fp16"), 2);
+    expectFailure(compile(source, "-U"), "-U needs a value");
+}
+
+TEST_F(Source, IsNotBuiltWithoutAFlagThatWouldChangeIt) {
+    for (const char *flags : {"-DA=1 + 2", "-DA=1 -2", "-D A = 3", "-DA='1 + 2'", "-DA=' '", "-I a b"})
+        expectFailure(compile(storing("1"), flags), "double quotes");
+    expectFailure(compile(storing("1"), "-cl-std CL2.0"), "-cl-std=CL2.0");
+    for (const char *flags : {"-include a.h", "-imacros a.h", "-isystem a"})
+        expectFailure(compile(storing("1"), flags), "use #include and -I");
+    EXPECT_EQ(valueOf(storing("A + B"), "-DA='0' -DB=\"' '\" -O2"), '0' + ' ');
+}
+
+TEST_F(Source, FindsAFolderInSingleQuotes) {
+    folder.write("a b/value.h", "#define VALUE 9");
+    EXPECT_EQ(valueOf("#include <value.h>\n" + storing("VALUE + A"),
+                      "-I '" + (folder.path() / "a b").native() + "' -DA='0'"),
+              9 + '0');
+}
+
+TEST_F(Source, MayIncludeClangsHeaders) {
+    EXPECT_EQ(valueOf("#include <opencl-c-base.h>\n#include <opencl-c.h>\n" + storing("max(CHAR_BIT, *p)")),
+              8);
+}
+
+TEST_F(Source, InCppHasOnlyConstantInitializersAtProgramScope) {
+    if (isIntelGpu()) {
+        expectFailure(compile(storing("1"), "-cl-std=CLC++"), "-cl-std");
+        return;
+    }
+    const std::string rest =
+        "Box(int value) : value(value) {} int value; }; Box box(5);" + storing("box.value");
+    EXPECT_EQ(valueOf("struct Box { constexpr " + rest, "-cl-std=CLC++"), 5);
+    EXPECT_EQ(valueOf("int ends; struct Box { ~Box() { ++ends; } constexpr " + rest, "-cl-std=CLC++"), 5);
+    expectFailure(compile("struct Box { " + rest, "-cl-std=CLC++"), "constexpr constructor");
+
+    // Several sources share one of each inline variable and instance of a template.
+    const std::string common = "inline int count = 3; template <int n> void add() { count += n; }";
+    EXPECT_THAT(resultsOf(build(
+                    {common + "template void add<1>(); void other();" + storing("(add<1>(), other(), count)"),
+                     common + "void other() { add<1>(); }"},
+                    openCl, "-cl-std=CLC++2021")),
+                ElementsAre(5));
+}
+
+TEST_F(Source, DoesNotJoinOneThatDefinesTheSameName) {
+    for (const std::string twice :
+         {"int twice() { return 1; }", "constant int twice = 1;", "kernel void twice() {}"})
+        expectFailure(build({twice + storing("1"), twice}, openCl), "twice");
+    const std::string own = "static int own() { return ";
+    EXPECT_THAT(resultsOf(build({own + "1; } int other();" + storing("own() + other()"),
+                                 own + "20; } int other() { return own(); }"},
+                                openCl)),
+                ElementsAre(21));
+    if (isIntelGpu())
+        return;
+    // The translator gives each source a function in place of this built-in.
+    const std::string swapped = "__builtin_bswap32(get_global_size(0) << 24)";
+    EXPECT_THAT(resultsOf(build({"int other();" + storing(swapped + " + other()"),
+                                 "int other() { return " + swapped + "; }"},
+                                openCl)),
+                ElementsAre(2));
+}
+
 TEST_F(Source, IsOfTheVersionThatIsAskedFor) {
     const std::string source = storing("__OPENCL_C_VERSION__");
     EXPECT_EQ(valueOf(source), 120);

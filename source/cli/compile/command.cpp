@@ -36,7 +36,8 @@ compiler::BuildFlags readFlags(const Compilation &compilation) {
         compiler::BuildFlags flags(
             text("-cl-std=CL2.0 {} {}", compilation.lines ? "-g" : "", compilation.flags),
             compiler::Commas::MayEndValues);
-        std::ranges::copy(compilation.macros, std::back_inserter(flags.macros));
+        for (const std::string &macro : compilation.macros)
+            flags.macros.push_back({macro});
         std::ranges::copy(compilation.includeFolders, std::back_inserter(flags.includeFolders));
         return flags;
     } catch (const Error &error) {

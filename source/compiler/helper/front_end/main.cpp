@@ -38,6 +38,10 @@ CompiledSource compile(const Source &source) {
         {own + "opencl-c-base.h", baseHeader}, {own + "device.cl", deviceHeader}, {main, source.text}};
     for (const auto &[name, contents] : source.headers)
         files.emplace(given + name, contents);
+    // A source may include clang's headers, as with Intel's front end. It has what they declare already.
+    const std::string standard = own + "include/";
+    for (const char *name : {"opencl-c.h", "opencl-c-base.h"})
+        files.emplace(standard + name, "");
 
     // Nothing is optimized before it is SPIR-V, which cannot express all that LLVM's optimizer makes. The
     // level only keeps clang from forbidding the device's compiler to inline and optimize.
@@ -47,6 +51,7 @@ CompiledSource compile(const Source &source) {
                                        "-disable-llvm-passes",
                                        "-ffp-contract=on",
                                        "-fno-threadsafe-statics",
+                                       "-fno-c++-static-destructors",
                                        "-disable-pragma-debug-crash",
                                        "-ferror-limit",
                                        "20",
@@ -60,6 +65,7 @@ CompiledSource compile(const Source &source) {
                                        given};
     for (const std::string &folder : source.folders)
         arguments.insert(arguments.end(), {"-I", folder});
+    arguments.insert(arguments.end(), {"-I", standard});
     for (const std::string &option : source.options) {
         if (option == "-g")
             arguments.insert(arguments.end(), {"-debug-info-kind=line-tables-only", "-dwarf-version=4"});

@@ -114,12 +114,12 @@ std::string KhronosTranslator::write(const llvm::Module &module) const {
     std::string bitcode;
     llvm::raw_string_ostream stream(bitcode);
     llvm::WriteBitcodeToFile(module, stream);
-    // The translator uses each of these only for the built-in functions that need it.
+    // The translator uses each of these only for the code that needs it.
     return run({"--spirv-ext=" NADIR_SPIRV_EXTENSIONS
                 ",+SPV_EXT_shader_atomic_float16_add,+SPV_INTEL_subgroups,"
                 "+SPV_INTEL_function_pointers,+SPV_INTEL_bfloat16_conversion,+SPV_INTEL_split_barrier,"
-                "+SPV_KHR_bit_instructions,+SPV_KHR_integer_dot_product,+SPV_KHR_shader_clock,+SPV_KHR_"
-                "subgroup_rotate"},
+                "+SPV_KHR_bit_instructions,+SPV_KHR_integer_dot_product,+SPV_KHR_linkonce_odr,"
+                "+SPV_KHR_shader_clock,+SPV_KHR_subgroup_rotate"},
                bitcode, "the code has something that it cannot write as SPIR-V");
 }
 
