@@ -35,9 +35,17 @@ void refuseFabricHandles(const void *chain) {
              "typeFlags is {:#x}, but IPC handles work on one machine only", type->typeFlags);
 }
 
+/// Null if there is none. Throws if its descriptor is a lease, which holds no memory.
 const ze_external_memory_import_fd_t *importIn(const void *chain) {
-    return findInChain<const ze_external_memory_import_fd_t>(chain,
-                                                             ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
+    const auto *import =
+        findInChain<const ze_external_memory_import_fd_t>(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
+    if (import != nullptr && !os::Lease::labelOf(import->fd).empty())
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+             "descriptor {} is from the IPC handle of an allocation that lies in a slab with others; "
+             "open it "
+             "with zeMemOpenIpcHandle, or allocate it with a ze_external_memory_export_desc_t",
+             import->fd);
+    return import;
 }
 
 /// A part of a slab that was opened by handle. Its owner does not use the range again while this lives.
@@ -125,12 +133,6 @@ std::shared_ptr<backend::Physical> findExternalMemory(Context &context, Device *
     backend::MemoryManager &manager = context.driver().backend().memory();
     if (const auto *import = importIn(chain)) {
         checkKinds(context, device, import->flags, imports);
-        if (!os::Lease::labelOf(import->fd).empty())
-            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
-                 "descriptor {} is from the IPC handle of an allocation that lies in a slab with others; "
-                 "open it "
-                 "with zeMemOpenIpcHandle, or allocate it with a ze_external_memory_export_desc_t",
-                 import->fd);
         auto shared = os::SharedMemory::import(import->fd);
         if (size > shared->size())
             fail(ZE_RESULT_ERROR_INVALID_SIZE, "size is {}, but descriptor {} has {} bytes", size, import->fd,

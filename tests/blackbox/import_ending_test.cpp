@@ -82,9 +82,10 @@ TEST_F(ImportEnding, WaitsForAKernelWithThePointerInAStructure) {
     const auto out = share<uint64_t>(6);
     import(neighbour);
     neighbour = 7;
+    const auto kernel = kernelOf("echo", out.data(), uint8_t{}, uint16_t{}, uint64_t{},
+                                 std::array<uint32_t, 4>{}, Reference{&neighbour, 0}, nullptr);
     auto running = occupy(list);
-    launch(list, kernelOf("echo", out.data(), uint8_t{}, uint16_t{}, uint64_t{}, std::array<uint32_t, 4>{},
-                          Reference{&neighbour, 0}, nullptr));
+    launch(list, kernel);
     expectToWait(std::move(running), [&] {
         const ze_result_t result = release(neighbour);
         target = static_cast<uint32_t>(out[4]);
@@ -96,8 +97,9 @@ TEST_F(ImportEnding, WaitsForAKernelThatLoadsThePointer) {
     uint32_t &out = newCell();
     import(neighbour);
     neighbour = 7;
+    const auto kernel = kernelOf("follow", &out, share<uint32_t *>(1, &neighbour).data());
     auto running = occupy(list);
-    launch(list, kernelOf("follow", &out, share<uint32_t *>(1, &neighbour).data()));
+    launch(list, kernel);
     expectToWait(std::move(running), [&] {
         const ze_result_t result = release(neighbour);
         target = out;
@@ -107,8 +109,11 @@ TEST_F(ImportEnding, WaitsForAKernelThatLoadsThePointer) {
 
 TEST_F(ImportEnding, DoesNotWaitForAKernelThatCannotReachIt) {
     import(target);
-    const auto running = occupy(list);
+    import(neighbour); // It keeps the page, as CUDA waits for all kernels when it unpins one.
+    auto running = occupy(list);
     CHECK(release(target));
+    running.reset();
+    CHECK(release(neighbour));
 }
 
 TEST_F(ImportEnding, InAHostFunctionDoesNotWaitForTheCommandsBehindThat) {
