@@ -160,8 +160,13 @@ private:
 
 /// Making functions callable from outside is slow, so it is done unasked only where that is their purpose.
 bool looksLikeLibrary(std::span<const NativeBinary::Module> modules) {
-    if (modules.size() == 1)
-        return outlineSpirv(modules[0].spirv).exportsUncalledFunction;
+    if (modules.size() == 1) {
+        // OpenCL C exports all that is not static, so many beside a kernel are just what its headers define.
+        constexpr size_t mostBesideKernel = 16;
+        const SpirvOutline outline = outlineSpirv(modules[0].spirv);
+        return outline.uncalledExports > 0 &&
+               (!outline.hasKernel || outline.uncalledExports <= mostBesideKernel);
+    }
     return std::ranges::none_of(modules,
                                 [](const auto &module) { return outlineSpirv(module.spirv).hasKernel; });
 }

@@ -610,7 +610,7 @@ SpirvOutline outlineSpirv(std::string_view module) {
     });
     outline.needsCalls = std::move(calls).needsCalls();
     outline.isExplicitSimd = hasVectorCompute && hasSubGroupsOf1;
-    outline.exportsUncalledFunction = std::ranges::any_of(functions, [&](uint32_t function) {
+    outline.uncalledExports = std::ranges::count_if(functions, [&](uint32_t function) {
         return exported.contains(function) && !called.contains(function);
     });
     return outline;

@@ -19,8 +19,8 @@ std::string prepareSpirv(std::string_view module, std::span<const backend::Speci
 
 struct SpirvOutline {
     bool hasKernel = false;
-    /// One that nothing in the module calls, and so is there for other modules.
-    bool exportsUncalledFunction = false;
+    /// Exported functions that nothing in the module calls.
+    size_t uncalledExports = 0;
     bool hasDouble = false;
     /// Inlining cannot remove them all: it has recursion, pointers to functions or imported functions, or
     /// would grow too large.

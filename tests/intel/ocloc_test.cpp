@@ -90,6 +90,21 @@ TEST_F(Ocloc, KnowsIntelsOwnBuiltins) {
         EXPECT_EQ(sums[i], 110 + i);
 }
 
+// oneDNN's kernels come with hundreds, from its headers.
+TEST_F(Ocloc, IsNotAskedToExportManyUnusedFunctionsBesideAKernel) {
+    const auto exports = [&](int count, std::string source, const char *flags = "") {
+        for (int i = 0; i < count; ++i)
+            source += "int f" + std::to_string(i) + "(int x) { return x; }\n";
+        CHECK(build({source}, openCl, flags).result);
+        return calls().back().find("-library-compilation") != std::string::npos;
+    };
+    const char *kernel = "kernel void f(global int *p) { *p = 1; }\n";
+    EXPECT_TRUE(exports(16, kernel));
+    EXPECT_FALSE(exports(17, kernel));
+    EXPECT_TRUE(exports(17, kernel, "-library-compilation"));
+    EXPECT_TRUE(exports(17, ""));
+}
+
 TEST_F(Ocloc, LeavesNoFiles) {
     CHECK(compile().result);
     const std::string call = calls().at(0);
