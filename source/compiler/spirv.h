@@ -21,8 +21,8 @@ struct SpirvOutline {
     bool hasKernel = false;
     /// The names of its exports, without those that several modules may define.
     std::vector<std::string> exports;
-    /// One that nothing in the module calls, and so is there for other modules.
-    bool exportsUncalledFunction = false;
+    /// Exported functions that nothing in the module calls.
+    size_t uncalledExports = 0;
     bool hasDouble = false;
     /// Inlining cannot remove them all: it has recursion, pointers to functions or imported functions, or
     /// would grow too large.
