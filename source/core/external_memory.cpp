@@ -41,8 +41,7 @@ const ze_external_memory_import_fd_t *importIn(const void *chain) {
         findInChain<const ze_external_memory_import_fd_t>(chain, ZE_STRUCTURE_TYPE_EXTERNAL_MEMORY_IMPORT_FD);
     if (import != nullptr && !os::Lease::labelOf(import->fd).empty())
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
-             "descriptor {} is from the IPC handle of an allocation that lies in a slab with others; "
-             "open it "
+             "descriptor {} is from the IPC handle of an allocation that lies in a slab with others; open it "
              "with zeMemOpenIpcHandle, or allocate it with a ze_external_memory_export_desc_t",
              import->fd);
     return import;

@@ -124,8 +124,7 @@ void refuseCycles(const Constant &value, SmallPtrSetImpl<const Constant *> &open
 void prepareOpenClC(Module &module) {
     if (module.getNamedGlobal("llvm.global_ctors") != nullptr)
         reject("a variable at program scope needs code to initialize it, which Level Zero would not run; "
-               "give it "
-               "a constant initializer or a constexpr constructor");
+               "give it a constant initializer or a constexpr constructor");
     // SPIR-V has one linkage for what C++ lets several sources define.
     for (GlobalObject &value : module.global_objects())
         if (value.hasWeakODRLinkage())
