@@ -61,6 +61,20 @@ TEST_F(Streams, CanSkipOnlyAWaitThatNothingEarlierCanChange) {
     EXPECT_FALSE(other.stream->canSkipWaitFor(*event));
 }
 
+TEST_F(Streams, SkipNoWaitWhileAnotherThreadSubmitsWhatWasHeldBack) {
+    const Lane lane(device);
+    const EventRef event = makeEvent();
+    lane.waitFor(event);
+    lane.add(makeWork());
+    lane.add(ResetEvent{event});
+    // The stream is no longer blocked then, but has not come to the reset.
+    std::optional<bool> couldSkip;
+    lane.trap(Hook::Encode, [&] { couldSkip = lane.stream->canSkipWaitFor(*event); });
+    event->signal();
+    lane.finish();
+    EXPECT_EQ(couldSkip, false);
+}
+
 TEST_F(Streams, LeaveAWaitToTheDeviceOnlyWhereItCanWait) {
     const Lane producer(device);
     const Lane able(device);

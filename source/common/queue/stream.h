@@ -39,8 +39,9 @@ public:
     /// Whether a command that only waits for the event would have no effect, if it were enqueued now. It
     /// takes no lock.
     bool canSkipWaitFor(const EventState &event) const {
-        return state_ <= State::Running && !engine_->hasFailed() && !event.hasPendingResets() &&
-               isOver(event);
+        // A reset is pending only once its command has been submitted, which another thread may be doing.
+        return submitted() == end() && state_ <= State::Running && !engine_->hasFailed() &&
+               !event.hasPendingResets() && isOver(event);
     }
 
     /// The serial of the last command so far.
