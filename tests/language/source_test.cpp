@@ -276,21 +276,21 @@ TEST_F(Source, SeesTheMacrosOfWhatTheDeviceHasAndNoOthers) {
 
 TEST_F(Source, HasIntelsSubGroupFunctions) {
     const char *source = R"(
-        __attribute__((intel_reqd_sub_group_size(16))) kernel void f(global int *p) {
-            local uint words[32] __attribute__((aligned(16)));
+        __attribute__((intel_reqd_sub_group_size(32))) kernel void f(global int *p) {
+            local uint words[64] __attribute__((aligned(16)));
             const uint id = get_sub_group_local_id();
             intel_sub_group_block_write2(words, (uint2)(id, 2 * id));
             intel_work_group_barrier_arrive(CLK_LOCAL_MEM_FENCE);
             intel_work_group_barrier_wait(CLK_LOCAL_MEM_FENCE);
-            uint sum = intel_sub_group_block_read_ui(words + 16);
+            uint sum = intel_sub_group_block_read_ui(words + 32);
             sum += 100 * intel_sub_group_shuffle_xor((uchar2)id, 1).y;
             sum += 10000 * intel_sub_group_reduce_max((short)id);
             sum += 1000000 * (uint)intel_convert_as_bfloat16_float(intel_convert_bfloat16_as_ushort(id));
             intel_sub_group_block_write((global uint *)p, sum);
         })";
-    const std::vector<int> results = resultsOf(compile(source), 16);
-    for (int id = 0; id < 16; ++id)
-        EXPECT_EQ(results[id], 2 * id + 100 * (id ^ 1) + 150000 + 1000000 * id);
+    const std::vector<int> results = resultsOf(compile(source), 32);
+    for (int id = 0; id < 32; ++id)
+        EXPECT_EQ(results[id], 2 * id + 100 * (id ^ 1) + 310000 + 1000000 * id);
 }
 
 TEST_F(Source, JoinsOtherSourcesAndModules) {
