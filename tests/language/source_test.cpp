@@ -276,21 +276,26 @@ TEST_F(Source, SeesTheMacrosOfWhatTheDeviceHasAndNoOthers) {
 
 TEST_F(Source, HasIntelsSubGroupFunctions) {
     const char *source = R"(
-        __attribute__((intel_reqd_sub_group_size(32))) kernel void f(global int *p) {
+        __attribute__((intel_reqd_sub_group_size(SIZE))) kernel void f(global int *p) {
             local uint words[64] __attribute__((aligned(16)));
             const uint id = get_sub_group_local_id();
             intel_sub_group_block_write2(words, (uint2)(id, 2 * id));
             intel_work_group_barrier_arrive(CLK_LOCAL_MEM_FENCE);
             intel_work_group_barrier_wait(CLK_LOCAL_MEM_FENCE);
-            uint sum = intel_sub_group_block_read_ui(words + 32);
+            uint sum = intel_sub_group_block_read_ui(words + SIZE);
             sum += 100 * intel_sub_group_shuffle_xor((uchar2)id, 1).y;
             sum += 10000 * intel_sub_group_reduce_max((short)id);
             sum += 1000000 * (uint)intel_convert_as_bfloat16_float(intel_convert_bfloat16_as_ushort(id));
             intel_sub_group_block_write((global uint *)p, sum);
         })";
-    const std::vector<int> results = resultsOf(compile(source), 32);
-    for (int id = 0; id < 32; ++id)
-        EXPECT_EQ(results[id], 2 * id + 100 * (id ^ 1) + 310000 + 1000000 * id);
+    // Alchemist has no block reads for 32 lanes, and NVIDIA's GPUs have no other size.
+    ze_device_compute_properties_t compute{.stype = ZE_STRUCTURE_TYPE_DEVICE_COMPUTE_PROPERTIES};
+    CHECK(zeDeviceGetComputeProperties(device, &compute));
+    const int size = compute.subGroupSizes[0] == 32 ? 32 : 16;
+    const std::vector<int> results =
+        resultsOf(compile("#define SIZE " + std::to_string(size) + source), size);
+    for (int id = 0; id < size; ++id)
+        EXPECT_EQ(results[id], 2 * id + 100 * (id ^ 1) + 10000 * (size - 1) + 1000000 * id);
 }
 
 TEST_F(Source, JoinsOtherSourcesAndModules) {
