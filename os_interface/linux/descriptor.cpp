@@ -89,9 +89,15 @@ int LentDescriptor::get() {
 
 // Once the application has closed it, the number may stand for any other file, or for this one opened anew.
 bool LentDescriptor::isOpen() const {
+    if (number_ < 0)
+        return false;
+    // F_DUPFD_QUERY says so exactly, from Linux 6.10 on.
+    constexpr int isDuplicateOf = 1027;
+    if (const int answer = fcntl(original_.get(), isDuplicateOf, number_); answer >= 0)
+        return answer == 1;
     struct stat lent{};
     struct stat original{};
-    return number_ >= 0 && fstat(number_, &lent) == 0 && fstat(original_.get(), &original) == 0 &&
+    return fstat(number_, &lent) == 0 && fstat(original_.get(), &original) == 0 &&
            lent.st_dev == original.st_dev && lent.st_ino == original.st_ino &&
            fcntl(number_, F_GETFL) == fcntl(original_.get(), F_GETFL);
 }

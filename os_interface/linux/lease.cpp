@@ -32,12 +32,8 @@ bool canBeLease(const struct stat &status) {
 
 class LockedFile final : public Lease {
 public:
-    explicit LockedFile(Descriptor file) : file_(std::move(file)) {
-        struct stat status{};
-        if (fstat(file_.get(), &status) != 0)
-            failSystem(errno, "examine", "the lease of shared memory");
-        name_ = leaseName(status, static_cast<uint32_t>(file_.get()));
-    }
+    LockedFile(Descriptor file, const struct stat &status)
+        : file_(std::move(file)), name_(leaseName(status, static_cast<uint32_t>(file_.get()))) {}
 
     uint64_t name() const override { return name_; }
 
@@ -59,7 +55,7 @@ public:
 private:
     Descriptor file_;
     LentDescriptor lent_{file_};
-    uint64_t name_ = 0;
+    const uint64_t name_;
     std::mutex mutex_;
     bool hasLabel_ = false;
 };
@@ -68,16 +64,17 @@ private:
 
 std::shared_ptr<Lease> Lease::create() {
     Descriptor file(memfd_create("nadir-lease", MFD_CLOEXEC | MFD_ALLOW_SEALING));
-    if (!file)
+    struct stat status{};
+    if (!file || fstat(file.get(), &status) != 0)
         failSystem(errno, "create", "the lease of shared memory");
-    return std::make_shared<LockedFile>(std::move(file));
+    return std::make_shared<LockedFile>(std::move(file), status);
 }
 
 std::shared_ptr<Lease> Lease::join(uint32_t process, uint64_t name) {
     const uint32_t descriptor = static_cast<uint32_t>(name) - 1;
     const std::string link = text("/proc/{}/fd/{}", process, descriptor);
+    struct stat status{};
     const auto isCurrent = [&] {
-        struct stat status{};
         if (stat(link.c_str(), &status) == 0)
             return canBeLease(status) && leaseName(status, descriptor) == name;
         if (errno == EACCES || errno == EPERM)
@@ -91,7 +88,7 @@ std::shared_ptr<Lease> Lease::join(uint32_t process, uint64_t name) {
             failSystem(errno, "open", "the lease of shared memory");
         // The owner may have ended the lease and closed it just before the lock was taken.
         if (file && flock(file.get(), LOCK_SH | LOCK_NB) == 0 && isCurrent())
-            return std::make_shared<LockedFile>(std::move(file));
+            return std::make_shared<LockedFile>(std::move(file), status);
     }
     fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
          "process {} has freed what the handle stands for, has ended, or cannot be seen from here", process);

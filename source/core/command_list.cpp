@@ -81,9 +81,12 @@ const Recording &CommandList::recordingFor(const Submitter &submitter) const {
     if (ordinal_ != submitter.desc().ordinal)
         fail(ZE_RESULT_ERROR_INVALID_COMMAND_LIST_TYPE,
              "a list is for queue group {}, but is to run in group {}", ordinal_, submitter.desc().ordinal);
-    if (context_ != submitter.context() || !submitter.device().isWithin(device_))
+    if (!submitter.device().isWithin(device_))
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "a list was created on another device than it is to run on");
+    // Intel's driver runs the lists of any context. A free waits for indirect access only in its own.
+    if (context_ != submitter.context() && recording_->list().indirectEnd() != 0)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
-             "a list was created on another context or device than it is to run on");
+             "a list whose kernels have indirect access must run in its own context");
     return *recording_;
 }
 

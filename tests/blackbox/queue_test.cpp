@@ -145,6 +145,33 @@ TEST_F(Queue, IsIndependentOfOtherThreadsQueues) {
     EXPECT_THAT(copyOf(values), testing::Each(rounds));
 }
 
+TEST_F(Queue, RunsAListOfAnotherContextUnlessItHasIndirectAccess) {
+    const zello::Session other;
+    auto memory = other.allocate<int>(ZE_MEMORY_TYPE_SHARED, 1);
+    int &flag = share<int>(1)[0];
+    memory[0] = 5;
+    auto list = other.createList(Group::Compute);
+    launch(list, createKernel(basic, "wait_for_flag", &flag));
+    CHECK(zeCommandListAppendMemoryCopy(list, &cell, memory.get(), sizeof cell, nullptr, 0, nullptr));
+    CHECK(zeCommandListClose(list));
+    CHECK(zeCommandQueueExecuteCommandLists(queue, 1, list.address(), nullptr));
+    // The free knows of the copy, so the next allocation lies elsewhere.
+    memory.reset();
+    memory = other.allocate<int>(ZE_MEMORY_TYPE_SHARED, 1);
+    memory[0] = 6;
+    std::atomic_ref(flag).store(1);
+    CHECK(zeCommandQueueSynchronize(queue, forever));
+    EXPECT_EQ(cell, 5);
+
+    const auto indirect = createKernel(basic, "add", &cell, 1);
+    CHECK(zeKernelSetIndirectAccess(indirect, ZE_KERNEL_INDIRECT_ACCESS_FLAG_SHARED));
+    CHECK(zeCommandListReset(list));
+    launch(list, indirect);
+    CHECK(zeCommandListClose(list));
+    EXPECT_REFUSED(zeCommandQueueExecuteCommandLists(queue, 1, list.address(), nullptr), INVALID_ARGUMENT,
+                   "own context");
+}
+
 TEST_F(Queue, RefusesMisuseAndRunsNoneOfTheCall) {
     zello::Owned other(zeCommandQueueDestroy);
     ze_command_queue_desc_t desc{.stype = ZE_STRUCTURE_TYPE_COMMAND_QUEUE_DESC, .ordinal = 99};
