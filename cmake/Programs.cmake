@@ -13,7 +13,8 @@ find_library(NADIR_LIBCUDA cuda HINTS ${nvidia_folders} PATH_SUFFIXES lib/stubs 
 set(NADIR_SAMPLES zello_world zello_copy zello_immediate zello_events zello_timestamps zello_subdevices zello_ipc
     zello_sysman)
 
-# Tests that need Mesa's metric sets are skipped without them.
+# Tests that need Mesa's command layouts or metric sets are skipped without them.
+set(NADIR_GENXML "${PROJECT_SOURCE_DIR}/../shared/data/genxml" CACHE PATH "The folder of Mesa's xe2.xml and the others")
 set(NADIR_METRIC_SETS "${PROJECT_SOURCE_DIR}/../shared/data/oa" CACHE PATH "The folder of oa-bmg.xml and the others")
 set(NADIR_METRICS_UNAVAILABLE "need perf_event_open" "_paranoid" "zetMetricGroupGet: there are no OA metric sets" "the device has n" "libcupti"
     "only root sample")

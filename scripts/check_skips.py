@@ -140,6 +140,7 @@ def system_facts(build: Path) -> dict[str, bool]:
         "huge-cache": last_cache_bytes() > 512 << 20,
         "captures": (ROOT.parent / "shared/data/sysfs").is_dir(),
         "test-metric-sets": Path(variables.get("NADIR_METRIC_SETS", "/nowhere")).is_dir(),
+        "genxml": Path(variables.get("NADIR_GENXML", "/nowhere")).is_dir(),
         "own-metric-sets": has_metric_sets(),
         "hopper": has_only_hopper_or_later(),
         "ptxas": shutil.which(variables.get("NADIR_PTXAS", "")) is not None,

@@ -53,6 +53,7 @@ add_library(nadir_devices STATIC
     devices/host/queue/queue.cpp
     devices/host/queue/thread_pool.cpp
     devices/intel/description.cpp
+    devices/intel/generation.cpp
     devices/intel/hardware.cpp
     devices/intel/products.cpp
     devices/registry.cpp)

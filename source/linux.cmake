@@ -34,7 +34,6 @@ target_link_libraries(nadir_compiler_client PUBLIC nadir_os PRIVATE cereal::cere
 target_compile_definitions(nadir_compiler_client PRIVATE "NADIR_OCLOC_OPTIONS=\"${NADIR_OCLOC_OPTIONS}\"")
 
 add_library(nadir_intel_kernels STATIC
-    devices/intel/kernels/commands.cpp
     devices/intel/kernels/debug_elf.cpp
     devices/intel/kernels/dispatcher.cpp
     devices/intel/kernels/facts.cpp

@@ -72,7 +72,7 @@ void readZebin(std::string_view file) {
             const kernels::Facts &facts = *kernels::findFacts(product.ipVersion);
             if (!target.runsOn(facts))
                 continue;
-            const kernels::Zebin zebin(member, facts, *product.generation);
+            const kernels::Zebin zebin(member, facts);
             const auto fits = [&](kernels::Zebin::Place place, uint64_t size) {
                 return liesWithin(place.offset, size, place.isCode ? zebin.codeBytes : zebin.dataBytes);
             };

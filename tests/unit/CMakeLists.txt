@@ -8,6 +8,7 @@ add_executable(unit_tests
     decoder_test.cpp
     equations_test.cpp
     host_sensor_test.cpp
+    intel_command_test.cpp
     kernel_text_test.cpp
     oa_sets_test.cpp
     partition_test.cpp
@@ -17,6 +18,6 @@ add_executable(unit_tests
     spirv_test.cpp
     thread_pool_test.cpp)
 target_include_directories(unit_tests SYSTEM PRIVATE "${NADIR_SPIRV_INCLUDE}")
-target_link_libraries(unit_tests PRIVATE test_support nadir_devices nadir_metric_data)
-target_compile_definitions(unit_tests PRIVATE "METRIC_SETS=\"${NADIR_METRIC_SETS}\"")
+target_link_libraries(unit_tests PRIVATE test_support nadir_devices nadir_metric_data "${NADIR_PUGIXML}")
+target_compile_definitions(unit_tests PRIVATE "METRIC_SETS=\"${NADIR_METRIC_SETS}\"" "GENXML=\"${NADIR_GENXML}\"")
 gtest_discover_tests(unit_tests TEST_PREFIX Unit. DISCOVERY_MODE PRE_TEST)

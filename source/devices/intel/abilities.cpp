@@ -1,7 +1,6 @@
 #include "devices/intel/abilities.h"
 
 #include "base/error.h"
-#include "devices/intel/facts.h"
 #include "devices/intel/kernels/program.h"
 
 namespace nadir::intel {
@@ -12,7 +11,7 @@ std::string whyItCannotCompute(const Hardware &hardware) {
     const Generation *generation = hardware.product.generation;
     if (generation == nullptr)
         return text("Nadir does not know the GPU with PCI id {:#06x}", hardware.deviceId);
-    if (!generation->architecture)
+    if (!generation->computes)
         return text("Nadir runs work on Xe-HPG, Xe-HPC and Xe2, and this GPU is of {}", generation->name);
     if (hardware.tiles.size() > Hardware::mostTiles)
         return text("the GPU has more than {} tiles", Hardware::mostTiles);
@@ -34,7 +33,7 @@ void requireCompute(const Hardware &hardware) {
 void describeWork(const Hardware &hardware, backend::Description &description) {
     if (!whyItCannotCompute(hardware).empty())
         return;
-    const MemoryFacts &facts = memoryFactsOf(hardware.architecture());
+    const MemoryFacts &facts = hardware.generation().memory;
     constexpr ze_memory_access_cap_flags_t plain = ZE_MEMORY_ACCESS_CAP_FLAG_RW;
     constexpr ze_memory_access_cap_flags_t atomic = plain | ZE_MEMORY_ACCESS_CAP_FLAG_ATOMIC;
     const ze_memory_access_cap_flags_t host = facts.atomicsAcrossTheBus ? atomic : plain;
@@ -52,7 +51,7 @@ void describeWork(const Hardware &hardware, backend::Description &description) {
     // Of the Max series, only the one for virtual graphics was built without them.
     constexpr uint32_t max1550Vg = 0x0bd4;
     description.hasMatrixUnits = hardware.deviceId != max1550Vg;
-    description.has2dBlockMessages = hardware.architecture() != Architecture::XeHpg;
+    description.has2dBlockMessages = hardware.generation().core.has2dBlockMessages;
     describeKernels(hardware, description);
     if (description.cooperativeGroups != 0)
         description.queueGroups.front().flags |= ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS;

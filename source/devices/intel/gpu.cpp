@@ -71,7 +71,7 @@ private:
 Gpu::Gpu(const Hardware &hardware, const Settings &settings, AddressMap &addresses,
          std::unique_ptr<Connection> connection)
     : hardware_(hardware),
-      facts_(memoryFactsOf(hardware.architecture())),
+      facts_(hardware.generation().memory),
       settings_(settings),
       addresses_(addresses),
       connection_(std::move(connection)),

@@ -3,7 +3,7 @@
 #include "base/lazy.h"
 #include "base/settings.h"
 #include "common/memory/pool.h"
-#include "devices/intel/facts.h"
+#include "devices/intel/generation.h"
 #include "devices/intel/memory/placed_buffer.h"
 #include "devices/intel/queue/channel.h"
 #include "devices/intel/queue/copy_kernels.h"

@@ -67,7 +67,7 @@ struct Hardware {
     bool isDiscrete() const { return product.memory || tiles[0].memoryBytes != 0; }
 
     /// Of a GPU that can compute.
-    Architecture architecture() const { return product.architecture().value_or(Architecture::Xe2); }
+    const Generation &generation() const { return *product.generation; }
     uint32_t kernelTimestampBits() const { return product.ipVersion >= ipVersion(20, 0) ? 64 : 32; }
 
     using Engines = std::vector<const Engine *>;

@@ -8,17 +8,7 @@
 namespace nadir::intel {
 namespace {
 
-constexpr uint32_t kib = 1024;
-
 // clang-format off
-//                           name       runs as              threads SIMD  slice  group  local memory
-constexpr Generation xeLp   {"Xe-LP",    {},                  7,      8,    6,     512,   64 * kib};
-constexpr Generation xeHpg  {"Xe-HPG",   Architecture::XeHpg, 8,      8,    4,     1024,  64 * kib};
-constexpr Generation xeLpg  {"Xe-LPG",   {},                  8,      8,    4,     1024,  64 * kib};
-constexpr Generation xeHpc  {"Xe-HPC",   Architecture::XeHpc, 8,      16,   16,    1024,  128 * kib, 50, true};
-constexpr Generation xe2    {"Xe2",      Architecture::Xe2,   8,      16,   4,     1024,  128 * kib};
-constexpr Generation xe3    {"Xe3",      {},                  10,     16,   6,     1024,  128 * kib};
-
 struct Family {
     Product product;
     /// Zeros follow the last.

@@ -1,6 +1,8 @@
 // What a PCI id says of a GPU.
 #pragma once
 
+#include "devices/intel/generation.h"
+
 #include <level_zero/zes_api.h>
 
 #include <optional>
@@ -13,24 +15,6 @@ constexpr uint32_t ipVersion(uint32_t architecture, uint32_t release, uint32_t r
     return architecture << 22 | release << 14 | revision;
 }
 
-/// The families of commands and instructions that Nadir can write.
-enum class Architecture : uint8_t { XeHpg, XeHpc, Xe2 };
-
-struct Generation {
-    const char *name;
-    /// Empty where Nadir only monitors.
-    std::optional<Architecture> architecture;
-    uint32_t threadsPerEu;
-    uint32_t simdWidth;
-    /// xe numbers sub-slices through the whole GT; this many neighbours are a slice.
-    uint32_t subSlicesPerSlice;
-    uint32_t maxGroupSize;
-    uint32_t localMemoryBytes;
-    double clockStepMhz = 50.0 / 3;
-    /// Its memory always has error correction.
-    bool ecc = false;
-};
-
 struct Product {
     /// Null for an id that this table does not have.
     const Generation *generation = nullptr;
@@ -39,10 +23,7 @@ struct Product {
     /// Of its own memory; empty if it is integrated.
     std::optional<zes_mem_type_t> memory;
 
-    /// Empty where Nadir only monitors.
-    std::optional<Architecture> architecture() const {
-        return generation != nullptr ? generation->architecture : std::nullopt;
-    }
+    bool computes() const { return generation != nullptr && generation->computes; }
 };
 
 /// What connects a tile to its own memory. Zeros where that is not known.

@@ -1,9 +1,10 @@
 #include "devices/intel/kernels/dispatcher.h"
 
-#include "devices/intel/kernels/commands.h"
+#include "devices/intel/commands/pipeline.h"
+#include "devices/intel/commands/streamer.h"
+#include "devices/intel/kernels/surfaces.h"
 #include "devices/intel/kernels/output.h"
 #include "devices/intel/kernels/walker.h"
-#include "devices/intel/queue/streamer_commands.h"
 
 #include <cstring>
 #include <utility>
@@ -13,6 +14,7 @@ namespace kernels {
 namespace {
 
 constexpr uint64_t pageBytes = 4096;
+constexpr unsigned flushDataPort = PipeControl::HdcPipelineFlush | PipeControl::UntypedDataPortCacheFlush;
 
 uint64_t firstPageOf(const backend::Block &block) {
     return roundUp(addressOf(block.data()), pageBytes);
@@ -44,13 +46,13 @@ private:
 /// Threads are numbered by where they run, so what is fused off leaves gaps.
 uint32_t countThreadSlots(const Facts &facts, const Tile &tile) {
     const uint32_t highest = tile.subSlices.empty() ? 0 : tile.subSlices.back();
-    return std::max(facts.subSlices, roundUp(highest + 1, 4)) * facts.core.threadSlots;
+    return std::max(facts.subSlices, roundUp(highest + 1, 4)) * facts.core().threadSlots;
 }
 
 Capacity capacityOf(const Hardware &hardware, uint32_t tile) {
     const Tile &own = hardware.tiles[tile];
     return {factsOf(hardware), std::max(static_cast<uint32_t>(own.subSlices.size()), 1U),
-            own.eus * hardware.product.generation->threadsPerEu, countComputeEngines(hardware, tile)};
+            own.eus * hardware.generation().threadsPerEu, countComputeEngines(hardware, tile)};
 }
 
 class ContextDispatcher final : public Dispatcher {
@@ -58,14 +60,15 @@ public:
     ContextDispatcher(const Hardware &hardware, uint32_t tile, OwnMemory &memory, uint64_t heap)
         : capacity_(capacityOf(hardware, tile)),
           facts_(capacity_.facts),
+          layout_(facts_.layout()),
           memory_(memory),
           heap_(heap),
           payloads_(facts_, memory, heap),
           private_(countThreadSlots(facts_, hardware.tiles[tile])),
           scratch_(private_.slots() * (facts_.needs(SparseScratchSlots) ? 2 : 1)),
-          invalidateReadOnly_(pipe::invalidateState | pipe::invalidateConstants |
-                              (facts_.is(Architecture::XeHpc) ? 0 : pipe::invalidateTextures)),
-          flushForHost_(facts_.needs(FlushL3ForHost) ? pipe::flushL3 : 0) {}
+          invalidateReadOnly_(PipeControl::StateCacheInvalidation | PipeControl::ConstantCacheInvalidation |
+                              (facts_.core().hasSampler ? PipeControl::TextureCacheInvalidation : 0)),
+          flushForHost_(facts_.needs(FlushL3ForHost) ? PipeControl::DcFlush : 0) {}
 
     void prepare(const backend::Launch &launch) override {
         const Kernel &kernel = LinkedProgram::of(launch).kernel(launch.kernel);
@@ -89,28 +92,28 @@ public:
         const bool hasScratch = kernel.scratchBytes != std::array<uint32_t, 2>{};
 
         // The heap's bytes are used again, and so are those of instructions.
-        uint64_t stale = hasScratch || !kernel.surfaces.empty() ? pipe::invalidateState : 0;
+        unsigned stale = hasScratch || !kernel.surfaces.empty() ? PipeControl::StateCacheInvalidation : 0;
         if (const uint64_t revision = Image::codeRevision();
             std::exchange(codeRevision_, revision) != revision)
-            stale |= pipe::invalidateInstructions | pipe::invalidateConstants;
+            stale |= PipeControl::InstructionCacheInvalidate | PipeControl::ConstantCacheInvalidation;
         if (!state_)
-            stale |= invalidateReadOnly_ | pipe::invalidateInstructions;
+            stale |= invalidateReadOnly_ | PipeControl::InstructionCacheInvalidate;
         const State wanted{
-            .matrixUnits = kernel.usesMatrixUnits && facts_.is(Architecture::XeHpg),
+            .matrixUnits = kernel.usesMatrixUnits && layout_.hasSystolicMode,
             .manyRegisters = kernel.hasManyRegisters,
-            .frontEnd = {.threads = capacity_.threads,
-                         .scratch = hasScratch ? writeScratchSurfaces(batch, kernel) : 0,
-                         .unfused = mustUnfuse(kernel, launch),
-                         .allAtOnce = launch.cooperative && facts_.is(Architecture::XeHpc),
-                         .singleSlice = capacity_.engines > 1 && facts_.needs(SingleSliceDispatch)}};
+            .frontEnd = {.maximumNumberOfThreads = capacity_.threads,
+                         .scratchSpaceBuffer = hasScratch ? writeScratchSurfaces(batch, kernel) : 0,
+                         .fusedEuDispatchDisable = mustUnfuse(kernel, launch),
+                         .computeDispatchAllWalkerEnable = launch.cooperative && layout_.dispatchAll == CommandLayout::DispatchAll::InCfeState,
+                         .singleSliceDispatchCcsMode = capacity_.engines > 1 && facts_.needs(SingleSliceDispatch)}};
         if (state_ != wanted)
             change(batch, wanted);
         if (stale != 0)
             emitPipeControl(batch, stale);
-        const Site site{batch.end(), stateOffset, wanted.frontEnd.unfused};
+        const Site site{batch.end(), stateOffset, wanted.frontEnd.fusedEuDispatchDisable};
         emitWalker(batch, capacity_, launch, payload, share);
         if (!kernel.surfaces.empty() && facts_.needs(InvalidateStateAfterSurfaces))
-            emitPipeControl(batch, pipe::invalidateState);
+            emitPipeControl(batch, PipeControl::StateCacheInvalidation);
         return site;
     }
 
@@ -128,25 +131,23 @@ public:
 
     void emitAcquire(Batch &batch) override {
         if (facts_.needs(AcquireFence))
-            streamer::fence(batch, streamer::Fence::Acquire);
-        emitPipeControl(batch, pipe::flushDataPort | flushForHost_ | invalidateReadOnly_);
+            emit(batch, layout_, MiMemFence{MiMemFence::Type::Acquire});
+        emitPipeControl(batch, flushDataPort | flushForHost_ | invalidateReadOnly_);
     }
 
     void emitCompletion(Batch &batch, Reach reach, std::optional<Store> store) override {
-        const uint64_t flushes = pipe::flushDataPort | (reach == Reach::System ? flushForHost_ : 0);
+        const unsigned flushes = flushDataPort | (reach == Reach::System ? flushForHost_ : 0);
         const bool fences = reach == Reach::System && facts_.needs(ReleaseFence);
         const bool stallsFirst = !store || fences || (!store->value && facts_.needs(StallBeforeTimestamp));
         if (stallsFirst)
             emitPipeControl(batch, flushes);
         if (fences)
-            streamer::fence(batch, streamer::Fence::Release);
+            emit(batch, layout_, MiMemFence{MiMemFence::Type::Release});
         if (!store)
             return;
-        emitPipeControl(
-            batch, (stallsFirst ? 0 : flushes) | (store->value ? pipe::storeValue : pipe::storeTimestamp),
-            store->address, store->value.value_or(0));
+        emit(batch, layout_, PipeControl{.flags = stallsFirst ? 0 : flushes, .postSyncOperation = store->operation(), .address = store->address, .immediateData = store->value.value_or(0)});
         if (fences)
-            streamer::fence(batch, streamer::Fence::Release);
+            emit(batch, layout_, MiMemFence{MiMemFence::Type::Release});
     }
 
 private:
@@ -154,37 +155,48 @@ private:
     struct State {
         bool matrixUnits = false;
         bool manyRegisters = false;
-        FrontEnd frontEnd;
+        CfeState frontEnd;
 
         bool operator==(const State &) const = default;
     };
+
+    void emitPipeControl(Batch &batch, unsigned flags) const { emit(batch, layout_, PipeControl{flags}); }
+
+    void emitBaseAddresses(Batch &batch) const {
+        const Core &core = facts_.core();
+        const StateBaseAddress bases{.heapBaseAddress = heap_, .heapBytes = Batch::heapBytes, .instructionBaseAddress = memory_.instructionBase(),
+                                     .mocsIndex = core.cachedMocs, .l1CacheControl = core.l1Policy};
+        emit(batch, layout_, bases);
+        if (facts_.needs(BaseAddressTwice))
+            emit(batch, layout_, bases);
+        emit(batch, layout_, BindingTablePoolAlloc{.baseAddress = heap_, .bufferBytes = Batch::heapBytes, .mocsIndex = core.cachedMocs});
+    }
 
     void change(Batch &batch, const State &wanted) {
         const auto settle = [&] {
             if (facts_.needs(FlushBeforeState))
                 emitPipeControl(batch,
-                                pipe::flushDataPort | invalidateReadOnly_ | pipe::invalidateInstructions);
+                                flushDataPort | invalidateReadOnly_ | PipeControl::InstructionCacheInvalidate);
         };
-        // Xe2's compute engines have no other pipeline.
-        if (!facts_.is(Architecture::Xe2) && (!state_ || state_->matrixUnits != wanted.matrixUnits)) {
+        if (layout_.hasPipelineSelect && (!state_ || state_->matrixUnits != wanted.matrixUnits)) {
             settle();
-            emitPipelineSelect(batch, facts_, wanted.matrixUnits);
+            emit(batch, layout_, PipelineSelect{.systolicModeEnable = wanted.matrixUnits});
         }
         if (!state_) {
             constexpr uint32_t preemptionRegister = 0x2580;
             constexpr uint32_t betweenGroups = 3 << 17 | 1 << 1;
             if (facts_.needs(PreemptBetweenGroups))
-                emitLoadRegister(batch, preemptionRegister, betweenGroups);
-            emitPipeControl(batch, pipe::flushDataPort);
-            emitBaseAddresses(batch, facts_, heap_, memory_.instructionBase());
+                emit(batch, layout_, MiLoadRegisterImm{.registerOffset = preemptionRegister, .dataDword = betweenGroups, .mmioRemapEnable = true});
+            emitPipeControl(batch, flushDataPort);
+            emitBaseAddresses(batch);
         }
         if (!state_ || state_->manyRegisters != wanted.manyRegisters) {
             settle();
-            emitComputeMode(batch, facts_, wanted.manyRegisters);
+            emit(batch, layout_, StateComputeMode{.largeGrfMode = wanted.manyRegisters});
         }
         if (!state_ || state_->frontEnd != wanted.frontEnd) {
             settle();
-            emitFrontEnd(batch, wanted.frontEnd);
+            emit(batch, layout_, wanted.frontEnd);
         }
         state_ = wanted;
     }
@@ -215,11 +227,12 @@ private:
 
     const Capacity capacity_;
     const Facts &facts_;
+    const CommandLayout &layout_;
     OwnMemory &memory_;
     uint64_t heap_;
     PayloadWriter payloads_;
     ThreadMemory private_, scratch_;
-    const uint64_t invalidateReadOnly_, flushForHost_;
+    const unsigned invalidateReadOnly_, flushForHost_;
     /// Empty until the first launch.
     std::optional<State> state_;
     uint64_t codeRevision_ = 0;

@@ -3,7 +3,7 @@
 #include "backend/launch.h"
 #include "devices/intel/hardware.h"
 #include "devices/intel/memory/own_memory.h"
-#include "devices/intel/queue/batch.h"
+#include "devices/intel/commands/packer.h"
 
 namespace nadir::intel {
 
@@ -64,6 +64,8 @@ public:
         uint64_t address;
         /// The engine's 64-bit timestamp if there is none.
         std::optional<uint64_t> value;
+
+        PostSync operation() const { return value ? PostSync::WriteImmediateData : PostSync::WriteTimestamp; }
     };
     /// Waits for all launches, makes their writes visible as far as `reach`, and then stores 64 bits.
     virtual void emitCompletion(Batch &batch, Reach reach, std::optional<Store> store) = 0;

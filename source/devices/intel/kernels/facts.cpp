@@ -15,21 +15,16 @@ constexpr unsigned ofBattlemage =
     ofXe2 | AcquireFence | StallBeforeTimestamp | SingleSliceDispatch | SpreadSmallLaunches;
 
 // clang-format off
-//                                          family register threads slots barriers MOCS L1
-constexpr Core hpgCore{Architecture::XeHpg, 0xC07, 32,      128,    128,  1,       3,   2};
-constexpr Core hpcCore{Architecture::XeHpc, 0xC08, 64,      64,     128,  32,      2,   0};
-constexpr Core xe2Core{Architecture::Xe2,   0xC09, 64,      64,     64,   32,      0,   0};
-
 constexpr auto gpus = std::to_array<Facts>({
-    //                     compiled as           also runs             product core  sub-slices local matrix
-    {"Alchemist G10",      ipVersion(12, 55, 8), 0,                    1270, hpgCore, 32, 128, true,  ofAlchemist},
-    {"Alchemist G11",      ipVersion(12, 56, 5), ipVersion(12, 55, 8), 1270, hpgCore, 8,  96,  true,  ofAlchemist | BaseAddressTwice},
-    {"Alchemist G12",      ipVersion(12, 57, 0), ipVersion(12, 55, 8), 1270, hpgCore, 16, 128, true,  ofAlchemist},
-    {"Data Center Max",    ipVersion(12, 60, 7), 0,                    1271, hpcCore, 64, 128, true,  ofMax},
-    {"Data Center Max VG", ipVersion(12, 61, 7), ipVersion(12, 60, 7), 1271, hpcCore, 64, 128, false, ofMax},
-    {"Battlemage G21",     ipVersion(20, 1, 0),  0,                    1274, xe2Core, 20, 160, true,  ofBattlemage},
-    {"Battlemage G31",     ipVersion(20, 2, 0),  ipVersion(20, 1, 0),  1274, xe2Core, 32, 160, true,  ofBattlemage},
-    {"Lunar Lake",         ipVersion(20, 4, 4),  ipVersion(20, 1, 0),  1275, xe2Core, 8,  128, true,  ofXe2 | FlushL3ForHost},
+    //                     compiled as           also runs             product generation sub-slices local matrix
+    {"Alchemist G10",      ipVersion(12, 55, 8), 0,                    1270, xeHpg, 32, 128, true,  ofAlchemist},
+    {"Alchemist G11",      ipVersion(12, 56, 5), ipVersion(12, 55, 8), 1270, xeHpg, 8,  96,  true,  ofAlchemist | BaseAddressTwice},
+    {"Alchemist G12",      ipVersion(12, 57, 0), ipVersion(12, 55, 8), 1270, xeHpg, 16, 128, true,  ofAlchemist},
+    {"Data Center Max",    ipVersion(12, 60, 7), 0,                    1271, xeHpc, 64, 128, true,  ofMax},
+    {"Data Center Max VG", ipVersion(12, 61, 7), ipVersion(12, 60, 7), 1271, xeHpc, 64, 128, false, ofMax},
+    {"Battlemage G21",     ipVersion(20, 1, 0),  0,                    1274, xe2,   20, 160, true,  ofBattlemage},
+    {"Battlemage G31",     ipVersion(20, 2, 0),  ipVersion(20, 1, 0),  1274, xe2,   32, 160, true,  ofBattlemage},
+    {"Lunar Lake",         ipVersion(20, 4, 4),  ipVersion(20, 1, 0),  1275, xe2,   8,  128, true,  ofXe2 | FlushL3ForHost},
 });
 // clang-format on
 

@@ -8,24 +8,6 @@
 
 namespace nadir::intel::kernels {
 
-/// The same for all GPUs of an architecture.
-struct Core {
-    Architecture architecture;
-    /// As a zebin's notes number it.
-    uint32_t family;
-    uint32_t registerBytes;
-    /// Of a sub-slice, with 128 registers each. A group may have them all.
-    uint32_t threads;
-    /// How many numbers a sub-slice's threads may have.
-    uint32_t threadSlots;
-    uint32_t barriers;
-    /// The MOCS entry that the kernel driver has set to write back from L3. Xe2's leaves that to each
-    /// page's attributes, which alone keep system memory coherent there.
-    uint32_t cachedMocs;
-    /// What Intel's compiler assumes of L1: 0 writes past it, 2 writes back from it.
-    uint32_t l1Policy;
-};
-
 struct Facts {
     const char *name;
     /// What ocloc compiles for.
@@ -34,7 +16,7 @@ struct Facts {
     uint32_t alsoRuns;
     /// As a zebin's notes number it.
     uint32_t productFamily;
-    const Core &core;
+    const Generation &generation;
     /// Of a tile with nothing fused off.
     uint32_t subSlices;
     /// The most of its L1 that a sub-slice gives to local memory.
@@ -43,7 +25,8 @@ struct Facts {
     unsigned workarounds;
 
     bool needs(Workaround workaround) const { return (workarounds & workaround) != 0; }
-    bool is(Architecture architecture) const { return core.architecture == architecture; }
+    const Core &core() const { return generation.core; }
+    const CommandLayout &layout() const { return generation.commands; }
 };
 
 /// Null for a GPU that kernels cannot run on. The stepping is not looked at.

@@ -11,8 +11,7 @@ ze_device_module_properties_t describeModules(const Facts &facts) {
     constexpr ze_device_fp_flags_t arithmetic =
         ZE_DEVICE_FP_FLAG_DENORM | ZE_DEVICE_FP_FLAG_INF_NAN | ZE_DEVICE_FP_FLAG_ROUND_TO_NEAREST |
         ZE_DEVICE_FP_FLAG_ROUND_TO_ZERO | ZE_DEVICE_FP_FLAG_ROUND_TO_INF | ZE_DEVICE_FP_FLAG_FMA;
-    // Xe-HPG has no instructions for double. The compiler is told to emulate them.
-    const bool hasDouble = !facts.is(Architecture::XeHpg);
+    const bool hasDouble = facts.core().hasDouble;
     const ze_device_fp_flags_t exact = hasDouble ? ZE_DEVICE_FP_FLAG_ROUNDED_DIVIDE_SQRT : 0;
     ze_device_module_properties_t modules{
         .spirvVersionSupported = ZE_MAKE_VERSION(1, 5),
@@ -42,8 +41,7 @@ uint32_t countCooperativeGroups(const Hardware &hardware, const Facts &facts) {
     for (const Tile &tile : hardware.tiles)
         subSlices = std::min(subSlices, tile.subSlices.size());
     uint32_t parts = std::max(countComputeEngines(hardware, 0), 1U);
-    // Its engines' shares are not even.
-    if (facts.is(Architecture::XeHpc) && parts > 1)
+    if (facts.core().isSharedUnevenly && parts > 1)
         parts *= 2;
     return std::max(static_cast<uint32_t>(subSlices) / parts, 1U);
 }
@@ -56,7 +54,7 @@ void describeKernels(const Hardware &hardware, backend::Description &description
     description.module = kernels::describeModules(facts);
     description.floatAtomics = kernels::describeAtomics();
     description.cooperativeGroups = kernels::countCooperativeGroups(hardware, facts);
-    description.vectorWidths = {{.vector_width_size = hardware.product.generation->simdWidth,
+    description.vectorWidths = {{.vector_width_size = facts.generation.simdWidth,
                                  .preferred_vector_width_char = 16,
                                  .preferred_vector_width_short = 8,
                                  .preferred_vector_width_int = 4,

@@ -5,8 +5,8 @@
 
 namespace nadir::intel::kernels {
 
-Image::Image(std::string file, const Facts &facts, const Generation &generation, OwnMemory &memory)
-    : file_(std::move(file)), zebin_(file_, facts, generation) {
+Image::Image(std::string file, const Facts &facts, OwnMemory &memory)
+    : file_(std::move(file)), zebin_(file_, facts) {
     if (zebin_.codeBytes != 0) {
         codeBlock_ = memory.allocate(OwnMemory::Use::Instructions, zebin_.codeBytes);
         code_ = codeBlock_->data();

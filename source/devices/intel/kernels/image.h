@@ -13,7 +13,7 @@ namespace nadir::intel::kernels {
 class Image {
 public:
     /// Throws INVALID_NATIVE_BINARY, or what the memory does.
-    Image(std::string file, const Facts &facts, const Generation &generation, OwnMemory &memory);
+    Image(std::string file, const Facts &facts, OwnMemory &memory);
 
     const std::string &file() const { return file_; }
     const Zebin &zebin() const { return zebin_; }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "devices/intel/kernels/linked_program.h"
-#include "devices/intel/queue/batch.h"
+#include "devices/intel/commands/batch.h"
 
 namespace nadir::intel::kernels {
 

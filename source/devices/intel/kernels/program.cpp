@@ -57,7 +57,6 @@ class Builder {
 public:
     Builder(const Hardware &hardware, OwnMemory &memory, const Settings &settings)
         : facts_(factsOf(hardware)),
-          generation_(*hardware.product.generation),
           memory_(memory),
           settings_(settings) {}
 
@@ -119,12 +118,11 @@ private:
     }
 
     std::shared_ptr<LinkedProgram> load(std::string zebin, const std::string &log) const {
-        const auto image = std::make_shared<Image>(std::move(zebin), facts_, generation_, memory_);
+        const auto image = std::make_shared<Image>(std::move(zebin), facts_, memory_);
         return std::make_shared<LinkedProgram>(std::vector{image}, log + image->zebin().info.warnings);
     }
 
     const Facts &facts_;
-    const Generation &generation_;
     OwnMemory &memory_;
     const Settings &settings_;
 };

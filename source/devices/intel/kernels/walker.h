@@ -1,4 +1,4 @@
-// COMPUTE_WALKER, the command that starts a launch's threads.
+// Chooses the fields of a launch's COMPUTE_WALKER.
 #pragma once
 
 #include "devices/intel/kernels/dispatcher.h"

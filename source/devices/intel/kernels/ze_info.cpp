@@ -54,7 +54,7 @@ constexpr auto implicitKinds = std::to_array<ImplicitKind>({
 });
 
 Needs readNeeds(const Yaml &environment, const Facts &facts) {
-    return {environment["barrier_count"].number(facts.core.barriers),
+    return {environment["barrier_count"].number(facts.core().barriers),
             environment["has_printf_calls"].isTrue(), environment["require_assert_buffer"].isTrue(),
             environment["require_sync_buffer"].isTrue()};
 }
@@ -88,9 +88,9 @@ public:
     KernelReader(const Yaml &node, const Facts &facts, backend::KernelInfo &info, Kernel &kernel)
         : node_(node), environment_(node["execution_env"]), facts_(facts), info_(info), kernel_(kernel) {}
 
-    void read(const Yaml *declared, const Generation &generation, uint32_t blockVersion) {
+    void read(const Yaml *declared, uint32_t blockVersion) {
         info_.name = node_["name"].value;
-        readEnvironment(generation);
+        readEnvironment();
         readThreadMemory();
         readLocalIds();
         readParameters(declared);
@@ -121,10 +121,10 @@ private:
              quote(info_.name), feature, facts_.name);
     }
 
-    void readEnvironment(const Generation &generation) {
+    void readEnvironment() {
         kernel_.lanes = environment_["simd_size"].number(32);
         if (kernel_.lanes != 1 &&
-            (!std::has_single_bit(kernel_.lanes) || kernel_.lanes < generation.simdWidth))
+            (!std::has_single_bit(kernel_.lanes) || kernel_.lanes < facts_.generation.simdWidth))
             malformed("kernel {} has {} lanes", quote(info_.name), kernel_.lanes);
         kernel_.hasManyRegisters = environment_["grf_count"].number(256) > 128;
         kernel_.usesMatrixUnits = environment_["has_dpas"].isTrue();
@@ -132,6 +132,8 @@ private:
         kernel_.callsFunctions = environment_["has_stack_calls"].isTrue();
         kernel_.callsThroughPointers = environment_["has_indirect_calls"].isTrue();
         kernel_.prologueBytes = environment_["offset_to_skip_per_thread_data_load"].number(UINT16_MAX);
+        if (kernel_.prologueBytes % 64 != 0)
+            malformed("the prologue of kernel {} does not end on a cache line", quote(info_.name));
         kernel_.needs = readNeeds(environment_, facts_);
         if (kernel_.usesMatrixUnits && !facts_.hasMatrixUnits)
             refuse("matrix instructions");
@@ -143,8 +145,8 @@ private:
             refuse("images");
 
         const Yaml &attributes = node_["user_attributes"];
-        const uint32_t threads = facts_.core.threads / (kernel_.hasManyRegisters ? 2 : 1);
-        info_.maxGroupSize = std::min(generation.maxGroupSize, threads * kernel_.lanes);
+        const uint32_t threads = facts_.core().threads / (kernel_.hasManyRegisters ? 2 : 1);
+        info_.maxGroupSize = std::min(facts_.generation.maxGroupSize, threads * kernel_.lanes);
         info_.subGroupSize = kernel_.lanes;
         info_.requiredSubGroupSize = attributes["intel_reqd_sub_group_size"].number(32);
         info_.requiredGroupSize = readExtent(environment_["required_work_group_size"], UINT32_MAX);
@@ -191,7 +193,7 @@ private:
             if (type != (kernel_.lanes == 1 ? "packed_local_ids" : "local_id"))
                 refuse(text("the per-thread argument {} with {} lanes", quote(type), kernel_.lanes));
             kernel_.localIds =
-                size / (kernel_.lanes == 1 ? 2 : roundUp(2 * kernel_.lanes, facts_.core.registerBytes));
+                size / (kernel_.lanes == 1 ? 2 : roundUp(2 * kernel_.lanes, facts_.core().registerBytes));
             if (kernel_.localIds == 0 || kernel_.localIds > 3 || entry["offset"].number(UINT32_MAX) != 0)
                 malformed("kernel {} has {} bytes of local ids", quote(info_.name), size);
         }
@@ -326,7 +328,7 @@ private:
 
 } // namespace
 
-ZeInfo readZeInfo(std::string_view document, const Facts &facts, const Generation &generation,
+ZeInfo readZeInfo(std::string_view document, const Facts &facts,
                   uint32_t blockVersion) {
     const Yaml root = Yaml::parse(document);
     if (const Yaml &version = root["version"]; version && !version.value.starts_with("1."))
@@ -351,7 +353,7 @@ ZeInfo readZeInfo(std::string_view document, const Facts &facts, const Generatio
                                   quote(name), quote(reason.value));
         } else if (name != functionsHolder) {
             KernelReader(node, facts, info.descriptions.emplace_back(), info.kernels.emplace_back())
-                .read(declarations[name], generation, blockVersion);
+                .read(declarations[name], blockVersion);
             parameters += info.descriptions.back().parameters.size();
             if (parameters > lastArgument + document.size() / 4)
                 malformed("its kernels have far more arguments than it describes");

@@ -247,14 +247,13 @@ Target::Target(const Elf &elf) {
 
 bool Target::runsOn(const Facts &facts) const {
     if (ipVersion != 0) {
-        // Steppings before Xe2 need different code.
         const Facts *own = findFacts(ipVersion);
-        const uint32_t version = own != nullptr && own->is(Architecture::Xe2) ? own->ipVersion : ipVersion;
+        const uint32_t version = own != nullptr && own->core().steppingsShareCode ? own->ipVersion : ipVersion;
         return version == facts.ipVersion || version == facts.alsoRuns;
     }
     return (productFamily != 0 || coreFamily != 0) &&
            (productFamily == 0 || productFamily == facts.productFamily) &&
-           (coreFamily == 0 || coreFamily == facts.core.family);
+           (coreFamily == 0 || coreFamily == facts.core().family);
 }
 
 std::string Target::name() const {
@@ -262,10 +261,10 @@ std::string Target::name() const {
                           : text("product family {} with core family {}", productFamily, coreFamily);
 }
 
-Zebin::Zebin(std::string_view file, const Facts &facts, const Generation &generation) {
+Zebin::Zebin(std::string_view file, const Facts &facts) {
     const Elf elf(file);
     const std::string_view description = elf.contentsOf(".ze_info");
-    info = readZeInfo(description, facts, generation, Target(elf).blockVersion);
+    info = readZeInfo(description, facts, Target(elf).blockVersion);
     ZebinReader(elf, *this).read();
     if (description.empty() && codeBytes != 0)
         malformed("it has code, but no .ze_info");

@@ -30,7 +30,7 @@ enum RelocationType : uint8_t { NoRelocation, Address, AddressLow, AddressHigh, 
 /// A zebin, checked throughout and laid out, but at no address yet. It points into the file's bytes.
 struct Zebin {
     /// Throws INVALID_NATIVE_BINARY.
-    Zebin(std::string_view file, const Facts &facts, const Generation &generation);
+    Zebin(std::string_view file, const Facts &facts);
 
     /// A module has a block for its code, and one for its data.
     struct Place {

@@ -18,7 +18,7 @@ class Board {
 public:
     Board(const os::RenderNode &found, const Settings &settings, AddressMap &addresses)
         : card_(found, found.driver == "xe" ? xeDriver() : i915Driver()),
-          computes_(findProduct(found.deviceId).architecture().has_value()),
+          computes_(findProduct(found.deviceId).computes()),
           settings_(settings),
           addresses_(addresses) {}
 

@@ -73,7 +73,7 @@ public:
         hardware.timestampHz = parameter(node, I915_PARAM_CS_TIMESTAMP_FREQUENCY);
         if (const auto topology = query(node, DRM_I915_QUERY_TOPOLOGY_INFO, "the GPU's topology"))
             readTopology(*topology, hardware.tiles[0]);
-        if (hardware.product.architecture())
+        if (hardware.product.computes())
             if (const auto table = query(node, DRM_I915_QUERY_HWCONFIG_BLOB, "the GPU's configuration"))
                 hardware.tiles[0].cacheBytes = readCacheBytes(*table, 0);
         if (const auto memory = queryLocalMemory(node))

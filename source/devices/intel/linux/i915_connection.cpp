@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "devices/intel/linux/connections.h"
 #include "devices/intel/linux/gem_connection.h"
-#include "devices/intel/queue/streamer_commands.h"
+#include "devices/intel/commands/batch.h"
 
 #include <i915_drm.h>
 #include <sys/mman.h>

@@ -65,7 +65,7 @@ void readTopology(const os::DrmFile &node, Hardware &hardware) {
             tile.cacheBanks = static_cast<uint32_t>(bits.size());
         tile.eus = tile.maxEusPerSubSlice * static_cast<uint32_t>(tile.subSlices.size());
     }
-    if (!hardware.product.architecture())
+    if (!hardware.product.computes())
         return;
     const Reply table = queryXe(node, DRM_XE_DEVICE_QUERY_HWCONFIG, "the GPU's configuration");
     for (Tile &tile : hardware.tiles)

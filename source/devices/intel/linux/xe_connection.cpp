@@ -1,10 +1,10 @@
 // Work on xe: one long-running address space, bound as memory is allocated, and user fences.
 
-#include "devices/intel/facts.h"
+#include "devices/intel/generation.h"
 #include "devices/intel/linux/connections.h"
 #include "devices/intel/linux/gem_connection.h"
 #include "devices/intel/linux/xe_queries.h"
-#include "devices/intel/queue/streamer_commands.h"
+#include "devices/intel/commands/batch.h"
 
 namespace nadir::intel {
 namespace {
@@ -57,8 +57,8 @@ class XeConnection final : public GemConnection {
 public:
     XeConnection(std::shared_ptr<const os::DrmFile> file, const Hardware &hardware)
         : GemConnection(std::move(file), xeDriver()),
-          pat_(hardware.isDiscrete() ? memoryFactsOf(hardware.architecture()).discretePat
-                                     : memoryFactsOf(hardware.architecture()).integratedPat) {
+          pat_(hardware.isDiscrete() ? hardware.generation().memory.discretePat
+                                     : hardware.generation().memory.integratedPat) {
         for (const drm_xe_mem_region &region : queryXeRegions(node())) {
             if (region.mem_class == DRM_XE_MEM_REGION_CLASS_VRAM)
                 localRegions_.push_back(1U << region.instance);

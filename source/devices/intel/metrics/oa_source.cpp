@@ -65,7 +65,7 @@ public:
                            oaConstantsOf(hardware, subject_.tile, unit_->facts.ticksPerSecond));
         for (const auto &[definition, registers] : sets_) {
             groups_.emplace_back(*unit_, registers, defineOaStream(definition, *unit_));
-            if (hardware.product.architecture())
+            if (hardware.product.computes())
                 groups_.emplace_back(*unit_, registers, OaQueries::define(definition, unit_->layout));
         }
     }

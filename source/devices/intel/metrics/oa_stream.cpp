@@ -129,7 +129,7 @@ backend::GroupDefinition defineOaStream(backend::GroupDefinition set, const OaUn
          .type = ZET_METRIC_TYPE_RAW,
          .resultType = ZET_VALUE_TYPE_UINT32,
          .equation = "REASON 0 READ"});
-    if (unit.subject.hardware.product.architecture())
+    if (unit.subject.hardware.product.computes())
         set.metrics.push_back({.name = "StreamMarker",
                                .description = "The marker that ended the interval, or 0",
                                .component = "Report",

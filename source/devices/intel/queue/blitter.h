@@ -1,6 +1,6 @@
 #pragma once
 
-#include "devices/intel/facts.h"
+#include "devices/intel/generation.h"
 #include "devices/intel/kernels/dispatcher.h"
 #include "devices/intel/queue/transfer.h"
 
@@ -9,7 +9,7 @@ namespace nadir::intel {
 /// Writes the commands of one context of a copy engine.
 class Blitter {
 public:
-    Blitter(const MemoryFacts &facts, bool discrete, OwnMemory &memory);
+    Blitter(const Generation &generation, bool discrete, OwnMemory &memory);
 
     /// A transfer is cut into pieces that each fit in a batch. A fill's pattern is one byte.
     uint64_t countPieces(const Transfer &transfer) const;
@@ -24,6 +24,7 @@ private:
     void emitWorkaroundFill(Batch &batch) const;
 
     const MemoryFacts &facts_;
+    const CommandLayout &layout_;
     const bool flushesCcs_;
     /// Where the fill of a workaround goes.
     std::shared_ptr<backend::Block> sink_;

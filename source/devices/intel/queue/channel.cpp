@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "devices/intel/gpu.h"
-#include "devices/intel/queue/streamer_commands.h"
+#include "devices/intel/commands/streamer.h"
 
 #include <immintrin.h>
 
@@ -17,7 +17,17 @@ uint32_t *nextLine(uint32_t *words) {
     return words + (-addressOf(words) % lineBytes / sizeof *words);
 }
 
+/// Unlike a wait for a greater value, this survives wrapping.
+MiSemaphoreWait semaphoreWhile(const void *word, uint32_t value) {
+    return {addressOf(word), MiSemaphoreWait::Compare::NotEqual, value};
+}
+
 } // namespace
+
+template <class Command>
+void Channel::emit(const Command &command) {
+    intel::emit(batch_, gpu_.hardware().generation().commands, command);
+}
 
 Channel::Channel(Gpu &gpu, const Engine &engine, backend::Priority priority, std::unique_ptr<Context> context)
     : gpu_(gpu),
@@ -43,9 +53,9 @@ Channel::Channel(Gpu &gpu, const Engine &engine, backend::Priority priority, std
                                          addressOf(heap_->data()));
     else
         blitter_ =
-            std::make_unique<Blitter>(gpu.facts(), gpu.hardware().isDiscrete(), gpu.ownMemory(engine.tile));
+            std::make_unique<Blitter>(gpu.hardware().generation(), gpu.hardware().isDiscrete(), gpu.ownMemory(engine.tile));
     if (fences_)
-        streamer::setFencePage(batch_, shared_->fencePage.data());
+        emit(StateSystemMemFenceAddress{addressOf(shared_->fencePage.data())});
 }
 
 uint32_t *Channel::startOf(size_t segment) const {
@@ -69,7 +79,7 @@ uint64_t Channel::makeRoom() {
     const size_t next = (segment_ + 1) % segments;
     if (!hasFinished(freeAt_[next]))
         return freeAt_[next];
-    streamer::jump(batch_, startOf(next));
+    emit(MiBatchBufferStart{addressOf(startOf(next))});
     moveTo(startOf(next), static_cast<uint32_t>(next * segmentStateBytes));
     stepIsOpen_ = true;
     freeAt_[std::exchange(segment_, next)] = endStep();
@@ -118,12 +128,12 @@ void Channel::storeTimestamp(void *to) {
 
 void Channel::writeRegister(uint32_t address, uint32_t value) {
     awaitLaunch();
-    streamer::writeRegister(batch_, address, value);
+    emit(MiLoadRegisterImm{.registerOffset = address, .dataDword = value});
     stepIsOpen_ = true;
 }
 
 void Channel::waitWhile(const void *word, uint32_t value) {
-    streamer::waitWhile(batch_, word, value);
+    emit(semaphoreWhile(word, value));
     stale_ = stepIsOpen_ = true;
 }
 
@@ -144,7 +154,7 @@ bool Channel::waitForStep(const Channel &other, uint64_t step) {
             return false;
         uint64_t &awaited = awaited_[&other];
         awaited = std::max(awaited, step);
-        streamer::waitUntilAtLeast(batch_, &other.shared_->progress, low(step));
+        emit(MiSemaphoreWait{addressOf(&other.shared_->progress), MiSemaphoreWait::Compare::GreaterOrEqual, low(step)});
         stepIsOpen_ = true;
     }
     stale_ = true;
@@ -176,7 +186,7 @@ bool Channel::hasRoomIn(const SubBatch &subBatch) const {
 
 void Channel::endSubBatch() {
     awaitLaunch();
-    streamer::end(batch_);
+    emit(MiBatchBufferEnd{});
     batch_ = pausedRing_;
     dispatcher_->startOver(addressOf(heap_->data()));
     stale_ = true;
@@ -186,8 +196,8 @@ void Channel::call(const SubBatch &subBatch) {
     awaitLaunch();
     // The sub-batch is in local memory, and may have been written a moment ago.
     if (fences_)
-        streamer::fence(batch_, streamer::Fence::Acquire);
-    streamer::call(batch_, subBatch.words->data());
+        emit(MiMemFence{MiMemFence::Type::Acquire});
+    emit(MiBatchBufferStart{.batchBufferStartAddress = addressOf(subBatch.words->data()), .secondLevelBatchBuffer = true});
     dispatcher_->startOver(addressOf(heap_->data()));
     stale_ = stepIsOpen_ = true;
 }
@@ -195,7 +205,7 @@ void Channel::call(const SubBatch &subBatch) {
 uint64_t Channel::endStep() {
     if (stepIsOpen_) {
         store(&shared_->progress, ++lastStep_);
-        streamer::interrupt(batch_);
+        emit(MiUserInterrupt{});
         stepIsOpen_ = false;
     }
     return lastStep_;
@@ -204,17 +214,18 @@ uint64_t Channel::endStep() {
 void Channel::emitDoorbell() {
     const bool stopsPreParser = gpu_.facts().has(Quirk::StopPreParserAtDoorbell);
     if (stopsPreParser)
-        streamer::setPreParser(batch_, false);
-    streamer::waitWhile(batch_, &shared_->doorbell, doorbell_ + 1);
+        emit(MiArbCheck{.preParserDisable = true, .preParserDisableMask = true});
+    emit(semaphoreWhile(&shared_->doorbell, doorbell_ + 1));
     if (fences_)
-        streamer::fence(batch_, streamer::Fence::Acquire);
-    streamer::jump(batch_, batch_.end() + streamer::jumpWords);
+        emit(MiMemFence{MiMemFence::Type::Acquire});
+    // A jump to the next command discards what has been fetched ahead.
+    emit(MiBatchBufferStart{addressOf(batch_.end() + MiBatchBufferStart::mostWords)});
     if (stopsPreParser)
-        streamer::setPreParser(batch_, true);
+        emit(MiArbCheck{.preParserDisable = false, .preParserDisableMask = true});
 }
 
 void Channel::emitEnd() {
-    streamer::end(batch_);
+    emit(MiBatchBufferEnd{});
     moveTo(nextLine(batch_.end()), batch_.stateEnd());
 }
 

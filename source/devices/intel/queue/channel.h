@@ -118,6 +118,8 @@ private:
         alignas(64) std::atomic<uint32_t> doorbell{0};
     };
 
+    template <class Command>
+    void emit(const Command &command);
     uint32_t *startOf(size_t segment) const;
     void moveTo(uint32_t *words, uint32_t stateOffset);
     void complete(Dispatcher::Reach reach, std::optional<Dispatcher::Store> store);

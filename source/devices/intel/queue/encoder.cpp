@@ -4,7 +4,7 @@
 #include "devices/intel/queue/bundle.h"
 #include "devices/intel/queue/probe.h"
 #include "devices/intel/queue/staging.h"
-#include "devices/intel/queue/streamer_commands.h"
+#include "devices/intel/commands/batch.h"
 
 #include <cassert>
 

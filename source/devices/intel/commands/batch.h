@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <initializer_list>
 #include <span>
 
 namespace nadir::intel {
@@ -14,6 +13,10 @@ constexpr uint32_t low(uint64_t value) {
 
 constexpr uint32_t high(uint64_t value) {
     return static_cast<uint32_t>(value >> 32);
+}
+
+inline uint64_t addressOf(const void *pointer) {
+    return reinterpret_cast<uintptr_t>(pointer);
 }
 
 /// Room for one step's commands, and for the state that they point to. It is used again when the step is
@@ -31,7 +34,6 @@ public:
         : words_(words), heap_(heap), stateOffset_(stateOffset) {}
 
     void emit(std::span<const uint32_t> words) { words_ = std::ranges::copy(words, words_).out; }
-    void emit(std::initializer_list<uint32_t> words) { emit(std::span(words)); }
 
     struct State {
         /// They hold anything at first.

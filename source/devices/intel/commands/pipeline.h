@@ -1,0 +1,179 @@
+// The commands that flush a compute engine's pipeline and set its state.
+#pragma once
+
+#include "devices/intel/commands/packer.h"
+
+namespace nadir::intel {
+
+/// It always waits for the launches before it, as a compute engine requires.
+struct PipeControl {
+    static constexpr uint32_t mostWords = 6;
+    /// The flushes and invalidations, which callers combine.
+    enum Flag : uint8_t {
+        HdcPipelineFlush = 1 << 0,
+        UntypedDataPortCacheFlush = 1 << 1,
+        StateCacheInvalidation = 1 << 2,
+        ConstantCacheInvalidation = 1 << 3,
+        /// Of L3.
+        DcFlush = 1 << 4,
+        TextureCacheInvalidation = 1 << 5,
+        InstructionCacheInvalidate = 1 << 6,
+    };
+    unsigned flags = 0;
+    PostSync postSyncOperation = PostSync::None;
+    uint64_t address = 0;
+    uint64_t immediateData = 0;
+
+    void describe(auto &out, const CommandLayout &) const {
+        const auto has = [&](Flag flag) { return (flags & flag) != 0; };
+        out.begin("PIPE_CONTROL", pipelineHeader(3, 2, 0, mostWords), mostWords);
+        out.field("HDC Pipeline Flush Enable", {0, 9, 9}, has(HdcPipelineFlush));
+        out.field("Untyped Data Port Cache Flush Enable", {0, 11, 11}, has(UntypedDataPortCacheFlush));
+        out.field("State Cache Invalidation Enable", {1, 2, 2}, has(StateCacheInvalidation));
+        out.field("Constant Cache Invalidation Enable", {1, 3, 3}, has(ConstantCacheInvalidation));
+        out.field("DC Flush Enable", {1, 5, 5}, has(DcFlush));
+        out.field("Texture Cache Invalidation Enable", {1, 10, 10}, has(TextureCacheInvalidation));
+        out.field("Instruction Cache Invalidate Enable", {1, 11, 11}, has(InstructionCacheInvalidate));
+        out.field("Post Sync Operation", {1, 15, 14}, postSyncOperation);
+        out.field("Command Streamer Stall Enable", {1, 20, 20}, true);
+        out.address("Address", {2, 47, 2}, address);
+        out.field("Immediate Data", {4, 63, 0}, immediateData);
+    }
+};
+
+/// Selects the pipeline for compute.
+struct PipelineSelect {
+    static constexpr uint32_t mostWords = 1;
+    bool systolicModeEnable = false;
+
+    void describe(auto &out, const CommandLayout &layout) const {
+        constexpr uint32_t gpgpu = 2;
+        constexpr uint32_t selectionMask = 0x03;
+        constexpr uint32_t systolicMask = 0x80;
+        out.begin("PIPELINE_SELECT", pipelineHeader(1, 1, 4, mostWords), mostWords);
+        out.field("Pipeline Selection", {0, 1, 0}, gpgpu);
+        out.fieldIf(layout.hasSystolicMode, "Systolic Mode Enable", {0, 7, 7}, systolicModeEnable);
+        out.field("Mask Bits", {0, 15, 8}, selectionMask | (layout.hasSystolicMode ? systolicMask : 0));
+    }
+};
+
+/// What STATE_BASE_ADDRESS and the binding table pool count their sizes in.
+inline constexpr uint32_t statePageBytes = 4096;
+
+/// One heap serves as general state, which payloads are, and as surface, dynamic and bindless state.
+struct StateBaseAddress {
+    static constexpr uint32_t mostWords = 22;
+    uint64_t heapBaseAddress = 0;
+    uint32_t heapBytes = 0;
+    uint64_t instructionBaseAddress = 0;
+    uint32_t mocsIndex = 0;
+    /// For accesses by address.
+    uint32_t l1CacheControl = 0;
+
+    void describe(auto &out, const CommandLayout &) const {
+        constexpr uint32_t mostPages = 0xfffff;
+        constexpr uint32_t surfaceStateBytes = 64;
+        const uint32_t mocs = mocsField(mocsIndex);
+        const uint32_t heapPages = heapBytes / statePageBytes;
+        out.begin("STATE_BASE_ADDRESS", pipelineHeader(0, 1, 1, mostWords), mostWords);
+        out.field("General State Base Address Modify Enable", {1, 0, 0}, true);
+        out.field("General State MOCS", {1, 10, 4}, mocs);
+        out.address("General State Base Address", {1, 63, 12}, heapBaseAddress);
+        out.field("Stateless Data Port Access MOCS", {3, 22, 16}, mocs);
+        out.field("L1 Cache Control", {3, 25, 23}, l1CacheControl);
+        out.field("Surface State Base Address Modify Enable", {4, 0, 0}, true);
+        out.field("Surface State MOCS", {4, 10, 4}, mocs);
+        out.address("Surface State Base Address", {4, 63, 12}, heapBaseAddress);
+        out.field("Dynamic State Base Address Modify Enable", {6, 0, 0}, true);
+        out.field("Dynamic State MOCS", {6, 10, 4}, mocs);
+        out.address("Dynamic State Base Address", {6, 63, 12}, heapBaseAddress);
+        out.field("Instruction Base Address Modify Enable", {10, 0, 0}, true);
+        out.field("Instruction MOCS", {10, 10, 4}, mocs);
+        out.address("Instruction Base Address", {10, 63, 12}, instructionBaseAddress);
+        out.field("General State Buffer Size Modify Enable", {12, 0, 0}, true);
+        out.field("General State Buffer Size", {12, 31, 12}, mostPages);
+        out.field("Dynamic State Buffer Size Modify Enable", {13, 0, 0}, true);
+        out.field("Dynamic State Buffer Size", {13, 31, 12}, heapPages);
+        out.field("Instruction Buffer size Modify Enable", {15, 0, 0}, true);
+        out.field("Instruction Buffer Size", {15, 31, 12}, mostPages);
+        out.field("Bindless Surface State Base Address Modify Enable", {16, 0, 0}, true);
+        out.field("Bindless Surface State MOCS", {16, 10, 4}, mocs);
+        out.address("Bindless Surface State Base Address", {16, 63, 12}, heapBaseAddress);
+        out.field("Bindless Surface State Size", {18, 31, 0}, heapBytes / surfaceStateBytes - 1);
+        out.field("Bindless Sampler State Base Address Modify Enable", {19, 0, 0}, true);
+        out.field("Bindless Sampler State MOCS", {19, 10, 4}, mocs);
+        out.address("Bindless Sampler State Base Address", {19, 63, 12}, heapBaseAddress);
+        out.field("Bindless Sampler State Buffer Size", {21, 31, 12}, heapPages);
+    }
+};
+
+struct BindingTablePoolAlloc {
+    static constexpr uint32_t mostWords = 4;
+    uint64_t baseAddress = 0;
+    uint32_t bufferBytes = 0;
+    uint32_t mocsIndex = 0;
+
+    void describe(auto &out, const CommandLayout &) const {
+        out.begin("3DSTATE_BINDING_TABLE_POOL_ALLOC", pipelineHeader(3, 1, 0x19, mostWords), mostWords);
+        out.field("MOCS", {1, 6, 0}, mocsField(mocsIndex));
+        out.address("Binding Table Pool Base Address", {1, 63, 12}, baseAddress);
+        out.field("Binding Table Pool Buffer Size", {3, 31, 12}, bufferBytes / statePageBytes);
+    }
+};
+
+/// A field counts only where its mask is set. Those without a member have the value that Intel's driver gives them.
+struct StateComputeMode {
+    static constexpr uint32_t mostWords = 3;
+    bool largeGrfMode = false;
+
+    void describe(auto &out, const CommandLayout &layout) const {
+        const uint32_t words = layout.hasUavCoherencyMode ? 3 : 2;
+        out.begin("STATE_COMPUTE_MODE", pipelineHeader(0, 1, 5, words), words);
+        out.field("Large GRF Mode", {1, 15, 15}, largeGrfMode);
+        out.field("Large GRF Mode Mask", {1, 31, 31}, 1);
+        if (layout.hasForceNonCoherent) {
+            constexpr uint32_t gpuNonCoherent = 2;
+            out.field("Force Non-Coherent DG2", {1, 4, 3}, gpuNonCoherent);
+            out.field("Force Non-Coherent DG2 Mask", {1, 20, 19}, 3);
+        }
+        if (layout.hasThreadSchedulingMode) {
+            constexpr uint32_t stallBasedRoundRobin = 3;
+            out.field("EU Thread Scheduling Mode Override", {1, 14, 13}, stallBasedRoundRobin);
+            out.field("EU Thread Scheduling Mode Override Mask", {1, 30, 29}, 3);
+        }
+        if (layout.hasUavCoherencyMode) {
+            constexpr uint32_t barriersFlushL1 = 1;
+            out.field("UAV Coherency Mode", {2, 6, 6}, barriersFlushL1);
+            out.field("UAV Coherency Mode Mask", {2, 22, 22}, 1);
+        }
+    }
+};
+
+struct CfeState {
+    static constexpr uint32_t mostWords = 6;
+    uint32_t maximumNumberOfThreads = 0;
+    /// The offset of the scratch surfaces in the heap, or 0.
+    uint32_t scratchSpaceBuffer = 0;
+    bool fusedEuDispatchDisable = false;
+    bool computeDispatchAllWalkerEnable = false;
+    bool singleSliceDispatchCcsMode = false;
+
+    bool operator==(const CfeState &) const = default;
+
+    void describe(auto &out, const CommandLayout &layout) const {
+        constexpr uint32_t surfaceStateBytes = 64;
+        constexpr uint32_t normal = 2;
+        out.begin("CFE_STATE", pipelineHeader(2, 2, 0, mostWords), mostWords);
+        out.field("Scratch Space Buffer", {1, 31, 10}, scratchSpaceBuffer / surfaceStateBytes);
+        out.fieldIf(layout.hasFusedEus, "Fused EU Dispatch", {3, 6, 6}, fusedEuDispatchDisable);
+        // Groups that were dispatched beyond what can run would delay preemption, and cooperating groups.
+        out.field("Compute Overdispatch Disable", {3, 11, 11}, true);
+        out.fieldIf(layout.dispatchAll == CommandLayout::DispatchAll::InCfeState, "Compute Dispatch All walker Enable",
+                    {3, 12, 12}, computeDispatchAllWalkerEnable);
+        out.field("Single Slice Dispatch CCS Mode", {3, 13, 13}, singleSliceDispatchCcsMode);
+        out.field("Over Dispatch Control", {3, 15, 14}, normal);
+        out.field("Maximum Number of Threads", {3, 31, 16}, maximumNumberOfThreads);
+    }
+};
+
+} // namespace nadir::intel
