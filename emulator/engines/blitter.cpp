@@ -132,7 +132,7 @@ bool isMatrix(Words words) {
 Outcome copyMemory(EngineContext &context, Words words) {
     constexpr std::uint64_t pageBytes = 256;
     const bool pages = words.bit(0, 19);
-    expect(!pages || (context.pipeline.generation == eu::Generation::xe2 && !isMatrix(words)),
+    expect(!pages || (context.pipeline.generation >= eu::Generation::xe2 && !isMatrix(words)),
            "only a linear copy on Xe2 can count in pages");
     const std::uint64_t width = pages ? sizeIn(words, 1, 24) * pageBytes : sizeIn(words, 1);
     if (!isMatrix(words))
@@ -144,7 +144,7 @@ Outcome copyMemory(EngineContext &context, Words words) {
 Outcome setMemory(EngineContext &context, Words words) {
     expect(words.bits(0, 20, 19) == 0, "evicting is not emulated");
     const std::uint64_t width =
-        sizeIn(words, 1, context.pipeline.generation == eu::Generation::xe2 ? 24 : 18);
+        sizeIn(words, 1, context.pipeline.generation >= eu::Generation::xe2 ? 24 : 18);
     const std::array value{static_cast<std::byte>(words.bits(6, 31, 24))};
     if (!isMatrix(words))
         return fillRows(context, {words.quad(4), width}, {width, 1}, value);

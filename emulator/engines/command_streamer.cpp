@@ -5,17 +5,23 @@
 namespace nadir::emulator {
 
 GenerationSet generationOf(const Gpu &gpu) {
-    if (gpu.version < 1255 || gpu.version >= 3000)
+    if (gpu.version < 1255 || gpu.version > 3003)
         return inOthers;
+    if (gpu.version >= 3000)
+        return inXe3;
     return gpu.version >= 2000 ? inXe2 : gpu.isPonteVecchio() ? inXeHpc : inXeHpg;
 }
 
 EngineContext::EngineContext(Card &on, const Engine &which)
     : card(on), engine(which), executed(on.executed[which]), registers(on, which) {
     const GenerationSet generation = generationOf(card.gpu());
-    pipeline.generation = generation == inXe2     ? eu::Generation::xe2
+    pipeline.generation = generation == inXe3     ? eu::Generation::xe3
+                          : generation == inXe2   ? eu::Generation::xe2
                           : generation == inXeHpc ? eu::Generation::xeHpc
                                                   : eu::Generation::xeHpg;
+    const unsigned version = card.gpu().version;
+    pipeline.hasDoubles = version >= 1260;
+    pipeline.hasMatrixUnits = version != 1270 && version != 1271;
     pipeline.tile = card.gts()[engine.gt].tile;
     pipeline.activity = &card.activity.at(pipeline.tile);
     pipeline.subSlices = card.gpu().subslices;

@@ -92,9 +92,11 @@ enum GenerationSet : std::uint8_t {
     inXeHpg = 1,
     inXeHpc = 2,
     inXe2 = 4,
+    inXe3 = 8,
     /// Captures bring these. Only the commands that all have in common run there.
-    inOthers = 8,
-    fromXeHpc = inXeHpc | inXe2,
+    inOthers = 16,
+    fromXe2 = inXe2 | inXe3,
+    fromXeHpc = inXeHpc | fromXe2,
     fromXeHpg = inXeHpg | fromXeHpc,
     inAll = fromXeHpg | inOthers,
 };

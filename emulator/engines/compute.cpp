@@ -26,6 +26,8 @@ void setUnusedState(EngineContext &, Words) {}
 
 void selectPipeline(EngineContext &context, Words words) {
     constexpr std::uint32_t gpgpu = 2;
+    if (words.bit(0, 15))
+        context.pipeline.systolicMode = words.bit(0, 7);
     if (words.bits(0, 9, 8) == 0)
         return;
     context.computeSelected = words.bits(0, 1, 0) == gpgpu;
@@ -103,7 +105,7 @@ std::function<void()> postSyncOf(EngineContext &context, Words walker) {
     const Words words{walker.last(13).first(5)};
     const std::uint32_t operation = words.bits(0, 1, 0);
     // Partitions write side by side, whatever stride the register gives other commands.
-    const bool wide = context.pipeline.generation == eu::Generation::xe2;
+    const bool wide = context.pipeline.generation >= eu::Generation::xe2;
     const std::uint64_t size = operation == immediate ? 8 : wide ? 32 : 16;
     const std::uint64_t address = words.quad(1) + (walker.bit(0, 9) ? size * context.pipeline.partition : 0);
     expect(operation != reserved, "there is no post-sync operation 2");
@@ -152,18 +154,18 @@ constexpr CommandKind computeKinds[] = {
     {"STATE_BASE_ADDRESS", 0x61010000, 22, 22, onCompute, fromXeHpg, whenDrained<setBaseAddresses>},
     {"STATE_SIP", 0x61020000, 3, 3, onCompute, fromXeHpg, whenDrained<setUnusedState>},
     {"STATE_COMPUTE_MODE", 0x61050000, 2, 2, onCompute, beforeXe2, whenDrained<setComputeMode>},
-    {"STATE_COMPUTE_MODE", 0x61050000, 3, 3, onCompute, inXe2, whenDrained<setComputeMode>},
+    {"STATE_COMPUTE_MODE", 0x61050000, 3, 3, onCompute, fromXe2, whenDrained<setComputeMode>},
     {"3DSTATE_BTD", 0x61060000, 6, 6, onCompute, fromXeHpg, whenDrained<setUnusedState>},
     {"STATE_SYSTEM_MEM_FENCE_ADDRESS", 0x61090000, 3, 3, onAnyEngine, fromXeHpc, whenDrained<setUnusedState>},
-    {"STATE_CONTEXT_DATA_BASE_ADDRESS", 0x610b0000, 3, 3, onCompute, inXe2, whenDrained<setUnusedState>},
+    {"STATE_CONTEXT_DATA_BASE_ADDRESS", 0x610b0000, 3, 3, onCompute, fromXe2, whenDrained<setUnusedState>},
     {"PIPELINE_SELECT", 0x69040000, 1, 1, onCompute, inAll, whenDrained<selectPipeline>},
     {"CFE_STATE", 0x72000000, 6, 6, onCompute, fromXeHpg, whenDrained<setFrontEnd>},
     {"COMPUTE_WALKER", 0x72080000, 39, 39, onCompute, beforeXe2, startWalker},
-    {"COMPUTE_WALKER", 0x72080000, 40, 40, onCompute, inXe2, startWalker},
+    {"COMPUTE_WALKER", 0x72080000, 40, 40, onCompute, fromXe2, startWalker},
     {"3DSTATE_BINDING_TABLE_POOL_ALLOC", 0x79190000, 4, 4, onCompute, fromXeHpg,
      whenDrained<setBindingTablePool>},
     {"PIPE_CONTROL", 0x7a000000, 6, 6, onCompute, inAll, controlPipe},
-    {"RESOURCE_BARRIER", 0xac000000, 5, 5, onCompute, inXe2, waitAtBarrier},
+    {"RESOURCE_BARRIER", 0xac000000, 5, 5, onCompute, fromXe2, waitAtBarrier},
 };
 
 } // namespace

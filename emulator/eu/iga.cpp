@@ -20,6 +20,8 @@ void *findInIga(const char *name) {
 }
 
 iga_gen_t igaPlatform(Generation generation) {
+    if (generation == Generation::xe3)
+        return IGA_XE3;
     if (generation == Generation::xe2)
         return IGA_XE2;
     return generation == Generation::xeHpc ? IGA_XE_HPC : IGA_XE_HPG;

@@ -8,7 +8,7 @@
 namespace nadir::emulator::eu {
 
 Launch::Launch(std::span<const std::uint32_t> command, const Pipeline &state) : pipeline(state) {
-    const std::size_t descriptorStart = pipeline.generation == Generation::xe2 ? 19 : 18;
+    const std::size_t descriptorStart = pipeline.generation >= Generation::xe2 ? 19 : 18;
     constexpr std::size_t postSyncWords = 5;
     const std::size_t length = descriptorStart + descriptor.size() + postSyncWords + inlineData.size();
     if (command.size() != length)
@@ -18,7 +18,10 @@ Launch::Launch(std::span<const std::uint32_t> command, const Pipeline &state) : 
     std::ranges::copy(command.last(inlineData.size()), inlineData.begin());
 
     registerSize = registerBytes(pipeline.generation);
-    registerCount = bit(pipeline.computeMode, 15) ? 256 : 128;
+    const bool registersVary = pipeline.generation >= Generation::xe3 && bit(pipeline.computeMode, 10);
+    registerCount = registersVary                   ? 32 * (field(descriptor[2], 30, 26) + 1)
+                    : bit(pipeline.computeMode, 15) ? 256
+                                                    : 128;
     indirectLength = field(words[2], 16, 0);
     indirectStart = words[3];
     walkOrder = field(words[4], 24, 22);
@@ -72,6 +75,8 @@ void Launch::check() const {
         refuse("COMPUTE_WALKER: messages are SIMD{}, but threads SIMD{}", messageSimd, simd);
     if ((executionMask & lowBits(simd)) == 0)
         refuse("COMPUTE_WALKER: the execution mask {:#x} enables no channel", executionMask);
+    if (registerCount == 224 || registerCount > 256)
+        refuse("COMPUTE_WALKER: a thread cannot have {} registers", registerCount);
     if (threads == 0 || threads > threadsPerSubSlice())
         refuse("COMPUTE_WALKER: a group has {} threads, and a sub-slice holds 1 to {} with {} registers each",
                threads, threadsPerSubSlice(), registerCount);
@@ -113,8 +118,7 @@ void Launch::checkLocalIds() const {
 }
 
 void Launch::refuseRegisters(std::uint32_t end) const {
-    refuse("it reaches r{}, and STATE_COMPUTE_MODE gives a thread {} registers", (end - 1) / registerSize,
-           registerCount);
+    refuse("it reaches r{}, and a thread has {} registers", (end - 1) / registerSize, registerCount);
 }
 
 } // namespace nadir::emulator::eu

@@ -3,6 +3,7 @@
 
 #include "eu/walker.h"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -21,7 +22,8 @@ struct Launch {
             refuseRegisters(end);
     }
 
-    std::uint32_t threadsPerEu() const { return registerCount == 128 ? 8 : 4; }
+    /// An EU has 1,024 registers. Only Xe3 can give a thread fewer than 128, and it has room for ten threads.
+    std::uint32_t threadsPerEu() const { return std::min(1024 / registerCount, 10U); }
     std::uint32_t threadsPerSubSlice() const { return threadsPerEu() * pipeline.eusPerSubSlice; }
     /// The dimensions in the order in which generated local ids walk them, fastest first.
     Triple walkedDimensions() const;

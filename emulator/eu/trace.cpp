@@ -83,7 +83,7 @@ JsonObject describeDescriptor(const Launch &launch) {
         .number("threads", launch.threads)
         .number("localMemoryBytes", launch.localMemoryBytes)
         .number("preferredLocalMemory",
-                field(words[launch.pipeline.generation == Generation::xe2 ? 7 : 6], 3, 0))
+                field(words[launch.pipeline.generation >= Generation::xe2 ? 7 : 6], 3, 0))
         .number("barriers", launch.barriers)
         .number("roundingMode", launch.roundingMode)
         .flag("denormalsByKernel", bit(words[2], 19))

@@ -9,7 +9,8 @@
 
 namespace nadir::emulator::eu {
 
-enum class Generation : std::uint8_t { xeHpg, xeHpc, xe2 };
+/// In order. Xe-LPG has the instructions and the commands of Xe-HPG.
+enum class Generation : std::uint8_t { xeHpg, xeHpc, xe2, xe3 };
 
 /// The context's address space. What is not mapped, or not writable, throws std::runtime_error.
 class Memory {
@@ -64,6 +65,10 @@ struct Pipeline {
     std::array<std::uint32_t, 3> indirectGroups{};
     /// WPARID, for partitioned walkers.
     std::uint32_t partition = 0;
+    /// Xe-HPG has no doubles, and Xe-LPG has matrix units only in Arrow Lake H.
+    bool hasDoubles = true, hasMatrixUnits = true;
+    /// Of PIPELINE_SELECT. Xe-HPG's matrix units are off without it.
+    bool systolicMode = false;
 };
 
 /// Whatever the hardware would not accept, or the emulator does not know, throws std::runtime_error.

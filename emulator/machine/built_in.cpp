@@ -1,4 +1,4 @@
-// The three machines. The files are those that Linux 7.2 creates for each card; the values are made up.
+// The built-in machines. The files are those that Linux 7.2 creates for each card; the values are made up.
 #include "machine/description.h"
 #include "machine/pci.h"
 #include "machine/telemetry.h"
@@ -32,31 +32,42 @@ constexpr std::array throttleReasons{"pl1",     "pl2",  "pl4",           "therma
                                      "prochot", "ratl", "vr_thermalert", "vr_tdc"};
 constexpr const char *powerProfiles = "[base]    power_saving";
 
-Description plainCard(Driver driver, std::uint16_t id, std::uint8_t revision, unsigned bus, unsigned minor) {
-    Description card{driver, {.bus = bus}, id, revision, minor, findGpu(id).value_or(Gpu())};
+Description plainCard(Driver driver, std::uint16_t id, std::uint8_t revision, PciAddress address,
+                      unsigned minor) {
+    Description card{driver, address, id, revision, minor, findGpu(id).value_or(Gpu())};
     card.countsWhenIdle = true;
     const Gpu &gpu = card.gpu;
     const std::uint64_t window = std::uint64_t{minor + 1} << 40;
-    const PciFunction function{
-        .address = card.address,
-        .deviceId = id,
-        .classCode = gpu.isPonteVecchio() ? 0x038000U : 0x030000U,
-        // Behind the card's own switch, an Arc GPU reports the slowest link that there is.
-        .generation = gpu.isPonteVecchio() ? gpu.pcieGeneration : 1,
-        .lanes = gpu.isPonteVecchio() ? gpu.pcieLanes : 1,
-        .revision = revision,
-        .bars = {{window, std::uint64_t{16} << 20 << (gpu.tiles - 1)},
-                 {window + (std::uint64_t{1} << 39), std::bit_ceil(gpu.vramMiB * gpu.tiles) << 20}},
-        .driver = std::string(card.driverName())};
+    // An integrated GPU's second BAR shows the memory that the firmware has set aside.
+    const std::uint64_t memoryMiB = gpu.discrete() ? std::bit_ceil(gpu.vramMiB * gpu.tiles) : 256;
+    // Behind the card's own switch, an Arc GPU reports the slowest link that there is.
+    const unsigned slowest = gpu.discrete() ? 1 : 0;
+    const PciFunction function{.address = card.address,
+                               .deviceId = id,
+                               .classCode = gpu.isPonteVecchio() ? 0x038000U : 0x030000U,
+                               .port = gpu.discrete() ? PciFunction::Port::endpoint
+                                                      : PciFunction::Port::integrated,
+                               .generation = gpu.isPonteVecchio() ? gpu.pcieGeneration : slowest,
+                               .lanes = gpu.isPonteVecchio() ? gpu.pcieLanes : slowest,
+                               .revision = revision,
+                               .bars = {{window, std::uint64_t{16} << 20 << (gpu.tiles - 1)},
+                                        {window + (std::uint64_t{1} << 39), memoryMiB << 20}},
+                               .driver = std::string(card.driverName())};
     for (const auto &[name, text] : filesOf(function))
         card.files["device/" + name] = text;
     add(card.files, "device/",
         {{"reset", ""},
-         {"reset_method", "flr bus"},
+         {"reset_method", gpu.discrete() ? "flr bus" : "flr pm"},
          {"remove", ""},
          {"d3cold_allowed", 1},
          {"power/autosuspend_delay_ms", 1000}});
+    return card;
+}
 
+Description discreteCard(Driver driver, std::uint16_t id, std::uint8_t revision, unsigned bus,
+                         unsigned minor) {
+    Description card = plainCard(driver, id, revision, {.bus = bus}, minor);
+    const Gpu &gpu = card.gpu;
     // Bit n stands for 2^n MiB: from 256 MiB up to all of the memory.
     card.files["device/resource2_resize"] =
         fmt::format("{:016x}\n", 2 * std::bit_ceil(gpu.vramMiB * gpu.tiles) - 256);
@@ -117,7 +128,7 @@ void addTelemetry(Files &files, unsigned number, std::uint32_t guid) {
 }
 
 Description b580() {
-    Description card = plainCard(Driver::xe, 0xe20b, 0, 0x13, 0);
+    Description card = discreteCard(Driver::xe, 0xe20b, 0, 0x13, 0);
     Files &files = card.files;
     addXeGt(files, "device/tile0/gt0/", "gt0-rc", {400, 1200, 2850}, {"rcs", "bcs", "ccs"});
     addXeGt(files, "device/tile0/gt1/", "gt1-mc", {400, 1200, 1500}, {"vcs", "vecs"});
@@ -183,37 +194,43 @@ Description b580() {
     return card;
 }
 
-Description a380() {
-    Description card = plainCard(Driver::i915, 0x56a5, 5, 0x13, 0);
-    Files &files = card.files;
-    for (const char *prefix : {"gt_", "gt/gt0/rps_"})
+void addI915Gt(Files &files, unsigned id, Frequencies mhz) {
+    const auto addClocks = [&](const std::string &prefix) {
         add(files, prefix,
             {{"act_freq_mhz", 0},
-             {"cur_freq_mhz", 600},
-             {"min_freq_mhz", 300},
-             {"max_freq_mhz", 2450},
-             {"boost_freq_mhz", 2450},
-             {"RPn_freq_mhz", 300},
-             {"RP1_freq_mhz", 600},
-             {"RP0_freq_mhz", 2450}});
-    for (const char *folder : {"power/", "gt/gt0/"})
+             {"cur_freq_mhz", mhz.efficient},
+             {"min_freq_mhz", mhz.lowest},
+             {"max_freq_mhz", mhz.highest},
+             {"boost_freq_mhz", mhz.highest},
+             {"RPn_freq_mhz", mhz.lowest},
+             {"RP1_freq_mhz", mhz.efficient},
+             {"RP0_freq_mhz", mhz.highest}});
+    };
+    const auto addSleep = [&](const std::string &folder) {
         add(files, folder, {{"rc6_enable", 1}, {"rc6_residency_ms", 60'000}});
-    add(files, "gt/gt0/",
-        {{"id", 0},
-         {"punit_req_freq_mhz", 600},
-         {"media_RP0_freq_mhz", 1400},
-         {"media_RPn_freq_mhz", 300},
-         {"media_freq_factor", 128},
-         {"media_freq_factor.scale", "0.00390625"},
+    };
+    const std::string folder = fmt::format("gt/gt{}/", id);
+    addClocks(folder + "rps_");
+    addSleep(folder);
+    if (id == 0) {
+        addClocks("gt_");
+        addSleep("power/");
+    }
+    add(files, folder,
+        {{"id", id},
+         {"punit_req_freq_mhz", mhz.efficient},
          {"slpc_ignore_eff_freq", 0},
          {"slpc_power_profile", powerProfiles},
          {"throttle_reason_status", 0},
-         {".defaults/rps_min_freq_mhz", 300},
-         {".defaults/rps_max_freq_mhz", 2450}});
+         {".defaults/rps_min_freq_mhz", mhz.lowest},
+         {".defaults/rps_max_freq_mhz", mhz.highest}});
     for (const char *reason : throttleReasons)
-        add(files, "gt/gt0/throttle_reason_", {{reason, 0}});
-    add(files, "", {{"error", "No error state collected"}});
+        add(files, folder + "throttle_reason_", {{reason, 0}});
+}
 
+void addI915Engines(Description &card) {
+    Files &files = card.files;
+    add(files, "", {{"error", "No error state collected"}});
     for (unsigned type = render; type <= compute; ++type)
         for (unsigned instance = 0; instance < card.gpu.engines[type]; ++instance) {
             const std::string name = fmt::format("{}{}", engineClassNames[type], instance);
@@ -232,7 +249,18 @@ Description a380() {
                              {"stop_timeout_ms", 100},
                              {"max_busywait_duration_ns", 8000}});
         }
+}
 
+Description a380OnI915() {
+    Description card = discreteCard(Driver::i915, 0x56a5, 5, 0x13, 0);
+    Files &files = card.files;
+    addI915Gt(files, 0, {300, 600, 2450});
+    addI915Engines(card);
+    add(files, "gt/gt0/",
+        {{"media_RP0_freq_mhz", 1400},
+         {"media_RPn_freq_mhz", 300},
+         {"media_freq_factor", 128},
+         {"media_freq_factor.scale", "0.00390625"}});
     add(files, "device/hwmon/hwmon2/",
         {{"name", "i915"},
          {"energy1_input", 1'000'000'000},
@@ -246,8 +274,39 @@ Description a380() {
     return card;
 }
 
+Description a380OnXe() {
+    Description card = discreteCard(Driver::xe, 0x56a5, 5, 0x13, 0);
+    addXeGt(card.files, "device/tile0/gt0/", "gt0-rc", {300, 600, 2450},
+            {"rcs", "bcs", "ccs", "vcs", "vecs"});
+    add(card.files, "device/hwmon/hwmon2/",
+        {{"name", "xe"},
+         {"energy2_label", "pkg"},
+         {"energy2_input", 1'000'000'000},
+         {"power2_label", "pkg"},
+         {"power2_max", 55'000'000},
+         {"power2_max_interval", 28'000},
+         {"power2_rated_max", 75'000'000}});
+    card.files["device/hwmon/hwmon2/uevent"] = "";
+    return card;
+}
+
+/// Neither driver gives it a hwmon folder: its power and its temperature are the CPU package's.
+Description integratedGpu(Driver driver, std::uint16_t id, std::uint8_t revision, Frequencies mhz) {
+    constexpr Frequencies mediaMhz{100, 400, 1300};
+    Description card = plainCard(driver, id, revision, {.device = 2}, 0);
+    if (driver == Driver::xe) {
+        addXeGt(card.files, "device/tile0/gt0/", "gt0-rc", mhz, {"rcs", "bcs", "ccs"});
+        addXeGt(card.files, "device/tile0/gt1/", "gt1-mc", mediaMhz, {"vcs", "vecs"});
+    } else {
+        addI915Gt(card.files, 0, mhz);
+        addI915Gt(card.files, 1, mediaMhz);
+        addI915Engines(card);
+    }
+    return card;
+}
+
 Description max1550(unsigned index) {
-    Description card = plainCard(Driver::xe, 0x0bd5, 0x2f, 0x13 + 0x10 * index, index);
+    Description card = discreteCard(Driver::xe, 0x0bd5, 0x2f, 0x13 + 0x10 * index, index);
     Files &files = card.files;
     for (unsigned tile = 0; tile < card.gpu.tiles; ++tile) {
         const std::string gt = fmt::format("device/tile{0}/gt{0}/", tile);
@@ -280,7 +339,17 @@ std::vector<Description> describeMachine(std::string_view name) {
     if (name == "b580")
         return {b580()};
     if (name == "a380-i915")
-        return {a380()};
+        return {a380OnI915()};
+    if (name == "a380-xe")
+        return {a380OnXe()};
+    if (name == "mtl-i915" || name == "mtl-xe")
+        return {integratedGpu(name == "mtl-xe" ? Driver::xe : Driver::i915, 0x7d55, 8, {100, 800, 2250})};
+    if (name == "arl-i915")
+        return {integratedGpu(Driver::i915, 0x7d51, 3, {100, 800, 2350})};
+    if (name == "lnl")
+        return {integratedGpu(Driver::xe, 0x64a0, 4, {400, 800, 1950})};
+    if (name == "ptl")
+        return {integratedGpu(Driver::xe, 0xb080, 4, {400, 900, 2500})};
     if (name == "max1550x2")
         return {max1550(0), max1550(1)};
     throw std::runtime_error(

@@ -41,7 +41,8 @@ struct Description {
     std::string_view driverName() const { return driver == Driver::xe ? "xe" : "i915"; }
 };
 
-inline constexpr std::array<std::string_view, 3> machineNames{"b580", "a380-i915", "max1550x2"};
+inline constexpr auto machineNames = std::to_array<std::string_view>(
+    {"b580", "a380-i915", "a380-xe", "max1550x2", "mtl-i915", "mtl-xe", "arl-i915", "lnl", "ptl"});
 
 /// Both throw std::runtime_error with a message for the user.
 std::vector<Description> describeMachine(std::string_view name);

@@ -85,6 +85,7 @@ constexpr Family families[] = {
     {0xb080, 0xb08f, integrated(3000, 3000, 12)},
     {0xb090, 0xb0b0, integrated(3001, 3000, 4)},
     {0xfd80, 0xfd81, integrated(3003, 3002, 2)},
+    {0xd740, 0xd745, integrated(3004, 3500, 2)},
 };
 
 } // namespace

@@ -25,7 +25,7 @@ std::string configurationSpace(const PciFunction &function) {
     put(PCI_COMMAND, 2, PCI_COMMAND_MEMORY | PCI_COMMAND_MASTER);
     put(PCI_STATUS, 2, PCI_STATUS_CAP_LIST);
     put(PCI_CLASS_REVISION, 4, function.classCode << 8 | function.revision);
-    if (function.port == PciFunction::Port::endpoint) {
+    if (!function.isBridge()) {
         put(PCI_SUBSYSTEM_VENDOR_ID, 2, intel);
         put(PCI_SUBSYSTEM_ID, 2, subsystemId);
     } else {
@@ -47,7 +47,7 @@ std::string configurationSpace(const PciFunction &function) {
     put(express + PCI_EXP_LNKCAP2, 4, (2U << function.generation) - 2);
     put(express + PCI_EXP_LNKCTL2, 2, function.generation);
 
-    if (function.bars.size() > 1) {
+    if (function.bars.size() > 1 && function.port == PciFunction::Port::endpoint) {
         // Sizes are powers of two, counted from 1 MiB. The BAR is at its largest, and 256 MiB is the least.
         const unsigned size = std::countr_zero(function.bars[1].size >> 20);
         put(PCI_CFG_SPACE_SIZE, 4, PCI_EXT_CAP_ID_REBAR | 1 << 16);
@@ -62,7 +62,7 @@ std::string resources(const PciFunction &function) {
     constexpr unsigned memory64 = 0x140204;
     constexpr unsigned prefetchable64 = 0x14220c;
     std::string text;
-    for (size_t line = 0; line < (function.port == PciFunction::Port::endpoint ? 13 : 17); ++line) {
+    for (size_t line = 0; line < (function.isBridge() ? 17 : 13); ++line) {
         const bool used = line % 2 == 0 && line / 2 < function.bars.size();
         const PciFunction::Bar bar = used ? function.bars[line / 2] : PciFunction::Bar{0, 1};
         text += fmt::format("{:#018x} {:#018x} {:#018x}\n", bar.start, bar.start + bar.size - 1,
@@ -99,7 +99,8 @@ std::string PciAddress::name() const {
 
 Files filesOf(const PciFunction &function) {
     constexpr std::array speeds{"", "2.5", "5.0", "8.0", "16.0", "32.0"};
-    const std::string speed = fmt::format("{} GT/s PCIe\n", speeds.at(function.generation));
+    const std::string speed =
+        function.generation ? fmt::format("{} GT/s PCIe\n", speeds.at(function.generation)) : "Unknown\n";
     const std::string lanes = fmt::format("{}\n", function.lanes);
     const std::string alias =
         fmt::format("pci:v{:08X}d{:08X}sv{:08X}sd{:08X}bc{:02X}sc{:02X}i00", intel, function.deviceId, intel,
@@ -122,7 +123,8 @@ Files filesOf(const PciFunction &function) {
         {"current_link_speed", speed},
         {"max_link_speed", speed},
         {"current_link_width", lanes},
-        {"max_link_width", lanes},
+        // PCIE_LNK_WIDTH_UNKNOWN
+        {"max_link_width", function.lanes ? lanes : "255\n"},
         {"enable", "1\n"},
         {"irq", "0\n"},
         {"numa_node", "-1\n"},
@@ -132,7 +134,7 @@ Files filesOf(const PciFunction &function) {
         {"power/control", "auto\n"},
         {"power/runtime_status", "active\n"},
     };
-    if (function.port != PciFunction::Port::endpoint) {
+    if (function.isBridge()) {
         files["secondary_bus_number"] = fmt::format("{}\n", function.firstBus);
         files["subordinate_bus_number"] = fmt::format("{}\n", function.lastBus);
     }

@@ -7,7 +7,7 @@ namespace nadir::emulator {
 
 struct PciFunction {
     /// As the PCI Express capability numbers them.
-    enum class Port : std::uint8_t { endpoint = 0, root = 4, upstream = 5, downstream = 6 };
+    enum class Port : std::uint8_t { endpoint = 0, root = 4, upstream = 5, downstream = 6, integrated = 9 };
     struct Bar {
         std::uint64_t start;
         std::uint64_t size;
@@ -17,15 +17,18 @@ struct PciFunction {
     std::uint16_t deviceId = 0;
     std::uint32_t classCode = 0x060400;
     Port port = Port::endpoint;
+    /// 0 without a link.
     unsigned generation = 1;
     unsigned lanes = 1;
     std::uint8_t revision = 0;
     /// For a bridge, the buses behind it.
     unsigned firstBus = 0;
     unsigned lastBus = 0;
-    /// 64-bit BARs 0 and 2. The second is prefetchable and resizable.
+    /// 64-bit BARs 0 and 2. The second is prefetchable, and resizable on a card.
     std::vector<Bar> bars;
     std::string driver;
+
+    bool isBridge() const { return port != Port::endpoint && port != Port::integrated; }
 };
 
 Files filesOf(const PciFunction &function);
