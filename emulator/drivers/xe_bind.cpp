@@ -141,6 +141,15 @@ std::function<void()> XeClient::prepareBinding(const Caller &caller, const drm_x
             std::make_shared<BufferObject>(binding, mapping.size, caller.process(), operation.userptr);
         mapping.offset = 0;
     }
+    if (const auto &object = mapping.object; object && (object->region == 0 || isForeign(*object))) {
+        // Only GPUs with page faults have the bit. In fault mode the kernel moves an object that may lie in
+        // VRAM.
+        const Gpu &gpu = card.gpu();
+        const bool hasOnePlacement = !object->owner && (isForeign(*object) || !object->mayBeInVram);
+        mapping.takesAtomics =
+            !gpu.hasPageFaults() || (vm.faults() && object->mayBeInVram) ||
+            (!gpu.isPonteVecchio() && (!gpu.discrete() || !vm.longRunning() || hasOnePlacement));
+    }
     return [memory = vm.memory, kind = operation.op, address = operation.addr, mapping] {
         if (kind == DRM_XE_VM_BIND_OP_MAP || kind == DRM_XE_VM_BIND_OP_MAP_USERPTR)
             memory->map(address, mapping);

@@ -171,6 +171,7 @@ void xeDeviceQuery(Client &client, Ioctl &call) {
     case DRM_XE_DEVICE_QUERY_GT_TOPOLOGY:
         return reply(topology(card));
     case DRM_XE_DEVICE_QUERY_ENGINE_CYCLES:
+        require(!card.binding()->isVirtualFunction, EOPNOTSUPP);
         return complete(engineCycles);
     case DRM_XE_DEVICE_QUERY_UC_FW_VERSION:
         return complete(firmwareVersion);

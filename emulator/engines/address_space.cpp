@@ -63,8 +63,8 @@ void AddressSpace::unmap(std::uint64_t address, std::uint64_t size) {
             continue;
         auto &[start, mapping] = *std::prev(next);
         if (const std::uint64_t kept = edge - start; mapping.size > kept) {
-            mappings_.emplace(
-                edge, Mapping{mapping.object, mapping.offset + kept, mapping.size - kept, mapping.readOnly});
+            mappings_.emplace(edge, Mapping{mapping.object, mapping.offset + kept, mapping.size - kept,
+                                            mapping.readOnly, mapping.takesAtomics});
             mapping.size = kept;
         }
     }
@@ -93,7 +93,8 @@ std::optional<AddressSpace::Piece> AddressSpace::lookUp(std::uint64_t address) c
     const std::uint64_t skipped = address - start;
     if (skipped >= mapping.size)
         return std::nullopt;
-    return Piece{mapping.object.get(), mapping.offset + skipped, mapping.size - skipped, mapping.readOnly};
+    return Piece{mapping.object.get(), mapping.offset + skipped, mapping.size - skipped, mapping.readOnly,
+                 mapping.takesAtomics};
 }
 
 bool AddressSpace::backed(std::uint64_t address) const {
@@ -104,6 +105,22 @@ bool AddressSpace::backed(std::uint64_t address) const {
 bool AddressSpace::inProcessMemory(std::uint64_t address) const {
     const std::optional<Piece> piece = lookUp(address);
     return piece && piece->object && piece->object->owner;
+}
+
+bool AddressSpace::inVram(std::uint64_t address) const {
+    const std::optional<Piece> piece = lookUp(address);
+    return piece && piece->object && piece->object->region != 0;
+}
+
+std::uint64_t AddressSpace::writableBytes(std::uint64_t address) const {
+    const std::optional<Piece> piece = lookUp(address);
+    return piece && piece->object && !piece->readOnly ? piece->size : 0;
+}
+
+void AddressSpace::checkAtomic(std::uint64_t address) const {
+    if (const std::optional<Piece> piece = lookUp(address); piece && !piece->takesAtomics)
+        throw std::runtime_error(
+            fmt::format("an atomic at {:#x}, in system memory that takes none", address));
 }
 
 AddressSpace::Piece AddressSpace::translate(std::uint64_t address, bool writes) const {

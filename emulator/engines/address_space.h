@@ -22,6 +22,7 @@ public:
         std::uint64_t offset = 0;
         std::uint64_t size = 0;
         bool readOnly = false;
+        bool takesAtomics = true;
     };
 
     struct Fault {
@@ -45,6 +46,10 @@ public:
 
     /// Whether a process's own memory is mapped there.
     bool inProcessMemory(std::uint64_t address) const;
+    /// Whether an object in a tile's memory is mapped there.
+    bool inVram(std::uint64_t address) const;
+    /// How many bytes of one writable object lie from there on.
+    std::uint64_t writableBytes(std::uint64_t address) const;
     /// The first few.
     const std::vector<Fault> &faults() const { return faults_; }
 
@@ -52,6 +57,7 @@ public:
     void read(std::uint64_t address, std::span<std::byte> bytes) const override;
     void write(std::uint64_t address, std::span<const std::byte> bytes) const override;
     std::byte *find(std::uint64_t address, std::size_t size) const override;
+    void checkAtomic(std::uint64_t address) const override;
 
     template <class T>
     T load(std::uint64_t address) const {
@@ -71,6 +77,7 @@ private:
         std::uint64_t offset;
         std::uint64_t size;
         bool readOnly;
+        bool takesAtomics = true;
     };
 
     std::optional<Piece> lookUp(std::uint64_t address) const;

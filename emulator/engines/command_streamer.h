@@ -15,6 +15,7 @@ public:
     /// Works for about a millisecond. Idle once the batch and its walkers have ended. Whatever the hardware
     /// would not accept, or the emulator does not know, throws std::runtime_error.
     Progress advance();
+    const EngineContext &context() const { return context_; }
 
 private:
     const CommandKind &identify(std::uint32_t header) const;

@@ -36,6 +36,8 @@ struct RunningWalker {
     std::unique_ptr<eu::Walker> threads;
     /// Carries out the post-sync operation.
     std::function<void()> retire;
+    /// Otherwise the engine is given up only between groups.
+    bool preemptsThreads = false;
 };
 
 /// What a hardware context keeps from one batch to the next, and the batch that it is in.
@@ -63,6 +65,8 @@ struct EngineContext {
     Registers registers;
     eu::Pipeline pipeline;
     std::optional<std::uint64_t> bindingTablePool;
+    /// Of STATE_SIP, from the instruction base, and of STATE_CONTEXT_DATA_BASE_ADDRESS.
+    std::optional<std::uint64_t> systemRoutine, saveArea;
     bool hasBaseAddresses = false;
     bool computeSelected = false;
 

@@ -21,8 +21,40 @@ Outcome whenDrained(EngineContext &context, Words words) {
     return Outcome::done;
 }
 
-/// For preemption, debugging, ray tracing and fences, none of which the emulator needs.
+/// For ray tracing and fences, neither of which the emulator needs.
 void setUnusedState(EngineContext &, Words) {}
+
+void setSystemRoutine(EngineContext &context, Words words) {
+    context.systemRoutine = words.address(1, 16);
+}
+
+void setSaveArea(EngineContext &context, Words words) {
+    context.saveArea = words.address(1, stateAlignment);
+}
+
+/// Whether a walker's threads may be stopped where they are. The routine that saves them is never run here,
+/// so this checks what it would need. The sizes are those of Intel's compiler, for 128 KiB of local memory.
+bool checkThreadPreemption(const EngineContext &context, Words walker) {
+    constexpr size_t descriptorFlags = 21;
+    const unsigned version = context.card.gpu().version;
+    if (version < 2000 || !walker.bit(descriptorFlags, 20))
+        return false;
+    expect(context.systemRoutine.has_value(),
+           "its threads may be preempted, and no STATE_SIP came before it");
+    expect(context.saveArea.has_value(),
+           "its threads may be preempted, and no STATE_CONTEXT_DATA_BASE_ADDRESS came before it");
+    const std::uint64_t saveBytes = version < 3000 ? 63'087'744 : 15'631'488;
+    expect(context.memory->writableBytes(*context.saveArea) >= saveBytes,
+           "the save area at {:#x} has less than {} writable bytes", *context.saveArea, saveBytes);
+    // Each of that compiler's routines starts with a `sync` that ignores the execution mask.
+    constexpr std::uint32_t firstWord = 0x80000001;
+    constexpr std::uint64_t leastRoutineBytes = 27'776;
+    const std::uint64_t routine = context.pipeline.instructionBase + *context.systemRoutine;
+    expect(context.memory->backed(routine + leastRoutineBytes - 1) &&
+               context.memory->load<std::uint32_t>(routine) == firstWord,
+           "STATE_SIP leads to {:#x}, where no system routine lies", routine);
+    return true;
+}
 
 void selectPipeline(EngineContext &context, Words words) {
     constexpr std::uint32_t gpgpu = 2;
@@ -139,8 +171,10 @@ Outcome startWalker(EngineContext &context, Words words) {
     pipeline.partition = context.registers.read(Registers::partitionId);
     for (std::uint32_t axis = 0; axis < 3; ++axis)
         pipeline.indirectGroups[axis] = context.registers.read(Registers::dispatchDimensions + 4 * axis);
+    const bool preemptsThreads = checkThreadPreemption(context, words);
     std::function<void()> retire = postSyncOf(context, words);
-    context.walkers.push_back({eu::Walker::start(words, pipeline, *context.memory), std::move(retire)});
+    context.walkers.push_back(
+        {eu::Walker::start(words, pipeline, *context.memory), std::move(retire), preemptsThreads});
     ++context.executed.walkers;
     ++pipeline.activity->walkers;
     ++context.effects;
@@ -152,12 +186,12 @@ constexpr auto beforeXe2 = static_cast<GenerationSet>(inXeHpg | inXeHpc);
 constexpr CommandKind computeKinds[] = {
     {"STATE_PREFETCH", 0x60030000, 4, 4, onCompute, fromXeHpc, prefetchState},
     {"STATE_BASE_ADDRESS", 0x61010000, 22, 22, onCompute, fromXeHpg, whenDrained<setBaseAddresses>},
-    {"STATE_SIP", 0x61020000, 3, 3, onCompute, fromXeHpg, whenDrained<setUnusedState>},
+    {"STATE_SIP", 0x61020000, 3, 3, onCompute, fromXeHpg, whenDrained<setSystemRoutine>},
     {"STATE_COMPUTE_MODE", 0x61050000, 2, 2, onCompute, beforeXe2, whenDrained<setComputeMode>},
     {"STATE_COMPUTE_MODE", 0x61050000, 3, 3, onCompute, fromXe2, whenDrained<setComputeMode>},
     {"3DSTATE_BTD", 0x61060000, 6, 6, onCompute, fromXeHpg, whenDrained<setUnusedState>},
     {"STATE_SYSTEM_MEM_FENCE_ADDRESS", 0x61090000, 3, 3, onAnyEngine, fromXeHpc, whenDrained<setUnusedState>},
-    {"STATE_CONTEXT_DATA_BASE_ADDRESS", 0x610b0000, 3, 3, onCompute, fromXe2, whenDrained<setUnusedState>},
+    {"STATE_CONTEXT_DATA_BASE_ADDRESS", 0x610b0000, 3, 3, onCompute, fromXe2, whenDrained<setSaveArea>},
     {"PIPELINE_SELECT", 0x69040000, 1, 1, onCompute, inAll, whenDrained<selectPipeline>},
     {"CFE_STATE", 0x72000000, 6, 6, onCompute, fromXeHpg, whenDrained<setFrontEnd>},
     {"COMPUTE_WALKER", 0x72080000, 39, 39, onCompute, beforeXe2, startWalker},

@@ -20,6 +20,8 @@ public:
     virtual void write(std::uint64_t address, std::span<const std::byte> bytes) const = 0;
     /// Where the emulator itself has these bytes, for atomics that the CPU shares. Null if it does not.
     virtual std::byte *find(std::uint64_t address, std::size_t size) const = 0;
+    /// Throws if the page takes no atomics.
+    virtual void checkAtomic(std::uint64_t) const {}
 };
 
 /// What the EUs of a tile have done. An instruction counts as one cycle of one EU.

@@ -136,6 +136,7 @@ struct Binding {
     /// Whether other cards reach its memory across PCI, and it theirs. i915 does not try.
     bool hasPeers = true;
     bool hasSmallBar = false;
+    bool isVirtualFunction = false;
     std::optional<Hang> hang;
     std::uint32_t engineResets = 0;
     std::weak_ptr<Usage> master;

@@ -13,6 +13,8 @@ std::string whyItCannotCompute(const Hardware &hardware) {
         return text("Nadir does not know the GPU with PCI id {:#06x}", hardware.deviceId);
     if (!generation->computes)
         return text("Nadir runs work on Xe-HPG, Xe-HPC and Xe2, and this GPU is of {}", generation->name);
+    if (hardware.kernelDriverObstacle != nullptr)
+        return hardware.kernelDriverObstacle;
     if (hardware.tiles.size() > Hardware::mostTiles)
         return text("the GPU has more than {} tiles", Hardware::mostTiles);
     for (uint32_t tile = 0; tile < hardware.tiles.size(); ++tile)

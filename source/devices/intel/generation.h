@@ -20,6 +20,8 @@ enum class Quirk : uint8_t {
     FenceAfterDoorbell,
     /// The pre-parser reads past a semaphore, into commands that are not written yet.
     StopPreParserAtDoorbell,
+    /// The hardware reads ahead into pages that may not be mapped, so an address space needs a scratch page.
+    ScratchPage,
 };
 
 /// What memory and submission must know.

@@ -59,6 +59,8 @@ struct Hardware {
     uint32_t timestampHz = 0;
     /// Whether the kernel driver can keep the GPU from writing to a page.
     bool hasReadOnlyPages = false;
+    /// Why work is not submitted through its kernel driver. Null if it is.
+    const char *kernelDriverObstacle = nullptr;
     /// Never empty.
     std::vector<Tile> tiles{1};
     std::vector<Gt> gts{1};

@@ -9,6 +9,7 @@ struct InterfaceDescriptorData {
     static constexpr uint32_t words = 8;
     /// From the instruction base.
     uint32_t kernelStartPointer = 0;
+    bool threadPreemption = false;
     /// From the binding table pool's base.
     uint32_t bindingTablePointer = 0;
     uint32_t numberOfThreadsInGpgpuThreadGroup = 0;
@@ -18,16 +19,18 @@ struct InterfaceDescriptorData {
     uint32_t numberOfBarriers = 0;
     uint32_t preferredSlmAllocationSize = 0;
 
-    /// `first` is its first word in the walker. On Xe2 the bit for preempting threads stays clear, so the
-    /// context needs no system routine.
+    /// `first` is its first word in the walker.
     void describe(auto &out, const CommandLayout &layout, uint32_t first) const {
         out.address("Kernel Start Pointer", {first, 31, 6}, kernelStartPointer);
+        out.fieldIf(layout.hasThreadPreemption, "Thread Preemption", {first + 2, 20, 20}, threadPreemption);
         out.address("Binding Table Pointer", {first + 4, 20, 5}, bindingTablePointer);
-        out.field("Number of Threads in GPGPU Thread Group", {first + 5, 9, 0}, numberOfThreadsInGpgpuThreadGroup);
+        out.field("Number of Threads in GPGPU Thread Group", {first + 5, 9, 0},
+                  numberOfThreadsInGpgpuThreadGroup);
         out.field("Shared Local Memory Size", {first + 5, 20, 16}, sharedLocalMemorySize);
         out.field("Thread Group Dispatch Size", {first + 5, 27, 26}, threadGroupDispatchSize);
         out.field("Number Of Barriers", {first + 5, 30, 28}, numberOfBarriers);
-        out.field("Preferred SLM Allocation Size", {first + layout.preferredSlmWord, 3, 0}, preferredSlmAllocationSize);
+        out.field("Preferred SLM Allocation Size", {first + layout.preferredSlmWord, 3, 0},
+                  preferredSlmAllocationSize);
     }
 };
 
@@ -65,8 +68,8 @@ struct ComputeWalker {
         out.field("Indirect Data Length", {2, 16, 0}, indirectDataLength);
         out.field("Partition Type", {2, 31, 30}, partitionType);
         out.address("Indirect Data Start Address", {3, 31, 6}, indirectDataStartAddress);
-        out.fieldIf(layout.dispatchAll == CommandLayout::DispatchAll::InWalker, "Compute Dispatch All walker Enable",
-                    {4, 0, 0}, computeDispatchAllWalkerEnable);
+        out.fieldIf(layout.dispatchAll == CommandLayout::DispatchAll::InWalker,
+                    "Compute Dispatch All walker Enable", {4, 0, 0}, computeDispatchAllWalkerEnable);
         out.field("Message SIMD", {4, 18, 17}, simdSize);
         out.field("Emit Inline Parameter", {4, 25, 25}, emitInlineParameter);
         out.field("Emit Local", {4, 28, 26}, emitLocal);
@@ -80,7 +83,8 @@ struct ComputeWalker {
         out.field("Thread Group ID Y Dimension", {8, 31, 0}, threadGroupIdDimension[1]);
         out.field("Thread Group ID Z Dimension", {9, 31, 0}, threadGroupIdDimension[2]);
         out.field("Partition Size", {14, 31, 0}, partitionSize);
-        interfaceDescriptor.describe(out, layout, words - inlineWords - postSyncWords - InterfaceDescriptorData::words);
+        interfaceDescriptor.describe(out, layout,
+                                     words - inlineWords - postSyncWords - InterfaceDescriptorData::words);
         out.data(words - inlineWords, inlineData);
     }
 };

@@ -23,6 +23,8 @@ struct CommandLayout {
     bool hasForceNonCoherent, hasThreadSchedulingMode, hasUavCoherencyMode;
     /// Which command can ask for all groups to be dispatched at once.
     enum class DispatchAll : uint8_t { None, InCfeState, InWalker } dispatchAll;
+    /// Whether a walker can let its threads be preempted, given a system routine and a save area.
+    bool hasThreadPreemption;
 
     constexpr bool hasLinearBlits() const { return linearBlitMocsBit != 0; }
 };

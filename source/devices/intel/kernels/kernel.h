@@ -66,6 +66,7 @@ struct Kernel {
     bool hasManyRegisters = false;
     bool usesMatrixUnits = false;
     bool mustRunUnfused = false;
+    bool forbidsThreadPreemption = false;
     bool callsFunctions = false;
     bool callsThroughPointers = false;
     Needs needs;

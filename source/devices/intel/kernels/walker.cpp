@@ -87,10 +87,15 @@ void emitWalker(Batch &batch, const Capacity &capacity, const backend::Launch &l
     const auto [x, y, z] = launch.groupSize;
 
     const uint32_t wantedKib = divideUp(launch.localBytes, 1024);
-    const Choice local = choose(localKibChoices, facts.core().hasFinerLocalSizes || wantedKib == 0 ? wantedKib : std::bit_ceil(wantedKib));
-    const uint32_t together = groupsTogether(capacity, launch, payload.threads, facts.core().threads / (kernel.hasManyRegisters ? 2 : 1), share.count);
+    const Choice local =
+        choose(localKibChoices,
+               facts.core().hasFinerLocalSizes || wantedKib == 0 ? wantedKib : std::bit_ceil(wantedKib));
+    const uint32_t together =
+        groupsTogether(capacity, launch, payload.threads,
+                       facts.core().threads / (kernel.hasManyRegisters ? 2 : 1), share.count);
     const bool isSmall = together == 1 && countGroups(launch) < divideUp(capacity.threads, payload.threads);
-    const bool allAtOnce = launch.cooperative || (facts.needs(SpreadSmallLaunches) && capacity.engines == 1 && isSmall);
+    const bool allAtOnce =
+        launch.cooperative || (facts.needs(SpreadSmallLaunches) && capacity.engines == 1 && isSmall);
     const uint32_t lanes = kernel.lanes == 1 ? 32 : kernel.lanes;
     const uint32_t lastLanes = x * y * z % kernel.lanes;
 
@@ -102,14 +107,17 @@ void emitWalker(Batch &batch, const Capacity &capacity, const backend::Launch &l
         .emitInlineParameter = kernel.inlinedBytes != 0,
         .executionMask = UINT32_MAX >> (32 - (lastLanes != 0 ? lastLanes : lanes)),
         .threadGroupIdDimension = launch.groupCount,
-        .computeDispatchAllWalkerEnable = allAtOnce && layout.dispatchAll == CommandLayout::DispatchAll::InWalker,
-        .interfaceDescriptor = {.kernelStartPointer = low(program.image().addressOf({true, kernel.start})),
-                                .bindingTablePointer = payload.bindingTable,
-                                .numberOfThreadsInGpgpuThreadGroup = payload.threads,
-                                .sharedLocalMemorySize = local.code,
-                                .threadGroupDispatchSize = static_cast<uint32_t>(3 - std::countr_zero(together)),
-                                .numberOfBarriers = choose(barrierChoices, program.needs(launch.kernel).barriers).code,
-                                .preferredSlmAllocationSize = subSliceLocalCode(capacity, launch, local.upTo, payload.threads)},
+        .computeDispatchAllWalkerEnable =
+            allAtOnce && layout.dispatchAll == CommandLayout::DispatchAll::InWalker,
+        .interfaceDescriptor =
+            {.kernelStartPointer = low(program.image().addressOf({true, kernel.start})),
+             .threadPreemption = capacity.preemptsThreads && !kernel.forbidsThreadPreemption,
+             .bindingTablePointer = payload.bindingTable,
+             .numberOfThreadsInGpgpuThreadGroup = payload.threads,
+             .sharedLocalMemorySize = local.code,
+             .threadGroupDispatchSize = static_cast<uint32_t>(3 - std::countr_zero(together)),
+             .numberOfBarriers = choose(barrierChoices, program.needs(launch.kernel).barriers).code,
+             .preferredSlmAllocationSize = subSliceLocalCode(capacity, launch, local.upTo, payload.threads)},
         .inlineData = payload.inlined};
     if (kernel.localIds != 0 && !payload.holdsLocalIds) {
         walker.emitLocal = (1 << kernel.localIds) - 1;
@@ -120,7 +128,9 @@ void emitWalker(Batch &batch, const Capacity &capacity, const backend::Launch &l
     if (share.count > 1) {
         constexpr uint32_t partitionRegister = 0x221c;
         const uint32_t dimension = dimensionToShare(launch.groupCount, share.count);
-        emit(batch, layout, MiLoadRegisterImm{.registerOffset = partitionRegister, .dataDword = share.index, .mmioRemapEnable = true});
+        emit(batch, layout,
+             MiLoadRegisterImm{
+                 .registerOffset = partitionRegister, .dataDword = share.index, .mmioRemapEnable = true});
         walker.partitionType = static_cast<ComputeWalker::PartitionType>(dimension + 1);
         walker.partitionSize = divideUp(launch.groupCount[dimension], share.count);
     }

@@ -13,6 +13,8 @@ struct Capacity {
     uint32_t subSlices;
     uint32_t threads;
     uint32_t engines;
+    /// The context has a system routine and a save area.
+    bool preemptsThreads = false;
 };
 
 void emitWalker(Batch &batch, const Capacity &capacity, const backend::Launch &launch, const Payload &payload,

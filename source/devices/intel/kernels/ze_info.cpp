@@ -129,6 +129,7 @@ private:
         kernel_.hasManyRegisters = environment_["grf_count"].number(256) > 128;
         kernel_.usesMatrixUnits = environment_["has_dpas"].isTrue();
         kernel_.mustRunUnfused = environment_["require_disable_eufusion"].isTrue();
+        kernel_.forbidsThreadPreemption = environment_["disable_mid_thread_preemption"].isTrue();
         kernel_.callsFunctions = environment_["has_stack_calls"].isTrue();
         kernel_.callsThroughPointers = environment_["has_indirect_calls"].isTrue();
         kernel_.prologueBytes = environment_["offset_to_skip_per_thread_data_load"].number(UINT16_MAX);
@@ -328,8 +329,7 @@ private:
 
 } // namespace
 
-ZeInfo readZeInfo(std::string_view document, const Facts &facts,
-                  uint32_t blockVersion) {
+ZeInfo readZeInfo(std::string_view document, const Facts &facts, uint32_t blockVersion) {
     const Yaml root = Yaml::parse(document);
     if (const Yaml &version = root["version"]; version && !version.value.starts_with("1."))
         malformed(".ze_info has version {}; Nadir reads version 1", quote(version.value));
