@@ -133,8 +133,13 @@ Reply I915Client::createPlacedBuffer(const Caller &caller, drm_i915_gem_create_e
     std::vector<unsigned> regions;
     forEachExtension(caller, request.extensions, [&](std::uint32_t name, std::uint64_t address) {
         require(name <= I915_GEM_CREATE_EXT_SET_PAT);
-        if (name != I915_GEM_CREATE_EXT_MEMORY_REGIONS)
-            return require(name == I915_GEM_CREATE_EXT_SET_PAT && card.gpu().version >= 1270, ENODEV);
+        if (name != I915_GEM_CREATE_EXT_MEMORY_REGIONS) {
+            require(name == I915_GEM_CREATE_EXT_SET_PAT && card.gpu().version >= 1270, ENODEV);
+            constexpr std::uint32_t lastIndex = 4;
+            const std::uint32_t index = caller.read<drm_i915_gem_create_ext_set_pat>(address).pat_index;
+            note("pat_index={} ", index);
+            return require(index <= lastIndex);
+        }
         const auto list = caller.read<drm_i915_gem_create_ext_memory_regions>(address);
         require(list.pad == 0 && list.num_regions > 0 && list.num_regions <= 2 && regions.empty());
         for (const auto &each :

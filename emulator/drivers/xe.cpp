@@ -109,6 +109,11 @@ Reply XeClient::createBuffer(drm_xe_gem_create &request) {
     for (const unsigned region : {1, 2, 0})
         if (request.placement >> region & 1)
             regions.push_back(region);
+    // The kernel would evict other objects, and then end the address space that needs them back.
+    if (!tiles && card.usedBytes(0) + request.size > card.totalBytes(0)) {
+        machine.files.reap();
+        require(card.usedBytes(0) + request.size <= card.totalBytes(0), ENOMEM);
+    }
     const std::shared_ptr<BufferObject> object = allocate(request.size, regions);
     object->privateTo = vm;
     object->wantsCpuAccess = request.flags & DRM_XE_GEM_CREATE_FLAG_NEEDS_VISIBLE_VRAM;

@@ -24,10 +24,12 @@ PageAttributes pageAttributesOf(const Gpu &gpu) {
     constexpr std::uint32_t reserved = indices({16, 17, 18, 19});
     // Battlemage lacks the last class of service.
     constexpr std::uint32_t lastClass = indices({28, 29, 30, 31});
+    // Xe3 has one entry that is both.
+    const std::uint32_t both = gpu.version >= 3000 ? indices({16}) : 0;
     if (gpu.version >= 2000)
-        return {~reserved & ~(gpu.version == 2001 ? lastClass : 0),
-                indices({1, 2, 4, 5, 7, 22, 23, 26, 27, 30, 31}),
-                indices({9, 10, 11, 12, 14, 15, 21, 25, 29})};
+        return {(~reserved | both) & ~(gpu.version == 2001 ? lastClass : 0),
+                indices({1, 2, 4, 5, 7, 22, 23, 26, 27, 30, 31}) | both,
+                indices({9, 10, 11, 12, 14, 15, 21, 25, 29}) | both};
     if (gpu.isPonteVecchio())
         return {0xff, indices({3, 5, 7})};
     return gpu.version >= 1270 ? PageAttributes{0x1f, indices({3, 4})} : PageAttributes{0xf, indices({0})};

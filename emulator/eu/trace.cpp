@@ -81,6 +81,8 @@ JsonObject describeDescriptor(const Launch &launch) {
     return JsonObject()
         .hex("kernelStart", launch.kernelStart)
         .number("threads", launch.threads)
+        .number("registers", launch.registerCount)
+        .number("scheduling", field(words[2], 1, 0))
         .number("localMemoryBytes", launch.localMemoryBytes)
         .number("preferredLocalMemory",
                 field(words[launch.pipeline.generation >= Generation::xe2 ? 7 : 6], 3, 0))

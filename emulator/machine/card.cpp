@@ -172,7 +172,8 @@ std::uint64_t Card::timestamp() const {
 
 std::uint64_t Card::totalBytes(unsigned region) const {
     const std::uint64_t system = static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES)) * 4096;
-    return region == 0 ? system : gpu().vramMiB << 20;
+    // Linux 6.12 gives xe half of it. Later kernels give all, so this is the stricter rule.
+    return region == 0 ? (onXe() ? system / 2 : system) : gpu().vramMiB << 20;
 }
 
 std::uint64_t Card::usedBytes(unsigned region) const {

@@ -1,6 +1,7 @@
 #include "devices/intel/abilities.h"
 
 #include "base/error.h"
+#include "devices/intel/kernels/facts.h"
 #include "devices/intel/kernels/program.h"
 
 namespace nadir::intel {
@@ -10,9 +11,13 @@ namespace {
 std::string whyItCannotCompute(const Hardware &hardware) {
     const Generation *generation = hardware.product.generation;
     if (generation == nullptr)
-        return text("Nadir does not know the GPU with PCI id {:#06x}", hardware.deviceId);
+        return text("Nadir does not know the GPU with PCI id {:#06x}{}", hardware.deviceId,
+                    hardware.product.ipVersion != 0
+                        ? " and IP version " + kernels::dotted(hardware.product.ipVersion)
+                        : "");
     if (!generation->computes)
-        return text("Nadir runs work on Xe-HPG, Xe-HPC and Xe2, and this GPU is of {}", generation->name);
+        return text("Nadir runs work on Xe-HPG and what came after it, and this GPU is of {}",
+                    generation->name);
     if (hardware.kernelDriverObstacle != nullptr)
         return hardware.kernelDriverObstacle;
     if (hardware.tiles.size() > Hardware::mostTiles)
@@ -50,9 +55,7 @@ void describeWork(const Hardware &hardware, backend::Description &description) {
     description.readOnlyPages = hardware.hasReadOnlyPages ? ZE_DEVICE_READONLY_MEMORY_CAPABILITY_ENFORCED
                                                           : ZE_DEVICE_READONLY_MEMORY_CAPABILITY_NONE;
     description.device.maxHardwareContexts = UINT32_MAX; // All of a process's share the engines' contexts.
-    // Of the Max series, only the one for virtual graphics was built without them.
-    constexpr uint32_t max1550Vg = 0x0bd4;
-    description.hasMatrixUnits = hardware.deviceId != max1550Vg;
+    description.hasMatrixUnits = kernels::factsOf(hardware).hasMatrixUnits;
     description.has2dBlockMessages = hardware.generation().core.has2dBlockMessages;
     describeKernels(hardware, description);
     if (description.cooperativeGroups != 0)

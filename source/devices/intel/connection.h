@@ -12,6 +12,7 @@ struct Placement {
     enum class Kind : uint8_t {
         /// The CPU caches it, and the GPU snoops.
         System,
+        /// Out of the CPU's reach. An integrated GPU takes it from the system, and does not snoop for it.
         Local,
         /// Local, and in the CPU's reach, write-combined.
         VisibleLocal,
@@ -20,6 +21,16 @@ struct Placement {
     uint32_t tile = 0;
 
     auto operator<=>(const Placement &) const = default;
+};
+
+/// When the CPU and an integrated GPU see each other's writes. More coherence costs the GPU bandwidth.
+enum class Coherence : uint8_t {
+    /// The CPU does not map the memory.
+    None,
+    /// The GPU snoops the CPU's caches, and the CPU sees the GPU's writes once L3 is flushed.
+    OneWay,
+    /// Each snoops the other, where the hardware can.
+    TwoWay,
 };
 
 /// The state of one engine, and the batches that wait for it. Failures are Errors.
@@ -73,6 +84,11 @@ public:
         bool readOnly;
         /// It is expected to work, so it may wait for commit(), and share a call with others.
         bool mayWait;
+        Coherence coherence = Coherence::TwoWay;
+        /// With no handle, and if not null: where the CPU has the pages instead.
+        const std::byte *elsewhere = nullptr;
+
+        const std::byte *cpuPages() const { return elsewhere != nullptr ? elsewhere : address; }
     };
     /// It is resident for all work that is submitted after the next commit().
     virtual void bind(const Binding &binding) = 0;

@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "devices/intel/connection.h"
-#include "os_interface/machine.h"
 
 #include <algorithm>
 #include <bit>
@@ -55,12 +54,12 @@ void addTile(backend::Description &description, const Tile &tile, const Product 
 }
 
 /// The tiles' memories as one: a whole device spreads its allocations over them.
-backend::Description::Memory describeMemory(std::span<const Tile> tiles, const Product &product) {
+backend::Description::Memory describeMemory(std::span<const Tile> tiles, const Hardware &hardware) {
+    const Product &product = hardware.product;
     backend::Description::Memory memory;
     uint64_t bytesPerSecond = 0;
     for (const Tile &tile : tiles) {
-        memory.basic.totalSize +=
-            tile.memoryBytes != 0 || product.memory ? tile.memoryBytes : os::readSystemMemory().usableBytes;
+        memory.basic.totalSize += hardware.isDiscrete() ? tile.memoryBytes : hardware.usableSystemBytes();
         memory.basic.maxBusWidth += tile.memoryBus.bits;
         memory.basic.maxClockRate = tile.memoryClockMhz;
         memory.extended.physicalSize += tile.memoryBytes;
@@ -125,7 +124,7 @@ backend::Description describe(const Hardware &hardware, const ze_pci_ext_propert
                    .kernelTimestampValidBits = hardware.kernelTimestampBits(),
                    .uuid = makeUuid(hardware, pci.address, tile)},
         .queueGroups = describeQueues(hardware, tile.value_or(0)),
-        .memories = {describeMemory(tiles, hardware.product)},
+        .memories = {describeMemory(tiles, hardware)},
         .pci = pci,
         .ipVersion = hardware.product.ipVersion};
     copyText(description.device.name, productName(hardware.deviceId));

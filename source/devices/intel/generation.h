@@ -3,6 +3,9 @@
 
 #include "devices/intel/commands/layout.h"
 
+#include <algorithm>
+#include <array>
+
 namespace nadir::intel {
 
 /// Each is applied by Intel's driver or by the kernel on the generations that list it.
@@ -26,9 +29,12 @@ enum class Quirk : uint8_t {
 
 /// What memory and submission must know.
 struct MemoryFacts {
-    /// Indices into xe's table of page attributes: cached, and coherent with the CPU. An integrated GPU needs
-    /// the CPU to snoop its cache too.
-    uint16_t discretePat, integratedPat;
+    /// An index into the kernel's table of page attributes: cached, and coherent with the CPU.
+    uint16_t discretePat;
+    /// On an integrated GPU, one for each Coherence.
+    std::array<uint16_t, 3> integratedPats;
+    /// The MOCS entry for blits: past L3 before Xe2, and from then on as each page's attributes say.
+    uint32_t blitMocs;
     /// Whether atomics work on system memory, and whether the CPU then sees them as atomic.
     bool atomicsInSystemMemory, atomicsAcrossTheBus;
     /// An engine can be preempted between blits only. Xe-HPC takes no more where system memory is involved.
@@ -47,7 +53,7 @@ struct Core {
     /// Otherwise each stepping needs code of its own.
     bool steppingsShareCode;
     uint32_t registerBytes;
-    /// With 128 registers each. A group may have them all.
+    /// With 128 registers each. A group may have that many, even where smaller threads leave room for more.
     uint32_t threads;
     /// How many numbers its threads may have.
     uint32_t threadSlots;
@@ -88,6 +94,13 @@ struct Generation {
     CommandLayout commands{};
     MemoryFacts memory{};
     Core core{};
+
+    /// How many threads a sub-slice holds, if each has that many registers.
+    uint32_t threadsPerSubSlice(uint32_t registers) const {
+        constexpr uint32_t registersPerEu = 1024;
+        const uint32_t eus = core.threads / (registersPerEu / 128);
+        return eus * std::min(registersPerEu / registers, threadsPerEu);
+    }
 };
 
 extern const Generation xeLp, xeHpg, xeLpg, xeHpc, xe2, xe3;

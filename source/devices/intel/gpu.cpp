@@ -85,21 +85,25 @@ Gpu::Gpu(const Hardware &hardware, const Settings &settings, AddressMap &address
     // No kernel starts at offset 0, so a null function pointer faults.
     freeInstructionSpace_.give(instructionSpace_.get() + bufferAlignment,
                                instructionSpaceBytes - 2 * bufferAlignment);
-    regions_.back().capacity = os::readSystemMemory().usableBytes;
+    regions_.back().capacity = hardware.usableSystemBytes();
     for (uint32_t tile = 0; tile < hardware.tiles.size(); ++tile) {
         ownMemories_.push_back(std::make_unique<TileMemory>(*this, tile));
         regions_[tile].capacity = hardware.tiles[tile].usableBytes();
         for (const Kind kind : {Kind::System, Kind::Local, Kind::VisibleLocal}) {
             const Placement placement = placementOf(kind, tile);
-            const auto allocate = [this, placement](size_t size, size_t alignment, bool) {
-                auto buffer = std::make_shared<Buffer>(*this, size, placement);
-                return PlacedBuffer::create(addresses_, buffer, reserveAligned(size, alignment));
+            const auto allocator = [this, placement](Coherence coherence) {
+                return [this, placement, coherence](size_t size, size_t alignment, bool) {
+                    auto buffer = std::make_shared<Buffer>(*this, size, placement, coherence);
+                    return PlacedBuffer::create(addresses_, buffer, reserveAligned(size, alignment));
+                };
             };
             const auto clear = [this, placement](std::span<std::byte> bytes) {
                 clearMemory(*this, placement, bytes);
             };
-            backend::Pool::Source source{allocate, clear};
-            pools_.try_emplace({User::Driver, placement}, source);
+            // The driver polls its own memory while the GPU runs.
+            pools_.try_emplace({User::Driver, placement},
+                               backend::Pool::Source{allocator(Coherence::TwoWay), clear});
+            backend::Pool::Source source{allocator(Coherence::OneWay), clear};
             source.mostSpareBytes = std::clamp<uint64_t>(regionOf(placement).capacity / spareShare,
                                                          source.mostSpareBytes, mostSpareBytes);
             pools_.try_emplace({User::Application, placement}, source);
@@ -108,7 +112,7 @@ Gpu::Gpu(const Hardware &hardware, const Settings &settings, AddressMap &address
 }
 
 Placement Gpu::placementOf(Kind kind, std::optional<uint32_t> tile) const {
-    if (kind == Kind::System || hardware_.tiles[0].memoryBytes == 0)
+    if (kind == Kind::System || (kind == Kind::VisibleLocal && !hardware_.isDiscrete()))
         return {};
     const auto emptiest = [&] {
         return std::ranges::min_element(regions_.begin(), regions_.end() - 1, {},
@@ -135,7 +139,8 @@ void Gpu::trim() noexcept {
 }
 
 Gpu::Region &Gpu::regionOf(Placement placement) {
-    return placement.kind == Kind::System ? regions_.back() : regions_[placement.tile];
+    return placement.kind == Kind::System || !hardware_.isDiscrete() ? regions_.back()
+                                                                     : regions_[placement.tile];
 }
 
 void Gpu::charge(Placement placement, size_t size) {

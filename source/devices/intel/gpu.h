@@ -23,7 +23,7 @@ public:
     AddressMap &addresses() const { return addresses_; }
     Connection &connection() const { return *connection_; }
 
-    /// With no `tile`, the one that has the most room. A GPU without memory of its own takes the system's.
+    /// With no `tile`, the one that has the most room. What the CPU reaches on an integrated GPU is System.
     Placement placementOf(Placement::Kind kind, std::optional<uint32_t> tile) const;
     /// They share no slab, as the application's may be exported.
     enum class User : uint8_t { Application, Driver };
@@ -37,6 +37,7 @@ public:
     void charge(Placement placement, size_t size);
     void refund(Placement placement, size_t size) noexcept;
     uint64_t chargedBytes(uint32_t tile) const { return regions_[tile].used; }
+    uint64_t chargedSystemBytes() const { return regions_.back().used; }
 
     /// Any tile reaches it. What is local lies on this one.
     OwnMemory &ownMemory(uint32_t tile = 0) { return *ownMemories_[tile]; }

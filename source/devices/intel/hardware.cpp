@@ -1,6 +1,13 @@
 #include "devices/intel/hardware.h"
 
+#include "os_interface/machine.h"
+
 namespace nadir::intel {
+
+uint64_t Hardware::usableSystemBytes() const {
+    const uint64_t ofProcess = os::readSystemMemory().usableBytes;
+    return systemRegionBytes != 0 ? std::min(ofProcess, usablePartOf(systemRegionBytes)) : ofProcess;
+}
 
 Hardware::Engines Hardware::enginesOf(EngineClass kind, uint32_t tile) const {
     Engines found;

@@ -26,6 +26,12 @@ struct Gt {
     bool isMedia = false;
 };
 
+/// Of a region of memory, what a process can have resident. The kernel keeps page tables, firmware and
+/// displays there, and ends an address space that no longer fits beside them.
+constexpr uint64_t usablePartOf(uint64_t bytes) {
+    return bytes - std::min(bytes / 20, uint64_t{1} << 30);
+}
+
 struct Tile {
     /// The numbers of the sub-slices that are enabled, in order.
     std::vector<uint32_t> subSlices;
@@ -44,9 +50,7 @@ struct Tile {
     uint32_t memoryClockMhz = 0;
     uint32_t maxClockMhz = 0;
 
-    /// Of its own memory, what a process can have resident. The kernel keeps page tables, firmware and
-    /// displays there, and ends an address space that no longer fits beside them.
-    uint64_t usableBytes() const { return memoryBytes - std::min(memoryBytes / 20, uint64_t{1} << 30); }
+    uint64_t usableBytes() const { return usablePartOf(memoryBytes); }
 };
 
 struct Hardware {
@@ -61,12 +65,17 @@ struct Hardware {
     bool hasReadOnlyPages = false;
     /// Why work is not submitted through its kernel driver. Null if it is.
     const char *kernelDriverObstacle = nullptr;
+    /// How much of the system's memory the kernel driver lets the GPU have. 0 where it sets no limit.
+    uint64_t systemRegionBytes = 0;
     /// Never empty.
     std::vector<Tile> tiles{1};
     std::vector<Gt> gts{1};
     std::vector<Engine> engines;
 
     bool isDiscrete() const { return product.memory || tiles[0].memoryBytes != 0; }
+
+    /// Within the limits of the process, too.
+    uint64_t usableSystemBytes() const;
 
     /// Of a GPU that can compute.
     const Generation &generation() const { return *product.generation; }

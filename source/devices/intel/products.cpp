@@ -104,6 +104,16 @@ uint32_t findCoreCount(uint32_t deviceId) {
     return 0;
 }
 
+void Product::setIpVersion(uint32_t reported) {
+    ipVersion = reported;
+    if (std::ranges::none_of(families, [&](const Family &family) {
+            const Product &known = family.product;
+            return known.generation == generation && known.memory == memory &&
+                   known.ipVersion >> 14 == reported >> 14;
+        }))
+        generation = nullptr;
+}
+
 Product findProduct(uint32_t deviceId) {
     for (const Family &family : families)
         if (deviceId != 0 && std::ranges::count(family.ids, deviceId) != 0)

@@ -16,7 +16,7 @@ constexpr uint32_t ipVersion(uint32_t architecture, uint32_t release, uint32_t r
 }
 
 struct Product {
-    /// Null for an id that this table does not have.
+    /// Null for an id that this table does not have, or an IP version that it does not expect of the id.
     const Generation *generation = nullptr;
     /// Of the stepping that was sold. From Meteor Lake on, the hardware can say its own.
     uint32_t ipVersion = 0;
@@ -24,6 +24,8 @@ struct Product {
     std::optional<zes_mem_type_t> memory;
 
     bool computes() const { return generation != nullptr && generation->computes; }
+    /// Takes what the hardware says of itself. The stepping is not looked at.
+    void setIpVersion(uint32_t reported);
 };
 
 /// What connects a tile to its own memory. Zeros where that is not known.

@@ -10,6 +10,8 @@ struct InterfaceDescriptorData {
     /// From the instruction base.
     uint32_t kernelStartPointer = 0;
     bool threadPreemption = false;
+    /// In steps of 32. It counts only where the generation has the field.
+    uint32_t registersPerThread = 128;
     /// From the binding table pool's base.
     uint32_t bindingTablePointer = 0;
     uint32_t numberOfThreadsInGpgpuThreadGroup = 0;
@@ -23,6 +25,11 @@ struct InterfaceDescriptorData {
     void describe(auto &out, const CommandLayout &layout, uint32_t first) const {
         out.address("Kernel Start Pointer", {first, 31, 6}, kernelStartPointer);
         out.fieldIf(layout.hasThreadPreemption, "Thread Preemption", {first + 2, 20, 20}, threadPreemption);
+        if (layout.hasVariableRegisters) {
+            constexpr uint32_t stallBasedRoundRobin = 3;
+            out.field("EU Thread Scheduling Mode Override", {first + 2, 1, 0}, stallBasedRoundRobin);
+            out.field("Registers Per Thread", {first + 2, 30, 26}, registersPerThread / 32 - 1);
+        }
         out.address("Binding Table Pointer", {first + 4, 20, 5}, bindingTablePointer);
         out.field("Number of Threads in GPGPU Thread Group", {first + 5, 9, 0},
                   numberOfThreadsInGpgpuThreadGroup);

@@ -25,6 +25,9 @@ struct CommandLayout {
     enum class DispatchAll : uint8_t { None, InCfeState, InWalker } dispatchAll;
     /// Whether a walker can let its threads be preempted, given a system routine and a save area.
     bool hasThreadPreemption;
+    /// Whether each walker says how many registers its threads have, and how they are scheduled. Otherwise
+    /// STATE_COMPUTE_MODE chooses between 128 and 256.
+    bool hasVariableRegisters;
 
     constexpr bool hasLinearBlits() const { return linearBlitMocsBit != 0; }
 };

@@ -121,7 +121,8 @@ struct BindingTablePoolAlloc {
     }
 };
 
-/// A field counts only where its mask is set. Those without a member have the value that Intel's driver gives them.
+/// A field counts only where its mask is set. Those without a member have the value that Intel's driver gives
+/// them.
 struct StateComputeMode {
     static constexpr uint32_t mostWords = 3;
     bool largeGrfMode = false;
@@ -129,8 +130,16 @@ struct StateComputeMode {
     void describe(auto &out, const CommandLayout &layout) const {
         const uint32_t words = layout.hasUavCoherencyMode ? 3 : 2;
         out.begin("STATE_COMPUTE_MODE", pipelineHeader(0, 1, 5, words), words);
-        out.field("Large GRF Mode", {1, 15, 15}, largeGrfMode);
-        out.field("Large GRF Mode Mask", {1, 31, 31}, 1);
+        out.fieldIf(!layout.hasVariableRegisters, "Large GRF Mode", {1, 15, 15}, largeGrfMode);
+        if (layout.hasVariableRegisters) {
+            // Both leave the choice to each walker.
+            out.field("Enable Variable Register Size Allocation", {1, 10, 10}, true);
+            out.field("Enable Variable Register Size Allocation Mask", {1, 26, 26}, 1);
+            out.field("Enable Pipelined EU Thread Arbitration", {1, 12, 12}, true);
+            out.field("Enable Pipelined EU Thread Arbitration Mask", {1, 28, 28}, 1);
+        } else {
+            out.field("Large GRF Mode Mask", {1, 31, 31}, 1);
+        }
         if (layout.hasForceNonCoherent) {
             constexpr uint32_t gpuNonCoherent = 2;
             out.field("Force Non-Coherent DG2", {1, 4, 3}, gpuNonCoherent);
@@ -168,8 +177,8 @@ struct CfeState {
         out.fieldIf(layout.hasFusedEus, "Fused EU Dispatch", {3, 6, 6}, fusedEuDispatchDisable);
         // Groups that were dispatched beyond what can run would delay preemption, and cooperating groups.
         out.field("Compute Overdispatch Disable", {3, 11, 11}, true);
-        out.fieldIf(layout.dispatchAll == CommandLayout::DispatchAll::InCfeState, "Compute Dispatch All walker Enable",
-                    {3, 12, 12}, computeDispatchAllWalkerEnable);
+        out.fieldIf(layout.dispatchAll == CommandLayout::DispatchAll::InCfeState,
+                    "Compute Dispatch All walker Enable", {3, 12, 12}, computeDispatchAllWalkerEnable);
         out.field("Single Slice Dispatch CCS Mode", {3, 13, 13}, singleSliceDispatchCcsMode);
         out.field("Over Dispatch Control", {3, 15, 14}, normal);
         out.field("Maximum Number of Threads", {3, 31, 16}, maximumNumberOfThreads);

@@ -9,10 +9,12 @@ namespace {
 
 constexpr unsigned ofAlchemist =
     FlushBeforeState | UnfuseOddMatrixLaunches | PreemptBetweenGroups | FlushL3ForHost;
+constexpr unsigned ofXeLpg = FlushBeforeState | PreemptBetweenGroups | FlushL3ForHost;
 constexpr unsigned ofMax = PreemptBetweenGroups | ReleaseFence | AcquireFence;
 constexpr unsigned ofXe2 = InvalidateStateAfterSurfaces | SparseScratchSlots | PayloadOwnsItsLines;
 constexpr unsigned ofBattlemage =
     ofXe2 | AcquireFence | StallBeforeTimestamp | SingleSliceDispatch | SpreadSmallLaunches;
+constexpr unsigned ofXe3 = InvalidateStateAfterSurfaces | PayloadOwnsItsLines | FlushL3ForHost;
 
 // clang-format off
 constexpr auto gpus = std::to_array<Facts>({
@@ -22,9 +24,15 @@ constexpr auto gpus = std::to_array<Facts>({
     {"Alchemist G12",      ipVersion(12, 57, 0), ipVersion(12, 55, 8), 1270, xeHpg, 16, 128, true,  ofAlchemist},
     {"Data Center Max",    ipVersion(12, 60, 7), 0,                    1271, xeHpc, 64, 128, true,  ofMax},
     {"Data Center Max VG", ipVersion(12, 61, 7), ipVersion(12, 60, 7), 1271, xeHpc, 64, 128, false, ofMax},
+    {"Meteor Lake U",      ipVersion(12, 70, 4), 0,                    1272, xeLpg, 4,  96,  false, ofXeLpg},
+    {"Meteor Lake H",      ipVersion(12, 71, 4), ipVersion(12, 70, 4), 1272, xeLpg, 8,  96,  false, ofXeLpg},
+    {"Arrow Lake H",       ipVersion(12, 74, 4), 0,                    1273, xeLpg, 8,  128, true,  ofXeLpg | UnfuseOddMatrixLaunches},
     {"Battlemage G21",     ipVersion(20, 1, 0),  0,                    1274, xe2,   20, 160, true,  ofBattlemage},
     {"Battlemage G31",     ipVersion(20, 2, 0),  ipVersion(20, 1, 0),  1274, xe2,   32, 160, true,  ofBattlemage},
     {"Lunar Lake",         ipVersion(20, 4, 4),  ipVersion(20, 1, 0),  1275, xe2,   8,  128, true,  ofXe2 | FlushL3ForHost},
+    {"Panther Lake H",     ipVersion(30, 0, 4),  0,                    1300, xe3,   12, 192, true,  ofXe3},
+    {"Panther Lake U",     ipVersion(30, 1, 0),  ipVersion(30, 0, 4),  1300, xe3,   4,  192, true,  ofXe3},
+    {"Wildcat Lake",       ipVersion(30, 3, 1),  ipVersion(30, 0, 4),  1300, xe3,   2,  192, true,  ofXe3},
 });
 // clang-format on
 

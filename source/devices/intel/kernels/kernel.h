@@ -63,6 +63,9 @@ struct Kernel {
     uint32_t prologueBytes = 0;
     /// 1 where the code is written for a whole thread.
     uint32_t lanes = 0;
+    /// What each thread is given, which may be more than the code uses.
+    uint32_t registers = 128;
+    /// Whether that takes the context's large register mode.
     bool hasManyRegisters = false;
     bool usesMatrixUnits = false;
     bool mustRunUnfused = false;

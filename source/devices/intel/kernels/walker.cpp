@@ -23,7 +23,7 @@ constexpr auto localKibChoices = std::to_array<Choice>({{0, 0},
                                                         {96, 10},
                                                         {128, 11}});
 constexpr auto subSliceKibChoices =
-    std::to_array<Choice>({{0, 0}, {16, 1}, {32, 2}, {64, 3}, {96, 4}, {128, 5}, {160, 6}});
+    std::to_array<Choice>({{0, 0}, {16, 1}, {32, 2}, {64, 3}, {96, 4}, {128, 5}, {160, 6}, {192, 7}});
 constexpr auto barrierChoices =
     std::to_array<Choice>({{0, 0}, {1, 1}, {2, 2}, {4, 3}, {8, 4}, {16, 5}, {24, 6}, {32, 7}});
 
@@ -61,7 +61,8 @@ uint32_t groupsTogether(const Capacity &capacity, const backend::Launch &launch,
 uint32_t subSliceLocalCode(const Capacity &capacity, const backend::Launch &launch, uint32_t groupKib,
                            uint32_t groupThreads) {
     const Facts &facts = capacity.facts;
-    uint64_t groups = facts.core().threads / groupThreads;
+    constexpr uint32_t fewestRegisters = 32;
+    uint64_t groups = facts.generation.threadsPerSubSlice(fewestRegisters) / groupThreads;
     if (facts.core().fitsLocalMemoryToLaunch)
         groups = std::min(groups, divideUp(countGroups(launch), capacity.subSlices));
     const uint32_t kib = std::min(groupKib * low(groups), facts.localKibPerSubSlice);
@@ -92,7 +93,7 @@ void emitWalker(Batch &batch, const Capacity &capacity, const backend::Launch &l
                facts.core().hasFinerLocalSizes || wantedKib == 0 ? wantedKib : std::bit_ceil(wantedKib));
     const uint32_t together =
         groupsTogether(capacity, launch, payload.threads,
-                       facts.core().threads / (kernel.hasManyRegisters ? 2 : 1), share.count);
+                       facts.generation.threadsPerSubSlice(kernel.registers), share.count);
     const bool isSmall = together == 1 && countGroups(launch) < divideUp(capacity.threads, payload.threads);
     const bool allAtOnce =
         launch.cooperative || (facts.needs(SpreadSmallLaunches) && capacity.engines == 1 && isSmall);
@@ -112,6 +113,7 @@ void emitWalker(Batch &batch, const Capacity &capacity, const backend::Launch &l
         .interfaceDescriptor =
             {.kernelStartPointer = low(program.image().addressOf({true, kernel.start})),
              .threadPreemption = capacity.preemptsThreads && !kernel.forbidsThreadPreemption,
+             .registersPerThread = kernel.registers,
              .bindingTablePointer = payload.bindingTable,
              .numberOfThreadsInGpgpuThreadGroup = payload.threads,
              .sharedLocalMemorySize = local.code,

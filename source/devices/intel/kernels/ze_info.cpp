@@ -59,6 +59,13 @@ Needs readNeeds(const Yaml &environment, const Facts &facts) {
             environment["require_sync_buffer"].isTrue()};
 }
 
+/// `used` is 0 where the compiler does not say.
+uint32_t registersFor(uint32_t used, const CommandLayout &layout) {
+    if (layout.hasVariableRegisters && used != 0 && used <= 192)
+        return roundUp(used, 32);
+    return used <= 128 ? 128 : 256;
+}
+
 backend::Extent readExtent(const Yaml &node, uint32_t most, backend::Extent absent = {}) {
     if (!node)
         return absent;
@@ -126,7 +133,8 @@ private:
         if (kernel_.lanes != 1 &&
             (!std::has_single_bit(kernel_.lanes) || kernel_.lanes < facts_.generation.simdWidth))
             malformed("kernel {} has {} lanes", quote(info_.name), kernel_.lanes);
-        kernel_.hasManyRegisters = environment_["grf_count"].number(256) > 128;
+        kernel_.registers = registersFor(environment_["grf_count"].number(256), facts_.layout());
+        kernel_.hasManyRegisters = kernel_.registers > 128 && !facts_.layout().hasVariableRegisters;
         kernel_.usesMatrixUnits = environment_["has_dpas"].isTrue();
         kernel_.mustRunUnfused = environment_["require_disable_eufusion"].isTrue();
         kernel_.forbidsThreadPreemption = environment_["disable_mid_thread_preemption"].isTrue();
@@ -146,7 +154,8 @@ private:
             refuse("images");
 
         const Yaml &attributes = node_["user_attributes"];
-        const uint32_t threads = facts_.core().threads / (kernel_.hasManyRegisters ? 2 : 1);
+        const uint32_t threads =
+            std::min(facts_.core().threads, facts_.generation.threadsPerSubSlice(kernel_.registers));
         info_.maxGroupSize = std::min(facts_.generation.maxGroupSize, threads * kernel_.lanes);
         info_.subGroupSize = kernel_.lanes;
         info_.requiredSubGroupSize = attributes["intel_reqd_sub_group_size"].number(32);

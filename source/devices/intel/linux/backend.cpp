@@ -85,11 +85,14 @@ public:
 
     uint64_t freeBytes() override {
         const std::vector<Tile> &tiles = card_.hardware().tiles;
-        if (tiles[0].memoryBytes == 0)
-            return os::readSystemMemory().availableBytes;
+        const Gpu *gpu = board_->gpuIfOpen();
+        if (tiles[0].memoryBytes == 0) {
+            const uint64_t usable = card_.hardware().usableSystemBytes();
+            const uint64_t taken = gpu != nullptr ? gpu->chargedSystemBytes() : 0;
+            return std::min(os::readSystemMemory().availableBytes, usable - std::min(taken, usable));
+        }
         const std::vector<uint64_t> used =
             card_.ask([&](const os::DrmFile &node) { return card_.kernel().queryUsedBytes(node); });
-        const Gpu *gpu = board_->gpuIfOpen();
         uint64_t free = 0;
         for (uint32_t tile = 0; tile < tiles.size(); ++tile) {
             // The kernel may hide its count, and does not count an object until that has pages.

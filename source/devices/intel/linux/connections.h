@@ -8,6 +8,6 @@ namespace nadir::intel {
 // A connection lives as long as the process, and the kernel cleans up after it.
 
 std::unique_ptr<Connection> connectToXe(std::shared_ptr<const os::DrmFile> node, const Hardware &hardware);
-std::unique_ptr<Connection> connectToI915(std::shared_ptr<const os::DrmFile> node);
+std::unique_ptr<Connection> connectToI915(std::shared_ptr<const os::DrmFile> node, const Hardware &hardware);
 
 } // namespace nadir::intel

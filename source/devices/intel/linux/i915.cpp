@@ -116,9 +116,9 @@ public:
     }
 
     std::unique_ptr<Connection> connect(std::shared_ptr<const os::DrmFile> node,
-                                        const Hardware &) const override {
+                                        const Hardware &hardware) const override {
         node->openIdleClient();
-        return connectToI915(std::move(node));
+        return connectToI915(std::move(node), hardware);
     }
 
     backend::Device::Clocks readClocks(const os::DrmFile &node, const Engine &) const override {

@@ -1,9 +1,9 @@
 // Work on i915. It has no call to bind memory: each submission lists every object, with its address.
 
 #include "base/error.h"
+#include "devices/intel/commands/batch.h"
 #include "devices/intel/linux/connections.h"
 #include "devices/intel/linux/gem_connection.h"
-#include "devices/intel/commands/batch.h"
 
 #include <i915_drm.h>
 #include <sys/mman.h>
@@ -137,8 +137,8 @@ private:
 
 class I915Connection final : public GemConnection {
 public:
-    explicit I915Connection(std::shared_ptr<const os::DrmFile> file)
-        : GemConnection(std::move(file), i915Driver()) {
+    I915Connection(std::shared_ptr<const os::DrmFile> file, const Hardware &hardware)
+        : GemConnection(std::move(file), i915Driver()), hardware_(hardware) {
         drm_i915_gem_vm_control request{};
         call(DRM_IOCTL_I915_GEM_VM_CREATE, &request, "create an address space on the GPU");
         space_ = request.vm_id;
@@ -152,12 +152,12 @@ public:
             return;
         }
         // i915 pins the pages only at a submission, and every submission fails while one cannot be pinned.
-        const bool isWritable = madvise(binding.address, binding.size, MADV_POPULATE_WRITE) == 0;
-        drm_i915_gem_userptr request{.user_ptr = addressOf(binding.address),
+        void *pages = const_cast<std::byte *>(binding.cpuPages());
+        const bool isWritable = madvise(pages, binding.size, MADV_POPULATE_WRITE) == 0;
+        drm_i915_gem_userptr request{.user_ptr = addressOf(pages),
                                      .user_size = binding.size,
                                      .flags = isWritable ? 0 : uint32_t{I915_USERPTR_READ_ONLY}};
-        if (!isWritable &&
-            (!binding.readOnly || madvise(binding.address, binding.size, MADV_POPULATE_READ) != 0))
+        if (!isWritable && (!binding.readOnly || madvise(pages, binding.size, MADV_POPULATE_READ) != 0))
             failToPin();
         if (const int error = tryCall(DRM_IOCTL_I915_GEM_USERPTR, &request); error == ENODEV)
             failToPin();
@@ -228,6 +228,11 @@ private:
             {{I915_MEMORY_CLASS_DEVICE, 0}, {I915_MEMORY_CLASS_SYSTEM, 0}}};
         // Where the CPU sees only a part of local memory, the kernel needs somewhere to move the object to.
         const bool visible = placement.kind == VisibleLocal;
+        // An integrated GPU snoops for every object that does not have a PAT index of its own.
+        const bool isUnsnooped = placement.kind == Local && !hardware_.isDiscrete();
+        const drm_i915_gem_create_ext_set_pat pat{
+            .base = {.name = I915_GEM_CREATE_EXT_SET_PAT},
+            .pat_index = hardware_.generation().memory.integratedPats[static_cast<size_t>(Coherence::None)]};
         const drm_i915_gem_create_ext_memory_regions wish{
             .base = {.name = I915_GEM_CREATE_EXT_MEMORY_REGIONS},
             .num_regions = visible ? 2U : 1U,
@@ -235,7 +240,7 @@ private:
         drm_i915_gem_create_ext request{.size = size,
                                         .flags =
                                             visible ? uint32_t{I915_GEM_CREATE_EXT_FLAG_NEEDS_CPU_ACCESS} : 0,
-                                        .extensions = addressOf(&wish)};
+                                        .extensions = isUnsnooped ? addressOf(&pat) : addressOf(&wish)};
         const int error = tryCall(DRM_IOCTL_I915_GEM_CREATE_EXT, &request);
         handle = request.handle;
         return error;
@@ -243,11 +248,14 @@ private:
 
     uint64_t mappingOffset(Handle handle) override {
         // On a discrete GPU the placement decides the caching.
-        drm_i915_gem_mmap_offset request{.handle = handle, .flags = I915_MMAP_OFFSET_FIXED};
+        drm_i915_gem_mmap_offset request{.handle = handle,
+                                         .flags = hardware_.isDiscrete() ? uint64_t{I915_MMAP_OFFSET_FIXED}
+                                                                         : I915_MMAP_OFFSET_WB};
         call(DRM_IOCTL_I915_GEM_MMAP_OFFSET, &request, "map the GPU's memory");
         return request.offset;
     }
 
+    const Hardware &hardware_;
     uint32_t space_ = 0;
     ObjectList objects_;
     std::mutex mutex_;
@@ -257,8 +265,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Connection> connectToI915(std::shared_ptr<const os::DrmFile> node) {
-    return std::make_unique<I915Connection>(std::move(node));
+std::unique_ptr<Connection> connectToI915(std::shared_ptr<const os::DrmFile> node, const Hardware &hardware) {
+    return std::make_unique<I915Connection>(std::move(node), hardware);
 }
 
 } // namespace nadir::intel

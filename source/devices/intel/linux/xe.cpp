@@ -41,7 +41,7 @@ void readGts(const os::DrmFile &node, Hardware &hardware) {
             continue;
         hardware.timestampHz = gt.reference_clock;
         if (gt.ip_ver_major != 0)
-            hardware.product.ipVersion = ipVersion(gt.ip_ver_major, gt.ip_ver_minor, gt.ip_ver_rev);
+            hardware.product.setIpVersion(ipVersion(gt.ip_ver_major, gt.ip_ver_minor, gt.ip_ver_rev));
     }
 }
 
@@ -91,9 +91,13 @@ public:
             if (id.engine_class < engineClasses)
                 hardware.engines.push_back({static_cast<EngineClass>(id.engine_class), id.engine_instance,
                                             id.gt_id, findGt(hardware, id.gt_id).tile});
-        const auto regions = queryLocalRegions(node);
-        for (size_t tile = 0; tile < std::min(regions.size(), hardware.tiles.size()); ++tile)
-            hardware.tiles[tile].memoryBytes = regions[tile].total_size;
+        auto tile = hardware.tiles.begin();
+        for (const drm_xe_mem_region &region : queryXeRegions(node)) {
+            if (region.mem_class == DRM_XE_MEM_REGION_CLASS_SYSMEM)
+                hardware.systemRegionBytes = region.total_size;
+            else if (region.mem_class == DRM_XE_MEM_REGION_CLASS_VRAM && tile != hardware.tiles.end())
+                (tile++)->memoryBytes = region.total_size;
+        }
     }
 
     std::vector<uint64_t> queryUsedBytes(const os::DrmFile &node) const override {

@@ -1,10 +1,10 @@
 // Work on xe: one long-running address space, bound as memory is allocated, and user fences.
 
+#include "devices/intel/commands/batch.h"
 #include "devices/intel/generation.h"
 #include "devices/intel/linux/connections.h"
 #include "devices/intel/linux/gem_connection.h"
 #include "devices/intel/linux/xe_queries.h"
-#include "devices/intel/commands/batch.h"
 
 namespace nadir::intel {
 namespace {
@@ -56,9 +56,7 @@ private:
 class XeConnection final : public GemConnection {
 public:
     XeConnection(std::shared_ptr<const os::DrmFile> file, const Hardware &hardware)
-        : GemConnection(std::move(file), xeDriver()),
-          pat_(hardware.isDiscrete() ? hardware.generation().memory.discretePat
-                                     : hardware.generation().memory.integratedPat) {
+        : GemConnection(std::move(file), xeDriver()), hardware_(hardware) {
         for (const drm_xe_mem_region &region : queryXeRegions(node())) {
             if (region.mem_class == DRM_XE_MEM_REGION_CLASS_VRAM)
                 localRegions_.push_back(1U << region.instance);
@@ -74,8 +72,8 @@ public:
     void bind(const Binding &binding) override {
         const drm_xe_vm_bind_op operation{
             .obj = binding.handle,
-            .pat_index = pat_,
-            .obj_offset = binding.handle != 0 ? binding.offset : addressOf(binding.address),
+            .pat_index = patOf(binding.coherence),
+            .obj_offset = binding.handle != 0 ? binding.offset : addressOf(binding.cpuPages()),
             .range = binding.size,
             .addr = addressOf(binding.address),
             .op = binding.handle != 0 ? uint32_t{DRM_XE_VM_BIND_OP_MAP} : DRM_XE_VM_BIND_OP_MAP_USERPTR,
@@ -105,11 +103,12 @@ public:
             return;
         // Later bindings come after it, so there is nothing to wait for. One that fails is replaced by the
         // next at its address.
-        drm_xe_vm_bind request{
-            .vm_id = space_,
-            .num_binds = 1,
-            .bind = {
-                .pat_index = pat_, .range = size, .addr = addressOf(address), .op = DRM_XE_VM_BIND_OP_UNMAP}};
+        drm_xe_vm_bind request{.vm_id = space_,
+                               .num_binds = 1,
+                               .bind = {.pat_index = patOf(Coherence::TwoWay),
+                                        .range = size,
+                                        .addr = addressOf(address),
+                                        .op = DRM_XE_VM_BIND_OP_UNMAP}};
         tryCall(DRM_IOCTL_XE_VM_BIND, &request);
     }
 
@@ -142,6 +141,12 @@ public:
 private:
     /// The kernel finds room for all page tables of one call at once.
     static constexpr size_t mostWaiting = 64;
+
+    uint16_t patOf(Coherence coherence) const {
+        const MemoryFacts &facts = hardware_.generation().memory;
+        return hardware_.isDiscrete() ? facts.discretePat
+                                      : facts.integratedPats[static_cast<size_t>(coherence)];
+    }
 
     void bindNow(std::span<const drm_xe_vm_bind_op> operations) {
         // A long-running address space has no fences but these.
@@ -201,12 +206,14 @@ private:
     int createObject(size_t size, Placement placement, Handle &handle) override {
         using enum Placement::Kind;
         const bool visible = placement.kind == VisibleLocal;
-        drm_xe_gem_create request{
-            .size = size,
-            .placement = placement.kind == System ? systemRegion_ : localRegions_.at(placement.tile),
-            .flags = visible ? uint32_t{DRM_XE_GEM_CREATE_FLAG_NEEDS_VISIBLE_VRAM} : 0,
-            .cpu_caching = placement.kind == System ? uint16_t{DRM_XE_GEM_CPU_CACHING_WB}
-                                                    : uint16_t{DRM_XE_GEM_CPU_CACHING_WC}};
+        drm_xe_gem_create request{.size = size,
+                                  .placement = placement.kind == System || !hardware_.isDiscrete()
+                                                   ? systemRegion_
+                                                   : localRegions_.at(placement.tile),
+                                  .flags = visible ? uint32_t{DRM_XE_GEM_CREATE_FLAG_NEEDS_VISIBLE_VRAM} : 0,
+                                  .cpu_caching = placement.kind == System
+                                                     ? uint16_t{DRM_XE_GEM_CPU_CACHING_WB}
+                                                     : uint16_t{DRM_XE_GEM_CPU_CACHING_WC}};
         const int error = tryCall(DRM_IOCTL_XE_GEM_CREATE, &request);
         handle = request.handle;
         return error;
@@ -218,7 +225,7 @@ private:
         return request.offset;
     }
 
-    const uint16_t pat_;
+    const Hardware &hardware_;
     uint32_t systemRegion_ = 0;
     std::vector<uint32_t> localRegions_;
     uint32_t space_ = 0;

@@ -5,8 +5,12 @@
 
 namespace nadir::intel {
 
-Buffer::Buffer(Gpu &owner, size_t size, Placement placement)
-    : owner_(owner), size_(size), placement_(placement), imported_(false) {
+Buffer::Buffer(Gpu &owner, size_t size, Placement placement, Coherence coherence)
+    : owner_(owner),
+      size_(size),
+      placement_(placement),
+      coherence_(isHostVisible() ? coherence : Coherence::None),
+      imported_(false) {
     owner.charge(placement, size);
     try {
         handle_ = owner.connection().create(size, placement);
@@ -82,7 +86,8 @@ void Buffer::bind(Gpu &gpu, std::byte *address, size_t size, size_t offset, bool
                            .offset = offset,
                            .whole = size >= size_,
                            .readOnly = readOnly,
-                           .mayWait = !imported_ && &gpu == &owner_ && size == size_});
+                           .mayWait = !imported_ && &gpu == &owner_ && size == size_,
+                           .coherence = &gpu == &owner_ ? coherence_ : Coherence::TwoWay});
 }
 
 } // namespace nadir::intel

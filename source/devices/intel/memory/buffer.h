@@ -14,7 +14,8 @@ class Gpu;
 class Buffer final : public backend::Physical {
 public:
     /// `size` is in whole pages. Throws OUT_OF_DEVICE_MEMORY, or OUT_OF_HOST_MEMORY for the system's.
-    Buffer(Gpu &owner, size_t size, Placement placement);
+    /// `coherence` is for what the CPU reaches.
+    Buffer(Gpu &owner, size_t size, Placement placement, Coherence coherence = Coherence::TwoWay);
     /// A dma-buf, or else shared pages of the CPU. `forHost` says that the CPU is to reach it.
     Buffer(Gpu &owner, std::shared_ptr<os::SharedMemory> shared, bool forHost);
     /// Pages of the application's own. They are mapped for the CPU already, and cannot be shared.
@@ -46,6 +47,7 @@ private:
     Gpu &owner_;
     const size_t size_;
     Placement placement_;
+    Coherence coherence_ = Coherence::TwoWay;
     const bool imported_;
     /// 0 for the CPU's own pages.
     Connection::Handle handle_ = 0;

@@ -77,10 +77,10 @@ public:
     explicit StallSource(Subject subject) : subject_(std::move(subject)) {}
 
     void enable() override {
-        // Later generations have another record of the same size.
-        const uint32_t version = subject_.hardware.product.ipVersion;
+        // A GPU that Nadir does not know may have another record of the same size.
         if (const auto unit = subject_.observer->findStallUnit();
-            unit && unit->recordBytes == stallRecordBytes && version != 0 && version < ipVersion(35, 0)) {
+            unit && unit->recordBytes == stallRecordBytes &&
+            subject_.hardware.product.generation != nullptr) {
             unit_ = *unit;
             definition_ = defineStalls(subject_.hardware);
         }

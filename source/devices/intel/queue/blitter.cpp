@@ -9,14 +9,13 @@ namespace {
 constexpr uint32_t mostBlitWidth = 1 << 14;
 constexpr size_t mostBlitPitch = (1 << 18) - 1;
 constexpr uint32_t sinkBytes = 32 << 10;
-/// Entry 1 of the kernel's table of cache policies: uncached before Xe2, and there cached in L3, which every
-/// engine shares.
-constexpr uint32_t blitPolicy = 1;
 
 } // namespace
 
 Blitter::Blitter(const Generation &generation, bool discrete, OwnMemory &memory)
-    : facts_(generation.memory), layout_(generation.commands), flushesCcs_(facts_.has(Quirk::FlushBlitterCcs) || !discrete) {
+    : facts_(generation.memory),
+      layout_(generation.commands),
+      flushesCcs_(facts_.has(Quirk::FlushBlitterCcs) || !discrete) {
     if (facts_.has(Quirk::FillBeforeBlitterStore))
         sink_ = memory.allocate(OwnMemory::Use::Scratch, sinkBytes);
 }
@@ -57,13 +56,33 @@ void Blitter::emitRectangle(Batch &batch, const Transfer &rectangle) const {
     const BlitSide to{addressOf(rectangle.to), height > 1 ? low(rectangle.toPitch.row) : width};
     const BlitSide from{addressOf(rectangle.from), height > 1 ? low(rectangle.fromPitch.row) : width};
     if (rectangle.from != nullptr && layout_.hasLinearBlits())
-        emit(batch, layout_, MemCopy{.destination = to, .source = from, .transferWidth = width, .transferHeight = height, .mocsIndex = blitPolicy});
+        emit(batch, layout_,
+             MemCopy{.destination = to,
+                     .source = from,
+                     .transferWidth = width,
+                     .transferHeight = height,
+                     .mocsIndex = facts_.blitMocs});
     else if (rectangle.from != nullptr)
-        emit(batch, layout_, XyBlockCopyBlt{.destination = to, .source = from, .width = width, .height = height, .mocsIndex = blitPolicy});
+        emit(batch, layout_,
+             XyBlockCopyBlt{.destination = to,
+                            .source = from,
+                            .width = width,
+                            .height = height,
+                            .mocsIndex = facts_.blitMocs});
     else if (layout_.hasLinearBlits())
-        emit(batch, layout_, MemSet{.destination = to, .fillWidth = width, .fillHeight = height, .mocsIndex = blitPolicy, .fillData = rectangle.pattern[0]});
+        emit(batch, layout_,
+             MemSet{.destination = to,
+                    .fillWidth = width,
+                    .fillHeight = height,
+                    .mocsIndex = facts_.blitMocs,
+                    .fillData = rectangle.pattern[0]});
     else
-        emit(batch, layout_, XyFastColorBlt{.destination = to, .width = width, .height = height, .mocsIndex = blitPolicy, .fillColor = static_cast<uint32_t>(rectangle.pattern[0])});
+        emit(batch, layout_,
+             XyFastColorBlt{.destination = to,
+                            .width = width,
+                            .height = height,
+                            .mocsIndex = facts_.blitMocs,
+                            .fillColor = static_cast<uint32_t>(rectangle.pattern[0])});
     // Blits overlap each other unless a flush is between them, and preemption needs a place too.
     emit(batch, layout_, MiFlushDw{});
     emit(batch, layout_, MiArbCheck{});
@@ -73,7 +92,12 @@ void Blitter::emitWorkaroundFill(Batch &batch) const {
     if (layout_.hasLinearBlits())
         emitRectangle(batch, {.to = sink_->data(), .width = sinkBytes, .pattern = std::array{std::byte{}}});
     else
-        emit(batch, layout_, XyFastColorBlt{.destination = {addressOf(sink_->data()), 64}, .width = 1, .height = 4, .mocsIndex = blitPolicy, .colorDepth = XyFastColorBlt::ColorDepth::Bits64});
+        emit(batch, layout_,
+             XyFastColorBlt{.destination = {addressOf(sink_->data()), 64},
+                            .width = 1,
+                            .height = 4,
+                            .mocsIndex = facts_.blitMocs,
+                            .colorDepth = XyFastColorBlt::ColorDepth::Bits64});
 }
 
 void Blitter::emitCompletion(Batch &batch, std::optional<Dispatcher::Store> store) {
@@ -85,7 +109,12 @@ void Blitter::emitCompletion(Batch &batch, std::optional<Dispatcher::Store> stor
         emit(batch, layout_, MiFlushDw{});
     if (facts_.has(Quirk::FenceBeforeBlitterStore))
         emit(batch, layout_, MiMemFence{MiMemFence::Type::Release});
-    emit(batch, layout_, MiFlushDw{.flushLlc = true, .flushCcs = flushesCcs_, .postSyncOperation = store->operation(), .address = store->address, .immediateData = store->value.value_or(0)});
+    emit(batch, layout_,
+         MiFlushDw{.flushLlc = true,
+                   .flushCcs = flushesCcs_,
+                   .postSyncOperation = store->operation(),
+                   .address = store->address,
+                   .immediateData = store->value.value_or(0)});
 }
 
 } // namespace nadir::intel

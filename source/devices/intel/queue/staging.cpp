@@ -1,6 +1,8 @@
 #include "devices/intel/queue/staging.h"
 
+#include "base/error.h"
 #include "devices/intel/queue/channel_group.h"
+#include "os_interface/machine.h"
 
 #include <cstring>
 
@@ -52,6 +54,7 @@ public:
     }
 
     bool isCpu() const { return !channels_; }
+    bool isOwnEngine() const { return channels_ && !isGuest_; }
     bool canFill(const Transfer &fill) const { return isCpu() || takesPatternOf(channels_->first(), fill); }
 
     backend::FenceValue start(const Transfer &transfer) {
@@ -110,6 +113,59 @@ void copyThroughStage(Gpu &gpu, Mover &reader, Mover &writer, const Transfer &tr
     writer.wait(stages[(parts - 1) % 2].emptied);
 }
 
+/// The application's pages, bound for the time of one copy. They get addresses of their own, so other copies
+/// and imports of the same pages do not collide with them.
+class LentPages {
+public:
+    LentPages(Connection &connection, const std::byte *pages, size_t size, bool readOnly)
+        : connection_(connection), addresses_(reserveAligned(size, 0)), size_(size) {
+        connection.bind(
+            {.address = data(), .size = size, .whole = true, .readOnly = readOnly, .elsewhere = pages});
+    }
+    LentPages(const LentPages &) = delete;
+    LentPages &operator=(const LentPages &) = delete;
+    ~LentPages() { connection_.unbind(data(), size_); }
+
+    std::byte *data() const { return addresses_.get(); }
+
+private:
+    Connection &connection_;
+    const Addresses addresses_;
+    const size_t size_;
+};
+
+/// An integrated GPU reaches the CPU's pages as fast as its own, so it copies a long row straight from or to
+/// them. The ends, which share their pages with other data, are staged. Returns false if it has done nothing.
+bool copyInPlace(Gpu &gpu, Mover &reader, Mover &writer, const Transfer &transfer) {
+    Mover &engine = reader.isCpu() ? writer : reader;
+    if (gpu.hardware().isDiscrete() || reader.isCpu() == writer.isCpu() || !engine.isOwnEngine() ||
+        transfer.height != 1 || transfer.depth != 1 || transfer.width <= 2 * stageBytes)
+        return false;
+    const std::byte *plain = reader.isCpu() ? transfer.from : transfer.to;
+    const uint64_t head = -addressOf(plain) % os::pageSize();
+    const uint64_t tail = (transfer.width - head) % os::pageSize();
+    Transfer middle = transfer.part({head, 0, 0}, {transfer.width - head - tail, 1, 1});
+    std::optional<LentPages> lent;
+    try {
+        lent.emplace(gpu.connection(), plain + head, middle.width, reader.isCpu());
+    } catch (const Error &error) {
+        // The kernel cannot pin every kind of page, and staging needs less memory.
+        if (error.code() == ZE_RESULT_ERROR_DEVICE_LOST)
+            throw;
+        return false;
+    }
+    if (reader.isCpu())
+        middle.from = lent->data();
+    else
+        middle.to = lent->data();
+    engine.wait(engine.start(middle));
+    if (head != 0)
+        copyThroughStage(gpu, reader, writer, transfer.part({0, 0, 0}, {head, 1, 1}));
+    if (tail != 0)
+        copyThroughStage(gpu, reader, writer, transfer.part({transfer.width - tail, 0, 0}, {tail, 1, 1}));
+    return true;
+}
+
 void fillThroughStage(Gpu &gpu, Mover &writer, const Transfer &fill) {
     const Transfer::Corner most{std::min(fill.width, std::max(stageBytes, fill.pattern.size())), 1, 1};
     const auto stage = gpu.ownMemory().allocate(OwnMemory::Use::Exchange, most.x);
@@ -138,7 +194,8 @@ void stageTransfer(Gpu &gpu, Channel &channel, const Transfer &transfer) {
     if (transfer.from != nullptr) {
         Mover reader(gpu, channel, transfer.from, transfer.spanOf(transfer.fromPitch));
         if (!reader.isCpu() || !writer.isCpu()) {
-            copyThroughStage(gpu, reader, writer, transfer);
+            if (!copyInPlace(gpu, reader, writer, transfer))
+                copyThroughStage(gpu, reader, writer, transfer);
             return;
         }
     } else if (!writer.canFill(transfer)) {
