@@ -4,6 +4,7 @@ find_file(NADIR_IGA_LIBRARY libiga64.so.2
 
 add_library(emulator_eu STATIC
     atomics.cpp
+    block_2d.cpp
     code.cpp
     data_port.cpp
     decoder.cpp
@@ -13,6 +14,7 @@ add_library(emulator_eu STATIC
     iga.cpp
     integer.cpp
     launch.cpp
+    matrix.cpp
     messages.cpp
     operands.cpp
     seat.cpp

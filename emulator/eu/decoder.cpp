@@ -21,11 +21,18 @@ std::uint8_t sizeOfType(Type type) {
         return 1;
     if (type == UW || type == W || type == HF || type == BF || type == V || type == UV)
         return 2;
-    if (type == UD || type == D || type == F || type == VF)
+    if (type == UD || type == D || type == F || type == TF32 || type == VF)
         return 4;
     if (type == UQ || type == Q || type == DF)
         return 8;
     refuse("the type of an operand is not emulated");
+}
+
+std::uint8_t bitsOfType(Type type) {
+    using enum Type;
+    if (type == U2 || type == S2)
+        return 2;
+    return type == U4 || type == S4 ? 4 : 8 * sizeOfType(type);
 }
 
 bool isBranch(Op op) {
@@ -70,6 +77,8 @@ public:
             readSync();
         else if (result_.op == Op::SEND || result_.op == Op::SENDC)
             readSend();
+        else if (result_.op == Op::DPAS || result_.op == Op::DPASW)
+            readMatrix();
         else if (isBranch(result_.op))
             readBranch();
         else
@@ -262,6 +271,70 @@ private:
         send.dataLength = static_cast<std::int8_t>(dataLength);
         send.wideSurfaceOffset = has(iga::InstOpt::EXBSO) || generation_ == Generation::xe2;
         send.endsThread = has(iga::InstOpt::EOT);
+    }
+
+    /// Packed elements of any width, without a region.
+    Operand matrix(Type type, std::uint32_t name, int number, int subRegister, unsigned elements) {
+        const unsigned bits = bitsOfType(type);
+        Operand operand{.size = static_cast<std::uint8_t>(bits / 8), .type = type};
+        if (static_cast<RegName>(name) == RegName::ARF_NULL)
+            return operand;
+        if (static_cast<RegName>(name) != RegName::GRF_R)
+            refuse("matrices lie in general registers");
+        operand.kind = Operand::Kind::direct;
+        operand.stride = operand.size;
+        operand.offset = placeOf(RegName::GRF_R, number) + std::max(subRegister, 0) * bits / 8;
+        result_.registerEnd = std::max(result_.registerEnd, operand.offset + elements * bits / 8);
+        return operand;
+    }
+
+    void readMatrix() {
+        result_.unit = Instruction::Unit::matrix;
+        const unsigned columns = registerBytes(generation_) / 4;
+        if (field(result_.function, 15, 8) != MatrixShape::stages || result_.lanes != columns)
+            refuse("the matrix units have {} stages and {} lanes", MatrixShape::stages, columns);
+        const auto typeOf = [&](unsigned index) {
+            return static_cast<Type>(NADIR_IGA(kv_get_source_data_type)(view(), 0, index));
+        };
+        MatrixShape &shape = result_.matrix;
+        shape.isChained = has(iga::InstOpt::ATOMIC);
+        shape.rows = field(result_.function, 7, 0);
+        shape.bitsOfA = bitsOfType(typeOf(2));
+        shape.bitsOfB = bitsOfType(typeOf(1));
+        shape.productsPerStage = std::min(8, 32 / std::max(shape.bitsOfA, shape.bitsOfB));
+        if (std::max(shape.bitsOfA, shape.bitsOfB) > 32)
+            refuse("the matrix units have no doubles");
+        const unsigned elementsOfA = result_.op == Op::DPASW ? 8 * shape.bytesOfFirstThread() / shape.bitsOfA
+                                                             : shape.rows * shape.depth();
+        const std::array elements{shape.rows * columns, shape.depth() * columns, elementsOfA};
+        for (unsigned index = 0; index < elements.size(); ++index)
+            result_.sources[index] =
+                matrix(typeOf(index), NADIR_IGA(kv_get_source_register_type)(view(), 0, index),
+                       NADIR_IGA(kv_get_source_register)(view(), 0, index),
+                       NADIR_IGA(kv_get_source_sub_register)(view(), 0, index), elements[index]);
+        result_.destination = matrix(static_cast<Type>(NADIR_IGA(kv_get_destination_data_type)(view(), 0)),
+                                     NADIR_IGA(kv_get_destination_register_type)(view(), 0),
+                                     NADIR_IGA(kv_get_destination_register)(view(), 0),
+                                     NADIR_IGA(kv_get_destination_sub_register)(view(), 0), elements[0]);
+        checkMatrixTypes();
+    }
+
+    void checkMatrixTypes() const {
+        const Operand &b = result_.sources[1], &a = result_.sources[2];
+        const auto suits = [&](const Operand &sum) {
+            if (sum.kind == Operand::Kind::null)
+                return true;
+            if (!a.isFloat())
+                return sum.type == Type::D || sum.type == Type::UD;
+            return sum.type == Type::F ||
+                   (sum.type == a.type && a.size == 2 && generation_ != Generation::xeHpg);
+        };
+        const bool hasFactors =
+            a.isFloat() ? a.type == b.type &&
+                              (a.size == 2 || (a.type == Type::TF32 && generation_ != Generation::xeHpg))
+                        : a.size <= 1 && b.size <= 1;
+        if (!hasFactors || !suits(result_.destination) || !suits(result_.sources[0]))
+            refuse("the matrix units do not have this combination of types");
     }
 
     void readBranch() {

@@ -113,6 +113,9 @@ int Group::runTurn() {
         }
         return stepsOfTurn - left + 1;
     }
+    if (const auto alone = std::ranges::find(threads_, Thread::Status::awaitingPartner, &Thread::status);
+        alone != threads_.end())
+        blame(*alone, "the other thread of its pair will never reach it");
     blame(*std::ranges::find(threads_, Thread::Status::atBarrier, &Thread::status),
           "it waits at a barrier that the rest of its group will never reach");
 }
@@ -128,6 +131,15 @@ void Group::blame(const Thread &thread, const char *reason) const {
     refuse("thread {} of group ({}, {}, {}), at {:#x} (kernel start{:+}) `{}`: {}", &thread - threads_.data(),
            id_[0], id_[1], id_[2], launch.pipeline.instructionBase + thread.ip,
            std::int64_t{thread.ip} - launch.kernelStart, text, reason);
+}
+
+Thread &Group::partnerOf(const Thread &thread) {
+    if (bit(shared_.launch.pipeline.frontEnd[3], 6))
+        refuse("it needs fused EUs, and CFE_STATE switches fusion off");
+    const auto index = static_cast<std::size_t>(&thread - threads_.data()) ^ 1;
+    if (index == threads_.size())
+        refuse("it needs pairs of threads, and the group has {}", threads_.size());
+    return threads_[index];
 }
 
 std::byte *Group::localMemory(std::uint64_t offset, std::size_t size) {

@@ -20,6 +20,8 @@ public:
     int runTurn();
     bool ended() const { return live_ == 0; }
 
+    /// The thread that runs on the other EU of a fused pair.
+    Thread &partnerOf(const Thread &thread);
     std::byte *localMemory(std::uint64_t offset, std::size_t size);
     /// `request` is word 2 of the message.
     void signalBarrier(Thread &thread, std::uint32_t request);

@@ -58,11 +58,11 @@ struct Operand {
 
     bool isFloat() const {
         using enum iga::Type;
-        return type == F || type == DF || type == HF || type == BF || type == VF;
+        return type == F || type == DF || type == HF || type == BF || type == TF32 || type == VF;
     }
     bool isSigned() const {
         using enum iga::Type;
-        return type == D || type == W || type == Q || type == B || type == V;
+        return type == D || type == W || type == Q || type == B || type == V || type == S4 || type == S2;
     }
     unsigned laneOffset(unsigned lane) const {
         return (lane / width * vertical + lane % width * horizontal) * size;
@@ -80,9 +80,25 @@ struct Send {
     bool wideSurfaceOffset = false, endsThread = false;
 };
 
+/// The sizes of a dpas. It adds A (src2, `rows` by `depth()`) times B (src1, `depth()` by the lanes) to src0.
+struct MatrixShape {
+    static constexpr unsigned stages = 8;
+
+    unsigned depth() const { return stages * productsPerStage; }
+    unsigned bytesOfA() const { return rows * depth() * bitsOfA / 8; }
+    /// In a dpasw, the first thread of a pair has the first half of A's registers, and the second the rest.
+    unsigned bytesOfFirstThread() const { return ((bytesOfA() + 31) / 32 + 1) / 2 * 32; }
+
+    std::uint8_t rows = 0, productsPerStage = 0;
+    /// Of an element.
+    std::uint8_t bitsOfA = 0, bitsOfB = 0;
+    /// `{Atomic}`: the next dpas follows without a gap.
+    bool isChained = false;
+};
+
 struct Instruction {
-    /// In the order of Activity::Kind.
-    enum class Unit : std::uint8_t { none, copy, integer, floating, flow, message, barrier };
+    /// Up to `barrier`, in the order of Activity::Kind.
+    enum class Unit : std::uint8_t { none, copy, integer, floating, flow, message, barrier, matrix };
 
     iga::Op op{};
     Unit unit{};
@@ -104,6 +120,7 @@ struct Instruction {
     Operand destination;
     std::array<Operand, 3> sources;
     Send send;
+    MatrixShape matrix;
 };
 
 /// The upper half of a compacted instruction is 0.

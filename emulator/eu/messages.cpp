@@ -1,5 +1,6 @@
 // send: messages to the load-store cache, to the older data cache and to the gateway.
 #include "eu/atomics.h"
+#include "eu/block_2d.h"
 #include "eu/data_port.h"
 #include "eu/group.h"
 
@@ -132,12 +133,16 @@ public:
 
     /// Returns whether it was atomic or a fence.
     bool toLoadStoreCache(bool isLocal) {
-        constexpr std::uint32_t load = 0, loadChannels = 2, store = 4, storeChannels = 6,
-                                storeUncompressed = 0x1c, fence = 0x1f;
+        constexpr std::uint32_t load = 0, loadChannels = 2, loadBlock2d = 3, store = 4, storeChannels = 6,
+                                storeBlock2d = 7, storeUncompressed = 0x1c, fence = 0x1f;
         const std::uint32_t operation = field(descriptor_, 5, 0);
         if (operation == fence) {
             std::atomic_thread_fence(std::memory_order_seq_cst);
             return true;
+        }
+        if (operation == loadBlock2d || operation == storeBlock2d) {
+            moveBlock2d(isLocal, operation == storeBlock2d);
+            return false;
         }
         const bool loads = operation == load || operation == loadChannels;
         const bool stores =
@@ -248,6 +253,29 @@ private:
             window.write(address, data_.data(), size);
         else
             window.read(address, result_.data(), size);
+    }
+
+    void moveBlock2d(bool isLocal, bool stores) const {
+        if (launch_.pipeline.generation == Generation::xeHpg)
+            refuse("this GPU has no 2D block messages");
+        if (isLocal || addressing() != Addressing::flat)
+            refuse("2D blocks lie in global memory, at 64-bit addresses");
+        requirePayload(addresses_, 32);
+        const bool hasOffsets =
+            launch_.pipeline.generation >= Generation::xe2 && instruction_.send.extendedPlace == 0;
+        const Block2d block(descriptor_, hasOffsets ? extended_ : 0, addresses_, stores);
+        DataPort &port = thread_.shared->port;
+        if (stores) {
+            requirePayload(data_, block.registerBytes());
+            return block.store(port, data_);
+        }
+        // A prefetch touches nothing.
+        if (result_.empty())
+            return;
+        // The descriptor's field is too narrow for 32 registers, and says 31.
+        const unsigned registers = block.registerBytes() / launch_.registerSize;
+        requirePayload(result_, std::size_t{std::min(registers, 31U)} * launch_.registerSize);
+        block.load(port, payload(instruction_.destination, registers));
     }
 
     bool isContiguous() const {

@@ -75,6 +75,14 @@ std::uint16_t toBfloat(float value) {
     return std::isnan(value) ? (bits >> 16) | 0x40 : (bits + 0x7fff + field(bits, 16, 16)) >> 16;
 }
 
+/// To nearest, and without denormals.
+std::uint32_t toTensorFloat(float value) {
+    const auto bits = std::bit_cast<std::uint32_t>(value);
+    if (std::fpclassify(value) == FP_SUBNORMAL)
+        return bits & ~lowBits(31);
+    return (std::isnan(value) ? bits | 0x400000 : bits + 0xfff + field(bits, 13, 13)) & ~lowBits(13);
+}
+
 void flushDenormals(const Thread &thread, iga::Type type, unsigned lanes, Lanes<double> &values) {
     const bool isHalf = type == iga::Type::HF, isDouble = type == iga::Type::DF;
     if (bit(thread.word(place::control), isHalf ? 10 : isDouble ? 6 : 7))
@@ -83,19 +91,6 @@ void flushDenormals(const Thread &thread, iga::Type type, unsigned lanes, Lanes<
     for (unsigned lane = 0; lane < lanes; ++lane)
         if (std::abs(values[lane]) < smallest)
             values[lane] = std::copysign(0.0, values[lane]);
-}
-
-void writeFloats(Thread &thread, const Operand &target, unsigned lanes, std::uint32_t mask,
-                 const Lanes<double> &values) {
-    if (target.type == iga::Type::F)
-        return scatter<float>(thread, target, lanes, mask, values.data());
-    if (target.type == iga::Type::DF)
-        return scatter<double>(thread, target, lanes, mask, values.data());
-    if (target.type == iga::Type::HF)
-        return scatter<_Float16>(thread, target, lanes, mask, values.data());
-    Lanes<std::int64_t> bits{};
-    forEachBit(mask, [&](unsigned lane) { bits[lane] = toBfloat(static_cast<float>(values[lane])); });
-    writeBits(thread, target, lanes, mask, bits);
 }
 
 /// In sel and csel, the condition only chooses.
@@ -146,7 +141,7 @@ void writeBits(Thread &thread, const Operand &target, unsigned lanes, std::uint3
 }
 
 void readFloats(const Thread &thread, const Operand &source, unsigned lanes, Lanes<double> &values) {
-    if (source.type == iga::Type::F) {
+    if (source.type == iga::Type::F || source.type == iga::Type::TF32) {
         gather<float>(thread, source, lanes, values.data());
     } else if (source.type == iga::Type::DF) {
         gather<double>(thread, source, lanes, values.data());
@@ -170,6 +165,22 @@ void readFloats(const Thread &thread, const Operand &source, unsigned lanes, Lan
     if (source.negate)
         for (unsigned lane = 0; lane < lanes; ++lane)
             values[lane] = -values[lane];
+}
+
+void writeFloats(Thread &thread, const Operand &target, unsigned lanes, std::uint32_t mask,
+                 const Lanes<double> &values) {
+    if (target.type == iga::Type::F)
+        return scatter<float>(thread, target, lanes, mask, values.data());
+    if (target.type == iga::Type::DF)
+        return scatter<double>(thread, target, lanes, mask, values.data());
+    if (target.type == iga::Type::HF)
+        return scatter<_Float16>(thread, target, lanes, mask, values.data());
+    Lanes<std::int64_t> bits{};
+    forEachBit(mask, [&](unsigned lane) {
+        const auto value = static_cast<float>(values[lane]);
+        bits[lane] = target.type == iga::Type::TF32 ? toTensorFloat(value) : toBfloat(value);
+    });
+    writeBits(thread, target, lanes, mask, bits);
 }
 
 Wide lowestOf(const Operand &operand) {

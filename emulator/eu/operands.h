@@ -18,6 +18,9 @@ void writeBits(Thread &thread, const Operand &target, unsigned lanes, std::uint3
 
 /// With modifiers. Doubles hold every other format exactly.
 void readFloats(const Thread &thread, const Operand &source, unsigned lanes, Lanes<double> &values);
+/// Only rounds to the target's type.
+void writeFloats(Thread &thread, const Operand &target, unsigned lanes, std::uint32_t mask,
+                 const Lanes<double> &values);
 
 /// Rounds to the destination's type, saturates, sets flags and writes.
 void finishFloats(Thread &thread, const Instruction &instruction, std::uint32_t mask, Lanes<double> &values);

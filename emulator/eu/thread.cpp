@@ -19,6 +19,12 @@ std::uint32_t spreadFlags(std::uint32_t flags, unsigned size, bool all) {
     return result;
 }
 
+Activity::Kind kindOf(const Instruction &instruction) {
+    if (instruction.unit == Instruction::Unit::matrix)
+        return instruction.destination.isFloat() ? Activity::floating : Activity::integer;
+    return static_cast<Activity::Kind>(instruction.unit);
+}
+
 void refreshLiveState(Thread &thread) {
     poke(thread.at(place::channelEnable), thread.active);
     poke(thread.at(place::instructionPointer), thread.ip);
@@ -60,6 +66,15 @@ std::uint32_t Thread::predicated(const Instruction &instruction) const {
     return (instruction.invertPredicate ? ~flags : flags) & lanes;
 }
 
+std::uint32_t Thread::enabled(const Instruction &instruction) const {
+    const std::uint32_t mask =
+        (instruction.noMask ? ~0U : active >> instruction.firstChannel) & lowBits(instruction.lanes);
+    // The predicate of sel chooses between its sources.
+    if (instruction.predicate == iga::PredCtrl::NONE || instruction.op == iga::Op::SEL)
+        return mask;
+    return mask & predicated(instruction);
+}
+
 void Thread::setFlags(const Instruction &instruction, std::uint32_t mask, std::uint32_t values) {
     const unsigned offset = place::flags + 4 * instruction.flagRegister;
     poke(at(offset),
@@ -74,12 +89,8 @@ int Thread::run(int steps) {
     for (; steps > 0; --steps) {
         const Instruction &instruction = code.at(ip);
         if (activity != nullptr)
-            activity->count(ip, static_cast<Activity::Kind>(instruction.unit));
-        const std::uint32_t lanes = lowBits(instruction.lanes);
-        std::uint32_t mask = instruction.noMask ? lanes : (active >> instruction.firstChannel) & lanes;
-        // The predicate of sel chooses between its sources.
-        if (instruction.predicate != iga::PredCtrl::NONE && instruction.op != iga::Op::SEL)
-            mask &= predicated(instruction);
+            activity->count(ip, kindOf(instruction));
+        const std::uint32_t mask = enabled(instruction);
         if (instruction.readsLiveState) {
             refreshLiveState(*this);
             steps -= stepsOfPoll;
@@ -89,7 +100,7 @@ int Thread::run(int steps) {
         case Instruction::Unit::none:
             break;
         case Instruction::Unit::copy:
-            if (mask == lanes) {
+            if (mask == lowBits(instruction.lanes)) {
                 std::memmove(at(instruction.destination.offset), at(instruction.sources[0].offset),
                              std::size_t{instruction.lanes} * instruction.destination.size);
                 break;
@@ -102,6 +113,12 @@ int Thread::run(int steps) {
         case Instruction::Unit::floating:
             if (mask != 0)
                 runFloating(*this, instruction, mask);
+            break;
+        case Instruction::Unit::matrix:
+            if (!runMatrix(*this, instruction, mask)) {
+                status = Status::awaitingPartner;
+                return steps;
+            }
             break;
         case Instruction::Unit::flow:
             runFlow(*this, instruction);

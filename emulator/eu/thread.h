@@ -19,7 +19,7 @@ struct Shared {
 };
 
 struct Thread {
-    enum class Status : std::uint8_t { running, atBarrier, ended };
+    enum class Status : std::uint8_t { running, atBarrier, awaitingPartner, ended };
 
     /// Runs until it has spent `steps`, waits or ends. Returns what is left of them.
     int run(int steps);
@@ -28,6 +28,8 @@ struct Thread {
     const std::byte *at(unsigned offset) const { return registers.data() + offset; }
     std::uint32_t word(unsigned offset) const { return peek<std::uint32_t>(at(offset)); }
 
+    /// The lanes of the instruction that execute.
+    std::uint32_t enabled(const Instruction &instruction) const;
     /// The lanes of the instruction that its predicate passes.
     std::uint32_t predicated(const Instruction &instruction) const;
     /// Sets the flags of the lanes in `mask`.
@@ -52,6 +54,8 @@ struct Thread {
 // `mask` has the lanes of the instruction that are enabled.
 void runInteger(Thread &thread, const Instruction &instruction, std::uint32_t mask);
 void runFloating(Thread &thread, const Instruction &instruction, std::uint32_t mask);
+/// Returns false if a dpasw must wait for the other thread of its pair, which will then run it for both.
+bool runMatrix(Thread &thread, const Instruction &instruction, std::uint32_t mask);
 /// Returns whether it looks like part of a wait for another thread.
 bool runMessage(Thread &thread, const Instruction &instruction, std::uint32_t mask);
 /// Sets the thread's `ip`.

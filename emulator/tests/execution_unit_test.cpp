@@ -5,6 +5,7 @@
 #include <gmock/gmock.h>
 
 #include <cstring>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -57,6 +58,7 @@ protected:
     static constexpr const char *storeResults = "(W) send.ugm (1) null r2 r10:1 0x0 0x0200B584\n";
 
     ExecutionUnits() {
+        walker[0] = 0x72080026;
         walker[controls] = (1 << 30) | (1 << 29) | (1 << 26) | (1 << 25) | (1 << 17);
         walker[mask] = 0xffff;
         walker[localMaximum] = 15;
@@ -93,7 +95,7 @@ protected:
         pipeline.frontEnd[1] = 2 << 10;
     }
 
-    std::array<std::uint32_t, 40> walker{0x72080026};
+    std::vector<std::uint32_t> walker = std::vector<std::uint32_t>(40);
     Pipeline pipeline{.generation = Generation::xe2,
                       .subSlices = 4,
                       .eusPerSubSlice = 8,
@@ -297,6 +299,117 @@ TEST_F(ExecutionUnits, WhatIsFetchedAheadOfAKernelMustBeMapped) {
     for (int count = 0; count < 40; ++count)
         longer += "nop\n";
     EXPECT_THAT(run(longer), HasSubstr("instructions are fetched 3584 bytes ahead: not mapped"));
+}
+
+TEST_F(ExecutionUnits, AMatrixProductWritesOnlyTheEnabledColumns) {
+    EXPECT_EQ(run(std::string("(W) mov (32) r20.0<1>:ud 0xE4E4E4E4:ud\n"
+                              "(W) mov (16) r30.0<1>:ud 0:ud\n"
+                              "(W) mov (4) r30.4<1>:ud 0x0000F000:ud\n"
+                              "(W) mov (16) r10.0<1>:d 100:w\n"
+                              "cmp (16) (ne)f0.0 null<1>:d r1.0<1;1,0>:uw 2:w\n"
+                              "(W) mov (32) r22.0<1>:ud 0xE4E4E4E4:ud\n"
+                              "(f0.0) goto (16) skip skip\n"
+                              "dpas.8x1 (16) r10:d r10:d r20:u2 r30.0:s4\n"
+                              "skip:\n"
+                              "join (16) end\n"
+                              "end:\n") +
+                  storeResults),
+              "");
+    // Four times -1 times 3.
+    EXPECT_THAT(written(), ElementsAre(100, 100, 88, 100));
+}
+
+TEST_F(ExecutionUnits, AMatrixProductNeedsItsUnitsAndRegisters) {
+    EXPECT_THAT(run("dpas.8x8 (16) r121:f null:f r20:hf r30.0:hf\n"), HasSubstr("it reaches r128"));
+    EXPECT_THAT(run("dpas.8x8 (16) r10:f null:f r20:bf r30.0:hf\n"), HasSubstr("combination of types"));
+    pipeline.hasMatrixUnits = false;
+    EXPECT_THAT(run("dpas.8x8 (16) r10:f null:f r20:hf r30.0:hf\n"), HasSubstr("no matrix units"));
+}
+
+TEST_F(ExecutionUnits, XeHpgMultipliesInSystolicModeAndSplitsOverFusedPairs) {
+    pipeline.generation = Generation::xeHpg;
+    walker.erase(walker.begin() + 18);
+    const std::string product = "dpasw.8x8 (8) r10:f null:f r20:hf r30.0:hf\n";
+    EXPECT_THAT(run(product), HasSubstr("has not switched the matrix units on"));
+    pipeline.systolicMode = true;
+    EXPECT_THAT(run(product), HasSubstr("it needs pairs of threads, and the group has 1"));
+    walker[localMaximum] = 31;
+    walker[resources - 1] = 2;
+    EXPECT_EQ(run(product), "");
+    EXPECT_THAT(run("(W) cmp (1) (eq)f0.0 null<1>:uw r1.0<0;1,0>:uw 0:uw\n(W&f0.0) jmpi skip\n" + product +
+                    "skip:\n"),
+                HasSubstr("the other thread of its pair will never reach it"));
+    pipeline.frontEnd[3] |= 1 << 6;
+    EXPECT_THAT(run(product), HasSubstr("switches fusion off"));
+}
+
+/// A surface of 4 rows of 16 dwords, 128 bytes apart. Each dword holds its index in memory.
+class Blocks2d : public ExecutionUnits {
+protected:
+    static constexpr std::uint32_t surface = 0x10000;
+    static constexpr const char *load = "r10 r3 null:0 0x0 0x02100403",
+                                *store = "null r3 r0:1 0x0 0x02000407";
+
+    struct Header {
+        std::uint32_t base = surface, width = 64, height = 4, pitch = 128;
+        std::int32_t x = 0, y = 0;
+        std::uint32_t columns = 2, rows = 2, count = 1;
+    };
+
+    Blocks2d() {
+        std::array<std::uint32_t, 256> words{};
+        std::iota(words.begin(), words.end(), 0);
+        memory.write(surface, std::as_bytes(std::span(words)));
+    }
+
+    std::string send(const std::string &operands, const Header &header) {
+        std::string kernel;
+        unsigned index = 0;
+        for (const std::uint32_t word :
+             {header.base, 0U, header.width - 1, header.height - 1, header.pitch - 1,
+              static_cast<std::uint32_t>(header.x), static_cast<std::uint32_t>(header.y),
+              (header.columns - 1) | (header.rows - 1) << 8 | (header.count - 1) << 16})
+            kernel += "(W) mov (1) r3." + std::to_string(index++) + ":ud " + std::to_string(word) + ":ud\n";
+        return run(kernel + "(W) send.ugm (1) " + operands + "\n" + storeResults);
+    }
+};
+
+TEST_F(Blocks2d, ReadZerosOutsideTheSurfaceAndInPadding) {
+    EXPECT_EQ(send(load, {.x = 15, .y = 2}), "");
+    EXPECT_THAT(written(), ElementsAre(79, 0, 111, 0));
+    EXPECT_EQ(send(load, {.x = -1, .y = 3}), "");
+    EXPECT_THAT(written(), ElementsAre(0, 96, 0, 0));
+    EXPECT_EQ(send(load, {.x = 1, .columns = 3}), "");
+    EXPECT_THAT(written(), ElementsAre(1, 2, 3, 0));
+}
+
+TEST_F(Blocks2d, MoveByTheOffsetsOfTheExtendedDescriptor) {
+    // Two columns to the left, and one row down.
+    EXPECT_EQ(send("r10 r3 null:0 0x007FE000 0x02100403", {.x = 5}), "");
+    EXPECT_THAT(written(), ElementsAre(35, 36, 67, 68));
+}
+
+TEST_F(Blocks2d, FaultOnUnmappedMemoryUnlessPrefetched) {
+    EXPECT_THAT(send(load, {.base = 1 << 30}), HasSubstr("not mapped"));
+    EXPECT_EQ(send("null r3 null:0 0x0 0x02000403", {.base = 1 << 30}), "");
+}
+
+TEST_F(Blocks2d, FaultWhereTheHardwareIsUndefined) {
+    EXPECT_THAT(send(load, {.base = surface + 32}), HasSubstr("aligned to 64 bytes"));
+    EXPECT_THAT(send(load, {.width = 66}), HasSubstr("whole dwords"));
+    EXPECT_THAT(send(load, {.width = (1 << 24) + 16}), HasSubstr("2^24 bytes"));
+    EXPECT_THAT(send(load, {.height = 0}), HasSubstr("2^24 rows"));
+    EXPECT_THAT(send(load, {.pitch = 72}), HasSubstr("its pitch"));
+    EXPECT_THAT(send(load, {.pitch = 48}), HasSubstr("its pitch"));
+    EXPECT_THAT(send(load, {.columns = 16, .count = 2}), HasSubstr("64 bytes wide"));
+    EXPECT_THAT(send(load, {.rows = 33}), HasSubstr("at most 32 rows"));
+    EXPECT_THAT(send(load, {.count = 4}), HasSubstr("1 or 2 blocks of dwords"));
+    EXPECT_THAT(send(load, {.rows = 16}), HasSubstr("needs 128 bytes of registers"));
+    EXPECT_THAT(send(store, {.columns = 1, .rows = 9}), HasSubstr("at most 8 rows"));
+    EXPECT_THAT(send("r10 r3 null:0 0x0 0x02100203", {.x = 1}), HasSubstr("not aligned to a dword"));
+    EXPECT_THAT(send("r10 r3 null:0 0x0 0x02100003", {}), HasSubstr("a row must be whole dwords"));
+    EXPECT_THAT(send("r10 r3 null:0 0x0 0x02100483", {}), HasSubstr("the VNNI transform"));
+    EXPECT_THAT(send("r10 r3 null:0 0x0 0x02108203", {}), HasSubstr("a transposing load"));
 }
 
 TEST_F(ExecutionUnits, WhatIsUnknownFails) {

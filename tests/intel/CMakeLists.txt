@@ -23,6 +23,7 @@ list(GET NADIR_TEST_ENVIRONMENT 0 find_driver)
 gtest_discover_tests(intel_tests TEST_PREFIX Intel. PROPERTIES ENVIRONMENT_MODIFICATION "${find_driver}"
     ENVIRONMENT "NADIR_CACHE_DIR=${NADIR_TEST_CACHE}")
 
+include(Matrices.cmake)
 include(Programs.cmake)
 
 # What runs on any device, as far as it is quick. scripts/check-gpu --machine runs all of it.
