@@ -16,7 +16,8 @@ struct Code::Decoded {
 
 Code::Code(const Launch &launch, const Memory &memory) : launch_(launch), memory_(memory) {
     constexpr std::size_t mostKept = 500'000;
-    thread_local std::array<std::shared_ptr<Decoded>, 3> ofGeneration;
+    thread_local std::array<std::shared_ptr<Decoded>, static_cast<std::size_t>(Generation::xe3) + 1>
+        ofGeneration;
     auto &shared = ofGeneration.at(static_cast<std::size_t>(launch.pipeline.generation));
     if (!shared || shared->instructions.size() > mostKept)
         shared = std::make_shared<Decoded>();
@@ -53,6 +54,8 @@ const Instruction &Code::fetch(std::uint32_t ip) {
     if (found == decoded_->instructions.end())
         found = decoded_->instructions.emplace(encoding, decode(launch_.pipeline.generation, encoding)).first;
     launch_.checkRegisters(found->second.registerEnd);
+    if (found->second.readsDoubles && !launch_.pipeline.hasDoubles)
+        refuse("this GPU has no doubles");
     slot = &found->second;
     return *slot;
 }

@@ -53,6 +53,7 @@ public:
             page = {number, memory_.find(number * pageSize, pageSize)};
         return page.bytes == nullptr ? nullptr : page.bytes + offset;
     }
+    void checkAtomic(std::uint64_t address) const { memory_.checkAtomic(address); }
     /// Memory may have been unbound since find() was last called.
     void forgetPages() { pages_.fill({}); }
 

@@ -122,6 +122,8 @@ private:
             return place::state + 16 * number;
         case RegName::ARF_CR:
             return place::control;
+        case RegName::ARF_S:
+            return place::scalar;
         case RegName::ARF_MSG:
             return place::message + 4 * number;
         case RegName::ARF_CE:
@@ -256,6 +258,9 @@ private:
         for (unsigned index = 0; index < 2; ++index)
             result_.sources[index] = payload(NADIR_IGA(kv_get_source_register_type)(view(), 0, index),
                                              NADIR_IGA(kv_get_source_register)(view(), 0, index));
+        send.gathers = sourceKind(0) == iga::Kind::INDIRECT;
+        if (send.gathers)
+            result_.sources[0].offset = place::scalar + NADIR_IGA(kv_get_source_sub_register)(view(), 0, 0);
         NADIR_IGA(kv_get_send_descs)(view(), 0, &send.extended, &send.descriptor);
         std::uint8_t extended = 0, extendedWord = 0, descriptor = 0, descriptorWord = 0;
         NADIR_IGA(kv_get_send_indirect_descs)(view(), 0, &extended, &extendedWord, &descriptor,
@@ -264,12 +269,12 @@ private:
             send.extendedPlace = place::address + 4 * extendedWord;
         if (descriptor != KV_INVALID_REG)
             send.descriptorPlace = place::address + 4 * descriptorWord;
-        if (generation_ == Generation::xe2)
+        if (generation_ >= Generation::xe2)
             NADIR_IGA(kv_get_send_exdesc_immoff)(view(), 0, &send.surfaceOffset);
         std::uint32_t addressLength = 0, dataLength = 0, resultLength = 0;
         NADIR_IGA(kv_get_message_len)(view(), 0, &addressLength, &dataLength, &resultLength);
         send.dataLength = static_cast<std::int8_t>(dataLength);
-        send.wideSurfaceOffset = has(iga::InstOpt::EXBSO) || generation_ == Generation::xe2;
+        send.wideSurfaceOffset = has(iga::InstOpt::EXBSO) || generation_ >= Generation::xe2;
         send.endsThread = has(iga::InstOpt::EOT);
     }
 
@@ -371,9 +376,8 @@ private:
             result_.op = Op::MACL;
 
         const auto isLong = [](const Operand &operand) { return operand.size == 8; };
-        if (generation_ == Generation::xeHpg &&
-            std::ranges::any_of(sources, [](const Operand &operand) { return operand.type == Type::DF; }))
-            refuse("Xe-HPG has no doubles");
+        result_.readsDoubles =
+            std::ranges::any_of(sources, [](const Operand &operand) { return operand.type == Type::DF; });
         if (movesBits(sources))
             treatAsBits(sources);
         else if (std::ranges::any_of(sources, &Operand::isFloat))

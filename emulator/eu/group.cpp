@@ -40,7 +40,8 @@ void Group::dispatch(const Launch::Triple &id) {
         thread.parked = thread.notifications = 0;
         std::fill_n(thread.at(0), launch.registerCount * launch.registerSize, junk);
         std::fill(thread.at(place::accumulators), thread.at(place::state), junk);
-        std::fill(thread.at(place::state), thread.at(place::end), std::byte{});
+        std::fill(thread.at(place::state), thread.at(place::scalar), std::byte{});
+        std::fill(thread.at(place::scalar), thread.at(place::end), junk);
         poke(thread.at(place::state + 8), std::array{thread.active, thread.active});
         poke(thread.at(place::control), launch.roundingMode << 4);
         seatThread(thread, index);
@@ -53,8 +54,11 @@ void Group::seatThread(Thread &thread, std::uint32_t index) const {
     const std::uint32_t subSlice = seat_->subSlice(), eu = seat_->eu(index), slot = seat_->slot(index);
     const std::uint32_t euOfTile = subSlice * pipeline.eusPerSubSlice + eu;
     std::uint32_t state = slot;
-    if (pipeline.generation == Generation::xe2) {
-        state |= (eu << 4) | (subSlice << 8);
+    if (pipeline.generation >= Generation::xe2) {
+        // Xe3 has two unused bits between the numbers of a sub-slice and its slice.
+        const std::uint32_t numbered =
+            pipeline.generation == Generation::xe2 ? subSlice : field(subSlice, 3, 0) | (subSlice >> 4 << 6);
+        state |= (eu << 4) | (numbered << 8);
         poke(thread.at(place::message), subSlice);
     } else {
         state |= (field(euOfTile, 1, 0) << 4) |
@@ -62,7 +66,10 @@ void Group::seatThread(Thread &thread, std::uint32_t index) const {
     }
     poke(thread.at(place::state), state);
     // Xe-HPC numbers scratch space as if an EU had 16 threads.
-    thread.scratchSlot = euOfTile * (pipeline.generation == Generation::xeHpc ? 16 : 8) + slot;
+    const std::uint32_t slots = pipeline.generation == Generation::xeHpc ? 16
+                                : pipeline.generation >= Generation::xe3 ? 10
+                                                                         : 8;
+    thread.scratchSlot = euOfTile * slots + slot;
 }
 
 void Group::writePayload(Thread &thread, std::uint32_t index) const {
@@ -167,7 +174,7 @@ void Group::signalBarrier(Thread &thread, std::uint32_t request) {
 
 void Group::openIfComplete(std::uint32_t id) {
     Barrier &barrier = barriers_[id];
-    const bool onlyLive = shared_.launch.pipeline.generation == Generation::xe2 && bit(barrier.request, 8);
+    const bool onlyLive = shared_.launch.pipeline.generation >= Generation::xe2 && bit(barrier.request, 8);
     const std::size_t excused = onlyLive ? threads_.size() - live_ : 0;
     if (barrier.producers + excused < field(barrier.request, 23, 16) ||
         barrier.consumers.size() + excused < field(barrier.request, 31, 24))

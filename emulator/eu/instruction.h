@@ -27,7 +27,9 @@ constexpr unsigned timestamp = channelEnable + 16;
 constexpr unsigned message = timestamp + 32;
 constexpr unsigned instructionPointer = message + 32;
 constexpr unsigned notifications = instructionPointer + 16;
-constexpr unsigned end = notifications + 16;
+/// Xe3's s0.
+constexpr unsigned scalar = notifications + 16;
+constexpr unsigned end = scalar + 32;
 } // namespace place
 
 struct Operand {
@@ -78,6 +80,8 @@ struct Send {
     /// Registers of the second source, or -1 if the extended descriptor's register says.
     std::int8_t dataLength = 0;
     bool wideSurfaceOffset = false, endsThread = false;
+    /// The first source is in s0, and has a byte for each register of the payload: its number.
+    bool gathers = false;
 };
 
 /// The sizes of a dpas. It adds A (src2, `rows` by `depth()`) times B (src1, `depth()` by the lanes) to src0.
@@ -108,6 +112,7 @@ struct Instruction {
     bool readsLiveState = false;
     /// Whether 64 bits may be too few for its exact result.
     bool wide = false;
+    bool readsDoubles = false;
     std::uint8_t flagRegister = 0, firstFlag = 0;
     iga::PredCtrl predicate{};
     iga::FlagModifier condition{};

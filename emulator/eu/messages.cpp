@@ -47,6 +47,10 @@ public:
         return kind_ == Kind::local ? group_.localMemory(offset, size)
                                     : port_.find(address(offset, size), size);
     }
+    void checkAtomic(std::uint64_t offset, std::size_t size) const {
+        if (kind_ != Kind::local)
+            port_.checkAtomic(address(offset, size));
+    }
 
 private:
     enum class Kind : std::uint8_t { local, flat, surface };
@@ -96,6 +100,10 @@ public:
         descriptor_ = send.descriptorPlace != 0 ? thread.word(send.descriptorPlace) : send.descriptor;
         extended_ = send.extendedPlace != 0 ? thread.word(send.extendedPlace) : send.extended;
         result_ = payload(instruction.destination, field(descriptor_, 24, 20));
+        if (send.gathers) {
+            addresses_ = gather(instruction.sources[0], field(descriptor_, 28, 25));
+            return;
+        }
         addresses_ = payload(instruction.sources[0], field(descriptor_, 28, 25));
         data_ =
             payload(instruction.sources[1], send.dataLength >= 0 ? send.dataLength : field(extended_, 10, 6));
@@ -154,15 +162,17 @@ public:
         if (loads && result_.empty())
             return false;
 
-        readLayout();
+        const bool hasChannels = operation == loadChannels || operation == storeChannels;
+        const bool isBlock = (loads || stores) && !hasChannels && bit(descriptor_, 15);
+        readLayout(isBlock);
         const Window window = isLocal ? Window::local(thread_) : globalWindow();
         constexpr std::array<unsigned, 8> vectorSizes{1, 2, 3, 4, 8, 16, 32, 64};
         const unsigned count = vectorSizes[field(descriptor_, 14, 12)];
         if (!loads && !stores)
             updateLanes(window, atomic);
-        else if (operation == loadChannels || operation == storeChannels)
+        else if (hasChannels)
             moveChannels(window, field(descriptor_, 15, 12), stores);
-        else if (bit(descriptor_, 15))
+        else if (isBlock)
             moveBlock(window, laneAddresses_[0], count * memorySize_, stores);
         else
             moveLanes(window, count, stores);
@@ -176,6 +186,26 @@ private:
         const unsigned size = registers * launch_.registerSize;
         launch_.checkRegisters(operand.offset + size);
         return {thread_.at(operand.offset), size};
+    }
+
+    std::span<std::byte> gather(const Operand &list, unsigned registers) {
+        const unsigned size = launch_.registerSize;
+        if (list.offset + registers > place::end)
+            refuse("its list of {} registers runs past s0", registers);
+        for (unsigned index = 0; index < registers; ++index) {
+            const unsigned offset = peek<std::uint8_t>(thread_.at(list.offset + index)) * size;
+            launch_.checkRegisters(offset + size);
+            std::memcpy(&gathered_[std::size_t{index} * size], thread_.at(offset), size);
+        }
+        return {gathered_.data(), std::size_t{registers} * size};
+    }
+
+    /// A gathered payload is all one, and its data starts at the register after the addresses.
+    void requireAddresses(std::size_t size) {
+        requirePayload(addresses_, size);
+        if (instruction_.send.gathers)
+            data_ = addresses_.subspan((size + launch_.registerSize - 1) / launch_.registerSize *
+                                       launch_.registerSize);
     }
 
     std::uint32_t headerWord(std::size_t index) const {
@@ -199,7 +229,7 @@ private:
 
     std::int64_t immediateOffset() const {
         const Send &send = instruction_.send;
-        if (launch_.pipeline.generation != Generation::xe2)
+        if (launch_.pipeline.generation < Generation::xe2)
             return 0;
         if (addressing() == Addressing::bindless || addressing() == Addressing::surfaceState)
             return signExtend((field(send.surfaceOffset, 31, 19) << 4) | field(send.surfaceOffset, 15, 12),
@@ -210,7 +240,7 @@ private:
     }
 
     /// Takes all addresses first, as a result may overwrite them.
-    void readLayout() {
+    void readLayout(bool isBlock) {
         constexpr std::array<unsigned, 6> inMemory{1, 2, 4, 8, 1, 2}, inRegisters{1, 2, 4, 8, 4, 4};
         const std::uint32_t dataSize = field(descriptor_, 11, 9);
         addressSize_ = 1U << field(descriptor_, 8, 7);
@@ -218,7 +248,10 @@ private:
             refuse("this size of data or addresses is not emulated");
         memorySize_ = inMemory[dataSize];
         registerSize_ = inRegisters[dataSize];
-        requirePayload(addresses_, std::size_t{addressSize_} * instruction_.lanes);
+        // The compiler pads the addresses of a narrow gathering send to 16 lanes, unless it moves a block.
+        const bool isPadded = instruction_.send.gathers && !isBlock;
+        requireAddresses(std::size_t{addressSize_} *
+                         std::max<unsigned>(instruction_.lanes, isPadded ? 16 : 1));
         const std::int64_t offset = immediateOffset();
         for (std::size_t lane = 0; lane < instruction_.lanes; ++lane)
             laneAddresses_[lane] =
@@ -255,12 +288,12 @@ private:
             window.read(address, result_.data(), size);
     }
 
-    void moveBlock2d(bool isLocal, bool stores) const {
+    void moveBlock2d(bool isLocal, bool stores) {
         if (launch_.pipeline.generation == Generation::xeHpg)
             refuse("this GPU has no 2D block messages");
         if (isLocal || addressing() != Addressing::flat)
             refuse("2D blocks lie in global memory, at 64-bit addresses");
-        requirePayload(addresses_, 32);
+        requireAddresses(32);
         const bool hasOffsets =
             launch_.pipeline.generation >= Generation::xe2 && instruction_.send.extendedPlace == 0;
         const Block2d block(descriptor_, hasOffsets ? extended_ : 0, addresses_, stores);
@@ -344,6 +377,7 @@ private:
         forEachBit(mask_, [&](std::size_t lane) {
             const std::uint64_t address = laneAddresses_[lane];
             requireAlignment(address, memorySize_);
+            window.checkAtomic(address, memorySize_);
             std::array<std::uint64_t, 2> values{};
             for (std::size_t index = 0; index < operands; ++index)
                 std::memcpy(&values[index], &data_[index * stride + lane * registerSize_], memorySize_);
@@ -371,6 +405,7 @@ private:
     /// Of an address, and of an element in either place.
     unsigned addressSize_ = 0, memorySize_ = 0, registerSize_ = 0;
     std::array<std::uint64_t, 32> laneAddresses_;
+    std::array<std::byte, std::size_t{15} * 64> gathered_;
 };
 
 } // namespace

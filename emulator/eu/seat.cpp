@@ -3,18 +3,22 @@
 #include "eu/bits.h"
 
 #include <algorithm>
+#include <functional>
 #include <map>
+#include <numeric>
 
 namespace nadir::emulator::eu {
 
 Seat::Seat(SubSlice &subSlice, std::uint32_t number, const SubSlice &share, std::vector<std::uint8_t> threads)
     : subSlice_(subSlice), number_(number), share_(share), threads_(std::move(threads)) {
     subSlice_.threads |= share_.threads;
+    std::ranges::transform(subSlice_.registers, share_.registers, subSlice_.registers.begin(), std::plus());
     subSlice_.localMemoryBytes += share_.localMemoryBytes;
 }
 
 Seat::~Seat() {
     subSlice_.threads &= ~share_.threads;
+    std::ranges::transform(subSlice_.registers, share_.registers, subSlice_.registers.begin(), std::minus());
     subSlice_.localMemoryBytes -= share_.localMemoryBytes;
 }
 
@@ -26,7 +30,7 @@ struct Seating::Tile {
 
 Seating::Seating(const Launch &launch, const Memory &memory) : launch_(launch) {
     const Pipeline &pipeline = launch.pipeline;
-    if (pipeline.subSlices == 0 || pipeline.eusPerSubSlice > 16)
+    if (pipeline.subSlices == 0 || pipeline.eusPerSubSlice > SubSlice::mostEus)
         refuse("a tile of {} sub-slices with {} EUs each is not emulated", pipeline.subSlices,
                pipeline.eusPerSubSlice);
     for (unsigned dimension = 0; dimension < 3; ++dimension) {
@@ -80,19 +84,24 @@ bool Seating::reserve() {
 /// The highest numbers go first, which shows private memory that is too small.
 std::unique_ptr<Seat> Seating::findSeat() const {
     constexpr std::uint32_t localMemoryOfSubSlice = 128 * 1024;
-    const std::uint32_t all = 8 * launch_.pipeline.eusPerSubSlice, second = 8 - launch_.threadsPerEu();
+    const std::uint32_t eus = launch_.pipeline.eusPerSubSlice;
     for (std::uint32_t number = tile_->subSlices.size(); number-- > 0;) {
         SubSlice &subSlice = tile_->subSlices[number];
         if (subSlice.localMemoryBytes + launch_.localMemoryBytes > localMemoryOfSubSlice ||
-            subSlice.threads.count() + launch_.threads > all)
+            std::reduce(subSlice.registers.begin(), subSlice.registers.end(), 0U) +
+                    launch_.threads * launch_.registerCount >
+                eus * SubSlice::registersPerEu)
             continue;
         SubSlice share{.localMemoryBytes = launch_.localMemoryBytes};
         std::vector<std::uint8_t> threads;
-        for (std::uint32_t thread = all; thread-- > 0;) {
-            if (thread % 8 >= launch_.threadsPerEu() || subSlice.threads[thread] ||
-                subSlice.threads[thread + second])
+        for (std::uint32_t thread = eus * SubSlice::numbersPerEu; thread-- > 0;) {
+            const std::uint32_t eu = thread / SubSlice::numbersPerEu;
+            if (thread % SubSlice::numbersPerEu >= launch_.threadsPerEu() || subSlice.threads[thread] ||
+                subSlice.registers[eu] + share.registers[eu] + launch_.registerCount >
+                    SubSlice::registersPerEu)
                 continue;
-            share.threads.set(thread).set(thread + second);
+            share.threads.set(thread);
+            share.registers[eu] += launch_.registerCount;
             threads.push_back(thread);
             if (threads.size() == launch_.threads)
                 return std::make_unique<Seat>(subSlice, number, share, std::move(threads));

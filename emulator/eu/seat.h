@@ -11,8 +11,11 @@
 namespace nadir::emulator::eu {
 
 struct SubSlice {
-    /// Eight for each EU. A thread with the large register file takes two, four apart.
-    std::bitset<128> threads;
+    static constexpr std::uint32_t mostEus = 16, numbersPerEu = 16, registersPerEu = 1024;
+
+    std::bitset<std::size_t{mostEus} * numbersPerEu> threads;
+    /// Those of each EU that its threads hold.
+    std::array<std::uint16_t, mostEus> registers{};
     std::uint32_t localMemoryBytes = 0;
 };
 
@@ -25,8 +28,8 @@ public:
 
     std::uint32_t subSlice() const { return number_; }
     /// Of a thread of the group.
-    std::uint32_t eu(std::uint32_t index) const { return threads_[index] / 8; }
-    std::uint32_t slot(std::uint32_t index) const { return threads_[index] % 8; }
+    std::uint32_t eu(std::uint32_t index) const { return threads_[index] / SubSlice::numbersPerEu; }
+    std::uint32_t slot(std::uint32_t index) const { return threads_[index] % SubSlice::numbersPerEu; }
 
 private:
     SubSlice &subSlice_;

@@ -104,7 +104,7 @@ protected:
     FlatMemory memory;
 
     void assemble(const std::string &kernel) {
-        const std::string text = kernel + "(W) send.gtwy (1) null r127 null:0 0x0 0x02000010 {EOT}\n";
+        const std::string text = kernel + "(W) send.gtwy (1) null r0 null:0 0x0 0x02000010 {EOT}\n";
         const iga_context_options_t platform = IGA_CONTEXT_OPTIONS_INIT(igaPlatform(pipeline.generation));
         const iga_assemble_options_t options = IGA_ASSEMBLE_OPTIONS_INIT();
         iga_context_t context = nullptr;
@@ -299,6 +299,38 @@ TEST_F(ExecutionUnits, WhatIsFetchedAheadOfAKernelMustBeMapped) {
     for (int count = 0; count < 40; ++count)
         longer += "nop\n";
     EXPECT_THAT(run(longer), HasSubstr("instructions are fetched 3584 bytes ahead: not mapped"));
+}
+
+TEST_F(ExecutionUnits, Xe3GathersAPayloadFromTheRegistersThatS0Names) {
+    pipeline.generation = Generation::xe3;
+    const std::string store = "(W) mov (1) r41.0:ud 7:ud\n"
+                              "(W) mov (1) r20.0:ud 8:ud\n"
+                              "(W) mov (1) r33.0:ud 9:ud\n"
+                              "(W) send.ugm (1) null r[s0.8] 0x0 0x0A002584\n";
+    EXPECT_EQ(run("(W) mov (1) s0.1:uq 0x2114290302:uq\n" + store), "");
+    EXPECT_THAT(written(), ElementsAre(7, 8, 9, 0));
+    EXPECT_THAT(run("(W) mov (1) s0.1:uq 0x8014290302:uq\n" + store), HasSubstr("it reaches r128"));
+}
+
+TEST_F(ExecutionUnits, Xe3HoldsTenSmallThreadsInAnEu) {
+    pipeline.generation = Generation::xe3;
+    pipeline.computeMode = 1 << 10;
+    pipeline.subSlices = 2;
+    pipeline.eusPerSubSlice = 13;
+    walker[groups] = 256;
+    // 96 registers.
+    walker[21] = 2 << 26;
+    EXPECT_EQ(run(meetOtherGroups), "");
+    EXPECT_EQ(run(std::string("(W) mov (1) r10.0:ud sr0.0<0;1,0>:ud\n") + storeResults), "");
+    EXPECT_EQ(written()[0] & 15, 9);
+    EXPECT_THAT(run("mov (16) r96.0<1>:d 0:w\n"), HasSubstr("it reaches r96"));
+}
+
+TEST_F(ExecutionUnits, DoublesNeedAGpuThatHasThem) {
+    const std::string sum = "add (8) r10.0<1>:df r12.0<1;1,0>:df r14.0<1;1,0>:df\n";
+    EXPECT_EQ(run(sum), "");
+    pipeline.hasDoubles = false;
+    EXPECT_THAT(run(sum), HasSubstr("no doubles"));
 }
 
 TEST_F(ExecutionUnits, AMatrixProductWritesOnlyTheEnabledColumns) {
