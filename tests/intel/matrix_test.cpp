@@ -139,16 +139,13 @@ private:
     std::minstd_rand random_{1};
 };
 
-/// Xe-HPG's, and those of later GPUs.
-template <uint32_t Lanes>
-class MatricesOf : public Matrices {
+/// Those of Xe-HPC and later.
+class WideMatrices : public Matrices {
     void SetUp() override {
-        skipIf(lanes != Lanes, "the matrix units have another width");
+        skipIf(lanes != 16, "the matrix units have 8 lanes");
         Matrices::SetUp();
     }
 };
-using NarrowMatrices = MatricesOf<8>;
-using WideMatrices = MatricesOf<16>;
 
 TEST_F(Matrices, OfHalvesAndBfloatsMultiply) {
     expectProduct("f16", 8, f16, f16, f32);
@@ -162,7 +159,12 @@ TEST_F(Matrices, OfBytesAndNibblesMultiplyWithEitherSign) {
     expectProduct("u4_i4", 4, u4, i4, i32);
 }
 
-TEST_F(NarrowMatrices, CanBeSplitOverTwoSubGroups) {
+TEST_F(Matrices, CanBeSplitOverTwoSubGroups) {
+    ze_device_ip_version_ext_t ip{ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT};
+    ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, .pNext = &ip};
+    CHECK(zeDeviceGetProperties(device, &properties));
+    constexpr uint32_t xeHpc = 12 << 22 | 60 << 14;
+    skipIf(ip.ipVersion >= xeHpc, "only Xe-HPG has dpasw");
     expectProduct("split_f16", 8, f16, f16, f32);
 }
 

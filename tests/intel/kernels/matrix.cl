@@ -38,7 +38,7 @@ PRODUCT(u8_i8, u8_i8_matrix_mad_k32, UNSIGNED, int, int, 2)
 PRODUCT(i4_u4, i4_u4_matrix_mad_k64, SIGNED, uint, int, 8)
 PRODUCT(u4_i4, u4_i4_matrix_mad_k64, UNSIGNED, int, int, 4)
 
-#if LANES == 8
+#ifdef cl_intel_subgroup_split_matrix_multiply_accumulate
 
 // The two sub-groups of a work-group each load half of the rows of a.
 SUB_GROUPS void split_f16(global const int *a, global const int *b, global float *c, int columns, int steps) {
@@ -55,7 +55,9 @@ SUB_GROUPS void split_f16(global const int *a, global const int *b, global float
     EACH(i, 8) c[(top + i) * columns + column] = sum[i];
 }
 
-#else
+#endif
+
+#if LANES == 16
 
 PRODUCT(f16_sums, f16_f16_matrix_mad_k16, short, int, half, 8)
 PRODUCT(bf16_sums, bf16_bf16_matrix_mad_k16, short, int, short, 8)
