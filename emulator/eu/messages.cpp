@@ -1,5 +1,6 @@
 // send: messages to the load-store cache, to the older data cache and to the gateway.
 #include "eu/atomics.h"
+#include "eu/block_2d.h"
 #include "eu/data_port.h"
 #include "eu/group.h"
 
@@ -45,6 +46,10 @@ public:
     std::byte *find(std::uint64_t offset, std::size_t size) const {
         return kind_ == Kind::local ? group_.localMemory(offset, size)
                                     : port_.find(address(offset, size), size);
+    }
+    void checkAtomic(std::uint64_t offset, std::size_t size) const {
+        if (kind_ != Kind::local)
+            port_.checkAtomic(address(offset, size));
     }
 
 private:
@@ -95,6 +100,10 @@ public:
         descriptor_ = send.descriptorPlace != 0 ? thread.word(send.descriptorPlace) : send.descriptor;
         extended_ = send.extendedPlace != 0 ? thread.word(send.extendedPlace) : send.extended;
         result_ = payload(instruction.destination, field(descriptor_, 24, 20));
+        if (send.gathers) {
+            addresses_ = gather(instruction.sources[0], field(descriptor_, 28, 25));
+            return;
+        }
         addresses_ = payload(instruction.sources[0], field(descriptor_, 28, 25));
         data_ =
             payload(instruction.sources[1], send.dataLength >= 0 ? send.dataLength : field(extended_, 10, 6));
@@ -132,12 +141,16 @@ public:
 
     /// Returns whether it was atomic or a fence.
     bool toLoadStoreCache(bool isLocal) {
-        constexpr std::uint32_t load = 0, loadChannels = 2, store = 4, storeChannels = 6,
-                                storeUncompressed = 0x1c, fence = 0x1f;
+        constexpr std::uint32_t load = 0, loadChannels = 2, loadBlock2d = 3, store = 4, storeChannels = 6,
+                                storeBlock2d = 7, storeUncompressed = 0x1c, fence = 0x1f;
         const std::uint32_t operation = field(descriptor_, 5, 0);
         if (operation == fence) {
             std::atomic_thread_fence(std::memory_order_seq_cst);
             return true;
+        }
+        if (operation == loadBlock2d || operation == storeBlock2d) {
+            moveBlock2d(isLocal, operation == storeBlock2d);
+            return false;
         }
         const bool loads = operation == load || operation == loadChannels;
         const bool stores =
@@ -149,15 +162,17 @@ public:
         if (loads && result_.empty())
             return false;
 
-        readLayout();
+        const bool hasChannels = operation == loadChannels || operation == storeChannels;
+        const bool isBlock = (loads || stores) && !hasChannels && bit(descriptor_, 15);
+        readLayout(isBlock);
         const Window window = isLocal ? Window::local(thread_) : globalWindow();
         constexpr std::array<unsigned, 8> vectorSizes{1, 2, 3, 4, 8, 16, 32, 64};
         const unsigned count = vectorSizes[field(descriptor_, 14, 12)];
         if (!loads && !stores)
             updateLanes(window, atomic);
-        else if (operation == loadChannels || operation == storeChannels)
+        else if (hasChannels)
             moveChannels(window, field(descriptor_, 15, 12), stores);
-        else if (bit(descriptor_, 15))
+        else if (isBlock)
             moveBlock(window, laneAddresses_[0], count * memorySize_, stores);
         else
             moveLanes(window, count, stores);
@@ -171,6 +186,26 @@ private:
         const unsigned size = registers * launch_.registerSize;
         launch_.checkRegisters(operand.offset + size);
         return {thread_.at(operand.offset), size};
+    }
+
+    std::span<std::byte> gather(const Operand &list, unsigned registers) {
+        const unsigned size = launch_.registerSize;
+        if (list.offset + registers > place::end)
+            refuse("its list of {} registers runs past s0", registers);
+        for (unsigned index = 0; index < registers; ++index) {
+            const unsigned offset = peek<std::uint8_t>(thread_.at(list.offset + index)) * size;
+            launch_.checkRegisters(offset + size);
+            std::memcpy(&gathered_[std::size_t{index} * size], thread_.at(offset), size);
+        }
+        return {gathered_.data(), std::size_t{registers} * size};
+    }
+
+    /// A gathered payload is all one, and its data starts at the register after the addresses.
+    void requireAddresses(std::size_t size) {
+        requirePayload(addresses_, size);
+        if (instruction_.send.gathers)
+            data_ = addresses_.subspan((size + launch_.registerSize - 1) / launch_.registerSize *
+                                       launch_.registerSize);
     }
 
     std::uint32_t headerWord(std::size_t index) const {
@@ -194,7 +229,7 @@ private:
 
     std::int64_t immediateOffset() const {
         const Send &send = instruction_.send;
-        if (launch_.pipeline.generation != Generation::xe2)
+        if (launch_.pipeline.generation < Generation::xe2)
             return 0;
         if (addressing() == Addressing::bindless || addressing() == Addressing::surfaceState)
             return signExtend((field(send.surfaceOffset, 31, 19) << 4) | field(send.surfaceOffset, 15, 12),
@@ -205,7 +240,7 @@ private:
     }
 
     /// Takes all addresses first, as a result may overwrite them.
-    void readLayout() {
+    void readLayout(bool isBlock) {
         constexpr std::array<unsigned, 6> inMemory{1, 2, 4, 8, 1, 2}, inRegisters{1, 2, 4, 8, 4, 4};
         const std::uint32_t dataSize = field(descriptor_, 11, 9);
         addressSize_ = 1U << field(descriptor_, 8, 7);
@@ -213,7 +248,10 @@ private:
             refuse("this size of data or addresses is not emulated");
         memorySize_ = inMemory[dataSize];
         registerSize_ = inRegisters[dataSize];
-        requirePayload(addresses_, std::size_t{addressSize_} * instruction_.lanes);
+        // The compiler pads the addresses of a narrow gathering send to 16 lanes, unless it moves a block.
+        const bool isPadded = instruction_.send.gathers && !isBlock;
+        requireAddresses(std::size_t{addressSize_} *
+                         std::max<unsigned>(instruction_.lanes, isPadded ? 16 : 1));
         const std::int64_t offset = immediateOffset();
         for (std::size_t lane = 0; lane < instruction_.lanes; ++lane)
             laneAddresses_[lane] =
@@ -248,6 +286,29 @@ private:
             window.write(address, data_.data(), size);
         else
             window.read(address, result_.data(), size);
+    }
+
+    void moveBlock2d(bool isLocal, bool stores) {
+        if (launch_.pipeline.generation == Generation::xeHpg)
+            refuse("this GPU has no 2D block messages");
+        if (isLocal || addressing() != Addressing::flat)
+            refuse("2D blocks lie in global memory, at 64-bit addresses");
+        requireAddresses(32);
+        const bool hasOffsets =
+            launch_.pipeline.generation >= Generation::xe2 && instruction_.send.extendedPlace == 0;
+        const Block2d block(descriptor_, hasOffsets ? extended_ : 0, addresses_, stores);
+        DataPort &port = thread_.shared->port;
+        if (stores) {
+            requirePayload(data_, block.registerBytes());
+            return block.store(port, data_);
+        }
+        // A prefetch touches nothing.
+        if (result_.empty())
+            return;
+        // The descriptor's field is too narrow for 32 registers, and says 31.
+        const unsigned registers = block.registerBytes() / launch_.registerSize;
+        requirePayload(result_, std::size_t{std::min(registers, 31U)} * launch_.registerSize);
+        block.load(port, payload(instruction_.destination, registers));
     }
 
     bool isContiguous() const {
@@ -316,6 +377,7 @@ private:
         forEachBit(mask_, [&](std::size_t lane) {
             const std::uint64_t address = laneAddresses_[lane];
             requireAlignment(address, memorySize_);
+            window.checkAtomic(address, memorySize_);
             std::array<std::uint64_t, 2> values{};
             for (std::size_t index = 0; index < operands; ++index)
                 std::memcpy(&values[index], &data_[index * stride + lane * registerSize_], memorySize_);
@@ -343,6 +405,7 @@ private:
     /// Of an address, and of an element in either place.
     unsigned addressSize_ = 0, memorySize_ = 0, registerSize_ = 0;
     std::array<std::uint64_t, 32> laneAddresses_;
+    std::array<std::byte, std::size_t{15} * 64> gathered_;
 };
 
 } // namespace
