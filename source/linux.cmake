@@ -162,7 +162,7 @@ add_custom_command(
     COMMAND "${NADIR_TRANSLATOR}" "${copy_kernels}.bc" -o "${copy_kernels}.spv"
     DEPENDS devices/intel/queue/copy_kernels.cl
     VERBATIM)
-nadir_add_zebin("${copy_kernels}.ar" "${copy_kernels}.spv" 12.55.8,12.60.7,20.1.0)
+nadir_add_zebin("${copy_kernels}.ar" "${copy_kernels}.spv" 12.55.8,12.60.7,12.70.4,12.74.4,20.1.0,30.0.4)
 set_source_files_properties(devices/intel/queue/copy_kernels.cpp PROPERTIES
     OBJECT_DEPENDS "${copy_kernels}.ar" COMPILE_DEFINITIONS "NADIR_COPY_KERNELS=\"${copy_kernels}.ar\"")
 

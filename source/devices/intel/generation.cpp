@@ -219,7 +219,7 @@ constinit const Generation xe3{
     .subSlicesPerSlice = 6,
     .maxGroupSize = 1024,
     .localMemoryBytes = 128 * kib,
-    .computes = false,
+    .computes = true,
     .commands = {.walkerWords = 40,
                  .preferredSlmWord = 7,
                  .firstPreferredSlmCode = 0,
