@@ -352,6 +352,8 @@ std::vector<Description> describeMachine(std::string_view name) {
         return {integratedGpu(Driver::xe, 0xb080, 4, {400, 900, 2500})};
     if (name == "max1550x2")
         return {max1550(0), max1550(1)};
+    if (name == "nvl")
+        return {integratedGpu(Driver::xe, 0xd740, 4, {400, 900, 2000})};
     throw std::runtime_error(
         fmt::format("there is no machine '{}'; there are {}", name, fmt::join(machineNames, ", ")));
 }

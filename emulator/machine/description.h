@@ -42,7 +42,7 @@ struct Description {
 };
 
 inline constexpr auto machineNames = std::to_array<std::string_view>(
-    {"b580", "a380-i915", "a380-xe", "max1550x2", "mtl-i915", "mtl-xe", "arl-i915", "lnl", "ptl"});
+    {"b580", "a380-i915", "a380-xe", "max1550x2", "mtl-i915", "mtl-xe", "arl-i915", "lnl", "ptl", "nvl"});
 
 /// Both throw std::runtime_error with a message for the user.
 std::vector<Description> describeMachine(std::string_view name);

@@ -97,20 +97,24 @@ std::string Gpu::hardwareConfiguration() const {
         maxSlices = 1,
         maxDualSubslices = 2,
         maxEusPerDualSubslice = 3,
+        pixelPipesPerSlice = 4,
         maxMemoryChannels = 10,
         memoryTypeKey = 11,
         threadsPerEuKey = 15,
         maxRenderEngines = 23,
         maxComputeEngines = 24,
+        geometryPipesPerSlice = 63,
         l3BankKiB = 64,
         localMemoryKiBPerDualSubslice = 65,
     };
-    const unsigned subslicesPerSlice = isPonteVecchio() ? 16 : 4;
+    const unsigned subslicesPerSlice = isPonteVecchio() ? 16 : version >= 3000 ? 6 : 4;
     const unsigned slices = (subslices + subslicesPerSlice - 1) / subslicesPerSlice;
     const std::pair<Key, unsigned> entries[] = {
         {maxSlices, slices},
         {maxDualSubslices, slices * subslicesPerSlice},
         {maxEusPerDualSubslice, eusPerSubslice},
+        {pixelPipesPerSlice, 2 * engines[render]},
+        {geometryPipesPerSlice, engines[render]},
         {maxMemoryChannels, memoryChannels},
         {memoryTypeKey, static_cast<unsigned>(memoryType)},
         {threadsPerEuKey, threadsPerEu},

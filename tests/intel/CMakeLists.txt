@@ -4,6 +4,7 @@ add_executable(intel_tests
     emulated_test.cpp
     failure_test.cpp
     hierarchy_test.cpp
+    integrated_test.cpp
     metric_test.cpp
     priority_test.cpp
     semaphore_test.cpp
@@ -43,6 +44,19 @@ foreach(machine b580 a380-i915 max1550x2)
         nadir_add_test(Intel.${suites}.${machine}
                        COMMAND ${emulate} $<TARGET_FILE:blackbox_tests> --gtest_filter=${suites}* ${on_gpu})
     endforeach()
+endforeach()
+
+# The other machines share most of their code with those, and get a smaller part.
+foreach(machine a380-xe mtl-i915 mtl-xe arl-i915 lnl ptl)
+    set(emulate nadir-emulate --machine ${machine} --)
+    nadir_add_test(Intel.zello_world.${machine} COMMAND ${emulate} $<TARGET_FILE:zello_world> ${on_gpu})
+    if(machine MATCHES "mtl-i915|lnl|ptl")
+        nadir_add_test(Intel.Suite.${machine} COMMAND ${emulate} $<TARGET_FILE:nadir_suite> --small ${on_gpu})
+        nadir_add_test(Intel.Blackbox.${machine} COMMAND ${emulate} $<TARGET_FILE:blackbox_tests>
+                       --gtest_filter=Copy.Moves*:Event.*:Ipc.*:ImportedMemory.*:Kernel.*:Sysman.* ${on_gpu})
+        nadir_add_test(Intel.Threads.${machine} COMMAND ${emulate} $<TARGET_FILE:intel_program_tests>
+                       --gtest_filter=Threads.Spill*:Threads.Give* ${on_gpu})
+    endif()
 endforeach()
 
 function(add_metrics_test name machine program)

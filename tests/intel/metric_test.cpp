@@ -58,7 +58,8 @@ zello::RawData readToNow(zello::Streamer &streamer) {
 }
 
 // The emulator's counters start just before they wrap.
-EMULATED_TEST(OaCounters, CountEachQuerysThreadsAlone, "b580", "a380-i915") {
+EMULATED_TEST(OaCounters, CountEachQuerysThreadsAlone, "b580", "a380-i915", "a380-xe", "mtl-i915", "mtl-xe",
+              "lnl", "ptl") {
     enableMetrics();
     const Profiler profiler;
     const MetricGroup group = profiler.named("Work", zello::eventBased);
@@ -82,7 +83,7 @@ EMULATED_TEST(OaCounters, CountEachQuerysThreadsAlone, "b580", "a380-i915") {
     EXPECT_EQ(card.faults(), "");
 }
 
-EMULATED_TEST(OaCounters, StreamThreadsBetweenTheirMarkers, "b580", "a380-i915") {
+EMULATED_TEST(OaCounters, StreamThreadsBetweenTheirMarkers, "b580", "a380-i915", "mtl-i915", "lnl") {
     enableMetrics();
     const Profiler profiler;
     const MetricGroup group = profiler.named("Work", zello::timeBased);

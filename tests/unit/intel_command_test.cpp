@@ -44,9 +44,13 @@ struct CommandShape {
 std::vector<CommandShape> shapesFor(const Generation &generation) {
     std::vector<CommandShape> shapes;
     const CommandLayout &layout = generation.commands;
-    const auto add = [&](const auto &...commands) { (commands.describe(shapes.emplace_back(), layout), ...); };
-    add(MiUserInterrupt{}, MiArbCheck{}, MiBatchBufferEnd{}, MiBatchBufferStart{}, MiSemaphoreWait{}, MiLoadRegisterImm{}, MiFlushDw{});
-    add(PipeControl{}, StateBaseAddress{}, BindingTablePoolAlloc{}, StateComputeMode{}, CfeState{}, ComputeWalker{}, RenderSurfaceState{});
+    const auto add = [&](const auto &...commands) {
+        (commands.describe(shapes.emplace_back(), layout), ...);
+    };
+    add(MiUserInterrupt{}, MiArbCheck{}, MiBatchBufferEnd{}, MiBatchBufferStart{}, MiSemaphoreWait{},
+        MiLoadRegisterImm{}, MiFlushDw{});
+    add(PipeControl{}, StateBaseAddress{}, BindingTablePoolAlloc{}, StateComputeMode{}, CfeState{},
+        ComputeWalker{}, RenderSurfaceState{});
     if (layout.hasPipelineSelect)
         add(PipelineSelect{});
     if (generation.memory.has(Quirk::FenceAfterDoorbell))
@@ -90,7 +94,8 @@ private:
     void addFields(CommandShape &shape, pugi::xml_node element, uint32_t firstWord) const {
         for (const pugi::xml_node field : element.children("field")) {
             const std::string bits = field.attribute("bits").value();
-            const Bits place{firstWord + field.attribute("dword").as_uint(), static_cast<uint32_t>(std::stoul(bits)),
+            const Bits place{firstWord + field.attribute("dword").as_uint(),
+                             static_cast<uint32_t>(std::stoul(bits)),
                              static_cast<uint32_t>(std::stoul(bits.substr(bits.find(':') + 1)))};
             shape.field(field.attribute("name").value(), place, 0);
             if (place.word == 0 && element.name() == std::string_view("instruction"))
@@ -139,7 +144,8 @@ protected:
 
     /// Wherever genxml differs, Nadir follows the hw_cmds_generated files of Intel's compute runtime.
     static void expectOnly(const char *file, const Generation &generation, Differences expected) {
-        expected.insert({"MI_LOAD_REGISTER_IMM lacks MMIO Remap Enable", "CFE_STATE lacks Compute Overdispatch Disable"});
+        expected.insert(
+            {"MI_LOAD_REGISTER_IMM lacks MMIO Remap Enable", "CFE_STATE lacks Compute Overdispatch Disable"});
         EXPECT_EQ(differencesFrom(file, generation), expected);
     }
 };
@@ -148,28 +154,44 @@ TEST_F(IntelCommandsBesideGenxml, OfXeHpg) {
     expectOnly("gen125.xml", xeHpg, {"MI_SEMAPHORE_WAIT has 4 words"});
 }
 
+TEST_F(IntelCommandsBesideGenxml, OfXeLpg) {
+    expectOnly("gen125.xml", xeLpg, {"MI_SEMAPHORE_WAIT has 4 words"});
+}
+
 // Mesa does not drive it, so the nearest description is that of Xe-HPG.
 TEST_F(IntelCommandsBesideGenxml, OfXeHpc) {
     expectOnly("gen125.xml", xeHpc,
-               {"MI_SEMAPHORE_WAIT has 4 words", "MI_MEM_FENCE is absent", "STATE_SYSTEM_MEM_FENCE_ADDRESS is absent",
-                "MEM_COPY is absent", "MEM_SET is absent", "CFE_STATE lacks Compute Dispatch All walker Enable",
+               {"MI_SEMAPHORE_WAIT has 4 words", "MI_MEM_FENCE is absent",
+                "STATE_SYSTEM_MEM_FENCE_ADDRESS is absent", "MEM_COPY is absent", "MEM_SET is absent",
+                "CFE_STATE lacks Compute Dispatch All walker Enable",
                 "STATE_COMPUTE_MODE lacks EU Thread Scheduling Mode Override",
                 "STATE_COMPUTE_MODE lacks EU Thread Scheduling Mode Override Mask"});
 }
 
 // genxml has that bit of PIPE_CONTROL as "Force Device Coherency".
 TEST_F(IntelCommandsBesideGenxml, OfXe2) {
-    expectOnly("xe2.xml", xe2, {"MEM_COPY is absent", "MEM_SET is absent", "PIPE_CONTROL lacks DC Flush Enable"});
+    expectOnly("xe2.xml", xe2,
+               {"MEM_COPY is absent", "MEM_SET is absent", "PIPE_CONTROL lacks DC Flush Enable"});
+}
+
+TEST_F(IntelCommandsBesideGenxml, OfXe3) {
+    expectOnly("xe3.xml", xe3,
+               {"MEM_COPY is absent", "MEM_SET is absent", "PIPE_CONTROL lacks DC Flush Enable",
+                "COMPUTE_WALKER lacks EU Thread Scheduling Mode Override",
+                "STATE_COMPUTE_MODE lacks Enable Pipelined EU Thread Arbitration",
+                "STATE_COMPUTE_MODE lacks Enable Pipelined EU Thread Arbitration Mask"});
 }
 
 TEST(IntelCommands, HaveNoFieldsThatOverlapOrLieOutside) {
     for (const Generation *generation : {&xeLp, &xeHpg, &xeLpg, &xeHpc, &xe2, &xe3}) {
-        for (const CommandShape &shape : generation->computes ? shapesFor(*generation) : std::vector<CommandShape>{}) {
+        for (const CommandShape &shape :
+             generation->computes ? shapesFor(*generation) : std::vector<CommandShape>{}) {
             std::set<uint32_t> taken;
             for (const auto &[name, bits] : shape.fields) {
                 EXPECT_LT(bits.second, 32 * shape.words) << generation->name << ": " << name;
                 for (uint32_t bit = bits.first; bit <= bits.second; ++bit)
-                    EXPECT_TRUE(taken.insert(bit).second && (bit > 31 || (shape.header >> bit & 1) == 0)) << generation->name << ": " << name;
+                    EXPECT_TRUE(taken.insert(bit).second && (bit > 31 || (shape.header >> bit & 1) == 0))
+                        << generation->name << ": " << name;
             }
         }
     }
@@ -179,7 +201,8 @@ TEST(IntelCommands, AreNotWrittenWithAValueThatDoesNotFit) {
     std::array<uint32_t, Batch::mostWords> words{};
     Batch batch(words.data(), nullptr, 0);
     const auto expectRefused = [&](const auto &command, const char *field) {
-        EXPECT_THAT([&] { emit(batch, xe2.commands, command); }, testing::ThrowsMessage<Error>(testing::HasSubstr(field)));
+        EXPECT_THAT([&] { emit(batch, xe2.commands, command); },
+                    testing::ThrowsMessage<Error>(testing::HasSubstr(field)));
     };
     expectRefused(ComputeWalker{.localMaximum = {0, 1024, 0}}, "Local Y Maximum of COMPUTE_WALKER");
     expectRefused(ComputeWalker{.systolicModeEnable = true}, "Systolic Mode Enable");
@@ -188,8 +211,12 @@ TEST(IntelCommands, AreNotWrittenWithAValueThatDoesNotFit) {
     expectRefused(MiFlushDw{.address = uint64_t{1} << 48}, "Address");
     EXPECT_EQ(batch.end(), words.data());
 
-    emit(batch, xe2.commands, MiFlushDw{.postSyncOperation = PostSync::WriteImmediateData, .address = 0xffff'0000'0008, .immediateData = UINT64_MAX - 1});
-    EXPECT_THAT(std::vector(words.data(), batch.end()), testing::ElementsAre(0x1300'4003, 8, 0xffff, UINT32_MAX - 1, UINT32_MAX));
+    emit(batch, xe2.commands,
+         MiFlushDw{.postSyncOperation = PostSync::WriteImmediateData,
+                   .address = 0xffff'0000'0008,
+                   .immediateData = UINT64_MAX - 1});
+    EXPECT_THAT(std::vector(words.data(), batch.end()),
+                testing::ElementsAre(0x1300'4003, 8, 0xffff, UINT32_MAX - 1, UINT32_MAX));
 }
 
 } // namespace
