@@ -58,6 +58,15 @@ inline void advanceClock(std::chrono::nanoseconds time) {
     send("advance", time.count());
 }
 
+/// From now on the clock advances by this much, up to 4 s, with each walker.
+inline void setLaunchTime(std::chrono::nanoseconds time) {
+    send("launch-time", time.count());
+}
+/// How many batches have started in system memory, on all cards.
+inline std::uint64_t systemBatchCount() {
+    return std::stoull(send("system-batches"));
+}
+
 /// Makes perf_event_open fail with `error` for every card; 0 lifts that.
 inline void refusePmu(int error = EACCES) {
     send("refuse-pmu", error);
@@ -159,6 +168,8 @@ public:
     /// As without Resizable BAR: the CPU maps VRAM only of objects that were created for that, up to 256 MiB
     /// each.
     void shrinkBar() const { send("small-bar", index_); }
+    /// As on an SR-IOV virtual function: xe refuses to read the engines' clock.
+    void actAsVirtualFunction() const { send("virtual-function", index_); }
     /// Batches stop advancing. Once one has been held up for `noticedAfter`, the engines are reset.
     void hang(std::chrono::milliseconds noticedAfter = std::chrono::milliseconds(640)) const {
         send("hang", index_, noticedAfter.count());

@@ -28,7 +28,8 @@ add_library(nadir_compiler_client STATIC
     compiler/request.cpp
     compiler/source.cpp
     compiler/spirv.cpp
-    compiler/stored_modules.cpp)
+    compiler/stored_modules.cpp
+    compiler/system_routine.cpp)
 target_include_directories(nadir_compiler_client SYSTEM PRIVATE "${NADIR_SPIRV_INCLUDE}")
 target_link_libraries(nadir_compiler_client PUBLIC nadir_os PRIVATE cereal::cereal)
 target_compile_definitions(nadir_compiler_client PRIVATE "NADIR_OCLOC_OPTIONS=\"${NADIR_OCLOC_OPTIONS}\"")
@@ -132,6 +133,7 @@ target_sources(nadir_devices PRIVATE
     devices/intel/queue/encoder.cpp
     devices/intel/queue/queue.cpp
     devices/intel/queue/staging.cpp
+    devices/intel/queue/thread_preemption.cpp
     devices/intel/sysman/linux/activity.cpp
     devices/intel/sysman/linux/clients.cpp
     devices/intel/sysman/linux/engines.cpp
@@ -173,6 +175,7 @@ target_link_options(nadir PRIVATE
 set_target_properties(nadir PROPERTIES
     OUTPUT_NAME ze_intel_gpu SOVERSION 1 LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map")
 
+add_subdirectory(compiler/system_routine)
 if(NOT NADIR_SANITIZER)
     add_subdirectory(compiler/helper)
     add_subdirectory(profiler)

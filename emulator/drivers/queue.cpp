@@ -19,6 +19,7 @@ Queue::~Queue() {
 
 void Queue::submit(Job job) {
     jobs_.push_back(std::move(job));
+    armWatchdogs();
     // A program that waits for its binding at once should not have to block.
     if (!engine_ && jobs_.size() == 1 && advance() == Progress::advanced)
         return;
@@ -70,30 +71,90 @@ bool Queue::isPreempted() const {
     });
 }
 
+void Queue::armWatchdogs() {
+    for (auto job = jobs_.begin(); policy_.hasWatchdog && job != jobs_.end() && job->after.signalled(); ++job)
+        if (!job->timedFrom)
+            job->timedFrom = {machine_.clock.now(), machine_.scriptedNs};
+}
+
+bool Queue::isLate(const Job &job) const {
+    return policy_.timeoutNs && job.timedFrom &&
+           std::max(machine_.clock.now() - std::max(job.timedFrom->ns, machine_.interpretedNs),
+                    machine_.scriptedNs - job.timedFrom->scriptedNs) > policy_.timeoutNs;
+}
+
+bool Queue::isAskedToYield() const {
+    return std::ranges::any_of(binding_->loads, [&](const Load &load) {
+        return load.source == nullptr && load.engine.type == render &&
+               load.engine.gt == streamer_->context().engine.gt;
+    });
+}
+
+std::int64_t Queue::preemptionTimeoutNs() const {
+    const Engine &engine = streamer_->context().engine;
+    const std::string file =
+        card_.onXe() ? fmt::format("device/tile{}/gt{}/engines/{}/preempt_timeout_us",
+                                   card_.gts()[engine.gt].tile, engine.gt, engineClassNames[engine.type])
+                     : fmt::format("engine/{}/preempt_timeout_ms", Card::engineName(engine));
+    return static_cast<std::int64_t>(card_.number(file).value_or(0)) * (card_.onXe() ? 1000 : 1'000'000);
+}
+
+void Queue::noteYield() {
+    const EngineContext &context = streamer_->context();
+    const std::uint64_t groups = context.pipeline.activity->groups;
+    const bool holdsEngine = std::ranges::any_of(context.walkers, [](const RunningWalker &walker) {
+        return walker.threads && !walker.preemptsThreads;
+    });
+    if (std::exchange(yieldedAtGroup_, groups) != groups || !holdsEngine || !isAskedToYield())
+        yieldedNs_ = machine_.scriptedNs;
+}
+
+bool Queue::hasFailedToYield() const {
+    const std::int64_t timeoutNs = machine_.scriptedNs != yieldedNs_ ? preemptionTimeoutNs() : 0;
+    return timeoutNs != 0 && machine_.scriptedNs - yieldedNs_ > timeoutNs;
+}
+
+/// Idle once the batch has ended.
+Progress Queue::runBatch(Job &job, const Engine &engine) {
+    if (!binding_->hang && isLate(job)) {
+        abandon(fmt::format("has not ended in {} ms", policy_.timeoutNs / 1'000'000), !policy_.hasWatchdog);
+        return Progress::advanced;
+    }
+    if (isPreempted())
+        return Progress::waiting;
+    if (!streamer_)
+        streamer_ = std::make_unique<CommandStreamer>(machine_, card_, engine);
+    const std::int64_t now = machine_.clock.now();
+    if (!runningSinceNs_) {
+        streamer_->start(job.memory, job.batch);
+        machine_.systemBatches += job.memory->inVram(job.batch) ? 0 : 1;
+        job.timedFrom = job.timedFrom.value_or(Job::Start{now, machine_.scriptedNs});
+    }
+    setRunning(true);
+    if (binding_->hang) {
+        binding_->hang->sinceNs = binding_->hang->sinceNs.value_or(now);
+        return Progress::waiting;
+    }
+    noteYield();
+    if (hasFailedToYield()) {
+        abandon(fmt::format("was not preempted in {} ms", preemptionTimeoutNs() / 1'000'000), true);
+        return Progress::advanced;
+    }
+    const std::uint64_t &walkers = streamer_->context().executed.walkers;
+    const std::uint64_t before = walkers;
+    const Progress progress = streamer_->advance();
+    machine_.passTime(static_cast<std::int64_t>(walkers - before) * machine_.launchNs);
+    noteYield();
+    return progress;
+}
+
 Progress Queue::runFirstJob() {
     Job &job = jobs_.front();
     if (!job.after.signalled())
         return Progress::waiting;
+    armWatchdogs();
     if (job.memory && engine_) {
-        if (isPreempted())
-            return Progress::waiting;
-        if (!streamer_)
-            streamer_ = std::make_unique<CommandStreamer>(machine_, card_, *engine_);
-        if (!runningSinceNs_)
-            streamer_->start(job.memory, job.batch);
-        setRunning(true);
-        const std::int64_t now = machine_.clock.now();
-        if (binding_->hang) {
-            binding_->hang->sinceNs = binding_->hang->sinceNs.value_or(now);
-            return Progress::waiting;
-        }
-        if (policy_.timeoutNs &&
-            now - std::max(runningSinceNs_.value_or(now), machine_.interpretedNs) > policy_.timeoutNs) {
-            abandon(fmt::format("has not ended in {} ms", policy_.timeoutNs / 1'000'000),
-                    !policy_.cancelsLateBatches);
-            return Progress::advanced;
-        }
-        if (const Progress progress = streamer_->advance(); progress != Progress::idle)
+        if (const Progress progress = runBatch(job, *engine_); progress != Progress::idle)
             return progress;
         setRunning(false);
     }

@@ -15,6 +15,12 @@ struct Job {
     std::function<void()> finish;
     std::shared_ptr<void> token = std::make_shared<char>();
 
+    /// When its time-out began to run, on the machine's clock and in scripted time.
+    struct Start {
+        std::int64_t ns, scriptedNs;
+    };
+    std::optional<Start> timedFrom;
+
     Fence done() const { return Fence(token); }
 };
 
@@ -23,8 +29,9 @@ public:
     struct Policy {
         /// How long a batch may run; without end if 0.
         std::int64_t timeoutNs = 0;
-        /// A batch that runs out of time is only dropped, and not blamed.
-        bool cancelsLateBatches = false;
+        /// As with i915's watchdog: a batch's time includes its wait behind earlier ones, and a batch that
+        /// runs out of it is only dropped, and not blamed.
+        bool hasWatchdog = false;
         /// Called when a batch is to blame for a reset. Returns whether that bans the queue, as it does
         /// without.
         std::function<bool()> blame;
@@ -57,6 +64,17 @@ public:
 private:
     /// Whether a queue of higher priority has a batch for the same engine. One that polls a semaphore counts.
     bool isPreempted() const;
+    /// Starts the time-out of each batch that waits for nothing but its turn.
+    void armWatchdogs();
+    bool isLate(const Job &job) const;
+    /// Render and compute never run two address spaces at once, so a client that draws needs this one gone.
+    bool isAskedToYield() const;
+    std::int64_t preemptionTimeoutNs() const;
+    /// Whether a group that cannot be preempted has kept such a client waiting for too long.
+    bool hasFailedToYield() const;
+    /// Starts that wait over, unless such a group is still in the way.
+    void noteYield();
+    Progress runBatch(Job &job, const Engine &engine);
     Progress runFirstJob();
     void setRunning(bool running);
     /// Drops the first job, and the context's state with it.
@@ -71,6 +89,10 @@ private:
     std::unique_ptr<CommandStreamer> streamer_;
     std::deque<Job> jobs_;
     std::optional<std::int64_t> runningSinceNs_;
+    /// The last point at which the engine could be given up: the tile's count of groups, and the scripted
+    /// time.
+    std::uint64_t yieldedAtGroup_ = 0;
+    std::int64_t yieldedNs_ = 0;
     bool scheduled_ = false;
     bool banned_ = false;
 };

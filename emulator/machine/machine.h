@@ -61,6 +61,16 @@ public:
     std::vector<std::shared_ptr<Worker>> workers;
     /// When a kernel was last interpreted, on `clock`. That is so slow that it must not time jobs out.
     std::int64_t interpretedNs = 0;
+    /// How far scripts have moved `clock`. That time counts in full against every time-out.
+    std::int64_t scriptedNs = 0;
+    void passTime(std::int64_t ns) {
+        clock.advance(ns);
+        scriptedNs += ns;
+    }
+    /// The time that passes with each walker.
+    std::int64_t launchNs = 0;
+    /// How many batches have started in system memory.
+    std::uint64_t systemBatches = 0;
     /// Gets a line for each ioctl and each command, if it is open.
     Descriptor trace;
     User user = User::real;

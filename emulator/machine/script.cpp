@@ -200,7 +200,7 @@ void addErrors(Command &command) {
 void advanceClock(Command &command) {
     const auto ns = command.number<std::int64_t>();
     check(ns >= 0, "the clock cannot go back");
-    command.machine.clock.advance(ns);
+    command.machine.passTime(ns);
 }
 
 void hangCard(Command &command) {
@@ -249,6 +249,7 @@ std::string carryOut(Command &command) {
         {"path", pathOf},
         {"ioctls", countIoctls},
         {"executed", countExecuted},
+        {"system-batches", [](Command &c) { return std::to_string(c.machine.systemBatches); }},
         {"writes", [](Command &c) { return std::to_string(c.machine.tree.writes); }},
         {"suspend", [](Command &c) { return std::string(c.boundCard().trySuspend() ? "1" : "0"); }},
         {"wake-ups", [](Command &c) { return std::to_string(c.card().wakeUps); }},
@@ -261,6 +262,7 @@ std::string carryOut(Command &command) {
         {"user", [](Command &c) { c.machine.user = parseUser(c.word()); }},
         {"freeze", [](Command &c) { c.machine.clock.freeze(); }},
         {"advance", advanceClock},
+        {"launch-time", [](Command &c) { c.machine.launchNs = c.number<std::uint32_t>(); }},
         {"set", setFile},
         {"wrap", wrapCounter},
         {"poke", poke},
@@ -285,6 +287,7 @@ std::string carryOut(Command &command) {
         {"wedge", [](Command &c) { c.machine.wedge(c.boundCard()); }},
         {"refuse-peers", [](Command &c) { c.boundCard().binding()->hasPeers = false; }},
         {"small-bar", [](Command &c) { c.boundCard().binding()->hasSmallBar = true; }},
+        {"virtual-function", [](Command &c) { c.boundCard().binding()->isVirtualFunction = true; }},
         {"hang", hangCard},
         {"reset", [](Command &c) { c.machine.resetEngines(c.boundCard()); }},
         {"fail-ioctl", failIoctls},

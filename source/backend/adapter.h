@@ -65,6 +65,12 @@ public:
     virtual uint64_t freeBytes() { failLacking("count of its free memory"); }
     /// Throws DEVICE_LOST if the device is gone, or takes no more work.
     virtual void checkHealth() {}
+    /// A context is being made. A lost device that can take work again does so from now on, on new queues.
+    virtual void recover() {}
+    /// How often it has recovered.
+    virtual uint64_t recoveries() { return 0; }
+    /// Returns when what the CPU has written to the device's memory is sure to be there.
+    virtual void flushHostWrites() {}
 
     virtual std::unique_ptr<Device> openDevice() = 0;
     /// Called on whole devices only; their sensors say which part they are on.

@@ -18,7 +18,21 @@ Context::Context(Driver &driver, Owner owner, std::vector<Device *> devices)
     if (devices_.empty())
         for (const auto &device : driver.roots())
             devices_.push_back(device.get());
+    for (Device *device : devices_) {
+        device->adapter().recover();
+        recoveries_.push_back(device->adapter().recoveries());
+    }
     driver.remember(*this);
+}
+
+void Context::checkHealth() const {
+    for (size_t index = 0; index < devices_.size(); ++index) {
+        backend::Adapter &adapter = devices_[index]->adapter();
+        adapter.checkHealth();
+        // The application cannot replace the driver's own context.
+        if (owner_ == Owner::Application && adapter.recoveries() != recoveries_[index])
+            fail(ZE_RESULT_ERROR_DEVICE_LOST, "a device has been reset since the context was made");
+    }
 }
 
 void Context::checkReach(Device &device, const void *start, size_t size) const {
@@ -91,11 +105,11 @@ void zeContextDestroy(Context &context) {
 void zeContextSystemBarrier(Context &context, Device &device) {
     context.requireMember(device);
     std::atomic_thread_fence(std::memory_order_seq_cst);
+    device.adapter().flushHostWrites();
 }
 
 void zeContextGetStatus(Context &context) {
-    for (Device *device : context.devices())
-        core::zeDeviceGetStatus(*device);
+    context.checkHealth();
 }
 
 } // namespace nadir::core

@@ -34,6 +34,9 @@ public:
     /// Throws unless the range is one that `device` can use.
     void checkReach(Device &device, const void *start, size_t size) const;
 
+    /// Throws DEVICE_LOST if one of its devices is lost, or has been since the context was made.
+    void checkHealth() const;
+
     /// What the context's queues and immediate lists have been given so far.
     Work work() const;
 
@@ -58,6 +61,8 @@ private:
     Driver &driver_;
     Owner owner_;
     std::vector<Device *> devices_;
+    /// Of each device, when the context was made.
+    std::vector<uint64_t> recoveries_;
     PhysicalMemories physicalMemories_;
     Allocations allocations_;
 };

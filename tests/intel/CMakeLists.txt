@@ -6,12 +6,14 @@ add_executable(intel_tests
     hierarchy_test.cpp
     metric_test.cpp
     priority_test.cpp
+    rule_test.cpp
     semaphore_test.cpp
     sensor_test.cpp
     setter_test.cpp
     usage_test.cpp
     wait_test.cpp
     work_test.cpp)
+nadir_add_spirv(intel_tests rules kernels/rules.cl)
 target_include_directories(intel_tests PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(intel_tests PRIVATE test_support zello_common emulator_control drm_headers)
 target_compile_definitions(intel_tests PRIVATE

@@ -82,6 +82,40 @@ EMULATED_TEST(Failure, OfAStrayPointerReachesOneWhoOnlyPolls, EVERY_MACHINE) {
     EXPECT_REFUSED(zeDeviceGetStatus(bench.device), DEVICE_LOST, "faulted or hung");
 }
 
+EMULATED_TEST(Failure, OfAResetEndsWithANewContext, EVERY_MACHINE) {
+    for (int round = 0; round < 2; ++round) {
+        Bench old;
+        const auto flag = old.zeros<int>(ZE_MEMORY_TYPE_SHARED, 1);
+        const auto idle = old.createImmediateList(Group::Compute, asynchronous);
+        const auto list = old.createImmediateList(Group::Compute, asynchronous);
+        old.launch(list, "wait_for_flag", 1, nullptr, flag.get());
+        ASSERT_EQ(zeCommandListHostSynchronize(list, briefly), ZE_RESULT_NOT_READY);
+        card.hang(std::chrono::milliseconds(0));
+        ASSERT_EQ(zeCommandListHostSynchronize(list, forever), lost);
+
+        Bench fresh;
+        CHECK(zeDeviceGetStatus(fresh.device));
+        const auto sum = fresh.zeros<int>(ZE_MEMORY_TYPE_DEVICE, 1);
+        const auto next = fresh.createImmediateList(Group::Compute, synchronous);
+        fresh.launch(next, "add", 1, nullptr, sum.get(), 5);
+        // What was there before stays lost, and its failures do no harm to the new context.
+        EXPECT_EQ(zeContextGetStatus(old.context), lost);
+        EXPECT_EQ(zeCommandListAppendBarrier(idle, nullptr, 0, nullptr), lost);
+        fresh.launch(next, "add", 1, nullptr, sum.get(), 2);
+        EXPECT_EQ(fresh.read(sum.get(), 1).front(), 7);
+        CHECK(zeContextGetStatus(fresh.context));
+    }
+}
+
+EMULATED_TEST(Failure, OfAWedgeOutlastsANewContext, EVERY_MACHINE) {
+    const Bench old;
+    old.zeros<int>(ZE_MEMORY_TYPE_DEVICE, 1);
+    card.wedge();
+    EXPECT_EQ(zeDeviceGetStatus(old.device), lost);
+    const Bench fresh;
+    EXPECT_EQ(zeContextGetStatus(fresh.context), lost);
+}
+
 EMULATED_TEST(Failure, OfOneCardLeavesTheOtherWorking, "max1550x2") {
     Bench bench;
     bench.zeros<int>(ZE_MEMORY_TYPE_DEVICE, 1);

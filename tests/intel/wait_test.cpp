@@ -40,7 +40,7 @@ struct WaitingBench : Bench {
         EXPECT_EQ(std::exchange(seen[0], 0), 1);
     }
 
-    const zello::Buffer<int> flag = allocate<int>(ZE_MEMORY_TYPE_HOST, 1);
+    const zello::Buffer<int> flag = allocate<int>(ZE_MEMORY_TYPE_SHARED, 1);
     const zello::Buffer<int> seen = allocate<int>(ZE_MEMORY_TYPE_HOST, 1);
     const zello::Owned<ze_event_pool_handle_t> pool = createEventPool(1);
     zello::Owned<ze_event_handle_t> finished = zello::createEvent(pool, 0);

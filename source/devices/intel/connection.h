@@ -84,11 +84,19 @@ public:
 
     /// Whether a batch may wait for more commands for as long as it likes, and sees what is bound meanwhile.
     virtual bool allowsPolling() const = 0;
+    /// Whether the kernel drops a batch that has not ended some seconds after it was submitted.
+    virtual bool hasWatchdog() const = 0;
     /// Null if the kernel refuses the priority, which is never so of the normal one.
     virtual std::unique_ptr<Context> createContext(const Engine &engine, backend::Priority priority) = 0;
     /// See backend::Device.
     virtual std::shared_ptr<backend::Semaphore> importSemaphore(int descriptor,
                                                                 backend::Semaphore::Kind kind) = 0;
+    /// From the firmware's table; 0 where that does not say, or is not read.
+    virtual uint32_t readLocalKibPerSubSlice() { return 0; }
+    /// A word whose writing goes to the GPU behind all earlier writes, and has no other effect. Null where
+    /// the kernel has none.
+    virtual volatile uint32_t *pciBarrier() { return nullptr; }
+    /// Throws UNSUPPORTED_FEATURE on a virtual function.
     virtual backend::Device::Clocks readClocks(const Engine &engine) = 0;
     /// Throws DEVICE_LOST if the GPU is gone or wedged.
     virtual void probe() = 0;

@@ -3,8 +3,11 @@
 #include "base/error.h"
 #include "base/log.h"
 #include "base/numbers.h"
+#include "devices/intel/queue/channel_group.h"
 #include "devices/intel/queue/staging.h"
 #include "os_interface/machine.h"
+
+#include <immintrin.h>
 
 namespace nadir::intel {
 namespace {
@@ -20,14 +23,17 @@ constexpr size_t instructionSpaceBytes = size_t{4} << 30;
 constexpr uint64_t spareShare = 32;
 constexpr uint64_t mostSpareBytes = uint64_t{512} << 20;
 
+const Engine &copierOf(const Hardware &hardware, uint32_t tile) {
+    const auto blitters = hardware.enginesOf(EngineClass::Copy, tile);
+    return *(blitters.empty() ? hardware.queueGroups(tile)[0] : blitters)[0];
+}
+
 void clearMemory(Gpu &gpu, Placement placement, std::span<std::byte> bytes) {
     if (placement.kind != Kind::Local) {
         std::ranges::fill(bytes, std::byte{});
         return;
     }
-    const auto blitters = gpu.hardware().enginesOf(EngineClass::Copy, placement.tile);
-    Channel &channel = gpu.channel(
-        *(blitters.empty() ? gpu.hardware().enginesOf(EngineClass::Compute, placement.tile) : blitters)[0]);
+    Channel &channel = gpu.channel(copierOf(gpu.hardware(), placement.tile));
     const std::byte zero{};
     stageTransfer(gpu, channel, {.to = bytes.data(), .width = bytes.size(), .pattern = {&zero, 1}});
     channel.park();
@@ -204,10 +210,11 @@ std::unique_ptr<Channel> Gpu::createChannel(const Engine &engine, backend::Prior
     if (!context)
         return nullptr;
     auto created = std::make_unique<Channel>(*this, engine, priority, std::move(context));
-    const std::lock_guard lock(mutex_);
-    requireAlive();
-    openChannels_.push_back(created.get());
-    return created;
+    if (const std::lock_guard lock(mutex_); !lost_) {
+        openChannels_.push_back(created.get());
+        return created;
+    }
+    failLost();
 }
 
 Channel *Gpu::openChannel(const Engine &engine, backend::Priority priority) {
@@ -229,10 +236,99 @@ const CopyKernels &Gpu::copyKernels() {
     return copyKernels_.get([&] { return std::make_unique<CopyKernels>(hardware_, ownMemory(), settings_); });
 }
 
-void Gpu::lose(const char *reason) noexcept {
-    const std::lock_guard lock(mutex_);
-    if (lost_)
+const ThreadPreemption &Gpu::threadPreemption() {
+    return threadPreemption_.get([&] { return std::make_unique<ThreadPreemption>(*this); });
+}
+
+backend::Device::Clocks Gpu::readClocks(const Engine &engine) {
+    try {
+        if (!refusesClockQuery_)
+            return connection_->readClocks(engine);
+    } catch (const Error &error) {
+        if (error.code() != ZE_RESULT_ERROR_UNSUPPORTED_FEATURE)
+            throw;
+        refusesClockQuery_ = true;
+    }
+    return submitTimestamp(engine.tile);
+}
+
+backend::Device::Clocks Gpu::submitTimestamp(uint32_t tile) {
+    std::unique_lock lock(channelsMutex_);
+    std::unique_ptr<Channel> &channel = clockChannels_.at(tile);
+    if (!channel) {
+        channel = createChannel(copierOf(hardware_, tile), backend::Priority::Normal);
+        channel->stopPolling();
+    }
+    ChannelGroup group(*this, {channel.get()});
+    lock.unlock();
+
+    const auto ticks = ownMemory().allocate(OwnMemory::Use::Exchange, sizeof(uint64_t));
+    for (bool isWritten = false; !isWritten;) {
+        ChannelGroup::Writer writer(group);
+        isWritten = writer.makeRoom();
+        if (isWritten)
+            group.first().storeTimestamp(ticks->data());
+        const backend::FenceValue end = writer.submit();
+        group.wait(isWritten ? end : writer.roomAt());
+    }
+    // Getting a batch started takes longer than seeing it end, so the host's time is the one after it.
+    return {os::rawMonotonicTime(), *reinterpret_cast<const uint64_t *>(ticks->data())};
+}
+
+void Gpu::flushHostWrites() {
+    if (!hardware_.isDiscrete())
         return;
+    _mm_sfence();
+    if (volatile uint32_t *barrier = connection_->pciBarrier()) {
+        *barrier = 0;
+        _mm_sfence();
+        return;
+    }
+    // On PCI Express a read does not pass earlier writes.
+    const auto &word = flushWord_.get([&] {
+        return std::make_unique<std::shared_ptr<backend::Block>>(
+            ownMemory().allocate(OwnMemory::Use::Variables, sizeof(uint32_t)));
+    });
+    _mm_mfence();
+    [[maybe_unused]] const uint32_t read = *reinterpret_cast<const volatile uint32_t *>(word->data());
+    _mm_lfence();
+}
+
+void Gpu::recover() {
+    if (!lost_)
+        return;
+    const std::lock_guard channelsLock(channelsMutex_);
+    if (!lost_)
+        return;
+    try {
+        connection_->probe();
+    } catch (const Error &) {
+        return; // It is gone or wedged.
+    }
+    lostChannels_.reserve(lostChannels_.size() + openChannels_.size());
+    const auto retire = [&](auto &channels) {
+        for (std::unique_ptr<Channel> &channel : channels) {
+            if (channel) {
+                channel->releaseLaunchMemory();
+                lostChannels_.push_back(std::move(channel));
+            }
+        }
+    };
+    std::ranges::for_each(channels_, retire);
+    retire(clockChannels_);
+    retire(spareChannels_);
+    spareChannels_.clear();
+    const std::lock_guard lock(mutex_);
+    openChannels_.clear();
+    ++recoveries_;
+    lost_ = false;
+}
+
+void Gpu::lose(const char *reason, const Channel *witness) noexcept {
+    const std::lock_guard lock(mutex_);
+    if (lost_ || (witness != nullptr && witness->isStopped()))
+        return;
+    lossReason_ = {};
     std::string_view(reason).copy(lossReason_.data(), lossReason_.size() - 1);
     lost_ = true;
     // The application is about to free what the other engines are working on.
@@ -252,6 +348,7 @@ void Gpu::probe() {
 }
 
 void Gpu::failLost() const {
+    const std::lock_guard lock(mutex_);
     fail(ZE_RESULT_ERROR_DEVICE_LOST, "the GPU is lost: {}", lossReason_.data());
 }
 

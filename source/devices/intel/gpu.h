@@ -7,6 +7,7 @@
 #include "devices/intel/memory/placed_buffer.h"
 #include "devices/intel/queue/channel.h"
 #include "devices/intel/queue/copy_kernels.h"
+#include "devices/intel/queue/thread_preemption.h"
 
 namespace nadir::intel {
 
@@ -48,9 +49,20 @@ public:
     /// as the queue is not to wait for work that it does not depend on.
     std::shared_ptr<Channel> attachChannel(const Engine &engine, backend::Priority priority);
     const CopyKernels &copyKernels();
+    const ThreadPreemption &threadPreemption();
 
-    /// Ends the work of this process on the GPU, which takes no more.
-    void lose(const char *reason) noexcept;
+    /// Where the kernel does not read the clock of that engine's tile, this submits a timestamp and waits.
+    backend::Device::Clocks readClocks(const Engine &engine);
+    /// See backend::Adapter.
+    void flushHostWrites();
+
+    /// Ends the work of this process on the GPU, which takes no more until it recovers. A `witness` that has
+    /// been stopped speaks of an earlier loss, and changes nothing.
+    void lose(const char *reason, const Channel *witness = nullptr) noexcept;
+    /// If it is lost, and the kernel has it running again, it opens new channels from now on. The old ones
+    /// stay stopped. Memory and programs stay where they are.
+    void recover();
+    uint64_t recoveries() const { return recoveries_; }
     bool isLost() const { return lost_; }
     /// Asks the kernel too, and then does as requireAlive().
     void probe();
@@ -59,6 +71,8 @@ public:
         if (lost_)
             failLost();
     }
+    /// Throws that, with the reason for the latest loss.
+    [[noreturn]] void failLost() const;
 
 private:
     class TileMemory;
@@ -71,7 +85,7 @@ private:
     Channel *openChannel(const Engine &engine, backend::Priority priority);
     std::unique_ptr<Channel> createChannel(const Engine &engine, backend::Priority priority);
     Addresses takeInstructionAddresses(size_t size);
-    [[noreturn]] void failLost() const;
+    backend::Device::Clocks submitTimestamp(uint32_t tile);
     template <class Make>
     auto withRoom(Make make);
 
@@ -93,11 +107,19 @@ private:
     using EngineChannels = std::array<std::unique_ptr<Channel>, 3>;
     std::vector<EngineChannels> channels_;
     std::vector<std::unique_ptr<Channel>> spareChannels_;
-    /// Guards those two, and is held while one is opened. It comes before a channel's lock and `mutex_`.
+    /// By tile. They take only timestamps, so no work holds those up.
+    std::array<std::unique_ptr<Channel>, Hardware::mostTiles> clockChannels_;
+    /// From before a recovery. Queues and bundles may still point at them.
+    std::vector<std::unique_ptr<Channel>> lostChannels_;
+    /// Guards those four, and is held while one is opened. It comes before a channel's lock and `mutex_`.
     std::mutex channelsMutex_;
     std::vector<Channel *> openChannels_;
     Lazy<CopyKernels> copyKernels_;
+    Lazy<ThreadPreemption> threadPreemption_;
+    Lazy<std::shared_ptr<backend::Block>> flushWord_;
+    std::atomic<bool> refusesClockQuery_{false};
     mutable std::mutex mutex_;
+    std::atomic<uint64_t> recoveries_{0};
     std::atomic<bool> lost_{false};
     std::array<char, 256> lossReason_{};
 };

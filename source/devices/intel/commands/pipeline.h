@@ -107,6 +107,29 @@ struct StateBaseAddress {
     }
 };
 
+/// Names the system routine, which threads run when they are preempted.
+struct StateSip {
+    static constexpr uint32_t mostWords = 3;
+    /// From the instruction base.
+    uint64_t systemInstructionPointer = 0;
+
+    void describe(auto &out, const CommandLayout &) const {
+        out.begin("STATE_SIP", pipelineHeader(0, 1, 2, mostWords), mostWords);
+        out.address("System Instruction Pointer", {1, 63, 4}, systemInstructionPointer);
+    }
+};
+
+/// Names the area in which that routine saves the context's threads.
+struct StateContextDataBaseAddress {
+    static constexpr uint32_t mostWords = 3;
+    uint64_t contextDataBaseAddress = 0;
+
+    void describe(auto &out, const CommandLayout &) const {
+        out.begin("STATE_CONTEXT_DATA_BASE_ADDRESS", pipelineHeader(0, 1, 0xb, mostWords), mostWords);
+        out.address("Context Data Base Address", {1, 63, 12}, contextDataBaseAddress);
+    }
+};
+
 struct BindingTablePoolAlloc {
     static constexpr uint32_t mostWords = 4;
     uint64_t baseAddress = 0;
@@ -121,7 +144,8 @@ struct BindingTablePoolAlloc {
     }
 };
 
-/// A field counts only where its mask is set. Those without a member have the value that Intel's driver gives them.
+/// A field counts only where its mask is set. Those without a member have the value that Intel's driver gives
+/// them.
 struct StateComputeMode {
     static constexpr uint32_t mostWords = 3;
     bool largeGrfMode = false;
@@ -168,8 +192,8 @@ struct CfeState {
         out.fieldIf(layout.hasFusedEus, "Fused EU Dispatch", {3, 6, 6}, fusedEuDispatchDisable);
         // Groups that were dispatched beyond what can run would delay preemption, and cooperating groups.
         out.field("Compute Overdispatch Disable", {3, 11, 11}, true);
-        out.fieldIf(layout.dispatchAll == CommandLayout::DispatchAll::InCfeState, "Compute Dispatch All walker Enable",
-                    {3, 12, 12}, computeDispatchAllWalkerEnable);
+        out.fieldIf(layout.dispatchAll == CommandLayout::DispatchAll::InCfeState,
+                    "Compute Dispatch All walker Enable", {3, 12, 12}, computeDispatchAllWalkerEnable);
         out.field("Single Slice Dispatch CCS Mode", {3, 13, 13}, singleSliceDispatchCcsMode);
         out.field("Over Dispatch Control", {3, 15, 14}, normal);
         out.field("Maximum Number of Threads", {3, 31, 16}, maximumNumberOfThreads);

@@ -2,8 +2,8 @@
 
 #include "devices/intel/commands/pipeline.h"
 #include "devices/intel/commands/streamer.h"
-#include "devices/intel/kernels/surfaces.h"
 #include "devices/intel/kernels/output.h"
+#include "devices/intel/kernels/surfaces.h"
 #include "devices/intel/kernels/walker.h"
 
 #include <cstring>
@@ -70,6 +70,11 @@ public:
                               (facts_.core().hasSampler ? PipeControl::TextureCacheInvalidation : 0)),
           flushForHost_(facts_.needs(FlushL3ForHost) ? PipeControl::DcFlush : 0) {}
 
+    void enableThreadPreemption(Preemption preemption) override {
+        preemption_ = std::move(preemption);
+        capacity_.preemptsThreads = true;
+    }
+
     void prepare(const backend::Launch &launch) override {
         const Kernel &kernel = LinkedProgram::of(launch).kernel(launch.kernel);
         private_.reserve(memory_, kernel.privateBytes);
@@ -101,11 +106,13 @@ public:
         const State wanted{
             .matrixUnits = kernel.usesMatrixUnits && layout_.hasSystolicMode,
             .manyRegisters = kernel.hasManyRegisters,
-            .frontEnd = {.maximumNumberOfThreads = capacity_.threads,
-                         .scratchSpaceBuffer = hasScratch ? writeScratchSurfaces(batch, kernel) : 0,
-                         .fusedEuDispatchDisable = mustUnfuse(kernel, launch),
-                         .computeDispatchAllWalkerEnable = launch.cooperative && layout_.dispatchAll == CommandLayout::DispatchAll::InCfeState,
-                         .singleSliceDispatchCcsMode = capacity_.engines > 1 && facts_.needs(SingleSliceDispatch)}};
+            .frontEnd = {
+                .maximumNumberOfThreads = capacity_.threads,
+                .scratchSpaceBuffer = hasScratch ? writeScratchSurfaces(batch, kernel) : 0,
+                .fusedEuDispatchDisable = mustUnfuse(kernel, launch),
+                .computeDispatchAllWalkerEnable =
+                    launch.cooperative && layout_.dispatchAll == CommandLayout::DispatchAll::InCfeState,
+                .singleSliceDispatchCcsMode = capacity_.engines > 1 && facts_.needs(SingleSliceDispatch)}};
         if (state_ != wanted)
             change(batch, wanted);
         if (stale != 0)
@@ -145,7 +152,11 @@ public:
             emit(batch, layout_, MiMemFence{MiMemFence::Type::Release});
         if (!store)
             return;
-        emit(batch, layout_, PipeControl{.flags = stallsFirst ? 0 : flushes, .postSyncOperation = store->operation(), .address = store->address, .immediateData = store->value.value_or(0)});
+        emit(batch, layout_,
+             PipeControl{.flags = stallsFirst ? 0 : flushes,
+                         .postSyncOperation = store->operation(),
+                         .address = store->address,
+                         .immediateData = store->value.value_or(0)});
         if (fences)
             emit(batch, layout_, MiMemFence{MiMemFence::Type::Release});
     }
@@ -164,19 +175,24 @@ private:
 
     void emitBaseAddresses(Batch &batch) const {
         const Core &core = facts_.core();
-        const StateBaseAddress bases{.heapBaseAddress = heap_, .heapBytes = Batch::heapBytes, .instructionBaseAddress = memory_.instructionBase(),
-                                     .mocsIndex = core.cachedMocs, .l1CacheControl = core.l1Policy};
+        const StateBaseAddress bases{.heapBaseAddress = heap_,
+                                     .heapBytes = Batch::heapBytes,
+                                     .instructionBaseAddress = memory_.instructionBase(),
+                                     .mocsIndex = core.cachedMocs,
+                                     .l1CacheControl = core.l1Policy};
         emit(batch, layout_, bases);
         if (facts_.needs(BaseAddressTwice))
             emit(batch, layout_, bases);
-        emit(batch, layout_, BindingTablePoolAlloc{.baseAddress = heap_, .bufferBytes = Batch::heapBytes, .mocsIndex = core.cachedMocs});
+        emit(batch, layout_,
+             BindingTablePoolAlloc{
+                 .baseAddress = heap_, .bufferBytes = Batch::heapBytes, .mocsIndex = core.cachedMocs});
     }
 
     void change(Batch &batch, const State &wanted) {
         const auto settle = [&] {
             if (facts_.needs(FlushBeforeState))
-                emitPipeControl(batch,
-                                flushDataPort | invalidateReadOnly_ | PipeControl::InstructionCacheInvalidate);
+                emitPipeControl(batch, flushDataPort | invalidateReadOnly_ |
+                                           PipeControl::InstructionCacheInvalidate);
         };
         if (layout_.hasPipelineSelect && (!state_ || state_->matrixUnits != wanted.matrixUnits)) {
             settle();
@@ -186,9 +202,16 @@ private:
             constexpr uint32_t preemptionRegister = 0x2580;
             constexpr uint32_t betweenGroups = 3 << 17 | 1 << 1;
             if (facts_.needs(PreemptBetweenGroups))
-                emit(batch, layout_, MiLoadRegisterImm{.registerOffset = preemptionRegister, .dataDword = betweenGroups, .mmioRemapEnable = true});
+                emit(batch, layout_,
+                     MiLoadRegisterImm{.registerOffset = preemptionRegister,
+                                       .dataDword = betweenGroups,
+                                       .mmioRemapEnable = true});
             emitPipeControl(batch, flushDataPort);
             emitBaseAddresses(batch);
+            if (preemption_) {
+                emit(batch, layout_, StateContextDataBaseAddress{addressOf(preemption_->saveArea->data())});
+                emit(batch, layout_, StateSip{preemption_->systemRoutine - memory_.instructionBase()});
+            }
         }
         if (!state_ || state_->manyRegisters != wanted.manyRegisters) {
             settle();
@@ -225,7 +248,7 @@ private:
         return room.offset;
     }
 
-    const Capacity capacity_;
+    Capacity capacity_;
     const Facts &facts_;
     const CommandLayout &layout_;
     OwnMemory &memory_;
@@ -233,6 +256,7 @@ private:
     PayloadWriter payloads_;
     ThreadMemory private_, scratch_;
     const unsigned invalidateReadOnly_, flushForHost_;
+    std::optional<Preemption> preemption_;
     /// Empty until the first launch.
     std::optional<State> state_;
     uint64_t codeRevision_ = 0;

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "backend/launch.h"
+#include "devices/intel/commands/packer.h"
 #include "devices/intel/hardware.h"
 #include "devices/intel/memory/own_memory.h"
-#include "devices/intel/commands/packer.h"
 
 namespace nadir::intel {
 
@@ -23,6 +23,15 @@ public:
     static std::unique_ptr<Dispatcher> create(const Hardware &hardware, uint32_t tile, OwnMemory &memory,
                                               uint64_t heap);
     virtual ~Dispatcher() = default;
+
+    struct Preemption {
+        /// Among the instructions.
+        uint64_t systemRoutine;
+        /// This context's alone.
+        std::shared_ptr<backend::Block> saveArea;
+    };
+    /// Lets the context be preempted in the middle of a group. It comes before the first launch.
+    virtual void enableThreadPreemption(Preemption preemption) = 0;
 
     /// Acquires what launches like this one need in this context, such as scratch memory. It may throw.
     virtual void prepare(const backend::Launch &launch) = 0;
@@ -74,6 +83,7 @@ public:
 /// False for most kernels.
 bool needsResources(const backend::Launch &launch);
 /// For one run of a launch; null if it needs none. It may throw.
-std::unique_ptr<LaunchResources> resourcesFor(const backend::Launch &launch, OwnMemory &memory);
+std::unique_ptr<LaunchResources> resourcesFor(const backend::Launch &launch, const MemoryFacts &facts,
+                                              OwnMemory &memory);
 
 } // namespace nadir::intel

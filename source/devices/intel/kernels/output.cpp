@@ -141,7 +141,9 @@ void print(const std::byte *buffer, const LinkedProgram &program) {
     std::memcpy(&end, buffer, sizeof end);
     if (end <= sizeof end)
         return;
-    Records records({buffer + sizeof end, buffer + std::min(end, printBufferBytes)}, program);
+    // One wide read costs less than many narrow ones, where the buffer is across the bus.
+    const std::vector bytes(buffer + sizeof end, buffer + std::min(end, printBufferBytes));
+    Records records(bytes, program);
     const std::string output = records.format();
     (void)std::fwrite(output.data(), 1, output.size(), stdout);
     (void)std::fflush(stdout);
@@ -164,16 +166,20 @@ void checkAssertions(const std::byte *buffer, const LinkedProgram &program) {
 
 } // namespace
 
-LaunchBuffers::LaunchBuffers(const backend::Launch &launch, OwnMemory &memory)
+LaunchBuffers::LaunchBuffers(const backend::Launch &launch, const MemoryFacts &facts, OwnMemory &memory)
     : program_(std::static_pointer_cast<const LinkedProgram>(launch.program)) {
     const Needs &needs = program_->needs(launch.kernel);
+    // Kernels take room in both with atomics. Reading local memory is slow, so it serves only where those
+    // need it.
+    const OwnMemory::Use forText =
+        facts.atomicsInSystemMemory ? OwnMemory::Use::Exchange : OwnMemory::Use::Variables;
     if (needs.prints) {
-        print_ = memory.allocate(OwnMemory::Use::Exchange, printBufferBytes);
+        print_ = memory.allocate(forText, printBufferBytes);
         const uint32_t end = sizeof end;
         std::memcpy(print_->data(), &end, sizeof end);
     }
     if (needs.asserts) {
-        assert_ = memory.allocate(OwnMemory::Use::Exchange, assertBufferBytes);
+        assert_ = memory.allocate(forText, assertBufferBytes);
         const AssertHeader header{assertBufferBytes, 0, sizeof header};
         std::memcpy(assert_->data(), &header, sizeof header);
     }
@@ -209,8 +215,9 @@ bool needsResources(const backend::Launch &launch) {
     return needs.prints || needs.asserts || needs.joinsGroups;
 }
 
-std::unique_ptr<LaunchResources> resourcesFor(const backend::Launch &launch, OwnMemory &memory) {
-    return needsResources(launch) ? std::make_unique<kernels::LaunchBuffers>(launch, memory) : nullptr;
+std::unique_ptr<LaunchResources> resourcesFor(const backend::Launch &launch, const MemoryFacts &facts,
+                                              OwnMemory &memory) {
+    return needsResources(launch) ? std::make_unique<kernels::LaunchBuffers>(launch, facts, memory) : nullptr;
 }
 
 } // namespace nadir::intel

@@ -8,7 +8,7 @@ namespace nadir::intel::kernels {
 /// The buffers of one run, for printf, assert and barriers between groups.
 class LaunchBuffers final : public LaunchResources {
 public:
-    LaunchBuffers(const backend::Launch &launch, OwnMemory &memory);
+    LaunchBuffers(const backend::Launch &launch, const MemoryFacts &facts, OwnMemory &memory);
 
     void addTo(Implicit &implicit) const;
     void finish() noexcept override;

@@ -18,7 +18,7 @@ class Board {
 public:
     Board(const os::RenderNode &found, const Settings &settings, AddressMap &addresses)
         : card_(found, found.driver == "xe" ? xeDriver() : i915Driver()),
-          computes_(findProduct(found.deviceId).computes()),
+          computes_(findProduct(found.deviceId).computes() && !card_.isMaxUnderI915()),
           settings_(settings),
           addresses_(addresses) {}
 
@@ -105,6 +105,21 @@ public:
             gpu->probe();
         else if (card_.isWedged())
             fail(ZE_RESULT_ERROR_DEVICE_LOST, "the GPU at {} is wedged, and needs a reset", card_.slot());
+    }
+
+    void recover() override {
+        if (Gpu *gpu = board_->gpuIfOpen())
+            gpu->recover();
+    }
+
+    uint64_t recoveries() override {
+        const Gpu *gpu = board_->gpuIfOpen();
+        return gpu != nullptr ? gpu->recoveries() : 0;
+    }
+
+    void flushHostWrites() override {
+        if (Gpu *gpu = board_->gpuIfOpen())
+            gpu->flushHostWrites();
     }
 
     std::unique_ptr<backend::Device> openDevice() override { return makeDevice(board_->gpu(), tile_); }

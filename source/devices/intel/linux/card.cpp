@@ -49,6 +49,10 @@ Card::Card(const os::RenderNode &found, const KernelDriver &kernel)
         powerState_.emplace(file);
 }
 
+bool Card::isMaxUnderI915() const {
+    return &kernel_ == &i915Driver() && findProduct(deviceId_).generation == &xeHpc;
+}
+
 const Hardware &Card::hardware() const {
     return hardware_.get([&] {
         const Hardware known{.deviceId = deviceId_, .product = findProduct(deviceId_)};
@@ -61,6 +65,14 @@ const Hardware &Card::hardware() const {
                 throw;
             *hardware = known;
             hardware->revision = os::probeHex(folders_.device / "revision").value_or(0);
+        }
+        if (isMaxUnderI915()) {
+            hardware->kernelDriverObstacle = "this Data Center Max is on Intel's own i915, whose interface "
+                                             "for tiles and binding Nadir does not use";
+            // Its second GT is not for media. It is the second tile, which the usual queries do not describe.
+            std::erase_if(hardware->gts, [](const Gt &gt) { return gt.isMedia; });
+            for (Engine &engine : hardware->engines)
+                engine.gt = 0;
         }
         for (const Gt &gt : hardware->gts)
             if (!gt.isMedia)

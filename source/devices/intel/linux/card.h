@@ -25,6 +25,8 @@ public:
     Folders folders() const { return {folders_.device, renumbered(folders_.card)}; }
     /// The first call asks the kernel.
     const Hardware &hardware() const;
+    /// No released i915 has Data Center Max, so such a card is on Intel's own, whose interface is another.
+    bool isMaxUnderI915() const;
     /// "0000:03:00.0"
     std::string slot() const { return folders_.device.filename(); }
 

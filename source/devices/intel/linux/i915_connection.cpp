@@ -1,9 +1,9 @@
 // Work on i915. It has no call to bind memory: each submission lists every object, with its address.
 
 #include "base/error.h"
+#include "devices/intel/commands/batch.h"
 #include "devices/intel/linux/connections.h"
 #include "devices/intel/linux/gem_connection.h"
-#include "devices/intel/commands/batch.h"
 
 #include <i915_drm.h>
 #include <sys/mman.h>
@@ -183,6 +183,7 @@ public:
 
     bool bindsParts() const override { return false; }
     bool allowsPolling() const override { return false; }
+    bool hasWatchdog() const override { return true; }
 
     std::unique_ptr<Context> createContext(const Engine &engine, backend::Priority priority) override {
         struct {

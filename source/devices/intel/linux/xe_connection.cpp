@@ -1,10 +1,13 @@
 // Work on xe: one long-running address space, bound as memory is allocated, and user fences.
 
+#include "devices/intel/commands/batch.h"
 #include "devices/intel/generation.h"
+#include "devices/intel/linux/configuration.h"
 #include "devices/intel/linux/connections.h"
 #include "devices/intel/linux/gem_connection.h"
 #include "devices/intel/linux/xe_queries.h"
-#include "devices/intel/commands/batch.h"
+
+#include <sys/mman.h>
 
 namespace nadir::intel {
 namespace {
@@ -67,6 +70,8 @@ public:
         }
         // Jobs have no time limit there. With no scratch page, a stray access faults instead of going unseen.
         drm_xe_vm_create request{.flags = DRM_XE_VM_CREATE_FLAG_LR_MODE};
+        if (hardware.generation().memory.has(Quirk::ScratchPage))
+            request.flags |= DRM_XE_VM_CREATE_FLAG_SCRATCH_PAGE;
         call(DRM_IOCTL_XE_VM_CREATE, &request, "create an address space on the GPU");
         space_ = request.vm_id;
     }
@@ -115,6 +120,25 @@ public:
 
     bool bindsParts() const override { return true; }
     bool allowsPolling() const override { return true; }
+    bool hasWatchdog() const override { return false; }
+
+    uint32_t readLocalKibPerSubSlice() override {
+        return readLocalKib(queryXe(node(), DRM_XE_DEVICE_QUERY_HWCONFIG, "the GPU's configuration"));
+    }
+
+    // Linux 6.14 brought it. The page stays mapped, as the connection lasts as long as the process.
+    volatile uint32_t *pciBarrier() override {
+        std::call_once(barrierOnce_, [this] {
+            drm_xe_gem_mmap_offset request{.flags = DRM_XE_MMAP_OFFSET_FLAG_PCI_BARRIER};
+            if (tryCall(DRM_IOCTL_XE_GEM_MMAP_OFFSET, &request) != 0)
+                return;
+            constexpr size_t barrierBytes = 4096;
+            void *page = mmap(nullptr, barrierBytes, PROT_WRITE, MAP_SHARED, node().descriptor(),
+                              static_cast<off_t>(request.offset));
+            barrier_ = page != MAP_FAILED ? static_cast<uint32_t *>(page) : nullptr;
+        });
+        return barrier_;
+    }
 
     std::unique_ptr<Context> createContext(const Engine &engine, backend::Priority priority) override {
         // The kernel's enum xe_exec_queue_priority, which its user interface does not name.
@@ -222,6 +246,8 @@ private:
     uint32_t systemRegion_ = 0;
     std::vector<uint32_t> localRegions_;
     uint32_t space_ = 0;
+    std::once_flag barrierOnce_;
+    volatile uint32_t *barrier_ = nullptr;
     std::mutex bindMutex_;
     std::vector<drm_xe_vm_bind_op> waiting_;
     std::atomic<bool> someWait_{false};

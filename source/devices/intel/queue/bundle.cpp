@@ -26,7 +26,8 @@ LaunchBundle::LaunchBundle(const ChannelGroup &group, std::span<const backend::C
         Entry &entry = entries_.emplace_back();
         if (launch == nullptr)
             continue;
-        entry = {launch->program, launch->kernel, launch->groupSize};
+        entry = {launch->program, launch->kernel, launch->groupSize, channels_[0]->loadOf(*launch)};
+        load_ += entry.load;
         for (size_t tile = 0; tile < channels_.size(); ++tile)
             entry.sites[tile] = channels_[tile]->launch(*launch, nullptr, shareOf(tile));
         barrier_.emit();
@@ -37,16 +38,22 @@ LaunchBundle::LaunchBundle(const ChannelGroup &group, std::span<const backend::C
 }
 
 bool LaunchBundle::hasRoom() const {
-    return std::ranges::equal(
-        channels_, subBatches_,
-        [](Channel *channel, const Channel::SubBatch &subBatch) { return channel->hasRoomIn(subBatch); });
+    return load_ < Channel::batchLoad && std::ranges::equal(
+                                             channels_, subBatches_,
+                                             [](Channel *channel, const Channel::SubBatch &subBatch) {
+                                                 return channel->hasRoomIn(subBatch);
+                                             });
 }
 
 bool LaunchBundle::update(size_t index, const backend::Operation &operation) {
-    const Entry &entry = entries_[index];
+    Entry &entry = entries_[index];
     const auto *launch = std::get_if<backend::Launch>(&operation);
     if (launch == nullptr || launch->program != entry.program || launch->kernel != entry.kernel ||
         launch->groupSize != entry.groupSize)
+        return false;
+    const uint32_t load = channels_[0]->loadOf(*launch);
+    load_ += load - std::exchange(entry.load, load);
+    if (load_ >= 2 * Channel::batchLoad)
         return false;
     for (size_t tile = 0; tile < channels_.size(); ++tile)
         if (!channels_[tile]->rewriteLaunch(subBatches_[tile], entry.sites[tile], *launch, shareOf(tile)))
@@ -56,7 +63,7 @@ bool LaunchBundle::update(size_t index, const backend::Operation &operation) {
 
 void LaunchBundle::call() const {
     for (size_t tile = 0; tile < channels_.size(); ++tile)
-        channels_[tile]->call(subBatches_[tile]);
+        channels_[tile]->call(subBatches_[tile], load_);
 }
 
 } // namespace nadir::intel

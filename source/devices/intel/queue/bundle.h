@@ -26,6 +26,7 @@ private:
         std::shared_ptr<const backend::Program> program;
         uint32_t kernel = 0;
         backend::Extent groupSize{};
+        uint32_t load = 0;
         std::array<Dispatcher::Site, Hardware::mostTiles> sites{};
     };
 
@@ -38,6 +39,8 @@ private:
     ChannelGroup::TileBarrier barrier_;
     std::vector<Channel::SubBatch> subBatches_;
     std::vector<Entry> entries_;
+    /// See Channel::loadOf().
+    uint32_t load_ = 0;
 };
 
 } // namespace nadir::intel

@@ -1,8 +1,8 @@
 #include "devices/intel/queue/channel.h"
 
 #include "base/error.h"
-#include "devices/intel/gpu.h"
 #include "devices/intel/commands/streamer.h"
+#include "devices/intel/gpu.h"
 
 #include <immintrin.h>
 
@@ -22,6 +22,10 @@ MiSemaphoreWait semaphoreWhile(const void *word, uint32_t value) {
     return {addressOf(word), MiSemaphoreWait::Compare::NotEqual, value};
 }
 
+Placement ringPlacement(const Gpu &gpu, const Engine &engine, bool isLocal) {
+    return isLocal ? gpu.placementOf(Placement::Kind::VisibleLocal, engine.tile) : Placement{};
+}
+
 } // namespace
 
 template <class Command>
@@ -35,13 +39,18 @@ Channel::Channel(Gpu &gpu, const Engine &engine, backend::Priority priority, std
       priority_(priority),
       polls_(gpu.facts().polls && gpu.connection().allowsPolling() && priority != backend::Priority::High),
       fences_(gpu.facts().has(Quirk::FenceAfterDoorbell) && gpu.hardware().isDiscrete()),
+      hasWatchdog_(gpu.connection().hasWatchdog()),
       sharedBlock_(gpu.allocate(Gpu::User::Driver, Placement{}, sizeof(Shared), alignof(Shared))),
-      ring_(gpu.allocate(Gpu::User::Driver, Placement{}, segments * segmentWords * sizeof(uint32_t), 0)),
+      doorbellBlock_(
+          gpu.allocate(Gpu::User::Driver, ringPlacement(gpu, engine, fences_), sizeof *doorbellWord_, 0)),
+      ring_(gpu.allocate(Gpu::User::Driver, ringPlacement(gpu, engine, fences_),
+                         segments * segmentWords * sizeof(uint32_t), 0)),
       heap_(engine.kind == EngineClass::Compute
                 ? gpu.allocate(Gpu::User::Driver, gpu.placementOf(Placement::Kind::VisibleLocal, engine.tile),
                                Batch::heapBytes, Connection::pageBytes)
                 : nullptr),
       shared_(new(sharedBlock_->data()) Shared),
+      doorbellWord_(new(doorbellBlock_->data()) std::atomic<uint32_t>{0}),
       context_(std::move(context)),
       batch_(startOf(0), heap_ ? heap_->data() : nullptr, 0),
       pausedRing_(batch_),
@@ -52,8 +61,8 @@ Channel::Channel(Gpu &gpu, const Engine &engine, backend::Priority priority, std
         dispatcher_ = Dispatcher::create(gpu.hardware(), engine.tile, gpu.ownMemory(engine.tile),
                                          addressOf(heap_->data()));
     else
-        blitter_ =
-            std::make_unique<Blitter>(gpu.hardware().generation(), gpu.hardware().isDiscrete(), gpu.ownMemory(engine.tile));
+        blitter_ = std::make_unique<Blitter>(gpu.hardware().generation(), gpu.hardware().isDiscrete(),
+                                             gpu.ownMemory(engine.tile));
     if (fences_)
         emit(StateSystemMemFenceAddress{addressOf(shared_->fencePage.data())});
 }
@@ -66,8 +75,32 @@ void Channel::moveTo(uint32_t *words, uint32_t stateOffset) {
     batch_ = Batch(words, heap_ ? heap_->data() : nullptr, stateOffset);
 }
 
+uint32_t Channel::loadOf(const backend::Launch &launch) const {
+    // So many work-items take about as long as a launch's own cost, so the engine still gets enough to do.
+    constexpr uint64_t itemsPerLoad = 256 << 10;
+    if (!hasWatchdog_)
+        return 0;
+    const uint64_t items =
+        std::min<uint64_t>(launch.groups(), UINT32_MAX) * backend::countGroups(launch.groupSize);
+    return low(std::clamp<uint64_t>(items / itemsPerLoad, 1, batchLoad / 2));
+}
+
+uint64_t Channel::boundLoad() {
+    if (load_ - submittedLoad_ >= batchLoad)
+        submit();
+    for (; finishedBatches_ != batches_; ++finishedBatches_) {
+        const Submitted &oldest = submitted_[finishedBatches_ % mostBatches];
+        if (!hasFinished(oldest.lastStep)) {
+            const bool isFull = batches_ - finishedBatches_ >= mostBatches ||
+                                load_ - oldest.earlierLoad >= uint64_t{2} * batchLoad;
+            return isFull ? oldest.lastStep : 0;
+        }
+    }
+    return 0;
+}
+
 uint64_t Channel::makeRoom() {
-    if (const uint64_t oldest = batchEnds_[batches_ % mostBatches]; !hasFinished(oldest))
+    if (const uint64_t oldest = boundLoad())
         return oldest;
     // With no launch under way, the state that is in the CPU's caches and page tables serves again.
     if (!stepIsOpen_ && hasFinished(lastStep_))
@@ -104,17 +137,29 @@ void Channel::awaitLaunch() {
         complete(Dispatcher::Reach::Engine, std::nullopt);
 }
 
+void Channel::prepare(const backend::Launch &launch) {
+    requireAlive();
+    if (!hasChosenPreemption_) {
+        if (auto preemption = gpu_.threadPreemption().forContext(engine_.tile))
+            dispatcher_->enableThreadPreemption(std::move(*preemption));
+        hasChosenPreemption_ = true;
+    }
+    dispatcher_->prepare(launch);
+}
+
 Dispatcher::Site Channel::launch(const backend::Launch &launch, LaunchResources *resources,
                                  Dispatcher::Share share) {
     awaitLaunch();
     if (std::exchange(stale_, false))
         dispatcher_->emitAcquire(batch_);
     launching_ = stepIsOpen_ = true;
+    load_ += loadOf(launch);
     return dispatcher_->emitLaunch(batch_, launch, resources, share);
 }
 
 void Channel::blit(const Transfer &transfer, uint64_t piece) {
     blitter_->emitPiece(batch_, transfer, piece);
+    load_ += hasWatchdog_ ? 1 : 0;
     stepIsOpen_ = true;
 }
 
@@ -154,7 +199,8 @@ bool Channel::waitForStep(const Channel &other, uint64_t step) {
             return false;
         uint64_t &awaited = awaited_[&other];
         awaited = std::max(awaited, step);
-        emit(MiSemaphoreWait{addressOf(&other.shared_->progress), MiSemaphoreWait::Compare::GreaterOrEqual, low(step)});
+        emit(MiSemaphoreWait{addressOf(&other.shared_->progress), MiSemaphoreWait::Compare::GreaterOrEqual,
+                             low(step)});
         stepIsOpen_ = true;
     }
     stale_ = true;
@@ -172,6 +218,7 @@ Channel::SubBatch Channel::createSubBatch(size_t words, size_t stateBytes) {
 
 void Channel::beginSubBatch(const SubBatch &subBatch) {
     awaitLaunch();
+    pausedLoad_ = load_;
     pausedRing_ = std::exchange(
         batch_, Batch(reinterpret_cast<uint32_t *>(subBatch.words->data()), subBatch.heap->data(), 0));
     dispatcher_->startOver(addressOf(subBatch.heap->data()));
@@ -188,16 +235,19 @@ void Channel::endSubBatch() {
     awaitLaunch();
     emit(MiBatchBufferEnd{});
     batch_ = pausedRing_;
+    load_ = pausedLoad_;
     dispatcher_->startOver(addressOf(heap_->data()));
     stale_ = true;
 }
 
-void Channel::call(const SubBatch &subBatch) {
+void Channel::call(const SubBatch &subBatch, uint32_t load) {
+    load_ += load;
     awaitLaunch();
     // The sub-batch is in local memory, and may have been written a moment ago.
     if (fences_)
         emit(MiMemFence{MiMemFence::Type::Acquire});
-    emit(MiBatchBufferStart{.batchBufferStartAddress = addressOf(subBatch.words->data()), .secondLevelBatchBuffer = true});
+    emit(MiBatchBufferStart{.batchBufferStartAddress = addressOf(subBatch.words->data()),
+                            .secondLevelBatchBuffer = true});
     dispatcher_->startOver(addressOf(heap_->data()));
     stale_ = stepIsOpen_ = true;
 }
@@ -215,7 +265,7 @@ void Channel::emitDoorbell() {
     const bool stopsPreParser = gpu_.facts().has(Quirk::StopPreParserAtDoorbell);
     if (stopsPreParser)
         emit(MiArbCheck{.preParserDisable = true, .preParserDisableMask = true});
-    emit(semaphoreWhile(&shared_->doorbell, doorbell_ + 1));
+    emit(semaphoreWhile(doorbellWord_, doorbell_ + 1));
     if (fences_)
         emit(MiMemFence{MiMemFence::Type::Acquire});
     // A jump to the next command discards what has been fetched ahead.
@@ -231,7 +281,9 @@ void Channel::emitEnd() {
 
 void Channel::ringDoorbell() {
     _mm_sfence(); // Write-combined stores are not ordered with others.
-    shared_->doorbell.store(++doorbell_, std::memory_order_release);
+    doorbellWord_->store(++doorbell_, std::memory_order_release);
+    if (fences_)
+        _mm_sfence(); // Otherwise the doorbell could linger in the CPU's buffer.
 }
 
 template <class Call>
@@ -245,7 +297,7 @@ void Channel::retryWhileOutOfMemory(Call request) {
         } catch (const Error &error) {
             if (error.code() != ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY || pause > 1s) {
                 // The ring holds the work of every queue, and cannot go on without this part.
-                gpu_.lose(error.what());
+                gpu_.lose(error.what(), this);
                 throw;
             }
         }
@@ -265,7 +317,7 @@ uint64_t Channel::submit() {
     ringDoorbell();
     if (!std::exchange(atDoorbell_, polls())) {
         retryWhileOutOfMemory([&] { context_->execute(unsubmitted_, lastStep_); });
-        batchEnds_[batches_++ % mostBatches] = lastStep_;
+        submitted_[batches_++ % mostBatches] = {lastStep_, std::exchange(submittedLoad_, load_)};
     }
     unsubmitted_ = batch_.end();
     stale_ = true;
@@ -274,7 +326,7 @@ uint64_t Channel::submit() {
 
 void Channel::park() noexcept {
     const std::lock_guard lock(mutex_);
-    if (!atDoorbell_ || stepIsOpen_ || !hasFinished(lastStep_))
+    if (!atDoorbell_ || stopped_ || stepIsOpen_ || !hasFinished(lastStep_))
         return;
     emitEnd();
     ringDoorbell();
@@ -291,17 +343,27 @@ void Channel::stopPolling() noexcept {
 }
 
 uint64_t Channel::readClock() const {
-    return gpu_.connection().readClocks(engine_).deviceTicks;
+    return gpu_.readClocks(engine_).deviceTicks;
 }
 
 void Channel::sleep(uint64_t step, std::chrono::nanoseconds time) {
-    gpu_.requireAlive();
+    requireAlive();
     try {
         context_->sleep(shared_->progress, step, time);
     } catch (const Error &error) {
-        gpu_.lose(error.what());
-        gpu_.requireAlive();
+        gpu_.lose(error.what(), this);
+        gpu_.failLost();
     }
+}
+
+void Channel::requireAlive() const {
+    if (stopped_ || gpu_.isLost())
+        gpu_.failLost();
+}
+
+void Channel::releaseLaunchMemory() noexcept {
+    const std::lock_guard lock(mutex_);
+    dispatcher_.reset();
 }
 
 } // namespace nadir::intel

@@ -21,6 +21,9 @@ class Gpu;
 /// To the scheduler, a context that polls is busy, and keeps those of lower priority off the engine. So a
 /// channel of high priority never polls at its doorbell, and a normal one stops once the engine has a low
 /// one. For the same reason, a channel must never wait on the device for one of lower priority on its engine.
+///
+/// i915's watchdog gives a batch 20 s from its submission, its wait behind others included. How long a launch
+/// takes is not known, so there a channel bounds the load that the kernel has at any time.
 class Channel {
 public:
     /// `context` is on that engine, and has that priority.
@@ -28,7 +31,7 @@ public:
 
     // Any thread may call these.
 
-    bool computes() const { return dispatcher_ != nullptr; }
+    bool computes() const { return heap_ != nullptr; }
     const Engine &engine() const { return engine_; }
     /// What the kernel has granted, which may be less than a queue asked for.
     backend::Priority priority() const { return priority_; }
@@ -49,7 +52,20 @@ public:
     /// Throws DEVICE_LOST if it never will be.
     void sleep(uint64_t step, std::chrono::nanoseconds time);
     /// Ends what the engine is running, and all that would follow.
-    void stop() noexcept { context_->stop(); }
+    void stop() noexcept {
+        stopped_ = true;
+        context_->stop();
+    }
+    bool isStopped() const { return stopped_; }
+    /// Throws DEVICE_LOST once it has been stopped, even if the GPU has recovered since.
+    void requireAlive() const;
+    /// Frees the scratch memory and the save area of a channel that has been stopped.
+    void releaseLaunchMemory() noexcept;
+
+    /// A batch is submitted when it has this load, and two may be unfinished.
+    static constexpr uint32_t batchLoad = 64;
+    /// A large launch counts as several. It is 0 where there is no watchdog.
+    uint32_t loadOf(const backend::Launch &launch) const;
     /// Lets the engine rest, unless it has work. Whoever gave it that will call this too.
     void park() noexcept;
 
@@ -60,7 +76,7 @@ public:
     /// Makes room for one launch or piece with all that surrounds it. Returns 0, or the step to wait for.
     uint64_t makeRoom();
 
-    void prepare(const backend::Launch &launch) { dispatcher_->prepare(launch); }
+    void prepare(const backend::Launch &launch);
     Dispatcher::Site launch(const backend::Launch &launch, LaunchResources *resources,
                             Dispatcher::Share share);
 
@@ -92,7 +108,8 @@ public:
     void beginSubBatch(const SubBatch &subBatch);
     bool hasRoomIn(const SubBatch &subBatch) const;
     void endSubBatch();
-    void call(const SubBatch &subBatch);
+    /// `load` is that of its launches.
+    void call(const SubBatch &subBatch, uint32_t load);
     /// See Dispatcher::rewriteLaunch(). It needs no room in the ring.
     bool rewriteLaunch(const SubBatch &subBatch, const Dispatcher::Site &site, const backend::Launch &launch,
                        Dispatcher::Share share) {
@@ -115,13 +132,19 @@ private:
     struct Shared {
         alignas(4096) std::array<std::byte, 4096> fencePage;
         alignas(64) std::atomic<uint64_t> progress{0};
-        alignas(64) std::atomic<uint32_t> doorbell{0};
+    };
+    struct Submitted {
+        uint64_t lastStep;
+        /// Of all the batches before it.
+        uint64_t earlierLoad;
     };
 
     template <class Command>
     void emit(const Command &command);
     uint32_t *startOf(size_t segment) const;
     void moveTo(uint32_t *words, uint32_t stateOffset);
+    /// Returns 0, or the step to wait for before more is written.
+    uint64_t boundLoad();
     void complete(Dispatcher::Reach reach, std::optional<Dispatcher::Store> store);
     void awaitLaunch();
     void emitDoorbell();
@@ -136,9 +159,13 @@ private:
     const backend::Priority priority_;
     /// It changes only under the lock.
     std::atomic<bool> polls_;
+    std::atomic<bool> stopped_{false};
+    /// The ring and the doorbell are then in local memory, so that the engine's polling stays off the bus.
     const bool fences_;
-    const std::shared_ptr<backend::Block> sharedBlock_, ring_, heap_;
+    const bool hasWatchdog_;
+    const std::shared_ptr<backend::Block> sharedBlock_, doorbellBlock_, ring_, heap_;
     Shared *const shared_;
+    std::atomic<uint32_t> *const doorbellWord_;
     const std::unique_ptr<Context> context_;
     std::unique_ptr<Dispatcher> dispatcher_;
     std::unique_ptr<Blitter> blitter_;
@@ -150,6 +177,7 @@ private:
     Batch batch_;
     /// Where the ring goes on, while a sub-batch is written.
     Batch pausedRing_;
+    uint64_t pausedLoad_ = 0;
     size_t segment_ = 0;
     /// The step after which the engine is done with each segment.
     std::array<uint64_t, segments> freeAt_{};
@@ -157,9 +185,12 @@ private:
     const uint32_t *unsubmitted_;
     uint64_t lastStep_ = 0;
     uint64_t lastSubmitted_ = 0;
-    /// The last step of recent batches, by their number.
-    std::array<uint64_t, mostBatches> batchEnds_{};
-    size_t batches_ = 0;
+    /// Recent batches, by their number. Those before `finishedBatches_` are known to have finished.
+    std::array<Submitted, mostBatches> submitted_{};
+    size_t batches_ = 0, finishedBatches_ = 0;
+    /// Of all that has been written to the ring, and of what has been submitted.
+    uint64_t load_ = 0, submittedLoad_ = 0;
+    bool hasChosenPreemption_ = false;
     uint32_t doorbell_ = 0;
     bool atDoorbell_ = false;
     bool stepIsOpen_ = false;

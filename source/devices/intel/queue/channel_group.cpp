@@ -51,7 +51,7 @@ void ChannelGroup::drain() const {
     backend::FenceValue end{.endsBatch = true};
     for (size_t tile = 0; tile < channels_.size(); ++tile) {
         const std::lock_guard lock(channels_[tile]->mutex());
-        gpu_.requireAlive();
+        channels_[tile]->requireAlive();
         end.counters[tile] = channels_[tile]->submit();
     }
     wait(end);
@@ -104,7 +104,8 @@ bool ChannelGroup::Writer::makeRoom() {
     if (!locks_[0])
         for (size_t tile = 0; tile < channels.size(); ++tile)
             locks_[tile] = std::unique_lock(channels[tile]->mutex());
-    group_.gpu_.requireAlive();
+    for (const Channel *channel : channels)
+        channel->requireAlive();
     hasWritten_ = true;
     bool hasRoom = true;
     for (size_t tile = 0; tile < channels.size(); ++tile) {

@@ -1,10 +1,10 @@
 #include "devices/intel/queue/encoder.h"
 
 #include "base/overloaded.h"
+#include "devices/intel/commands/batch.h"
 #include "devices/intel/queue/bundle.h"
 #include "devices/intel/queue/probe.h"
 #include "devices/intel/queue/staging.h"
-#include "devices/intel/commands/batch.h"
 
 #include <cassert>
 
@@ -131,7 +131,7 @@ bool RingEncoder::encodeLaunch(const backend::Launch &launch, std::unique_ptr<La
     }
     if (!writer_.makeRoom())
         return false;
-    resources = resourcesFor(launch, group_.gpu().ownMemory());
+    resources = resourcesFor(launch, group_.gpu().facts(), group_.gpu().ownMemory());
     writer_.launch(launch, resources.get());
     return true;
 }

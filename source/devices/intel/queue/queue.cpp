@@ -44,7 +44,7 @@ public:
     }
 
     void prepare(std::span<const backend::Command> commands) override {
-        gpu_.requireAlive();
+        group_.first().requireAlive();
         const backend::Launch *last = nullptr;
         for (const backend::Command &command : commands) {
             if (const auto *launch = std::get_if<backend::Launch>(&command.operation)) {
@@ -60,7 +60,7 @@ public:
     }
 
     void withEncoder(const std::function<void(backend::Encoder &)> &body) override {
-        gpu_.requireAlive();
+        group_.first().requireAlive();
         RingEncoder encoder(group_, state_);
         body(encoder);
     }
@@ -71,7 +71,8 @@ public:
             return true;
         // Two channels that both poll, at one priority, are on different engines, so neither starves the
         // other.
-        return &other.gpu() == &gpu_ && other.first().priority() == group_.first().priority() &&
+        return &other.gpu() == &gpu_ && !other.first().isStopped() &&
+               other.first().priority() == group_.first().priority() &&
                std::ranges::all_of(other.channels(), &Channel::polls) &&
                std::ranges::all_of(group_.channels(), &Channel::mayWait);
     }
@@ -87,14 +88,17 @@ public:
             group_.poll(fence);
     }
 
-    void checkHealth() override { gpu_.probe(); }
+    void checkHealth() override {
+        gpu_.probe();
+        group_.first().requireAlive();
+    }
     void park() noexcept override { group_.park(); }
 
     void drain() noexcept override {
         try {
             group_.drain();
         } catch (const std::exception &failure) {
-            gpu_.lose(failure.what());
+            gpu_.lose(failure.what(), &group_.first());
         }
     }
 
