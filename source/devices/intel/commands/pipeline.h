@@ -153,8 +153,16 @@ struct StateComputeMode {
     void describe(auto &out, const CommandLayout &layout) const {
         const uint32_t words = layout.hasUavCoherencyMode ? 3 : 2;
         out.begin("STATE_COMPUTE_MODE", pipelineHeader(0, 1, 5, words), words);
-        out.field("Large GRF Mode", {1, 15, 15}, largeGrfMode);
-        out.field("Large GRF Mode Mask", {1, 31, 31}, 1);
+        out.fieldIf(!layout.hasVariableRegisters, "Large GRF Mode", {1, 15, 15}, largeGrfMode);
+        if (layout.hasVariableRegisters) {
+            // Both leave the choice to each walker.
+            out.field("Enable Variable Register Size Allocation", {1, 10, 10}, true);
+            out.field("Enable Variable Register Size Allocation Mask", {1, 26, 26}, 1);
+            out.field("Enable Pipelined EU Thread Arbitration", {1, 12, 12}, true);
+            out.field("Enable Pipelined EU Thread Arbitration Mask", {1, 28, 28}, 1);
+        } else {
+            out.field("Large GRF Mode Mask", {1, 31, 31}, 1);
+        }
         if (layout.hasForceNonCoherent) {
             constexpr uint32_t gpuNonCoherent = 2;
             out.field("Force Non-Coherent DG2", {1, 4, 3}, gpuNonCoherent);
