@@ -107,6 +107,29 @@ struct StateBaseAddress {
     }
 };
 
+/// Names the system routine, which threads run when they are preempted.
+struct StateSip {
+    static constexpr uint32_t mostWords = 3;
+    /// From the instruction base.
+    uint64_t systemInstructionPointer = 0;
+
+    void describe(auto &out, const CommandLayout &) const {
+        out.begin("STATE_SIP", pipelineHeader(0, 1, 2, mostWords), mostWords);
+        out.address("System Instruction Pointer", {1, 63, 4}, systemInstructionPointer);
+    }
+};
+
+/// Names the area in which that routine saves the context's threads.
+struct StateContextDataBaseAddress {
+    static constexpr uint32_t mostWords = 3;
+    uint64_t contextDataBaseAddress = 0;
+
+    void describe(auto &out, const CommandLayout &) const {
+        out.begin("STATE_CONTEXT_DATA_BASE_ADDRESS", pipelineHeader(0, 1, 0xb, mostWords), mostWords);
+        out.address("Context Data Base Address", {1, 63, 12}, contextDataBaseAddress);
+    }
+};
+
 struct BindingTablePoolAlloc {
     static constexpr uint32_t mostWords = 4;
     uint64_t baseAddress = 0;

@@ -183,6 +183,7 @@ public:
 
     bool bindsParts() const override { return false; }
     bool allowsPolling() const override { return false; }
+    bool hasWatchdog() const override { return true; }
 
     std::unique_ptr<Context> createContext(const Engine &engine, backend::Priority priority) override {
         struct {
