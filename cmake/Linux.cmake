@@ -35,3 +35,7 @@ find_library(NADIR_LIBUDEV udev REQUIRED)
 add_library(drm_headers INTERFACE)
 target_include_directories(drm_headers SYSTEM INTERFACE "${NADIR_DRM_INCLUDE}")
 target_compile_options(drm_headers INTERFACE "-idirafter${NADIR_DRM_INCLUDE}/..")
+
+# What "nadir doctor --full" runs. They are installed with the command.
+set(NADIR_CHECKING_PROGRAMS zello_world zello_copy zello_immediate zello_events zello_timestamps zello_subdevices zello_ipc
+    zello_sysman nadir_suite)

@@ -47,9 +47,12 @@ configure_file("${CMAKE_CURRENT_LIST_DIR}/TranslatorLibraries.cmake.in" SystemLi
 install(SCRIPT "${PROJECT_BINARY_DIR}/SystemLibraries.cmake" COMPONENT SystemLibraries EXCLUDE_FROM_ALL)
 
 if(TARGET zello_world)
-    set_target_properties(zello_world PROPERTIES INSTALL_RPATH "$ORIGIN/../loader")
-    install(TARGETS zello_world DESTINATION ${private}/samples)
-    install(FILES "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernels/samples.spv" DESTINATION ${private}/samples/kernels)
+    add_dependencies(nadir_command ${NADIR_CHECKING_PROGRAMS})
+    set_target_properties(${NADIR_CHECKING_PROGRAMS} PROPERTIES INSTALL_RPATH "$ORIGIN/../loader")
+    install(TARGETS ${NADIR_CHECKING_PROGRAMS} DESTINATION ${private}/samples)
+    foreach(module samples suite)
+        install(FILES "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernels/${module}.spv" DESTINATION ${private}/samples/kernels)
+    endforeach()
 endif()
 
 # Level Zero's headers are libze-dev's to put in include/.

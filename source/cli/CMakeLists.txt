@@ -10,6 +10,8 @@ add_executable(nadir_command
     doctor/command.cpp
     doctor/device.cpp
     doctor/linux/system.cpp
+    doctor/programs.cpp
+    doctor/report_file.cpp
     info.cpp
     installation.cpp
     level_zero.cpp
@@ -43,6 +45,12 @@ cmake_path(GET NADIR_LOADER PARENT_PATH loader_folder)
 file(MAKE_DIRECTORY "${NADIR_TOOLS}")
 file(CREATE_LINK "${loader_folder}" "${NADIR_TOOLS}/loader" SYMBOLIC)
 file(CREATE_LINK ../libze_intel_gpu.so.1 "${NADIR_TOOLS}/libze_intel_gpu.so.1" SYMBOLIC)
+file(MAKE_DIRECTORY "${NADIR_TOOLS}/samples")
+foreach(program IN LISTS NADIR_CHECKING_PROGRAMS)
+    file(CREATE_LINK "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${program}" "${NADIR_TOOLS}/samples/${program}" SYMBOLIC)
+endforeach()
+list(JOIN NADIR_CHECKING_PROGRAMS " " programs)
+target_compile_definitions(nadir_command PRIVATE "NADIR_CHECKING_PROGRAMS=\"${programs}\"")
 
 set(NADIR_MANUALS "${PROJECT_BINARY_DIR}/share" CACHE INTERNAL "")
 add_custom_command(TARGET nadir_command POST_BUILD

@@ -17,6 +17,44 @@ class Doctor(CommandTest):
     def test_a_sound_card_passes(self):
         self.assert_finds(self.examine(), 0, "ok", "B580 Graphics has built a kernel", "")
 
+    def examine_fully(self, *controls, options=(), **env):
+        report = self.folder / "report.txt"
+        result = run(*emulated("b580", *controls), NADIR, "doctor", "--full", "--report", report, *options, env=env)
+        return result, report.read_text()
+
+    def test_the_full_check_runs_every_program_on_a_sound_card(self):
+        result, report = self.examine_fully()
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        for words in ("xe on Linux", "/dev/dri/renderD128", "zello_ipc passes", "nadir_suite passes", "No problems"):
+            self.assertIn(words, report)
+
+    def test_the_full_check_outlives_a_card_that_hangs(self):
+        result, report = self.examine_fully("hang 0 1000000", options=("--time-limit", "2"))
+        self.assertEqual(result.returncode, 1, result.stdout + result.stderr)
+        self.assertRegex(report, r"problem  Device 0: .*gave no answer for \d s")
+        self.assertNotIn("passes", report)
+
+    def test_the_full_check_names_a_program_that_fails(self):
+        shutil.copytree(BUILD / "lib/nadir", self.folder / "lib/nadir", symlinks=True)
+        (self.folder / "lib/nadir/libze_intel_gpu.so.1").unlink()
+        shutil.copy(BUILD / "lib/libze_intel_gpu.so.1", self.folder / "lib/nadir")
+        broken = self.folder / "lib/nadir/samples/zello_copy"
+        broken.unlink()
+        broken.write_text("#!/bin/sh\necho 7 is not 8 >&2\nexit 1\n")
+        broken.chmod(0o755)
+        (self.folder / "bin").mkdir()
+        result = run(shutil.copy(NADIR, self.folder / "bin"), "doctor", "--full", "--json", cwd=self.folder)
+        self.assert_finds(result, 1, "problem", "zello_copy failed. 7 is not 8", "")
+        self.assertIn("nadir_suite passes", (self.folder / "nadir-report.txt").read_text())
+
+    def test_the_report_has_nothing_personal(self):
+        env = {"NADIR_OCLOC": "/home/first second/third", "CUDA_VISIBLE_DEVICES": "GPU-abcdef12-3456"}
+        result, report = self.examine_fully(SYCL_DEVICE_ALLOWLIST="/srv/fourth", **env)
+        for secret in ("first", "second", "third", "fourth", "abcdef12"):
+            self.assertIn(secret, result.stdout)
+            self.assertNotIn(secret, report)
+        self.assertIn("NADIR_OCLOC is", report)
+
     def test_no_card(self):
         result = self.examine("unplug 0")
         self.assert_finds(result, 0, "note", "No Intel or NVIDIA GPU", "")

@@ -34,7 +34,8 @@ class Install(CommandTest):
         env = {"NADIR_CACHE_SIZE": "off"}
         self.assertIn("PASSED", self.output_of(run(self.nadir, "run", world, env=env)))
         self.assertIn("scale_and_add", run(self.nadir, "profile", "--no-timeline", world).stderr)
-        self.assertIn("No problems", self.output_of(run("nadir", "doctor", env={"PATH": f"{self.prefix}/bin"})))
+        checked = run("nadir", "doctor", "--full", env={"PATH": f"{self.prefix}/bin"}, cwd=self.folder)
+        self.assertRegex(self.output_of(checked), r"nadir_suite passes\s+No problems")
 
     def test_it_compiles_opencl_c_with_no_other_program(self):
         source = self.folder / "source.cl"

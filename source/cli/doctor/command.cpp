@@ -2,6 +2,7 @@
 #include "base/settings.h"
 #include "cli/commands.h"
 #include "cli/doctor/finding.h"
+#include "cli/doctor/report_file.h"
 #include "cli/installation.h"
 #include "cli/json.h"
 #include "cli/linux/libraries.h"
@@ -10,6 +11,7 @@
 #include "os_interface/files.h"
 #include "os_interface/process.h"
 
+#include <nadir/nadir.h>
 #include <unistd.h>
 
 namespace nadir::cli {
@@ -62,9 +64,21 @@ std::string wrapped(const std::string &words, size_t column) {
     return result;
 }
 
+struct DoctorOptions {
+    bool asJson = false;
+    bool isFull = false;
+    std::string reportPath = "nadir-report.txt";
+    /// With the seconds that stopping a test may take, that is under five minutes.
+    unsigned seconds = 280;
+};
+
 class Examination {
 public:
-    explicit Examination(bool asJson) : asJson_(asJson) {}
+    explicit Examination(const DoctorOptions &options)
+        : options_(options), end_(os::Clock::now() + std::chrono::seconds(options.seconds)) {
+        if (options.isFull)
+            file_.emplace(options.reportPath).add(text("Nadir {}\n", NADIR_VERSION_STRING));
+    }
 
     /// Returns the number of problems.
     size_t run() {
@@ -81,15 +95,25 @@ public:
             add({Level::Note, "GPU", "No Intel or NVIDIA GPU was found, so kernels run on the CPU."});
         setenv("NADIR_CACHE_SIZE", "off", 1); // The compiler is to be tried too.
         setenv("ZET_ENABLE_METRICS", "1", 1);
-        for (size_t number = 0; number < backends.size(); ++number)
-            testDevice(std::to_string(number));
+        for (size_t index = 0; index < backends.size(); ++index) {
+            const std::string number = std::to_string(index);
+            if (os::Clock::now() >= end_) {
+                add({Level::Problem, "Device " + number, "No time was left to test it.",
+                     "nadir doctor --time-limit 3000"});
+            } else if (testDevice(number) && options_.isFull) {
+                examineWithPrograms(number, end_, report);
+            }
+        }
 
         const auto problems = std::ranges::count(findings_, Level::Problem, &Finding::level);
-        if (asJson_)
+        const std::string verdict =
+            problems == 0 ? "\nNo problems.\n" : text("\n{} problem{}.\n", problems, problems > 1 ? "s" : "");
+        if (file_)
+            file_->add(verdict);
+        if (options_.asJson)
             std::cout << dump(nlohmann::json{{"findings", findings_}}, 2) << '\n';
         else
-            std::cout << (problems == 0 ? "\nNo problems.\n"
-                                        : text("\n{} problem{}.\n", problems, problems > 1 ? "s" : ""));
+            std::cout << verdict << (file_ ? text("The report is in {}.\n", plain(options_.reportPath)) : "");
         return problems;
     }
 
@@ -98,12 +122,14 @@ private:
         if (finding.remedy.empty() && finding.level != Level::Ok)
             finding.remedy = remedyFor(finding.sentence);
         findings_.push_back(finding);
-        if (asJson_)
-            return;
         constexpr std::array styles{Style::Green, Style::Yellow, Style::Red};
         constexpr size_t column = 9;
         const std::string level = nlohmann::json(finding.level);
         const std::string words = plainLines(finding.subject + ": " + finding.sentence);
+        if (file_)
+            file_->add(text("{:{}}{}\n", level, column, words));
+        if (options_.asJson)
+            return;
         std::cout << styled(STDOUT_FILENO, styles[static_cast<size_t>(finding.level)],
                             text("{:{}}", level, column))
                   << (isTerminal(STDOUT_FILENO) ? wrapped(words, column) : words) << '\n';
@@ -158,7 +184,7 @@ private:
                     for (const Device &device : driver.devices)
                         std::cout << backendOf(device) << ' ';
             },
-            std::chrono::minutes(1));
+            limitOfTest(end_));
         const std::vector<std::string_view> words = split(child.output, " ");
         addLog(child, words.empty() ? Level::Problem : Level::Note, "Start-up");
         if (words.empty() && std::ranges::count(findings_, Level::Problem, &Finding::level) == 0)
@@ -167,7 +193,8 @@ private:
         return {words.begin(), words.end()};
     }
 
-    void testDevice(const std::string &number) {
+    /// Returns whether it runs kernels.
+    bool testDevice(const std::string &number) {
         const auto test = [&] {
             const Report toParent = [](const Finding &finding) {
                 std::cout << dump(nlohmann::json(finding)) << '\n' << std::flush;
@@ -179,17 +206,21 @@ private:
         };
         const Isolated child = [&] {
             const Progress progress("Testing device " + number);
-            return isolate(test, std::chrono::minutes(1));
+            return isolate(test, limitOfTest(end_));
         }();
+        const size_t first = findings_.size();
         for (const std::string_view line : split(child.output, "\n"))
             add(nlohmann::json::parse(line));
         addLog(child, Level::Note, "Device " + number);
         if (child.output.empty() && child.mishap.empty())
             add({Level::Problem, "Device " + number,
                  text("Its test has not run: {}", trim(child.diagnostics))});
+        return findings_.at(first).level == Level::Ok && !child.timedOut;
     }
 
-    bool asJson_;
+    const DoctorOptions &options_;
+    const os::Deadline end_;
+    std::optional<ReportFile> file_;
     std::vector<Finding> findings_;
 };
 
@@ -198,12 +229,22 @@ private:
 void addDoctor(CLI::App &parser) {
     CLI::App &command =
         *parser.add_subcommand("doctor", "Say why a device is missing or limited, and test each one");
-    const CLI::Option *json = command.add_flag("--json")->description("Print JSON");
+    const auto options = std::make_shared<DoctorOptions>();
+    command.add_flag("--json", options->asJson, "Print JSON");
+    CLI::Option *full = command.add_flag("--full", options->isFull,
+                                         "Also run the samples and the kernel suite, and write a report");
+    command
+        .add_option("--report", options->reportPath, "The file for that report (default: nadir-report.txt)")
+        ->type_name("FILE")
+        ->needs(full);
+    command.add_option("--time-limit", options->seconds, "Stop testing after this long (default: 280)")
+        ->type_name("SECONDS")
+        ->check(CLI::Range(1, 86'400));
     command.footer(
         "It runs none of the commands that it suggests. The exit status is 1 if it finds a problem.\n\n"
-        "Examples:\n  nadir doctor");
-    command.callback([json] {
-        if (Examination(json->count() != 0).run() != 0)
+        "Examples:\n  nadir doctor\n  nadir doctor --full");
+    command.callback([options] {
+        if (Examination(*options).run() != 0)
             throw CLI::RuntimeError(1);
     });
 }

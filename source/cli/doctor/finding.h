@@ -1,7 +1,9 @@
 #pragma once
 
 #include "cli/level_zero.h"
+#include "os_interface/clock.h"
 
+#include <algorithm>
 #include <functional>
 
 namespace nadir::cli {
@@ -24,5 +26,13 @@ void examineCards(const Report &report);
 void examineLibraries(const Report &report);
 /// Runs a kernel on the device, and tries its metrics and sensors.
 void examineDevice(const Device &device, const Report &report);
+/// Runs the installed programs on the device with this number, each in a process of its own.
+void examineWithPrograms(const std::string &number, os::Deadline end, const Report &report);
+
+/// How long one test may take, if all must be over at `end`.
+inline std::chrono::seconds limitOfTest(os::Deadline end) {
+    using std::chrono::seconds;
+    return std::clamp(std::chrono::ceil<seconds>(end - os::Clock::now()), seconds(1), seconds(60));
+}
 
 } // namespace nadir::cli

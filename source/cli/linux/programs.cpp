@@ -9,12 +9,14 @@
 #include <fcntl.h>
 #include <spawn.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 
 #include <csignal>
 #include <cstring>
 #include <iostream>
+#include <thread>
 
 namespace nadir::cli {
 namespace {
@@ -35,6 +37,18 @@ struct Capture {
 
     os::Descriptor file{memfd_create("output", MFD_CLOEXEC)};
 };
+
+/// Empty if the time runs out.
+std::optional<int> waitForChild(pid_t child, std::chrono::seconds limit) {
+    const auto end = std::chrono::steady_clock::now() + limit;
+    int status = 0;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        if (std::chrono::steady_clock::now() >= end)
+            return std::nullopt;
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+    }
+    return status;
+}
 
 } // namespace
 
@@ -120,21 +134,32 @@ Isolated isolate(const std::function<void()> &body, std::chrono::seconds limit) 
     if (child == 0) {
         dup2(output.file.get(), STDOUT_FILENO);
         dup2(diagnostics.file.get(), STDERR_FILENO);
-        alarm(static_cast<unsigned>(limit.count()));
+        // In a group of its own it misses the terminal's Ctrl-C, so it ends with its parent.
+        setpgid(0, 0);
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        int status = 0;
         try {
             body();
         } catch (const std::exception &error) {
             std::cerr << error.what() << '\n';
+            status = 1;
         }
         std::cout.flush();
-        _exit(0);
+        _exit(status);
     }
-    int status = 0;
-    os::uninterrupted([&] { return waitpid(child, &status, 0); });
-    Isolated result{output.contents(), diagnostics.contents()};
-    if (WIFSIGNALED(status))
-        result.mishap = WTERMSIG(status) == SIGALRM ? text("gave no answer for {} s", limit.count())
-                                                    : text("crashed ({})", strsignal(WTERMSIG(status)));
+    const std::optional<int> status = waitForChild(child, limit);
+    const bool timedOut = !status;
+    if (timedOut) {
+        kill(-child, SIGKILL);
+        waitForChild(child, std::chrono::seconds(1));
+    }
+    Isolated result{.output = output.contents(), .diagnostics = diagnostics.contents(), .timedOut = timedOut};
+    if (!status)
+        result.mishap = text("gave no answer for {} s", limit.count());
+    else if (WIFSIGNALED(*status))
+        result.mishap = text("crashed ({})", strsignal(WTERMSIG(*status)));
+    else
+        result.status = WEXITSTATUS(*status);
     return result;
 }
 

@@ -32,8 +32,12 @@ struct Isolated {
     std::string diagnostics;
     /// Such as "crashed (Segmentation fault)". Empty if the function has returned or thrown.
     std::string mishap;
+    bool timedOut = false;
+    /// The child's exit status: 1 after an exception.
+    int status = 0;
 };
-/// Calls `body` in a forked child. The text of an exception ends the diagnostics.
+/// Calls `body` in a forked child. The text of an exception ends the diagnostics. At the limit, the child and
+/// its own children are killed. It returns even if they cannot end, as happens in a kernel driver that hangs.
 Isolated isolate(const std::function<void()> &body, std::chrono::seconds limit);
 
 /// Empty if the process has ended.
