@@ -114,10 +114,13 @@ TEST_F(Event, GivesItsTimesOnTheHostsClock) {
     CHECK(zeDeviceGetGlobalTimestamps(device, &before, &ticks));
     store(direct, 1, event, {});
     CHECK(zeDeviceGetGlobalTimestamps(device, &after, &ticks));
+    // The query compares the two clocks, and can be off by as long as that takes.
+    const auto start = std::chrono::steady_clock::now();
     CHECK(zeEventQueryKernelTimestampsExt(event, device, &count, &results));
+    const uint64_t error = std::chrono::nanoseconds(std::chrono::steady_clock::now() - start).count();
     EXPECT_EQ(count, 1);
-    EXPECT_TRUE(
-        std::ranges::is_sorted(std::array{before, times.global.kernelStart, times.global.kernelEnd, after}));
+    EXPECT_TRUE(std::ranges::is_sorted(
+        std::array{before - error, times.global.kernelStart, times.global.kernelEnd, after + error}));
 }
 
 TEST_F(Event, RefusesMisuse) {

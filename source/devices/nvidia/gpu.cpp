@@ -90,10 +90,21 @@ backend::Device::Clocks Gpu::readClocks() {
     const Use use(*this);
     const auto memory = own_.allocateOnHost(sizeof(uint64_t));
     auto *ticks = reinterpret_cast<uint64_t *>(memory->data());
-    const auto before = os::rawMonotonicTime();
-    stamp(ticks, chores_);
-    cuda().streamSynchronize(chores_);
-    return {(before + os::rawMonotonicTime()) / 2, *ticks};
+    // The GPU reads its clock at some time during the round trip, so a slow one is repeated.
+    constexpr auto quick = std::chrono::microseconds(100);
+    constexpr int mostTrips = 3;
+    backend::Device::Clocks best{};
+    auto shortest = std::chrono::nanoseconds::max();
+    for (int trips = 0; trips < mostTrips && shortest > quick; ++trips) {
+        const auto before = os::rawMonotonicTime();
+        stamp(ticks, chores_);
+        cuda().streamSynchronize(chores_);
+        if (const auto taken = os::rawMonotonicTime() - before; taken < shortest) {
+            shortest = taken;
+            best = {before + taken / 2, *ticks};
+        }
+    }
+    return best;
 }
 
 void Gpu::dispose(std::function<void()> release, size_t bytes) noexcept {
