@@ -5,7 +5,7 @@
 
 #include <bit>
 #include <functional>
-#include <optional>
+#include <memory>
 #include <random>
 
 namespace {
@@ -60,8 +60,8 @@ protected:
         const std::string source = (std::ostringstream() << std::ifstream(MATRIX_KERNELS).rdbuf()).str();
         // Each further test takes the binary, as compiling takes longest.
         static std::string binary;
-        built_.emplace(binary.empty()
-                           ? build({source + '\0'}, openCl, ("-DLANES=" + std::to_string(lanes)).c_str())
+        built_ = std::make_unique<Outcome>(
+            binary.empty() ? build({source + '\0'}, openCl, ("-DLANES=" + std::to_string(lanes)).c_str())
                            : build({binary}, ZE_MODULE_FORMAT_NATIVE));
         ASSERT_EQ(built_->result, ZE_RESULT_SUCCESS) << built_->log;
         binary = nativeBinaryOf(built_->module);
@@ -135,7 +135,7 @@ protected:
     const uint32_t lanes = deviceProperties().physicalEUSimdWidth;
 
 private:
-    std::optional<Outcome> built_;
+    std::unique_ptr<Outcome> built_;
     std::minstd_rand random_{1};
 };
 
