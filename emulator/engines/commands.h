@@ -36,6 +36,8 @@ struct RunningWalker {
     std::unique_ptr<eu::Walker> threads;
     /// Carries out the post-sync operation.
     std::function<void()> retire;
+    /// Otherwise the engine is given up only between groups.
+    bool preemptsThreads = false;
 };
 
 /// What a hardware context keeps from one batch to the next, and the batch that it is in.
@@ -63,6 +65,8 @@ struct EngineContext {
     Registers registers;
     eu::Pipeline pipeline;
     std::optional<std::uint64_t> bindingTablePool;
+    /// Of STATE_SIP, from the instruction base, and of STATE_CONTEXT_DATA_BASE_ADDRESS.
+    std::optional<std::uint64_t> systemRoutine, saveArea;
     bool hasBaseAddresses = false;
     bool computeSelected = false;
 
@@ -92,9 +96,11 @@ enum GenerationSet : std::uint8_t {
     inXeHpg = 1,
     inXeHpc = 2,
     inXe2 = 4,
+    inXe3 = 8,
     /// Captures bring these. Only the commands that all have in common run there.
-    inOthers = 8,
-    fromXeHpc = inXeHpc | inXe2,
+    inOthers = 16,
+    fromXe2 = inXe2 | inXe3,
+    fromXeHpc = inXeHpc | fromXe2,
     fromXeHpg = inXeHpg | fromXeHpc,
     inAll = fromXeHpg | inOthers,
 };

@@ -9,7 +9,8 @@
 
 namespace nadir::emulator::eu {
 
-enum class Generation : std::uint8_t { xeHpg, xeHpc, xe2 };
+/// In order. Xe-LPG has the instructions and the commands of Xe-HPG.
+enum class Generation : std::uint8_t { xeHpg, xeHpc, xe2, xe3 };
 
 /// The context's address space. What is not mapped, or not writable, throws std::runtime_error.
 class Memory {
@@ -19,6 +20,8 @@ public:
     virtual void write(std::uint64_t address, std::span<const std::byte> bytes) const = 0;
     /// Where the emulator itself has these bytes, for atomics that the CPU shares. Null if it does not.
     virtual std::byte *find(std::uint64_t address, std::size_t size) const = 0;
+    /// Throws if the page takes no atomics.
+    virtual void checkAtomic(std::uint64_t) const {}
 };
 
 /// What the EUs of a tile have done. An instruction counts as one cycle of one EU.
@@ -64,6 +67,10 @@ struct Pipeline {
     std::array<std::uint32_t, 3> indirectGroups{};
     /// WPARID, for partitioned walkers.
     std::uint32_t partition = 0;
+    /// Xe-HPG has no doubles, and Xe-LPG has matrix units only in Arrow Lake H.
+    bool hasDoubles = true, hasMatrixUnits = true;
+    /// Of PIPELINE_SELECT. Xe-HPG's matrix units are off without it.
+    bool systolicMode = false;
 };
 
 /// Whatever the hardware would not accept, or the emulator does not know, throws std::runtime_error.
