@@ -22,6 +22,8 @@ constexpr uint32_t maxIdBound = 4'194'303;
 /// Well above what compilers emit. LLVM takes minutes over a type that one flipped bit has made huge.
 constexpr uint32_t maxIntegerBits = 256;
 constexpr uint32_t maxVectorElements = 64;
+/// A vector of explicit SIMD can fill all of a thread's registers with bytes.
+constexpr uint32_t maxExplicitSimdElements = 16384;
 
 template <class... Arguments>
 [[noreturn]] void reject(fmt::format_string<Arguments...> pattern, Arguments &&...arguments) {
@@ -141,9 +143,13 @@ public:
                        maxIntegerBits);
             break;
         case spv::OpTypeVector:
-            if (instruction.operand(3) > maxVectorElements)
+            if (instruction.operand(3) > maxElements_)
                 reject("a vector type has {} elements; the limit is {}", instruction.operand(3),
-                       maxVectorElements);
+                       maxElements_);
+            break;
+        case spv::OpCapability:
+            if (instruction.operand(1) == spv::CapabilityVectorComputeINTEL)
+                maxElements_ = maxExplicitSimdElements;
             break;
         case spv::OpVariable:
             hasVariable_ = true;
@@ -173,6 +179,7 @@ private:
     std::vector<uint32_t> needed_;
     size_t instructions_ = 0;
     uint32_t highestId_ = 0;
+    uint32_t maxElements_ = maxVectorElements;
     bool hasMemoryModel_ = false;
     bool hasVariable_ = false;
     bool inFunction_ = false;

@@ -57,5 +57,14 @@ TEST(Spirv, SaysWhatIsWrongWithItsStructure) {
     expectRefusal([](SmallModule &module) { module.words.pop_back(); }, "ends inside a function");
 }
 
+TEST(Spirv, HasLongerVectorsWithExplicitSimd) {
+    SmallModule module;
+    module.add(spv::OpCapability, {spv::CapabilityVectorComputeINTEL});
+    module.add(spv::OpTypeVector, {5, 1, 16384});
+    EXPECT_NO_THROW(prepareSpirv(module.bytes(), {}));
+    module.words.back() = 16385;
+    EXPECT_ERROR(prepareSpirv(module.bytes(), {}), MODULE_BUILD_FAILURE, "16385 elements");
+}
+
 } // namespace
 } // namespace nadir::compiler
