@@ -26,10 +26,11 @@ bool namesInteger(std::string_view type) {
         type.remove_prefix(type.find(' ') + 1);
     else if (type.starts_with('u'))
         type.remove_prefix(1);
-    static const std::set<std::string_view> names{"char",      "short",  "int",       "long",
-                                                  "long long", "int8_t", "int16_t",   "int32_t",
-                                                  "int64_t",   "size_t", "ptrdiff_t", "intptr_t"};
-    return names.contains(type);
+    // It has no destructor, as an exit handler may still load modules.
+    static constexpr auto names =
+        std::to_array<std::string_view>({"char", "short", "int", "long", "long long", "int8_t", "int16_t",
+                                         "int32_t", "int64_t", "size_t", "ptrdiff_t", "intptr_t"});
+    return std::ranges::count(names, type) != 0;
 }
 
 struct ImplicitKind {
