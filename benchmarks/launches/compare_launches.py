@@ -15,8 +15,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-INTEGRATED = ("mtl-i915", "mtl-xe", "arl-i915", "lnl", "ptl")
-MACHINES = ("a380-i915", "a380-xe", "max1550x2", "b580", *INTEGRATED)
+MACHINES = ("a380-i915", "a380-xe", "mtl-i915", "mtl-xe", "arl-i915", "max1550x2", "b580", "lnl", "ptl")
 SUITE = ("nadir_suite", "--small")
 SUITE_KERNELS = 10
 # The drivers compile its kernel differently, and it expects Nadir's lanes. So only its scratch memory is compared.
@@ -44,9 +43,44 @@ EXPLANATIONS = (
         "Each driver places its heaps and its code where it likes.",
     ),
     Explanation(
-        r"descriptor\.preemptionBit",
-        "Intel's driver preempts in the middle of threads, with a system routine. Nadir waits for a group's end.",
+        r"placement\.argument\..*",
+        "Intel's driver compresses device memory, with PAT 9. Nadir does not.",
+        ("b580", "ptl"),
+        r"VRAM WC, PAT 1|system WC, PAT 0",
+    ),
+    Explanation(
+        r"placement\.(commands|payload|code|argument\..*)",
+        "Nadir keeps commands, code and a module's variables coherent both ways, as xe keeps its own.",
+        ("lnl", "ptl"),
+        "system WB, PAT 2",
+    ),
+    Explanation(
+        r"placement\.commands",
+        "Nadir's ring is in system memory, and Intel's driver's commands are in VRAM.",
+        ("a380-i915", "a380-xe", "max1550x2"),
+        "system.*",
+    ),
+    Explanation(
+        r"placement\.surface0",
+        "The CPU never maps scratch memory, so Nadir does not have it snooped. Intel's driver does so from Xe2 on.",
+        ("mtl-i915", "mtl-xe", "arl-i915"),
+        ".*PAT 0",
+    ),
+    Explanation(
+        r"surface0\.elements",
+        "Both allocate twice the scratch memory that the threads need. Only Nadir's surface covers it all.",
         ("b580",),
+    ),
+    Explanation(
+        r"pipeline\.frontEndControls",
+        "Intel's driver sets Dynamic Stack ID Control, which is for ray tracing.",
+        ("ptl",),
+        "0x8800",
+    ),
+    Explanation(
+        r"descriptor\.preferredLocalMemory",
+        "Intel's driver 26.27 keeps local memory for all groups that fit. Nadir follows its later source.",
+        ("ptl",),
     ),
 )
 
@@ -92,12 +126,15 @@ def find_walkers(commands: str) -> dict[str, Walker]:
                 inline = struct.pack("<8I", *(int(word, 16) for word in words[-8:]))
                 walkers[inline.hex()] = Walker(int(words[1], 16), bindings.copy())
         elif "handle" in values:
-            where = "user pages" if "region" not in values else "system" if values["region"] == "0" else "VRAM"
+            where = "system" if values.get("region", "0") == "0" else "VRAM"
             caching = {"1": " WB", "2": " WC"}.get(values.get("cpu_caching", ""), "")
-            pat = f", PAT {values['pat_index']}" if "pat_index" in values else ""
+            # Only i915 takes an index here, and its default is 3.
+            pat = f", PAT {index}" if (index := values.get("pat_index", "3")) != "3" else ""
             objects[values["handle"]] = Binding(0, int(values.get("size", "0"), 16), where + caching + pat)
         # xe maps objects and user pages. i915 lists each object with its address.
-        for handle, start, size, index in re.findall(r"op=[02] obj=(\d+) \S+ addr=(\w+) range=(\w+) pat_index=(\d+)", line):
+        for handle, start, size, index in re.findall(
+            r"op=[02] obj=(\d+) \S+ addr=(\w+) range=(\w+) pat_index=(\d+)", line
+        ):
             where = objects[handle].placement if handle != "0" else "system WB"
             bindings.append(Binding(int(start, 16), int(size, 16), f"{where}, PAT {index}"))
         for handle, start in re.findall(r"(\d+)@(\w+)", line):
@@ -164,7 +201,7 @@ def context_fields(commands: str) -> Fields:
 
 
 def flush_fields(commands: str) -> Fields:
-    """What a compute engine does between a walker and the store that tells the host of its end."""
+    """What a compute engine does between a walker and the store that tells the host of its end, and its fences."""
     fields: Fields = dict.fromkeys(("flush.dataPort", "flush.L3", "flush.releaseFence"), False)
     after_walker = False
     for line in commands.splitlines():
@@ -176,12 +213,14 @@ def flush_fields(commands: str) -> Fields:
             for field, is_set in (("flush.dataPort", words[0] >> 11 & 1), ("flush.L3", words[1] >> 5 & 1)):
                 fields[field] = fields[field] or bool(is_set)
             after_walker = words[1] >> 14 & 3 != 1
-        elif after_walker and name == "MI_MEM_FENCE" and words[0] & 3 == 0:
+        elif name == "MI_MEM_FENCE" and words[0] & 3 == 0:
             fields["flush.releaseFence"] = True
     return fields
 
 
-def run(program: Sequence[str], build: Path, libraries: Path, machine: str, driver: Path, settings: list[str]) -> Launches:
+def run(
+    program: Sequence[str], build: Path, libraries: Path, machine: str, driver: Path, settings: list[str]
+) -> Launches:
     """Intel's driver needs a newer C library than Debian 12's, so both get the peer's, and its loader."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -201,7 +240,7 @@ def run(program: Sequence[str], build: Path, libraries: Path, machine: str, driv
             check=False,
         )
         if result.returncode != 0 and (program != SPILLER or "nadir-emulate:" in result.stderr):
-            sys.exit(f"error: {program[0]} ended with {result.returncode} on {machine} with {driver}\n{result.stdout}{result.stderr}")
+            sys.exit(f"error: {program[0]} ended with {result.returncode} on {machine} with {driver}\n{result.stderr}")
         commands = (folder / "commands").read_text()
         context = context_fields(commands) | flush_fields(commands)
         walkers = find_walkers(commands)
@@ -211,7 +250,11 @@ def run(program: Sequence[str], build: Path, libraries: Path, machine: str, driv
             # The count of steps depends on how the emulator interleaves threads.
             del launch["steps"]
             key = launch.pop("kernelHash"), launch["pipeline"]["partition"]
-            fields = placement_fields(launch, walkers[launch["inlineData"]]) | surface_fields(launch) | payload_fields(launch)
+            fields = (
+                placement_fields(launch, walkers[launch["inlineData"]])
+                | surface_fields(launch)
+                | payload_fields(launch)
+            )
             launches[key] = fields | dict(flatten(launch)) | context
         return launches
 
@@ -227,7 +270,9 @@ def compare(machine: str, ours: Launches, theirs: Launches) -> bool:
     kernels = len({code for code, _ in common})
     same = 0
     explained: Counter[Explanation] = Counter()
-    faults = [] if kernels == SUITE_KERNELS + 1 else [f"only {kernels - 1} of {SUITE_KERNELS} kernels have the same code"]
+    faults = (
+        [] if kernels == SUITE_KERNELS + 1 else [f"only {kernels - 1} of {SUITE_KERNELS} kernels have the same code"]
+    )
     for key in sorted(common):
         our_fields, their_fields = ours[key], theirs[key]
         for field in sorted(our_fields.keys() | their_fields.keys()):
@@ -262,7 +307,8 @@ def main() -> None:
     agreed = []
     for machine in options.machines or MACHINES:
         ours, theirs = (
-            run(SUITE, build, libraries, machine, *driver) | scratch_of(run(SPILLER, build, libraries, machine, *driver))
+            run(SUITE, build, libraries, machine, *driver)
+            | scratch_of(run(SPILLER, build, libraries, machine, *driver))
             for driver in drivers
         )
         agreed.append(compare(machine, ours, theirs))

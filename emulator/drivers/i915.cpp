@@ -161,6 +161,7 @@ Reply I915Client::wrapUserMemory(const Caller &caller, drm_i915_gem_userptr &req
     require(!(request.flags & I915_USERPTR_PROBE) ||
                 SharedMemory::canPin(caller.thread, request.user_ptr, request.user_size, false),
             EFAULT);
+    note("size={:#x} ", request.user_size);
     request.handle = addHandle(
         std::make_shared<BufferObject>(binding, request.user_size, caller.process(), request.user_ptr));
     return 0;

@@ -63,7 +63,7 @@ EMULATED_TEST(Discovery, LeavesTheHostOutWhereAGpuComputes, "b580") {
     EXPECT_EQ(count, 1);
 }
 
-EMULATED_TEST(Discovery, SaysWhyAnOlderGpuOnlyIsMonitored, "b580") {
+EMULATED_TEST(Discovery, SaysWhyAnOlderGpuOnlyIsMonitored, "a380-i915") {
     card.setDeviceId(0x4905);
     const zello::Session session;
     EXPECT_EQ(get(zeDeviceGetModuleProperties, session.device).spirvVersionSupported, 0);

@@ -7,6 +7,7 @@
 #include <xe_drm.h>
 
 #include <span>
+#include <thread>
 
 namespace {
 
@@ -39,8 +40,11 @@ EMULATED_TEST(Integrated, ShowsClocksAndActivityButNoSensorsOfACard, INTEGRATED_
     const zes_engine_stats_t before = get(zesEngineGetActivity, compute);
     card.load({.busy = 0.25});
     control::advanceClock(std::chrono::seconds(1));
-    EXPECT_NEAR(static_cast<double>(get(zesEngineGetActivity, compute).activeTime - before.activeTime),
-                250'000, 2);
+    std::this_thread::sleep_for(std::chrono::milliseconds(5)); // A younger sample would be used again.
+    const zes_engine_stats_t after = get(zesEngineGetActivity, compute);
+    // xe gives a ratio, which the driver applies to the real time between its samples.
+    const uint64_t microseconds = onI915 ? 1'000'000 : after.timestamp - before.timestamp;
+    EXPECT_NEAR(static_cast<double>(after.activeTime - before.activeTime) / microseconds, 0.25, 0.01);
     EXPECT_NEAR(get(zesFrequencyGetState, clock()).actual, get(zesFrequencyGetProperties, clock()).max, 1);
     EXPECT_EQ(get(zesFrequencyGetProperties, clock(ZES_FREQ_DOMAIN_MEDIA)).max, 1300);
     EXPECT_EQ(get(zesMemoryGetProperties, all(zesDeviceEnumMemoryModules).at(0)).location,

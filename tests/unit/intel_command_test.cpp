@@ -51,6 +51,8 @@ std::vector<CommandShape> shapesFor(const Generation &generation) {
         MiLoadRegisterImm{}, MiFlushDw{});
     add(PipeControl{}, StateBaseAddress{}, BindingTablePoolAlloc{}, StateComputeMode{}, CfeState{},
         ComputeWalker{}, RenderSurfaceState{});
+    if (layout.hasThreadPreemption)
+        add(StateSip{});
     if (layout.hasPipelineSelect)
         add(PipelineSelect{});
     if (generation.memory.has(Quirk::FenceAfterDoorbell))

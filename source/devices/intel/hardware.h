@@ -46,6 +46,8 @@ struct Tile {
     uint64_t cacheBytes = 0;
     /// 0 where the kernel does not say.
     uint32_t cacheBanks = 0;
+    /// Xe3's metrics divide by these. 0 where the firmware does not say.
+    uint32_t pixelPipes = 0, geometryPipes = 0;
     /// 0 where the kernel does not say.
     uint32_t memoryClockMhz = 0;
     uint32_t maxClockMhz = 0;

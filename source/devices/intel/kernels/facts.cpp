@@ -11,10 +11,10 @@ constexpr unsigned ofAlchemist =
     FlushBeforeState | UnfuseOddMatrixLaunches | PreemptBetweenGroups | FlushL3ForHost;
 constexpr unsigned ofXeLpg = FlushBeforeState | PreemptBetweenGroups | FlushL3ForHost;
 constexpr unsigned ofMax = PreemptBetweenGroups | ReleaseFence | AcquireFence;
-constexpr unsigned ofXe2 = InvalidateStateAfterSurfaces | SparseScratchSlots | PayloadOwnsItsLines;
-constexpr unsigned ofBattlemage =
-    ofXe2 | AcquireFence | StallBeforeTimestamp | SingleSliceDispatch | SpreadSmallLaunches;
-constexpr unsigned ofXe3 = InvalidateStateAfterSurfaces | PayloadOwnsItsLines | FlushL3ForHost;
+constexpr unsigned ofXe2 = InvalidateStateAfterSurfaces | PayloadOwnsItsLines;
+constexpr unsigned ofBattlemage = ofXe2 | SparseScratchSlots | AcquireFence | StallBeforeTimestamp |
+                                  SingleSliceDispatch | SpreadSmallLaunches;
+constexpr unsigned ofXe3 = ofXe2 | FlushL3ForHost;
 
 // clang-format off
 constexpr auto gpus = std::to_array<Facts>({

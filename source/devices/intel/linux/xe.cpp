@@ -68,8 +68,13 @@ void readTopology(const os::DrmFile &node, Hardware &hardware) {
     if (!hardware.product.computes())
         return;
     const Reply table = queryXe(node, DRM_XE_DEVICE_QUERY_HWCONFIG, "the GPU's configuration");
-    for (Tile &tile : hardware.tiles)
+    enum Key : uint8_t { Slices = 1, PixelPipesPerSlice = 4, GeometryPipesPerSlice = 63 };
+    auto values = readConfiguration(table);
+    for (Tile &tile : hardware.tiles) {
         tile.cacheBytes = readCacheBytes(table, tile.cacheBanks);
+        tile.pixelPipes = static_cast<uint32_t>(values[Slices] * values[PixelPipesPerSlice]);
+        tile.geometryPipes = static_cast<uint32_t>(values[Slices] * values[GeometryPipesPerSlice]);
+    }
 }
 
 fs::path gtFolder(const Folders &folders, uint32_t tile, uint32_t gt) {

@@ -139,6 +139,10 @@ OaConstants oaConstantsOf(const Hardware &hardware, uint32_t tileNumber, uint64_
         define({"L3BankTotalCount", "L3BankMaxCount"}, tile.cacheBanks);
         define({"L3NodeTotalCount"}, tile.cacheBanks / 4);
     }
+    if (tile.pixelPipes != 0)
+        define({"ColorPipeTotalCount", "DepthPipeTotalCount"}, tile.pixelPipes);
+    if (tile.geometryPipes != 0)
+        define({"GeometryPipeTotalCount"}, tile.geometryPipes);
     for (uint32_t core = 0; core < mostSlices * mostCoresPerSlice; ++core) {
         const uint32_t slice = core / mostCoresPerSlice;
         define({text("GtSlice{}", slice)}, slices >> slice & 1);
