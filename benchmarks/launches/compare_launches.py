@@ -57,12 +57,18 @@ EXPLANATIONS = (
     Explanation(
         r"placement\.commands",
         "Nadir's ring is in system memory, and Intel's driver's commands are in VRAM.",
-        ("a380-i915", "a380-xe", "max1550x2"),
+        ("a380-i915", "a380-xe"),
         "system.*",
     ),
     Explanation(
+        r"placement\.commands",
+        "Both have commands in VRAM, but Intel's driver has some in system memory too.",
+        ("b580",),
+        "VRAM.*",
+    ),
+    Explanation(
         r"placement\.surface0",
-        "The CPU never maps scratch memory, so Nadir does not have it snooped. Intel's driver does so from Xe2 on.",
+        "The CPU never maps scratch memory, so Nadir gives it PAT 0, as Intel's driver does only from Xe2 on.",
         ("mtl-i915", "mtl-xe", "arl-i915"),
         ".*PAT 0",
     ),
