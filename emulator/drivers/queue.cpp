@@ -1,5 +1,7 @@
 #include "drivers/queue.h"
 
+#include <algorithm>
+
 namespace nadir::emulator {
 
 Queue::Queue(Machine &machine, Card &card, const std::shared_ptr<Usage> &client, std::optional<Engine> engine,

@@ -2,6 +2,7 @@
 
 #include "work_test.h"
 
+#include <i915_drm.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <xe_drm.h>
@@ -152,6 +153,31 @@ EMULATED_TEST(ScratchPage, TakesAStrayReadWhereIntelsDriverHasOne, "a380-xe", "m
     bench.launch(bench.createImmediateList(Group::Compute, synchronous), "read_stray", 1, nullptr, out.get(),
                  unmapped);
     EXPECT_EQ(out[0], 1);
+}
+
+EMULATED_TEST(IndirectLaunch, IsSubmittedBeforeItsCountsAreKnown, "b580", "a380-i915", "ptl") {
+    Bench bench;
+    const auto flag = bench.zeros<int>(ZE_MEMORY_TYPE_SHARED, 1);
+    const auto counts = bench.zeros<int>(ZE_MEMORY_TYPE_DEVICE, 3);
+    const auto values = bench.zeros<int>(ZE_MEMORY_TYPE_DEVICE, 5);
+    const auto list = bench.createImmediateList(Group::Compute, asynchronous);
+    bench.launch(list, "wait_for_flag", 1, nullptr, flag.get());
+    const auto add = zello::createKernel(bench.modules.at(bench.device), "add", values.get(), 7);
+    CHECK(zeKernelSetGroupSize(add, 1, 1, 1));
+    const auto launchIndirectly = [&] {
+        CHECK(zeCommandListAppendLaunchKernelIndirect(
+            list, add, reinterpret_cast<ze_group_count_t *>(counts.get()), nullptr, 0, nullptr));
+    };
+    const uint64_t before = card.ioctls(DRM_IOCTL_I915_GEM_EXECBUFFER2);
+    launchIndirectly(); // Of no groups.
+    bench.launch(list, "add", 3, nullptr, counts.get(), 1);
+    bench.launch(list, "add", 1, nullptr, counts.get(), 2);
+    launchIndirectly();
+    // Only i915 shows each submission.
+    EXPECT_EQ(card.ioctls(DRM_IOCTL_I915_GEM_EXECBUFFER2) - before, onI915 ? 4 : 0);
+    std::atomic_ref(flag[0]).store(1);
+    CHECK(zeCommandListHostSynchronize(list, forever));
+    EXPECT_THAT(bench.read(values.get(), 5), testing::ElementsAre(7, 7, 7, 0, 0));
 }
 
 EMULATED_TEST(Ring, LiesInTheCardsMemoryWhereTheEnginePolls, "b580", "max1550x2") {

@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "devices/intel/queue/channel_group.h"
 #include "devices/intel/queue/staging.h"
+#include "os_interface/clock.h"
 #include "os_interface/machine.h"
 
 #include <immintrin.h>

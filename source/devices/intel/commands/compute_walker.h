@@ -48,6 +48,8 @@ struct ComputeWalker {
     /// The dimension in which tiles share the groups.
     enum class PartitionType : uint8_t { Disabled, X, Y, Z };
 
+    /// The counts of groups then come from the registers GPGPU_DISPATCHDIMX, Y and Z.
+    bool indirectParameterEnable = false;
     bool systolicModeEnable = false;
     uint32_t indirectDataLength = 0;
     /// From the general state's base.
@@ -71,6 +73,7 @@ struct ComputeWalker {
         const uint32_t words = layout.walkerWords;
         out.begin("COMPUTE_WALKER", pipelineHeader(2, 2, 8, words), words);
         out.field("Workload Partition Enable", {0, 9, 9}, partitionType != PartitionType::Disabled);
+        out.field("Indirect Parameter Enable", {0, 10, 10}, indirectParameterEnable);
         out.fieldIf(layout.hasSystolicMode, "Systolic Mode Enable", {0, 14, 14}, systolicModeEnable);
         out.field("Indirect Data Length", {2, 16, 0}, indirectDataLength);
         out.field("Partition Type", {2, 31, 30}, partitionType);

@@ -85,6 +85,21 @@ struct MiLoadRegisterImm {
     }
 };
 
+struct MiLoadRegisterMem {
+    static constexpr uint32_t mostWords = 4;
+    uint32_t registerAddress = 0;
+    uint64_t memoryAddress = 0;
+    /// As for MI_LOAD_REGISTER_IMM.
+    bool mmioRemapEnable = false;
+
+    void describe(auto &out, const CommandLayout &) const {
+        out.begin("MI_LOAD_REGISTER_MEM", miHeader(0x29, mostWords), mostWords);
+        out.field("MMIO Remap Enable", {0, 17, 17}, mmioRemapEnable);
+        out.address("Register Address", {1, 22, 2}, registerAddress);
+        out.address("Memory Address", {2, 63, 2}, memoryAddress);
+    }
+};
+
 /// From Xe-HPC on. The context needs STATE_SYSTEM_MEM_FENCE_ADDRESS first.
 struct MiMemFence {
     static constexpr uint32_t mostWords = 1;

@@ -117,6 +117,8 @@ public:
             change(batch, wanted);
         if (stale != 0)
             emitPipeControl(batch, stale);
+        if (launch.isIndirect())
+            loadGroupCounts(batch, addressOf(launch.indirect.groups));
         const Site site{batch.end(), stateOffset, wanted.frontEnd.fusedEuDispatchDisable};
         emitWalker(batch, capacity_, launch, payload, share);
         if (!kernel.surfaces.empty() && facts_.needs(InvalidateStateAfterSurfaces))
@@ -172,6 +174,17 @@ private:
     };
 
     void emitPipeControl(Batch &batch, unsigned flags) const { emit(batch, layout_, PipeControl{flags}); }
+
+    void loadGroupCounts(Batch &batch, uint64_t counts) {
+        constexpr uint32_t dispatchDimensions = 0x2500;
+        // The command streamer reads past the caches in which an earlier kernel may have left them.
+        emitCompletion(batch, Reach::System, std::nullopt);
+        for (uint32_t offset = 0; offset < sizeof(ze_group_count_t); offset += sizeof(uint32_t))
+            emit(batch, layout_,
+                 MiLoadRegisterMem{.registerAddress = dispatchDimensions + offset,
+                                   .memoryAddress = counts + offset,
+                                   .mmioRemapEnable = true});
+    }
 
     void emitBaseAddresses(Batch &batch) const {
         const Core &core = facts_.core();
@@ -264,6 +277,19 @@ private:
 
 } // namespace
 } // namespace kernels
+
+bool needsCountsInPayload(const backend::Launch &launch) {
+    using kernels::Implicit;
+    const kernels::Kernel &kernel = kernels::LinkedProgram::of(launch).kernel(launch.kernel);
+    const auto takes = [&](size_t start, size_t size) {
+        return std::ranges::any_of(kernel.implicit, [&](const kernels::Piece &piece) {
+            return piece.from < start + size && start < piece.from + piece.size;
+        });
+    };
+    return kernel.takesBlock || takes(offsetof(Implicit, groupCount), sizeof Implicit::groupCount) ||
+           takes(offsetof(Implicit, globalSize), sizeof Implicit::globalSize) ||
+           takes(offsetof(Implicit, dimensions), sizeof Implicit::dimensions);
+}
 
 std::unique_ptr<Dispatcher> Dispatcher::create(const Hardware &hardware, uint32_t tile, OwnMemory &memory,
                                                uint64_t heap) {

@@ -50,8 +50,9 @@ public:
         uint32_t stateOffset;
         bool unfused;
     };
-    /// The launch is prepared and direct, and no count is 0. Every earlier launch has been followed by
-    /// emitCompletion(). `resources` is from resourcesFor(), and the same for each share.
+    /// The launch is prepared, and no count is 0. An indirect one's counts only guide the choice of settings.
+    /// Every earlier launch has been followed by emitCompletion(). `resources` is from resourcesFor(), and
+    /// the same for each share.
     virtual Site emitLaunch(Batch &batch, const backend::Launch &launch, LaunchResources *resources,
                             Share share) = 0;
     /// Writes a launch over one of the same kernel and group size, which needs no resources and is not
@@ -80,6 +81,8 @@ public:
     virtual void emitCompletion(Batch &batch, Reach reach, std::optional<Store> store) = 0;
 };
 
+/// Whether the kernel reads the number of groups, or what follows from it.
+bool needsCountsInPayload(const backend::Launch &launch);
 /// False for most kernels.
 bool needsResources(const backend::Launch &launch);
 /// For one run of a launch; null if it needs none. It may throw.

@@ -101,6 +101,7 @@ void emitWalker(Batch &batch, const Capacity &capacity, const backend::Launch &l
     const uint32_t lastLanes = x * y * z % kernel.lanes;
 
     ComputeWalker walker{
+        .indirectParameterEnable = launch.isIndirect(),
         .systolicModeEnable = kernel.usesMatrixUnits && layout.hasSystolicMode,
         .indirectDataLength = payload.bytes,
         .indirectDataStartAddress = payload.offset,

@@ -6,13 +6,27 @@
 #include "devices/intel/queue/probe.h"
 #include "devices/intel/queue/staging.h"
 
-#include <cassert>
-
 namespace nadir::intel {
 namespace {
 
 /// A launch that may print has a buffer of some MiB.
 constexpr size_t mostLaunchesWithResources = 8;
+
+/// Whether the engine can read an indirect launch's counts by itself. The host reads them where a payload, a
+/// launch's buffers or the tiles' shares depend on them.
+bool readsCounts(const ChannelGroup &group, const backend::Launch &launch) {
+    const ze_group_count_t *counts = launch.indirect.groups;
+    return launch.indirect.launches == nullptr && group.channels().size() == 1 && !launch.cooperative &&
+           addressOf(counts) % sizeof(uint32_t) == 0 && !needsResources(launch) &&
+           !needsCountsInPayload(launch) &&
+           group.gpu().addresses().reach(group.gpu(), counts, sizeof *counts).gpu == &group.gpu();
+}
+
+/// Large and odd counts choose the settings that suit any launch, and the largest load.
+backend::Launch withNominalCounts(backend::Launch launch) {
+    launch.groupCount = {UINT16_MAX, UINT16_MAX, 1};
+    return launch;
+}
 
 uint64_t *ticksIn(const backend::Block &block) {
     return reinterpret_cast<uint64_t *>(block.data());
@@ -61,7 +75,9 @@ backend::Executor RingEncoder::executorOf(const backend::Operation &operation) {
         return deviceIf(!transfer || managesAlone(group_.gpu(), group_.first(), *transfer));
     };
     return std::visit(Overloaded{
-                          [&](const Launch &launch) { return deviceIf(!launch.isIndirect()); },
+                          [&](const Launch &launch) {
+                              return deviceIf(!launch.isIndirect() || readsCounts(group_, launch));
+                          },
                           [&](const OneOf<Copy, CopyRegion, Fill> auto &) { return forTransfer(); },
                           [&](const WriteTimestamp &write) {
                               return deviceIf(addressOf(write.to) % sizeof(uint64_t) == 0 &&
@@ -98,7 +114,10 @@ bool RingEncoder::encode(const backend::Operation &operation, bool timed,
     };
     const bool isEncoded =
         std::visit(Overloaded{
-                       [&](const Launch &launch) { return encodeLaunch(launch, resources); },
+                       [&](const Launch &launch) {
+                           return launch.isIndirect() ? encodeLaunch(withNominalCounts(launch), resources)
+                                                      : encodeLaunch(launch, resources);
+                       },
                        [&](const OneOf<Copy, CopyRegion, Fill> auto &) { return encodeTransfer(operation); },
                        [&](const WriteTimestamp &write) {
                            return withRoom([&] { group_.first().storeTimestamp(write.to); });
@@ -122,7 +141,6 @@ bool RingEncoder::encode(const backend::Operation &operation, bool timed,
 }
 
 bool RingEncoder::encodeLaunch(const backend::Launch &launch, std::unique_ptr<LaunchResources> &resources) {
-    assert(!launch.isIndirect());
     if (launch.groups() == 0)
         return true;
     if (state_.launchesWithResources >= mostLaunchesWithResources) {
