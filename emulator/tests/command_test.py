@@ -47,7 +47,7 @@ class Command(unittest.TestCase):
 
     def test_mistakes_are_explained(self) -> None:
         for arguments, status, message in (
-            ("--machine b581 -- true", 125, b"b580, a380-i915, max1550x2"),
+            ("--machine b581 -- true", 125, b"b580, a380-i915, a380-xe, max1550x2"),
             ("--machine b580", 125, b"give a command"),
             ("--sysfs /no/such -- true", 125, b"/no/such is not a folder"),
             ("--machine b580 -- /no/such", 127, b"cannot run /no/such"),

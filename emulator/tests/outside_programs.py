@@ -36,6 +36,8 @@ IGT_TESTS = {
     "b580": ON_XE | {"syncobj_basic": "*", "xe_oa": XE_OA},
     "a380-i915": {"gem_create": "*", "gem_exec_basic": "*", "prime_self_import": "*"},
     "max1550x2": ON_XE,
+    # On these only Intel's driver is run.
+    **{name: {} for name in ("a380-xe", "mtl-i915", "mtl-xe", "arl-i915", "lnl", "ptl")},
 }
 # docs/emulator.md gives the cause of each.
 KNOWN_FAILURES = re.compile(

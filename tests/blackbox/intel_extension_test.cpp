@@ -42,16 +42,18 @@ TEST_F(IntelExtensions, ReportMatrixUnitsAndCacheLines) {
     ze_device_module_properties_t modules{.stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES,
                                           .pNext = &products};
     CHECK(zeDeviceGetModuleProperties(device, &modules));
-    EXPECT_EQ(products.flags,
-              isIntelGpu() ? ZE_INTEL_DEVICE_MODULE_EXP_FLAG_DP4A | ZE_INTEL_DEVICE_MODULE_EXP_FLAG_DPAS : 0);
     EXPECT_EQ(hints.schedulingHintFlags, 0);
 
     ze_device_ip_version_ext_t ip{ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT};
     ze_intel_device_block_array_exp_properties_t blocks{ZE_INTEL_DEVICE_BLOCK_ARRAY_EXP_PROPERTIES, &ip, 9};
     ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, .pNext = &blocks};
     CHECK(zeDeviceGetProperties(device, &properties));
-    constexpr uint32_t xeHpc = 12 << 22 | 60 << 14;
-    EXPECT_EQ(blocks.flags, ip.ipVersion >= xeHpc ? 3 : 0);
+    // 1255 stands for 12.55.
+    const uint32_t version = (ip.ipVersion >> 22) * 100 + (ip.ipVersion >> 14 & 0xff);
+    const bool hasMatrixUnits = version != 1261 && version != 1270 && version != 1271;
+    const uint32_t dpas = hasMatrixUnits ? ZE_INTEL_DEVICE_MODULE_EXP_FLAG_DPAS : 0;
+    EXPECT_EQ(products.flags, isIntelGpu() ? ZE_INTEL_DEVICE_MODULE_EXP_FLAG_DP4A | dpas : 0);
+    EXPECT_EQ(blocks.flags, version == 1260 || version == 1261 || version >= 2000 ? 3 : 0);
 
     ze_device_cache_line_size_ext_t line{ZE_STRUCTURE_TYPE_DEVICE_CACHELINE_SIZE_EXT};
     ze_device_cache_properties_t cache{.stype = ZE_STRUCTURE_TYPE_DEVICE_CACHE_PROPERTIES, .pNext = &line};

@@ -44,9 +44,9 @@ TEST_F(Threads, SpillToScratchMemoryOrTakeMoreRegisters) {
     const Room many = runCrowded("-ze-opt-large-register-file");
     runCrowded("-ze-intel-128-GRF-per-thread");
     EXPECT_GT(few.spillBytes, many.spillBytes);
-    // Half as many threads fit in a sub-slice.
+    // An EU has room for four such threads.
     const ze_device_properties_t gpu = deviceProperties();
-    EXPECT_EQ(many.largestGroup, gpu.numEUsPerSubslice * gpu.numThreadsPerEU / 2 * 16);
+    EXPECT_EQ(many.largestGroup, gpu.numEUsPerSubslice * 4 * 16);
 }
 
 TEST_F(Threads, GiveCalledFunctionsTheirIdsAndPrintf) {

@@ -247,8 +247,17 @@ TEST_F(Source, PastItsLimitsIsRefused) {
     }
 }
 
+/// Intel's compiler gives it neither matrix functions nor conversions of bfloat16.
+bool isMeteorLake(ze_device_handle_t device) {
+    ze_device_ip_version_ext_t ip{ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT};
+    ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, .pNext = &ip};
+    CHECK(zeDeviceGetProperties(device, &properties));
+    const uint32_t release = ip.ipVersion >> 14;
+    return release == (12 << 8 | 70) || release == (12 << 8 | 71);
+}
+
 TEST_F(Source, SeesTheMacrosOfWhatTheDeviceHasAndNoOthers) {
-    std::string source;
+    std::string source = isMeteorLake(device) ? "#define cl_intel_bfloat16_conversions\n" : "";
     for (const std::string macro :
          {"cl_khr_fp16", "cl_khr_fp64", "cl_khr_int64_base_atomics", "cl_intel_subgroups",
           "cl_intel_subgroups_short", "cl_intel_subgroups_char", "cl_intel_subgroups_long",
@@ -271,7 +280,7 @@ TEST_F(Source, SeesTheMacrosOfWhatTheDeviceHasAndNoOthers) {
         #endif
         })";
     for (const char *flags : {"", "-cl-std=CL2.0", "-cl-std=CL3.0"})
-        EXPECT_EQ(valueOf(source, flags), isIntelGpu() ? 103 : 3) << flags;
+        EXPECT_EQ(valueOf(source, flags), isIntelGpu() && !isMeteorLake(device) ? 103 : 3) << flags;
 }
 
 TEST_F(Source, HasIntelsSubGroupFunctions) {
@@ -285,7 +294,11 @@ TEST_F(Source, HasIntelsSubGroupFunctions) {
             uint sum = intel_sub_group_block_read_ui(words + SIZE);
             sum += 100 * intel_sub_group_shuffle_xor((uchar2)id, 1).y;
             sum += 10000 * intel_sub_group_reduce_max((short)id);
+            #ifdef cl_intel_bfloat16_conversions
             sum += 1000000 * (uint)intel_convert_as_bfloat16_float(intel_convert_bfloat16_as_ushort(id));
+            #else
+            sum += 1000000 * id;
+            #endif
             intel_sub_group_block_write((global uint *)p, sum);
         })";
     // Alchemist has no block reads for 32 lanes, and NVIDIA's GPUs have no other size.

@@ -14,8 +14,11 @@ constexpr auto intelTargets = std::to_array<std::pair<const char *, std::string_
     {"12.55.8", "xehpg dg2 acm acmg10 a580 a750 a770 flex170"},
     {"12.56.5", "acmg11 a310 a380 flex140"},
     {"12.60.7", "xehpc pvc max1100 max1550"},
+    {"12.70.4", "mtl mtlu mtlh arlu arls"},
+    {"12.74.4", "arlh"},
     {"20.1.0", "xe2 bmg bmgg21 b50 b60 b570 b580"},
     {"20.4.4", "lnl"},
+    {"30.0.4", "xe3 ptl wcl"},
 });
 
 bool isIpVersion(std::string_view name) {

@@ -18,7 +18,8 @@ struct Bits {
     uint32_t word, high, low;
 };
 
-/// A value that does not fit would change its neighbours, and so the packer throws before any word is written.
+/// A value that does not fit would change its neighbours, and so the packer throws before any word is
+/// written.
 template <size_t mostWords>
 class Packer {
 public:
@@ -62,7 +63,9 @@ public:
     size_t count() const { return count_; }
 
 private:
-    static constexpr uint64_t maskOf(Bits bits) { return UINT64_MAX >> (63 - bits.high) & UINT64_MAX << bits.low; }
+    static constexpr uint64_t maskOf(Bits bits) {
+        return UINT64_MAX >> (63 - bits.high) & UINT64_MAX << bits.low;
+    }
 
     [[gnu::always_inline]] void store(Bits bits, uint64_t placed) {
         words_[bits.word] |= low(placed);
@@ -70,8 +73,10 @@ private:
             words_[bits.word + 1] |= high(placed);
     }
 
-    [[noreturn, gnu::cold, gnu::noinline]] static void failRange(const char *command, const char *name, uint64_t value) {
-        fail(ZE_RESULT_ERROR_UNKNOWN, "the field {} of {} cannot hold {:#x} on this GPU", name, command, value);
+    [[noreturn, gnu::cold, gnu::noinline]] static void failRange(const char *command, const char *name,
+                                                                 uint64_t value) {
+        fail(ZE_RESULT_ERROR_UNKNOWN, "the field {} of {} cannot hold {:#x} on this GPU", name, command,
+             value);
     }
 
     std::array<uint32_t, mostWords> words_{};
@@ -81,7 +86,8 @@ private:
 
 /// For state, which has one length.
 template <class State>
-[[gnu::flatten]] std::array<uint32_t, State::mostWords> pack(const CommandLayout &layout, const State &state) {
+[[gnu::flatten]] std::array<uint32_t, State::mostWords> pack(const CommandLayout &layout,
+                                                             const State &state) {
     Packer<State::mostWords> packer;
     state.describe(packer, layout);
     return packer.words();
@@ -108,7 +114,8 @@ constexpr uint32_t pipelineHeader(uint32_t subtype, uint32_t opcode, uint32_t su
     return 3U << 29 | subtype << 27 | opcode << 24 | subOpcode << 16 | (words > 1 ? words - 2 : 0);
 }
 
-/// A field named MOCS has an index into the kernel driver's table of cache policies, above one bit for encryption.
+/// A field named MOCS has an index into the kernel driver's table of cache policies, above one bit for
+/// encryption.
 constexpr uint32_t mocsField(uint32_t index) {
     return index << 1;
 }

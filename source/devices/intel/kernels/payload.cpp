@@ -170,7 +170,8 @@ Payload PayloadWriter::write(Batch &batch, const backend::Launch &launch, Implic
     // The heap gets a table of ids and a block for called functions, what all threads share, and then each
     // thread's ids. The walker points at the block.
     const IdLayout forFunctions(kernel, 3, 32, 6);
-    const IdLayout forThreads(kernel, kernel.localIds, facts_.core().registerBytes, facts_.core().registerBytes);
+    const IdLayout forThreads(kernel, kernel.localIds, facts_.core().registerBytes,
+                              facts_.core().registerBytes);
     const uint32_t tableBytes =
         kernel.takesBlock ? roundUp(payload.threads * forFunctions.threadBytes, 64) : 0;
     const uint32_t sharedBytes = kernel.payloadBytes - kernel.inlinedBytes;

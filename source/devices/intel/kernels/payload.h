@@ -1,8 +1,8 @@
 // What a launch's threads start with: arguments, local ids and surface states.
 #pragma once
 
-#include "devices/intel/kernels/linked_program.h"
 #include "devices/intel/commands/batch.h"
+#include "devices/intel/kernels/linked_program.h"
 
 namespace nadir::intel::kernels {
 

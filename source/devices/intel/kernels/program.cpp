@@ -56,9 +56,7 @@ private:
 class Builder {
 public:
     Builder(const Hardware &hardware, OwnMemory &memory, const Settings &settings)
-        : facts_(factsOf(hardware)),
-          memory_(memory),
-          settings_(settings) {}
+        : facts_(factsOf(hardware)), memory_(memory), settings_(settings) {}
 
     /// From SPIR-V or OpenCL C.
     std::shared_ptr<LinkedProgram> fromSource(const backend::ProgramSource &given) const {

@@ -22,7 +22,6 @@ struct ZeInfo {
 };
 
 /// Throws INVALID_NATIVE_BINARY if it is malformed, or asks for what this GPU or this driver lacks.
-ZeInfo readZeInfo(std::string_view document, const Facts &facts,
-                  uint32_t blockVersion);
+ZeInfo readZeInfo(std::string_view document, const Facts &facts, uint32_t blockVersion);
 
 } // namespace nadir::intel::kernels

@@ -248,7 +248,8 @@ Target::Target(const Elf &elf) {
 bool Target::runsOn(const Facts &facts) const {
     if (ipVersion != 0) {
         const Facts *own = findFacts(ipVersion);
-        const uint32_t version = own != nullptr && own->core().steppingsShareCode ? own->ipVersion : ipVersion;
+        const uint32_t version =
+            own != nullptr && own->core().steppingsShareCode ? own->ipVersion : ipVersion;
         return version == facts.ipVersion || version == facts.alsoRuns;
     }
     return (productFamily != 0 || coreFamily != 0) &&

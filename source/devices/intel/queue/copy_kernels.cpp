@@ -1,7 +1,7 @@
 #include "devices/intel/queue/copy_kernels.h"
 
-#include "devices/intel/kernels/program.h"
 #include "devices/intel/commands/batch.h"
+#include "devices/intel/kernels/program.h"
 
 #include <bit>
 #include <cstring>

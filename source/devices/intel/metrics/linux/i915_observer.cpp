@@ -1,6 +1,6 @@
 // i915's perf streams.
-#include "devices/intel/metrics/linux/observers.h"
 #include "devices/intel/commands/batch.h"
+#include "devices/intel/metrics/linux/observers.h"
 #include "os_interface/linux/sysfs.h"
 
 #include <i915_drm.h>

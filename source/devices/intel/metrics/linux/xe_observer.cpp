@@ -1,7 +1,7 @@
 // xe's observation streams.
+#include "devices/intel/commands/batch.h"
 #include "devices/intel/linux/xe_queries.h"
 #include "devices/intel/metrics/linux/observers.h"
-#include "devices/intel/commands/batch.h"
 
 #include <sys/ioctl.h>
 
