@@ -43,13 +43,14 @@ bool checkThreadPreemption(const EngineContext &context, Words walker) {
            "its threads may be preempted, and no STATE_SIP came before it");
     expect(context.saveArea.has_value(),
            "its threads may be preempted, and no STATE_CONTEXT_DATA_BASE_ADDRESS came before it");
+    const std::uint64_t saveArea = context.saveArea.value_or(0);
     const std::uint64_t saveBytes = version < 3000 ? 63'087'744 : 15'631'488;
-    expect(context.memory->writableBytes(*context.saveArea) >= saveBytes,
-           "the save area at {:#x} has less than {} writable bytes", *context.saveArea, saveBytes);
+    expect(context.memory->writableBytes(saveArea) >= saveBytes,
+           "the save area at {:#x} has less than {} writable bytes", saveArea, saveBytes);
     // Each of that compiler's routines starts with a `sync` that ignores the execution mask.
     constexpr std::uint32_t firstWord = 0x80000001;
     constexpr std::uint64_t leastRoutineBytes = 27'776;
-    const std::uint64_t routine = context.pipeline.instructionBase + *context.systemRoutine;
+    const std::uint64_t routine = context.pipeline.instructionBase + context.systemRoutine.value_or(0);
     expect(context.memory->backed(routine + leastRoutineBytes - 1) &&
                context.memory->load<std::uint32_t>(routine) == firstWord,
            "STATE_SIP leads to {:#x}, where no system routine lies", routine);

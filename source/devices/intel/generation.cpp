@@ -6,7 +6,7 @@ namespace {
 constexpr uint32_t kib = 1024;
 
 template <class... Quirks>
-constexpr uint32_t setOf(Quirks... quirks) {
+constexpr uint32_t setOf(Quirks... quirks) noexcept {
     return ((1U << static_cast<uint32_t>(quirks)) | ...);
 }
 
