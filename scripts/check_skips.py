@@ -155,6 +155,7 @@ def device_facts(backend: str, machine: str | None) -> dict[str, bool]:
         **{name: name == backend for name in BACKENDS},
         "emulated": machine is not None,
         "i915": machine.endswith("i915") if machine else backend == "intel" and "i915" in drivers,
+        "before-xe-hpc": machine is not None and machine.startswith(("a380", "mtl", "arl")),
         "max1550x2": machine == "max1550x2",
     }
 

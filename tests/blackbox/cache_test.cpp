@@ -39,8 +39,10 @@ TEST_F(Cache, SparesTheNextProcessTheCompiler) {
 
 TEST_F(Cache, MendsACutEntry) {
     IN_NEW_PROCESS(compiles, build());
+    // From Xe2 on, the system routine has an entry too.
     if (folder)
-        std::filesystem::resize_file(folder->entries().at(0), 100);
+        for (const auto &entry : folder->entries())
+            std::filesystem::resize_file(entry, 100);
     IN_NEW_PROCESS(compiles, build());
     IN_NEW_PROCESS(Not(compiles), build());
 }
