@@ -107,6 +107,29 @@ EMULATED_TEST(Failure, OfAResetEndsWithANewContext, EVERY_MACHINE) {
     }
 }
 
+EMULATED_TEST(Failure, OfAnotherEngineReachesASubmissionUnderWay, "a380-i915") {
+    Bench bench;
+    const auto flag = bench.zeros<int>(ZE_MEMORY_TYPE_SHARED, 2);
+    const auto list = bench.createImmediateList(Group::Compute, asynchronous);
+    const auto copier = bench.createImmediateList(Group::CopyOnly, asynchronous);
+    bench.launch(list, "wait_for_flag", 1, nullptr, flag.get());
+    ASSERT_EQ(zeCommandListHostSynchronize(list, briefly), ZE_RESULT_NOT_READY);
+
+    // The submission is tried again and again, and its context is destroyed meanwhile.
+    constexpr uint32_t submit = DRM_IOCTL_I915_GEM_EXECBUFFER2;
+    const uint64_t before = card.ioctls(submit);
+    card.failIoctls(submit, ENOMEM, 100);
+    const std::jthread submitter([&] {
+        const char one = 1;
+        EXPECT_EQ(zeCommandListAppendMemoryFill(copier, &flag[1], &one, 1, 1, nullptr, 0, nullptr), lost);
+    });
+    while (card.ioctls(submit) == before)
+        std::this_thread::yield();
+    card.resetEngines();
+    EXPECT_EQ(zeCommandListHostSynchronize(list, forever), lost);
+    card.failIoctls(submit, 0);
+}
+
 EMULATED_TEST(Failure, OfAWedgeOutlastsANewContext, EVERY_MACHINE) {
     const Bench old;
     old.zeros<int>(ZE_MEMORY_TYPE_DEVICE, 1);

@@ -295,6 +295,8 @@ void Channel::retryWhileOutOfMemory(Call request) {
             request();
             return;
         } catch (const Error &error) {
+            // Another thread may have lost the GPU meanwhile, and destroyed the context.
+            requireAlive();
             if (error.code() != ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY || pause > 1s) {
                 // The ring holds the work of every queue, and cannot go on without this part.
                 gpu_.lose(error.what(), this);
