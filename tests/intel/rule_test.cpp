@@ -52,6 +52,32 @@ EMULATED_TEST(Watchdog, SparesAListThatOutlastsIt, "a380-i915", "mtl-i915") {
     EXPECT_EQ(card.faults(), "");
 }
 
+EMULATED_TEST(Watchdog, CostsAReplayedListLittleMemory, "a380-i915") {
+    Bench bench;
+    const auto freeBytes = [&] {
+        ze_device_usablemem_size_ext_properties_t usable{
+            .stype = ZE_STRUCTURE_TYPE_DEVICE_USABLEMEM_SIZE_EXT_PROPERTIES};
+        ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, .pNext = &usable};
+        CHECK(zeDeviceGetProperties(bench.device, &properties));
+        return usable.currUsableMemSize;
+    };
+    constexpr int launches = 2048;
+    const auto sum = bench.zeros<int>(ZE_MEMORY_TYPE_DEVICE, 1);
+    auto list = bench.createList(Group::Compute);
+    for (int i = 0; i < launches; ++i)
+        bench.launch(list, "add", 1, nullptr, sum.get(), 1);
+    CHECK(zeCommandListClose(list));
+    const auto queue = bench.createQueue(Group::Compute, synchronous);
+    CHECK(zeCommandQueueExecuteCommandLists(queue, 1, list.address(), nullptr));
+    const uint64_t before = freeBytes();
+    // Each run encodes some more of the list for replay.
+    constexpr int replays = 20;
+    for (int run = 0; run < replays; ++run)
+        CHECK(zeCommandQueueExecuteCommandLists(queue, 1, list.address(), nullptr));
+    EXPECT_LE(before - freeBytes(), uint64_t{8} << 20);
+    EXPECT_EQ(bench.read(sum.get(), 1).front(), (1 + replays) * launches);
+}
+
 EMULATED_TEST(Watchdog, CountsABatchsWaitBehindOthers, "a380-i915") {
     Bench bench;
     const auto flag = bench.zeros<int>(ZE_MEMORY_TYPE_SHARED, 1);

@@ -9,6 +9,14 @@ bool LaunchBundle::canHold(const backend::Operation &operation) {
     return !launch->isIndirect() && launch->groups() != 0 && !launch->cooperative && !needsResources(*launch);
 }
 
+size_t LaunchBundle::countWithinLoad(const ChannelGroup &group, std::span<const backend::Command> commands) {
+    size_t count = 0;
+    for (uint32_t load = 0; count < commands.size() && load < Channel::batchLoad; ++count)
+        if (const auto *launch = std::get_if<backend::Launch>(&commands[count].operation))
+            load += group.first().loadOf(*launch);
+    return count;
+}
+
 LaunchBundle::LaunchBundle(const ChannelGroup &group, std::span<const backend::Command> commands)
     : channels_(group.channels().begin(), group.channels().end()), barrier_(group) {
     constexpr size_t usualWords = 96;
@@ -38,11 +46,9 @@ LaunchBundle::LaunchBundle(const ChannelGroup &group, std::span<const backend::C
 }
 
 bool LaunchBundle::hasRoom() const {
-    return load_ < Channel::batchLoad && std::ranges::equal(
-                                             channels_, subBatches_,
-                                             [](Channel *channel, const Channel::SubBatch &subBatch) {
-                                                 return channel->hasRoomIn(subBatch);
-                                             });
+    return std::ranges::equal(
+        channels_, subBatches_,
+        [](Channel *channel, const Channel::SubBatch &subBatch) { return channel->hasRoomIn(subBatch); });
 }
 
 bool LaunchBundle::update(size_t index, const backend::Operation &operation) {

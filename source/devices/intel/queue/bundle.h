@@ -7,7 +7,12 @@ namespace nadir::intel {
 /// Launches and markers, encoded once into a second-level batch buffer for each channel of a group.
 class LaunchBundle final : public backend::Bundle {
 public:
+    /// A bundle sets the engine's whole state, and so does what follows it, so fewer are not worth one.
+    static constexpr size_t leastCommands = 16;
+
     static bool canHold(const backend::Operation &operation);
+    /// How many of the commands make up the load of one batch. A bundle is to be given no more.
+    static size_t countWithinLoad(const ChannelGroup &group, std::span<const backend::Command> commands);
 
     /// Encodes as many of the commands as fit, and at least one. The caller's Writer has made room.
     LaunchBundle(const ChannelGroup &group, std::span<const backend::Command> commands);

@@ -188,7 +188,8 @@ bool RingEncoder::canBundle(const backend::Operation &operation) {
 }
 
 std::unique_ptr<backend::Bundle> RingEncoder::createBundle(std::span<const backend::Command> commands) {
-    if (!writer_.makeRoom())
+    commands = commands.first(LaunchBundle::countWithinLoad(group_, commands));
+    if (commands.size() < LaunchBundle::leastCommands || !writer_.makeRoom())
         return nullptr;
     try {
         return std::make_unique<LaunchBundle>(group_, commands);

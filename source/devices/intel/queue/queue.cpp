@@ -3,6 +3,7 @@
 #include "base/overloaded.h"
 #include "base/text.h"
 #include "common/sync/event_state.h"
+#include "devices/intel/queue/bundle.h"
 #include "devices/intel/queue/encoder.h"
 #include "devices/intel/queue/probe.h"
 #include "devices/intel/queue/staging.h"
@@ -38,8 +39,7 @@ public:
                 // Enough to keep an engine busy until the queue's thread is awake. Without a doorbell, a list
                 // in two parts would cost two system calls.
                 .mostInlineCommands = group_.first().polls() ? 128 : SIZE_MAX,
-                // A bundle sets the engine's whole state, and so does what follows it.
-                .leastBundledCommands = 16,
+                .leastBundledCommands = LaunchBundle::leastCommands,
                 .mostBundledCommands = 2048};
     }
 
