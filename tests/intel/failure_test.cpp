@@ -107,6 +107,22 @@ EMULATED_TEST(Failure, OfAResetEndsWithANewContext, EVERY_MACHINE) {
     }
 }
 
+EMULATED_TEST(Failure, OfManyResetsTakesNoMoreMemory, "b580", "a380-i915") {
+    uint64_t usable = 0;
+    for (int round = 0; round < 10; ++round) {
+        Bench bench;
+        const auto flag = bench.zeros<int>(ZE_MEMORY_TYPE_SHARED, 1);
+        const auto list = bench.createImmediateList(Group::Compute, asynchronous);
+        bench.launch(list, "wait_for_flag", 1, nullptr, flag.get());
+        ASSERT_EQ(zeCommandListHostSynchronize(list, briefly), ZE_RESULT_NOT_READY);
+        if (round == 3)
+            usable = usableBytesOf(bench.device);
+        EXPECT_GE(usableBytesOf(bench.device) + (4 << 20), usable);
+        card.hang(std::chrono::milliseconds(0));
+        ASSERT_EQ(zeCommandListHostSynchronize(list, forever), lost);
+    }
+}
+
 EMULATED_TEST(Failure, OfAnotherEngineReachesASubmissionUnderWay, "a380-i915") {
     Bench bench;
     const auto flag = bench.zeros<int>(ZE_MEMORY_TYPE_SHARED, 2);

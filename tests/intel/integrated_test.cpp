@@ -96,7 +96,8 @@ EMULATED_TEST(Integrated, CopiesPlainMemoryInPlace, INTEGRATED_MACHINES) {
     std::vector<uint8_t> source(copies.size + 5), expected(copies.size + 20), target = expected;
     copies.number(source);
     std::copy(source.begin() + 5, source.end(), expected.begin() + 9);
-    EXPECT_LT(copies.copy(copies.onGpu.get(), &source[5]), 12);
+    // i915 would pin the source for writing.
+    EXPECT_EQ(copies.copy(copies.onGpu.get(), &source[5]) < 12, !onI915);
     EXPECT_LT(copies.copy(&target[9], copies.onGpu.get()), 12);
     EXPECT_TRUE(target == expected);
     EXPECT_EQ(card.faults(), "");

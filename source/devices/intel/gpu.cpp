@@ -312,6 +312,9 @@ void Gpu::recover() {
         return; // It is gone or wedged.
     }
     lostChannels_.reserve(lostChannels_.size() + openChannels_.size());
+    // The kernel ends a context some time after it is told to, so a ring is kept until the next recovery.
+    for (const std::unique_ptr<Channel> &channel : lostChannels_)
+        channel->releaseCommands();
     const auto retire = [&](auto &channels) {
         for (std::unique_ptr<Channel> &channel : channels) {
             if (channel) {

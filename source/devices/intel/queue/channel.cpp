@@ -368,4 +368,10 @@ void Channel::releaseLaunchMemory() noexcept {
     dispatcher_.reset();
 }
 
+void Channel::releaseCommands() noexcept {
+    const std::lock_guard lock(mutex_);
+    ring_.reset();
+    heap_.reset();
+}
+
 } // namespace nadir::intel

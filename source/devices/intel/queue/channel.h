@@ -31,7 +31,7 @@ public:
 
     // Any thread may call these.
 
-    bool computes() const { return heap_ != nullptr; }
+    bool computes() const { return engine_.kind == EngineClass::Compute; }
     const Engine &engine() const { return engine_; }
     /// What the kernel has granted, which may be less than a queue asked for.
     backend::Priority priority() const { return priority_; }
@@ -61,6 +61,8 @@ public:
     void requireAlive() const;
     /// Frees the scratch memory and the save area of a channel that has been stopped.
     void releaseLaunchMemory() noexcept;
+    /// The same for its ring and heap, once the kernel has surely taken its context off the engine.
+    void releaseCommands() noexcept;
 
     /// A batch is submitted when it has this load, and two may be unfinished.
     static constexpr uint32_t batchLoad = 64;
@@ -163,7 +165,8 @@ private:
     /// The ring and the doorbell are then in local memory, so that the engine's polling stays off the bus.
     const bool fences_;
     const bool hasWatchdog_;
-    const std::shared_ptr<backend::Block> sharedBlock_, doorbellBlock_, ring_, heap_;
+    const std::shared_ptr<backend::Block> sharedBlock_, doorbellBlock_;
+    std::shared_ptr<backend::Block> ring_, heap_;
     Shared *const shared_;
     std::atomic<uint32_t> *const doorbellWord_;
     const std::unique_ptr<Context> context_;

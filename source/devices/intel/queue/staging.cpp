@@ -141,6 +141,9 @@ bool copyInPlace(Gpu &gpu, Mover &reader, Mover &writer, const Transfer &transfe
     if (gpu.hardware().isDiscrete() || reader.isCpu() == writer.isCpu() || !engine.isOwnEngine() ||
         transfer.height != 1 || transfer.depth != 1 || transfer.width <= 2 * stageBytes)
         return false;
+    // Pinning for writing would copy a private mapping's pages, and mark a shared one's file as changed.
+    if (reader.isCpu() && !gpu.hardware().hasReadOnlyPages)
+        return false;
     const std::byte *plain = reader.isCpu() ? transfer.from : transfer.to;
     const uint64_t head = -addressOf(plain) % os::pageSize();
     const uint64_t tail = (transfer.width - head) % os::pageSize();
