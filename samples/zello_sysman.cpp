@@ -2,6 +2,7 @@
 
 #include "sysman_report.h"
 
+#include <algorithm>
 #include <chrono>
 #include <map>
 #include <optional>
@@ -117,9 +118,15 @@ void sample(const zello::Options &options) {
     zello::setVariable("ZES_ENABLE_SYSMAN", "1"); // For loaders without zesInit.
     const zello::Session session;
     const std::vector<zes_device_handle_t> devices = findDevices();
+    // Sysman ignores ZE_AFFINITY_MASK, so its first device need not be the one that runs the kernel.
+    ze_device_properties_t core{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES};
+    CHECK(zeDeviceGetProperties(session.device, &core));
+    zes_device_handle_t loaded = devices.at(0);
     for (auto *device : devices) {
         zes_device_properties_t properties{.stype = ZES_STRUCTURE_TYPE_DEVICE_PROPERTIES};
         CHECK(zesDeviceGetProperties(device, &properties));
+        if (std::ranges::equal(properties.core.uuid.id, core.uuid.id))
+            loaded = device;
         std::cout << "Device: " << properties.core.name << '\n';
         if (options.verbose)
             Line("identity")
@@ -135,7 +142,7 @@ void sample(const zello::Options &options) {
     ze_device_module_properties_t modules{.stype = ZE_STRUCTURE_TYPE_DEVICE_MODULE_PROPERTIES};
     CHECK(zeDeviceGetModuleProperties(session.device, &modules));
     if (modules.spirvVersionSupported != 0)
-        observeUnderLoad(session, devices.at(0), options.verbose);
+        observeUnderLoad(session, loaded, options.verbose);
 }
 
 } // namespace

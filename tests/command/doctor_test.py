@@ -17,15 +17,15 @@ class Doctor(CommandTest):
     def test_a_sound_card_passes(self):
         self.assert_finds(self.examine(), 0, "ok", "B580 Graphics has built a kernel", "")
 
-    def examine_fully(self, *controls, options=(), **env):
+    def examine_fully(self, *controls, machine="b580", options=(), **env):
         report = self.folder / "report.txt"
-        result = run(*emulated("b580", *controls), NADIR, "doctor", "--full", "--report", report, *options, env=env)
+        result = run(*emulated(machine, *controls), NADIR, "doctor", "--full", "--report", report, *options, env=env)
         return result, report.read_text()
 
-    def test_the_full_check_runs_every_program_on_a_sound_card(self):
-        result, report = self.examine_fully()
+    def test_the_full_check_runs_every_program_on_each_sound_card(self):
+        result, report = self.examine_fully(machine="max1550x2")
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
-        for words in ("xe on Linux", "/dev/dri/renderD128", "zello_ipc passes", "nadir_suite passes", "No problems"):
+        for words in ("xe on Linux", "/dev/dri/renderD128", "zello_ipc passes", "1: nadir_suite passes", "No problems"):
             self.assertIn(words, report)
 
     def test_the_full_check_outlives_a_card_that_hangs(self):
