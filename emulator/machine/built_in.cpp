@@ -232,7 +232,7 @@ void addI915Engines(Description &card) {
     Files &files = card.files;
     add(files, "", {{"error", "No error state collected"}});
     for (unsigned type = render; type <= compute; ++type)
-        for (unsigned instance = 0; instance < card.gpu.engines[type]; ++instance) {
+        for (unsigned instance = 0; instance < card.gpu.engines[type] * card.gpu.tiles; ++instance) {
             const std::string name = fmt::format("{}{}", engineClassNames[type], instance);
             const std::string folder = "engine/" + name + "/";
             const char *capabilities = type == video ? "hevc sfc" : type == videoEnhance ? "sfc" : "";
@@ -305,6 +305,42 @@ Description integratedGpu(Driver driver, std::uint16_t id, std::uint8_t revision
     return card;
 }
 
+void addMaxTelemetry(Description &card) {
+    addTelemetry(card.managementFiles, 3 * card.minor + 1, guid::ponteVecchioCard);
+    addTelemetry(card.managementFiles, 3 * card.minor + 2, guid::ponteVecchioTile);
+    addTelemetry(card.managementFiles, 3 * card.minor + 3, guid::ponteVecchioTile);
+}
+
+/// The files are those of release 25.1 of Intel's out-of-tree i915.
+Description onPrelimI915(std::uint16_t id, std::uint8_t revision, unsigned index, Frequencies mhz) {
+    Description card = discreteCard(Driver::i915, id, revision, 0x13 + 0x10 * index, index);
+    Files &files = card.files;
+    const bool isMax = card.gpu.isPonteVecchio();
+    add(files, "", {{"prelim_uapi_version", "2.1"}});
+    addI915Engines(card);
+    const auto chip = [&](unsigned number) {
+        return fmt::format("device/hwmon/hwmon{}/", 2 + 3 * index + number);
+    };
+    add(files, chip(0),
+        {{"name", "i915"},
+         {"energy1_input", 1'000'000'000},
+         {"power1_max", isMax ? 600'000'000 : 150'000'000},
+         {"power1_max_interval", 1000}});
+    for (unsigned tile = 0; tile < card.gpu.tiles; ++tile) {
+        addI915Gt(files, tile, mhz);
+        if (!isMax)
+            continue;
+        add(files, fmt::format("gt/gt{}/", tile), {{"mem_RP0_freq_mhz", 1600}, {"mem_RPn_freq_mhz", 400}});
+        add(files, chip(1 + tile),
+            {{"name", fmt::format("i915_gt{}", tile)}, {"energy1_input", 400'000'000}});
+    }
+    if (isMax) {
+        add(files, chip(0), {{"power1_rated_max", 600'000'000}, {"curr1_crit", 1'000'000}});
+        addMaxTelemetry(card);
+    }
+    return card;
+}
+
 Description max1550(unsigned index) {
     Description card = discreteCard(Driver::xe, 0x0bd5, 0x2f, 0x13 + 0x10 * index, index);
     Files &files = card.files;
@@ -327,9 +363,7 @@ Description max1550(unsigned index) {
          {"curr2_crit", 1'000'000}});
     files[hwmon + "uevent"] = "";
 
-    addTelemetry(card.managementFiles, 3 * index + 1, guid::ponteVecchioCard);
-    addTelemetry(card.managementFiles, 3 * index + 2, guid::ponteVecchioTile);
-    addTelemetry(card.managementFiles, 3 * index + 3, guid::ponteVecchioTile);
+    addMaxTelemetry(card);
     return card;
 }
 
@@ -352,6 +386,11 @@ std::vector<Description> describeMachine(std::string_view name) {
         return {integratedGpu(Driver::xe, 0xb080, 4, {400, 900, 2500})};
     if (name == "max1550x2")
         return {max1550(0), max1550(1)};
+    if (name == "max1550x2-i915")
+        return {onPrelimI915(0x0bd5, 0x2f, 0, {200, 1000, 1600}),
+                onPrelimI915(0x0bd5, 0x2f, 1, {200, 1000, 1600})};
+    if (name == "flex170-i915")
+        return {onPrelimI915(0x56c0, 8, 0, {300, 600, 2050})};
     if (name == "nvl")
         return {integratedGpu(Driver::xe, 0xd740, 4, {400, 900, 2000})};
     throw std::runtime_error(
