@@ -83,7 +83,9 @@ struct SurfaceWords {
 
 Rows blockSurface(Words words, SurfaceWords at, std::uint64_t pixelBytes) {
     expect(words.bits(at.pitch, 31, 30) == 0, "tiled surfaces are not emulated");
-    expect(words.bits(at.size + 1, 3, 0) == 0 && words.bits(at.size + 2, 31, 21) == 0,
+    // Xe-LP's commands end before the sizes.
+    expect(at.size >= words.size() ||
+               (words.bits(at.size + 1, 3, 0) == 0 && words.bits(at.size + 2, 31, 21) == 0),
            "levels and layers are not emulated");
     const std::uint64_t pitch = words.bits(at.pitch, 17, 0) + 1;
     const Corner corner = cornerIn(words, at.corner);
@@ -156,8 +158,10 @@ constexpr std::uint32_t blit(std::uint32_t opcode) {
 }
 
 constexpr CommandKind blitterKinds[] = {
+    {"XY_BLOCK_COPY_BLT", blit(0x41), 12, 12, onCopy, inXeLp, copyBlock},
     {"XY_BLOCK_COPY_BLT", blit(0x41), 22, 22, onCopy, fromXeHpg, copyBlock},
     {"XY_FAST_COPY_BLT", blit(0x42), 10, 10, onCopy, inAll, copyFast},
+    {"XY_FAST_COLOR_BLT", blit(0x44), 11, 11, onCopy, inXeLp, fillBlock},
     {"XY_FAST_COLOR_BLT", blit(0x44), 16, 16, onCopy, fromXeHpg, fillBlock},
     {"MEM_COPY", blit(0x5a), 10, 10, onCopy, fromXeHpc, copyMemory},
     {"MEM_SET", blit(0x5b), 7, 7, onCopy, fromXeHpc, setMemory},

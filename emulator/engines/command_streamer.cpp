@@ -5,7 +5,9 @@
 namespace nadir::emulator {
 
 GenerationSet generationOf(const Gpu &gpu) {
-    if (gpu.version < 1255 || gpu.version > 3003)
+    if (gpu.version < 1255)
+        return inXeLp;
+    if (gpu.version > 3003)
         return inOthers;
     if (gpu.version >= 3000)
         return inXe3;
@@ -18,10 +20,11 @@ EngineContext::EngineContext(Card &on, const Engine &which)
     pipeline.generation = generation == inXe3     ? eu::Generation::xe3
                           : generation == inXe2   ? eu::Generation::xe2
                           : generation == inXeHpc ? eu::Generation::xeHpc
+                          : generation == inXeLp  ? eu::Generation::xeLp
                                                   : eu::Generation::xeHpg;
     const unsigned version = card.gpu().version;
     pipeline.hasDoubles = version >= 1260;
-    pipeline.hasMatrixUnits = version != 1270 && version != 1271;
+    pipeline.hasMatrixUnits = version >= 1255 && version != 1270 && version != 1271;
     pipeline.tile = card.gts()[engine.gt].tile;
     pipeline.activity = &card.activity.at(pipeline.tile);
     pipeline.subSlices = card.gpu().subslices;

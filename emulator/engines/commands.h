@@ -67,6 +67,8 @@ struct EngineContext {
     std::optional<std::uint64_t> bindingTablePool;
     /// Of STATE_SIP, from the instruction base, and of STATE_CONTEXT_DATA_BASE_ADDRESS.
     std::optional<std::uint64_t> systemRoutine, saveArea;
+    /// What MEDIA_INTERFACE_DESCRIPTOR_LOAD has read.
+    std::vector<std::array<std::uint32_t, 8>> mediaDescriptors;
     bool hasBaseAddresses = false;
     bool computeSelected = false;
 
@@ -97,12 +99,14 @@ enum GenerationSet : std::uint8_t {
     inXeHpc = 2,
     inXe2 = 4,
     inXe3 = 8,
-    /// Captures bring these. Only the commands that all have in common run there.
-    inOthers = 16,
+    inXeLp = 16,
+    /// What is newer than the emulator. Only the commands that all have in common run there.
+    inOthers = 32,
     fromXe2 = inXe2 | inXe3,
     fromXeHpc = inXeHpc | fromXe2,
     fromXeHpg = inXeHpg | fromXeHpc,
-    inAll = fromXeHpg | inOthers,
+    fromXeLp = inXeLp | fromXeHpg,
+    inAll = fromXeLp | inOthers,
 };
 GenerationSet generationOf(const Gpu &gpu);
 

@@ -93,6 +93,36 @@ void setFrontEnd(EngineContext &context, Words words) {
     std::ranges::copy(words, context.pipeline.frontEnd.begin());
 }
 
+void expectCompute(const EngineContext &context) {
+    expect(context.computeSelected || context.engine.type == compute, "no PIPELINE_SELECT has chosen GPGPU");
+}
+
+void setMediaFrontEnd(EngineContext &context, Words words) {
+    expectCompute(context);
+    setFrontEnd(context, words);
+    // It divides the URB anew, where the descriptors are kept.
+    context.mediaDescriptors.clear();
+}
+
+Outcome loadMediaDescriptors(EngineContext &context, Words words) {
+    constexpr size_t descriptorBytes = 32, mostDescriptors = 64;
+    expectCompute(context);
+    const size_t bytes = words.bits(2, 16, 0);
+    expect(bytes != 0 && bytes % descriptorBytes == 0 && bytes <= mostDescriptors * descriptorBytes,
+           "{} bytes are not 1 to {} interface descriptors", bytes, mostDescriptors);
+    expect(words[3] % 64 == 0, "the descriptors at {:#x} are not aligned to 64 bytes", words[3]);
+    context.mediaDescriptors.resize(bytes / descriptorBytes);
+    context.memory->read(context.pipeline.dynamicStateBase + words[3],
+                         std::as_writable_bytes(std::span(context.mediaDescriptors)));
+    return Outcome::done;
+}
+
+/// Each walker has its own copy of the state here, so there is nothing to wait for.
+Outcome flushMediaState(EngineContext &context, Words) {
+    expectCompute(context);
+    return Outcome::done;
+}
+
 Outcome prefetchState(EngineContext &, Words) {
     return Outcome::done;
 }
@@ -165,15 +195,21 @@ Outcome startWalker(EngineContext &context, Words words) {
     if (context.walkers.size() == mostInFlight)
         return Outcome::stalls;
     eu::Pipeline &pipeline = context.pipeline;
-    expect(context.computeSelected || context.engine.type == compute, "no PIPELINE_SELECT has chosen GPGPU");
+    const bool isMedia = pipeline.generation == eu::Generation::xeLp;
+    expectCompute(context);
     expect(context.hasBaseAddresses, "no STATE_BASE_ADDRESS came before it");
-    expect(pipeline.frontEnd[0] != 0, "no CFE_STATE came before it");
+    expect(pipeline.frontEnd[0] != 0, "no {} came before it", isMedia ? "MEDIA_VFE_STATE" : "CFE_STATE");
+    if (isMedia) {
+        const size_t index = words.bits(1, 5, 0);
+        expect(index < context.mediaDescriptors.size(), "interface descriptor {} has not been loaded", index);
+        pipeline.mediaDescriptor = context.mediaDescriptors[index];
+    }
     pipeline.bindingTableBase = context.bindingTablePool.value_or(pipeline.surfaceStateBase);
     pipeline.partition = context.registers.read(Registers::partitionId);
     for (std::uint32_t axis = 0; axis < 3; ++axis)
         pipeline.indirectGroups[axis] = context.registers.read(Registers::dispatchDimensions + 4 * axis);
     const bool preemptsThreads = checkThreadPreemption(context, words);
-    std::function<void()> retire = postSyncOf(context, words);
+    std::function<void()> retire = isMedia ? [] {} : postSyncOf(context, words);
     context.walkers.push_back(
         {eu::Walker::start(words, pipeline, *context.memory), std::move(retire), preemptsThreads});
     ++context.executed.walkers;
@@ -186,14 +222,19 @@ constexpr auto beforeXe2 = static_cast<GenerationSet>(inXeHpg | inXeHpc);
 
 constexpr CommandKind computeKinds[] = {
     {"STATE_PREFETCH", 0x60030000, 4, 4, onCompute, fromXeHpc, prefetchState},
-    {"STATE_BASE_ADDRESS", 0x61010000, 22, 22, onCompute, fromXeHpg, whenDrained<setBaseAddresses>},
-    {"STATE_SIP", 0x61020000, 3, 3, onCompute, fromXeHpg, whenDrained<setSystemRoutine>},
+    {"STATE_BASE_ADDRESS", 0x61010000, 22, 22, onCompute, fromXeLp, whenDrained<setBaseAddresses>},
+    {"STATE_SIP", 0x61020000, 3, 3, onCompute, fromXeLp, whenDrained<setSystemRoutine>},
+    {"STATE_COMPUTE_MODE", 0x61050000, 2, 2, onCompute, inXeLp, whenDrained<setComputeMode>},
     {"STATE_COMPUTE_MODE", 0x61050000, 2, 2, onCompute, beforeXe2, whenDrained<setComputeMode>},
     {"STATE_COMPUTE_MODE", 0x61050000, 3, 3, onCompute, fromXe2, whenDrained<setComputeMode>},
     {"3DSTATE_BTD", 0x61060000, 6, 6, onCompute, fromXeHpg, whenDrained<setUnusedState>},
     {"STATE_SYSTEM_MEM_FENCE_ADDRESS", 0x61090000, 3, 3, onAnyEngine, fromXeHpc, whenDrained<setUnusedState>},
     {"STATE_CONTEXT_DATA_BASE_ADDRESS", 0x610b0000, 3, 3, onCompute, fromXe2, whenDrained<setSaveArea>},
     {"PIPELINE_SELECT", 0x69040000, 1, 1, onCompute, inAll, whenDrained<selectPipeline>},
+    {"MEDIA_VFE_STATE", 0x70000000, 9, 9, onCompute, inXeLp, whenDrained<setMediaFrontEnd>},
+    {"MEDIA_INTERFACE_DESCRIPTOR_LOAD", 0x70020000, 4, 4, onCompute, inXeLp, loadMediaDescriptors},
+    {"MEDIA_STATE_FLUSH", 0x70040000, 2, 2, onCompute, inXeLp, flushMediaState},
+    {"GPGPU_WALKER", 0x71050000, 15, 15, onCompute, inXeLp, startWalker},
     {"CFE_STATE", 0x72000000, 6, 6, onCompute, fromXeHpg, whenDrained<setFrontEnd>},
     {"COMPUTE_WALKER", 0x72080000, 39, 39, onCompute, beforeXe2, startWalker},
     {"COMPUTE_WALKER", 0x72080000, 40, 40, onCompute, fromXe2, startWalker},

@@ -15,6 +15,7 @@ add_library(emulator_eu STATIC
     integer.cpp
     launch.cpp
     matrix.cpp
+    media_payload.cpp
     messages.cpp
     operands.cpp
     seat.cpp

@@ -1,9 +1,13 @@
 #include "eu/atomics.h"
 
+#include "eu/bits.h"
+
 #include <algorithm>
+#include <array>
 #include <atomic>
 #include <bit>
 #include <cmath>
+#include <optional>
 #include <type_traits>
 
 namespace nadir::emulator::eu {
@@ -67,6 +71,37 @@ Bits exchangeResult(Atomic operation, std::byte *at, Bits first, Bits second) {
 }
 
 } // namespace
+
+Atomic olderIntegerAtomic(std::uint32_t code) {
+    using enum Atomic;
+    // Left out are the comparison of two words, the reversed subtraction and the pre-decrement.
+    constexpr std::array<std::optional<Atomic>, 16> operations{{{},
+                                                                bitAnd,
+                                                                bitOr,
+                                                                bitXor,
+                                                                store,
+                                                                increment,
+                                                                decrement,
+                                                                add,
+                                                                subtract,
+                                                                {},
+                                                                signedMax,
+                                                                signedMin,
+                                                                unsignedMax,
+                                                                unsignedMin,
+                                                                compareExchange,
+                                                                {}}};
+    if (const std::optional<Atomic> operation = operations.at(code))
+        return *operation;
+    refuse("atomic operation {} is not emulated", code);
+}
+
+Atomic olderFloatAtomic(std::uint32_t code) {
+    constexpr std::array operations{Atomic::floatMax, Atomic::floatMin, Atomic::floatCompareExchange};
+    if (code - 1 >= operations.size())
+        refuse("this GPU has no atomic operation {} of floats", code);
+    return operations[code - 1];
+}
 
 unsigned operandCount(Atomic operation) {
     if (operation == Atomic::compareExchange || operation == Atomic::floatCompareExchange)

@@ -1,4 +1,4 @@
-// The atomic operations of the load-store cache.
+// The atomic operations of the data ports.
 #pragma once
 
 #include <cstddef>
@@ -6,7 +6,7 @@
 
 namespace nadir::emulator::eu {
 
-/// As messages number them.
+/// As messages to the load-store cache number them.
 enum class Atomic : std::uint8_t {
     increment = 8,
     decrement,
@@ -28,6 +28,10 @@ enum class Atomic : std::uint8_t {
     bitOr,
     bitXor,
 };
+
+/// By their numbers in messages to the older data port.
+Atomic olderIntegerAtomic(std::uint32_t code);
+Atomic olderFloatAtomic(std::uint32_t code);
 
 unsigned operandCount(Atomic operation);
 

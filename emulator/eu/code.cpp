@@ -41,7 +41,7 @@ const Instruction &Code::fetch(std::uint32_t ip) {
         return *slot;
     const Encoding encoding = encodingAt(ip);
     // The hardware fetches ahead, and faults if a kernel ends too near what is not mapped.
-    const std::uint32_t fetchedAhead = launch_.pipeline.generation == Generation::xeHpg ? 512 : 3584;
+    const std::uint32_t fetchedAhead = launch_.pipeline.generation <= Generation::xeHpg ? 512 : 3584;
     if (ip % pageBytes + fetchedAhead >= pageBytes && !pages_.contains(pageNumber_ + 1)) {
         std::array<std::byte, 1> ahead{};
         try {

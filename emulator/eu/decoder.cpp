@@ -371,11 +371,15 @@ private:
                 source(index, static_cast<Type>(NADIR_IGA(kv_get_source_data_type)(view(), 0, index)));
         if (result_.op == Op::MOVI)
             result_.op = Op::MOV;
-        // Xe-HPG has no macl: its mach gives the low half of the product unless it writes the accumulator.
-        if (result_.op == Op::MACH && generation_ == Generation::xeHpg && !result_.writesAccumulator)
+        // Before Xe-HPC there is no macl: mach gives the low half of the product unless it writes the
+        // accumulator.
+        if (result_.op == Op::MACH && generation_ <= Generation::xeHpg && !result_.writesAccumulator)
             result_.op = Op::MACL;
 
         const auto isLong = [](const Operand &operand) { return operand.size == 8; };
+        if (generation_ == Generation::xeLp &&
+            (isLong(result_.destination) || std::ranges::any_of(sources, isLong)))
+            refuse("this GPU has no 64-bit types");
         result_.readsDoubles =
             std::ranges::any_of(sources, [](const Operand &operand) { return operand.type == Type::DF; });
         if (movesBits(sources))

@@ -24,6 +24,8 @@ iga_gen_t igaPlatform(Generation generation) {
         return IGA_XE3;
     if (generation == Generation::xe2)
         return IGA_XE2;
+    if (generation == Generation::xeLp)
+        return IGA_XE;
     return generation == Generation::xeHpc ? IGA_XE_HPC : IGA_XE_HPG;
 }
 

@@ -12,7 +12,7 @@
 namespace nadir::emulator::eu {
 
 constexpr unsigned registerBytes(Generation generation) {
-    return generation == Generation::xeHpg ? 32 : 64;
+    return generation <= Generation::xeHpg ? 32 : 64;
 }
 
 /// A thread keeps all its registers in one array of bytes. The general ones come first; here are the others.

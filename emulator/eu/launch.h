@@ -1,4 +1,4 @@
-// What a COMPUTE_WALKER asks for.
+// What a COMPUTE_WALKER or a GPGPU_WALKER asks for.
 #pragma once
 
 #include "eu/walker.h"
@@ -22,8 +22,15 @@ struct Launch {
             refuseRegisters(end);
     }
 
-    /// An EU has 1,024 registers. Only Xe3 can give a thread fewer than 128, and it has room for ten threads.
-    std::uint32_t threadsPerEu() const { return std::min(1024 / registerCount, 10U); }
+    /// Xe-LP launches through the media pipeline, with GPGPU_WALKER.
+    bool isMedia() const { return pipeline.generation == Generation::xeLp; }
+    std::uint64_t payloadAddress() const {
+        return (isMedia() ? pipeline.indirectObjectBase : pipeline.generalStateBase) + indirectStart;
+    }
+
+    /// From Xe-HPG on an EU has 1,024 registers. Only Xe3 can give a thread fewer than 128, and it has room
+    /// for ten threads.
+    std::uint32_t threadsPerEu() const { return isMedia() ? 7 : std::min(1024 / registerCount, 10U); }
     std::uint32_t threadsPerSubSlice() const { return threadsPerEu() * pipeline.eusPerSubSlice; }
     /// The dimensions in the order in which generated local ids walk them, fastest first.
     Triple walkedDimensions() const;
@@ -42,9 +49,18 @@ struct Launch {
     Triple localSize{};
     /// The groups of this partition.
     Triple firstGroup{}, endGroup{};
+    /// Of the media pipeline: the two parts of the payload that it loads into registers, and each thread's
+    /// scratch space, whose start counts from the general state base.
+    std::uint32_t crossThreadBytes = 0, perThreadBytes = 0, scratchBytes = 0;
+    std::uint64_t scratchStart = 0;
 
 private:
     [[noreturn]] void refuseRegisters(std::uint32_t end) const;
+    void readComputeWalker(std::span<const std::uint32_t> command);
+    void readMediaWalker(std::span<const std::uint32_t> command);
+    void readLocalMemory(std::uint32_t code);
+    void checkComputeWalker() const;
+    void checkMediaWalker() const;
     void checkLocalIds() const;
 };
 

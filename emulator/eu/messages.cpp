@@ -3,11 +3,17 @@
 #include "eu/block_2d.h"
 #include "eu/data_port.h"
 #include "eu/group.h"
+#include "eu/media_payload.h"
 
 #include <atomic>
 
 namespace nadir::emulator::eu {
 namespace {
+
+bool isStateless(std::uint32_t index) {
+    constexpr std::uint32_t incoherent = 253, coherent = 255;
+    return index == coherent || index == incoherent;
+}
 
 /// What the addresses of a message count from.
 class Window {
@@ -24,10 +30,10 @@ public:
                 surface.pitch, &surface};
     }
     /// Of the binding table, or one of the indices that stand for no surface.
-    static Window indexed(Thread &thread, std::uint32_t index) {
-        constexpr std::uint32_t incoherent = 253, sharedLocal = 254, coherent = 255;
-        if (index == coherent || index == incoherent)
-            return flat(thread, thread.shared->launch.pipeline.generalStateBase);
+    static Window indexed(Thread &thread, std::uint32_t index, std::uint32_t statelessOffset = 0) {
+        constexpr std::uint32_t sharedLocal = 254;
+        if (isStateless(index))
+            return flat(thread, thread.shared->launch.pipeline.generalStateBase + statelessOffset);
         return index == sharedLocal ? local(thread) : of(thread, thread.shared->port.boundSurface(index));
     }
 
@@ -113,30 +119,101 @@ public:
         constexpr std::uint32_t signalBarrier = 4;
         if (field(descriptor_, 2, 0) != signalBarrier)
             refuse("this message to the gateway is not emulated");
-        thread_.group->signalBarrier(thread_, headerWord(2));
+        if (!launch_.isMedia())
+            return thread_.group->signalBarrier(thread_, headerWord(2));
+        // The interface descriptor says how many threads take part.
+        if (field(headerWord(2), 30, 24) != mediaBarrierId)
+            refuse("it signals barrier {}, which is not its group's", field(headerWord(2), 30, 24));
+        thread_.group->signalBarrier(thread_, (launch_.threads << 24) | (launch_.threads << 16));
     }
 
-    /// Only blocks, with which kernels load their payload and spill.
-    void toDataCache() const {
-        constexpr std::uint32_t readOwords = 0, readBytes = 1, fence = 7, writeOwords = 8;
+    /// The older data port's first half. From Xe-HPG on kernels only load their payload and spill with it.
+    /// Returns whether it was a fence.
+    bool toDataCache() {
+        constexpr std::uint32_t readOwords = 0, readBytes = 1, gatherBytes = 4, fence = 7, writeOwords = 8,
+                                scatterBytes = 12;
+        const std::uint32_t type = field(descriptor_, 18, 14);
         if (bit(descriptor_, 18)) {
-            const Surface &scratch = thread_.shared->port.surfaceAt(field(headerWord(5), 31, 10) << 6);
-            if (scratch.type != Surface::Type::scratch)
-                refuse("the surface that CFE_STATE names is not scratch space");
-            const Window window = Window::of(thread_, scratch);
-            const std::uint64_t offset = 32ULL * field(descriptor_, 11, 0);
-            const unsigned size = 32U << field(descriptor_, 13, 12);
-            return bit(descriptor_, 17) ? spill(window, offset, size)
-                                        : moveBlock(window, offset, size, false);
-        }
-        const std::uint32_t type = field(descriptor_, 17, 14), size = field(descriptor_, 10, 8);
-        if (type == fence)
-            return std::atomic_thread_fence(std::memory_order_seq_cst);
-        if ((type != readOwords && type != readBytes && type != writeOwords) || size == 1)
+            moveScratchBlock();
+        } else if (type == fence) {
+            std::atomic_thread_fence(std::memory_order_seq_cst);
+        } else if (type == readOwords || type == readBytes || type == writeOwords) {
+            moveBlock(indexedWindow(), std::uint64_t{headerWord(2)} * (type == readBytes ? 1 : 16),
+                      owordBlockBytes(), type == writeOwords);
+        } else if (launch_.isMedia() && (type == gatherBytes || type == scatterBytes)) {
+            const Window window = indexedWindow();
+            readScattered(4, bit(descriptor_, 8) ? 16 : 8, bytesInDword());
+            moveLanes(window, 1, type == scatterBytes);
+        } else {
             refuse("this message to the data cache is not emulated");
-        moveBlock(Window::indexed(thread_, field(descriptor_, 7, 0)),
-                  std::uint64_t{headerWord(2)} * (type == readBytes ? 1 : 16), size == 0 ? 16 : 8U << size,
-                  type == writeOwords);
+        }
+        return type == fence;
+    }
+
+    /// The second half, which only Xe-LP's kernels use. Returns whether it was atomic.
+    bool toSecondDataCache() {
+        // The names that end in 64 take addresses of that many bits.
+        enum Type : std::uint8_t {
+            readChannels = 0x01,
+            atomic = 0x02,
+            halfAtomic = 0x03,
+            writeChannels = 0x09,
+            gather64 = 0x10,
+            readChannels64 = 0x11,
+            atomic64 = 0x12,
+            halfAtomic64 = 0x13,
+            readBlock64 = 0x14,
+            writeBlock64 = 0x15,
+            writeChannels64 = 0x19,
+            scatter64 = 0x1a,
+            floatAtomic = 0x1b,
+            halfFloatAtomic = 0x1c,
+            floatAtomic64 = 0x1d,
+            halfFloatAtomic64 = 0x1e,
+        };
+        const std::uint32_t type = field(descriptor_, 18, 14);
+        const bool isWide = type >= gather64 && type != floatAtomic && type != halfFloatAtomic;
+        const Window window = isWide ? statelessWindow() : indexedWindow();
+        const unsigned addressSize = isWide ? 8 : 4;
+        const unsigned atomicSimd = isWide || bit(descriptor_, 12) ? 8 : 16;
+        switch (type) {
+        case readChannels:
+        case writeChannels:
+        case readChannels64:
+        case writeChannels64:
+            readScattered(addressSize, field(descriptor_, 13, 12) == 1 ? 16 : 8, 4);
+            requireAlignedLanes();
+            moveChannels(window, field(~descriptor_, 11, 8),
+                         type == writeChannels || type == writeChannels64);
+            return false;
+        case gather64:
+        case scatter64:
+            moveScattered64(window, type == scatter64);
+            return false;
+        case readBlock64:
+        case writeBlock64:
+            moveBlock64(window, type == writeBlock64);
+            return false;
+        case atomic:
+        case atomic64:
+        case halfAtomic:
+        case halfAtomic64:
+            readScattered(addressSize, atomicSimd,
+                          type == halfAtomic || type == halfAtomic64 ? 2
+                          : type == atomic64 && bit(descriptor_, 12) ? 8
+                                                                     : 4);
+            updateLanes(window, olderIntegerAtomic(field(descriptor_, 11, 8)));
+            return true;
+        case floatAtomic:
+        case floatAtomic64:
+        case halfFloatAtomic:
+        case halfFloatAtomic64:
+            readScattered(addressSize, atomicSimd, type == floatAtomic || type == floatAtomic64 ? 4 : 2);
+            updateLanes(window, olderFloatAtomic(field(descriptor_, 10, 8)));
+            return true;
+        default:
+            refuse("this message to the data cache is not emulated");
+        }
     }
 
     /// Returns whether it was atomic or a fence.
@@ -213,6 +290,101 @@ private:
         return peek<std::uint32_t>(&addresses_[4 * index]);
     }
 
+    bool hasHeader() const { return bit(descriptor_, 19); }
+
+    /// On Xe-LP a header moves stateless addresses, so that a copy of r0 leads to the thread's scratch space.
+    Window indexedWindow() const {
+        return Window::indexed(thread_, field(descriptor_, 7, 0),
+                               launch_.isMedia() && hasHeader() ? headerWord(5) & ~lowBits(10) : 0);
+    }
+
+    Window statelessWindow() const {
+        if (!isStateless(field(descriptor_, 7, 0)))
+            refuse("a message with 64-bit addresses names surface {}", field(descriptor_, 7, 0));
+        return Window::flat(thread_, 0);
+    }
+
+    unsigned owordBlockBytes() const {
+        const std::uint32_t size = field(descriptor_, 10, 8);
+        if (size == 1 || size > (launch_.isMedia() ? 4 : 5))
+            refuse("this size of a block is not emulated");
+        return size == 0 ? 16 : 8U << size;
+    }
+
+    unsigned bytesInDword() const {
+        if (field(descriptor_, 11, 10) == 3)
+            refuse("eight scattered bytes are not emulated");
+        return 1U << field(descriptor_, 11, 10);
+    }
+
+    /// For the older data port, whose descriptor says how many lanes the payload has room for. One that is
+    /// not split has its data behind the addresses.
+    void readScattered(unsigned addressSize, unsigned simd, unsigned memorySize) {
+        if (instruction_.lanes > simd)
+            refuse("the message has {} lanes, and the instruction {}", simd, instruction_.lanes);
+        if (hasHeader()) {
+            requirePayload(addresses_, launch_.registerSize);
+            addresses_ = addresses_.subspan(launch_.registerSize);
+        }
+        addressSize_ = addressSize;
+        memorySize_ = memorySize;
+        registerSize_ = std::max(memorySize, 4U);
+        requirePayload(addresses_, std::size_t{addressSize} * simd);
+        if (data_.empty())
+            data_ = addresses_.subspan(std::size_t{addressSize} * simd);
+        readAddresses(0);
+    }
+
+    void requireAlignedLanes() const {
+        forEachBit(mask_, [&](unsigned lane) { requireAlignment(laneAddresses_[lane], 4); });
+    }
+
+    void moveScattered64(const Window &window, bool stores) {
+        constexpr std::uint32_t bytes = 0, bytesWithStatus = 3;
+        const std::uint32_t kind = field(descriptor_, 9, 8);
+        if (kind == bytesWithStatus)
+            refuse("a read with a status is not emulated");
+        readScattered(8, bit(descriptor_, 12) ? 16 : 8, kind == bytes ? bytesInDword() : 4 * kind);
+        if (kind != bytes)
+            requireAlignedLanes();
+        moveLanes(window, kind == bytes ? 1 : 1U << field(descriptor_, 11, 10), stores);
+    }
+
+    void moveBlock64(const Window &window, bool stores) {
+        constexpr std::uint32_t alignedOwords = 0, dualBlock = 2, hwords = 3;
+        const std::uint32_t kind = field(descriptor_, 12, 11);
+        if (kind == dualBlock)
+            refuse("dual blocks are not emulated");
+        const std::uint64_t address = headerWord(0) | (std::uint64_t{headerWord(1)} << 32);
+        if (kind == alignedOwords)
+            requireAlignment(address, 16);
+        moveBlock(window, address, kind == hwords ? 32U << field(descriptor_, 10, 8) : owordBlockBytes(),
+                  stores);
+    }
+
+    Window scratchWindow(std::uint64_t end) const {
+        if (launch_.isMedia()) {
+            if (end > launch_.scratchBytes)
+                refuse("it needs {} bytes of scratch space, and MEDIA_VFE_STATE gives a thread {}", end,
+                       launch_.scratchBytes);
+            return Window::flat(thread_, launch_.pipeline.generalStateBase + (headerWord(5) & ~lowBits(10)));
+        }
+        const Surface &scratch = thread_.shared->port.surfaceAt(field(headerWord(5), 31, 10) << 6);
+        if (scratch.type != Surface::Type::scratch)
+            refuse("the surface that CFE_STATE names is not scratch space");
+        return Window::of(thread_, scratch);
+    }
+
+    void moveScratchBlock() {
+        const std::uint64_t offset = 32ULL * field(descriptor_, 11, 0);
+        const unsigned size = 32U << field(descriptor_, 13, 12);
+        const Window window = scratchWindow(offset + size);
+        if (bit(descriptor_, 17))
+            spill(window, offset, size);
+        else
+            moveBlock(window, offset, size, false);
+    }
+
     enum class Addressing : std::uint8_t { flat, bindless, surfaceState, bindingTable };
     Addressing addressing() const { return static_cast<Addressing>(field(descriptor_, 30, 29)); }
 
@@ -252,7 +424,10 @@ private:
         const bool isPadded = instruction_.send.gathers && !isBlock;
         requireAddresses(std::size_t{addressSize_} *
                          std::max<unsigned>(instruction_.lanes, isPadded ? 16 : 1));
-        const std::int64_t offset = immediateOffset();
+        readAddresses(immediateOffset());
+    }
+
+    void readAddresses(std::int64_t offset) {
         for (std::size_t lane = 0; lane < instruction_.lanes; ++lane)
             laneAddresses_[lane] =
                 addressSize_ == 8
@@ -351,7 +526,7 @@ private:
                           : window.read(laneAddresses_[0], registers.data(), size);
         }
         if (count > 1)
-            forEachBit(mask_, [&](unsigned lane) { requireAlignment(laneAddresses_[lane], 4); });
+            requireAlignedLanes();
         for (std::size_t component = 0; component < count; ++component)
             moveComponent(window, &registers[component * stride], component * memorySize_, stores);
     }
@@ -412,10 +587,11 @@ private:
 
 bool runMessage(Thread &thread, const Instruction &instruction, std::uint32_t mask) {
     const auto target = static_cast<iga::SFID>(instruction.function);
+    const bool isMedia = thread.shared->launch.isMedia();
     Message message(thread, instruction, mask);
     if (instruction.send.endsThread) {
-        if (target != iga::SFID::GTWY)
-            refuse("a compute thread ends with a message to the gateway");
+        if (target != (isMedia ? iga::SFID::TS : iga::SFID::GTWY))
+            refuse("a compute thread ends with a message to the {}", isMedia ? "thread spawner" : "gateway");
         thread.status = Thread::Status::ended;
         return false;
     }
@@ -427,12 +603,13 @@ bool runMessage(Thread &thread, const Instruction &instruction, std::uint32_t ma
             refuse("images are not emulated");
         return message.toLoadStoreCache(target == iga::SFID::SLM);
     }
-    if (target == iga::SFID::GTWY)
-        message.toGateway();
-    else if (target == iga::SFID::DC0)
-        message.toDataCache();
-    else
+    if (target == iga::SFID::DC0)
+        return message.toDataCache();
+    if (target == iga::SFID::DC1 && isMedia)
+        return message.toSecondDataCache();
+    if (target != iga::SFID::GTWY)
         refuse("this shared function is not emulated");
+    message.toGateway();
     return false;
 }
 

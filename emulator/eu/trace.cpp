@@ -49,17 +49,57 @@ private:
     std::string members_;
 };
 
-JsonObject describeWalker(const Launch &launch) {
-    const auto &words = launch.words;
+// The first three have what both kinds of walker share.
+
+JsonObject describeGroups(const Launch &launch) {
     return JsonObject()
         .number("simd", launch.simd)
-        .number("messageSimd", 8U << field(words[4], 18, 17))
         .hex("executionMask", launch.executionMask)
-        .flag("predicated", bit(words[0], 8))
-        .flag("indirect", bit(words[0], 10))
-        .flag("systolic", bit(words[0], 14))
+        .flag("predicated", bit(launch.words[0], 8))
+        .flag("indirect", bit(launch.words[0], 10))
         .triple("firstGroup", launch.firstGroup)
         .triple("endGroup", launch.endGroup)
+        .hex("indirectStart", launch.indirectStart)
+        .number("indirectLength", launch.indirectLength);
+}
+
+JsonObject describeThreads(const Launch &launch) {
+    const auto &words = launch.descriptor;
+    return JsonObject()
+        .hex("kernelStart", launch.kernelStart)
+        .number("threads", launch.threads)
+        .number("registers", launch.registerCount)
+        .number("localMemoryBytes", launch.localMemoryBytes)
+        .number("barriers", launch.barriers)
+        .number("roundingMode", launch.roundingMode)
+        .flag("denormalsByKernel", bit(words[2], 19))
+        .flag("preemptionBit", bit(words[2], 20))
+        .number("exceptions", field(words[2], 13, 7))
+        .hex("bindingTable", launch.bindingTable)
+        .number("bindingTablePrefetch", field(words[4], 4, 0))
+        .hex("samplers", words[3]);
+}
+
+JsonObject describeCommonState(const Pipeline &pipeline) {
+    return JsonObject()
+        .hex("computeMode", pipeline.computeMode)
+        .number("maximumThreads", field(pipeline.frontEnd[3], 31, 16))
+        .hex("frontEndControls", field(pipeline.frontEnd[3], 15, 0))
+        .number("partition", pipeline.partition)
+        .hex("generalStateBase", pipeline.generalStateBase)
+        .hex("surfaceStateBase", pipeline.surfaceStateBase)
+        .hex("dynamicStateBase", pipeline.dynamicStateBase)
+        .hex("indirectObjectBase", pipeline.indirectObjectBase)
+        .hex("instructionBase", pipeline.instructionBase)
+        .hex("bindlessSurfaceBase", pipeline.bindlessSurfaceBase)
+        .hex("bindingTableBase", pipeline.bindingTableBase);
+}
+
+JsonObject describeWalker(const Launch &launch) {
+    const auto &words = launch.words;
+    return describeGroups(launch)
+        .number("messageSimd", 8U << field(words[4], 18, 17))
+        .flag("systolic", bit(words[0], 14))
         .flag("partitioned", bit(words[0], 9))
         .number("partitionType", field(words[2], 31, 30))
         .number("partitionSize", words[14])
@@ -71,47 +111,44 @@ JsonObject describeWalker(const Launch &launch) {
         .number("dispatchWalkOrder", field(words[4], 6, 5))
         .flag("dispatchesAll", bit(words[4], 0))
         .flag("emitsInlineData", launch.emitsInlineData)
-        .hex("indirectStart", launch.indirectStart)
-        .number("indirectLength", launch.indirectLength)
         .flag("noL3Prefetch", bit(words[2], 17));
 }
 
 JsonObject describeDescriptor(const Launch &launch) {
     const auto &words = launch.descriptor;
-    return JsonObject()
-        .hex("kernelStart", launch.kernelStart)
-        .number("threads", launch.threads)
-        .number("registers", launch.registerCount)
+    return describeThreads(launch)
         .number("scheduling", field(words[2], 1, 0))
-        .number("localMemoryBytes", launch.localMemoryBytes)
         .number("preferredLocalMemory",
                 field(words[launch.pipeline.generation >= Generation::xe2 ? 7 : 6], 3, 0))
-        .number("barriers", launch.barriers)
-        .number("roundingMode", launch.roundingMode)
-        .flag("denormalsByKernel", bit(words[2], 19))
-        .flag("preemptionBit", bit(words[2], 20))
-        .number("exceptions", field(words[2], 13, 7))
-        .number("groupDispatchSize", field(words[5], 27, 26))
-        .hex("bindingTable", launch.bindingTable)
-        .number("bindingTablePrefetch", field(words[4], 4, 0))
-        .hex("samplers", words[3]);
+        .number("groupDispatchSize", field(words[5], 27, 26));
 }
 
 JsonObject describePipeline(const Pipeline &pipeline) {
-    return JsonObject()
-        .hex("computeMode", pipeline.computeMode)
+    return describeCommonState(pipeline)
         .flag("largeRegisterFile", bit(pipeline.computeMode, 15))
-        .number("maximumThreads", field(pipeline.frontEnd[3], 31, 16))
-        .hex("frontEndControls", field(pipeline.frontEnd[3], 15, 0))
-        .hex("scratchSurface", field(pipeline.frontEnd[1], 31, 10) << 6)
-        .number("partition", pipeline.partition)
-        .hex("generalStateBase", pipeline.generalStateBase)
-        .hex("surfaceStateBase", pipeline.surfaceStateBase)
-        .hex("dynamicStateBase", pipeline.dynamicStateBase)
-        .hex("indirectObjectBase", pipeline.indirectObjectBase)
-        .hex("instructionBase", pipeline.instructionBase)
-        .hex("bindlessSurfaceBase", pipeline.bindlessSurfaceBase)
-        .hex("bindingTableBase", pipeline.bindingTableBase);
+        .hex("scratchSurface", field(pipeline.frontEnd[1], 31, 10) << 6);
+}
+
+JsonObject describeMediaLaunch(const Launch &launch) {
+    const Pipeline &pipeline = launch.pipeline;
+    return JsonObject()
+        .object("walker", describeGroups(launch))
+        .object("descriptor", describeThreads(launch)
+                                  .number("crossThreadBytes", launch.crossThreadBytes)
+                                  .number("perThreadBytes", launch.perThreadBytes))
+        .object("pipeline", describeCommonState(pipeline)
+                                .number("subSliceLimit", field(pipeline.frontEnd[4], 7, 0))
+                                .hex("urbSizes", pipeline.frontEnd[5])
+                                .hex("scratchStart", launch.scratchStart)
+                                .number("scratchBytes", launch.scratchBytes));
+}
+
+JsonObject describeComputeLaunch(const Launch &launch) {
+    return JsonObject()
+        .object("walker", describeWalker(launch))
+        .object("descriptor", describeDescriptor(launch))
+        .object("pipeline", describePipeline(launch.pipeline))
+        .bytes("inlineData", std::as_bytes(std::span(launch.inlineData)));
 }
 
 JsonObject describeSurface(const Surface &surface) {
@@ -148,16 +185,12 @@ Trace::Trace(const Launch &launch, const Code &code, const Memory &memory)
     : path_(std::getenv("NADIR_EMULATE_TRACE")) {
     if (path_ == nullptr || *path_ == '\0')
         return;
-    JsonObject line;
-    line.object("walker", describeWalker(launch))
-        .object("descriptor", describeDescriptor(launch))
-        .object("pipeline", describePipeline(launch.pipeline))
-        .bytes("inlineData", std::as_bytes(std::span(launch.inlineData)));
+    JsonObject line = launch.isMedia() ? describeMediaLaunch(launch) : describeComputeLaunch(launch);
     try {
         line.hex("kernelHash", hashOfKernel(launch, code));
         std::vector<std::byte> payload(launch.indirectLength);
         if (!payload.empty())
-            memory.read(launch.pipeline.generalStateBase + launch.indirectStart, payload);
+            memory.read(launch.payloadAddress(), payload);
         line.bytes("indirectData", payload);
     } catch (const std::runtime_error &error) {
         line.text("unreadable", error.what());

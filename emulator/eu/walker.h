@@ -1,4 +1,5 @@
-// Runs the threads of a COMPUTE_WALKER. It knows nothing of kernel drivers, or of other commands.
+// Runs the threads of a COMPUTE_WALKER or a GPGPU_WALKER. It knows nothing of kernel drivers, or of other
+// commands.
 #pragma once
 
 #include <array>
@@ -10,7 +11,7 @@
 namespace nadir::emulator::eu {
 
 /// In order. Xe-LPG has the instructions and the commands of Xe-HPG.
-enum class Generation : std::uint8_t { xeHpg, xeHpc, xe2, xe3 };
+enum class Generation : std::uint8_t { xeLp, xeHpg, xeHpc, xe2, xe3 };
 
 /// The context's address space. What is not mapped, or not writable, throws std::runtime_error.
 class Memory {
@@ -59,15 +60,17 @@ struct Pipeline {
     std::uint64_t instructionBase = 0, bindlessSurfaceBase = 0;
     /// Of 3DSTATE_BINDING_TABLE_POOL_ALLOC; without one, the surface state base.
     std::uint64_t bindingTableBase = 0;
-    /// The last CFE_STATE, with its header.
-    std::array<std::uint32_t, 6> frontEnd{};
+    /// The last CFE_STATE or MEDIA_VFE_STATE, with its header.
+    std::array<std::uint32_t, 9> frontEnd{};
+    /// The interface descriptor that a GPGPU_WALKER has chosen.
+    std::array<std::uint32_t, 8> mediaDescriptor{};
     /// The low half of STATE_COMPUTE_MODE's word 1, as its masked writes have left it.
     std::uint32_t computeMode = 0;
     /// GPGPU_DISPATCHDIMX, Y and Z, for indirect walkers.
     std::array<std::uint32_t, 3> indirectGroups{};
     /// WPARID, for partitioned walkers.
     std::uint32_t partition = 0;
-    /// Xe-HPG has no doubles, and Xe-LPG has matrix units only in Arrow Lake H.
+    /// Xe-LP and Xe-HPG have no doubles, and Xe-LPG has matrix units only in Arrow Lake H.
     bool hasDoubles = true, hasMatrixUnits = true;
     /// Of PIPELINE_SELECT. Xe-HPG's matrix units are off without it.
     bool systolicMode = false;
