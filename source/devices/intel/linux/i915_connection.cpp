@@ -229,8 +229,10 @@ private:
             {{I915_MEMORY_CLASS_DEVICE, 0}, {I915_MEMORY_CLASS_SYSTEM, 0}}};
         // Where the CPU sees only a part of local memory, the kernel needs somewhere to move the object to.
         const bool visible = placement.kind == VisibleLocal;
-        // An integrated GPU snoops for every object that does not have a PAT index of its own.
-        const bool isUnsnooped = placement.kind == Local && !hardware_.isDiscrete();
+        // An integrated GPU snoops for every object that does not have a PAT index of its own. Before Meteor
+        // Lake it shares the CPU's last cache, and i915 takes no index.
+        const bool isUnsnooped = placement.kind == Local && !hardware_.isDiscrete() &&
+                                 hardware_.product.ipVersion >= ipVersion(12, 70);
         const drm_i915_gem_create_ext_set_pat pat{
             .base = {.name = I915_GEM_CREATE_EXT_SET_PAT},
             .pat_index = hardware_.generation().memory.integratedPats[static_cast<size_t>(Coherence::None)]};

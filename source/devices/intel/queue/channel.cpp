@@ -45,7 +45,7 @@ Channel::Channel(Gpu &gpu, const Engine &engine, backend::Priority priority, std
           gpu.allocate(Gpu::User::Driver, ringPlacement(gpu, engine, fences_), sizeof *doorbellWord_, 0)),
       ring_(gpu.allocate(Gpu::User::Driver, ringPlacement(gpu, engine, fences_),
                          segments * segmentWords * sizeof(uint32_t), 0)),
-      heap_(engine.kind == EngineClass::Compute
+      heap_(engine.kind != EngineClass::Copy
                 ? gpu.allocate(Gpu::User::Driver, gpu.placementOf(Placement::Kind::VisibleLocal, engine.tile),
                                Batch::heapBytes, Connection::pageBytes)
                 : nullptr),

@@ -31,7 +31,7 @@ public:
 
     // Any thread may call these.
 
-    bool computes() const { return engine_.kind == EngineClass::Compute; }
+    bool computes() const { return engine_.kind != EngineClass::Copy; }
     const Engine &engine() const { return engine_; }
     /// What the kernel has granted, which may be less than a queue asked for.
     backend::Priority priority() const { return priority_; }
