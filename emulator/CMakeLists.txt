@@ -11,6 +11,9 @@ add_executable(nadir-emulate
     drivers/oa_stream.cpp
     drivers/observation.cpp
     drivers/pmu.cpp
+    drivers/prelim.cpp
+    drivers/prelim_bind.cpp
+    drivers/prelim_queries.cpp
     drivers/queue.cpp
     drivers/ras.cpp
     drivers/shared_files.cpp

@@ -36,7 +36,7 @@ public:
     /// What fstat says of its dma-bufs.
     std::shared_ptr<Node> exported;
 
-    /// xe: if set, only that address space may bind it.
+    /// If set, only that address space may bind it.
     std::shared_ptr<void> privateTo;
     bool cachedByCpu = false;
     bool compressible = true;
@@ -51,6 +51,8 @@ public:
     std::vector<Use> uses;
     /// i915: the pages of `owner` have been found fit.
     bool pinned = false;
+    /// Intel's i915: the pages of `owner` are for reading only.
+    bool readOnly = false;
 
     void noteUse(const Use &use);
     /// What a reader, or a writer, has to wait for.

@@ -223,12 +223,16 @@ Reply Client::map(const Caller &caller) {
     const std::uint64_t size = caller.arguments[1];
     const std::uint64_t offset = caller.arguments[5];
     require(!binding->ended, ENODEV);
-    if (offset == barrierOffset && card.onXe()) {
+    if (offset == barrierOffset && (card.onXe() || card.onPrelim())) {
         require(card.gpu().discrete() && size <= 4096 && !(caller.arguments[2] & (PROT_READ | PROT_EXEC)));
         return Reply::Kind::toHost;
     }
-    const auto found = offered_.find(offset);
-    require(found != offered_.end() && size <= found->second->size);
+    auto found = offered_.upper_bound(offset);
+    require(found != offered_.begin());
+    // Only Intel's i915 maps an object from the middle.
+    const std::uint64_t skipped = offset - (--found)->first;
+    require((skipped == 0 || card.onPrelim()) && size <= found->second->size &&
+            skipped <= found->second->size - size);
     // A kernel would let it be mapped, and raise SIGBUS at the first touch.
     const BufferObject &object = *found->second;
     require(!binding->hasSmallBar || object.mayBeInSystemMemory ||

@@ -78,6 +78,8 @@ protected:
             notes_ += fmt::format(text, std::forward<Arguments>(arguments)...);
     }
 
+    std::uint64_t id() const { return id_; }
+
     /// In the first of the regions that has room.
     std::shared_ptr<BufferObject> allocate(std::uint64_t size, const std::vector<unsigned> &regions);
     std::uint32_t addHandle(const std::shared_ptr<BufferObject> &object);
@@ -86,7 +88,7 @@ protected:
     std::uint64_t offerMapping(const std::shared_ptr<BufferObject> &object);
     static std::string memoryLines(std::string_view region, std::uint64_t bytes, bool purgeable);
 
-    /// xe's page whose stores flush the CPU's write-combining buffers.
+    /// The page of xe and of Intel's i915 whose stores flush the CPU's write-combining buffers.
     static constexpr std::uint64_t barrierOffset = 0x50 << 12;
 
     Handles<std::shared_ptr<BufferObject>> objects;
@@ -123,8 +125,11 @@ void forEachExtension(const Caller &caller, std::uint64_t address,
 
 std::shared_ptr<Client> openXeClient(Machine &machine, Card &card, bool render);
 std::shared_ptr<Client> openI915Client(Machine &machine, Card &card, bool render);
+std::shared_ptr<Client> openPrelimClient(Machine &machine, Card &card, bool render);
 
 inline std::shared_ptr<Client> openClient(Machine &machine, Card &card, bool render) {
+    if (card.onPrelim())
+        return openPrelimClient(machine, card, render);
     return card.onXe() ? openXeClient(machine, card, render) : openI915Client(machine, card, render);
 }
 

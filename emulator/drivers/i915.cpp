@@ -59,7 +59,7 @@ Reply I915Client::driverIoctl(Ioctl &call) {
         auto &request = call.argument<drm_i915_gem_vm_control>();
         require(zero(request.flags, request.extensions));
         if (call.number == DRM_I915_GEM_VM_CREATE)
-            request.vm_id = addressSpaces_.add({});
+            request.vm_id = addressSpaces_.add(std::make_shared<Vm>());
         else
             addressSpaces_.remove(request.vm_id);
         return 0;

@@ -1,5 +1,6 @@
 // i915's contexts, and their engines.
 #include "drivers/i915_client.h"
+#include "drivers/prelim_interface.h"
 
 namespace nadir::emulator {
 
@@ -15,14 +16,18 @@ int I915Client::Context::priority() const {
 
 I915Client::Context &I915Client::settledContext(std::uint32_t id) {
     Context &found = context(id);
-    found.settled = true;
+    // Intel's i915 lets a context change at any time.
+    found.settled = !card.onPrelim();
     return found;
 }
 
 Reply I915Client::createContext(const Caller &caller, drm_i915_gem_context_create_ext &request) {
-    require(!(request.flags & I915_CONTEXT_CREATE_FLAGS_UNKNOWN));
+    const std::uint32_t longRunning = card.onPrelim() ? request.flags & prelim::longRunningContext : 0;
+    require(!(request.flags & ~longRunning & I915_CONTEXT_CREATE_FLAGS_UNKNOWN));
     require(!binding->wedged, EIO);
-    Context created{.singleTimeline = (request.flags & I915_CONTEXT_CREATE_FLAGS_SINGLE_TIMELINE) != 0};
+    Context created{.singleTimeline = (request.flags & I915_CONTEXT_CREATE_FLAGS_SINGLE_TIMELINE) != 0,
+                    .longRunning = longRunning != 0};
+    created.parameters[I915_CONTEXT_PARAM_PERSISTENCE] = !created.longRunning;
     if (request.flags & I915_CONTEXT_CREATE_FLAGS_USE_EXTENSIONS)
         forEachExtension(caller, request.extensions, [&](std::uint32_t name, std::uint64_t address) {
             require(name == I915_CONTEXT_CREATE_EXT_SETPARAM);
@@ -37,22 +42,15 @@ Reply I915Client::createContext(const Caller &caller, drm_i915_gem_context_creat
 Reply I915Client::getParameter(drm_i915_gem_context_param &request) {
     const Context &of = settledContext(request.ctx_id);
     if (request.param == I915_CONTEXT_PARAM_GTT_SIZE) {
-        request.value = std::uint64_t{1} << 48;
+        request.value = std::uint64_t{1} << card.gpu().addressBits();
     } else if (request.param == I915_CONTEXT_PARAM_VM) {
-        request.value = addressSpaces_.add({});
+        request.value = addressSpaces_.add(of.vm ? of.vm : std::make_shared<Vm>());
     } else {
         require(of.parameters.contains(request.param));
         request.value = of.parameters.at(request.param);
     }
     request.size = 0;
     return 0;
-}
-
-std::optional<Engine> I915Client::findEngine(unsigned type, unsigned instance) const {
-    for (const Engine &engine : card.engines())
-        if (engine.type == type && engine.instance == instance)
-            return engine;
-    return std::nullopt;
 }
 
 void I915Client::setEngines(const Caller &caller, Context &of,
@@ -64,7 +62,7 @@ void I915Client::setEngines(const Caller &caller, Context &of,
     require(count <= I915_EXEC_RING_MASK + 1);
     std::vector<std::optional<Engine>> engines;
     for (const Named &each : caller.readArray<Named>(request.value + header, count)) {
-        engines.push_back(findEngine(each.engine_class, each.engine_instance));
+        engines.push_back(card.findI915Engine(each.engine_class, each.engine_instance));
         require(engines.back() || (each.engine_class == UINT16_MAX && each.engine_instance == UINT16_MAX),
                 ENOENT);
     }
@@ -79,7 +77,8 @@ void I915Client::setEngines(const Caller &caller, Context &of,
             // The first sibling takes all the load.
             std::optional<Engine> &place = engines[balance.engine_index];
             for (const Named &each : caller.readArray<Named>(at + sizeof balance, balance.num_siblings)) {
-                const std::optional<Engine> sibling = findEngine(each.engine_class, each.engine_instance);
+                const std::optional<Engine> sibling =
+                    card.findI915Engine(each.engine_class, each.engine_instance);
                 require(sibling && (!place || place->type == sibling->type));
                 place = place ? place : sibling;
             }
@@ -96,10 +95,10 @@ void I915Client::setParameter(const Caller &caller, Context &of, const drm_i915_
     case I915_CONTEXT_PARAM_VM:
         require(!of.settled && request.size == 0);
         require(request.value >> 32 == 0, ENOENT);
-        addressSpaces_.at(request.value);
+        of.vm = addressSpaces_.at(request.value);
         return;
     case I915_CONTEXT_PARAM_LOW_LATENCY:
-        return require(!of.settled);
+        return require(!of.settled && !card.onPrelim());
     case I915_CONTEXT_PARAM_SSEU:
         throw Errno{ENODEV};
     case I915_CONTEXT_PARAM_PROTECTED_CONTENT:
@@ -113,7 +112,10 @@ void I915Client::setParameter(const Caller &caller, Context &of, const drm_i915_
         for (const auto &[place, queue] : of.queues)
             queue->setPriority(of.priority());
         return;
+    case prelim::runAlone:
+        return require(card.onPrelim());
     default:
+        require(request.param != I915_CONTEXT_PARAM_PERSISTENCE || !value || !of.longRunning);
         require(request.size == 0 && of.parameters.contains(request.param));
         require(request.param != I915_CONTEXT_PARAM_BANNABLE || value || caller.privileged(), EPERM);
         of.parameters[request.param] = value != 0;
@@ -131,7 +133,8 @@ Reply I915Client::reportResets(const Caller &caller, drm_i915_reset_stats &reque
 }
 
 Queue &I915Client::selectQueue(Context &of, std::uint64_t flags) {
-    constexpr std::int64_t requestTimeoutNs = 20'000'000'000;
+    // Intel's i915 has no watchdog.
+    const std::int64_t requestTimeoutNs = card.onPrelim() ? 0 : 20'000'000'000;
     constexpr std::int64_t frequentHangsNs = 120'000'000'000;
     constexpr std::array legacyRings{render, render, video, copy, videoEnhance};
     unsigned place = flags & I915_EXEC_RING_MASK;
@@ -143,7 +146,7 @@ Queue &I915Client::selectQueue(Context &of, std::uint64_t flags) {
         const unsigned videoRing = (flags & I915_EXEC_BSD_MASK) >> I915_EXEC_BSD_SHIFT;
         require(place < legacyRings.size() && videoRing <= (place == I915_EXEC_BSD ? 2 : 0));
         const unsigned instance = videoRing == 2 && card.gpu().engines[video] > 1;
-        engine = findEngine(legacyRings[place], instance);
+        engine = card.findI915Engine(legacyRings[place], instance);
         place = 2 * legacyRings[place] + instance;
     }
     require(engine.has_value());
@@ -154,7 +157,8 @@ Queue &I915Client::selectQueue(Context &of, std::uint64_t flags) {
         std::vector<std::int64_t> &hangs = record->hangsNs;
         hangs.push_back(clock.now());
         const bool frequent = hangs.size() >= 3 && hangs.back() - hangs[hangs.size() - 3] < frequentHangsNs;
-        return record->bannable && (!record->recoverable || frequent);
+        record->banned = record->bannable && (!record->recoverable || frequent);
+        return record->banned;
     };
     queue = std::make_shared<Queue>(machine, card, usage, engine,
                                     Queue::Policy{requestTimeoutNs, true, blame, of.priority()});

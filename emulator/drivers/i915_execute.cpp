@@ -16,17 +16,6 @@ std::uint64_t canonical(std::uint64_t address) {
     return static_cast<std::int64_t>(address << (64 - i915AddressBits)) >> (64 - i915AddressBits);
 }
 
-void checkRequest(const drm_i915_gem_execbuffer2 &request) {
-    constexpr std::uint64_t illegal =
-        __I915_EXEC_UNKNOWN_FLAGS | I915_EXEC_CONSTANTS_MASK | I915_EXEC_RESOURCE_STREAMER;
-    require(request.buffer_count > 0 && !(request.flags & illegal));
-    require((request.flags & (I915_EXEC_FENCE_ARRAY | I915_EXEC_USE_EXTENSIONS)) ||
-            zero(request.num_cliprects, request.cliprects_ptr));
-    require(request.DR1 == 0 && (request.DR4 == 0 || request.DR4 == UINT32_MAX));
-    require((request.batch_start_offset | request.batch_len) % 8 == 0);
-    require(!(request.flags & I915_EXEC_SECURE), ENODEV);
-}
-
 void checkListed(const ListedObject &entry) {
     require(entry.relocation_count == 0 &&
             !(entry.flags & (__EXEC_OBJECT_UNKNOWN_FLAGS | EXEC_OBJECT_NEEDS_GTT)));
@@ -37,6 +26,17 @@ void checkListed(const ListedObject &entry) {
 }
 
 } // namespace
+
+void I915Client::checkRequest(const drm_i915_gem_execbuffer2 &request) {
+    constexpr std::uint64_t illegal =
+        __I915_EXEC_UNKNOWN_FLAGS | I915_EXEC_CONSTANTS_MASK | I915_EXEC_RESOURCE_STREAMER;
+    require(request.buffer_count > 0 && !(request.flags & illegal));
+    require((request.flags & (I915_EXEC_FENCE_ARRAY | I915_EXEC_USE_EXTENSIONS)) ||
+            zero(request.num_cliprects, request.cliprects_ptr));
+    require(request.DR1 == 0 && (request.DR4 == 0 || request.DR4 == UINT32_MAX));
+    require((request.batch_start_offset | request.batch_len) % 8 == 0);
+    require(!(request.flags & I915_EXEC_SECURE), ENODEV);
+}
 
 I915Client::Fences I915Client::readFences(const Caller &caller, const drm_i915_gem_execbuffer2 &request) {
     Fences fences;

@@ -1,3 +1,4 @@
+#include "drivers/prelim_interface.h"
 #include "drivers/queries.h"
 
 #include <i915_drm.h>
@@ -68,40 +69,22 @@ int parameter(Card &card, int which) {
     case I915_PARAM_MMAP_GTT_COHERENT:
         return 0;
     default:
+        if (card.onPrelim() && which > I915_PARAM_HAS_EXEC_TIMELINE_FENCES)
+            return prelimParameter(card, which);
         // Every other number up to the last names a feature that the driver always has.
         require(which > 0 && which <= I915_PARAM_HAS_CONTEXT_FREQ_HINT);
         return 1;
     }
 }
 
-/// From Gen12 on, the kernel shows one slice that holds every subslice.
-std::string topology(const Gpu &gpu) {
-    const unsigned slots = gpu.version < 1255 ? 6 : gpu.isPonteVecchio() ? 64 : 32;
-    const unsigned subsliceStride = (slots + 7) / 8;
-    const unsigned euStride = (gpu.eusPerSubslice + 7) / 8;
-    std::string reply = record<drm_i915_query_topology_info>([&](auto &info) {
-        info.max_slices = 1;
-        info.max_subslices = slots;
-        info.max_eus_per_subslice = gpu.eusPerSubslice;
-        info.subslice_offset = 1;
-        info.subslice_stride = subsliceStride;
-        info.eu_offset = 1 + subsliceStride;
-        info.eu_stride = euStride;
-    });
-    reply += bitMask(1, 1) + bitMask(gpu.subslices, subsliceStride);
-    for (unsigned slot = 0; slot < slots; ++slot)
-        reply += bitMask(slot < gpu.subslices ? gpu.eusPerSubslice : 0, euStride);
-    return reply;
-}
-
 std::string engineInfo(const Card &card) {
     std::vector<Engine> engines = card.engines();
-    std::ranges::sort(engines);
+    std::ranges::stable_sort(engines, {}, &Engine::type);
     std::string reply =
         record<drm_i915_query_engine_info>([&](auto &info) { info.num_engines = engines.size(); });
     for (const Engine &engine : engines) {
         drm_i915_engine_info info{};
-        info.engine = {engine.type, static_cast<std::uint16_t>(engine.instance)};
+        info.engine = {engine.type, static_cast<std::uint16_t>(card.i915Instance(engine))};
         info.flags = I915_ENGINE_INFO_HAS_LOGICAL_INSTANCE;
         info.logical_instance = engine.instance;
         if (engine.type == video || engine.type == videoEnhance)
@@ -113,14 +96,16 @@ std::string engineInfo(const Card &card) {
 }
 
 std::string memoryRegions(const Card &card, const Caller &caller) {
-    const unsigned count = card.gpu().discrete() ? 2 : 1;
+    const unsigned count = card.gpu().discrete() ? 1 + card.gpu().tiles : 1;
     std::string reply = record<drm_i915_query_memory_regions>([&](auto &info) { info.num_regions = count; });
     for (unsigned region = 0; region < count; ++region) {
         drm_i915_memory_region_info info{};
         info.region.memory_class = region ? I915_MEMORY_CLASS_DEVICE : I915_MEMORY_CLASS_SYSTEM;
+        info.region.memory_instance = region ? region - 1 : 0;
         info.probed_size = info.probed_cpu_visible_size = card.totalBytes(region);
-        // System memory is not tracked, and without CAP_PERFMON all memory looks free.
-        const std::uint64_t used = region && caller.privileged() ? card.usedBytes(region) : 0;
+        // System memory is not tracked, and upstream, without CAP_PERFMON, all memory looks free.
+        const std::uint64_t used =
+            region && (caller.privileged() || card.onPrelim()) ? card.usedBytes(region) : 0;
         info.unallocated_size = info.unallocated_cpu_visible_size = info.probed_size - used;
         reply += bytesOf(info);
     }
@@ -136,12 +121,12 @@ std::int32_t answer(Client &client, const Caller &caller, const drm_i915_query_i
     switch (item.query_id) {
     case DRM_I915_QUERY_TOPOLOGY_INFO:
         require(item.flags == 0);
-        reply = topology(card.gpu());
+        reply = i915Topology(card.gpu());
         break;
     case DRM_I915_QUERY_GEOMETRY_SUBSLICES:
         require(card.gpu().version >= 1255, ENODEV);
         require((item.flags & 0x00ff00ff) == 0 && card.has({render, 0, 0}));
-        reply = topology(card.gpu());
+        reply = i915Topology(card.gpu());
         break;
     case DRM_I915_QUERY_ENGINE_INFO:
         require(item.flags == 0);
@@ -159,13 +144,15 @@ std::int32_t answer(Client &client, const Caller &caller, const drm_i915_query_i
         require(!reply.empty(), ENODEV);
         break;
     case DRM_I915_QUERY_GUC_SUBMISSION_VERSION:
+        require(!card.onPrelim());
         reply = bytesOf(drm_i915_query_guc_submission_version{0, 1, 24, 4});
         clearedBytes = reply.size();
         break;
     case DRM_I915_QUERY_PERF_CONFIG:
         throw Errno{ENODEV};
     default:
-        throw Errno{EINVAL};
+        require(card.onPrelim() && (item.query_id & prelim::mark));
+        reply = prelimReply(client, caller, item, clearedBytes);
     }
     const auto length = static_cast<std::int32_t>(reply.size());
     if (item.length != 0) {
@@ -178,6 +165,26 @@ std::int32_t answer(Client &client, const Caller &caller, const drm_i915_query_i
 }
 
 } // namespace
+
+/// From Gen12 on, the kernel shows one slice that holds every subslice.
+std::string i915Topology(const Gpu &gpu) {
+    const unsigned slots = gpu.version < 1255 ? 6 : gpu.isPonteVecchio() ? 64 : 32;
+    const unsigned subsliceStride = (slots + 7) / 8;
+    const unsigned euStride = (gpu.eusPerSubslice + 7) / 8;
+    std::string reply = record<drm_i915_query_topology_info>([&](auto &info) {
+        info.max_slices = 1;
+        info.max_subslices = slots;
+        info.max_eus_per_subslice = gpu.eusPerSubslice;
+        info.subslice_offset = 1;
+        info.subslice_stride = subsliceStride;
+        info.eu_offset = 1 + subsliceStride;
+        info.eu_stride = euStride;
+    });
+    reply += bitMask(1, 1) + bitMask(gpu.subslices, subsliceStride);
+    for (unsigned slot = 0; slot < slots; ++slot)
+        reply += bitMask(slot < gpu.subslices ? gpu.eusPerSubslice : 0, euStride);
+    return reply;
+}
 
 void i915GetParameter(Client &client, Ioctl &call) {
     const auto &request = call.argument<drm_i915_getparam>();

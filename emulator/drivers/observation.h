@@ -3,6 +3,8 @@
 
 #include "drivers/client.h"
 
+struct drm_i915_perf_open_param;
+
 namespace nadir::emulator {
 
 /// The card's folder of configurations, and its driver's sysctls.
@@ -28,6 +30,7 @@ std::string xeOaUnits(const Card &card);
 std::string xeStallUnit(const Card &card);
 Reply openStallStream(Client &client, const Caller &caller,
                       const std::map<std::uint32_t, std::uint64_t> &properties);
+Reply openPrelimStallStream(Client &client, const Caller &caller, const drm_i915_perf_open_param &request);
 
 Reply i915Perf(Client &client, Ioctl &call);
 

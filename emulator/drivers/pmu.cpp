@@ -55,7 +55,8 @@ EventSource i915Source(Card &card, std::uint64_t config) {
     if (config < I915_PMU_ACTUAL_FREQUENCY) {
         const std::vector<Engine> engines = card.engines();
         const auto engine = std::ranges::find_if(engines, [&](const Engine &each) {
-            return I915_PMU_ENGINE_BUSY(each.type, each.instance) == (config & ~I915_PMU_SAMPLE_MASK);
+            return I915_PMU_ENGINE_BUSY(each.type, card.i915Instance(each)) ==
+                   (config & ~I915_PMU_SAMPLE_MASK);
         });
         const std::uint64_t sample = config & I915_PMU_SAMPLE_MASK;
         require(engine != engines.end(), ENODEV);
@@ -230,10 +231,11 @@ Files i915Files(const Card &card) {
         add("software-gt-awake-time" + suffix, __I915_PMU_SOFTWARE_GT_AWAKE_TIME(gt), "ns");
     }
     for (const Engine &engine : card.engines()) {
-        const std::string name = fmt::format("{}{}", engineClassNames[engine.type], engine.instance);
-        add(name + "-busy", I915_PMU_ENGINE_BUSY(engine.type, engine.instance), "ns");
-        add(name + "-wait", I915_PMU_ENGINE_WAIT(engine.type, engine.instance), "ns");
-        add(name + "-sema", I915_PMU_ENGINE_SEMA(engine.type, engine.instance), "ns");
+        const unsigned instance = card.i915Instance(engine);
+        const std::string name = fmt::format("{}{}", engineClassNames[engine.type], instance);
+        add(name + "-busy", I915_PMU_ENGINE_BUSY(engine.type, instance), "ns");
+        add(name + "-wait", I915_PMU_ENGINE_WAIT(engine.type, instance), "ns");
+        add(name + "-sema", I915_PMU_ENGINE_SEMA(engine.type, instance), "ns");
     }
     return files;
 }

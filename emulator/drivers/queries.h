@@ -3,6 +3,8 @@
 
 #include "drivers/client.h"
 
+struct drm_i915_query_item;
+
 namespace nadir::emulator {
 
 void xeDeviceQuery(Client &client, Ioctl &call);
@@ -11,6 +13,13 @@ std::uint32_t xeRegionMask(const Card &card);
 
 void i915GetParameter(Client &client, Ioctl &call);
 void i915Query(Client &client, Ioctl &call);
+/// What both i915 drivers reply.
+std::string i915Topology(const Gpu &gpu);
+
+/// For the numbers that only Intel's i915 has.
+int prelimParameter(const Card &card, int which);
+std::string prelimReply(Client &client, const Caller &caller, const drm_i915_query_item &item,
+                        size_t &clearedBytes);
 
 /// `size` bytes in which the lowest `count` bits are set.
 inline std::string bitMask(unsigned count, size_t size) {

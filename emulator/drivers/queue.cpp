@@ -97,7 +97,8 @@ std::int64_t Queue::preemptionTimeoutNs() const {
     const std::string file =
         card_.onXe() ? fmt::format("device/tile{}/gt{}/engines/{}/preempt_timeout_us",
                                    card_.gts()[engine.gt].tile, engine.gt, engineClassNames[engine.type])
-                     : fmt::format("engine/{}/preempt_timeout_ms", Card::engineName(engine));
+                     : fmt::format("engine/{}{}/preempt_timeout_ms", engineClassNames[engine.type],
+                                   card_.i915Instance(engine));
     return static_cast<std::int64_t>(card_.number(file).value_or(0)) * (card_.onXe() ? 1000 : 1'000'000);
 }
 

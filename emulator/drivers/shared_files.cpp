@@ -54,7 +54,7 @@ Reply DmaBuf::seek(const Caller &caller) {
 
 Reply DmaBuf::map(const Caller &caller) {
     const std::uint64_t size = caller.arguments[1];
-    const std::uint64_t offset = caller.arguments[5];
+    const std::uint64_t offset = object->binding->mapsDmaBufsFromStart ? 0 : caller.arguments[5];
     require(size <= object->size && offset <= object->size - size);
     object->mappedByProgram = true;
     Reply reply(Reply::Kind::mapElsewhere);

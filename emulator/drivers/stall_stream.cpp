@@ -1,8 +1,10 @@
-// xe's EU stall streams. The interpreter never stalls, so a sample's reason is the kind of its instruction.
+// The EU stall streams of xe and of Intel's i915. The interpreter never stalls, so a sample's reason is the
+// kind of its instruction.
 #include "drivers/observation.h"
 #include "drivers/queries.h"
 #include "drivers/stream.h"
 
+#include <i915_drm.h>
 #include <xe_drm.h>
 
 #include <bitset>
@@ -21,26 +23,34 @@ public:
         : Stream(card, tile), activity_(card.activity.at(tile)), period_(period), wakeAt_(wakeAt) {}
 
     std::string read(const Caller &caller, std::uint64_t, size_t size) override {
-        require(size >= stallBytes && enabled_);
+        require(enabled_, card_.onXe() ? EINVAL : EIO);
+        require(size >= stallBytes);
         beginRead();
         if (blocks(caller) && samples_.size() < wakeAt_)
             throw NothingYet{};
-        require(!std::exchange(dropped_, false), EIO);
+        // Intel's i915 marks the records instead.
+        const bool dropped = std::exchange(dropped_, false);
+        require(!dropped || card_.onPrelim(), EIO);
         std::string bytes;
         for (; !samples_.empty() && bytes.size() + stallBytes <= size; samples_.pop_front())
-            bytes += recordOf(samples_.front());
+            bytes += recordOf(samples_.front(), dropped);
         return endRead(caller, std::move(bytes));
     }
 
+    /// Both drivers number these calls alike.
     Reply ioctl(const Caller &caller) override {
         const bool enables = caller.integer(1) == DRM_XE_OBSERVATION_IOCTL_ENABLE;
         require(enables || caller.integer(1) == DRM_XE_OBSERVATION_IOCTL_DISABLE);
+        enable(enables);
+        return 0;
+    }
+
+    void enable(bool enables) {
         if (std::exchange(enabled_, enables) != enables) {
             samples_.clear();
             activity_.samples.clear();
             activity_.untilSample = activity_.samplePeriod = enables ? period_ : 0;
         }
-        return 0;
     }
 
 private:
@@ -61,9 +71,9 @@ private:
             activity_.samplePeriod = 0;
     }
 
-    std::string recordOf(const eu::Activity::Sample &sample) const {
+    std::string recordOf(const eu::Activity::Sample &sample, bool dropped) const {
         const bool xe2 = card_.gpu().version >= 2000;
-        constexpr unsigned controlBit = 45, sendBit = 61, syncBit = 85, endBit = 112;
+        constexpr unsigned controlBit = 45, sendBit = 61, syncBit = 85, endBit = 112, dropBit = 408;
         const unsigned activeBit = xe2 ? 101 : 29;
         std::bitset<8 * stallBytes> bits(sample.ip >> 3);
         bits.set(sample.kind == eu::Activity::flow      ? controlBit
@@ -71,6 +81,7 @@ private:
                  : sample.kind == eu::Activity::barrier ? syncBit
                                                         : activeBit);
         bits.set(endBit, xe2);
+        bits.set(dropBit, dropped);
         return bytesOf(bits);
     }
 
@@ -80,6 +91,16 @@ private:
     std::deque<eu::Activity::Sample> samples_;
     bool dropped_ = false;
 };
+
+std::shared_ptr<StallStream> takeStallUnit(Card &card, unsigned tile, std::uint64_t steps, size_t wakeAt) {
+    std::weak_ptr<Stream> &slot = card.binding()->stallStreams.at(tile);
+    const auto holder = slot.lock();
+    require(!holder || holder->closed(), EBUSY);
+    auto stream = std::make_shared<StallStream>(card, tile, steps * stallRateStep, wakeAt);
+    card.activity.at(tile).samplePeriod = 0;
+    slot = stream;
+    return stream;
+}
 
 } // namespace
 
@@ -110,13 +131,33 @@ Reply openStallStream(Client &client, const Caller &caller,
     require(gt < card.gts().size() && !card.gts()[gt].media && steps >= 1 && steps <= stallRates);
     require(wakeAt >= 1 && wakeAt <= stallBytesPerCore / stallBytes * card.gpu().subslices);
     const unsigned tile = card.gts()[gt].tile;
-    std::weak_ptr<Stream> &slot = client.binding->stallStreams.at(tile);
-    const auto holder = slot.lock();
-    require(!holder || holder->closed(), EBUSY);
-    const auto stream = std::make_shared<StallStream>(card, tile, steps * stallRateStep, wakeAt);
-    card.activity.at(tile).samplePeriod = 0;
-    slot = stream;
-    return Stream::install(client.machine, stream, "xe_eu_stall", 0);
+    return Stream::install(client.machine, takeStallUnit(card, tile, steps, wakeAt), "xe_eu_stall", 0);
+}
+
+Reply openPrelimStallStream(Client &client, const Caller &caller, const drm_i915_perf_open_param &request) {
+    enum Property : std::uint16_t { bufferBytes = 1001, rate, pollNs, engineClass, engineInstance, wakeAt };
+    std::map<std::uint64_t, std::uint64_t> given{{bufferBytes, 128 << 10}, {rate, 4},
+                                                 {pollNs, 10'000'000},     {engineClass, compute},
+                                                 {engineInstance, 0},      {wakeAt, 1}};
+    require(request.num_properties > 0 && request.num_properties <= wakeAt);
+    for (const auto &[name, value] :
+         caller.readArray<std::array<std::uint64_t, 2>>(request.properties_ptr, request.num_properties)) {
+        require(name > 0 && name <= wakeAt);
+        given[name] = value;
+    }
+    Card &card = client.card;
+    const std::optional<Engine> engine = card.findI915Engine(given[engineClass], given[engineInstance]);
+    require(given[bufferBytes] == 128 << 10 || given[bufferBytes] == 256 << 10 ||
+            given[bufferBytes] == 512 << 10);
+    require(engine && given[rate] >= 1 && given[rate] <= stallRates && given[pollNs] >= 100'000);
+    require(card.gpu().isPonteVecchio(), EPERM);
+    requireObserver(client, caller);
+    require(given[wakeAt] >= 1 && given[wakeAt] <= given[bufferBytes] / stallBytes * card.gpu().subslices);
+    const auto stream = takeStallUnit(card, engine.value_or(Engine()).gt, given[rate], given[wakeAt]);
+    stream->enable(!(request.flags & I915_PERF_FLAG_DISABLED));
+    return Stream::install(client.machine, stream, "i915_eu_stall",
+                           (request.flags & I915_PERF_FLAG_FD_CLOEXEC ? O_CLOEXEC : 0) |
+                               (request.flags & I915_PERF_FLAG_FD_NONBLOCK ? O_NONBLOCK : 0));
 }
 
 } // namespace nadir::emulator

@@ -61,7 +61,13 @@ void describeTelemetry(Machine &machine, Card &card, const std::string &name, No
 }
 
 void describeCounter(Card &card, const std::string &name, Node &node) {
-    if (matches(name, {"*/energy?_input"}) && parseNumber(node.text) != 0) {
+    const Files &files = card.description().files;
+    const auto chip = files.find(parentOf(name) + "/name");
+    if (name.ends_with("/energy1_input") && chip != files.end() && chip->second.starts_with("i915_gt")) {
+        node.growth = [&card, gt = gtOf(card, "/" + chip->second.substr(std::string_view("i915_").size()))] {
+            return std::llround(1e6 * card.counters().gts[gt].joules);
+        };
+    } else if (matches(name, {"*/energy?_input"}) && parseNumber(node.text) != 0) {
         const bool wholeCard = card.onXe() && name.ends_with("energy1_input");
         node.growth = [&card, wholeCard] {
             return std::llround(1e6 *

@@ -69,14 +69,21 @@ std::vector<Engine> Card::engines() const {
             if (gpu().mediaVersion && gts_[gt].media != (type == video || type == videoEnhance))
                 continue;
             std::uint64_t count = gpu().engines[type];
-            // Both drivers give all compute slices to one engine. Only xe can be told otherwise.
-            if (type == compute)
+            // Upstream drivers give all compute slices to one engine. Only xe can be told otherwise.
+            if (type == compute && !onPrelim())
                 count = std::min(
                     count, number(fmt::format("device/tile{}/gt{}/ccs_mode", gts_[gt].tile, gt)).value_or(1));
             for (unsigned instance = 0; instance < count; ++instance)
                 engines.push_back({type, instance, gt});
         }
     return engines;
+}
+
+std::optional<Engine> Card::findI915Engine(unsigned type, unsigned instance) const {
+    for (const Engine &engine : engines())
+        if (engine.type == type && i915Instance(engine) == instance)
+            return engine;
+    return std::nullopt;
 }
 
 bool Card::has(const Engine &engine) const {
@@ -89,7 +96,8 @@ std::string Card::engineName(const Engine &engine) {
 
 void Card::bind() {
     binding_ = std::make_shared<Binding>();
-    binding_->hasPeers = onXe();
+    binding_->hasPeers = onXe() || onPrelim();
+    binding_->mapsDmaBufsFromStart = onPrelim();
     counters_ = {.gts = std::vector<Counters::OfGt>(gts_.size())};
     countedUntil_ = clock_.now();
 }
@@ -114,6 +122,7 @@ const Counters &Card::counters() {
         const unsigned tile = gts_[gt].tile;
         Counters::OfGt &totals = counters_.gts[gt];
         totals.awakeNs += gt == mainGtOf(tile) && binding_->openStreams.at(tile) != 0 ? ns : ns * share;
+        totals.joules += ns / 1e9 * (idleWatts + share * wattsForFullLoad) / static_cast<double>(gts_.size());
         if (share == 0)
             continue;
         busiest = std::max(busiest, share);

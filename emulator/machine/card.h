@@ -96,6 +96,8 @@ struct Counters {
         /// Integrals of the frequencies, in MHz times seconds.
         double actualMegacycles = 0;
         double requestedMegacycles = 0;
+        /// Its share of what the package would draw if all GTs were as busy.
+        double joules = 0;
     };
 
     double elapsedNs = 0;
@@ -133,8 +135,10 @@ struct Binding {
     std::array<std::uint64_t, 3> allocatedBytes{};
     /// Only these wake a thread that waits for a user fence.
     std::uint64_t interrupts = 0;
-    /// Whether other cards reach its memory across PCI, and it theirs. i915 does not try.
+    /// Whether other cards reach its memory across PCI, and it theirs. Upstream's i915 does not try.
     bool hasPeers = true;
+    /// Intel's i915 ignores the offset with which a dma-buf is mapped.
+    bool mapsDmaBufsFromStart = false;
     bool hasSmallBar = false;
     bool isVirtualFunction = false;
     std::optional<Hang> hang;
@@ -146,6 +150,12 @@ struct Binding {
     std::array<std::weak_ptr<OaTap>, 2> oaTaps;
     std::array<unsigned, 2> openStreams{};
     std::array<std::weak_ptr<Stream>, 2> stallStreams;
+    /// The compute engines among which Intel's i915 has divided a tile, and the batches that keep it so.
+    struct ComputeMode {
+        unsigned engines = 0;
+        std::vector<std::weak_ptr<void>> batches;
+    };
+    std::array<ComputeMode, 2> computeModes;
     /// drm-ras counters, by severity and component.
     std::array<std::array<std::uint32_t, 6>, 2> errors{};
 };
@@ -157,6 +167,8 @@ public:
     Description &description() { return description_; }
     const Gpu &gpu() const { return description_.gpu; }
     bool onXe() const { return description_.driver == Driver::xe; }
+    /// Intel's out-of-tree i915, which counts as i915 wherever it is not told apart.
+    bool onPrelim() const { return onPrelim_; }
     unsigned index() const { return index_; }
 
     const std::string &pciFolder() const { return pciFolder_; }
@@ -177,6 +189,11 @@ public:
     bool has(const Engine &engine) const;
     /// Such as "ccs0". Each tile counts its own.
     static std::string engineName(const Engine &engine);
+    /// i915 counts the engines of a class through all tiles.
+    unsigned i915Instance(const Engine &engine) const {
+        return gts_[engine.gt].tile * gpu().engines[engine.type] + engine.instance;
+    }
+    std::optional<Engine> findI915Engine(unsigned type, unsigned instance) const;
 
     void bind();
     const std::shared_ptr<Binding> &binding() const { return binding_; }
@@ -220,6 +237,7 @@ private:
     std::string frequencyFile(unsigned gt, std::string_view which) const;
 
     Description description_;
+    bool onPrelim_ = description_.files.contains("prelim_uapi_version");
     unsigned index_;
     Tree &tree_;
     const Clock &clock_;

@@ -41,9 +41,9 @@ struct Description {
     std::string_view driverName() const { return driver == Driver::xe ? "xe" : "i915"; }
 };
 
-inline constexpr auto machineNames =
-    std::to_array<std::string_view>({"b580", "a380-i915", "a380-xe", "max1550x2", "mtl-i915", "mtl-xe",
-                                     "arl-i915", "lnl", "ptl", "nvl", "tgl-i915", "tgl-xe", "dg1-i915"});
+inline constexpr auto machineNames = std::to_array<std::string_view>(
+    {"b580", "a380-i915", "a380-xe", "max1550x2", "mtl-i915", "mtl-xe", "arl-i915", "lnl", "ptl", "nvl",
+     "tgl-i915", "tgl-xe", "dg1-i915", "max1550x2-i915", "flex170-i915"});
 
 /// Both throw std::runtime_error with a message for the user.
 std::vector<Description> describeMachine(std::string_view name);
