@@ -61,7 +61,7 @@ add_dependencies(emulator_control nadir-emulate)
 
 find_package(GTest REQUIRED CONFIG)
 find_library(NADIR_UDEV_LIBRARY udev REQUIRED)
-set(test_sources tests/i915_test.cpp tests/machine_test.cpp tests/xe_test.cpp)
+set(test_sources tests/i915_test.cpp tests/machine_test.cpp tests/prelim_test.cpp tests/xe_test.cpp)
 add_executable(emulator_tests ${test_sources})
 target_include_directories(emulator_tests PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(emulator_tests PRIVATE test_support emulator_control drm_headers "${NADIR_UDEV_LIBRARY}")
@@ -70,11 +70,12 @@ target_link_libraries(emulator_tests PRIVATE test_support emulator_control drm_h
 set(machine_of_B580 b580)
 set(machine_of_A380 a380-i915)
 set(machine_of_Max1550 max1550x2)
+set(machine_of_Prelim max1550x2-i915)
 foreach(source IN LISTS test_sources)
     set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${source})
     file(STRINGS ${source} tests REGEX "^TEST")
     foreach(test IN LISTS tests)
-        string(REGEX MATCH "\\(((B580|A380|Max1550)[A-Za-z]*), ([A-Za-z0-9]+)\\)" name "${test}")
+        string(REGEX MATCH "\\(((B580|A380|Max1550|Prelim)[A-Za-z]*), ([A-Za-z0-9]+)\\)" name "${test}")
         set(name "${CMAKE_MATCH_1}.${CMAKE_MATCH_3}")
         add_test(NAME Emulator.${name}
             COMMAND nadir-emulate --machine ${machine_of_${CMAKE_MATCH_2}} --user root --

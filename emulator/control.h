@@ -168,7 +168,7 @@ public:
     /// As without Resizable BAR: the CPU maps VRAM only of objects that were created for that, up to 256 MiB
     /// each.
     void shrinkBar() const { send("small-bar", index_); }
-    /// As on an SR-IOV virtual function: xe refuses to read the engines' clock.
+    /// As on an SR-IOV virtual function: xe and Intel's i915 refuse to read the engines' clock.
     void actAsVirtualFunction() const { send("virtual-function", index_); }
     /// Batches stop advancing. Once one has been held up for `noticedAfter`, the engines are reset.
     void hang(std::chrono::milliseconds noticedAfter = std::chrono::milliseconds(640)) const {

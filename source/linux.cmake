@@ -107,6 +107,8 @@ target_sources(nadir_devices PRIVATE
     devices/intel/linux/i915.cpp
     devices/intel/linux/i915_connection.cpp
     devices/intel/linux/pci.cpp
+    devices/intel/linux/prelim.cpp
+    devices/intel/linux/prelim_connection.cpp
     devices/intel/linux/reading.cpp
     devices/intel/linux/sync_object.cpp
     devices/intel/linux/xe.cpp
@@ -117,6 +119,7 @@ target_sources(nadir_devices PRIVATE
     devices/intel/memory/placed_buffer.cpp
     devices/intel/metrics/linux/i915_observer.cpp
     devices/intel/metrics/linux/observers.cpp
+    devices/intel/metrics/linux/prelim_observer.cpp
     devices/intel/metrics/linux/xe_observer.cpp
     devices/intel/metrics/oa_facts.cpp
     devices/intel/metrics/oa_queries.cpp

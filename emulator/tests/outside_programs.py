@@ -36,6 +36,8 @@ IGT_TESTS = {
     "b580": ON_XE | {"syncobj_basic": "*", "xe_oa": XE_OA},
     "a380-i915": {"gem_create": "*", "gem_exec_basic": "*", "prime_self_import": "*"},
     "max1550x2": ON_XE,
+    "max1550x2-i915": {},
+    "flex170-i915": {},
     # On these only Intel's driver is run.
     **{name: {} for name in ("a380-xe", "mtl-i915", "mtl-xe", "arl-i915", "lnl", "ptl")},
 }
@@ -111,7 +113,7 @@ def run_intel(emulator: Path, machine: str, intel: Path, programs: Path) -> Iter
             "EnablePidFdOrSocketsForIpc=1",
         ]
         # A composite device splits each launch over its tiles.
-        for hierarchy in ("FLAT", "COMPOSITE") if machine == "max1550x2" else ("FLAT",):
+        for hierarchy in ("FLAT", "COMPOSITE") if machine.startswith("max1550x2") else ("FLAT",):
             start = ["env", *settings, f"ZE_FLAT_DEVICE_HIERARCHY={hierarchy}", loader]
             complaints = []
             # There it makes a buffer of one object a tile, and a plain IPC handle carries only the first.

@@ -6,6 +6,7 @@ add_executable(intel_tests
     hierarchy_test.cpp
     integrated_test.cpp
     metric_test.cpp
+    prelim_test.cpp
     priority_test.cpp
     rule_test.cpp
     semaphore_test.cpp
@@ -61,6 +62,14 @@ foreach(machine a380-xe mtl-i915 mtl-xe arl-i915 lnl ptl)
     endif()
 endforeach()
 
+# Intel's own i915 has a connection of its own.
+foreach(machine max1550x2-i915 flex170-i915)
+    set(emulate nadir-emulate --machine ${machine} --)
+    nadir_add_test(Intel.Suite.${machine} COMMAND ${emulate} $<TARGET_FILE:nadir_suite> --small ${on_gpu})
+    nadir_add_test(Intel.Blackbox.${machine} COMMAND ${emulate} $<TARGET_FILE:blackbox_tests>
+                   --gtest_filter=Copy.Moves*:Event.*:Ipc.*:ImportedMemory.*:Sysman.*:VirtualMemory* ${on_gpu})
+endforeach()
+
 function(add_metrics_test name machine program)
     nadir_add_test(Intel.${name}.${machine}
                    COMMAND nadir-emulate --machine ${machine} --user root -- $<TARGET_FILE:${program}> ${ARGN}
@@ -71,7 +80,7 @@ foreach(machine b580 a380-i915)
     set_tests_properties(Intel.zello_metrics.${machine} PROPERTIES SKIP_REGULAR_EXPRESSION "no OA metric sets")
     add_metrics_test(Metrics ${machine} blackbox_tests --gtest_filter=Metrics.*)
 endforeach()
-foreach(machine b580 max1550x2)
+foreach(machine b580 max1550x2 max1550x2-i915)
     add_metrics_test(zello_ip_sampling ${machine} zello_ip_sampling -v)
     add_metrics_test(IpSampling ${machine} blackbox_tests --gtest_filter=IpSampling.*)
 endforeach()

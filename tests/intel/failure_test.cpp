@@ -54,23 +54,23 @@ void expectEveryWaiterToLearn(const std::function<void()> &strike) {
     EXPECT_EQ(zeCommandQueueExecuteCommandLists(queue, 1, list.address(), nullptr), lost);
 }
 
-EMULATED_TEST(Failure, OfAHangReachesEveryWaiter, EVERY_MACHINE) {
+EMULATED_TEST(Failure, OfAHangReachesEveryWaiter, EVERY_MACHINE, "max1550x2-i915") {
     expectEveryWaiterToLearn([&] { card.hang(std::chrono::milliseconds(50)); });
 }
 
-EMULATED_TEST(Failure, OfAResetReachesEveryWaiter, EVERY_MACHINE) {
+EMULATED_TEST(Failure, OfAResetReachesEveryWaiter, EVERY_MACHINE, "flex170-i915") {
     expectEveryWaiterToLearn([&] { card.resetEngines(); });
 }
 
-EMULATED_TEST(Failure, OfAnUnplugReachesEveryWaiter, EVERY_MACHINE) {
+EMULATED_TEST(Failure, OfAnUnplugReachesEveryWaiter, EVERY_MACHINE, "max1550x2-i915") {
     expectEveryWaiterToLearn([&] { card.unplug(); });
 }
 
-EMULATED_TEST(Failure, OfAWedgeReachesEveryWaiter, EVERY_MACHINE) {
+EMULATED_TEST(Failure, OfAWedgeReachesEveryWaiter, EVERY_MACHINE, "max1550x2-i915") {
     expectEveryWaiterToLearn([&] { card.wedge(); });
 }
 
-EMULATED_TEST(Failure, OfAStrayPointerReachesOneWhoOnlyPolls, EVERY_MACHINE) {
+EMULATED_TEST(Failure, OfAStrayPointerReachesOneWhoOnlyPolls, EVERY_MACHINE, "max1550x2-i915") {
     Bench bench;
     const auto list = bench.createImmediateList(Group::Compute, asynchronous);
     int plain = 0;
@@ -82,7 +82,7 @@ EMULATED_TEST(Failure, OfAStrayPointerReachesOneWhoOnlyPolls, EVERY_MACHINE) {
     EXPECT_REFUSED(zeDeviceGetStatus(bench.device), DEVICE_LOST, "faulted or hung");
 }
 
-EMULATED_TEST(Failure, OfAResetEndsWithANewContext, EVERY_MACHINE) {
+EMULATED_TEST(Failure, OfAResetEndsWithANewContext, EVERY_MACHINE, "max1550x2-i915") {
     for (int round = 0; round < 2; ++round) {
         Bench old;
         const auto flag = old.zeros<int>(ZE_MEMORY_TYPE_SHARED, 1);

@@ -44,7 +44,7 @@ auto worksOrIsNotOffered() {
     return testing::AnyOf(ZE_RESULT_SUCCESS, ZE_RESULT_ERROR_UNSUPPORTED_FEATURE);
 }
 
-EMULATED_TEST(Sensors, AllAnswerSixteenThreadsFromTheFirstEnumerationOn, EVERY_MACHINE) {
+EMULATED_TEST(Sensors, AllAnswerSixteenThreadsFromTheFirstEnumerationOn, EVERY_MACHINE, "max1550x2-i915") {
     std::vector<std::jthread> threads(16);
     for (std::jthread &thread : threads)
         thread =

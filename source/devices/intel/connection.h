@@ -70,8 +70,11 @@ public:
     virtual void close(Handle handle) noexcept = 0;
     /// As a dma-buf.
     virtual std::shared_ptr<os::SharedMemory> share(Handle handle) = 0;
-    /// The whole of an object that was created here, in place of whatever is at `address`.
-    virtual void mapForCpu(Handle handle, std::byte *address, size_t size) = 0;
+    /// In place of whatever is at `address`. Where mapsSharedParts(), it takes only an object that was
+    /// created here, and no offset.
+    virtual void mapForCpu(Handle handle, std::byte *address, size_t size, size_t offset) = 0;
+    /// Otherwise a mapping of its dma-bufs always shows their start.
+    virtual bool mapsSharedParts() const { return true; }
 
     struct Binding {
         std::byte *address;
@@ -97,6 +100,8 @@ public:
     virtual void unbind(std::byte *address, size_t size) noexcept = 0;
     /// Otherwise an object has one address, and is bound and unbound as a whole.
     virtual bool bindsParts() const = 0;
+    /// Otherwise unbind() takes only whole bindings.
+    virtual bool unbindsParts() const { return bindsParts(); }
 
     /// Whether a batch may wait for more commands for as long as it likes, and sees what is bound meanwhile.
     virtual bool allowsPolling() const = 0;

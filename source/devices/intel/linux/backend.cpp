@@ -17,8 +17,8 @@ namespace {
 class Board {
 public:
     Board(const os::RenderNode &found, const Settings &settings, AddressMap &addresses)
-        : card_(found, found.driver == "xe" ? xeDriver() : i915Driver()),
-          computes_(findProduct(found.deviceId).computes() && !card_.isMaxUnderI915()),
+        : card_(found),
+          computes_(findProduct(found.deviceId).computes() && card_.obstacle() == nullptr),
           settings_(settings),
           addresses_(addresses) {}
 

@@ -10,10 +10,10 @@ Folders findFolders(const fs::path &device) {
     return {device, cards.empty() ? device / "drm/card" : cards.front()};
 }
 
-void describeMemory(Tile &tile, const fs::path &folder, uint32_t deviceId) {
+void describeMemory(Tile &tile, const fs::path &clock, uint32_t deviceId) {
     tile.memoryBus = findMemoryBus(deviceId, tile.memoryBytes);
     // Only HBM has this clock. A stack holds 16 GiB, is 1,024 bits wide, and transfers on both edges.
-    if (const auto mhz = os::probeNumber(folder / "memory/freq0/max_freq")) {
+    if (const auto mhz = os::probeNumber(clock)) {
         constexpr uint64_t stackBytes = uint64_t{16} << 30;
         const auto stacks = static_cast<uint32_t>((tile.memoryBytes + stackBytes - 1) / stackBytes);
         tile.memoryClockMhz = static_cast<uint32_t>(*mhz);
@@ -40,17 +40,16 @@ fs::path renumbered(const fs::path &path) {
     return now;
 }
 
-Card::Card(const os::RenderNode &found, const KernelDriver &kernel)
-    : kernel_(kernel),
-      folders_(findFolders(found.device)),
+Card::Card(const os::RenderNode &found)
+    : folders_(findFolders(found.device)),
+      kernel_(found.driver == "xe"           ? xeDriver()
+              : hasPrelimInterface(folders_) ? prelimDriver()
+                                             : i915Driver()),
+      obstacle_(kernel_.findObstacle(folders_, findProduct(found.deviceId))),
       deviceId_(found.deviceId),
       node_(std::make_shared<os::DrmFile>(found.node)) {
     if (const fs::path file = folders_.device / "power/runtime_status"; os::exists(file))
         powerState_.emplace(file);
-}
-
-bool Card::isMaxUnderI915() const {
-    return &kernel_ == &i915Driver() && findProduct(deviceId_).generation == &xeHpc;
 }
 
 const Hardware &Card::hardware() const {
@@ -66,20 +65,15 @@ const Hardware &Card::hardware() const {
             *hardware = known;
             hardware->revision = os::probeHex(folders_.device / "revision").value_or(0);
         }
-        if (isMaxUnderI915()) {
-            hardware->kernelDriverObstacle = "this Data Center Max is on Intel's own i915, whose interface "
-                                             "for tiles and binding Nadir does not use";
-            // Its second GT is not for media. It is the second tile, which the usual queries do not describe.
-            std::erase_if(hardware->gts, [](const Gt &gt) { return gt.isMedia; });
-            for (Engine &engine : hardware->engines)
-                engine.gt = 0;
+        hardware->kernelDriverObstacle = obstacle_;
+        for (const Gt &gt : hardware->gts) {
+            if (gt.isMedia)
+                continue;
+            const GtFiles files = kernel_.filesOf(folders_, gt);
+            Tile &tile = hardware->tiles[gt.tile];
+            tile.maxClockMhz = static_cast<uint32_t>(os::probeNumber(files.hardwareMax).value_or(0));
+            describeMemory(tile, files.memoryMax, deviceId_);
         }
-        for (const Gt &gt : hardware->gts)
-            if (!gt.isMedia)
-                hardware->tiles[gt.tile].maxClockMhz = static_cast<uint32_t>(
-                    os::probeNumber(kernel_.filesOf(folders_, gt).hardwareMax).value_or(0));
-        for (size_t tile = 0; tile < hardware->tiles.size(); ++tile)
-            describeMemory(hardware->tiles[tile], folders_.device / text("tile{}", tile), deviceId_);
         return hardware;
     });
 }

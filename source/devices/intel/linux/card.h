@@ -19,14 +19,14 @@ fs::path renumbered(const fs::path &path);
 class Card {
 public:
     /// Opens the node. Throws an Error if it cannot.
-    Card(const os::RenderNode &found, const KernelDriver &kernel);
+    explicit Card(const os::RenderNode &found);
 
     const KernelDriver &kernel() const { return kernel_; }
     Folders folders() const { return {folders_.device, renumbered(folders_.card)}; }
     /// The first call asks the kernel.
     const Hardware &hardware() const;
-    /// No released i915 has Data Center Max, so such a card is on Intel's own, whose interface is another.
-    bool isMaxUnderI915() const;
+    /// See KernelDriver::findObstacle().
+    const char *obstacle() const { return obstacle_; }
     /// "0000:03:00.0"
     std::string slot() const { return folders_.device.filename(); }
 
@@ -42,6 +42,7 @@ public:
 
     /// The node, for work. The process is one of the card's users from then on.
     std::shared_ptr<const os::DrmFile> use();
+    bool isUsed() const { return used_; }
     /// Whether it is the render node that this object holds, and no work has needed that.
     bool onlyWatches(os::OpenFile file) const;
 
@@ -64,8 +65,9 @@ public:
     bool isWedged();
 
 private:
-    const KernelDriver &kernel_;
     const Folders folders_;
+    const KernelDriver &kernel_;
+    const char *const obstacle_;
     const uint32_t deviceId_;
     mutable Lazy<Hardware> hardware_;
     std::optional<os::Attribute> powerState_;

@@ -9,5 +9,7 @@ namespace nadir::intel {
 
 std::unique_ptr<Connection> connectToXe(std::shared_ptr<const os::DrmFile> node, const Hardware &hardware);
 std::unique_ptr<Connection> connectToI915(std::shared_ptr<const os::DrmFile> node, const Hardware &hardware);
+std::unique_ptr<Connection> connectToPrelim(const std::shared_ptr<const os::DrmFile> &node,
+                                            const Hardware &hardware);
 
 } // namespace nadir::intel

@@ -44,11 +44,17 @@ Connection::Handle GemConnection::create(size_t size, Placement placement) {
                placement.kind == Placement::Kind::System ? ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY
                                                          : ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY);
     const std::lock_guard lock(handlesMutex_);
-    return countUse(handle);
+    objects_[countUse(handle)].isLocal = placement.kind != Placement::Kind::System;
+    return handle;
+}
+
+std::optional<bool> GemConnection::isLocal(Handle handle) {
+    const std::lock_guard lock(handlesMutex_);
+    return objects_.at(handle).isLocal;
 }
 
 Connection::Handle GemConnection::countUse(Handle handle) try {
-    ++uses_[handle];
+    ++objects_[handle].uses;
     return handle;
 } catch (const std::bad_alloc &) {
     closeObject(handle);
@@ -68,10 +74,10 @@ std::optional<Connection::Handle> GemConnection::import(int descriptor) {
 
 void GemConnection::close(Handle handle) noexcept {
     const std::lock_guard lock(handlesMutex_);
-    const auto uses = uses_.find(handle);
-    if (--uses->second != 0)
+    const auto object = objects_.find(handle);
+    if (--object->second.uses != 0)
         return;
-    uses_.erase(uses);
+    objects_.erase(object);
     closeObject(handle);
 }
 
@@ -91,10 +97,23 @@ std::shared_ptr<os::SharedMemory> GemConnection::share(Handle handle) {
     return os::SharedMemory::import(exported.get());
 }
 
-void GemConnection::mapForCpu(Handle handle, std::byte *address, size_t size) {
+void GemConnection::mapForCpu(Handle handle, std::byte *address, size_t size, size_t offset) {
     if (mmap(address, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, node_->descriptor(),
-             static_cast<off_t>(mappingOffset(handle))) == MAP_FAILED)
+             static_cast<off_t>(mappingOffset(handle) + offset)) == MAP_FAILED)
         failTo("map the GPU's memory", errno, ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY);
+}
+
+// The page stays mapped, as the connection lasts as long as the process.
+volatile uint32_t *GemConnection::pciBarrier() {
+    std::call_once(barrierOnce_, [this] {
+        constexpr size_t barrierBytes = 4096;
+        const std::optional<uint64_t> offset = barrierOffset();
+        void *page = offset ? mmap(nullptr, barrierBytes, PROT_WRITE, MAP_SHARED, node_->descriptor(),
+                                   static_cast<off_t>(*offset))
+                            : MAP_FAILED;
+        barrier_ = page != MAP_FAILED ? static_cast<uint32_t *>(page) : nullptr;
+    });
+    return barrier_;
 }
 
 void GemConnection::probe() {

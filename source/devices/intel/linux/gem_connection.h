@@ -18,7 +18,8 @@ public:
     std::optional<Handle> import(int descriptor) final;
     void close(Handle handle) noexcept final;
     std::shared_ptr<os::SharedMemory> share(Handle handle) final;
-    void mapForCpu(Handle handle, std::byte *address, size_t size) final;
+    void mapForCpu(Handle handle, std::byte *address, size_t size, size_t offset) final;
+    volatile uint32_t *pciBarrier() final;
     std::shared_ptr<backend::Semaphore> importSemaphore(int descriptor, backend::Semaphore::Kind kind) final;
     void probe() final;
     backend::Device::Clocks readClocks(const Engine &engine) final {
@@ -39,21 +40,32 @@ protected:
     /// Returns 0, or errno.
     virtual int createObject(size_t size, Placement placement, Handle &handle) = 0;
     virtual uint64_t mappingOffset(Handle handle) = 0;
+    /// Of the page for pciBarrier().
+    virtual std::optional<uint64_t> barrierOffset() { return std::nullopt; }
 
     [[noreturn]] static void failToPin();
 
     const os::DrmFile &node() const { return *node_; }
     void closeObject(Handle handle) const noexcept;
+    /// Whether it lies in a tile's memory. Empty if it was not created here.
+    std::optional<bool> isLocal(Handle handle);
 
 private:
     /// The caller holds the mutex.
     Handle countUse(Handle handle);
 
+    struct Object {
+        unsigned uses = 0;
+        std::optional<bool> isLocal;
+    };
+
     const std::shared_ptr<const os::DrmFile> node_;
     const KernelDriver &kernel_;
     /// Importing an object that is open already gives its handle again, and the kernel does not count that.
     std::mutex handlesMutex_;
-    std::map<Handle, unsigned> uses_;
+    std::map<Handle, Object> objects_;
+    std::once_flag barrierOnce_;
+    volatile uint32_t *barrier_ = nullptr;
 };
 
 } // namespace nadir::intel

@@ -1,9 +1,10 @@
 // Work on i915. It has no call to bind memory: each submission lists every object, with its address.
 
+#include "devices/intel/linux/i915_connection.h"
+
 #include "base/error.h"
 #include "devices/intel/commands/batch.h"
 #include "devices/intel/linux/connections.h"
-#include "devices/intel/linux/gem_connection.h"
 
 #include <i915_drm.h>
 #include <sys/mman.h>
@@ -70,24 +71,19 @@ private:
     std::map<uint64_t, Connection::Handle, std::greater<>> handles_;
 };
 
-class I915Context final : public Context {
+class I915Context final : public I915ContextBase {
 public:
-    /// It takes over the kernel's `context`.
-    I915Context(const GemConnection &connection, ObjectList &objects, uint32_t context)
-        : connection_(connection), objects_(objects), context_(context) {
+    I915Context(const GemConnection &owner, ObjectList &objects, uint32_t context)
+        : I915ContextBase(owner, context), objects_(objects) {
         drm_syncobj_create timeline{};
-        if (const int error = connection.tryCall(DRM_IOCTL_SYNCOBJ_CREATE, &timeline)) {
-            stop();
-            GemConnection::failTo("create a context on the GPU", error);
-        }
+        owner.call(DRM_IOCTL_SYNCOBJ_CREATE, &timeline, "create a context on the GPU");
         timeline_ = timeline.handle;
     }
     I915Context(const I915Context &) = delete;
     I915Context &operator=(const I915Context &) = delete;
     ~I915Context() override {
         drm_syncobj_destroy request{.handle = timeline_};
-        connection_.tryCall(DRM_IOCTL_SYNCOBJ_DESTROY, &request);
-        stop();
+        connection().tryCall(DRM_IOCTL_SYNCOBJ_DESTROY, &request);
     }
 
     void execute(const uint32_t *start, uint64_t lastStep) override {
@@ -99,8 +95,8 @@ public:
             .values_ptr = addressOf(&lastStep)};
         drm_i915_gem_execbuffer2 request{.cliprects_ptr = addressOf(&fences),
                                          .flags = I915_EXEC_NO_RELOC | I915_EXEC_USE_EXTENSIONS,
-                                         .rsvd1 = context_};
-        if (const int error = objects_.submit(connection_, start, request))
+                                         .rsvd1 = id()};
+        if (const int error = objects_.submit(connection(), start, request))
             GemConnection::failTo("submit work", error);
     }
 
@@ -112,7 +108,7 @@ public:
                                               (os::Clock::now() + time).time_since_epoch().count(),
                                           .count_handles = 1,
                                           .flags = DRM_SYNCOBJ_WAIT_FLAGS_WAIT_FOR_SUBMIT};
-        const int error = connection_.tryCall(DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT, &request);
+        const int error = connection().tryCall(DRM_IOCTL_SYNCOBJ_TIMELINE_WAIT, &request);
         // A batch that was cut off counts as ended too.
         if (error == 0 && progress < step)
             GemConnection::failTo("wait for work", EIO);
@@ -120,29 +116,15 @@ public:
             GemConnection::failTo("wait for work", error);
     }
 
-    void stop() noexcept override {
-        if (stopped_.exchange(true))
-            return;
-        drm_i915_gem_context_destroy request{.ctx_id = context_};
-        connection_.tryCall(DRM_IOCTL_I915_GEM_CONTEXT_DESTROY, &request);
-    }
-
 private:
-    const GemConnection &connection_;
     ObjectList &objects_;
-    const uint32_t context_;
     uint32_t timeline_ = 0;
-    std::atomic<bool> stopped_{false};
 };
 
-class I915Connection final : public GemConnection {
+class I915Connection final : public I915ConnectionBase {
 public:
     I915Connection(std::shared_ptr<const os::DrmFile> file, const Hardware &hardware)
-        : GemConnection(std::move(file), i915Driver()), hardware_(hardware) {
-        drm_i915_gem_vm_control request{};
-        call(DRM_IOCTL_I915_GEM_VM_CREATE, &request, "create an address space on the GPU");
-        space_ = request.vm_id;
-    }
+        : I915ConnectionBase(std::move(file), i915Driver(), 0), hardware_(hardware) {}
 
     void bind(const Binding &binding) override {
         if (!binding.whole)
@@ -151,25 +133,14 @@ public:
             objects_.add(binding.handle, binding.address);
             return;
         }
-        // i915 pins the pages only at a submission, and every submission fails while one cannot be pinned.
-        void *pages = const_cast<std::byte *>(binding.cpuPages());
-        const bool isWritable = madvise(pages, binding.size, MADV_POPULATE_WRITE) == 0;
-        drm_i915_gem_userptr request{.user_ptr = addressOf(pages),
-                                     .user_size = binding.size,
-                                     .flags = isWritable ? 0 : uint32_t{I915_USERPTR_READ_ONLY}};
-        if (!isWritable && (!binding.readOnly || madvise(pages, binding.size, MADV_POPULATE_READ) != 0))
-            failToPin();
-        if (const int error = tryCall(DRM_IOCTL_I915_GEM_USERPTR, &request); error == ENODEV)
-            failToPin();
-        else if (error != 0)
-            failTo("give the GPU pages of the CPU", error);
+        const Handle handle = wrapPages(binding);
         const std::lock_guard lock(mutex_);
         try {
-            pages_.insert(request.handle);
-            objects_.add(request.handle, binding.address);
+            pages_.insert(handle);
+            objects_.add(handle, binding.address);
         } catch (...) {
-            pages_.erase(request.handle);
-            closeObject(request.handle);
+            pages_.erase(handle);
+            closeObject(handle);
             throw;
         }
     }
@@ -186,40 +157,8 @@ public:
     bool hasWatchdog() const override { return true; }
 
     std::unique_ptr<Context> createContext(const Engine &engine, backend::Priority priority) override {
-        struct {
-            uint64_t extensions;
-            i915_engine_class_instance engine;
-        } __attribute__((packed)) const engines{0, {static_cast<uint16_t>(engine.kind), engine.instance}};
-        // Otherwise the kernel would go on after a hang, in a context that has lost its state, and would let
-        // batches run on when their context or their process is gone.
-        std::vector<drm_i915_gem_context_create_ext_setparam> settings{
-            {.param = {.param = I915_CONTEXT_PARAM_RECOVERABLE, .value = 0}},
-            {.param = {.param = I915_CONTEXT_PARAM_PERSISTENCE, .value = 0}},
-            {.param = {.param = I915_CONTEXT_PARAM_VM, .value = space_}},
-            {.param = {.size = sizeof engines,
-                       .param = I915_CONTEXT_PARAM_ENGINES,
-                       .value = addressOf(&engines)}},
-        };
-        const bool isNormal = priority == backend::Priority::Normal;
-        if (!isNormal) {
-            // The GuC has one level on each side of the default. Half way leaves room for a compositor where
-            // the kernel schedules by itself.
-            const int64_t level = priority == backend::Priority::High ? I915_CONTEXT_MAX_USER_PRIORITY / 2
-                                                                      : I915_CONTEXT_MIN_USER_PRIORITY / 2;
-            settings.push_back(
-                {.param = {.param = I915_CONTEXT_PARAM_PRIORITY, .value = static_cast<uint64_t>(level)}});
-        }
-        drm_i915_gem_context_create_ext request{.flags = I915_CONTEXT_CREATE_FLAGS_USE_EXTENSIONS};
-        for (auto &setting : settings)
-            setting.base = {.next_extension = std::exchange(request.extensions, addressOf(&setting)),
-                            .name = I915_CONTEXT_CREATE_EXT_SETPARAM};
-        const int error = tryCall(DRM_IOCTL_I915_GEM_CONTEXT_CREATE_EXT, &request);
-        // Raising the priority takes CAP_SYS_NICE, and a scheduler may have no priorities at all.
-        if (!isNormal && (error == EPERM || error == ENODEV))
-            return nullptr;
-        if (error != 0)
-            failTo("create a context on the GPU", error);
-        return std::make_unique<I915Context>(*this, objects_, request.ctx_id);
+        const auto context = createKernelContext(engine, priority, 0);
+        return context ? std::make_unique<I915Context>(*this, objects_, *context) : nullptr;
     }
 
 private:
@@ -259,7 +198,6 @@ private:
     }
 
     const Hardware &hardware_;
-    uint32_t space_ = 0;
     ObjectList objects_;
     std::mutex mutex_;
     /// The objects that stand for the CPU's pages.
@@ -267,6 +205,79 @@ private:
 };
 
 } // namespace
+
+void I915ContextBase::stop() noexcept {
+    if (stopped_.exchange(true))
+        return;
+    drm_i915_gem_context_destroy request{.ctx_id = context_};
+    connection_.tryCall(DRM_IOCTL_I915_GEM_CONTEXT_DESTROY, &request);
+}
+
+I915ConnectionBase::I915ConnectionBase(std::shared_ptr<const os::DrmFile> file, const KernelDriver &kernel,
+                                       uint32_t spaceFlags)
+    : GemConnection(std::move(file), kernel) {
+    drm_i915_gem_vm_control request{.flags = spaceFlags};
+    call(DRM_IOCTL_I915_GEM_VM_CREATE, &request, "create an address space on the GPU");
+    space_ = request.vm_id;
+}
+
+Connection::Handle I915ConnectionBase::wrapPages(const Binding &binding) {
+    // i915 pins the pages only at a submission, and every submission fails while one cannot be pinned.
+    void *pages = const_cast<std::byte *>(binding.cpuPages());
+    // Linux before 5.14, as data centres still run, cannot tell in advance.
+    static const bool canPopulate = madvise(nullptr, 0, MADV_POPULATE_WRITE) == 0;
+    const bool isWritable =
+        canPopulate ? madvise(pages, binding.size, MADV_POPULATE_WRITE) == 0 : !binding.readOnly;
+    drm_i915_gem_userptr request{.user_ptr = addressOf(pages),
+                                 .user_size = binding.size,
+                                 .flags = isWritable ? 0 : uint32_t{I915_USERPTR_READ_ONLY}};
+    if (canPopulate && !isWritable &&
+        (!binding.readOnly || madvise(pages, binding.size, MADV_POPULATE_READ) != 0))
+        failToPin();
+    if (const int error = tryCall(DRM_IOCTL_I915_GEM_USERPTR, &request); error == ENODEV || error == EFAULT)
+        failToPin();
+    else if (error != 0)
+        failTo("give the GPU pages of the CPU", error);
+    return request.handle;
+}
+
+std::optional<uint32_t> I915ConnectionBase::createKernelContext(const Engine &engine,
+                                                                backend::Priority priority, uint32_t flags) {
+    struct {
+        uint64_t extensions;
+        i915_engine_class_instance engine;
+    } __attribute__((packed)) const engines{0, {static_cast<uint16_t>(engine.kind), engine.instance}};
+    // Otherwise the kernel would go on after a hang, in a context that has lost its state, and would let
+    // batches run on when their context or their process is gone.
+    std::vector<drm_i915_gem_context_create_ext_setparam> settings{
+        {.param = {.param = I915_CONTEXT_PARAM_RECOVERABLE, .value = 0}},
+        {.param = {.param = I915_CONTEXT_PARAM_PERSISTENCE, .value = 0}},
+        {.param = {.param = I915_CONTEXT_PARAM_VM, .value = space_}},
+        {.param = {.size = sizeof engines,
+                   .param = I915_CONTEXT_PARAM_ENGINES,
+                   .value = addressOf(&engines)}},
+    };
+    const bool isNormal = priority == backend::Priority::Normal;
+    if (!isNormal) {
+        // The GuC has one level on each side of the default. Half way leaves room for a compositor where
+        // the kernel schedules by itself.
+        const int64_t level = priority == backend::Priority::High ? I915_CONTEXT_MAX_USER_PRIORITY / 2
+                                                                  : I915_CONTEXT_MIN_USER_PRIORITY / 2;
+        settings.push_back(
+            {.param = {.param = I915_CONTEXT_PARAM_PRIORITY, .value = static_cast<uint64_t>(level)}});
+    }
+    drm_i915_gem_context_create_ext request{.flags = I915_CONTEXT_CREATE_FLAGS_USE_EXTENSIONS | flags};
+    for (auto &setting : settings)
+        setting.base = {.next_extension = std::exchange(request.extensions, addressOf(&setting)),
+                        .name = I915_CONTEXT_CREATE_EXT_SETPARAM};
+    const int error = tryCall(DRM_IOCTL_I915_GEM_CONTEXT_CREATE_EXT, &request);
+    // Raising the priority takes CAP_SYS_NICE, and a scheduler may have no priorities at all.
+    if (!isNormal && (error == EPERM || error == ENODEV))
+        return std::nullopt;
+    if (error != 0)
+        failTo("create a context on the GPU", error);
+    return request.ctx_id;
+}
 
 std::unique_ptr<Connection> connectToI915(std::shared_ptr<const os::DrmFile> node, const Hardware &hardware) {
     return std::make_unique<I915Connection>(std::move(node), hardware);

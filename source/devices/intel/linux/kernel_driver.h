@@ -1,4 +1,4 @@
-// Everything in which i915 and xe differ.
+// Everything in which i915, Intel's out-of-tree i915 and xe differ.
 #pragma once
 
 #include "devices/intel/connection.h"
@@ -31,6 +31,8 @@ struct GtFiles {
     std::string throttleReason;
     fs::path sleepEnabled;
     fs::path mediaRatio;
+    /// Of its tile's memory.
+    fs::path memoryMax;
 };
 
 /// The names of the settings in a scheduler's folder, and the microseconds in their units.
@@ -60,6 +62,8 @@ class KernelDriver {
 public:
     virtual ~KernelDriver() = default;
 
+    /// Why no work is submitted to that GPU through it, as far as sysfs tells. Null if work is.
+    virtual const char *findObstacle(const Folders &, const Product &) const { return nullptr; }
     /// Completes `hardware`, which has its product, but for the tiles' clocks.
     virtual void queryHardware(const os::DrmFile &node, const Folders &folders, Hardware &hardware) const = 0;
     /// Of each tile's own memory. Where the kernel keeps that from this user, it says 0.
@@ -82,6 +86,10 @@ public:
     virtual std::string pmuName(const Folders &folders, const Hardware &hardware) const = 0;
     /// `function` is 0 for the physical one. Empty where there are no events for it.
     virtual std::optional<PmuEvents> pmuEvents(const Engine &engine, uint32_t function) const = 0;
+    /// Each by its process, and its id in place of a descriptor.
+    using Clients = std::map<os::OpenFile, os::DrmClient>;
+    /// Empty if they are to be found in fdinfo.
+    virtual std::optional<Clients> listClients(const Folders &) const { return std::nullopt; }
     /// How long the engines of a class have run a client's work.
     virtual double busySeconds(const os::DrmClient &client, EngineClass kind,
                                const Hardware &hardware) const = 0;
@@ -89,5 +97,8 @@ public:
 
 const KernelDriver &i915Driver();
 const KernelDriver &xeDriver();
+/// Intel's out-of-tree i915 calls itself i915 too.
+bool hasPrelimInterface(const Folders &folders);
+const KernelDriver &prelimDriver();
 
 } // namespace nadir::intel

@@ -1,6 +1,7 @@
 // External semaphores. Vulkan's and OpenGL's are DRM sync objects.
 
 #include "base/error.h"
+#include "devices/intel/commands/batch.h"
 #include "devices/intel/linux/gem_connection.h"
 
 #include <drm.h>

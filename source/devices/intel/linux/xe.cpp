@@ -165,7 +165,8 @@ public:
                 .efficient = clocks / "rpe_freq",
                 .achievable = clocks / "rpa_freq",
                 .throttled = clocks / "throttle/status",
-                .throttleReason = clocks / "throttle/reason_"};
+                .throttleReason = clocks / "throttle/reason_",
+                .memoryMax = folders.device / text("tile{}/memory/freq0/max_freq", gt.tile)};
     }
 
     fs::path schedulerFolder(const Folders &folders, const Engine &engine) const override {

@@ -7,8 +7,6 @@
 #include "devices/intel/linux/gem_connection.h"
 #include "devices/intel/linux/xe_queries.h"
 
-#include <sys/mman.h>
-
 namespace nadir::intel {
 namespace {
 
@@ -125,20 +123,6 @@ public:
         return readLocalKib(queryXe(node(), DRM_XE_DEVICE_QUERY_HWCONFIG, "the GPU's configuration"));
     }
 
-    // Linux 6.14 brought it. The page stays mapped, as the connection lasts as long as the process.
-    volatile uint32_t *pciBarrier() override {
-        std::call_once(barrierOnce_, [this] {
-            drm_xe_gem_mmap_offset request{.flags = DRM_XE_MMAP_OFFSET_FLAG_PCI_BARRIER};
-            if (tryCall(DRM_IOCTL_XE_GEM_MMAP_OFFSET, &request) != 0)
-                return;
-            constexpr size_t barrierBytes = 4096;
-            void *page = mmap(nullptr, barrierBytes, PROT_WRITE, MAP_SHARED, node().descriptor(),
-                              static_cast<off_t>(request.offset));
-            barrier_ = page != MAP_FAILED ? static_cast<uint32_t *>(page) : nullptr;
-        });
-        return barrier_;
-    }
-
     std::unique_ptr<Context> createContext(const Engine &engine, backend::Priority priority) override {
         // The kernel's enum xe_exec_queue_priority, which its user interface does not name.
         constexpr uint64_t lowLevel = 0, highLevel = 2;
@@ -249,12 +233,17 @@ private:
         return request.offset;
     }
 
+    // Linux 6.14 brought it.
+    std::optional<uint64_t> barrierOffset() override {
+        drm_xe_gem_mmap_offset request{.flags = DRM_XE_MMAP_OFFSET_FLAG_PCI_BARRIER};
+        return tryCall(DRM_IOCTL_XE_GEM_MMAP_OFFSET, &request) == 0 ? std::optional<uint64_t>(request.offset)
+                                                                    : std::nullopt;
+    }
+
     const Hardware &hardware_;
     uint32_t systemRegion_ = 0;
     std::vector<uint32_t> localRegions_;
     uint32_t space_ = 0;
-    std::once_flag barrierOnce_;
-    volatile uint32_t *barrier_ = nullptr;
     std::mutex bindMutex_;
     std::vector<drm_xe_vm_bind_op> waiting_;
     std::atomic<bool> someWait_{false};

@@ -19,7 +19,7 @@ void AddressMap::requireWhole(std::byte *start, size_t size) const {
     for (const std::byte *end : {start, start + size})
         if (const auto range = ranges_.rangeAt(end); range != ranges_.end() && range->first != end)
             for (Gpu *user : range->second.users)
-                if (!user->connection().bindsParts())
+                if (!user->connection().unbindsParts())
                     fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
                          "{} is inside a mapping, and i915 changes only whole ones",
                          static_cast<const void *>(end));

@@ -53,9 +53,9 @@ void Buffer::closeShared() noexcept {
 }
 
 void Buffer::mapForCpu(std::byte *address, size_t size, size_t offset) {
-    // A DRM node maps an object from its start only, and a dma-buf costs a descriptor.
-    if (!imported_ && offset == 0)
-        owner_.connection().mapForCpu(handle_, address, size);
+    // Most DRM nodes map an object from its start only, and a dma-buf costs a descriptor.
+    if (offset == 0 ? !imported_ : handle_ != 0 && !owner_.connection().mapsSharedParts())
+        owner_.connection().mapForCpu(handle_, address, size, offset);
     else
         shared().mapAt(address, size, offset, os::Access::ReadWrite);
 }

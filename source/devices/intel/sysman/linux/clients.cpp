@@ -1,5 +1,7 @@
 #include "devices/intel/sysman/linux/clients.h"
 
+#include <unistd.h>
+
 #include <set>
 
 namespace nadir::intel {
@@ -28,6 +30,16 @@ zes_engine_type_flags_t engineTypeOf(EngineClass kind) {
 }
 
 void Clients::scan() {
+    if (auto listed = card_.kernel().listClients(card_.folders())) {
+        // The node through which this process only watches has nothing.
+        std::erase_if(*listed, [&](const auto &each) {
+            return static_cast<pid_t>(each.first.process) == getpid() && !card_.isUsed() &&
+                   std::ranges::all_of(each.second.counters,
+                                       [](const auto &count) { return count.second == 0; });
+        });
+        files_ = std::move(*listed);
+        return;
+    }
     const bool asleep = card_.isAsleep();
     std::map<os::OpenFile, os::DrmClient> files;
     for (const os::OpenFile &file : card_.findOpenFiles()) {

@@ -26,4 +26,11 @@ std::vector<HwmonChannel> findHwmonChannels(const Card &card, const std::string 
     return channels;
 }
 
+fs::path findTileEnergy(const Card &card, uint32_t tile) {
+    for (const fs::path &folder : os::listDirectory(card.folders().device / "hwmon", "hwmon"))
+        if (os::probeText(folder / "name") == text("i915_gt{}", tile))
+            return folder / "energy1_input";
+    return {};
+}
+
 } // namespace nadir::intel

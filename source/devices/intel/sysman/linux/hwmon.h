@@ -17,5 +17,7 @@ struct HwmonChannel {
 
 /// The channels of one kind ("temp", "energy") that speak of the whole card, in the order of their numbers.
 std::vector<HwmonChannel> findHwmonChannels(const Card &card, const std::string &kind);
+/// The counter of one tile's energy, which only Intel's own i915 has. Empty if there is none.
+fs::path findTileEnergy(const Card &card, uint32_t tile);
 
 } // namespace nadir::intel

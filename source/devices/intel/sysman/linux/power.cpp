@@ -62,8 +62,9 @@ struct DomainFiles {
 
 class PowerDomain final : public backend::PowerSensor {
 public:
-    PowerDomain(Card &card, zes_power_domain_t domain, const DomainFiles &files, Telemetry &telemetry)
-        : card_(card), domain_(domain), energy_(card, files.energy) {
+    PowerDomain(Card &card, zes_power_domain_t domain, const DomainFiles &files, Telemetry &telemetry,
+                std::optional<uint32_t> tile = {})
+        : card_(card), domain_(domain), tile_(tile), energy_(card, files.energy) {
         limits_.emplace_back(card, ZES_POWER_LEVEL_SUSTAINED, ZES_LIMIT_UNIT_POWER, files.sustained);
         limits_.emplace_back(card, ZES_POWER_LEVEL_BURST, ZES_LIMIT_UNIT_POWER, files.burst);
         if (!limits_.emplace_back(card, ZES_POWER_LEVEL_PEAK, ZES_LIMIT_UNIT_POWER, files.peakPower).value)
@@ -72,7 +73,7 @@ public:
         // Anybody may read hwmon, but on some boards its counter for the card stays at 0.
         auto *region =
             telemetry.find(0, [&](const TelemetryLayout &layout) { return layout.energy.contains(domain); });
-        if (region != nullptr && os::probeNumber(files.energy).value_or(0) == 0)
+        if (!tile && region != nullptr && os::probeNumber(files.energy).value_or(0) == 0)
             telemetry_.emplace(card, *region, std::vector{&region->layout().energy.at(domain)});
         // Some cards are rated at 0.
         if (const uint64_t rated = os::probeNumber(files.rated).value_or(0); rated != 0)
@@ -82,8 +83,10 @@ public:
     bool isEmpty() const { return !energy_ && !telemetry_ && limits_.empty(); }
 
     zes_power_properties_t properties() const override {
-        return {
-            .canControl = !limits_.empty(), .defaultLimit = ratedMilliwatts_, .minLimit = -1, .maxLimit = -1};
+        return card_.hardware().onTile(tile_, zes_power_properties_t{.canControl = !limits_.empty(),
+                                                                     .defaultLimit = ratedMilliwatts_,
+                                                                     .minLimit = -1,
+                                                                     .maxLimit = -1});
     }
     zes_power_domain_t domain() const override { return domain_; }
 
@@ -119,6 +122,7 @@ public:
 private:
     Card &card_;
     zes_power_domain_t domain_;
+    std::optional<uint32_t> tile_;
     Reading energy_;
     std::optional<TelemetryTotals> telemetry_;
     std::list<Limit> limits_;
@@ -157,6 +161,11 @@ Sensors<backend::PowerSensor> findPower(Card &card, Telemetry &telemetry) {
         if (auto domain = std::make_unique<PowerDomain>(card, kind, files[kind], telemetry);
             !domain->isEmpty())
             sensors.push_back(std::move(domain));
+    const size_t tiles = card.hardware().tiles.size();
+    for (uint32_t tile = 0; tiles > 1 && tile < tiles; ++tile)
+        if (const fs::path energy = findTileEnergy(card, tile); !energy.empty())
+            sensors.push_back(std::make_unique<PowerDomain>(card, ZES_POWER_DOMAIN_PACKAGE,
+                                                            DomainFiles{energy}, telemetry, tile));
     return sensors;
 }
 
