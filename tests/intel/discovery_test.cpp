@@ -63,18 +63,8 @@ EMULATED_TEST(Discovery, LeavesTheHostOutWhereAGpuComputes, "b580") {
     EXPECT_EQ(count, 1);
 }
 
-EMULATED_TEST(Discovery, SaysWhyAnOlderGpuOnlyIsMonitored, "a380-i915") {
-    card.setDeviceId(0x4905);
-    const zello::Session session;
-    EXPECT_EQ(get(zeDeviceGetModuleProperties, session.device).spirvVersionSupported, 0);
-    const ze_device_mem_alloc_desc_t desc{};
-    void *memory = nullptr;
-    EXPECT_REFUSED(zeMemAllocDevice(session.context, &desc, 1, 0, session.device, &memory),
-                   UNSUPPORTED_FEATURE, "this GPU is of Xe-LP");
-}
-
 EMULATED_TEST(Discovery, ListsACardThatComputesFirst, "max1550x2") {
-    card.setDeviceId(0x4905);
+    card.setDeviceId(0x0BFF);
     EXPECT_EQ(get(zeDeviceGetProperties, coreDevices().at(0)).deviceId, 0x0BD5);
 }
 

@@ -178,7 +178,7 @@ private:
         const drm_i915_gem_create_ext_memory_regions wish{
             .base = {.name = I915_GEM_CREATE_EXT_MEMORY_REGIONS},
             .num_regions = visible ? 2U : 1U,
-            .regions = addressOf(&regions[placement.kind == System ? 1 : 0])};
+            .regions = addressOf(&regions[placement.kind == System || !hardware_.isDiscrete() ? 1 : 0])};
         drm_i915_gem_create_ext request{.size = size,
                                         .flags =
                                             visible ? uint32_t{I915_GEM_CREATE_EXT_FLAG_NEEDS_CPU_ACCESS} : 0,
