@@ -369,6 +369,8 @@ private:
         for (unsigned index = 0; index < sources.size(); ++index)
             sources[index] =
                 source(index, static_cast<Type>(NADIR_IGA(kv_get_source_data_type)(view(), 0, index)));
+        for (Operand &operand : sources)
+            lineUpPackedImmediate(operand);
         if (result_.op == Op::MOVI)
             result_.op = Op::MOV;
         // Before Xe-HPC there is no macl: mach gives the low half of the product unless it writes the
@@ -389,6 +391,17 @@ private:
         else if (result_.saturate || result_.condition != iga::FlagModifier::NONE ||
                  result_.destination.isFloat())
             result_.wide = std::ranges::any_of(sources, isLong) || result_.saturate;
+    }
+
+    /// Its eight elements become words that line up with the destination. So dwords get every second one, and
+    /// the compiler spreads up to four values out for that.
+    void lineUpPackedImmediate(Operand &operand) const {
+        if ((operand.type != Type::V && operand.type != Type::UV) || result_.destination.stride != 4 ||
+            result_.lanes > 4)
+            return;
+        const auto spread = static_cast<std::uint32_t>(std::exchange(operand.immediate, 0));
+        for (unsigned lane = 0; lane < result_.lanes; ++lane)
+            operand.immediate |= field(spread, 8 * lane + 3, 8 * lane) << (4 * lane);
     }
 
     /// Such an instruction leaves NaNs and denormals as they are.
