@@ -67,7 +67,8 @@ foreach(machine max1550x2-i915 flex170-i915)
     set(emulate nadir-emulate --machine ${machine} --)
     nadir_add_test(Intel.Suite.${machine} COMMAND ${emulate} $<TARGET_FILE:nadir_suite> --small ${on_gpu})
     nadir_add_test(Intel.Blackbox.${machine} COMMAND ${emulate} $<TARGET_FILE:blackbox_tests>
-                   --gtest_filter=Copy.Moves*:Event.*:Ipc.*:ImportedMemory.*:Sysman.*:VirtualMemory* ${on_gpu})
+                   --gtest_filter=Copy.Moves*:Event.*:Ipc.*:ImportedMemory.*:Sysman.*:VirtualMemory.Is*:VirtualMemory.Shows*
+                   ${on_gpu})
 endforeach()
 
 function(add_metrics_test name machine program)

@@ -184,7 +184,7 @@ EMULATED_TEST(Sensors, DoNotOpenThePmuOfASuspendedCard, "b580") {
     EXPECT_EQ(card.wakeUpCauses(), "");
 }
 
-EMULATED_TEST(Sensors, FailWhileTheirCardIsGoneAndWorkWhenItIsBack, "max1550x2") {
+EMULATED_TEST(Sensors, FailWhileTheirCardIsGoneAndWorkWhenItIsBack, "max1550x2", "max1550x2-i915") {
     const std::vector<ze_result_t> before = poll(device());
     card.unplug();
     letTheDriverNotice();

@@ -30,6 +30,7 @@ zes_engine_type_flags_t engineTypeOf(EngineClass kind) {
 }
 
 void Clients::scan() {
+    const bool asleep = card_.isAsleep();
     if (auto listed = card_.kernel().listClients(card_.folders())) {
         // The node through which this process only watches has nothing.
         std::erase_if(*listed, [&](const auto &each) {
@@ -40,7 +41,6 @@ void Clients::scan() {
         files_ = std::move(*listed);
         return;
     }
-    const bool asleep = card_.isAsleep();
     std::map<os::OpenFile, os::DrmClient> files;
     for (const os::OpenFile &file : card_.findOpenFiles()) {
         if (card_.onlyWatches(file))
