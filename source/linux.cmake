@@ -20,6 +20,10 @@ add_library(nadir_compiler_client STATIC
     compiler/client.cpp
     compiler/elf.cpp
     compiler/host_image.cpp
+    compiler/igc/exports.cpp
+    compiler/igc/instructions.cpp
+    compiler/igc/loop_check.cpp
+    compiler/igc/rounds.cpp
     compiler/native_binary.cpp
     compiler/ocloc.cpp
     compiler/ocloc_options.cpp
@@ -28,6 +32,7 @@ add_library(nadir_compiler_client STATIC
     compiler/request.cpp
     compiler/source.cpp
     compiler/spirv.cpp
+    compiler/spirv_words.cpp
     compiler/stored_modules.cpp
     compiler/system_routine.cpp)
 target_include_directories(nadir_compiler_client SYSTEM PRIVATE "${NADIR_SPIRV_INCLUDE}")

@@ -58,6 +58,10 @@ struct BuildFlags {
 
 inline constexpr std::string_view libraryOption = "-library-compilation";
 
+/// Intel's compiler (2.40) interleaves the lanes' private arrays in units of four bytes, but does not round
+/// an array's size up to that. So the threads' arrays overlap.
+inline constexpr std::string_view privateArraysOption = "-igc_opts 'EnablePrivMemNewSOATranspose=0'";
+
 /// The emulation of `double` meets two faults of Intel's compiler (2.40), and each key avoids one.
 /// - Its arithmetic is in functions whose arguments and results share registers. The scheduler that runs
 ///   before register allocation may move the read of one call's result behind the write of the next call's

@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "base/lazy.h"
+#include "compiler/igc/loop_check.h"
+#include "compiler/igc/mending.h"
 #include "compiler/ocloc_options.h"
 #include "compiler/seal.h"
 #include "compiler/spirv.h"
@@ -89,27 +91,20 @@ public:
           deadline_(os::Clock::now() + limit),
           memoryLimit_(compilerMemoryFor(inputBytes)) {}
 
-    /// Returns the arguments that name the result as an input.
-    std::vector<std::string> gather(std::span<const NativeBinary::Module> modules) const {
-        std::vector<std::string> link{"link"};
-        for (const NativeBinary::Module &module : modules) {
-            link.insert(link.end(), {"-file", folder_.path() / text("module{}.spv", link.size() / 2)});
-            os::replaceFile(link.back(), module.spirv);
-        }
-        if (modules.size() == 1)
-            return {"-spirv_input", "-file", link.back()};
-        const fs::path linked = folder_.path() / "linked.bc";
-        link.insert(link.end(), {"-out", linked});
-        run(link, linked);
-        return {"-llvm_input", "-file", linked};
-    }
-
-    std::string compile(std::vector<std::string> arguments, const std::string &device,
-                        const std::string &options) const {
+    std::string compile(std::span<const NativeBinary::Module> modules, const std::string &device,
+                        const OclocOptions &options) const {
+        const std::vector<std::string> input = gather(modules, options);
+        const os::WorkFolder dumps;
         const fs::path output = folder_.path() / "zebin";
-        arguments.insert(arguments.begin(), {"compile", "-q", "--format", "zebin", "-device", device,
-                                             "-options", options, "-o", output});
-        run(arguments, output);
+        std::vector<std::string> arguments{"compile", "-q",       "--format",      "zebin", "-device",
+                                           device,    "-options", options.spell(), "-o",    output};
+        arguments.insert(arguments.end(), input.begin(), input.end());
+        run(arguments, output, dumps.path());
+        if (options.optimizes() && hasBrokenLoop(dumps.path())) {
+            log(LogLevel::Warning, "Intel's compiler has optimized a loop wrongly, so the module is compiled "
+                                   "again without optimization");
+            return compile(modules, device, options.withoutOptimization());
+        }
         return os::readFile(output, maxZebinBytes);
     }
 
@@ -155,6 +150,24 @@ public:
     }
 
 private:
+    /// Returns the arguments that name the result as an input.
+    std::vector<std::string> gather(std::span<const NativeBinary::Module> modules,
+                                    const OclocOptions &options) const {
+        std::vector<std::string> link{"link"};
+        for (const NativeBinary::Module &module : modules) {
+            link.insert(link.end(), {"-file", folder_.path() / text("module{}.spv", link.size() / 2)});
+            const std::string mended =
+                withRoundsKept(withInstructionsMended(module.spirv, options.emulatesDouble()));
+            os::replaceFile(link.back(), options.isLibrary() ? withExportsWrapped(mended) : mended);
+        }
+        if (modules.size() == 1)
+            return {"-spirv_input", "-file", link.back()};
+        const fs::path linked = folder_.path() / "linked.bc";
+        link.insert(link.end(), {"-out", linked});
+        run(link, linked);
+        return {"-llvm_input", "-file", linked};
+    }
+
     os::ChildResult start(std::vector<std::string> arguments, const fs::path &folder = {}) const {
         constexpr size_t mostLogBytes = 16 << 20;
         arguments.insert(arguments.begin(), program_);
@@ -165,11 +178,12 @@ private:
         return result;
     }
 
-    void run(const std::vector<std::string> &arguments, const fs::path &output) const {
+    void run(const std::vector<std::string> &arguments, const fs::path &output,
+             const fs::path &folder = {}) const {
         // An earlier attempt may have left one.
         std::error_code absent;
         fs::remove(output, absent);
-        const os::ChildResult result = start(arguments);
+        const os::ChildResult result = start(arguments, folder);
         if (result.end == os::ChildResult::End::Finished && isFile(output))
             return;
         const std::string log = condense(result.diagnostics + "\n" + result.output);
@@ -206,17 +220,16 @@ bool lacksDouble(std::string_view device) {
 
 std::string compileModules(const OclocJob &job, std::span<const NativeBinary::Module> modules,
                            const std::string &device, const OclocOptions &options) {
-    const std::vector<std::string> input = job.gather(modules);
     if (!options.isLibrary() && looksLikeLibrary(modules)) {
         try {
-            return job.compile(input, device, options.asLibrary().spell());
+            return job.compile(modules, device, options.asLibrary());
         } catch (const Error &error) {
             rethrowIfExhausted(error);
             // Not every function can stand alone, and nobody may need it to.
             log(LogLevel::Debug, text("the module's functions cannot be exported: {}", error.what()));
         }
     }
-    return job.compile(input, device, options.spell());
+    return job.compile(modules, device, options);
 }
 
 /// Bad debug information must not fail a build.

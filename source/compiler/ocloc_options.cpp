@@ -1,6 +1,7 @@
 #include "compiler/ocloc_options.h"
 
 #include "compiler/build_flags.h"
+#include "compiler/igc/loop_check.h"
 
 namespace nadir::compiler {
 
@@ -28,15 +29,22 @@ OclocOptions OclocOptions::asLibrary() const {
     return options;
 }
 
+OclocOptions OclocOptions::withoutOptimization() const {
+    OclocOptions options = *this;
+    options.optimize_ = false;
+    return options;
+}
+
 std::string OclocOptions::spell() const {
     std::string spelled = NADIR_OCLOC_OPTIONS;
+    spelled.append(" ").append(privateArraysOption);
     for (const std::string_view option : chosen_)
         spelled.append(" ").append(option);
     if (!registers_.empty())
         spelled.append(" ").append(registers_);
     if (emulatesDouble_)
         spelled.append(" ").append(keepsCalls_ || isLibrary() ? emulationWithStack : emulationWithInlining);
-    return optimize_ ? spelled : spelled + " -cl-opt-disable";
+    return spelled.append(" ").append(optimize_ ? loopCheckOption : "-cl-opt-disable");
 }
 
 } // namespace nadir::compiler

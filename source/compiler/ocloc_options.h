@@ -15,11 +15,14 @@ public:
 
     /// For a module that has `double`, on a GPU that has no instructions for it.
     void emulateDouble() { emulatesDouble_ = true; }
+    bool emulatesDouble() const { return emulatesDouble_; }
     /// For a module whose calls cannot all be inlined.
     void keepCalls() { keepsCalls_ = true; }
 
     bool isLibrary() const;
     OclocOptions asLibrary() const;
+    bool optimizes() const { return optimize_; }
+    OclocOptions withoutOptimization() const;
     /// With those that every module gets.
     std::string spell() const;
 

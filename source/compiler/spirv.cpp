@@ -1,10 +1,6 @@
 #include "compiler/spirv.h"
 
-#include "base/error.h"
-
-#define SPV_ENABLE_UTILITY_CODE
-#include <spirv/unified1/OpenCL.std.h>
-#include <spirv/unified1/spirv.hpp>
+#include "compiler/spirv_words.h"
 
 #include <algorithm>
 #include <array>
@@ -14,93 +10,14 @@
 #include <utility>
 
 namespace nadir::compiler {
+namespace spirv {
 namespace {
 
-constexpr size_t headerWords = 5;
-/// The specification's universal limit.
-constexpr uint32_t maxIdBound = 4'194'303;
 /// Well above what compilers emit. LLVM takes minutes over a type that one flipped bit has made huge.
 constexpr uint32_t maxIntegerBits = 256;
 constexpr uint32_t maxVectorElements = 64;
 /// A vector of explicit SIMD can fill all of a thread's registers with bytes.
 constexpr uint32_t maxExplicitSimdElements = 16384;
-
-template <class... Arguments>
-[[noreturn]] void reject(fmt::format_string<Arguments...> pattern, Arguments &&...arguments) {
-    fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE, "invalid SPIR-V: {}",
-         text(pattern, std::forward<Arguments>(arguments)...));
-}
-
-std::vector<uint32_t> readWords(std::string_view module) {
-    if (module.size() > maxSpirvBytes)
-        fail(ZE_RESULT_ERROR_INVALID_SIZE, "the module has {} bytes; the limit is {}", module.size(),
-             maxSpirvBytes);
-    if (module.size() < headerWords * sizeof(uint32_t))
-        reject("{} bytes are too few for the header", module.size());
-    std::vector<uint32_t> words(module.size() / sizeof(uint32_t));
-    std::memcpy(words.data(), module.data(), words.size() * sizeof(uint32_t));
-    if (words[0] == __builtin_bswap32(spv::MagicNumber))
-        for (uint32_t &word : words)
-            word = __builtin_bswap32(word);
-    if (words[0] != spv::MagicNumber)
-        reject("it starts with {:#010x}, not with the magic number {:#010x}", words[0], spv::MagicNumber);
-    if (module.size() % sizeof(uint32_t) != 0)
-        reject("its {} bytes are not a whole number of words", module.size());
-    if (words[1] >> 16 != 1)
-        reject("its version word is {:#010x}, which is not SPIR-V 1", words[1]);
-    if (words[3] > maxIdBound)
-        reject("its id bound is {}; the limit is {}", words[3], maxIdBound);
-    return words;
-}
-
-class Instruction {
-public:
-    Instruction(std::span<uint32_t> words, size_t position) : position_(position) {
-        const size_t length = words[position] >> spv::WordCountShift;
-        if (length == 0 || length > words.size() - position)
-            reject("the instruction at word {} has {} words, and {} remain", position, length,
-                   words.size() - position);
-        words_ = words.subspan(position, length);
-    }
-
-    size_t position() const { return position_; }
-    size_t length() const { return words_.size(); }
-    uint32_t opcode() const { return words_[0] & spv::OpCodeMask; }
-    void setOpcode(spv::Op opcode) const { words_[0] = (words_[0] & ~spv::OpCodeMask) | opcode; }
-
-    /// Numbered from 1.
-    uint32_t &operand(size_t number) const {
-        if (number >= words_.size())
-            reject("the instruction at word {} (opcode {}) lacks operand {}", position_, opcode(), number);
-        return words_[number];
-    }
-
-    std::span<const uint32_t> words() const { return words_; }
-
-    /// The string that starts at an operand.
-    std::string_view literal(size_t number) const {
-        const std::string_view rest(reinterpret_cast<const char *>(&operand(number)),
-                                    (words_.size() - number) * sizeof(uint32_t));
-        return rest.substr(0, rest.find('\0'));
-    }
-
-private:
-    std::span<uint32_t> words_;
-    size_t position_;
-};
-
-template <class Visitor>
-void forEachInstruction(std::span<uint32_t> words, Visitor visit) {
-    for (size_t position = headerWords; position < words.size();) {
-        const Instruction instruction(words, position);
-        position += instruction.length();
-        visit(instruction);
-    }
-}
-
-std::string bytesOf(std::span<const uint32_t> words) {
-    return {reinterpret_cast<const char *>(words.data()), words.size_bytes()};
-}
 
 /// Sees that nothing is missing, wherever the module may have been cut, and that types are within the limits.
 class StructureCheck {
@@ -230,21 +147,6 @@ private:
     std::unordered_map<uint32_t, uint32_t> bitsByType_;
 };
 
-/// Raises the id bound in the module's header.
-uint32_t newId(std::span<uint32_t> module) {
-    if (module[3] >= maxIdBound)
-        reject("its id bound is {}, which leaves no room to mend it", module[3]);
-    module[3] = std::max(module[3], 1U);
-    return module[3]++;
-}
-
-void emit(std::vector<uint32_t> &to, spv::Op opcode, std::initializer_list<uint32_t> operands,
-          std::span<const uint32_t> more = {}) {
-    to.push_back(static_cast<uint32_t>(1 + operands.size() + more.size()) << spv::WordCountShift | opcode);
-    to.insert(to.end(), operands);
-    to.insert(to.end(), more.begin(), more.end());
-}
-
 /// Copies a module, and makes two kinds of invalid instruction say what their producers meant.
 class Mender {
 public:
@@ -257,8 +159,6 @@ public:
     std::vector<uint32_t> result() && { return std::move(result_); }
 
 private:
-    static constexpr std::string_view libraryName = "OpenCL.std";
-
     static bool isPrintf(std::string_view name) {
         return name == "printf" || name == "__spirv_ocl_printf" || name.starts_with("_Z6printfPU3AS") ||
                name.starts_with("_Z18__spirv_ocl_printf");
@@ -569,6 +469,9 @@ private:
 };
 
 } // namespace
+} // namespace spirv
+
+using namespace spirv;
 
 std::string prepareSpirv(std::string_view module,
                          std::span<const backend::SpecializationConstant> constants) {

@@ -101,7 +101,11 @@ nadir_add_test(Intel.Faults.a380-i915
     COMMAND nadir-emulate --machine a380-i915 -- $<TARGET_FILE:kernel_fault_tests>
             --gtest_filter=*private_in_*:*double_*:*_spills*:*pointer_*:*narrow_switch*:*wide_vectors*:*chosen_fences*:*BooleanSelector*:*Printf*:*DebugInformation*
     ENVIRONMENT NADIR_BACKENDS=set:intel)
-set_tests_properties(Isa.baseline.Faults Isa.avx2.Faults Intel.Faults.a380-i915 PROPERTIES TIMEOUT 600)
+nadir_add_test(Intel.Faults.b580
+    COMMAND nadir-emulate --machine b580 -- $<TARGET_FILE:kernel_fault_tests> --gtest_filter=*KernelPairs*:Unoptimized*
+    ENVIRONMENT NADIR_BACKENDS=set:intel)
+set_tests_properties(Isa.baseline.Faults Isa.avx2.Faults Intel.Faults.a380-i915 Intel.Faults.b580
+                     PROPERTIES TIMEOUT 600)
 
 # The function that only reads the variables is the one that stores to global memory.
 nadir_add_test(Nvidia.Faults.AReaderOfBuiltInsStaysACall

@@ -2,6 +2,8 @@
 
 #include "fault_test.h"
 
+#include <map>
+
 namespace {
 
 /// From the first line of a file.
@@ -18,15 +20,42 @@ std::vector<Launch> launches() {
     };
 }
 
-class KernelPairs : public FaultTest, public testing::WithParamInterface<std::tuple<Launch, Lanes>> {};
+/// What Nadir's own compiler promises beyond OpenCL, and docs/intel-compiler.md lists as missing.
+const std::map<std::string, const char *> intelsLimits{
+    {"early_return", "before Xe-HPC, a barrier waits for threads that have ended"},
+    {"lock_in_callee", "the lanes of a thread on an Intel GPU cannot wait for each other"},
+    {"spin_lock", "the lanes of a thread on an Intel GPU cannot wait for each other"},
+    {"meetings_in_calls", "Intel's compiler crashes on a barrier in a recursive function"},
+    {"rival_meetings", "Intel's compiler crashes on a barrier in a recursive function"},
+    {"merged_loops_with_return", "Intel's compiler does not take merged loops apart"},
+    {"threaded_loops", "Intel's compiler does not join threaded loops"},
+};
+
+class PairTest : public FaultTest {
+protected:
+    void expectSameWordsFrom(ze_module_handle_t pair, const Launch &launch) {
+        const auto in = shareRandom<uint32_t>(bufferWords);
+        const auto expected = wordsFrom(pair, "expect", in, launch.n, launch.groupSize, launch.groups);
+        expectSameWords(wordsFrom(pair, "k", in, launch.n, launch.groupSize, launch.groups), expected);
+    }
+};
+
+using UnoptimizedKernels = PairTest;
+
+TEST_F(UnoptimizedKernels, EndTheRoundsOfALoopTogether) {
+    const std::vector<Launch> all = launches();
+    expectSameWordsFrom(module("faults/fault_leader_ends_round", "-ze-opt-disable"),
+                        *std::ranges::find(all, "leader_ends_round", &Launch::name));
+}
+
+class KernelPairs : public PairTest, public testing::WithParamInterface<std::tuple<Launch, Lanes>> {};
 
 TEST_P(KernelPairs, LeaveTheSameWords) {
     const auto &[launch, lanes] = GetParam();
     skipIf(launch.name == "double_forces" && isNvidia(), "its reference requires sub-groups of 16");
-    ze_module_handle_t pair = load(launch.name, lanes);
-    const auto in = shareRandom<uint32_t>(bufferWords);
-    const auto expected = wordsFrom(pair, "expect", in, launch.n, launch.groupSize, launch.groups);
-    expectSameWords(wordsFrom(pair, "k", in, launch.n, launch.groupSize, launch.groups), expected);
+    if (const auto limit = intelsLimits.find(launch.name); limit != intelsLimits.end())
+        skipIf(isIntelGpu(), limit->second);
+    expectSameWordsFrom(load(launch.name, lanes), launch);
 }
 
 INSTANTIATE_TEST_SUITE_P(Faults, KernelPairs,

@@ -38,4 +38,8 @@ foreach(isa baseline avx2)
     nadir_add_test(Isa.${isa}.Math COMMAND ${at_run_time} ENVIRONMENT NADIR_HOST_ISA=set:${isa})
 endforeach()
 nadir_add_test(OneLane.Math COMMAND ${at_run_time} ENVIRONMENT TEST_BUILD_FLAGS=set:-nadir-one-lane)
+foreach(machine b580 a380-i915)
+    nadir_add_test(Intel.Math.${machine} COMMAND nadir-emulate --machine ${machine} -- $<TARGET_FILE:math_tests>
+                   ENVIRONMENT NADIR_BACKENDS=set:intel)
+endforeach()
 nadir_add_test(CheckMath.Sample COMMAND check_math --every 4099 --samples 1 tanh)

@@ -131,6 +131,7 @@ TEST_F(Conversions, RoundAndSaturateBetweenAllTypes) {
 }
 
 TEST_F(Conversions, AreRightForConstants) {
+    needOwnCompiler();
     expectAllExact(true);
 }
 

@@ -8,6 +8,7 @@ namespace {
 class MathFunctions : public NumericTest {
 protected:
     void expectAccuracy(const Format &format, std::vector<Arguments> arguments, bool ofConstants) {
+        needOwnCompiler();
         auto *module = kernels((ofConstants ? "constants_" : "functions_") + std::string(format.name));
         for (const Function &function : functions()) {
             if (!function.existsFor(format))

@@ -145,6 +145,7 @@ protected:
 };
 
 TEST_F(Geometry, KeepsToOpenClsLimitsOverTheWholeRange) {
+    needOwnCompiler();
     for (const Format &format : formats)
         expectAccuracy(format, false);
     expectAccuracy(floatFormat, true);

@@ -3,10 +3,9 @@
 #include "blackbox/device_test.h"
 #include "numbers.h"
 
-/// A test of Nadir's own compiler. Intel's has errors of its own at these edges.
 class NumericTest : public DeviceTest {
 protected:
-    void SetUp() override { skipIf(isIntelGpu(), "Intel's compiler builds this device's kernels"); }
+    void needOwnCompiler() const { skipIf(isIntelGpu(), "Intel's compiler has errors at these edges"); }
 
     /// A module of tests/math/kernels. TEST_BUILD_FLAGS gives its build flags.
     ze_module_handle_t kernels(const std::string &name) {
