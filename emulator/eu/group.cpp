@@ -1,6 +1,7 @@
 #include "eu/group.h"
 
 #include "eu/code.h"
+#include "eu/media_payload.h"
 
 #include <algorithm>
 
@@ -45,7 +46,10 @@ void Group::dispatch(const Launch::Triple &id) {
         poke(thread.at(place::state + 8), std::array{thread.active, thread.active});
         poke(thread.at(place::control), launch.roundingMode << 4);
         seatThread(thread, index);
-        writePayload(thread, index);
+        if (launch.isMedia())
+            writeMediaPayload(thread, id_, index);
+        else
+            writePayload(thread, index);
     }
 }
 

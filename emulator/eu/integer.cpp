@@ -160,6 +160,16 @@ void computeIntegers(Thread &thread, const Instruction &instruction, std::uint32
     case MAD:
         each([&](auto i) { return a[i] + b[i] * c[i]; });
         break;
+    case MATH: {
+        // Only Xe-LP divides integers. A division by zero gives all ones here.
+        const auto function = static_cast<iga::MathFC>(instruction.function);
+        if (function != iga::MathFC::IQOT && function != iga::MathFC::IREM)
+            refuse("this function is not emulated for integers");
+        each([&](auto i) {
+            return b[i] == 0 ? -1 : function == iga::MathFC::IQOT ? a[i] / b[i] : a[i] % b[i];
+        });
+        break;
+    }
     case MAC:
         readIntegers(thread, instruction, implicitAccumulator(thread, instruction), c);
         each([&](auto i) { return c[i] + a[i] * b[i]; });

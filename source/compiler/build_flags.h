@@ -62,15 +62,16 @@ inline constexpr std::string_view libraryOption = "-library-compilation";
 /// an array's size up to that. So the threads' arrays overlap.
 inline constexpr std::string_view privateArraysOption = "-igc_opts 'EnablePrivMemNewSOATranspose=0'";
 
-/// The emulation of `double` meets two faults of Intel's compiler (2.40), and each key avoids one.
+/// The first key turns the emulation of `double` on for Xe-LP, as the option does that only for Xe-HPG. It
+/// meets two faults of Intel's compiler (2.40), and each further key avoids one.
 /// - Its arithmetic is in functions whose arguments and results share registers. The scheduler that runs
 ///   before register allocation may move the read of one call's result behind the write of the next call's
 ///   argument.
 /// - While it is on, a subroutine takes 0 for the base of its private memory. So every function is inlined
 ///   or, where that cannot be, called with a stack, which is slower.
 inline constexpr std::string_view emulationWithInlining =
-    "-cl-fp64-gen-emu -igc_opts 'EnableVISAPreSched=0,FunctionControl=1'";
+    "-cl-fp64-gen-emu -igc_opts 'EnableDPEmulation=1,EnableVISAPreSched=0,FunctionControl=1'";
 inline constexpr std::string_view emulationWithStack =
-    "-cl-fp64-gen-emu -igc_opts 'EnableVISAPreSched=0,FunctionControl=3'";
+    "-cl-fp64-gen-emu -igc_opts 'EnableDPEmulation=1,EnableVISAPreSched=0,FunctionControl=3'";
 
 } // namespace nadir::compiler

@@ -50,7 +50,7 @@ TEST_F(IntelExtensions, ReportMatrixUnitsAndCacheLines) {
     CHECK(zeDeviceGetProperties(device, &properties));
     // 1255 stands for 12.55.
     const uint32_t version = (ip.ipVersion >> 22) * 100 + (ip.ipVersion >> 14 & 0xff);
-    const bool hasMatrixUnits = version != 1261 && version != 1270 && version != 1271;
+    const bool hasMatrixUnits = version >= 1255 && version != 1261 && version != 1270 && version != 1271;
     const uint32_t dpas = hasMatrixUnits ? ZE_INTEL_DEVICE_MODULE_EXP_FLAG_DPAS : 0;
     EXPECT_EQ(products.flags, isIntelGpu() ? ZE_INTEL_DEVICE_MODULE_EXP_FLAG_DP4A | dpas : 0);
     EXPECT_EQ(blocks.flags, version == 1260 || version == 1261 || version >= 2000 ? 3 : 0);

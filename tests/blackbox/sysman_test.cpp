@@ -72,9 +72,11 @@ TEST_F(Sysman, SeesKernelsAsActivity) {
     const auto flag = share<int>(1);
     const auto kernel = zello::createKernel(module("basic"), "wait_for_flag", flag.data());
     const auto engines = enumerate(zesDeviceEnumEngineGroups, managed);
-    const auto computing = std::ranges::find(engines, ZES_ENGINE_GROUP_COMPUTE_ALL, [](auto *each) {
-        return get(zesEngineGetProperties, each).type;
-    });
+    const auto typeOf = [](auto *each) { return get(zesEngineGetProperties, each).type; };
+    auto computing = std::ranges::find(engines, ZES_ENGINE_GROUP_COMPUTE_ALL, typeOf);
+    // Intel's Xe-LP runs kernels on its render engine.
+    if (computing == engines.end())
+        computing = std::ranges::find(engines, ZES_ENGINE_GROUP_RENDER_ALL, typeOf);
     ASSERT_NE(computing, engines.end());
     const auto list = createImmediateList(Group::Compute, asynchronous);
     const ze_group_count_t groups = zello::divideIntoGroups(kernel, 1);

@@ -106,11 +106,13 @@ protected:
         return properties.maxSubgroupSize;
     }
 
-    static constexpr std::array<Extent, 6> sizes{
-        {{1, 1, 1}, {5, 1, 1}, {64, 2, 1}, {7, 3, 2}, {97, 1, 1}, {32, 8, 4}}};
+    std::array<Extent, 6> sizes() const {
+        const uint32_t deepest = std::min(limits().maxTotalGroupSize / (32 * 8), 4U);
+        return {{{1, 1, 1}, {5, 1, 1}, {64, 2, 1}, {7, 3, 2}, {97, 1, 1}, {32, 8, deepest}}};
+    }
 
     void expectWorkGroupResults(ze_module_handle_t built) {
-        for (const Extent &size : sizes) {
+        for (const Extent &size : sizes()) {
             const size_t items = size_t{size[0]} * size[1] * size[2];
             const auto in = randomValues(3 * items);
             const auto out = share<int64_t>(12 * in.size());
@@ -128,7 +130,7 @@ protected:
     }
 
     void expectSubGroupResults(const std::string &name, const char *flags = "") {
-        for (const Extent &size : sizes) {
+        for (const Extent &size : sizes()) {
             const auto in = randomValues(size_t{size[0]} * size[1] * size[2]);
             const auto out = share<int64_t>(24 * in.size());
             const auto kernel = zello::createKernel(module(name, flags), "run", in.data(), out.data());

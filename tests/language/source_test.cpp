@@ -247,17 +247,18 @@ TEST_F(Source, PastItsLimitsIsRefused) {
     }
 }
 
-/// Intel's compiler gives it neither matrix functions nor conversions of bfloat16.
-bool isMeteorLake(ze_device_handle_t device) {
+/// Intel's compiler gives them neither matrix functions nor conversions of bfloat16.
+bool isXeLpOrMeteorLake(ze_device_handle_t device) {
     ze_device_ip_version_ext_t ip{ZE_STRUCTURE_TYPE_DEVICE_IP_VERSION_EXT};
     ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, .pNext = &ip};
     CHECK(zeDeviceGetProperties(device, &properties));
     const uint32_t release = ip.ipVersion >> 14;
-    return release == (12 << 8 | 70) || release == (12 << 8 | 71);
+    const bool isXeLp = release >= 12 << 8 && release <= (12 << 8 | 10);
+    return isXeLp || release == (12 << 8 | 70) || release == (12 << 8 | 71);
 }
 
 TEST_F(Source, SeesTheMacrosOfWhatTheDeviceHasAndNoOthers) {
-    std::string source = isMeteorLake(device) ? "#define cl_intel_bfloat16_conversions\n" : "";
+    std::string source = isXeLpOrMeteorLake(device) ? "#define cl_intel_bfloat16_conversions\n" : "";
     for (const std::string macro :
          {"cl_khr_fp16", "cl_khr_fp64", "cl_khr_int64_base_atomics", "cl_intel_subgroups",
           "cl_intel_subgroups_short", "cl_intel_subgroups_char", "cl_intel_subgroups_long",
@@ -280,7 +281,7 @@ TEST_F(Source, SeesTheMacrosOfWhatTheDeviceHasAndNoOthers) {
         #endif
         })";
     for (const char *flags : {"", "-cl-std=CL2.0", "-cl-std=CL3.0"})
-        EXPECT_EQ(valueOf(source, flags), isIntelGpu() && !isMeteorLake(device) ? 103 : 3) << flags;
+        EXPECT_EQ(valueOf(source, flags), isIntelGpu() && !isXeLpOrMeteorLake(device) ? 103 : 3) << flags;
 }
 
 TEST_F(Source, HasIntelsSubGroupFunctions) {

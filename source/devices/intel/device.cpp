@@ -38,7 +38,7 @@ public:
     }
 
     Clocks readClocks() override {
-        return gpu_.readClocks(*gpu_.hardware().enginesOf(EngineClass::Compute, tile_.value_or(0))[0]);
+        return gpu_.readClocks(*gpu_.hardware().queueGroups(tile_.value_or(0))[0][0]);
     }
 
 private:

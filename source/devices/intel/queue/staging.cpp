@@ -42,8 +42,7 @@ public:
         Gpu &gpu = *reach.gpu;
         isGuest_ = &gpu != &asker;
         channels_ = std::make_unique<ChannelGroup>(
-            gpu, std::vector{isGuest_ ? &gpu.channel(*gpu.hardware().enginesOf(EngineClass::Compute, 0)[0])
-                                      : &own});
+            gpu, std::vector{isGuest_ ? &gpu.channel(*gpu.hardware().queueGroups(0)[0][0]) : &own});
     }
     Mover(const Mover &) = delete;
     Mover &operator=(const Mover &) = delete;
