@@ -68,10 +68,14 @@ class HardwareQueue;
 /// fences and flushes come between. Throwing loses the queue.
 class Encoder {
 public:
+    /// If the answer depends on more than the operation, it stays `Device` until that has been encoded, and
+    /// otherwise the same for the life of this encoder.
     virtual Executor executorOf(const Operation &operation) = 0;
 
     /// Writes an operation whose executor is the device. It sets `completion` if `timed`, and may otherwise.
     virtual bool encode(const Operation &operation, bool timed, std::unique_ptr<Completion> &completion) = 0;
+    /// Follows encode() for a command that signals or resets an event. `completion` is from there.
+    virtual void noteEvents(const Command & /*command*/, Completion * /*completion*/) {}
     /// Holds later commands until `producer`, which HardwareQueue::canWaitFor() accepts, reaches `fence`.
     /// If that has become unsafe since, it may return false until the fence has been reached.
     virtual bool encodeWait(const HardwareQueue &producer, const FenceValue &fence) = 0;

@@ -171,6 +171,8 @@ size_t QueueEngine::encodeCommands(Encoder &encoder, const CommandRun &run, size
         ++count;
         --mostCommands;
         unbundled_ -= unbundled_ != 0 ? 1 : 0;
+        if (isResetOrSignal(command))
+            encoder.noteEvents(command, completion.get());
         if (completion || isResetOrSignal(command))
             break;
     }

@@ -23,8 +23,9 @@ inline uint64_t addressOf(const void *pointer) {
 /// over. Both may be write-combined, so nothing is read back.
 class Batch {
 public:
-    /// What one step may take. Half of the words are for its launch, the rest for what surrounds that.
-    static constexpr size_t mostWords = 512;
+    /// What one step may take. An indirect launch needs up to 768 words, and the rest is for what surrounds
+    /// it.
+    static constexpr size_t mostWords = 1024;
     static constexpr size_t mostStateBytes = size_t{64} << 10;
     /// Of a channel's state heap, whose start is aligned to 64 KiB. Binding table pointers reach no further.
     static constexpr size_t heapBytes = size_t{2} << 20;

@@ -100,6 +100,58 @@ struct MiLoadRegisterMem {
     }
 };
 
+struct MiStoreRegisterMem {
+    static constexpr uint32_t mostWords = 4;
+    uint32_t registerAddress = 0;
+    uint64_t memoryAddress = 0;
+    /// As for MI_LOAD_REGISTER_IMM.
+    bool mmioRemapEnable = false;
+
+    void describe(auto &out, const CommandLayout &) const {
+        out.begin("MI_STORE_REGISTER_MEM", miHeader(0x24, mostWords), mostWords);
+        out.field("MMIO Remap Enable", {0, 17, 17}, mmioRemapEnable);
+        out.address("Register Address", {1, 22, 2}, registerAddress);
+        out.address("Memory Address", {2, 63, 2}, memoryAddress);
+    }
+};
+
+/// One operation on the engine's 16 general registers, which have 64 bits.
+struct MiMath {
+    static constexpr uint32_t mostWords = 5;
+    /// Shifts exist from Xe-HPG on, by a power of two.
+    enum class Operation : uint16_t { Add = 0x100, Subtract, And, Or, ShiftRight = 0x106 };
+    /// The carry is 0 or all ones.
+    enum class Output : uint8_t { Accumulator = 0x31, Carry = 0x33 };
+    uint32_t destination = 0;
+    Operation operation = Operation::Add;
+    uint32_t sourceA = 0, sourceB = 0;
+    Output output = Output::Accumulator;
+
+    void describe(auto &out, const CommandLayout &) const {
+        constexpr uint32_t load = 0x080, store = 0x180, aluA = 0x20, aluB = 0x21;
+        const auto instruction = [](uint32_t opcode, uint32_t first, uint32_t second) {
+            return opcode << 20 | first << 10 | second;
+        };
+        out.begin("MI_MATH", miHeader(0x1A, mostWords), mostWords);
+        out.data(1, std::array{instruction(load, aluA, sourceA), instruction(load, aluB, sourceB),
+                               instruction(static_cast<uint32_t>(operation), 0, 0),
+                               instruction(store, destination, static_cast<uint32_t>(output))});
+    }
+};
+
+/// Copies 32 bits.
+struct MiCopyMemMem {
+    static constexpr uint32_t mostWords = 5;
+    uint64_t destinationMemoryAddress = 0;
+    uint64_t sourceMemoryAddress = 0;
+
+    void describe(auto &out, const CommandLayout &) const {
+        out.begin("MI_COPY_MEM_MEM", miHeader(0x2E, mostWords), mostWords);
+        out.address("Destination Memory Address", {1, 63, 2}, destinationMemoryAddress);
+        out.address("Source Memory Address", {3, 63, 2}, sourceMemoryAddress);
+    }
+};
+
 /// From Xe-HPC on. The context needs STATE_SYSTEM_MEM_FENCE_ADDRESS first.
 struct MiMemFence {
     static constexpr uint32_t mostWords = 1;

@@ -171,6 +171,11 @@ void Channel::storeTimestamp(void *to) {
     complete(Dispatcher::Reach::Engine, {{addressOf(to), std::nullopt}});
 }
 
+void Channel::copyWord(void *to, const void *from) {
+    emit(MiCopyMemMem{.destinationMemoryAddress = addressOf(to), .sourceMemoryAddress = addressOf(from)});
+    stale_ = stepIsOpen_ = true;
+}
+
 void Channel::writeRegister(uint32_t address, uint32_t value) {
     awaitLaunch();
     emit(MiLoadRegisterImm{.registerOffset = address, .dataDword = value});

@@ -89,6 +89,8 @@ public:
     void store(void *to, uint64_t value);
     /// Stores the time at which all before has ended.
     void storeTimestamp(void *to);
+    /// Copies 32 bits at once, so flush() must come between earlier work and this.
+    void copyWord(void *to, const void *from);
     /// Holds the engine until all before is visible everywhere.
     void flush() { complete(Dispatcher::Reach::System, std::nullopt); }
     /// Writes when all before has ended.

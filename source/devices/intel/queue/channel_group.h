@@ -60,6 +60,8 @@ public:
 
         /// The caller has made room.
         void launch(const backend::Launch &launch, LaunchResources *resources);
+        /// Holds the other tiles until the first has come this far. The caller has made room.
+        void joinTiles() { group_.barrier_.emit(); }
         /// Goes on from `piece`, which it counts up. Returns false if the room runs out.
         bool transfer(const Transfer &transfer, uint64_t &piece);
 

@@ -1,10 +1,13 @@
 #include "devices/intel/queue/encoder.h"
 
 #include "base/overloaded.h"
+#include "common/sync/event_state.h"
 #include "devices/intel/commands/batch.h"
 #include "devices/intel/queue/bundle.h"
 #include "devices/intel/queue/probe.h"
 #include "devices/intel/queue/staging.h"
+
+#include <cstring>
 
 namespace nadir::intel {
 namespace {
@@ -34,14 +37,20 @@ uint64_t *ticksIn(const backend::Block &block) {
 
 class RingCompletion final : public backend::Completion {
 public:
-    /// Either of the last two may be null.
+    /// `resources` and `ticks` may be null. The command reads `inputs`.
     RingCompletion(const Gpu &gpu, std::atomic<size_t> &launchesWithResources,
-                   std::unique_ptr<LaunchResources> resources, std::shared_ptr<backend::Block> ticks)
+                   std::unique_ptr<LaunchResources> resources, std::shared_ptr<backend::Block> ticks,
+                   std::vector<std::shared_ptr<backend::Block>> inputs)
         : gpu_(gpu),
           launchesWithResources_(launchesWithResources),
           resources_(std::move(resources)),
-          ticks_(std::move(ticks)) {
+          ticks_(std::move(ticks)),
+          inputs_(std::move(inputs)) {
         launchesWithResources_ += resources_ ? 1 : 0;
+    }
+
+    const std::shared_ptr<EventTimes::Signal> &makeSignal(bool hasTheseTimes) {
+        return signal_ = std::make_shared<EventTimes::Signal>(hasTheseTimes ? ticks_ : nullptr);
     }
 
     backend::Timestamps finish() noexcept override {
@@ -58,6 +67,8 @@ private:
     std::atomic<size_t> &launchesWithResources_;
     const std::unique_ptr<LaunchResources> resources_;
     const std::shared_ptr<backend::Block> ticks_;
+    const std::vector<std::shared_ptr<backend::Block>> inputs_;
+    std::shared_ptr<EventTimes::Signal> signal_;
 };
 
 } // namespace
@@ -88,7 +99,7 @@ backend::Executor RingEncoder::executorOf(const backend::Operation &operation) {
                               return intel::Probe::of(measure).write ? Executor::Device
                                                                      : Executor::QueueThread;
                           },
-                          [](const CopyEventTimes &) { return Executor::AnyThread; },
+                          [&](const CopyEventTimes &query) { return deviceIf(findTimes(query)); },
                           [](const HostCall &) { return Executor::QueueThread; },
                           [](const OneOf<Marker, EndSpan, ResetEvent> auto &) { return Executor::Device; },
                       },
@@ -126,7 +137,8 @@ bool RingEncoder::encode(const backend::Operation &operation, bool timed,
                            return withRoom([&] { intel::Probe::of(measure).write(group_.first()); });
                        },
                        [](const OneOf<Marker, EndSpan, ResetEvent> auto &) { return true; },
-                       [](const OneOf<CopyEventTimes, HostCall> auto &) -> bool { failWrongExecutor(); },
+                       [&](const CopyEventTimes &query) { return encodeTimes(query); },
+                       [](const HostCall &) -> bool { failWrongExecutor(); },
                    },
                    operation);
     if (!isEncoded)
@@ -134,9 +146,73 @@ bool RingEncoder::encode(const backend::Operation &operation, bool timed,
 
     if (state_.ticks)
         group_.first().storeTimestamp(ticksIn(*state_.ticks) + 1);
-    if (state_.ticks || resources)
-        completion = std::make_unique<RingCompletion>(group_.gpu(), state_.launchesWithResources,
-                                                      std::move(resources), std::move(state_.ticks));
+    if (state_.ticks || resources || !state_.timeBlocks.empty())
+        completion =
+            std::make_unique<RingCompletion>(group_.gpu(), state_.launchesWithResources, std::move(resources),
+                                             std::move(state_.ticks), std::exchange(state_.timeBlocks, {}));
+    return true;
+}
+
+void RingEncoder::noteEvents(const backend::Command &command, backend::Completion *completion) {
+    if (const auto *reset = std::get_if<backend::ResetEvent>(&command.operation))
+        state_.eventTimes.reset(*reset->event);
+    if (command.signal && command.signal->timed())
+        state_.eventTimes.add(*command.signal,
+                              static_cast<RingCompletion *>(completion)
+                                  ->makeSignal(!std::holds_alternative<backend::EndSpan>(command.operation)));
+}
+
+bool RingEncoder::findTimes(const backend::CopyEventTimes &query) {
+    if (state_.timeSources || awaitsHostQuery_)
+        return !awaitsHostQuery_;
+    std::vector<EventTimes::Source> sources;
+    for (const auto &[event, to] : query.entries) {
+        const auto source = state_.eventTimes.find(*event);
+        awaitsHostQuery_ =
+            !source || addressOf(to) % sizeof(uint32_t) != 0 ||
+            group_.gpu().addresses().reach(group_.gpu(), to, sizeof source->times).gpu != &group_.gpu();
+        if (awaitsHostQuery_)
+            return false;
+        sources.push_back(*source);
+    }
+    state_.timeSources = std::move(sources);
+    return true;
+}
+
+bool RingEncoder::encodeTimes(const backend::CopyEventTimes &query) {
+    using Result = ze_kernel_timestamp_result_t;
+    const std::vector<EventTimes::Source> &sources = state_.timeSources.value();
+    if (sources.empty()) {
+        state_.timeSources.reset();
+        return true;
+    }
+    // The first block has the times that are known, and zeros for the others.
+    if (state_.timeBlocks.empty()) {
+        state_.timeBlocks.push_back(
+            group_.gpu().ownMemory().allocate(OwnMemory::Use::Exchange, sources.size() * sizeof(Result)));
+        for (size_t i = 0; i < sources.size(); ++i) {
+            std::memcpy(state_.timeBlocks[0]->data() + i * sizeof(Result), &sources[i].times, sizeof(Result));
+            state_.timeBlocks.push_back(sources[i].ticks);
+        }
+    }
+    const bool hasHighWords = group_.gpu().hardware().kernelTimestampBits() > 32;
+    for (; state_.piece < sources.size(); ++state_.piece) {
+        if (!writer_.makeRoom())
+            return false;
+        if (state_.piece == 0)
+            group_.first().flush();
+        const backend::Block *ticks = sources[state_.piece].ticks.get();
+        const std::byte *known = state_.timeBlocks[0]->data() + state_.piece * sizeof(Result);
+        // The global times and the context's are the same two numbers.
+        for (size_t at = 0; at < sizeof(Result); at += sizeof(uint32_t)) {
+            const bool isTicks = ticks != nullptr && (hasHighWords || at % sizeof(uint64_t) == 0);
+            group_.first().copyWord(query.entries[state_.piece].to + at,
+                                    isTicks ? ticks->data() + at % sizeof(Result::global) : known + at);
+        }
+    }
+    writer_.joinTiles();
+    state_.piece = 0;
+    state_.timeSources.reset();
     return true;
 }
 
@@ -168,6 +244,7 @@ bool RingEncoder::encodeWait(const backend::HardwareQueue &producer, const backe
     const std::span others = channelsOf(producer).channels();
     if (std::ranges::equal(group_.channels(), others))
         return true;
+    state_.eventTimes.distrustAll();
     for (Channel *own : group_.channels()) {
         for (size_t tile = 0; tile < others.size(); ++tile) {
             if (!own->waitForStep(*others[tile], fence.counters[tile])) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "devices/intel/queue/channel_group.h"
+#include "devices/intel/queue/event_times.h"
 
 namespace nadir::intel {
 
@@ -10,6 +11,11 @@ struct EncoderState {
     /// transfer.
     std::shared_ptr<backend::Block> ticks;
     uint64_t piece = 0;
+    EventTimes eventTimes;
+    /// Of a query of events' times that has been promised to the device.
+    std::optional<std::vector<EventTimes::Source>> timeSources;
+    /// What that query's commands read.
+    std::vector<std::shared_ptr<backend::Block>> timeBlocks;
     /// How many launches that have not retired hold buffers of their own.
     std::atomic<size_t> launchesWithResources{0};
 };
@@ -22,6 +28,7 @@ public:
     backend::Executor executorOf(const backend::Operation &operation) override;
     bool encode(const backend::Operation &operation, bool timed,
                 std::unique_ptr<backend::Completion> &completion) override;
+    void noteEvents(const backend::Command &command, backend::Completion *completion) override;
     bool encodeWait(const backend::HardwareQueue &producer, const backend::FenceValue &fence) override;
     backend::FenceValue roomAt() const override;
     backend::FenceValue encodeFence() override { return writer_.endStep(); }
@@ -35,12 +42,17 @@ public:
 private:
     bool encodeLaunch(const backend::Launch &launch, std::unique_ptr<LaunchResources> &resources);
     bool encodeTransfer(const backend::Operation &operation);
+    /// Returns whether the engine can answer the query.
+    bool findTimes(const backend::CopyEventTimes &query);
+    bool encodeTimes(const backend::CopyEventTimes &query);
 
     ChannelGroup &group_;
     EncoderState &state_;
     ChannelGroup::Writer writer_;
     /// Set where it is not the ring that lacks room.
     std::optional<backend::FenceValue> roomAt_;
+    /// A query of events' times has been left to the host, so nothing more is encoded.
+    bool awaitsHostQuery_ = false;
 };
 
 /// The channels of a queue that makeQueue() has made.
