@@ -50,6 +50,7 @@ add_library(nadir_intel_kernels STATIC
     devices/intel/kernels/payload.cpp
     devices/intel/kernels/program.cpp
     devices/intel/kernels/walker.cpp
+    devices/intel/kernels/wide_moves.cpp
     devices/intel/kernels/yaml.cpp
     devices/intel/kernels/ze_info.cpp
     devices/intel/kernels/zebin.cpp)
@@ -173,7 +174,8 @@ add_custom_command(
     COMMAND "${NADIR_TRANSLATOR}" "${copy_kernels}.bc" -o "${copy_kernels}.spv"
     DEPENDS devices/intel/queue/copy_kernels.cl
     VERBATIM)
-nadir_add_zebin("${copy_kernels}.ar" "${copy_kernels}.spv" 12.55.8,12.60.7,12.70.4,12.74.4,20.1.0,30.0.4)
+nadir_add_zebin("${copy_kernels}.ar" "${copy_kernels}.spv"
+    12.0.0,12.1.0,12.2.0,12.3.0,12.4.0,12.10.0,12.55.8,12.60.7,12.70.4,12.74.4,20.1.0,30.0.4)
 set_source_files_properties(devices/intel/queue/copy_kernels.cpp PROPERTIES
     OBJECT_DEPENDS "${copy_kernels}.ar" COMPILE_DEFINITIONS "NADIR_COPY_KERNELS=\"${copy_kernels}.ar\"")
 

@@ -274,6 +274,20 @@ Description a380OnI915() {
     return card;
 }
 
+Description dg1() {
+    Description card = discreteCard(Driver::i915, 0x4905, 1, 0x13, 0);
+    addI915Gt(card.files, 0, {300, 600, 1650});
+    addI915Engines(card);
+    add(card.files, "device/hwmon/hwmon2/",
+        {{"name", "i915"},
+         {"energy1_input", 1'000'000'000},
+         {"power1_max", 25'000'000},
+         {"power1_max_interval", 28'000},
+         {"in0_input", 650}});
+    card.files["device/hwmon/hwmon2/uevent"] = "";
+    return card;
+}
+
 Description a380OnXe() {
     Description card = discreteCard(Driver::xe, 0x56a5, 5, 0x13, 0);
     addXeGt(card.files, "device/tile0/gt0/", "gt0-rc", {300, 600, 2450},
@@ -294,12 +308,16 @@ Description a380OnXe() {
 Description integratedGpu(Driver driver, std::uint16_t id, std::uint8_t revision, Frequencies mhz) {
     constexpr Frequencies mediaMhz{100, 400, 1300};
     Description card = plainCard(driver, id, revision, {.device = 2}, 0);
-    if (driver == Driver::xe) {
+    const bool hasMediaGt = card.gpu.mediaVersion != 0;
+    if (driver == Driver::xe && !hasMediaGt) {
+        addXeGt(card.files, "device/tile0/gt0/", "gt0-rc", mhz, {"rcs", "bcs", "vcs", "vecs"});
+    } else if (driver == Driver::xe) {
         addXeGt(card.files, "device/tile0/gt0/", "gt0-rc", mhz, {"rcs", "bcs", "ccs"});
         addXeGt(card.files, "device/tile0/gt1/", "gt1-mc", mediaMhz, {"vcs", "vecs"});
     } else {
         addI915Gt(card.files, 0, mhz);
-        addI915Gt(card.files, 1, mediaMhz);
+        if (hasMediaGt)
+            addI915Gt(card.files, 1, mediaMhz);
         addI915Engines(card);
     }
     return card;
@@ -376,6 +394,10 @@ std::vector<Description> describeMachine(std::string_view name) {
         return {a380OnI915()};
     if (name == "a380-xe")
         return {a380OnXe()};
+    if (name == "tgl-i915" || name == "tgl-xe")
+        return {integratedGpu(name == "tgl-xe" ? Driver::xe : Driver::i915, 0x9a49, 1, {100, 400, 1300})};
+    if (name == "dg1-i915")
+        return {dg1()};
     if (name == "mtl-i915" || name == "mtl-xe")
         return {integratedGpu(name == "mtl-xe" ? Driver::xe : Driver::i915, 0x7d55, 8, {100, 800, 2250})};
     if (name == "arl-i915")

@@ -39,6 +39,7 @@ IGT_TESTS = {
     "max1550x2-i915": {},
     "flex170-i915": {},
     # On these only Intel's driver is run.
+    **{name: {} for name in ("tgl-i915", "tgl-xe", "dg1-i915")},
     **{name: {} for name in ("a380-xe", "mtl-i915", "mtl-xe", "arl-i915", "lnl", "ptl")},
 }
 # docs/emulator.md gives the cause of each.

@@ -14,8 +14,20 @@ add_executable(intel_tests
     setter_test.cpp
     usage_test.cpp
     wait_test.cpp
-    work_test.cpp)
+    work_test.cpp
+    xe_lp_test.cpp)
 nadir_add_spirv(intel_tests rules kernels/rules.cl)
+nadir_add_spirv(intel_tests xe_lp kernels/xe_lp.cl)
+# As a user of ocloc would make it, without the driver's options.
+set(stateful_zebin "${CMAKE_CURRENT_BINARY_DIR}/xe_lp.zebin")
+add_custom_command(
+    OUTPUT "${stateful_zebin}"
+    COMMAND "${NADIR_OCLOC}" compile -qq -spirv_input -file "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernels/xe_lp.spv"
+            -device tgllp -o "${stateful_zebin}"
+    DEPENDS xe_lp_spirv "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/kernels/xe_lp.spv" "${NADIR_OCLOC}"
+    VERBATIM)
+target_sources(intel_tests PRIVATE "${stateful_zebin}")
+target_compile_definitions(intel_tests PRIVATE "STATEFUL_ZEBIN=\"${stateful_zebin}\"")
 target_include_directories(intel_tests PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(intel_tests PRIVATE test_support zello_common emulator_control drm_headers)
 target_compile_definitions(intel_tests PRIVATE
@@ -70,6 +82,18 @@ foreach(machine max1550x2-i915 flex170-i915)
                    --gtest_filter=Copy.Moves*:Event.*:Ipc.*:ImportedMemory.*:Sysman.*:VirtualMemory.Is*:VirtualMemory.Shows*
                    ${on_gpu})
 endforeach()
+
+# Xe-LP has one size of register file, so tests/intel/xe_lp_test.cpp checks its scratch memory.
+foreach(machine tgl-i915 tgl-xe dg1-i915)
+    set(emulate nadir-emulate --machine ${machine} --)
+    nadir_add_test(Intel.zello_world.${machine} COMMAND ${emulate} $<TARGET_FILE:zello_world> ${on_gpu})
+endforeach()
+set(emulate nadir-emulate --machine tgl-i915 --)
+nadir_add_test(Intel.Suite.tgl-i915 COMMAND ${emulate} $<TARGET_FILE:nadir_suite> --small ${on_gpu})
+nadir_add_test(Intel.Blackbox.tgl-i915 COMMAND ${emulate} $<TARGET_FILE:blackbox_tests>
+               --gtest_filter=Atomics.*:Copy.Moves*:Event.*:ImportedMemory.*:Kernel.*:Sysman.* ${on_gpu})
+nadir_add_test(Intel.Threads.tgl-i915 COMMAND ${emulate} $<TARGET_FILE:intel_program_tests>
+               --gtest_filter=Threads.Give* ${on_gpu})
 
 function(add_metrics_test name machine program)
     nadir_add_test(Intel.${name}.${machine}

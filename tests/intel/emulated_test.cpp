@@ -12,16 +12,16 @@ void runOnEach(std::initializer_list<std::string> machines) {
         const std::string capture = CAPTURES "/" + machine.substr(colon + 1);
         if (colon != std::string::npos && !std::filesystem::exists(capture))
             GTEST_SKIP() << capture << " is not there";
-        std::vector<std::string> words{EMULATOR,
-                                       colon != std::string::npos ? "--sysfs" : "--machine",
-                                       colon != std::string::npos ? capture : machine,
-                                       "--",
-                                       "env",
-                                       std::string("LD_PRELOAD=") + (preload != nullptr ? preload : ""),
-                                       std::filesystem::canonical("/proc/self/exe"),
-                                       "--gtest_brief=1",
-                                       std::string("--gtest_filter=") + test.test_suite_name() + "." +
-                                           test.name()};
+        std::vector<std::string> words{
+            EMULATOR,
+            colon != std::string::npos ? "--sysfs" : "--machine",
+            colon != std::string::npos ? capture : machine.substr(0, machine.find('/')),
+            "--",
+            "env",
+            std::string("LD_PRELOAD=") + (preload != nullptr ? preload : ""),
+            std::filesystem::canonical("/proc/self/exe"),
+            "--gtest_brief=1",
+            std::string("--gtest_filter=") + test.test_suite_name() + "." + test.name()};
         std::vector<char *> arguments(words.size() + 1);
         std::ranges::transform(words, arguments.begin(), [](std::string &word) { return word.data(); });
         setenv("TEST_MACHINE", machine.c_str(), 1);
@@ -43,6 +43,8 @@ std::string contentsOf(const std::string &path) {
 Emulated::Emulated() {
     setenv("NADIR_BACKENDS", "intel", 1);
     control::actAs(control::User::root);
+    if (const size_t slash = machine.find('/'); slash != std::string::npos)
+        card.setDeviceId(std::stoi(machine.substr(slash + 1), nullptr, 16));
 }
 
 std::vector<ze_device_handle_t> Emulated::coreDevices() {

@@ -5,7 +5,8 @@
 #include "blackbox/sysman_support.h"
 #include "emulator/control.h"
 
-/// The body runs in a new process under nadir-emulate, once on each machine. "capture:NAME" is a capture.
+/// The body runs in a new process under nadir-emulate, once on each machine. "capture:NAME" is a capture,
+/// and "MACHINE/ID" has another PCI id, in hexadecimal.
 #define EMULATED_TEST(Suite, Name, ...)                                                                      \
     struct Suite##Name : Emulated {                                                                          \
         void run();                                                                                          \
@@ -65,6 +66,6 @@ protected:
     int32_t rpm(size_t fan);
 
     const std::string machine = std::getenv("TEST_MACHINE");
-    const bool onI915 = machine.ends_with("i915");
+    const bool onI915 = machine.find("i915") != std::string::npos;
     const control::Card card;
 };

@@ -59,7 +59,7 @@ zello::RawData readToNow(zello::Streamer &streamer) {
 
 // The emulator's counters start just before they wrap.
 EMULATED_TEST(OaCounters, CountEachQuerysThreadsAlone, "b580", "a380-i915", "a380-xe", "mtl-i915", "mtl-xe",
-              "lnl", "ptl") {
+              "lnl", "ptl", "tgl-i915", "tgl-xe") {
     enableMetrics();
     const Profiler profiler;
     const MetricGroup group = profiler.named("Work", zello::eventBased);
@@ -83,7 +83,8 @@ EMULATED_TEST(OaCounters, CountEachQuerysThreadsAlone, "b580", "a380-i915", "a38
     EXPECT_EQ(card.faults(), "");
 }
 
-EMULATED_TEST(OaCounters, StreamThreadsBetweenTheirMarkers, "b580", "a380-i915", "mtl-i915", "lnl") {
+EMULATED_TEST(OaCounters, StreamThreadsBetweenTheirMarkers, "b580", "a380-i915", "mtl-i915", "lnl",
+              "tgl-i915") {
     enableMetrics();
     const Profiler profiler;
     const MetricGroup group = profiler.named("Work", zello::timeBased);
@@ -155,10 +156,10 @@ EMULATED_TEST(OaCounters, EndWhenTheCardIsUnplugged, "b580", "a380-i915") {
     EXPECT_THAT(readTwice, testing::ThrowsMessage<std::runtime_error>(testing::HasSubstr("has ended")));
 }
 
-EMULATED_TEST(OaCounters, OfAMonitoredGpuAreStreamed, "capture:tigerlake") {
+EMULATED_TEST(OaCounters, OfACapturedTigerLakeAreStreamed, "capture:tigerlake") {
     enableMetrics(METRIC_SETS);
     const zello::Session session;
-    EXPECT_FALSE(zello::findCounters(session.device, zello::eventBased));
+    EXPECT_TRUE(zello::findCounters(session.device, zello::eventBased));
     const auto group = zello::findCounters(session.device, zello::timeBased);
     if (!group)
         FAIL() << "there is no ComputeBasic";

@@ -1,11 +1,14 @@
 // The commands of Intel GPUs, held to Mesa's descriptions of them.
 
+#include "devices/intel/abilities.h"
 #include "devices/intel/commands/blits.h"
 #include "devices/intel/commands/compute_walker.h"
+#include "devices/intel/commands/media.h"
 #include "devices/intel/commands/pipeline.h"
 #include "devices/intel/commands/streamer.h"
 #include "devices/intel/commands/surface_state.h"
 #include "devices/intel/generation.h"
+#include "devices/intel/kernels/wide_moves.h"
 
 #include <gmock/gmock.h>
 #include <pugixml.hpp>
@@ -49,8 +52,12 @@ std::vector<CommandShape> shapesFor(const Generation &generation) {
     };
     add(MiUserInterrupt{}, MiArbCheck{}, MiBatchBufferEnd{}, MiBatchBufferStart{}, MiSemaphoreWait{},
         MiLoadRegisterImm{}, MiFlushDw{});
-    add(PipeControl{}, StateBaseAddress{}, BindingTablePoolAlloc{}, StateComputeMode{}, CfeState{},
-        ComputeWalker{}, RenderSurfaceState{});
+    add(PipeControl{}, StateBaseAddress{}, StateComputeMode{}, RenderSurfaceState{});
+    if (layout.hasMediaPipeline)
+        add(MediaVfeState{}, MediaInterfaceDescriptor{}, MediaInterfaceDescriptorLoad{}, MediaStateFlush{},
+            GpgpuWalker{});
+    else
+        add(BindingTablePoolAlloc{}, CfeState{}, ComputeWalker{});
     if (layout.hasThreadPreemption)
         add(StateSip{});
     if (layout.hasPipelineSelect)
@@ -146,11 +153,16 @@ protected:
 
     /// Wherever genxml differs, Nadir follows the hw_cmds_generated files of Intel's compute runtime.
     static void expectOnly(const char *file, const Generation &generation, Differences expected) {
-        expected.insert(
-            {"MI_LOAD_REGISTER_IMM lacks MMIO Remap Enable", "CFE_STATE lacks Compute Overdispatch Disable"});
+        expected.insert("MI_LOAD_REGISTER_IMM lacks MMIO Remap Enable");
+        if (!generation.commands.hasMediaPipeline)
+            expected.insert("CFE_STATE lacks Compute Overdispatch Disable");
         EXPECT_EQ(differencesFrom(file, generation), expected);
     }
 };
+
+TEST_F(IntelCommandsBesideGenxml, OfXeLp) {
+    expectOnly("gen120.xml", xeLp, {"MI_SEMAPHORE_WAIT has 4 words", "STATE_COMPUTE_MODE is absent"});
+}
 
 TEST_F(IntelCommandsBesideGenxml, OfXeHpg) {
     expectOnly("gen125.xml", xeHpg, {"MI_SEMAPHORE_WAIT has 4 words"});
@@ -186,8 +198,7 @@ TEST_F(IntelCommandsBesideGenxml, OfXe3) {
 
 TEST(IntelCommands, HaveNoFieldsThatOverlapOrLieOutside) {
     for (const Generation *generation : {&xeLp, &xeHpg, &xeLpg, &xeHpc, &xe2, &xe3}) {
-        for (const CommandShape &shape :
-             generation->computes ? shapesFor(*generation) : std::vector<CommandShape>{}) {
+        for (const CommandShape &shape : shapesFor(*generation)) {
             std::set<uint32_t> taken;
             for (const auto &[name, bits] : shape.fields) {
                 EXPECT_LT(bits.second, 32 * shape.words) << generation->name << ": " << name;
@@ -219,6 +230,39 @@ TEST(IntelCommands, AreNotWrittenWithAValueThatDoesNotFit) {
                    .immediateData = UINT64_MAX - 1});
     EXPECT_THAT(std::vector(words.data(), batch.end()),
                 testing::ElementsAre(0x1300'4003, 8, 0xffff, UINT32_MAX - 1, UINT32_MAX));
+}
+
+/// Of code with a compacted instruction, and then one that starts with `firstWord`. By their offsets.
+std::map<uint64_t, uint64_t> patchesOfWideMove(uint32_t firstWord) {
+    const std::array<uint32_t, 6> code{1 << 29, 0, firstWord, 0x0405'0330, 0x304, 0};
+    std::vector<kernels::Zebin::Patch> patches;
+    kernels::splitWideMoves({{true, 64}, {reinterpret_cast<const char *>(code.data()), sizeof code}},
+                            patches);
+    std::map<uint64_t, uint64_t> words;
+    for (const kernels::Zebin::Patch &patch : patches)
+        words[patch.at.offset] = patch.addend;
+    return words;
+}
+
+TEST(XeLpCode, CopiesOneDoubleAsTwoWordsAndRefusesMore) {
+    using testing::Pair;
+    // (W) mov (1) r4.0<1>:uq r3.0<0;1,0>:uq becomes (W) mov (2) r4.0<1>:ud r3.0<1;1,0>:ud.
+    EXPECT_THAT(
+        patchesOfWideMove(0x8000'0161),
+        testing::ElementsAre(Pair(72, 0x8001'0161), Pair(76, 0x0405'0220), Pair(80, 0x10'0304), Pair(84, 0)));
+    // With eight lanes, with a predicate, and under the execution mask.
+    for (const uint32_t firstWord : {0x8003'0161U, 0x8100'0161U, 0x0000'0161U})
+        EXPECT_THAT([&] { patchesOfWideMove(firstWord); },
+                    testing::ThrowsMessage<Error>(testing::HasSubstr("64-bit values at offset 8")));
+}
+
+TEST(XeLpGpu, IsOnlyMonitoredIfAGroupDoesNotFitInASubSlice) {
+    Hardware hardware{.product = findProduct(0x4680), .engines = {{EngineClass::Render, 0, 0, 0}}};
+    hardware.tiles[0].maxEusPerSubSlice = 12;
+    EXPECT_NO_THROW(requireCompute(hardware));
+    hardware.tiles[0].maxEusPerSubSlice = 8;
+    EXPECT_THAT([&] { requireCompute(hardware); },
+                testing::ThrowsMessage<Error>(testing::HasSubstr("8 EUs")));
 }
 
 } // namespace

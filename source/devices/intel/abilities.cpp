@@ -15,17 +15,28 @@ std::string whyItCannotCompute(const Hardware &hardware) {
                     hardware.product.ipVersion != 0
                         ? " and IP version " + kernels::dotted(hardware.product.ipVersion)
                         : "");
-    if (!generation->computes)
-        return text("Nadir runs work on Xe-HPG and what came after it, and this GPU is of {}",
-                    generation->name);
     if (hardware.kernelDriverObstacle != nullptr)
         return hardware.kernelDriverObstacle;
     if (hardware.tiles.size() > Hardware::mostTiles)
         return text("the GPU has more than {} tiles", Hardware::mostTiles);
+    const bool onRender = generation->commands.hasMediaPipeline;
     for (uint32_t tile = 0; tile < hardware.tiles.size(); ++tile)
-        if (hardware.enginesOf(EngineClass::Compute, tile).empty())
-            return "the kernel driver offers no compute engine";
+        if (hardware.enginesOf(onRender ? EngineClass::Render : EngineClass::Compute, tile).empty())
+            return text("the kernel driver offers no {} engine", onRender ? "render" : "compute");
+    // A group must fit in one sub-slice, and Xe-LP's may have EUs fused off.
+    if (const uint32_t eus = hardware.tiles[0].maxEusPerSubSlice;
+        onRender && eus * generation->threadsPerEu < generation->core.threads)
+        return text("its sub-slices have {} EUs, too few for a group of {} threads", eus,
+                    generation->core.threads);
     return {};
+}
+
+/// Xe-LP's firmware has no table that would say it. The banks follow from the sub-slices.
+uint64_t cacheBytesOfXeLp(const Hardware &hardware) {
+    constexpr uint64_t kib = 1024;
+    const size_t subSlices = hardware.tiles[0].subSlices.size();
+    const uint64_t banks = subSlices >= 6 ? 8 : subSlices > 2 ? 6 : 4;
+    return banks * (hardware.isDiscrete() ? 2048 : 480) * kib;
 }
 
 } // namespace
@@ -57,6 +68,8 @@ void describeWork(const Hardware &hardware, backend::Description &description) {
     description.device.maxHardwareContexts = UINT32_MAX; // All of a process's share the engines' contexts.
     description.hasMatrixUnits = kernels::factsOf(hardware).hasMatrixUnits;
     description.has2dBlockMessages = hardware.generation().core.has2dBlockMessages;
+    if (hardware.generation().commands.hasMediaPipeline && description.caches.empty())
+        description.caches.push_back({.cacheSize = cacheBytesOfXeLp(hardware)});
     describeKernels(hardware, description);
     if (description.cooperativeGroups != 0)
         description.queueGroups.front().flags |= ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_COOPERATIVE_KERNELS;

@@ -12,10 +12,12 @@ namespace nadir::intel {
 enum class Quirk : uint8_t {
     /// Wa_16018031267: a flush that stores a value can pass a blit, unless a small fill follows that blit.
     FillBeforeBlitterStore,
+    /// A flush must come before a blit too, and not only after it.
+    FlushBeforeBlit,
     /// The value that a flush stores can be seen before the data, unless a plain flush goes first.
     FlushBeforeBlitterStore,
     /// The blitter's flush leaves compression state in its cache unless it is asked for that too.
-    /// Every integrated GPU needs it as well.
+    /// From Xe-LPG on, every integrated GPU needs it as well.
     FlushBlitterCcs,
     /// Writes to system memory can pass each other on the way there, unless a fence stands between them.
     FenceBeforeBlitterStore,
@@ -53,11 +55,14 @@ struct Core {
     /// Otherwise each stepping needs code of its own.
     bool steppingsShareCode;
     uint32_t registerBytes;
-    /// With 128 registers each. A group may have that many, even where smaller threads leave room for more.
+    uint32_t eus;
+    /// Of a group, with 128 registers each. Smaller threads may leave room for more groups.
     uint32_t threads;
     /// How many numbers its threads may have.
     uint32_t threadSlots;
     uint32_t barriers;
+    /// The least and the most scratch memory that a thread can be given.
+    uint32_t leastScratchBytes, mostScratchBytes;
     /// The MOCS entry that the kernel driver has set to write back from L3. Xe2's leaves that to each
     /// page's attributes, which alone keep system memory coherent there.
     uint32_t cachedMocs;
@@ -89,8 +94,6 @@ struct Generation {
     /// Its memory always has error correction.
     bool ecc = false;
 
-    /// Where Nadir only monitors, this is false and the rest is empty.
-    bool computes = false;
     CommandLayout commands{};
     MemoryFacts memory{};
     Core core{};
@@ -98,11 +101,10 @@ struct Generation {
     /// How many threads a sub-slice holds, if each has that many registers.
     uint32_t threadsPerSubSlice(uint32_t registers) const {
         constexpr uint32_t registersPerEu = 1024;
-        const uint32_t eus = core.threads / (registersPerEu / 128);
-        return eus * std::min(registersPerEu / registers, threadsPerEu);
+        return core.eus * std::min(registersPerEu / registers, threadsPerEu);
     }
 };
 
-extern const Generation xeLp, xeHpg, xeLpg, xeHpc, xe2, xe3;
+extern const Generation xeLp, xeLpDiscrete, xeHpg, xeLpg, xeHpc, xe2, xe3;
 
 } // namespace nadir::intel

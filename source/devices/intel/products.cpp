@@ -30,7 +30,7 @@ constexpr auto families = std::to_array<Family>({
     // Alder Lake N
     {{&xeLp, ipVersion(12, 4)}, {0x46D0, 0x46D1, 0x46D2, 0x46D3, 0x46D4}},
     // DG1
-    {{&xeLp, ipVersion(12, 10), ZES_MEM_TYPE_LPDDR4}, {0x4905, 0x4906, 0x4907, 0x4908, 0x4909}},
+    {{&xeLpDiscrete, ipVersion(12, 10), ZES_MEM_TYPE_LPDDR4}, {0x4905, 0x4906, 0x4907, 0x4908, 0x4909}},
     // Alchemist and Flex: G10, G11, G12
     {{&xeHpg, ipVersion(12, 55, 8), ZES_MEM_TYPE_GDDR6},
      {0x5690, 0x5691, 0x5692, 0x56A0, 0x56A1, 0x56A2, 0x56BE, 0x56BF, 0x56C0, 0x56C2}},

@@ -23,7 +23,7 @@ struct Product {
     /// Of its own memory; empty if it is integrated.
     std::optional<zes_mem_type_t> memory;
 
-    bool computes() const { return generation != nullptr && generation->computes; }
+    bool computes() const { return generation != nullptr; }
     /// Takes what the hardware says of itself. The stepping is not looked at.
     void setIpVersion(uint32_t reported);
 };

@@ -14,11 +14,11 @@ struct MiFlushDw {
     uint64_t address = 0;
     uint64_t immediateData = 0;
 
-    void describe(auto &out, const CommandLayout &) const {
+    void describe(auto &out, const CommandLayout &layout) const {
         out.begin("MI_FLUSH_DW", miHeader(0x26, mostWords), mostWords);
         out.field("Flush LLC", {0, 9, 9}, flushLlc);
         out.field("Post-Sync Operation", {0, 15, 14}, postSyncOperation);
-        out.field("Flush CCS", {0, 16, 16}, flushCcs);
+        out.fieldIf(layout.hasBlitSurfaces, "Flush CCS", {0, 16, 16}, flushCcs);
         out.address("Address", {1, 47, 3}, address);
         out.field("Immediate Data", {3, 63, 0}, immediateData);
     }
@@ -40,8 +40,9 @@ struct XyFastColorBlt {
     enum class ColorDepth : uint8_t { Bits8 = 0, Bits64 = 3 } colorDepth = ColorDepth::Bits8;
     uint32_t fillColor = 0;
 
-    void describe(auto &out, const CommandLayout &) const {
-        out.begin("XY_FAST_COLOR_BLT", blitHeader(0x44, mostWords), mostWords);
+    void describe(auto &out, const CommandLayout &layout) const {
+        const uint32_t words = layout.hasBlitSurfaces ? mostWords : 11;
+        out.begin("XY_FAST_COLOR_BLT", blitHeader(0x44, words), words);
         out.field("Color Depth", {0, 21, 19}, colorDepth);
         out.field("Destination Pitch", {1, 17, 0}, destination.pitch - 1);
         out.field("Destination MOCS", {1, 27, 21}, mocsField(mocsIndex));
@@ -49,6 +50,8 @@ struct XyFastColorBlt {
         out.field("Destination Y2", {3, 31, 16}, height);
         out.address("Destination Base Address", {4, 63, 0}, destination.address);
         out.data(7, std::array{fillColor});
+        if (!layout.hasBlitSurfaces)
+            return;
         out.field("Destination Surface Height", {13, 13, 0}, height - 1);
         out.field("Destination Surface Width", {13, 27, 14}, width - 1);
         // 0 is 1D, and 1 is 2D.
@@ -63,8 +66,9 @@ struct XyBlockCopyBlt {
     uint32_t width = 1, height = 1;
     uint32_t mocsIndex = 0;
 
-    void describe(auto &out, const CommandLayout &) const {
-        out.begin("XY_BLOCK_COPY_BLT", blitHeader(0x41, mostWords), mostWords);
+    void describe(auto &out, const CommandLayout &layout) const {
+        const uint32_t words = layout.hasBlitSurfaces ? mostWords : 12;
+        out.begin("XY_BLOCK_COPY_BLT", blitHeader(0x41, words), words);
         out.field("Destination Pitch", {1, 17, 0}, destination.pitch - 1);
         out.field("Destination MOCS", {1, 27, 21}, mocsField(mocsIndex));
         out.field("Destination X2", {3, 15, 0}, width);
@@ -73,6 +77,8 @@ struct XyBlockCopyBlt {
         out.field("Source Pitch", {8, 17, 0}, source.pitch - 1);
         out.field("Source MOCS", {8, 27, 21}, mocsField(mocsIndex));
         out.address("Source Base Address", {9, 63, 0}, source.address);
+        if (!layout.hasBlitSurfaces)
+            return;
         out.field("Destination Surface Height", {16, 13, 0}, height - 1);
         out.field("Destination Surface Width", {16, 27, 14}, width - 1);
         out.field("Destination Surface Type", {16, 31, 29}, height > 1);

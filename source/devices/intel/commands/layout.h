@@ -6,6 +6,12 @@ namespace nadir::intel {
 
 /// Where one generation's commands differ from another's.
 struct CommandLayout {
+    /// Whether kernels run on the render engine, with the commands of media.h. There is then no
+    /// COMPUTE_WALKER and no load-store cache, so nothing has a field for L1.
+    bool hasMediaPipeline;
+    /// Whether XY_BLOCK_COPY_BLT and XY_FAST_COLOR_BLT describe their surfaces, and the blitter knows of
+    /// compression.
+    bool hasBlitSurfaces;
     /// COMPUTE_WALKER ends with the interface descriptor, five words of post-sync, and the inline data.
     uint32_t walkerWords;
     /// The word of the interface descriptor that has the preferred size of shared local memory, and the code

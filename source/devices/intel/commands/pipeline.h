@@ -9,7 +9,7 @@ namespace nadir::intel {
 struct PipeControl {
     static constexpr uint32_t mostWords = 6;
     /// The flushes and invalidations, which callers combine.
-    enum Flag : uint8_t {
+    enum Flag : uint16_t {
         HdcPipelineFlush = 1 << 0,
         UntypedDataPortCacheFlush = 1 << 1,
         StateCacheInvalidation = 1 << 2,
@@ -18,22 +18,29 @@ struct PipeControl {
         DcFlush = 1 << 4,
         TextureCacheInvalidation = 1 << 5,
         InstructionCacheInvalidate = 1 << 6,
+        /// Of the 3D pipeline's render targets and depth. Wa_1409600907 wants a depth stall with that.
+        RenderCachesFlush = 1 << 7,
     };
     unsigned flags = 0;
     PostSync postSyncOperation = PostSync::None;
     uint64_t address = 0;
     uint64_t immediateData = 0;
 
-    void describe(auto &out, const CommandLayout &) const {
+    void describe(auto &out, const CommandLayout &layout) const {
         const auto has = [&](Flag flag) { return (flags & flag) != 0; };
         out.begin("PIPE_CONTROL", pipelineHeader(3, 2, 0, mostWords), mostWords);
         out.field("HDC Pipeline Flush Enable", {0, 9, 9}, has(HdcPipelineFlush));
-        out.field("Untyped Data Port Cache Flush Enable", {0, 11, 11}, has(UntypedDataPortCacheFlush));
+        out.fieldIf(!layout.hasMediaPipeline, "Untyped Data Port Cache Flush Enable", {0, 11, 11},
+                    has(UntypedDataPortCacheFlush));
+        out.fieldIf(layout.hasMediaPipeline, "Depth Cache Flush Enable", {1, 0, 0}, has(RenderCachesFlush));
         out.field("State Cache Invalidation Enable", {1, 2, 2}, has(StateCacheInvalidation));
         out.field("Constant Cache Invalidation Enable", {1, 3, 3}, has(ConstantCacheInvalidation));
         out.field("DC Flush Enable", {1, 5, 5}, has(DcFlush));
         out.field("Texture Cache Invalidation Enable", {1, 10, 10}, has(TextureCacheInvalidation));
         out.field("Instruction Cache Invalidate Enable", {1, 11, 11}, has(InstructionCacheInvalidate));
+        out.fieldIf(layout.hasMediaPipeline, "Render Target Cache Flush Enable", {1, 12, 12},
+                    has(RenderCachesFlush));
+        out.fieldIf(layout.hasMediaPipeline, "Depth Stall Enable", {1, 13, 13}, has(RenderCachesFlush));
         out.field("Post Sync Operation", {1, 15, 14}, postSyncOperation);
         out.field("Command Streamer Stall Enable", {1, 20, 20}, true);
         out.address("Address", {2, 47, 2}, address);
@@ -41,36 +48,42 @@ struct PipeControl {
     }
 };
 
-/// Selects the pipeline for compute.
 struct PipelineSelect {
     static constexpr uint32_t mostWords = 1;
+    enum class Pipeline : uint8_t { ThreeD = 0, Gpgpu = 2 };
+    Pipeline pipelineSelection = Pipeline::Gpgpu;
     bool systolicModeEnable = false;
 
     void describe(auto &out, const CommandLayout &layout) const {
-        constexpr uint32_t gpgpu = 2;
         constexpr uint32_t selectionMask = 0x03;
-        constexpr uint32_t systolicMask = 0x80;
+        const uint32_t clockGateMask = layout.hasMediaPipeline ? 0x10 : 0;
+        const uint32_t systolicMask = layout.hasSystolicMode ? 0x80 : 0;
         out.begin("PIPELINE_SELECT", pipelineHeader(1, 1, 4, mostWords), mostWords);
-        out.field("Pipeline Selection", {0, 1, 0}, gpgpu);
+        out.field("Pipeline Selection", {0, 1, 0}, pipelineSelection);
+        if (layout.hasMediaPipeline)
+            out.field("Media Sampler DOP Clock Gate Enable", {0, 4, 4}, true);
         out.fieldIf(layout.hasSystolicMode, "Systolic Mode Enable", {0, 7, 7}, systolicModeEnable);
-        out.field("Mask Bits", {0, 15, 8}, selectionMask | (layout.hasSystolicMode ? systolicMask : 0));
+        out.field("Mask Bits", {0, 15, 8}, selectionMask | clockGateMask | systolicMask);
     }
 };
 
 /// What STATE_BASE_ADDRESS and the binding table pool count their sizes in.
 inline constexpr uint32_t statePageBytes = 4096;
 
-/// One heap serves as general state, which payloads are, and as surface, dynamic and bindless state.
+/// One heap has all state, and the payloads. Those are general state, but the media pipeline fetches them as
+/// indirect objects, and has scratch memory for general state.
 struct StateBaseAddress {
     static constexpr uint32_t mostWords = 22;
     uint64_t heapBaseAddress = 0;
-    uint32_t heapBytes = 0;
+    uint32_t heapBytes = statePageBytes;
+    uint64_t generalStateBaseAddress = 0;
+    uint64_t surfaceStateBaseAddress = 0;
     uint64_t instructionBaseAddress = 0;
     uint32_t mocsIndex = 0;
     /// For accesses by address.
     uint32_t l1CacheControl = 0;
 
-    void describe(auto &out, const CommandLayout &) const {
+    void describe(auto &out, const CommandLayout &layout) const {
         constexpr uint32_t mostPages = 0xfffff;
         constexpr uint32_t surfaceStateBytes = 64;
         const uint32_t mocs = mocsField(mocsIndex);
@@ -78,15 +91,22 @@ struct StateBaseAddress {
         out.begin("STATE_BASE_ADDRESS", pipelineHeader(0, 1, 1, mostWords), mostWords);
         out.field("General State Base Address Modify Enable", {1, 0, 0}, true);
         out.field("General State MOCS", {1, 10, 4}, mocs);
-        out.address("General State Base Address", {1, 63, 12}, heapBaseAddress);
+        out.address("General State Base Address", {1, 63, 12}, generalStateBaseAddress);
         out.field("Stateless Data Port Access MOCS", {3, 22, 16}, mocs);
-        out.field("L1 Cache Control", {3, 25, 23}, l1CacheControl);
+        out.fieldIf(!layout.hasMediaPipeline, "L1 Cache Control", {3, 25, 23}, l1CacheControl);
         out.field("Surface State Base Address Modify Enable", {4, 0, 0}, true);
         out.field("Surface State MOCS", {4, 10, 4}, mocs);
-        out.address("Surface State Base Address", {4, 63, 12}, heapBaseAddress);
+        out.address("Surface State Base Address", {4, 63, 12}, surfaceStateBaseAddress);
         out.field("Dynamic State Base Address Modify Enable", {6, 0, 0}, true);
         out.field("Dynamic State MOCS", {6, 10, 4}, mocs);
         out.address("Dynamic State Base Address", {6, 63, 12}, heapBaseAddress);
+        if (layout.hasMediaPipeline) {
+            out.field("Indirect Object Base Address Modify Enable", {8, 0, 0}, true);
+            out.field("Indirect Object MOCS", {8, 10, 4}, mocs);
+            out.address("Indirect Object Base Address", {8, 63, 12}, heapBaseAddress);
+            out.field("Indirect Object Buffer Size Modify Enable", {14, 0, 0}, true);
+            out.field("Indirect Object Buffer Size", {14, 31, 12}, heapPages);
+        }
         out.field("Instruction Base Address Modify Enable", {10, 0, 0}, true);
         out.field("Instruction MOCS", {10, 10, 4}, mocs);
         out.address("Instruction Base Address", {10, 63, 12}, instructionBaseAddress);
@@ -99,7 +119,8 @@ struct StateBaseAddress {
         out.field("Bindless Surface State Base Address Modify Enable", {16, 0, 0}, true);
         out.field("Bindless Surface State MOCS", {16, 10, 4}, mocs);
         out.address("Bindless Surface State Base Address", {16, 63, 12}, heapBaseAddress);
-        out.field("Bindless Surface State Size", {18, 31, 0}, heapBytes / surfaceStateBytes - 1);
+        out.field("Bindless Surface State Size", {18, 31, layout.hasMediaPipeline ? 12U : 0U},
+                  heapBytes / surfaceStateBytes - 1);
         out.field("Bindless Sampler State Base Address Modify Enable", {19, 0, 0}, true);
         out.field("Bindless Sampler State MOCS", {19, 10, 4}, mocs);
         out.address("Bindless Sampler State Base Address", {19, 63, 12}, heapBaseAddress);
@@ -153,14 +174,15 @@ struct StateComputeMode {
     void describe(auto &out, const CommandLayout &layout) const {
         const uint32_t words = layout.hasUavCoherencyMode ? 3 : 2;
         out.begin("STATE_COMPUTE_MODE", pipelineHeader(0, 1, 5, words), words);
-        out.fieldIf(!layout.hasVariableRegisters, "Large GRF Mode", {1, 15, 15}, largeGrfMode);
+        const bool hasLargeMode = !layout.hasVariableRegisters && !layout.hasMediaPipeline;
+        out.fieldIf(hasLargeMode, "Large GRF Mode", {1, 15, 15}, largeGrfMode);
         if (layout.hasVariableRegisters) {
             // Both leave the choice to each walker.
             out.field("Enable Variable Register Size Allocation", {1, 10, 10}, true);
             out.field("Enable Variable Register Size Allocation Mask", {1, 26, 26}, 1);
             out.field("Enable Pipelined EU Thread Arbitration", {1, 12, 12}, true);
             out.field("Enable Pipelined EU Thread Arbitration Mask", {1, 28, 28}, 1);
-        } else {
+        } else if (hasLargeMode) {
             out.field("Large GRF Mode Mask", {1, 31, 31}, 1);
         }
         if (layout.hasForceNonCoherent) {

@@ -15,14 +15,15 @@ struct RenderSurfaceState {
     uint32_t mocsIndex = 0;
     uint32_t l1CacheControl = 0;
 
-    void describe(auto &out, const CommandLayout &) const {
+    void describe(auto &out, const CommandLayout &layout) const {
         constexpr uint32_t raw = 0x1ff;
-        constexpr uint32_t halign128 = 3;
+        // Xe-LP counts it in elements, and takes 4. The others take 128 bytes.
+        const uint32_t halign = layout.hasMediaPipeline ? 1 : 3;
         constexpr uint32_t valign4 = 1;
         out.begin("RENDER_SURFACE_STATE", 0, mostWords);
-        out.field("Surface Horizontal Alignment", {0, 15, 14}, halign128);
+        out.field("Surface Horizontal Alignment", {0, 15, 14}, halign);
         out.field("Surface Vertical Alignment", {0, 17, 16}, valign4);
-        out.field("Surface Format", {0, 26, 18}, raw);
+        out.field("Surface Format", {0, layout.hasMediaPipeline ? 27U : 26U, 18}, raw);
         out.field("Surface Type", {0, 31, 29}, surfaceType);
         out.field("MOCS", {1, 30, 24}, mocsField(mocsIndex));
         // The count is spread over an image's width, height and depth.
@@ -31,7 +32,7 @@ struct RenderSurfaceState {
         out.field("Height", {2, 29, 16}, last >> 7 & 0x3fff);
         out.field("Depth", {3, 31, 21}, last >> 21);
         out.field("Surface Pitch", {3, 17, 0}, entryBytes - 1);
-        out.field("L1 Cache Control", {5, 18, 16}, l1CacheControl);
+        out.fieldIf(!layout.hasMediaPipeline, "L1 Cache Control", {5, 18, 16}, l1CacheControl);
         out.address("Surface Base Address", {8, 63, 0}, surfaceBaseAddress);
     }
 };

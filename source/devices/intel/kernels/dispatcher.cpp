@@ -1,5 +1,6 @@
 #include "devices/intel/kernels/dispatcher.h"
 
+#include "devices/intel/commands/media.h"
 #include "devices/intel/commands/pipeline.h"
 #include "devices/intel/commands/streamer.h"
 #include "devices/intel/kernels/output.h"
@@ -14,7 +15,6 @@ namespace kernels {
 namespace {
 
 constexpr uint64_t pageBytes = 4096;
-constexpr unsigned flushDataPort = PipeControl::HdcPipelineFlush | PipeControl::UntypedDataPortCacheFlush;
 
 uint64_t firstPageOf(const backend::Block &block) {
     return roundUp(addressOf(block.data()), pageBytes);
@@ -35,6 +35,7 @@ public:
     }
 
     uint32_t slots() const { return slots_; }
+    uint32_t slotBytes() const { return slotBytes_; }
     uint64_t address() const { return blocks_.empty() ? 0 : firstPageOf(*blocks_.back()); }
 
 private:
@@ -51,8 +52,11 @@ uint32_t countThreadSlots(const Facts &facts, const Tile &tile) {
 
 Capacity capacityOf(const Hardware &hardware, uint32_t tile) {
     const Tile &own = hardware.tiles[tile];
+    const Generation &generation = hardware.generation();
+    // The media pipeline counts eight threads for an EU that has seven.
+    const uint32_t threadsPerEu = generation.threadsPerEu + (generation.commands.hasMediaPipeline ? 1 : 0);
     return {factsOf(hardware), std::max(static_cast<uint32_t>(own.subSlices.size()), 1U),
-            own.eus * hardware.generation().threadsPerEu, countComputeEngines(hardware, tile)};
+            own.eus * threadsPerEu, countComputeEngines(hardware, tile)};
 }
 
 class ContextDispatcher final : public Dispatcher {
@@ -66,6 +70,8 @@ public:
           payloads_(facts_, memory, heap),
           private_(countThreadSlots(facts_, hardware.tiles[tile])),
           scratch_(private_.slots() * (facts_.needs(SparseScratchSlots) ? 2 : 1)),
+          flushDataPort_(PipeControl::HdcPipelineFlush |
+                         (layout_.hasMediaPipeline ? 0 : PipeControl::UntypedDataPortCacheFlush)),
           invalidateReadOnly_(PipeControl::StateCacheInvalidation | PipeControl::ConstantCacheInvalidation |
                               (facts_.core().hasSampler ? PipeControl::TextureCacheInvalidation : 0)),
           flushForHost_(facts_.needs(FlushL3ForHost) ? PipeControl::DcFlush : 0) {}
@@ -84,6 +90,7 @@ public:
     void startOver(uint64_t heap) override {
         payloads_.moveTo(heap_ = heap);
         state_.reset();
+        mediaState_.reset();
     }
 
     Site emitLaunch(Batch &batch, const backend::Launch &launch, LaunchResources *resources,
@@ -94,32 +101,26 @@ public:
             static_cast<const LaunchBuffers &>(*resources).addTo(implicit);
         const uint32_t stateOffset = batch.stateEnd();
         const Payload payload = payloads_.write(batch, launch, implicit);
-        const bool hasScratch = kernel.scratchBytes != std::array<uint32_t, 2>{};
 
         // The heap's bytes are used again, and so are those of instructions.
-        unsigned stale = hasScratch || !kernel.surfaces.empty() ? PipeControl::StateCacheInvalidation : 0;
+        unsigned stale =
+            hasScratchSurfaces(kernel) || !kernel.surfaces.empty() ? PipeControl::StateCacheInvalidation : 0;
         if (const uint64_t revision = Image::codeRevision();
             std::exchange(codeRevision_, revision) != revision)
             stale |= PipeControl::InstructionCacheInvalidate | PipeControl::ConstantCacheInvalidation;
-        if (!state_)
+        if (!state_ && !mediaState_)
             stale |= invalidateReadOnly_ | PipeControl::InstructionCacheInvalidate;
-        const State wanted{
-            .matrixUnits = kernel.usesMatrixUnits && layout_.hasSystolicMode,
-            .manyRegisters = kernel.hasManyRegisters,
-            .frontEnd = {
-                .maximumNumberOfThreads = capacity_.threads,
-                .scratchSpaceBuffer = hasScratch ? writeScratchSurfaces(batch, kernel) : 0,
-                .fusedEuDispatchDisable = mustUnfuse(kernel, launch),
-                .computeDispatchAllWalkerEnable =
-                    launch.cooperative && layout_.dispatchAll == CommandLayout::DispatchAll::InCfeState,
-                .singleSliceDispatchCcsMode = capacity_.engines > 1 && facts_.needs(SingleSliceDispatch)}};
-        if (state_ != wanted)
+        if (layout_.hasMediaPipeline) {
+            if (const MediaState wanted = mediaStateFor(kernel, payload); mediaState_ != wanted)
+                stale |= change(batch, wanted);
+        } else if (const State wanted = stateFor(batch, kernel, launch); state_ != wanted) {
             change(batch, wanted);
+        }
         if (stale != 0)
             emitPipeControl(batch, stale);
         if (launch.isIndirect())
             loadGroupCounts(batch, addressOf(launch.indirect.groups));
-        const Site site{batch.end(), stateOffset, wanted.frontEnd.fusedEuDispatchDisable};
+        const Site site{batch.end(), stateOffset, mustUnfuse(kernel, launch)};
         emitWalker(batch, capacity_, launch, payload, share);
         if (!kernel.surfaces.empty() && facts_.needs(InvalidateStateAfterSurfaces))
             emitPipeControl(batch, PipeControl::StateCacheInvalidation);
@@ -141,13 +142,14 @@ public:
     void emitAcquire(Batch &batch) override {
         if (facts_.needs(AcquireFence))
             emit(batch, layout_, MiMemFence{MiMemFence::Type::Acquire});
-        emitPipeControl(batch, flushDataPort | flushForHost_ | invalidateReadOnly_);
+        emitPipeControl(batch, flushDataPort_ | flushForHost_ | invalidateReadOnly_);
     }
 
     void emitCompletion(Batch &batch, Reach reach, std::optional<Store> store) override {
-        const unsigned flushes = flushDataPort | (reach == Reach::System ? flushForHost_ : 0);
+        const unsigned flushes = flushDataPort_ | (reach == Reach::System ? flushForHost_ : 0);
         const bool fences = reach == Reach::System && facts_.needs(ReleaseFence);
-        const bool stallsFirst = !store || fences || (!store->value && facts_.needs(StallBeforeTimestamp));
+        const bool stallsFirst = !store || fences || facts_.needs(StallBeforeStore) ||
+                                 (!store->value && facts_.needs(StallBeforeTimestamp));
         if (stallsFirst)
             emitPipeControl(batch, flushes);
         if (fences)
@@ -173,7 +175,52 @@ private:
         bool operator==(const State &) const = default;
     };
 
-    void emitPipeControl(Batch &batch, unsigned flags) const { emit(batch, layout_, PipeControl{flags}); }
+    /// The same for the media pipeline. All kernels get the largest scratch memory so far, so it seldom
+    /// changes.
+    struct MediaState {
+        uint64_t generalBase = 0;
+        uint32_t surfaceBase = 0;
+        MediaVfeState frontEnd;
+
+        bool operator==(const MediaState &) const = default;
+    };
+
+    bool hasScratchSurfaces(const Kernel &kernel) const {
+        return !layout_.hasMediaPipeline && kernel.scratchBytes != std::array<uint32_t, 2>{};
+    }
+
+    State stateFor(Batch &batch, const Kernel &kernel, const backend::Launch &launch) const {
+        return {
+            .matrixUnits = kernel.usesMatrixUnits && layout_.hasSystolicMode,
+            .manyRegisters = kernel.hasManyRegisters,
+            .frontEnd = {
+                .maximumNumberOfThreads = capacity_.threads,
+                .scratchSpaceBuffer = hasScratchSurfaces(kernel) ? writeScratchSurfaces(batch, kernel) : 0,
+                .fusedEuDispatchDisable = mustUnfuse(kernel, launch),
+                .computeDispatchAllWalkerEnable =
+                    launch.cooperative && layout_.dispatchAll == CommandLayout::DispatchAll::InCfeState,
+                .singleSliceDispatchCcsMode = capacity_.engines > 1 && facts_.needs(SingleSliceDispatch)}};
+    }
+
+    MediaState mediaStateFor(const Kernel &kernel, const Payload &payload) const {
+        MediaState state{.surfaceBase = kernel.surfaces.empty() && mediaState_ ? mediaState_->surfaceBase
+                                                                               : payload.surfaceBase,
+                         .frontEnd = {.maximumNumberOfThreads = capacity_.threads}};
+        if (scratch_.slotBytes() != 0) {
+            // A thread gets a 32-bit offset from the general state's base, and 0 would mean that it has none.
+            state.generalBase = scratch_.address() - pageBytes;
+            state.frontEnd.scratchSpaceBasePointer = pageBytes;
+            state.frontEnd.perThreadScratchSpace = std::countr_zero(scratch_.slotBytes() / 1024);
+        }
+        return state;
+    }
+
+    void emitPipeControl(Batch &batch, unsigned flags) const {
+        if (facts_.needs(NoConstantInvalidation) && (flags & PipeControl::ConstantCacheInvalidation) != 0)
+            flags = (flags & ~unsigned{PipeControl::ConstantCacheInvalidation}) |
+                    PipeControl::HdcPipelineFlush | PipeControl::StateCacheInvalidation;
+        emit(batch, layout_, PipeControl{flags});
+    }
 
     void loadGroupCounts(Batch &batch, uint64_t counts) {
         constexpr uint32_t dispatchDimensions = 0x2500;
@@ -186,25 +233,57 @@ private:
                                    .mmioRemapEnable = true});
     }
 
-    void emitBaseAddresses(Batch &batch) const {
+    void emitBaseAddresses(Batch &batch, uint64_t generalBase, uint64_t surfaceBase) const {
         const Core &core = facts_.core();
         const StateBaseAddress bases{.heapBaseAddress = heap_,
                                      .heapBytes = Batch::heapBytes,
+                                     .generalStateBaseAddress = generalBase,
+                                     .surfaceStateBaseAddress = surfaceBase,
                                      .instructionBaseAddress = memory_.instructionBase(),
                                      .mocsIndex = core.cachedMocs,
                                      .l1CacheControl = core.l1Policy};
         emit(batch, layout_, bases);
         if (facts_.needs(BaseAddressTwice))
             emit(batch, layout_, bases);
-        emit(batch, layout_,
-             BindingTablePoolAlloc{
-                 .baseAddress = heap_, .bufferBytes = Batch::heapBytes, .mocsIndex = core.cachedMocs});
+    }
+
+    void emitPreemptionMode(Batch &batch) const {
+        constexpr uint32_t preemptionRegister = 0x2580;
+        constexpr uint32_t betweenGroups = 3 << 17 | 1 << 1;
+        if (facts_.needs(PreemptBetweenGroups))
+            emit(batch, layout_,
+                 MiLoadRegisterImm{.registerOffset = preemptionRegister,
+                                   .dataDword = betweenGroups,
+                                   .mmioRemapEnable = true});
+    }
+
+    /// Returns what must be invalidated before the next launch.
+    unsigned change(Batch &batch, const MediaState &wanted) {
+        const bool movesBases = !mediaState_ || mediaState_->generalBase != wanted.generalBase ||
+                                mediaState_->surfaceBase != wanted.surfaceBase;
+        if (movesBases) {
+            // Wa_1607854226: state that is not pipelined takes effect only in the 3D pipeline. A pipeline's
+            // caches are flushed before it is left.
+            emitPipeControl(batch, flushDataPort_ | PipeControl::DcFlush | invalidateReadOnly_);
+            emit(batch, layout_, PipelineSelect{PipelineSelect::Pipeline::ThreeD});
+            if (!mediaState_)
+                emit(batch, layout_, StateComputeMode{});
+            emitBaseAddresses(batch, wanted.generalBase, heap_ + wanted.surfaceBase);
+            emitPipeControl(batch, flushDataPort_ | PipeControl::RenderCachesFlush);
+            emit(batch, layout_, PipelineSelect{PipelineSelect::Pipeline::Gpgpu});
+        }
+        emitPipeControl(batch, 0);
+        emit(batch, layout_, wanted.frontEnd);
+        if (!mediaState_)
+            emitPreemptionMode(batch);
+        mediaState_ = wanted;
+        return movesBases ? invalidateReadOnly_ : 0;
     }
 
     void change(Batch &batch, const State &wanted) {
         const auto settle = [&] {
             if (facts_.needs(FlushBeforeState))
-                emitPipeControl(batch, flushDataPort | invalidateReadOnly_ |
+                emitPipeControl(batch, flushDataPort_ | invalidateReadOnly_ |
                                            PipeControl::InstructionCacheInvalidate);
         };
         if (layout_.hasPipelineSelect && (!state_ || state_->matrixUnits != wanted.matrixUnits)) {
@@ -212,15 +291,13 @@ private:
             emit(batch, layout_, PipelineSelect{.systolicModeEnable = wanted.matrixUnits});
         }
         if (!state_) {
-            constexpr uint32_t preemptionRegister = 0x2580;
-            constexpr uint32_t betweenGroups = 3 << 17 | 1 << 1;
-            if (facts_.needs(PreemptBetweenGroups))
-                emit(batch, layout_,
-                     MiLoadRegisterImm{.registerOffset = preemptionRegister,
-                                       .dataDword = betweenGroups,
-                                       .mmioRemapEnable = true});
-            emitPipeControl(batch, flushDataPort);
-            emitBaseAddresses(batch);
+            emitPreemptionMode(batch);
+            emitPipeControl(batch, flushDataPort_);
+            emitBaseAddresses(batch, heap_, heap_);
+            emit(batch, layout_,
+                 BindingTablePoolAlloc{.baseAddress = heap_,
+                                       .bufferBytes = Batch::heapBytes,
+                                       .mocsIndex = facts_.core().cachedMocs});
             if (preemption_) {
                 emit(batch, layout_, StateContextDataBaseAddress{addressOf(preemption_->saveArea->data())});
                 emit(batch, layout_, StateSip{preemption_->systemRoutine - memory_.instructionBase()});
@@ -268,10 +345,11 @@ private:
     uint64_t heap_;
     PayloadWriter payloads_;
     ThreadMemory private_, scratch_;
-    const unsigned invalidateReadOnly_, flushForHost_;
+    const unsigned flushDataPort_, invalidateReadOnly_, flushForHost_;
     std::optional<Preemption> preemption_;
-    /// Empty until the first launch.
+    /// Both are empty until the first launch, and one stays so.
     std::optional<State> state_;
+    std::optional<MediaState> mediaState_;
     uint64_t codeRevision_ = 0;
 };
 

@@ -15,8 +15,9 @@ public:
     virtual void finish() noexcept = 0;
 };
 
-/// Writes the commands that launch kernels in one context of a compute engine, and remembers the state that
-/// they leave there. One thread at a time may use it. The engine runs its batches in the order of the calls.
+/// Writes the commands that launch kernels in one context of a compute or render engine, and remembers the
+/// state that they leave there. One thread at a time may use it. The engine runs its batches in the order of
+/// the calls.
 class Dispatcher {
 public:
     /// `heap` is the address of the state heap that batches take from.

@@ -7,6 +7,7 @@
 namespace nadir::intel::kernels {
 namespace {
 
+constexpr unsigned ofXeLp = PreemptBetweenGroups | FlushL3ForHost | NoConstantInvalidation | SplitWideMoves;
 constexpr unsigned ofAlchemist =
     FlushBeforeState | UnfuseOddMatrixLaunches | PreemptBetweenGroups | FlushL3ForHost;
 constexpr unsigned ofXeLpg = FlushBeforeState | PreemptBetweenGroups | FlushL3ForHost;
@@ -19,6 +20,12 @@ constexpr unsigned ofXe3 = ofXe2 | FlushL3ForHost;
 // clang-format off
 constexpr auto gpus = std::to_array<Facts>({
     //                     compiled as           also runs             product generation sub-slices local matrix
+    {"Tiger Lake",         ipVersion(12, 0, 0),  0,                    29,   xeLp,  6,  128, false, ofXeLp},
+    {"Rocket Lake",        ipVersion(12, 1, 0),  0,                    30,   xeLp,  2,  128, false, ofXeLp},
+    {"Alder Lake S",       ipVersion(12, 2, 0),  0,                    31,   xeLp,  2,  128, false, ofXeLp},
+    {"Alder Lake P",       ipVersion(12, 3, 0),  0,                    32,   xeLp,  6,  128, false, ofXeLp},
+    {"Alder Lake N",       ipVersion(12, 4, 0),  0,                    33,   xeLp,  2,  128, false, ofXeLp | StallBeforeStore},
+    {"DG1",                ipVersion(12, 10, 0), 0,                    1210, xeLpDiscrete, 6, 128, false, ofXeLp},
     {"Alchemist G10",      ipVersion(12, 55, 8), 0,                    1270, xeHpg, 32, 128, true,  ofAlchemist},
     {"Alchemist G11",      ipVersion(12, 56, 5), ipVersion(12, 55, 8), 1270, xeHpg, 8,  96,  true,  ofAlchemist | BaseAddressTwice},
     {"Alchemist G12",      ipVersion(12, 57, 0), ipVersion(12, 55, 8), 1270, xeHpg, 16, 128, true,  ofAlchemist},

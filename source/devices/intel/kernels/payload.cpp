@@ -124,12 +124,19 @@ Batch::State PayloadWriter::take(Batch &batch, size_t size) const {
     return batch.takeState(roundUp(size, line));
 }
 
-uint32_t PayloadWriter::writeSurfaces(Batch &batch, const backend::Launch &launch, std::byte *payload) const {
+void PayloadWriter::writeSurfaces(Batch &batch, const backend::Launch &launch, std::byte *shared,
+                                  Payload &payload) const {
     const LinkedProgram &program = LinkedProgram::of(launch);
     const Kernel &kernel = program.kernel(launch.kernel);
     const Zebin &zebin = program.image().zebin();
     const auto tableOffset = static_cast<uint32_t>(kernel.surfaces.size() * sizeof(SurfaceState));
     const Batch::State room = take(batch, tableOffset + kernel.boundSurfaces * sizeof(uint32_t));
+    // The media pipeline's pointer to the table has 16 bits, so the base moves along the heap. The most
+    // surfaces that a kernel may have take less than a step.
+    constexpr uint32_t baseStep = 32 << 10;
+    if (facts_.layout().hasMediaPipeline)
+        payload.surfaceBase = room.offset / baseStep * baseStep;
+    const uint32_t firstState = room.offset - payload.surfaceBase;
     for (size_t index = 0; index < kernel.surfaces.size(); ++index) {
         const Surface &surface = kernel.surfaces[index];
         uint64_t start = 0;
@@ -142,7 +149,7 @@ uint32_t PayloadWriter::writeSurfaces(Batch &batch, const backend::Launch &launc
             // Code that takes an offset may also reach below its pointer, by as much as an int can.
             if (surface.offsetTo) {
                 start = (pointer - std::min<uint64_t>(pointer - first, INT32_MAX - 3)) / 4 * 4;
-                put(payload + *surface.offsetTo, low(pointer - start));
+                put(shared + *surface.offsetTo, low(pointer - start));
             }
             size = range.empty() ? UINT32_MAX : first + range.size() - start;
         } else if (surface.of != Surface::Of::Nothing) {
@@ -153,11 +160,11 @@ uint32_t PayloadWriter::writeSurfaces(Batch &batch, const backend::Launch &launc
         }
         const SurfaceState state = bufferSurface(facts_, start, size);
         std::memcpy(&room.bytes[index * sizeof state], state.data(), sizeof state);
-        put(surface.handleTo ? payload + *surface.handleTo
+        put(surface.handleTo ? shared + *surface.handleTo
                              : &room.bytes[tableOffset + index * sizeof(uint32_t)],
-            room.offset + low(index * sizeof state));
+            firstState + low(index * sizeof state));
     }
-    return kernel.boundSurfaces != 0 ? room.offset + tableOffset : 0;
+    payload.bindingTable = kernel.boundSurfaces != 0 ? firstState + tableOffset : 0;
 }
 
 Payload PayloadWriter::write(Batch &batch, const backend::Launch &launch, Implicit &implicit) const {
@@ -175,7 +182,8 @@ Payload PayloadWriter::write(Batch &batch, const backend::Launch &launch, Implic
     const uint32_t tableBytes =
         kernel.takesBlock ? roundUp(payload.threads * forFunctions.threadBytes, 64) : 0;
     const uint32_t sharedBytes = kernel.payloadBytes - kernel.inlinedBytes;
-    payload.bytes = sharedBytes + (payload.holdsLocalIds ? payload.threads * forThreads.threadBytes : 0);
+    payload.threadBytes = payload.holdsLocalIds ? forThreads.threadBytes : 0;
+    payload.bytes = sharedBytes + payload.threads * payload.threadBytes;
     const Batch::State room = take(batch, tableBytes + kernel.blockBytes() + payload.bytes);
     payload.offset = room.offset + tableBytes;
     describeLaunch(launch, program.image(), implicit);
@@ -189,7 +197,7 @@ Payload PayloadWriter::write(Batch &batch, const backend::Launch &launch, Implic
     for (const Piece &piece : kernel.localArguments)
         put(&shared[piece.to], numberAt<uint32_t>(launch.arguments, piece.from) - kernel.localBias);
     if (!kernel.surfaces.empty())
-        payload.bindingTable = writeSurfaces(batch, launch, shared.data());
+        writeSurfaces(batch, launch, shared.data(), payload);
     std::memcpy(payload.inlined.data(), shared.data(), kernel.inlinedBytes);
 
     std::byte *next = room.bytes.data();

@@ -11,7 +11,10 @@ struct Payload {
     std::array<uint32_t, inlineBytes / 4> inlined{};
     uint32_t offset = 0;
     uint32_t bytes = 0;
-    uint32_t bindingTable = 0;
+    /// The binding table and its entries count from `surfaceBase`.
+    uint32_t surfaceBase = 0, bindingTable = 0;
+    /// Of the ids of one thread, if it holds them.
+    uint32_t threadBytes = 0;
     /// Of a group.
     uint32_t threads = 0;
     bool holdsLocalIds = false;
@@ -31,8 +34,9 @@ public:
     Batch::State take(Batch &batch, size_t size) const;
 
 private:
-    /// Returns the binding table.
-    uint32_t writeSurfaces(Batch &batch, const backend::Launch &launch, std::byte *payload) const;
+    /// `shared` is the part of the payload that all threads get.
+    void writeSurfaces(Batch &batch, const backend::Launch &launch, std::byte *shared,
+                       Payload &payload) const;
 
     const Facts &facts_;
     const OwnMemory &memory_;

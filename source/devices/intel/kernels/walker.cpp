@@ -1,7 +1,10 @@
 #include "devices/intel/kernels/walker.h"
 
 #include "devices/intel/commands/compute_walker.h"
+#include "devices/intel/commands/media.h"
 #include "devices/intel/commands/streamer.h"
+
+#include <cstring>
 
 namespace nadir::intel::kernels {
 namespace {
@@ -77,37 +80,82 @@ uint32_t dimensionToShare(const backend::Extent &count, uint32_t parts) {
     return static_cast<uint32_t>(std::ranges::max_element(count) - count.begin());
 }
 
-} // namespace
+Choice chooseLocalMemory(const Facts &facts, const backend::Launch &launch) {
+    const uint32_t kib = divideUp(launch.localBytes, 1024);
+    return choose(localKibChoices, facts.core().hasFinerLocalSizes || kib == 0 ? kib : std::bit_ceil(kib));
+}
 
-void emitWalker(Batch &batch, const Capacity &capacity, const backend::Launch &launch, const Payload &payload,
-                Dispatcher::Share share) {
+/// Code that is written for a whole thread runs with all lanes.
+uint32_t dispatchedLanes(const Kernel &kernel) {
+    return kernel.lanes == 1 ? 32 : kernel.lanes;
+}
+
+ComputeWalker::Simd simdOf(const Kernel &kernel) {
+    return static_cast<ComputeWalker::Simd>(dispatchedLanes(kernel) / 16);
+}
+
+uint32_t maskOfLastThread(const Kernel &kernel, const backend::Extent &size) {
+    const uint32_t rest = size[0] * size[1] * size[2] % kernel.lanes;
+    return UINT32_MAX >> (32 - (rest != 0 ? rest : dispatchedLanes(kernel)));
+}
+
+void emitMediaWalker(Batch &batch, const Facts &facts, const backend::Launch &launch,
+                     const Payload &payload) {
+    const LinkedProgram &program = LinkedProgram::of(launch);
+    const Kernel &kernel = program.kernel(launch.kernel);
+    const CommandLayout &layout = facts.layout();
+    const auto descriptor =
+        pack(layout,
+             MediaInterfaceDescriptor{
+                 .kernelStartPointer = low(program.image().addressOf({true, kernel.start})),
+                 .bindingTablePointer = payload.bindingTable,
+                 // The hardware needs one, and the compiler leaves room for it in a kernel without local ids.
+                 .constantUrbEntryReadLength = std::max(payload.threadBytes / mediaRegisterBytes, 1U),
+                 .crossThreadConstantDataReadLength = kernel.payloadBytes / mediaRegisterBytes,
+                 .numberOfThreadsInGpgpuThreadGroup = payload.threads,
+                 .sharedLocalMemorySize = chooseLocalMemory(facts, launch).code,
+                 .barrierEnable = program.needs(launch.kernel).barriers != 0});
+    const Batch::State room = batch.takeState(sizeof descriptor);
+    std::memcpy(room.bytes.data(), descriptor.data(), sizeof descriptor);
+
+    emit(batch, layout, MediaStateFlush{});
+    emit(batch, layout, MediaInterfaceDescriptorLoad{room.offset});
+    // No prologue would step over the block of implicit arguments. The payload has a pointer to that.
+    emit(batch, layout,
+         GpgpuWalker{.indirectParameterEnable = launch.isIndirect(),
+                     .indirectDataLength = payload.bytes,
+                     .indirectDataStartAddress = payload.offset + kernel.blockBytes(),
+                     .threadWidthCounterMaximum = payload.threads - 1,
+                     .simdSize = simdOf(kernel),
+                     .threadGroupIdDimension = launch.groupCount,
+                     .rightExecutionMask = maskOfLastThread(kernel, launch.groupSize)});
+    emit(batch, layout, MediaStateFlush{});
+}
+
+void emitComputeWalker(Batch &batch, const Capacity &capacity, const backend::Launch &launch,
+                       const Payload &payload, Dispatcher::Share share) {
     const Facts &facts = capacity.facts;
     const LinkedProgram &program = LinkedProgram::of(launch);
     const Kernel &kernel = program.kernel(launch.kernel);
     const CommandLayout &layout = facts.layout();
     const auto [x, y, z] = launch.groupSize;
 
-    const uint32_t wantedKib = divideUp(launch.localBytes, 1024);
-    const Choice local =
-        choose(localKibChoices,
-               facts.core().hasFinerLocalSizes || wantedKib == 0 ? wantedKib : std::bit_ceil(wantedKib));
+    const Choice local = chooseLocalMemory(facts, launch);
     const uint32_t together =
         groupsTogether(capacity, launch, payload.threads,
                        facts.generation.threadsPerSubSlice(kernel.registers), share.count);
     const bool isSmall = together == 1 && countGroups(launch) < divideUp(capacity.threads, payload.threads);
     const bool allAtOnce =
         launch.cooperative || (facts.needs(SpreadSmallLaunches) && capacity.engines == 1 && isSmall);
-    const uint32_t lanes = kernel.lanes == 1 ? 32 : kernel.lanes;
-    const uint32_t lastLanes = x * y * z % kernel.lanes;
 
     ComputeWalker walker{
         .indirectParameterEnable = launch.isIndirect(),
         .systolicModeEnable = kernel.usesMatrixUnits && layout.hasSystolicMode,
         .indirectDataLength = payload.bytes,
         .indirectDataStartAddress = payload.offset,
-        .simdSize = static_cast<ComputeWalker::Simd>(lanes / 16),
+        .simdSize = simdOf(kernel),
         .emitInlineParameter = kernel.inlinedBytes != 0,
-        .executionMask = UINT32_MAX >> (32 - (lastLanes != 0 ? lastLanes : lanes)),
+        .executionMask = maskOfLastThread(kernel, launch.groupSize),
         .threadGroupIdDimension = launch.groupCount,
         .computeDispatchAllWalkerEnable =
             allAtOnce && layout.dispatchAll == CommandLayout::DispatchAll::InWalker,
@@ -138,6 +186,16 @@ void emitWalker(Batch &batch, const Capacity &capacity, const backend::Launch &l
         walker.partitionSize = divideUp(launch.groupCount[dimension], share.count);
     }
     emit(batch, layout, walker);
+}
+
+} // namespace
+
+void emitWalker(Batch &batch, const Capacity &capacity, const backend::Launch &launch, const Payload &payload,
+                Dispatcher::Share share) {
+    if (capacity.facts.layout().hasMediaPipeline)
+        emitMediaWalker(batch, capacity.facts, launch, payload);
+    else
+        emitComputeWalker(batch, capacity, launch, payload, share);
 }
 
 } // namespace nadir::intel::kernels

@@ -1,4 +1,4 @@
-// Chooses the fields of a launch's COMPUTE_WALKER.
+// Chooses the fields of a launch's COMPUTE_WALKER or GPGPU_WALKER.
 #pragma once
 
 #include "devices/intel/kernels/dispatcher.h"
@@ -17,6 +17,7 @@ struct Capacity {
     bool preemptsThreads = false;
 };
 
+/// For the media pipeline it also takes the interface descriptor from the heap.
 void emitWalker(Batch &batch, const Capacity &capacity, const backend::Launch &launch, const Payload &payload,
                 Dispatcher::Share share);
 

@@ -40,6 +40,13 @@ enum Workaround : uint16_t {
     SingleSliceDispatch = 1 << 11,
     /// A launch too small to fill the GPU crowds into a few sub-slices, unless it is dispatched all at once.
     SpreadSmallLaunches = 1 << 12,
+    /// Wa_14010840176. The constant cache is not to be invalidated by name. A flush of the data port and an
+    /// invalidation of the state cache stand in for that.
+    NoConstantInvalidation = 1 << 13,
+    /// Wa_14014966230. A PIPE_CONTROL that stores anything must follow one that only stalls.
+    StallBeforeStore = 1 << 14,
+    /// This one is Nadir's own, for a fault of the compiler that wide_moves.h describes.
+    SplitWideMoves = 1 << 15,
 };
 
 } // namespace nadir::intel::kernels

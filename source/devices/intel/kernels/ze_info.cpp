@@ -18,7 +18,6 @@ using backend::Parameter;
 constexpr uint32_t lastArgument = 4095;
 constexpr uint32_t mostArgumentBlockBytes = 1 << 20;
 constexpr uint32_t lastTableEntry = 239;
-constexpr uint32_t mostScratchBytes = 256 << 10;
 
 /// Of a scalar type as OpenCL C or C++ spells it. A structure's name may end in "_t" too.
 bool namesInteger(std::string_view type) {
@@ -114,9 +113,11 @@ public:
 
         kernel_.payloadBytes = roundUp(kernel_.payloadBytes, 32);
         const uint32_t inlined = environment_["inline_data_payload_size"].number(UINT32_MAX);
-        if (inlined != 0 && inlined != inlineBytes)
+        if (inlined != 0 && (inlined != inlineBytes || isMedia()))
             refuse(text("{} bytes of inline data", inlined));
         kernel_.inlinedBytes = std::min(inlined, kernel_.payloadBytes);
+        if (isMedia())
+            checkMediaPayload();
         kernel_.takesBlock |= environment_["require_iab"].isTrue();
         kernel_.blockVersion = blockVersion;
         if (blockVersion > 1 && (kernel_.takesBlock || kernel_.callsFunctions))
@@ -129,12 +130,28 @@ private:
              quote(info_.name), feature, facts_.name);
     }
 
+    bool isMedia() const { return facts_.layout().hasMediaPipeline; }
+
+    /// The hardware loads all of it into registers, behind r0 and the local ids.
+    void checkMediaPayload() const {
+        const uint32_t registerBytes = facts_.core().registerBytes;
+        const uint32_t idBytes =
+            std::max(kernel_.localIds * roundUp(2 * kernel_.lanes, registerBytes), registerBytes);
+        if (registerBytes + idBytes + kernel_.payloadBytes > kernel_.registers * registerBytes)
+            refuse(text("a payload of {} bytes", kernel_.payloadBytes));
+        if (kernel_.prologueBytes != 0)
+            refuse("a prologue that loads its payload");
+        if (kernel_.surfaces.size() != kernel_.boundSurfaces)
+            refuse("bindless buffers");
+    }
+
     void readEnvironment() {
         kernel_.lanes = environment_["simd_size"].number(32);
         if (kernel_.lanes != 1 &&
             (!std::has_single_bit(kernel_.lanes) || kernel_.lanes < facts_.generation.simdWidth))
             malformed("kernel {} has {} lanes", quote(info_.name), kernel_.lanes);
-        kernel_.registers = registersFor(environment_["grf_count"].number(256), facts_.layout());
+        kernel_.registers =
+            registersFor(environment_["grf_count"].number(isMedia() ? 128 : 256), facts_.layout());
         kernel_.hasManyRegisters = kernel_.registers > 128 && !facts_.layout().hasVariableRegisters;
         kernel_.usesMatrixUnits = environment_["has_dpas"].isTrue();
         kernel_.mustRunUnfused = environment_["require_disable_eufusion"].isTrue();
@@ -181,8 +198,9 @@ private:
         for (const Yaml &buffer : node_["per_thread_memory_buffers"].children) {
             const std::string &type = buffer["type"].value;
             if (type == "scratch") {
-                const uint32_t size = buffer["size"].number(mostScratchBytes);
-                kernel_.scratchBytes[buffer["slot"].number(1)] = std::bit_ceil(std::max(size, 64U));
+                const uint32_t size = buffer["size"].number(facts_.core().mostScratchBytes);
+                kernel_.scratchBytes[buffer["slot"].number(isMedia() ? 0 : 1)] =
+                    std::bit_ceil(std::max(size, facts_.core().leastScratchBytes));
             } else if (type == "global") {
                 const uint32_t copies = buffer["is_simt_thread"].isTrue() ? kernel_.lanes : 1;
                 kernel_.privateBytes = buffer["size"].number(INT32_MAX / copies) * copies;

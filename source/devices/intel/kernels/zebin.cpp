@@ -1,5 +1,7 @@
 #include "devices/intel/kernels/zebin.h"
 
+#include "devices/intel/kernels/wide_moves.h"
+
 #include <bit>
 #include <cstring>
 #include <numeric>
@@ -29,7 +31,7 @@ public:
           kernelOf_(elf.sections().size()),
           symbols_(elf.symbols()) {}
 
-    void read() {
+    void read(const Facts &facts) {
         layOutCode();
         layOutData();
         readSymbols();
@@ -43,6 +45,9 @@ public:
         for (const Elf::Relocation &relocation : relocations)
             if (relocation.type != NoRelocation && loaded_[relocation.section])
                 zebin_.patches.push_back(patchFor(relocation));
+        for (const Zebin::Section &section : zebin_.sections)
+            if (section.place.isCode && facts.needs(SplitWideMoves))
+                splitWideMoves(section, zebin_.patches);
         std::ranges::sort(zebin_.patches, {}, &Zebin::Patch::at);
         findImports();
     }
@@ -266,7 +271,7 @@ Zebin::Zebin(std::string_view file, const Facts &facts) {
     const Elf elf(file);
     const std::string_view description = elf.contentsOf(".ze_info");
     info = readZeInfo(description, facts, Target(elf).blockVersion);
-    ZebinReader(elf, *this).read();
+    ZebinReader(elf, *this).read(facts);
     if (description.empty() && codeBytes != 0)
         malformed("it has code, but no .ze_info");
 }

@@ -15,7 +15,7 @@ constexpr uint32_t sinkBytes = 32 << 10;
 Blitter::Blitter(const Generation &generation, bool discrete, OwnMemory &memory)
     : facts_(generation.memory),
       layout_(generation.commands),
-      flushesCcs_(facts_.has(Quirk::FlushBlitterCcs) || !discrete) {
+      flushesCcs_(layout_.hasBlitSurfaces && (facts_.has(Quirk::FlushBlitterCcs) || !discrete)) {
     if (facts_.has(Quirk::FillBeforeBlitterStore))
         sink_ = memory.allocate(OwnMemory::Use::Scratch, sinkBytes);
 }
@@ -33,6 +33,8 @@ uint64_t Blitter::countPieces(const Transfer &transfer) const {
 
 void Blitter::emitPiece(Batch &batch, const Transfer &transfer, uint64_t piece) {
     Transfer part = transfer.partNumber(piece, largestPiece(transfer));
+    if (facts_.has(Quirk::FlushBeforeBlit))
+        emit(batch, layout_, MiFlushDw{});
     if (part.width > mostBlitWidth) {
         const uint64_t rows = part.width / mostBlitWidth;
         emitRectangle(batch, {part.to,
@@ -110,7 +112,7 @@ void Blitter::emitCompletion(Batch &batch, std::optional<Dispatcher::Store> stor
     if (facts_.has(Quirk::FenceBeforeBlitterStore))
         emit(batch, layout_, MiMemFence{MiMemFence::Type::Release});
     emit(batch, layout_,
-         MiFlushDw{.flushLlc = true,
+         MiFlushDw{.flushLlc = layout_.hasBlitSurfaces,
                    .flushCcs = flushesCcs_,
                    .postSyncOperation = store->operation(),
                    .address = store->address,
