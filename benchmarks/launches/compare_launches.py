@@ -1,4 +1,4 @@
-"""Compares the state and payload that Nadir and Intel's driver give an emulated GPU for the same launches."""
+"""Compares the state and payload that Nadir and Intel's driver give an emulated GPU for the same work."""
 
 import argparse
 import json
@@ -15,11 +15,23 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-MACHINES = ("a380-i915", "a380-xe", "mtl-i915", "mtl-xe", "arl-i915", "max1550x2", "b580", "lnl", "ptl")
+XE_LP = ("tgl-i915", "tgl-xe", "dg1-i915")
+MACHINES = (*XE_LP, "a380-i915", "a380-xe", "mtl-i915", "mtl-xe", "arl-i915", "max1550x2", "b580", "lnl", "ptl")
 SUITE = ("nadir_suite", "--small")
 SUITE_KERNELS = 10
 # The drivers compile its kernel differently, and it expects Nadir's lanes. So only its scratch memory is compared.
 SPILLER = ("intel_program_tests", "--gtest_filter=Threads.Spill*")
+COPIER = ("zello_copy",)
+BLITS = ("of the blitter", 0)
+# The word and the lowest bit of the fields for the destination and for any source.
+BLIT_MOCS = {
+    "XY_BLOCK_COPY_BLT": ((1, 21), (8, 21)),
+    "XY_FAST_COLOR_BLT": ((1, 21),),
+    "MEM_COPY": ((9, 0), (9, 25)),
+    "MEM_SET": ((6, 0),),
+}
+# A line of the trace: the engine, the command and its words.
+COMMAND = re.compile(r"\S+ tile0 (\w+) 0x\w+ (\S+) (.*)")
 Fields = dict[str, object]
 # By the hash of the kernel's code, and the tile's share of the launch.
 Launches = dict[tuple[str, int], Fields]
@@ -88,6 +100,29 @@ EXPLANATIONS = (
         "Intel's driver 26.27 keeps local memory for all groups that fit. Nadir follows its later source.",
         ("ptl",),
     ),
+    Explanation(
+        r"context\.(general|surface)Mocs|blit\..*\.mocs",
+        "Intel's driver leaves MOCS 0, which the kernel reserves on Xe-LP. Nadir names an entry that it defines.",
+        XE_LP,
+    ),
+    Explanation(
+        r"placement\.(scratch|argument\..*)",
+        "The CPU never maps device or scratch memory, so Nadir asks xe for write-combined pages, as on later GPUs.",
+        ("tgl-xe",),
+        "system WC, PAT 0",
+    ),
+    Explanation(
+        r"blit\..*\.mocs",
+        "Nadir blits past L3, with MOCS 1, as both do on Xe-HPG. Intel's driver writes back from it, with MOCS 2.",
+        ("max1550x2",),
+        r"\[2(, 2)?\]",
+    ),
+    Explanation(
+        r"blit\..*\.header",
+        "Intel's driver gives a format for the memory that it compresses.",
+        ("b580", "ptl"),
+        "0x56[8c]2000[58]",
+    ),
 )
 
 
@@ -119,8 +154,18 @@ class Walker:
     bindings: list[Binding]
 
 
+def name_of(launch: dict[str, Any]) -> str:
+    """What tells a walker from others: its inline data or, where it has none, its payload's place and its groups."""
+    walker = launch["walker"]
+    return launch.get("inlineData") or str([int(walker["indirectStart"], 16), *walker["endGroup"]])
+
+
+def payload_parts(launch: dict[str, Any]) -> list[str]:
+    return [part for part in ("inlineData", "indirectData") if part in launch]
+
+
 def find_walkers(commands: str) -> dict[str, Walker]:
-    """By their inline data. Each has what was bound when it started."""
+    """By their names. Each has what was bound when it started."""
     objects: dict[str, Binding] = {}
     bindings: list[Binding] = []
     walkers = {}
@@ -131,6 +176,9 @@ def find_walkers(commands: str) -> dict[str, Walker]:
             if words[2] == "COMPUTE_WALKER":
                 inline = struct.pack("<8I", *(int(word, 16) for word in words[-8:]))
                 walkers[inline.hex()] = Walker(int(words[1], 16), bindings.copy())
+            elif words[2] == "GPGPU_WALKER":
+                name = str([int(words[3 + index], 16) for index in (3, 7, 10, 12)])
+                walkers[name] = Walker(int(words[1], 16), bindings.copy())
         elif "handle" in values:
             where = "system" if values.get("region", "0") == "0" else "VRAM"
             caching = {"1": " WB", "2": " WC"}.get(values.get("cpu_caching", ""), "")
@@ -150,12 +198,15 @@ def find_walkers(commands: str) -> dict[str, Walker]:
 
 def placement_fields(launch: dict[str, Any], walker: Walker) -> Fields:
     pipeline = launch["pipeline"]
+    heap = "generalStateBase" if "inlineData" in launch else "indirectObjectBase"
     addresses = {
         "commands": walker.address,
-        "payload": int(pipeline["generalStateBase"], 16) + int(launch["walker"]["indirectStart"], 16),
+        "payload": int(pipeline[heap], 16) + int(launch["walker"]["indirectStart"], 16),
         "code": int(pipeline["instructionBase"], 16) + int(launch["descriptor"]["kernelStart"], 16),
     }
-    for part in ("inlineData", "indirectData"):
+    if pipeline.get("scratchBytes"):
+        addresses["scratch"] = int(pipeline["generalStateBase"], 16) + int(pipeline["scratchStart"], 16)
+    for part in payload_parts(launch):
         for index, (word,) in enumerate(struct.iter_unpack("<Q", bytes.fromhex(launch[part]))):
             if is_address(word):
                 addresses[f"argument.{part}[{8 * index}]"] = word
@@ -182,7 +233,7 @@ def payload_fields(launch: dict[str, Any]) -> Fields:
     """Each 64-bit word. Addresses are numbered in order, so two pointers must be equal for both drivers or neither."""
     fields: Fields = {}
     addresses: dict[int, int] = {}
-    for part in ("inlineData", "indirectData"):
+    for part in payload_parts(launch):
         for index, (word,) in enumerate(struct.iter_unpack("<Q", bytes.fromhex(launch.pop(part)))):
             value = f"address {addresses.setdefault(word, len(addresses))}" if is_address(word) else hex(word)
             fields[f"{part}[{8 * index}]"] = value
@@ -193,9 +244,13 @@ def context_fields(commands: str) -> Fields:
     """What no walker's record has: how memory is cached, and the pipeline's and the preemption's modes."""
     fields: Fields = {}
     for line in commands.splitlines():
-        _, _, name, *text = line.split()
+        if not (found := COMMAND.match(line)):
+            continue
+        name, text = found[2], found[3].split()
         if name == "STATE_BASE_ADDRESS":
             words = [int(word, 16) for word in text]
+            if words[1] & 1:
+                fields["context.pipelineForBaseAddresses"] = fields.get("context.PIPELINE_SELECT")
             fields["context.statelessCaching"] = hex(words[3])
             for heap, index in (("general", 1), ("surface", 4), ("instruction", 10), ("bindless", 16)):
                 fields[f"context.{heap}Mocs"] = words[index] >> 5 & 0x3F
@@ -211,10 +266,10 @@ def flush_fields(commands: str) -> Fields:
     fields: Fields = dict.fromkeys(("flush.dataPort", "flush.L3", "flush.releaseFence"), False)
     after_walker = False
     for line in commands.splitlines():
-        if not (found := re.match(r"\S+ tile0 ccs0 \S+ (\S+) (.*)", line)):
+        if not (found := COMMAND.match(line)) or found[1] not in ("ccs0", "rcs0"):
             continue
-        name, words = found[1], [int(word, 16) for word in found[2].split()]
-        after_walker |= name == "COMPUTE_WALKER"
+        name, words = found[2], [int(word, 16) for word in found[3].split()]
+        after_walker |= name.endswith("_WALKER")
         if after_walker and name == "PIPE_CONTROL":
             for field, is_set in (("flush.dataPort", words[0] >> 11 & 1), ("flush.L3", words[1] >> 5 & 1)):
                 fields[field] = fields[field] or bool(is_set)
@@ -224,9 +279,27 @@ def flush_fields(commands: str) -> Fields:
     return fields
 
 
-def run(
-    program: Sequence[str], build: Path, libraries: Path, machine: str, driver: Path, settings: list[str]
-) -> Launches:
+def blit_fields(commands: str) -> Fields:
+    """Of each command's first blit of many rows, which is no workaround's, and of the first flush that stores."""
+    fields: Fields = {}
+    for found in filter(None, map(COMMAND.match, commands.splitlines())):
+        name, words = found[2], [int(word, 16) for word in found[3].split()]
+        if name == "MI_FLUSH_DW" and words[0] >> 14 & 3 == 1:
+            # Only Intel's driver asks for its interrupt here.
+            fields.setdefault("blit.flush", hex(words[0] & ~(1 << 8)))
+        elif name in BLIT_MOCS and (words[3] >> 16 if name.startswith("XY") else words[2]) > 4:
+            fields.setdefault(f"blit.{name}.header", hex(words[0]))
+            fields.setdefault(f"blit.{name}.mocs", [words[word] >> bit & 0x7F for word, bit in BLIT_MOCS[name]])
+    return fields
+
+
+@dataclass(frozen=True)
+class Trace:
+    commands: str
+    walkers: str
+
+
+def run(program: Sequence[str], build: Path, libraries: Path, machine: str, driver: Path, settings: list[str]) -> Trace:
     """Intel's driver needs a newer C library than Debian 12's, so both get the peer's, and its loader."""
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -247,38 +320,42 @@ def run(
         )
         if result.returncode != 0 and (program != SPILLER or "nadir-emulate:" in result.stderr):
             sys.exit(f"error: {program[0]} ended with {result.returncode} on {machine} with {driver}\n{result.stderr}")
-        commands = (folder / "commands").read_text()
-        context = context_fields(commands) | flush_fields(commands)
-        walkers = find_walkers(commands)
-        launches = {}
-        for line in (folder / "walkers").read_text().splitlines():
-            launch = json.loads(line)
-            # The count of steps depends on how the emulator interleaves threads.
-            del launch["steps"]
-            key = launch.pop("kernelHash"), launch["pipeline"]["partition"]
-            fields = (
-                placement_fields(launch, walkers[launch["inlineData"]])
-                | surface_fields(launch)
-                | payload_fields(launch)
-            )
-            launches[key] = fields | dict(flatten(launch)) | context
-        return launches
+        walkers = folder / "walkers"
+        return Trace((folder / "commands").read_text(), walkers.read_text() if walkers.exists() else "")
+
+
+def launches_of(trace: Trace) -> Launches:
+    context = context_fields(trace.commands) | flush_fields(trace.commands)
+    walkers = find_walkers(trace.commands)
+    launches = {}
+    for line in trace.walkers.splitlines():
+        launch = json.loads(line)
+        # The count of steps depends on how the emulator interleaves threads.
+        del launch["steps"]
+        key = launch.pop("kernelHash"), launch["pipeline"]["partition"]
+        fields = placement_fields(launch, walkers[name_of(launch)]) | surface_fields(launch) | payload_fields(launch)
+        launches[key] = fields | dict(flatten(launch)) | context
+    return launches
 
 
 def scratch_of(launches: Launches) -> Launches:
-    fields = next(each for each in launches.values() if "surface0.type" in each)
-    return {("that spills", 0): {name: value for name, value in fields.items() if "surface0" in name}}
+    fields = next(each for each in launches.values() if "surface0.type" in each or "placement.scratch" in each)
+    about_scratch = re.compile(r".*surface0.*|placement\.scratch|pipeline\.scratchStart")
+    return {("that spills", 0): {name: value for name, value in fields.items() if about_scratch.fullmatch(name)}}
 
 
 def compare(machine: str, ours: Launches, theirs: Launches) -> bool:
     # What is left out are each driver's own kernels for copies.
     common = ours.keys() & theirs.keys()
-    kernels = len({code for code, _ in common})
+    walkers = common - {BLITS}
+    kernels = len({code for code, _ in walkers})
     same = 0
     explained: Counter[Explanation] = Counter()
     faults = (
         [] if kernels == SUITE_KERNELS + 1 else [f"only {kernels - 1} of {SUITE_KERNELS} kernels have the same code"]
     )
+    if sum(name.endswith(".header") for name in ours[BLITS]) != 2:
+        faults.append("Nadir's blitter has not both copied and filled")
     for key in sorted(common):
         our_fields, their_fields = ours[key], theirs[key]
         for field in sorted(our_fields.keys() | their_fields.keys()):
@@ -290,7 +367,7 @@ def compare(machine: str, ours: Launches, theirs: Launches) -> bool:
                 explained[known[0]] += 1
             else:
                 faults.append(f"{field} of kernel {key[0]} is {our} with Nadir, and {their} with Intel's driver")
-    print(f"{machine}: {len(common)} walkers of {kernels} kernels. {same} values agree.")
+    print(f"{machine}: {len(walkers)} walkers of {kernels} kernels, a copy and a fill. {same} values agree.")
     for explanation, count in explained.items():
         print(f"  {count} differ: {explanation.reason}")
     for fault in faults:
@@ -308,13 +385,16 @@ def main() -> None:
     libraries = options.peer.resolve() / "usr/lib/x86_64-linux-gnu"
     library = "libze_intel_gpu.so.1"
     # On Xe-HPG it would otherwise compile other code, which reaches buffers through surfaces.
-    by_address = ["NEOReadDebugKeys=1", "DisableStatelessToStatefulOptimization=1", "NEO_CACHE_PERSISTENT=0"]
-    drivers = ((build / "lib" / library, ["NADIR_BACKENDS=intel"]), (libraries / library, by_address))
+    peer_settings = ["NEOReadDebugKeys=1", "DisableStatelessToStatefulOptimization=1", "NEO_CACHE_PERSISTENT=0"]
+    # On an integrated Xe-LP it would otherwise leave the blitter unused.
+    peer_settings.append("EnableBlitterOperationsSupport=1")
+    drivers = ((build / "lib" / library, ["NADIR_BACKENDS=intel"]), (libraries / library, peer_settings))
     agreed = []
     for machine in options.machines or MACHINES:
         ours, theirs = (
-            run(SUITE, build, libraries, machine, *driver)
-            | scratch_of(run(SPILLER, build, libraries, machine, *driver))
+            launches_of(run(SUITE, build, libraries, machine, *driver))
+            | scratch_of(launches_of(run(SPILLER, build, libraries, machine, *driver)))
+            | {BLITS: blit_fields(run(COPIER, build, libraries, machine, *driver).commands)}
             for driver in drivers
         )
         agreed.append(compare(machine, ours, theirs))
