@@ -45,6 +45,7 @@ add_library(nadir_intel_kernels STATIC
     devices/intel/kernels/facts.cpp
     devices/intel/kernels/features.cpp
     devices/intel/kernels/image.cpp
+    devices/intel/kernels/indirect_counts.cpp
     devices/intel/kernels/linked_program.cpp
     devices/intel/kernels/output.cpp
     devices/intel/kernels/payload.cpp

@@ -12,6 +12,7 @@ add_executable(intel_tests
     semaphore_test.cpp
     sensor_test.cpp
     setter_test.cpp
+    undrained_test.cpp
     usage_test.cpp
     wait_test.cpp
     work_test.cpp
@@ -28,6 +29,7 @@ add_custom_command(
     VERBATIM)
 target_sources(intel_tests PRIVATE "${stateful_zebin}")
 target_compile_definitions(intel_tests PRIVATE "STATEFUL_ZEBIN=\"${stateful_zebin}\"")
+nadir_add_spirv(intel_tests counts kernels/counts.cl)
 target_include_directories(intel_tests PRIVATE "${PROJECT_SOURCE_DIR}")
 target_link_libraries(intel_tests PRIVATE test_support zello_common emulator_control drm_headers)
 target_compile_definitions(intel_tests PRIVATE

@@ -51,7 +51,8 @@ std::vector<CommandShape> shapesFor(const Generation &generation) {
         (commands.describe(shapes.emplace_back(), layout), ...);
     };
     add(MiUserInterrupt{}, MiArbCheck{}, MiBatchBufferEnd{}, MiBatchBufferStart{}, MiSemaphoreWait{},
-        MiLoadRegisterImm{}, MiFlushDw{});
+        MiLoadRegisterImm{}, MiLoadRegisterMem{}, MiLoadRegisterReg{}, MiStoreRegisterMem{}, MiCopyMemMem{},
+        MiFlushDw{});
     add(PipeControl{}, StateBaseAddress{}, StateComputeMode{}, RenderSurfaceState{});
     if (layout.hasMediaPipeline)
         add(MediaVfeState{}, MediaInterfaceDescriptor{}, MediaInterfaceDescriptorLoad{}, MediaStateFlush{},
@@ -153,7 +154,11 @@ protected:
 
     /// Wherever genxml differs, Nadir follows the hw_cmds_generated files of Intel's compute runtime.
     static void expectOnly(const char *file, const Generation &generation, Differences expected) {
-        expected.insert("MI_LOAD_REGISTER_IMM lacks MMIO Remap Enable");
+        expected.insert({"MI_LOAD_REGISTER_IMM lacks MMIO Remap Enable",
+                         "MI_LOAD_REGISTER_MEM lacks MMIO Remap Enable",
+                         "MI_LOAD_REGISTER_REG lacks MMIO Remap Enable Source",
+                         "MI_LOAD_REGISTER_REG lacks MMIO Remap Enable Destination",
+                         "MI_STORE_REGISTER_MEM lacks MMIO Remap Enable"});
         if (!generation.commands.hasMediaPipeline)
             expected.insert("CFE_STATE lacks Compute Overdispatch Disable");
         EXPECT_EQ(differencesFrom(file, generation), expected);

@@ -44,6 +44,10 @@ struct InterfaceDescriptorData {
 struct ComputeWalker {
     static constexpr uint32_t mostWords = 40;
     static constexpr uint32_t inlineWords = 8;
+    static constexpr uint32_t partitionSizeWord = 14;
+    static uint32_t inlineDataOffset(const CommandLayout &layout) {
+        return (layout.walkerWords - inlineWords) * sizeof(uint32_t);
+    }
     enum class Simd : uint8_t { Simd8, Simd16, Simd32 };
     /// The dimension in which tiles share the groups.
     enum class PartitionType : uint8_t { Disabled, X, Y, Z };
@@ -92,7 +96,7 @@ struct ComputeWalker {
         out.field("Thread Group ID X Dimension", {7, 31, 0}, threadGroupIdDimension[0]);
         out.field("Thread Group ID Y Dimension", {8, 31, 0}, threadGroupIdDimension[1]);
         out.field("Thread Group ID Z Dimension", {9, 31, 0}, threadGroupIdDimension[2]);
-        out.field("Partition Size", {14, 31, 0}, partitionSize);
+        out.field("Partition Size", {partitionSizeWord, 31, 0}, partitionSize);
         interfaceDescriptor.describe(out, layout,
                                      words - inlineWords - postSyncWords - InterfaceDescriptorData::words);
         out.data(words - inlineWords, inlineData);

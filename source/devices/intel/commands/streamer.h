@@ -100,6 +100,22 @@ struct MiLoadRegisterMem {
     }
 };
 
+struct MiLoadRegisterReg {
+    static constexpr uint32_t mostWords = 3;
+    uint32_t sourceRegisterAddress = 0;
+    uint32_t destinationRegisterAddress = 0;
+    /// As for MI_LOAD_REGISTER_IMM, for both.
+    bool mmioRemapEnable = false;
+
+    void describe(auto &out, const CommandLayout &) const {
+        out.begin("MI_LOAD_REGISTER_REG", miHeader(0x2A, mostWords), mostWords);
+        out.field("MMIO Remap Enable Source", {0, 16, 16}, mmioRemapEnable);
+        out.field("MMIO Remap Enable Destination", {0, 17, 17}, mmioRemapEnable);
+        out.address("Source Register Address", {1, 22, 2}, sourceRegisterAddress);
+        out.address("Destination Register Address", {2, 22, 2}, destinationRegisterAddress);
+    }
+};
+
 struct MiStoreRegisterMem {
     static constexpr uint32_t mostWords = 4;
     uint32_t registerAddress = 0;

@@ -3,6 +3,7 @@
 #include "devices/intel/commands/media.h"
 #include "devices/intel/commands/pipeline.h"
 #include "devices/intel/commands/streamer.h"
+#include "devices/intel/kernels/indirect_counts.h"
 #include "devices/intel/kernels/output.h"
 #include "devices/intel/kernels/surfaces.h"
 #include "devices/intel/kernels/walker.h"
@@ -118,10 +119,11 @@ public:
         }
         if (stale != 0)
             emitPipeControl(batch, stale);
-        if (launch.isIndirect())
-            loadGroupCounts(batch, addressOf(launch.indirect.groups));
         const Site site{batch.end(), stateOffset, mustUnfuse(kernel, launch)};
-        emitWalker(batch, capacity_, launch, payload, share);
+        if (launch.isIndirect())
+            emitIndirectWalker(batch, launch, payload, share);
+        else
+            emitWalker(batch, capacity_, launch, payload, share);
         if (!kernel.surfaces.empty() && facts_.needs(InvalidateStateAfterSurfaces))
             emitPipeControl(batch, PipeControl::StateCacheInvalidation);
         return site;
@@ -222,15 +224,25 @@ private:
         emit(batch, layout_, PipeControl{flags});
     }
 
-    void loadGroupCounts(Batch &batch, uint64_t counts) {
-        constexpr uint32_t dispatchDimensions = 0x2500;
-        // The command streamer reads past the caches in which an earlier kernel may have left them.
+    void emitIndirectWalker(Batch &batch, const backend::Launch &launch, const Payload &payload,
+                            Share share) {
+        // The command streamer reads past the caches in which an earlier kernel may have left the counts.
         emitCompletion(batch, Reach::System, std::nullopt);
-        for (uint32_t offset = 0; offset < sizeof(ze_group_count_t); offset += sizeof(uint32_t))
-            emit(batch, layout_,
-                 MiLoadRegisterMem{.registerAddress = dispatchDimensions + offset,
-                                   .memoryAddress = counts + offset,
-                                   .mmioRemapEnable = true});
+        Batch start = batch;
+        CountPlaces places{.heap = heap_, .payload = payload, .tiles = share.count};
+        const bool patches = emitIndirectCounts(batch, layout_, launch, places);
+        if (patches) {
+            emitPipeControl(batch, flushDataPort_ | flushForHost_ | invalidateReadOnly_);
+            // The pre-parser rests until the jump has discarded the walker that it has read ahead.
+            emit(batch, layout_, MiArbCheck{.preParserDisable = true, .preParserDisableMask = true});
+            emit(batch, layout_, MiBatchBufferStart{addressOf(batch.end() + MiBatchBufferStart::mostWords)});
+            emit(batch, layout_, MiArbCheck{.preParserDisable = false, .preParserDisableMask = true});
+        }
+        emitWalker(batch, capacity_, launch, payload, share);
+        if (patches && !layout_.hasMediaPipeline) {
+            places.walker = addressOf(batch.end() - layout_.walkerWords);
+            emitIndirectCounts(start, layout_, launch, places);
+        }
     }
 
     void emitBaseAddresses(Batch &batch, uint64_t generalBase, uint64_t surfaceBase) const {
@@ -355,19 +367,6 @@ private:
 
 } // namespace
 } // namespace kernels
-
-bool needsCountsInPayload(const backend::Launch &launch) {
-    using kernels::Implicit;
-    const kernels::Kernel &kernel = kernels::LinkedProgram::of(launch).kernel(launch.kernel);
-    const auto takes = [&](size_t start, size_t size) {
-        return std::ranges::any_of(kernel.implicit, [&](const kernels::Piece &piece) {
-            return piece.from < start + size && start < piece.from + piece.size;
-        });
-    };
-    return kernel.takesBlock || takes(offsetof(Implicit, groupCount), sizeof Implicit::groupCount) ||
-           takes(offsetof(Implicit, globalSize), sizeof Implicit::globalSize) ||
-           takes(offsetof(Implicit, dimensions), sizeof Implicit::dimensions);
-}
 
 std::unique_ptr<Dispatcher> Dispatcher::create(const Hardware &hardware, uint32_t tile, OwnMemory &memory,
                                                uint64_t heap) {

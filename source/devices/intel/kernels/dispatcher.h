@@ -82,8 +82,6 @@ public:
     virtual void emitCompletion(Batch &batch, Reach reach, std::optional<Store> store) = 0;
 };
 
-/// Whether the kernel reads the number of groups, or what follows from it.
-bool needsCountsInPayload(const backend::Launch &launch);
 /// False for most kernels.
 bool needsResources(const backend::Launch &launch);
 /// For one run of a launch; null if it needs none. It may throw.

@@ -1,5 +1,6 @@
 #include "devices/intel/kernels/payload.h"
 
+#include "devices/intel/kernels/implicit_block.h"
 #include "devices/intel/kernels/surfaces.h"
 
 #include <cstring>
@@ -9,36 +10,15 @@ namespace {
 
 using backend::Extent;
 
-/// Where called functions find their implicit arguments. Version 0 ends before `scratch`.
-struct ImplicitBlock {
-    uint8_t size, version, dimensions, lanes;
-    Extent groupSize;
-    std::array<uint64_t, 3> globalSize;
-    uint64_t printBuffer;
-    std::array<uint64_t, 3> globalOffset;
-    uint64_t localIds;
-    Extent groupCount;
-    uint32_t padding;
-    uint64_t rayTracing, assertBuffer, scratch, syncBuffer;
-    Extent enqueuedGroupSize;
-    std::array<uint32_t, 13> rest;
-};
-static_assert(sizeof(ImplicitBlock) == 192 && offsetof(ImplicitBlock, scratch) == 112);
-
 void writeBlock(std::byte *to, const Kernel &kernel, const Implicit &implicit, uint64_t localIds) {
-    const bool isFirstVersion = kernel.blockVersion == 0;
-    ImplicitBlock block{.size = static_cast<uint8_t>(isFirstVersion ? offsetof(ImplicitBlock, scratch)
-                                                                    : offsetof(ImplicitBlock, rest)),
-                        .version = static_cast<uint8_t>(isFirstVersion ? 0 : 1),
-                        .dimensions = static_cast<uint8_t>(implicit.dimensions),
-                        .lanes = static_cast<uint8_t>(kernel.lanes),
-                        .groupSize = implicit.groupSize,
-                        .printBuffer = implicit.printBuffer,
-                        .localIds = localIds,
-                        .groupCount = implicit.groupCount,
-                        .assertBuffer = implicit.assertBuffer,
-                        .syncBuffer = implicit.syncBuffer,
-                        .enqueuedGroupSize = implicit.groupSize};
+    ImplicitBlock block = ImplicitBlock::emptyFor(kernel);
+    block.dimensions = static_cast<uint8_t>(implicit.dimensions);
+    block.groupSize = block.enqueuedGroupSize = implicit.groupSize;
+    block.groupCount = implicit.groupCount;
+    block.localIds = localIds;
+    block.printBuffer = implicit.printBuffer;
+    block.assertBuffer = implicit.assertBuffer;
+    block.syncBuffer = implicit.syncBuffer;
     for (size_t d = 0; d < 3; ++d) {
         block.globalSize[d] = uint64_t{implicit.groupSize[d]} * implicit.groupCount[d];
         block.globalOffset[d] = implicit.globalOffset[d];

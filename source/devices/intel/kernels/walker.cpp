@@ -178,7 +178,7 @@ void emitComputeWalker(Batch &batch, const Capacity &capacity, const backend::La
     }
     if (share.count > 1) {
         constexpr uint32_t partitionRegister = 0x221c;
-        const uint32_t dimension = dimensionToShare(launch.groupCount, share.count);
+        const uint32_t dimension = launch.isIndirect() ? 0 : dimensionToShare(launch.groupCount, share.count);
         emit(batch, layout,
              MiLoadRegisterImm{
                  .registerOffset = partitionRegister, .dataDword = share.index, .mmioRemapEnable = true});

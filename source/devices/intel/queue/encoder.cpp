@@ -15,14 +15,14 @@ namespace {
 /// A launch that may print has a buffer of some MiB.
 constexpr size_t mostLaunchesWithResources = 8;
 
-/// Whether the engine can read an indirect launch's counts by itself. The host reads them where a payload, a
-/// launch's buffers or the tiles' shares depend on them.
-bool readsCounts(const ChannelGroup &group, const backend::Launch &launch) {
-    const ze_group_count_t *counts = launch.indirect.groups;
-    return launch.indirect.launches == nullptr && group.channels().size() == 1 && !launch.cooperative &&
-           addressOf(counts) % sizeof(uint32_t) == 0 && !needsResources(launch) &&
-           !needsCountsInPayload(launch) &&
-           group.gpu().addresses().reach(group.gpu(), counts, sizeof *counts).gpu == &group.gpu();
+/// Whether the engine can read and write these words by itself.
+bool reachesWords(Gpu &gpu, const void *start, size_t size) {
+    return addressOf(start) % sizeof(uint32_t) == 0 && gpu.addresses().reach(gpu, start, size).gpu == &gpu;
+}
+
+bool readsCounts(Gpu &gpu, const backend::IndirectCounts &counts) {
+    return reachesWords(gpu, counts.groups, sizeof *counts.groups) &&
+           (counts.launches == nullptr || reachesWords(gpu, counts.launches, sizeof *counts.launches));
 }
 
 /// Large and odd counts choose the settings that suit any launch, and the largest load.
@@ -85,25 +85,25 @@ backend::Executor RingEncoder::executorOf(const backend::Operation &operation) {
         const auto transfer = Transfer::of(operation);
         return deviceIf(!transfer || managesAlone(group_.gpu(), group_.first(), *transfer));
     };
-    return std::visit(Overloaded{
-                          [&](const Launch &launch) {
-                              return deviceIf(!launch.isIndirect() || readsCounts(group_, launch));
-                          },
-                          [&](const OneOf<Copy, CopyRegion, Fill> auto &) { return forTransfer(); },
-                          [&](const WriteTimestamp &write) {
-                              return deviceIf(addressOf(write.to) % sizeof(uint64_t) == 0 &&
-                                              managesAlone(group_.gpu(), group_.first(),
-                                                           {.to = write.to, .width = sizeof(uint64_t)}));
-                          },
-                          [](const Measure &measure) {
-                              return intel::Probe::of(measure).write ? Executor::Device
-                                                                     : Executor::QueueThread;
-                          },
-                          [&](const CopyEventTimes &query) { return deviceIf(findTimes(query)); },
-                          [](const HostCall &) { return Executor::QueueThread; },
-                          [](const OneOf<Marker, EndSpan, ResetEvent> auto &) { return Executor::Device; },
-                      },
-                      operation);
+    return std::visit(
+        Overloaded{
+            [&](const Launch &launch) {
+                return deviceIf(!launch.isIndirect() || readsCounts(group_.gpu(), launch.indirect));
+            },
+            [&](const OneOf<Copy, CopyRegion, Fill> auto &) { return forTransfer(); },
+            [&](const WriteTimestamp &write) {
+                return deviceIf(
+                    addressOf(write.to) % sizeof(uint64_t) == 0 &&
+                    managesAlone(group_.gpu(), group_.first(), {.to = write.to, .width = sizeof(uint64_t)}));
+            },
+            [](const Measure &measure) {
+                return intel::Probe::of(measure).write ? Executor::Device : Executor::QueueThread;
+            },
+            [&](const CopyEventTimes &query) { return deviceIf(findTimes(query)); },
+            [](const HostCall &) { return Executor::QueueThread; },
+            [](const OneOf<Marker, EndSpan, ResetEvent> auto &) { return Executor::Device; },
+        },
+        operation);
 }
 
 bool RingEncoder::encode(const backend::Operation &operation, bool timed,
@@ -168,9 +168,7 @@ bool RingEncoder::findTimes(const backend::CopyEventTimes &query) {
     std::vector<EventTimes::Source> sources;
     for (const auto &[event, to] : query.entries) {
         const auto source = state_.eventTimes.find(*event);
-        awaitsHostQuery_ =
-            !source || addressOf(to) % sizeof(uint32_t) != 0 ||
-            group_.gpu().addresses().reach(group_.gpu(), to, sizeof source->times).gpu != &group_.gpu();
+        awaitsHostQuery_ = !source || !reachesWords(group_.gpu(), to, sizeof source->times);
         if (awaitsHostQuery_)
             return false;
         sources.push_back(*source);
