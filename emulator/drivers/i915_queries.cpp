@@ -78,8 +78,7 @@ int parameter(Card &card, int which) {
 }
 
 std::string engineInfo(const Card &card) {
-    std::vector<Engine> engines = card.engines();
-    std::ranges::stable_sort(engines, {}, &Engine::type);
+    const std::vector<Engine> engines = card.i915Engines();
     std::string reply =
         record<drm_i915_query_engine_info>([&](auto &info) { info.num_engines = engines.size(); });
     for (const Engine &engine : engines) {

@@ -29,8 +29,7 @@ std::string listEngines(const Card &card) {
     constexpr std::uint64_t hasAllFields = 7ULL << 61;
     constexpr std::uint64_t blockCopy = 1ULL << 63, fillsPcie = 1ULL << 62, fillsLink = 1ULL << 61,
                             fillsMemory = 1ULL << 60, all = blockCopy | fillsPcie | fillsLink | fillsMemory;
-    std::vector<Engine> engines = card.engines();
-    std::ranges::stable_sort(engines, {}, &Engine::type);
+    const std::vector<Engine> engines = card.i915Engines();
     std::string reply = bytesOf(ListHeader{static_cast<std::uint32_t>(engines.size())});
     for (const Engine &engine : engines) {
         prelim::EngineInfo info{

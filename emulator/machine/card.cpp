@@ -79,6 +79,13 @@ std::vector<Engine> Card::engines() const {
     return engines;
 }
 
+std::vector<Engine> Card::i915Engines() const {
+    std::vector<Engine> sorted = engines();
+    std::ranges::sort(sorted, {},
+                      [&](const Engine &engine) { return std::pair(engine.type, i915Instance(engine)); });
+    return sorted;
+}
+
 std::optional<Engine> Card::findI915Engine(unsigned type, unsigned instance) const {
     for (const Engine &engine : engines())
         if (engine.type == type && i915Instance(engine) == instance)

@@ -193,6 +193,8 @@ public:
     unsigned i915Instance(const Engine &engine) const {
         return gts_[engine.gt].tile * gpu().engines[engine.type] + engine.instance;
     }
+    /// By class, and then by that number.
+    std::vector<Engine> i915Engines() const;
     std::optional<Engine> findI915Engine(unsigned type, unsigned instance) const;
 
     void bind();
