@@ -70,14 +70,14 @@ EMULATED_TEST(Discovery, ListsACardThatComputesFirst, "max1550x2") {
 
 EMULATED_TEST(Discovery, ListsTheHostFirstWhereNoGpuComputes, "b580") {
     unsetenv("NADIR_BACKENDS");
-    card.setDeviceId(0x4905);
+    card.setDeviceId(0x0BFF);
     EXPECT_EQ(get(zeDeviceGetProperties, coreDevices().at(0)).deviceId, NADIR_HOST_DEVICE_ID);
     CHECK(zesInit(0));
     std::array<zes_driver_handle_t, 3> drivers{};
     uint32_t count = drivers.size();
     CHECK(zesDriverGet(&count, drivers.data()));
     ASSERT_EQ(count, 2);
-    EXPECT_EQ(get(zesDeviceGetProperties, enumerate(zesDeviceGet, drivers[1]).at(0)).core.deviceId, 0x4905);
+    EXPECT_EQ(get(zesDeviceGetProperties, enumerate(zesDeviceGet, drivers[1]).at(0)).core.deviceId, 0x0BFF);
 }
 
 EMULATED_TEST(Discovery, GivesTwinCardsAndTheirTilesUuidsOfTheirOwn, "max1550x2") {
