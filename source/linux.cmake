@@ -139,6 +139,7 @@ target_sources(nadir_devices PRIVATE
     devices/intel/queue/bundle.cpp
     devices/intel/queue/channel_group.cpp
     devices/intel/queue/encoder.cpp
+    devices/intel/queue/launch_times.cpp
     devices/intel/queue/queue.cpp
     devices/intel/queue/staging.cpp
     devices/intel/queue/thread_preemption.cpp

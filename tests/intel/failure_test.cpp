@@ -198,6 +198,24 @@ EMULATED_TEST(Failure, IsAskedForWithoutWaitingForAKernel, "a380-i915") {
     CHECK(zeCommandListHostSynchronize(list, forever));
 }
 
+EMULATED_TEST(Watchdog, SparesSmallLaunchesThatAreSlow, "a380-i915") {
+    constexpr int launches = 200, runs = 3;
+    Bench bench;
+    const auto sum = bench.zeros<int>(ZE_MEMORY_TYPE_DEVICE, 1);
+    auto list = bench.createList(Group::Compute);
+    for (int i = 0; i < launches; ++i)
+        bench.launch(list, "add", 1, nullptr, sum.get(), 1);
+    CHECK(zeCommandListClose(list));
+    const auto queue = bench.createQueue(Group::Compute, synchronous);
+    // Each run is somewhat slower than the last.
+    for (const int milliseconds : std::array<int, runs>{1500, 1800, 2200}) {
+        control::setLaunchTime(std::chrono::milliseconds(milliseconds));
+        CHECK(zeCommandQueueExecuteCommandLists(queue, 1, list.address(), nullptr));
+    }
+    EXPECT_EQ(bench.read(sum.get(), 1).front(), runs * launches);
+    EXPECT_EQ(card.faults(), "");
+}
+
 EMULATED_TEST(Failure, ThatPassesIsRetried, EVERY_MACHINE) {
     Bench bench;
     const std::vector<uint32_t> calls =

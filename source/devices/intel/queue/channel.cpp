@@ -63,6 +63,8 @@ Channel::Channel(Gpu &gpu, const Engine &engine, backend::Priority priority, std
     else
         blitter_ = std::make_unique<Blitter>(gpu.hardware().generation(), gpu.hardware().isDiscrete(),
                                              gpu.ownMemory(engine.tile));
+    if (hasWatchdog_)
+        timedLaunches_.reserve(size_t{4} * batchLoad);
     if (fences_)
         emit(StateSystemMemFenceAddress{addressOf(shared_->fencePage.data())});
 }
@@ -82,7 +84,28 @@ uint32_t Channel::loadOf(const backend::Launch &launch) const {
         return 0;
     const uint64_t items =
         std::min<uint64_t>(launch.groups(), UINT32_MAX) * backend::countGroups(launch.groupSize);
-    return low(std::clamp<uint64_t>(items / itemsPerLoad, 1, batchLoad / 2));
+    return std::max(low(std::min<uint64_t>(items / itemsPerLoad, batchLoad / 2)),
+                    launchTimes_.loadOf(LaunchTimes::kernelOf(launch)));
+}
+
+void Channel::timeLaunch(const backend::Launch &launch) {
+    // Writing a launch must not fail, so the list never grows. Without a watchdog it has no room at all.
+    if (isInSubBatch_ || timedLaunches_.size() == timedLaunches_.capacity())
+        return;
+    timedLaunches_.push_back(LaunchTimes::kernelOf(launch));
+    if (openLaunches_++ == 0)
+        storeTimestamp(&shared_->times[batches_ % mostBatches].start);
+    isTimingStep_ = true;
+}
+
+void Channel::learnFromBatch(size_t slot) {
+    const auto launches = std::span(timedLaunches_).first(submitted_[slot].launchCount);
+    const auto &[start, end] = shared_->times[slot];
+    // 32 bits of the clock last for minutes.
+    if (!launches.empty())
+        launchTimes_.learn(launches, std::chrono::duration<double>(low(end - start)) /
+                                         std::max(gpu_.hardware().timestampHz, 1U));
+    timedLaunches_.erase(timedLaunches_.begin(), timedLaunches_.begin() + std::ssize(launches));
 }
 
 uint64_t Channel::boundLoad() {
@@ -95,6 +118,7 @@ uint64_t Channel::boundLoad() {
                                 load_ - oldest.earlierLoad >= uint64_t{2} * batchLoad;
             return isFull ? oldest.lastStep : 0;
         }
+        learnFromBatch(finishedBatches_ % mostBatches);
     }
     return 0;
 }
@@ -150,6 +174,7 @@ void Channel::prepare(const backend::Launch &launch) {
 Dispatcher::Site Channel::launch(const backend::Launch &launch, LaunchResources *resources,
                                  Dispatcher::Share share) {
     awaitLaunch();
+    timeLaunch(launch);
     if (std::exchange(stale_, false))
         dispatcher_->emitAcquire(batch_);
     launching_ = stepIsOpen_ = true;
@@ -219,6 +244,7 @@ Channel::SubBatch Channel::createSubBatch(size_t words, size_t stateBytes) {
 void Channel::beginSubBatch(const SubBatch &subBatch) {
     awaitLaunch();
     pausedLoad_ = load_;
+    isInSubBatch_ = true;
     pausedRing_ = std::exchange(
         batch_, Batch(reinterpret_cast<uint32_t *>(subBatch.words->data()), subBatch.heap->data(), 0));
     dispatcher_->startOver(addressOf(subBatch.heap->data()));
@@ -236,6 +262,7 @@ void Channel::endSubBatch() {
     emit(MiBatchBufferEnd{});
     batch_ = pausedRing_;
     load_ = pausedLoad_;
+    isInSubBatch_ = false;
     dispatcher_->startOver(addressOf(heap_->data()));
     stale_ = true;
 }
@@ -254,6 +281,8 @@ void Channel::call(const SubBatch &subBatch, uint32_t load) {
 
 uint64_t Channel::endStep() {
     if (stepIsOpen_) {
+        if (std::exchange(isTimingStep_, false))
+            storeTimestamp(&shared_->times[batches_ % mostBatches].end);
         store(&shared_->progress, ++lastStep_);
         emit(MiUserInterrupt{});
         stepIsOpen_ = false;
@@ -319,7 +348,8 @@ uint64_t Channel::submit() {
     ringDoorbell();
     if (!std::exchange(atDoorbell_, polls())) {
         retryWhileOutOfMemory([&] { context_->execute(unsubmitted_, lastStep_); });
-        submitted_[batches_++ % mostBatches] = {lastStep_, std::exchange(submittedLoad_, load_)};
+        submitted_[batches_++ % mostBatches] = {lastStep_, std::exchange(submittedLoad_, load_),
+                                                std::exchange(openLaunches_, 0)};
     }
     unsubmitted_ = batch_.end();
     stale_ = true;

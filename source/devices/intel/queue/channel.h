@@ -2,6 +2,7 @@
 
 #include "devices/intel/connection.h"
 #include "devices/intel/queue/blitter.h"
+#include "devices/intel/queue/launch_times.h"
 
 #include <atomic>
 #include <map>
@@ -22,8 +23,9 @@ class Gpu;
 /// channel of high priority never polls at its doorbell, and a normal one stops once the engine has a low
 /// one. For the same reason, a channel must never wait on the device for one of lower priority on its engine.
 ///
-/// i915's watchdog gives a batch 20 s from its submission, its wait behind others included. How long a launch
-/// takes is not known, so there a channel bounds the load that the kernel has at any time.
+/// i915's watchdog gives a batch 20 s from its submission, its wait behind others included. So there a
+/// channel bounds the load that the kernel has at any time. The engine times each batch, and a launch's load
+/// follows from its size and from what its kernel took before.
 class Channel {
 public:
     /// `context` is on that engine, and has that priority.
@@ -66,7 +68,7 @@ public:
 
     /// A batch is submitted when it has this load, and two may be unfinished.
     static constexpr uint32_t batchLoad = 64;
-    /// A large launch counts as several. It is 0 where there is no watchdog.
+    /// A large, slow or untimed launch counts as several. It is 0 where there is no watchdog.
     uint32_t loadOf(const backend::Launch &launch) const;
     /// Lets the engine rest, unless it has work. Whoever gave it that will call this too.
     void park() noexcept;
@@ -134,17 +136,27 @@ private:
     struct Shared {
         alignas(4096) std::array<std::byte, 4096> fencePage;
         alignas(64) std::atomic<uint64_t> progress{0};
+        /// Under a watchdog: the engine's clock before the first launch and after the last of each recent
+        /// batch.
+        struct Times {
+            uint64_t start, end;
+        };
+        alignas(64) std::array<Times, mostBatches> times{};
     };
     struct Submitted {
         uint64_t lastStep;
         /// Of all the batches before it.
         uint64_t earlierLoad;
+        /// Those that are timed.
+        size_t launchCount;
     };
 
     template <class Command>
     void emit(const Command &command);
     uint32_t *startOf(size_t segment) const;
     void moveTo(uint32_t *words, uint32_t stateOffset);
+    void timeLaunch(const backend::Launch &launch);
+    void learnFromBatch(size_t slot);
     /// Returns 0, or the step to wait for before more is written.
     uint64_t boundLoad();
     void complete(Dispatcher::Reach reach, std::optional<Dispatcher::Store> store);
@@ -193,6 +205,13 @@ private:
     size_t batches_ = 0, finishedBatches_ = 0;
     /// Of all that has been written to the ring, and of what has been submitted.
     uint64_t load_ = 0, submittedLoad_ = 0;
+    LaunchTimes launchTimes_;
+    /// The timed launches of the unfinished batches and then of the open one, which has `openLaunches_`.
+    std::vector<LaunchTimes::Kernel> timedLaunches_;
+    size_t openLaunches_ = 0;
+    /// The open step has a timed launch.
+    bool isTimingStep_ = false;
+    bool isInSubBatch_ = false;
     bool hasChosenPreemption_ = false;
     uint32_t doorbell_ = 0;
     bool atDoorbell_ = false;
