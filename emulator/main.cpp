@@ -28,6 +28,7 @@ constexpr const char *usage =
 Runs COMMAND, and all that it starts, on a machine with emulated Intel GPUs.
 
   --machine NAME  a card: b580 (xe), dg1-i915, a380-i915, a380-xe, or max1550x2 (two of two tiles, xe);
+                  cards on Intel's own i915: max1550x2-i915 or flex170-i915;
                   an integrated GPU: tgl-i915, tgl-xe, mtl-i915, mtl-xe, arl-i915, or on xe lnl, ptl or nvl
   --sysfs DIR     take the cards from a capture instead; DIR holds a copy of /sys/class/drm/cardN
   --user WHO      whose rights the emulated kernel grants: real (the default), root or unprivileged

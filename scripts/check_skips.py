@@ -21,7 +21,7 @@ from xml.etree import ElementTree
 ROOT = Path(__file__).resolve().parent.parent
 BACKENDS = ("host", "intel", "nvidia")
 EMULATED_MACHINES = ("b580", "a380-i915", "a380-xe", "max1550x2", "mtl-i915", "mtl-xe", "arl-i915", "lnl", "ptl")
-EMULATED_MACHINES += ("tgl-i915", "tgl-xe", "dg1-i915")
+EMULATED_MACHINES += ("tgl-i915", "tgl-xe", "dg1-i915", "max1550x2-i915", "flex170-i915")
 
 # What GoogleTest, unittest and lit print for each test that they skip.
 NAMED_SKIP = re.compile(
@@ -156,8 +156,8 @@ def device_facts(backend: str, machine: str | None) -> dict[str, bool]:
         **{name: name == backend for name in BACKENDS},
         "emulated": machine is not None,
         "i915": machine.endswith("i915") if machine else backend == "intel" and "i915" in drivers,
-        "before-xe-hpc": machine is not None and machine.startswith(("a380", "mtl", "arl")),
-        "max1550x2": machine == "max1550x2",
+        "before-xe-hpc": machine is not None and machine.startswith(("a380", "flex", "mtl", "arl")),
+        "max1550x2": machine is not None and machine.startswith("max1550x2"),
     }
 
 

@@ -8,6 +8,7 @@
 #include <nadir/nadir.h>
 
 #include <array>
+#include <filesystem>
 #include <map>
 
 /// The call fails with ZE_RESULT_ERROR_`code`, and its description contains `words`.
@@ -123,6 +124,15 @@ protected:
         ze_device_properties_t properties{.stype = ZE_STRUCTURE_TYPE_DEVICE_PROPERTIES, .pNext = &pages};
         CHECK(zeDeviceGetProperties(device, &properties));
         return !isNvidia() && pages.readonlyCapability == ZE_DEVICE_READONLY_MEMORY_CAPABILITY_ENFORCED;
+    }
+
+    /// Whether a part of a mapping can be unmapped or protected. Intel's own i915 does not allow that either.
+    bool cutsMappings() const {
+        std::error_code missing;
+        for (const auto &card : std::filesystem::directory_iterator("/sys/class/drm", missing))
+            if (!isHost() && std::filesystem::exists(card.path() / "prelim_uapi_version", missing))
+                return false;
+        return mapsFreely();
     }
 
     ze_device_compute_properties_t limits() const {

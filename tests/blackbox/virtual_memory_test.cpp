@@ -47,7 +47,10 @@ protected:
 
 TEST_F(VirtualMemory, JoinsPhysicalMemoriesForKernelsAndCopies) {
     CHECK(zeVirtualMemMap(context, base, 2 * page, onDevice, 0, readWrite));
-    CHECK(zeVirtualMemMap(context, base + 2 * page, 2 * page, onHost, 0, readWrite));
+    const ze_result_t joined = zeVirtualMemMap(context, base + 2 * page, 2 * page, onHost, 0, readWrite);
+    if (joined == ZE_RESULT_ERROR_UNSUPPORTED_FEATURE && lastError().find("one kind") != std::string::npos)
+        GTEST_SKIP() << lastError();
+    CHECK(joined);
     CHECK(fill(base, 4 * page, 1));
     run(zello::createKernel(module("basic"), "add", base, 0x02020202), page);
     EXPECT_THAT(read(base, 4 * page), testing::Each(3));
@@ -55,7 +58,7 @@ TEST_F(VirtualMemory, JoinsPhysicalMemoriesForKernelsAndCopies) {
     ze_memory_allocation_properties_t properties{.stype = ZE_STRUCTURE_TYPE_MEMORY_ALLOCATION_PROPERTIES};
     CHECK(zeMemGetAllocProperties(context, base + 3 * page, &properties, nullptr));
     EXPECT_EQ(properties.type, ZE_MEMORY_TYPE_HOST);
-    if (!mapsFreely()) {
+    if (!cutsMappings()) {
         EXPECT_REFUSED(zeVirtualMemUnmap(context, base + page, 2 * page), UNSUPPORTED_FEATURE, "whole");
         EXPECT_THAT(read(base, 4 * page), testing::Each(3));
         return;
@@ -97,7 +100,7 @@ TEST_F(VirtualMemory, IsSharedByItsAddressOrByItsPhysicalHandle) {
 }
 
 TEST_F(VirtualMemory, KeepsTheAccessOfEachPage) {
-    if (!mapsFreely())
+    if (!cutsMappings())
         GTEST_SKIP() << inParts;
     EXPECT_EQ(accessAt(0), std::pair(noAccess, size_t{4}));
     CHECK(zeVirtualMemMap(context, base, 2 * page, onDevice, 0, readWrite));

@@ -114,6 +114,9 @@ EMULATED_TEST(Work, KeepsFewBatchesWaitingInTheKernel, "a380-i915") {
     Bench bench;
     const auto cells = bench.zeros<int>(ZE_MEMORY_TYPE_SHARED, 2);
     const auto list = bench.createImmediateList(Group::Compute, asynchronous);
+    // A kernel counts for more until it has been timed.
+    bench.launch(list, "add", 1, nullptr, &cells[1], 0);
+    CHECK(zeCommandListHostSynchronize(list, forever));
     const uint64_t before = card.ioctls(DRM_IOCTL_I915_GEM_EXECBUFFER2);
     bench.launch(list, "wait_for_flag", 1, nullptr, &cells[0]);
     for (int i = 0; i < 200; ++i)
