@@ -5,6 +5,7 @@
 #include "compiler/igc/loop_check.h"
 #include "compiler/igc/mending.h"
 #include "compiler/ocloc_options.h"
+#include "compiler/protocol.h"
 #include "compiler/seal.h"
 #include "compiler/spirv.h"
 #include "os_interface/files.h"
@@ -298,7 +299,9 @@ Ocloc::Result Ocloc::compile(const std::string &device, std::span<const NativeBi
     result.warnings += options.read(settings_.buildFlags);
 
     const Cache cache(settings_.cacheDirectory, settings_.cacheBytes);
-    const Digest key = digestOf(text("ocloc {} {} {} {}", identify(), device, options.spell(), contents));
+    // The greeting names the code that mends the modules.
+    const Digest key =
+        digestOf(text("ocloc {} {} {} {} {}", greeting(), identify(), device, options.spell(), contents));
     if (std::optional<std::string> cached = cache.find(key)) {
         result.zebin = std::move(*cached);
         return result;
