@@ -9,7 +9,7 @@ namespace nadir::intel {
 struct PipeControl {
     static constexpr uint32_t mostWords = 6;
     /// The flushes and invalidations, which callers combine.
-    enum Flag : uint16_t {
+    enum Flag : uint8_t {
         HdcPipelineFlush = 1 << 0,
         UntypedDataPortCacheFlush = 1 << 1,
         StateCacheInvalidation = 1 << 2,
