@@ -45,6 +45,7 @@ add_library(nadir_intel_kernels STATIC
     devices/intel/kernels/facts.cpp
     devices/intel/kernels/features.cpp
     devices/intel/kernels/image.cpp
+    devices/intel/kernels/indirect_counts.cpp
     devices/intel/kernels/linked_program.cpp
     devices/intel/kernels/output.cpp
     devices/intel/kernels/payload.cpp
@@ -140,6 +141,7 @@ target_sources(nadir_devices PRIVATE
     devices/intel/queue/bundle.cpp
     devices/intel/queue/channel_group.cpp
     devices/intel/queue/encoder.cpp
+    devices/intel/queue/launch_times.cpp
     devices/intel/queue/event_times.cpp
     devices/intel/queue/queue.cpp
     devices/intel/queue/staging.cpp
