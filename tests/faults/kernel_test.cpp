@@ -2,8 +2,6 @@
 
 #include "fault_test.h"
 
-#include <map>
-
 namespace {
 
 /// From the first line of a file.
@@ -21,7 +19,7 @@ std::vector<Launch> launches() {
 }
 
 /// What Nadir's own compiler promises beyond OpenCL, and docs/intel-compiler.md lists as missing.
-const std::map<std::string, const char *> intelsLimits{
+constexpr std::pair<std::string_view, const char *> intelsLimits[]{
     {"early_return", "before Xe-HPC, a barrier waits for threads that have ended"},
     {"lock_in_callee", "the lanes of a thread on an Intel GPU cannot wait for each other"},
     {"spin_lock", "the lanes of a thread on an Intel GPU cannot wait for each other"},
@@ -53,8 +51,8 @@ class KernelPairs : public PairTest, public testing::WithParamInterface<std::tup
 TEST_P(KernelPairs, LeaveTheSameWords) {
     const auto &[launch, lanes] = GetParam();
     skipIf(launch.name == "double_forces" && isNvidia(), "its reference requires sub-groups of 16");
-    if (const auto limit = intelsLimits.find(launch.name); limit != intelsLimits.end())
-        skipIf(isIntelGpu(), limit->second);
+    for (const auto &[name, reason] : intelsLimits)
+        skipIf(name == launch.name && isIntelGpu(), reason);
     expectSameWordsFrom(load(launch.name, lanes), launch);
 }
 
