@@ -25,6 +25,7 @@ add_library(nadir_backend STATIC
     common/queue/engine_retirement.cpp
     common/queue/engine_thread.cpp
     common/queue/stream.cpp
+    common/images/formats.cpp
     common/sync/event_state.cpp
     common/sync/timeline.cpp
     common/sync/watcher.cpp)
@@ -64,6 +65,7 @@ set(implementations
     api/extension_functions.cpp
     core/allocation_table.cpp
     core/allocations.cpp
+    core/append_image.cpp
     core/append_launch.cpp
     core/append_memory.cpp
     core/append_synchronization.cpp
@@ -89,6 +91,9 @@ set(implementations
     core/graph_description.cpp
     core/group_size.cpp
     core/hierarchy.cpp
+    core/image.cpp
+    core/image_rules.cpp
+    core/images.cpp
     core/imported_memory.cpp
     core/ipc_handle.cpp
     core/kernel.cpp

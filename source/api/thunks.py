@@ -15,6 +15,8 @@ CLASSES = {
     "ze_event_pool_handle_t": ("core::EventPool", "core/event_pool.h"),
     "ze_event_handle_t": ("core::Event", "core/event.h"),
     "ze_physical_mem_handle_t": ("core::PhysicalMemory", "core/physical_memory.h"),
+    "ze_image_handle_t": ("core::Image", "core/image.h"),
+    "ze_sampler_handle_t": ("core::Sampler", "core/image.h"),
     "ze_module_handle_t": ("core::Module", "core/module.h"),
     "ze_module_build_log_handle_t": ("core::BuildLog", "core/module.h"),
     "ze_kernel_handle_t": ("core::Kernel", "core/kernel.h"),

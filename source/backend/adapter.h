@@ -28,6 +28,7 @@ struct Description {
     ze_device_readonly_memory_capability_t readOnlyPages = ZE_DEVICE_READONLY_MEMORY_CAPABILITY_NONE;
     std::vector<ze_device_cache_properties_t> caches;
     uint32_t cacheLineBytes = 64;
+    ImageLimits images;
     /// Intel's instructions for matrices: dpas, and loads and stores of 2D blocks.
     bool hasMatrixUnits = false;
     bool has2dBlockMessages = false;
@@ -96,6 +97,7 @@ public:
         bool metrics = true;
         bool luids = false;
         bool semaphores = false;
+        bool images = false;
     };
     virtual Features features() const = 0;
 

@@ -28,15 +28,29 @@ struct Copy {
 
 /// A box of bytes. The pointers are to its first byte.
 struct CopyRegion {
-    struct Pitch {
-        size_t row;
-        size_t slice;
-    };
+    using Pitch = backend::Pitch;
     std::byte *to;
     Pitch toPitch;
     const std::byte *from;
     Pitch fromPitch;
     Extent size;
+    /// Keeps the images alive in which the sides lie.
+    std::array<ImageRef, 2> images{};
+};
+
+/// A box of texels, of which at least one side is in an ImageStorage. So only a back end that makes those
+/// meets it.
+struct CopyImage {
+    struct Side {
+        /// The box's first byte, or null if the side is in the storage of `image`, at `origin`.
+        std::byte *data = nullptr;
+        Pitch pitch{};
+        ImageRef image;
+        Extent origin{};
+    };
+    Side to, from;
+    Extent size;
+    uint32_t texelBytes;
 };
 
 /// `size` is a multiple of the pattern's.
@@ -86,7 +100,7 @@ struct Measure {
     std::shared_ptr<Probe> probe;
 };
 
-using Operation = std::variant<Marker, Copy, CopyRegion, Fill, Launch, ResetEvent, WriteTimestamp,
+using Operation = std::variant<Marker, Copy, CopyRegion, CopyImage, Fill, Launch, ResetEvent, WriteTimestamp,
                                CopyEventTimes, EndSpan, HostCall, Measure>;
 
 /// A function that a thread of the host calls in its turn. It must not throw.

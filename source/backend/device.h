@@ -21,6 +21,17 @@ public:
         return nullptr;
     }
 
+    // These three are called only if the description has images.
+
+    /// How images of this format can be sampled. None means that the device has no such images.
+    virtual ze_image_sampler_filter_flags_t filtersOf(const TexelFormat &) const { return 0; }
+    /// Null to have the image in plain device memory. `spec` has no place yet. Views of a storage differ from
+    /// its image only in their samplers, and in formats of the same size.
+    virtual std::shared_ptr<ImageStorage> createImageStorage(const ImageSpec & /*spec*/) { return nullptr; }
+    virtual ImageRef createImage(const ImageSpec &) {
+        fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE, "the device has no images");
+    }
+
     struct Clocks {
         std::chrono::nanoseconds host;
         uint64_t deviceTicks;

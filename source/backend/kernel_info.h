@@ -16,6 +16,10 @@ struct Parameter {
         Pointer,
         /// The application gives a size. The slot gets a uint32_t: the offset in the group's local memory.
         Local,
+        /// The slot has 8 bytes, and gets the image's Image::handle().
+        Image,
+        /// The slot has 8 bytes, and gets Sampler::bits().
+        Sampler,
     };
 
     Kind kind = Kind::Value;
@@ -25,6 +29,9 @@ struct Parameter {
     bool isInteger = false;
     /// Its own size is not known, only how much of it the kernel reads.
     bool anySize = false;
+    /// Of an image: a ze_image_type_t, and whether the kernel may write to it.
+    uint8_t imageType = 0;
+    bool isWritten = false;
 };
 
 /// Each local argument starts at a multiple of this: the size of the largest OpenCL type.
@@ -45,7 +52,8 @@ struct KernelInfo {
     uint32_t subGroupSize = 1;
     /// The most work-items of a group, where the device's limit is not the only one.
     uint32_t maxGroupSize = UINT32_MAX;
-    /// Whether it may reach memory through a pointer that is not among its arguments.
+    /// Whether it may reach memory through a pointer that is not among its arguments, or use a bindless
+    /// image.
     bool followsPointers = true;
     /// As they would be written in OpenCL C, with spaces between them.
     std::string attributes;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "backend/image.h"
 #include "backend/program.h"
 
 #include <cstddef>
@@ -38,6 +39,8 @@ struct Launch {
     bool cooperative = false;
     /// From Program::prepare().
     const void *code = nullptr;
+    /// By the number of the parameter. Null for a kernel that takes no image.
+    std::shared_ptr<const std::vector<ImageRef>> images;
 
     bool isIndirect() const { return indirect.groups != nullptr || indirect.launches != nullptr; }
 

@@ -69,6 +69,12 @@ Allocation Allocations::require(const void *address, const char *name) const {
     return *allocation;
 }
 
+std::shared_ptr<backend::Block> Allocations::blockAt(const void *address) const {
+    const std::shared_lock lock(mutex_);
+    const Entry *entry = table_.find(address);
+    return entry != nullptr ? entry->block : nullptr;
+}
+
 backend::Block::Backing Allocations::share(const Allocation &allocation,
                                            const std::function<void()> &finishWork) {
     if (const auto mapping = reservations_.find(allocation.base))

@@ -56,6 +56,9 @@ public:
     /// The same, but it throws if there is none. `name` is the parameter's.
     Allocation require(const void *address, const char *name) const;
 
+    /// Of the allocation that holds `address`, or null.
+    std::shared_ptr<backend::Block> blockAt(const void *address) const;
+
     /// What is behind the base of one that find() gave. See backend::Block::share().
     backend::Block::Backing share(const Allocation &allocation, const std::function<void()> &finishWork);
 

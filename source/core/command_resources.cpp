@@ -92,6 +92,11 @@ backend::Resources findResources(const backend::Operation &operation, Context &c
                 finder().add(copy.to);
                 ResourceFinder((source != nullptr ? *source : context).allocations(), found).add(copy.from);
             },
+            [&](const CopyImage &copy) {
+                ResourceFinder own = finder();
+                own.add(copy.to.data);
+                own.add(copy.from.data);
+            },
             [&](const OneOf<Fill, WriteTimestamp> auto &write) { finder().add(write.to); },
             [&](const Launch &launch) {
                 const KernelInfo &kernel = launch.program->info().kernels[launch.kernel];

@@ -2,7 +2,7 @@
 
 namespace nadir::core {
 
-void DeferredFrees::add(const std::shared_ptr<backend::Block> &block, const Streams::Users &users) {
+void DeferredFrees::add(const std::shared_ptr<const void> &block, const Streams::Users &users) {
     for (const Work *work : {&users.named, &users.indirect}) {
         for (const Work::Point &point : work->points()) {
             if (point.isReached())

@@ -10,8 +10,8 @@ namespace nadir::core {
 /// Memory that the application has freed, and that queues may still use. Any thread may use it.
 class DeferredFrees {
 public:
-    /// Keeps `block` until all of `users` has finished.
-    void add(const std::shared_ptr<backend::Block> &block, const Streams::Users &users);
+    /// Keeps `block`, which may also be an image, until all of `users` has finished.
+    void add(const std::shared_ptr<const void> &block, const Streams::Users &users);
     /// Gives back the blocks whose users have finished. It does not look at the others.
     void collect();
     /// The work that the blocks wait for.
@@ -19,7 +19,7 @@ public:
 
 private:
     /// A block is listed under each stream that uses it, and goes when the last lets go of it.
-    using Blocks = std::multimap<backend::Serial, std::shared_ptr<backend::Block>>;
+    using Blocks = std::multimap<backend::Serial, std::shared_ptr<const void>>;
 
     std::mutex mutex_;
     std::map<std::weak_ptr<backend::Stream>, Blocks, std::owner_less<>> byStream_;

@@ -111,11 +111,6 @@ void zeDevicePciGetPropertiesExt(Device &device, ze_pci_ext_properties_t &proper
     fillOutput(properties, *pci);
 }
 
-// Limits of 0 say that there are no images.
-void zeDeviceGetImageProperties(Device &, ze_device_image_properties_t &properties) {
-    fillOutput(properties, {});
-}
-
 void zeDeviceGetExternalMemoryProperties(Device &device, ze_device_external_memory_properties_t &properties) {
     fillOutput(properties, device.description().externalMemory);
 }

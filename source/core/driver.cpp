@@ -43,6 +43,19 @@ constexpr auto extensions = std::to_array<ze_driver_extension_properties_t>({
     {ZE_INTEL_DEVICE_BLOCK_ARRAY_EXP_NAME, ZE_MAKE_VERSION(1, 0)},
 });
 
+constexpr auto imageExtensions = std::to_array<ze_driver_extension_properties_t>({
+    {ZE_IMAGE_COPY_EXT_NAME, ZE_IMAGE_COPY_EXT_VERSION_1_0},
+    {ZE_IMAGE_VIEW_EXT_NAME, ZE_IMAGE_VIEW_EXT_VERSION_1_0},
+    {ZE_IMAGE_VIEW_EXP_NAME, ZE_IMAGE_VIEW_EXP_VERSION_1_0},
+    {ZE_IMAGE_VIEW_PLANAR_EXT_NAME, ZE_IMAGE_VIEW_PLANAR_EXT_VERSION_1_0},
+    {ZE_IMAGE_VIEW_PLANAR_EXP_NAME, ZE_IMAGE_VIEW_PLANAR_EXP_VERSION_1_0},
+    {ZE_IMAGE_MEMORY_PROPERTIES_EXP_NAME, ZE_IMAGE_MEMORY_PROPERTIES_EXP_VERSION_1_0},
+    {ZE_IMAGE_QUERY_ALLOC_PROPERTIES_EXT_NAME, ZE_IMAGE_QUERY_ALLOC_PROPERTIES_EXT_VERSION_1_0},
+    {ZE_IMAGE_FORMAT_SUPPORT_EXT_NAME, ZE_IMAGE_FORMAT_SUPPORT_EXT_VERSION_1_0},
+    {ZE_SRGB_EXT_NAME, ZE_SRGB_EXT_VERSION_1_0},
+    {ZE_BINDLESS_IMAGE_EXP_NAME, ZE_BINDLESS_IMAGE_EXP_VERSION_1_0},
+});
+
 constexpr auto metricExtensions = std::to_array<ze_driver_extension_properties_t>({
     {ZET_MULTI_METRICS_EXP_NAME, ZE_CALCULATE_MULTIPLE_METRICS_EXP_VERSION_1_0},
     {ZET_GLOBAL_METRICS_TIMESTAMPS_EXP_NAME, ZE_METRIC_GLOBAL_TIMESTAMPS_EXP_VERSION_1_0},
@@ -167,6 +180,8 @@ void zeDriverGetExtensionProperties(Driver &driver, uint32_t &count,
     if (features.kernels)
         all.push_back({ZE_DEVICE_USABLEMEM_SIZE_PROPERTIES_EXT_NAME,
                        ZE_DEVICE_USABLEMEM_SIZE_PROPERTIES_EXT_VERSION_1_0});
+    if (features.images)
+        all.insert(all.end(), imageExtensions.begin(), imageExtensions.end());
     if (features.metrics)
         all.insert(all.end(), metricExtensions.begin(), metricExtensions.end());
     if (features.sharing)

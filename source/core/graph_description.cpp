@@ -22,6 +22,10 @@ std::string describeArgument(const backend::Parameter &parameter, const backend:
         return text("pointer 0x{}", digits);
     case backend::Parameter::Kind::Local:
         return text("local memory at offset 0x{}", digits);
+    case backend::Parameter::Kind::Image:
+        return text("image 0x{}", digits);
+    case backend::Parameter::Kind::Sampler:
+        return text("sampler 0x{}", digits);
     case backend::Parameter::Kind::Value:
         break;
     }
@@ -54,6 +58,10 @@ LabelLines describeOperation(const backend::Operation &operation) {
                               return LabelLines{"copy region",
                                                 text("{} x {} x {} bytes from {} to {}", copy.size[0],
                                                      copy.size[1], copy.size[2], at(copy.from), at(copy.to))};
+                          },
+                          [](const CopyImage &copy) {
+                              return LabelLines{"copy image", text("{} x {} x {} pixels", copy.size[0],
+                                                                   copy.size[1], copy.size[2])};
                           },
                           [&](const Fill &fill) {
                               return LabelLines{"fill", text("{} bytes at {}", fill.size, at(fill.to))};

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "core/group_size.h"
+#include "core/image.h"
+#include "core/image_rules.h"
 
 #include <algorithm>
 #include <cstring>
@@ -87,6 +89,20 @@ void KernelState::convertArgument(uint32_t index, size_t size, const void *value
                  quote(info_->name), size, limit);
         const auto bytes = static_cast<uint32_t>(size);
         std::memcpy(slot, &bytes, sizeof bytes);
+    } else if (parameter.kind == Parameter::Kind::Image || parameter.kind == Parameter::Kind::Sampler) {
+        void *handle = nullptr;
+        if (value == nullptr || size != sizeof handle)
+            fail(ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE,
+                 "argument {} of kernel {} is an image or a sampler: point to its handle, of {} bytes", index,
+                 quote(info_->name), sizeof handle);
+        std::memcpy(static_cast<void *>(&handle), value, sizeof handle);
+        if (parameter.kind == Parameter::Kind::Image) {
+            setImage(index, static_cast<ze_image_handle_t>(handle));
+        } else {
+            const uint64_t bits =
+                fromHandle<Sampler>(static_cast<ze_sampler_handle_t>(handle), "the argument").state().bits();
+            std::memcpy(slot, &bits, sizeof bits);
+        }
     } else if (parameter.anySize) {
         std::memset(slot, 0, parameter.size);
         if (value != nullptr)
@@ -100,6 +116,24 @@ void KernelState::convertArgument(uint32_t index, size_t size, const void *value
     } else {
         std::memset(slot, 0, parameter.size); // A null pointer, or a scalar of 0.
     }
+}
+
+void KernelState::setImage(uint32_t index, ze_image_handle_t handle) {
+    const Image &image = fromHandle<Image>(handle, "the argument");
+    const backend::ImageRef &plane = image.forKernels();
+    if (&image.device().card() != &device_->card())
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "the image for argument {} of kernel {} is on another device",
+             index, quote(info_->name));
+    if (const auto wanted = static_cast<ze_image_type_t>(parameters_[index].imageType);
+        wanted != plane->spec().type)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "argument {} of kernel {} is {}, and the image is {}", index,
+             quote(info_->name), nameOf(wanted), nameOf(plane->spec().type));
+    auto images = images_ ? std::make_shared<std::vector<backend::ImageRef>>(*images_)
+                          : std::make_shared<std::vector<backend::ImageRef>>(parameters_.size());
+    (*images)[index] = plane;
+    const uint64_t word = plane->handle();
+    std::memcpy(&arguments_[parameters_[index].offset], &word, sizeof word);
+    images_ = std::move(images);
 }
 
 void KernelState::setArguments(const void *const *values) {
@@ -165,6 +199,7 @@ backend::Launch KernelState::launch(const Extent &groupCount) const {
     backend::Launch launch{program_,        position_,     groupSize_,
                            groupCount,      globalOffset_, static_cast<uint32_t>(localBytes),
                            std::move(block)};
+    launch.images = images_;
     launch.code = program_->prepare(launch);
     return launch;
 }

@@ -55,12 +55,12 @@ public:
 private:
     [[noreturn]] void failNoArgument(uint32_t index) const;
     static bool isPlainValue(const backend::Parameter &parameter, size_t size, const void *value) {
-        return value != nullptr && size == parameter.size &&
-               parameter.kind != backend::Parameter::Kind::Local;
+        return value != nullptr && size == parameter.size && parameter.kind < backend::Parameter::Kind::Local;
     }
     void setAnyArgument(uint32_t index, size_t size, const void *value);
     /// For all but a plain value.
     void convertArgument(uint32_t index, size_t size, const void *value);
+    void setImage(uint32_t index, ze_image_handle_t handle);
     void noteSet(uint32_t index);
     /// Returns the total, and stores each local argument's offset in its slot of `block` (if not null).
     uint64_t layOutLocalMemory(std::byte *block) const;
@@ -72,6 +72,8 @@ private:
     std::span<const backend::Parameter> parameters_;
     /// A local argument's slot holds its size here.
     std::vector<std::byte> arguments_;
+    /// Launches share it, so it is replaced and never changed.
+    std::shared_ptr<const std::vector<backend::ImageRef>> images_;
     /// Empty once all arguments have been set.
     std::vector<bool> argumentIsSet_;
     size_t unsetArguments_;

@@ -61,6 +61,8 @@ public:
                          priority_);
     }
 
+    void operator()(const backend::CopyImage &) const { backend::failWrongExecutor(); }
+
     void operator()(const Fill &command) const {
         const std::span pattern(command.pattern);
         inPieces(command.size, [&](size_t at, size_t size) {

@@ -101,6 +101,7 @@ backend::Executor RingEncoder::executorOf(const backend::Operation &operation) {
             },
             [&](const CopyEventTimes &query) { return deviceIf(findTimes(query)); },
             [](const HostCall &) { return Executor::QueueThread; },
+            [](const CopyImage &) -> Executor { failWrongExecutor(); },
             [](const OneOf<Marker, EndSpan, ResetEvent> auto &) { return Executor::Device; },
         },
         operation);
@@ -138,7 +139,7 @@ bool RingEncoder::encode(const backend::Operation &operation, bool timed,
                        },
                        [](const OneOf<Marker, EndSpan, ResetEvent> auto &) { return true; },
                        [&](const CopyEventTimes &query) { return encodeTimes(query); },
-                       [](const HostCall &) -> bool { failWrongExecutor(); },
+                       [](const OneOf<CopyImage, HostCall> auto &) -> bool { failWrongExecutor(); },
                    },
                    operation);
     if (!isEncoded)

@@ -107,26 +107,27 @@ public:
         Channel &channel = group_.first();
         const uint64_t start = timed ? channel.readClock() : 0;
         std::optional<Timestamps> onDevice;
-        std::visit(Overloaded{
-                       [&](const Launch &launch) { onDevice = runDirectly(resolveCounts(launch), timed); },
-                       [&](const OneOf<Copy, CopyRegion, Fill> auto &) {
-                           if (const auto transfer = Transfer::of(operation))
-                               stageTransfer(gpu_, channel, *transfer);
-                       },
-                       [&](const WriteTimestamp &write) {
-                           const uint64_t now = channel.readClock();
-                           copyValue(write.to, &now);
-                       },
-                       [&](const CopyEventTimes &copy) {
-                           for (const auto &[event, to] : copy.entries)
-                               if (const auto times = event->times())
-                                   copyValue(to, &*times);
-                       },
-                       [](const Measure &measure) { intel::Probe::of(measure).run(); },
-                       [](const HostCall &call) { call.function(call.data); },
-                       [](const OneOf<Marker, EndSpan, ResetEvent> auto &) { failWrongExecutor(); },
-                   },
-                   operation);
+        std::visit(
+            Overloaded{
+                [&](const Launch &launch) { onDevice = runDirectly(resolveCounts(launch), timed); },
+                [&](const OneOf<Copy, CopyRegion, Fill> auto &) {
+                    if (const auto transfer = Transfer::of(operation))
+                        stageTransfer(gpu_, channel, *transfer);
+                },
+                [&](const WriteTimestamp &write) {
+                    const uint64_t now = channel.readClock();
+                    copyValue(write.to, &now);
+                },
+                [&](const CopyEventTimes &copy) {
+                    for (const auto &[event, to] : copy.entries)
+                        if (const auto times = event->times())
+                            copyValue(to, &*times);
+                },
+                [](const Measure &measure) { intel::Probe::of(measure).run(); },
+                [](const HostCall &call) { call.function(call.data); },
+                [](const OneOf<Marker, EndSpan, ResetEvent, CopyImage> auto &) { failWrongExecutor(); },
+            },
+            operation);
         return onDevice ? *onDevice : kernelTimestamps(gpu_, start, timed ? channel.readClock() : 0);
     }
 

@@ -64,6 +64,7 @@ Executor CommandStream::executorOf(const Operation &operation) {
                           [&](const WriteTimestamp &write) { return deviceIf(suitsStamp(write.to)); },
                           [](const OneOf<CopyEventTimes, Measure> auto &) { return Executor::AnyThread; },
                           [](const HostCall &) { return Executor::QueueThread; },
+                          [](const backend::CopyImage &) -> Executor { backend::failWrongExecutor(); },
                           [](const OneOf<Marker, EndSpan, ResetEvent> auto &) { return Executor::Device; },
                       },
                       operation);
@@ -90,6 +91,7 @@ void CommandStream::issue(const Operation &operation) {
                 const auto admitted = Gpu::admitWork();
                 put(work);
             },
+            [](const backend::CopyImage &) { backend::failWrongExecutor(); },
             [](const HostCall &call) { call.function(call.data); },
             [](const Measure &measure) { static_cast<const FunctionProbe &>(*measure.probe).run(); },
             [](const OneOf<Marker, EndSpan, ResetEvent> auto &) {},
