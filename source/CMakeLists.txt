@@ -39,6 +39,7 @@ add_library(nadir_metric_data STATIC
 target_link_libraries(nadir_metric_data PUBLIC nadir_backend)
 
 add_library(nadir_devices STATIC
+    compiler/image_descriptor.cpp
     devices/host/backend.cpp
     devices/host/cpu.cpp
     devices/host/description.cpp

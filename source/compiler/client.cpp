@@ -108,7 +108,8 @@ Build Client::build(std::string_view target, const backend::ProgramSource &sourc
             binary.modules.push_back({prepareSpirv(input.bytes, input.constants), std::string(input.flags)});
         } else if (source.format == backend::openClFormat) {
             const BuildFlags flags(text("{} {}", input.flags, settings_.buildFlags));
-            const CompiledSource compiled = compileSource(Source::make(input.bytes, flags, source.headers));
+            const CompiledSource compiled =
+                compileSource(Source::make(input.bytes, flags, source.headers, {}, true));
             build.log += compiled.log;
             binary.modules.push_back({prepareSpirv(compiled.code, {}), std::string(input.flags)});
         } else if (isForIntelGpus(input.bytes)) {

@@ -31,9 +31,16 @@ void serialize(Archive &archive, HostModule &module) {
 }
 
 template <class Archive>
+void serialize(Archive &archive, TexelLayout &layout) {
+    archive(layout.bytes, layout.type, layout.isSrgb, layout.isCompact, layout.bits, layout.shifts,
+            layout.reads, layout.writes);
+}
+
+template <class Archive>
 void serialize(Archive &archive, HostKernelRequest &request) {
     archive(request.info, request.kernel, request.shape.kind, request.shape.groupSize,
-            request.options.oneLane, request.options.optimize);
+            request.shape.images.layouts, request.shape.images.samplers, request.options.oneLane,
+            request.options.optimize);
 }
 
 template <class Archive>

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "backend/program.h"
+#include "compiler/image_descriptor.h"
 #include "compiler/options.h"
 
 #include <cstddef>
@@ -148,6 +149,15 @@ struct HostModule {
     std::map<std::string, uint64_t> variables;
 };
 
+/// Of a kernel's images and of its samplers, each in the order of its parameters. Empty where they may be
+/// any.
+struct HostImageArguments {
+    std::vector<TexelLayout> layouts;
+    std::vector<uint32_t> samplers;
+
+    bool operator==(const HostImageArguments &) const = default;
+};
+
 /// The launches that one compiled form of a kernel runs.
 struct HostShape {
     enum class Kind : uint8_t {
@@ -163,6 +173,7 @@ struct HostShape {
 
     Kind kind = Kind::Any;
     backend::Extent groupSize{};
+    HostImageArguments images;
 
     static bool mayGainByMerging(const backend::Extent &size) {
         return size[0] % hostMostLanes != 0 || size[1] * size[2] > 1;

@@ -8,7 +8,8 @@ namespace nadir::backend {
 
 template <class Archive>
 void serialize(Archive &archive, Parameter &parameter) {
-    archive(parameter.kind, parameter.offset, parameter.size, parameter.isInteger);
+    archive(parameter.kind, parameter.offset, parameter.size, parameter.isInteger, parameter.imageType,
+            parameter.isWritten);
 }
 
 template <class Archive>

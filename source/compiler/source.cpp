@@ -11,12 +11,13 @@ namespace fs = std::filesystem;
 
 constexpr auto badSource = ZE_RESULT_ERROR_MODULE_BUILD_FAILURE;
 
-/// Nadir has no images, pipes or queues on the device, whatever a front end assumes.
+/// No device has these, whatever a front end assumes.
 constexpr std::string_view absentFeatures =
-    "__IMAGE_SUPPORT__ __opencl_c_images __opencl_c_read_write_images __opencl_c_3d_image_writes "
-    "__opencl_c_pipes __opencl_c_device_enqueue __opencl_c_ext_image_raw10_raw12 cl_khr_3d_image_writes "
+    "__opencl_c_pipes __opencl_c_device_enqueue __opencl_c_ext_image_raw10_raw12 "
     "cl_khr_depth_images cl_khr_image2d_from_buffer cl_khr_mipmap_image cl_khr_mipmap_image_writes "
     "cl_khr_gl_msaa_sharing cl_intel_media_block_io cl_intel_packed_yuv cl_intel_planar_yuv";
+constexpr std::string_view imageFeatures = "__IMAGE_SUPPORT__ __opencl_c_images __opencl_c_read_write_images "
+                                           "__opencl_c_3d_image_writes cl_khr_3d_image_writes";
 
 std::string directivesFor(std::string_view macro, bool isRemoved) {
     const size_t equals = macro.find('=');
@@ -97,13 +98,15 @@ std::string withLinesJoined(std::string_view source) {
 } // namespace
 
 Source Source::make(std::string_view given, const BuildFlags &flags, std::span<const backend::Header> headers,
-                    const fs::path &file) {
+                    const fs::path &file, bool hasImages) {
     checkSize(given, headers);
     if (!flags.obstacle.empty())
         fail(badSource, "{}", flags.obstacle);
     Source source;
     for (const std::string_view feature : split(absentFeatures, " "))
         source.text += nadir::text("#undef {}\n", feature);
+    for (const std::string_view feature : split(imageFeatures, " "))
+        source.text += hasImages ? "" : nadir::text("#undef {}\n", feature);
     source.text += "#line 1 \"<build flags>\"\n";
     for (const BuildFlags::Macro &macro : flags.macros)
         source.text += directivesFor(macro.text, macro.isRemoved);

@@ -14,7 +14,8 @@ inline constexpr size_t maxSourceBytes = size_t{64} << 20;
 struct Source {
     /// Checks the text and the headers. `file` is where the text is from, if it is from a file.
     static Source make(std::string_view text, const BuildFlags &flags,
-                       std::span<const backend::Header> headers, const std::filesystem::path &file = {});
+                       std::span<const backend::Header> headers, const std::filesystem::path &file = {},
+                       bool hasImages = false);
 
     /// Whether it can give another result next time: it names a header or the time. A front end's result is
     /// cached only if not. Later steps go by the contents of that result, so they are cached either way.

@@ -11,7 +11,7 @@ TEST_F(Instructions, OneThatIsLackingIsNamedInTheLog) {
     const Outcome outcome = build({zello::readSpirv("unsupported")});
     EXPECT_EQ(outcome.result, ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);
     EXPECT_THAT(outcome.log,
-                testing::HasSubstr(isIntelGpu() ? "images" : "kernel \"width\" uses OpImageQuerySizeLod,"));
+                testing::HasSubstr(isIntelGpu() ? "images" : "kernel \"samples\" uses OpImageQuerySamples,"));
 }
 
 TEST_F(Instructions, AGenericPointerKnowsItsSpace) {

@@ -265,9 +265,20 @@ TEST_F(Source, SeesTheMacrosOfWhatTheDeviceHasAndNoOthers) {
           "cl_intel_required_subgroup_size", "cl_intel_subgroup_local_block_io",
           "cl_intel_bfloat16_conversions", "cl_intel_split_work_group_barrier", "__OPENCL_VERSION__"})
         source.append("#ifndef ").append(macro).append("\n#error ").append(macro).append("\n#endif\n");
+    ze_device_image_properties_t images{.stype = ZE_STRUCTURE_TYPE_DEVICE_IMAGE_PROPERTIES};
+    CHECK(zeDeviceGetImageProperties(device, &images));
+    source += images.maxImageDims2D != 0 ? "#define IMAGES 1\n" : "#define IMAGES 0\n";
     source += R"(
-        #if defined __IMAGE_SUPPORT__ || defined __opencl_c_images || defined __opencl_c_pipes || \
-            defined __opencl_c_device_enqueue || defined cl_khr_3d_image_writes || defined cl_amd_media_ops
+        #if defined __IMAGE_SUPPORT__ != IMAGES || defined cl_khr_3d_image_writes != IMAGES || \
+            (__OPENCL_C_VERSION__ == 300 && defined __opencl_c_images != IMAGES)
+        #error the macros of images
+        #endif
+        #if IMAGES
+        kernel void g(read_only image2d_t from, write_only image3d_t to) {
+            write_imagef(to, (int4)0, read_imagef(from, CLK_ADDRESS_CLAMP | CLK_FILTER_LINEAR, (float2)0));
+        }
+        #endif
+        #if defined __opencl_c_pipes || defined __opencl_c_device_enqueue || defined cl_amd_media_ops
         #error a feature that is absent
         #endif
         #if __OPENCL_C_VERSION__ == 300 && !(__opencl_c_fp64 && __opencl_c_subgroups && __opencl_c_generic_address_space)

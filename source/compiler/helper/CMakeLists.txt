@@ -20,6 +20,7 @@ add_executable(nadir_compiler
     host/exits.cpp
     host/extract.cpp
     host/frame.cpp
+    host/images.cpp
     host/item.cpp
     host/kernel_code.cpp
     host/line_table.cpp
@@ -38,12 +39,14 @@ add_executable(nadir_compiler
     host/work_group.cpp
     inspect.cpp
     loops.cpp
+    lowering/arithmetic.cpp
     lowering/attributes.cpp
     lowering/builtin_table.cpp
     lowering/builtins.cpp
     lowering/calls.cpp
     lowering/conversions.cpp
     lowering/groups.cpp
+    lowering/images.cpp
     lowering/inlining.cpp
     lowering/integers.cpp
     lowering/layout.cpp
@@ -54,8 +57,10 @@ add_executable(nadir_compiler
     lowering/output.cpp
     lowering/primitives.cpp
     lowering/relational.cpp
+    lowering/software_images.cpp
     lowering/sub_groups.cpp
     lowering/synchronization.cpp
+    lowering/texels.cpp
     lowering/vector_data.cpp
     lowering/work_items.cpp
     main.cpp

@@ -1,6 +1,7 @@
 #include "compiler/helper/translator.h"
 
 #include "compiler/helper/reject.h"
+#include "compiler/helper/translation/image_types.h"
 #include "compiler/helper/translation/khronos.h"
 #include "compiler/helper/translation/sanitizer.h"
 #include "compiler/helper/translation/steps.h"
@@ -35,6 +36,7 @@ std::unique_ptr<llvm::Module> translate(llvm::StringRef spirv, const std::string
     std::unique_ptr<llvm::Module> module = readDespiteDebugInformation(translator, spirv, context);
     defineOpenClBuiltins(*module, translator);
     replaceBuiltinVariables(*module);
+    replaceImageTypes(*module);
     avoidRuntimeLibrary(*module);
     markSanitizerLibrary(*module);
     if (llvm::verifyModule(*module, &llvm::errs()))

@@ -2,6 +2,7 @@
 
 #include "base/lazy.h"
 #include "devices/host/description.h"
+#include "devices/host/image.h"
 #include "devices/host/memory/allocator.h"
 #include "devices/host/queue/queue.h"
 #include "devices/host/sysman/monitor.h"
@@ -25,6 +26,16 @@ public:
 
     std::unique_ptr<backend::Queue> createQueue(const ze_command_queue_desc_t &desc) override {
         return makeQueue(pool_, backend::priorityOf(desc));
+    }
+
+    ze_image_sampler_filter_flags_t filtersOf(const backend::TexelFormat &format) const override {
+        const bool isInteger =
+            format.type == ZE_IMAGE_FORMAT_TYPE_UINT || format.type == ZE_IMAGE_FORMAT_TYPE_SINT;
+        return ZE_IMAGE_SAMPLER_FILTER_FLAG_POINT | (isInteger ? 0 : ZE_IMAGE_SAMPLER_FILTER_FLAG_LINEAR);
+    }
+
+    backend::ImageRef createImage(const backend::ImageSpec &spec) override {
+        return std::make_shared<PlainImage>(spec);
     }
 
     Clocks readClocks() override {

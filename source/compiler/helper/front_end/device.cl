@@ -4,6 +4,7 @@
 #include "opencl-c-base.h"
 
 #define __OPENCL_VERSION__ 300
+#define __IMAGE_SUPPORT__ 1
 
 // clang's header has these only from OpenCL C 2.0 on.
 #define cl_khr_extended_bit_ops 1

@@ -27,6 +27,7 @@ constexpr const char *extensions =
     "+cl_khr_local_int32_base_atomics,+cl_khr_local_int32_extended_atomics,"
     "+cl_khr_int64_base_atomics,+cl_khr_int64_extended_atomics,+cl_khr_subgroups,"
     "+cl_intel_subgroups,+cl_intel_subgroups_short,+cl_clang_storage_class_specifiers,"
+    "+cl_khr_3d_image_writes,+__opencl_c_images,+__opencl_c_read_write_images,+__opencl_c_3d_image_writes,"
     "+__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst,+__opencl_c_fp64,"
     "+__opencl_c_generic_address_space,+__opencl_c_program_scope_global_variables,+__opencl_c_subgroups";
 

@@ -5,6 +5,7 @@
 #include "compiler/helper/host/compile.h"
 #include "compiler/helper/host/extract.h"
 #include "compiler/helper/host/frame.h"
+#include "compiler/helper/host/images.h"
 #include "compiler/helper/host/link.h"
 #include "compiler/helper/host/memory_plans.h"
 #include "compiler/helper/host/services.h"
@@ -25,7 +26,8 @@ namespace {
 using namespace llvm;
 
 constexpr const char *kernelPipeline =
-    "specialize,drop-unroll-hints,optimize,remove-scalar-hints,choose-layout,stream-stores,prefetch-loads,"
+    "specialize,drop-unroll-hints,expand-images,optimize,remove-scalar-hints,choose-layout,stream-stores,"
+    "prefetch-loads,"
     "defer-adds,assign-lanes,place-frames,vectorize,clean-vectors,split-barriers,link-frames,loop-over-group,"
     "hoist,narrow-loops,unroll,sink,call-libmvec,widen-masks";
 
@@ -80,6 +82,7 @@ void addScalarPasses(Pipeline &pipeline, const HostTarget &target) {
     });
     pipeline.add("drop-unroll-hints",
                  [](Module &module) { for_each(definedFunctions(module), dropIdleUnrollHints); });
+    pipeline.add("expand-images", expandImages);
     pipeline.addReplacing("optimize", [&](Pipeline::Unit &module) {
         // A work-item that runs alone meets others only at barriers, and those wait for all wherever they
         // are.
@@ -203,6 +206,7 @@ HostCode compileKernel(const HostKernelRequest &request, const HostTarget &targe
     if (!plan.shape.isExact())
         plan.shape.groupSize = request.info.requiredGroupSize;
     plan.storeIn(**module);
+    bindImages(kernelOf(**module), request.shape.images);
     target.pipeline().run(*module, kernelPipeline);
 
     plan = Plan::of(**module);

@@ -2,7 +2,9 @@
 
 #include "base/text.h"
 #include "compiler/helper/functions.h"
+#include "compiler/helper/lowering/images.h"
 #include "compiler/helper/reject.h"
+#include "compiler/helper/translation/image_types.h"
 
 #include <fmt/format.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -58,12 +60,20 @@ bool makesForeignPointer(const Instruction &instruction) {
            (isa<AtomicRMWInst, AtomicCmpXchgInst>(instruction) && holdsPointer(instruction.getType()));
 }
 
+/// Whether it may use an image that is no parameter of the kernel, as a bindless one is not.
+bool usesForeignImage(const Instruction &instruction) {
+    if (!isImagePrimitive(primitiveOf(instruction)))
+        return false;
+    const auto *parameter = dyn_cast<Argument>(instruction.getOperand(0));
+    return parameter == nullptr || !imageTypeOf(*parameter);
+}
+
 } // namespace
 
 void readAttributes(Function &kernel, const Target::Limits &limits, backend::KernelInfo &info) {
     for (unsigned dimension = 0; dimension < 3; ++dimension)
         info.requiredGroupSize[dimension] = numberIn(kernel.getMetadata("reqd_work_group_size"), dimension);
-    info.followsPointers = reaches(kernel, makesForeignPointer);
+    info.followsPointers = reaches(kernel, makesForeignPointer) || reaches(kernel, usesForeignImage);
     info.requiredSubGroupSize = numberIn(kernel.getMetadata("intel_reqd_sub_group_size"), 0);
     checkRequirements(info, limits);
 

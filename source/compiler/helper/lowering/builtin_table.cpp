@@ -77,6 +77,13 @@ constexpr auto builtinKinds = std::to_array<BuiltinKind>({
     {"ocl_vstoren ocl_vstore_half ocl_vstore_halfn ocl_vstorea_halfn ocl_shuffle2", lowerVectorData, 3},
     {"ocl_vstore_half_r ocl_vstore_halfn_r ocl_vstorea_halfn_r", lowerVectorData, 4, Meeting::Nobody, 0b1000},
 
+    {"ConstantSampler Image SampledImage ConvertHandleToImageINTEL ConvertHandleToSampledImageINTEL",
+     lowerImageHandle, 1},
+    {"ImageRead ImageSampleExplicitLod", lowerImageAccess, 2},
+    {"ImageWrite", lowerImageAccess, 3},
+    {"ImageQuerySize ImageQuerySizeLod ImageQueryOrder ImageQueryFormat ImageQueryLevels", lowerImageQuery,
+     1},
+
     {"ocl_printf", lowerPrint, 1},
     // These two stand for functions of SYCL's device library.
     {"AssertionFailure", lowerFailedAssertion, 10},

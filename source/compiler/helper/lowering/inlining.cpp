@@ -4,6 +4,7 @@
 #include "compiler/helper/lowering/builtin_table.h"
 #include "compiler/helper/lowering/lowering.h"
 #include "compiler/helper/reject.h"
+#include "compiler/helper/translation/image_types.h"
 
 #include <llvm/ADT/MapVector.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -30,6 +31,11 @@ constexpr const char *afterInlining = "sroa<preserve-cfg>,sccp,early-cse,sroa<pr
 bool needsItsCaller(Function &function) {
     if (function.isVarArg() || any_of(function.getFunctionType()->subtypes(),
                                       [](const Type *type) { return type->isTargetExtTy(); }))
+        return true;
+    // Code for an image or a sampler that is not known is several times as long and as slow.
+    if (any_of(function.args(), [](const Argument &each) {
+            return imageTypeOf(each) || hasAttribute(each, samplerAttribute);
+        }))
         return true;
     return any_of(instructionsOf<Instruction>(function), [](const Instruction *instruction) {
         if (const auto *variable = dyn_cast<AllocaInst>(instruction))

@@ -4,6 +4,7 @@
 #include "compiler/helper/passes.h"
 #include "compiler/helper/program.h"
 #include "compiler/helper/reject.h"
+#include "compiler/helper/translation/image_types.h"
 
 #include <llvm/ADT/SetVector.h>
 #include <llvm/IR/ReplaceConstant.h>
@@ -18,20 +19,29 @@ void layOutArguments(const Function &kernel, backend::KernelInfo &info, uint32_t
     for (const Argument &argument : kernel.args()) {
         Type *type = argument.hasByValAttr() ? argument.getParamByValType() : argument.getType();
         if (type->isTargetExtTy() || !type->isSized())
-            reject("argument {} of kernel {} is an image, a sampler or another opaque type; those are not "
-                   "supported",
-                   argument.getArgNo(), quote(info.name));
+            reject("argument {} of kernel {} has an opaque type that is not supported", argument.getArgNo(),
+                   quote(info.name));
         auto kind = Parameter::Kind::Value;
         if (argument.getType()->isPointerTy() && !argument.hasByValAttr())
             kind = type->getPointerAddressSpace() == LocalSpace ? Parameter::Kind::Local
                                                                 : Parameter::Kind::Pointer;
+        const std::optional<ze_image_type_t> imageType = imageTypeOf(argument);
+        if (imageType && type->isVectorTy())
+            reject("argument {} of kernel {} is a sampled image, which is not supported", argument.getArgNo(),
+                   quote(info.name));
+        if (imageType || hasAttribute(argument, samplerAttribute))
+            kind = imageType ? Parameter::Kind::Image : Parameter::Kind::Sampler;
         const uint64_t offset = alignTo(end, argumentBlockAlignment);
         const uint64_t size = kernel.getDataLayout().getTypeAllocSize(type);
         end = SaturatingAdd(offset, size);
         if (end > mostBytes)
             reject("the arguments of kernel {} take more than {} bytes", quote(info.name), mostBytes);
-        info.parameters.push_back(
-            {kind, static_cast<uint32_t>(offset), static_cast<uint32_t>(size), type->isIntegerTy()});
+        info.parameters.push_back({.kind = kind,
+                                   .offset = static_cast<uint32_t>(offset),
+                                   .size = static_cast<uint32_t>(size),
+                                   .isInteger = kind == Parameter::Kind::Value && type->isIntegerTy(),
+                                   .imageType = static_cast<uint8_t>(imageType.value_or(ZE_IMAGE_TYPE_1D)),
+                                   .isWritten = hasAttribute(argument, writtenImageAttribute)});
     }
     info.argumentBytes = static_cast<uint32_t>(end);
 }

@@ -1,5 +1,6 @@
 #include "compiler/helper/lowering/primitives.h"
 
+#include "compiler/helper/lowering/images.h"
 #include "compiler/helper/program.h"
 
 namespace nadir::compiler {
@@ -41,6 +42,10 @@ constexpr auto primitiveNames = std::to_array<StringRef>({"local_id_x",
                                                           "exclusive_scan",
                                                           "space_of",
                                                           "stack_is_full",
+                                                          "read_image",
+                                                          "sample_image",
+                                                          "write_image",
+                                                          "query_image",
                                                           "print",
                                                           "fail_assertion",
                                                           "report_fault",
@@ -63,6 +68,10 @@ Type *resultType(IRBuilder<> &b, Primitive primitive, ArrayRef<Value *> argument
         return FixedVectorType::get(b.getInt64Ty(), 2);
     case Primitive::StackIsFull:
         return b.getInt1Ty();
+    case Primitive::ReadImage:
+    case Primitive::SampleImage:
+        return FixedVectorType::get(b.getInt32Ty(), 4);
+    case Primitive::WriteImage:
     case Primitive::Barrier:
     case Primitive::SubGroupBarrier:
     case Primitive::FailAssertion:
@@ -96,14 +105,19 @@ void describeEffects(Function &function, Primitive primitive) {
     function.setDoesNotThrow();
     if (primitive != Primitive::Exit && primitive != Primitive::FailAssertion)
         function.setWillReturn();
-    if (isAmbient(primitive) || primitive == Primitive::SpaceOf) {
+    if (isAmbient(primitive) || primitive == Primitive::SpaceOf || primitive == Primitive::QueryImage) {
         function.setDoesNotAccessMemory();
+    } else if (primitive == Primitive::ReadImage || primitive == Primitive::SampleImage) {
+        function.setOnlyReadsMemory();
     } else if (primitive == Primitive::StackIsFull) {
         function.setMemoryEffects(MemoryEffects::inaccessibleMemOnly(ModRefInfo::Ref));
     } else if (isCollective(primitive)) {
         // The result depends on which lanes are here, so it must stay where it is.
         function.setOnlyAccessesInaccessibleMemory();
     }
+    // One call for two would choose between their constants at run time.
+    if (isImagePrimitive(primitive))
+        function.addFnAttr(Attribute::NoMerge);
     if (primitive == Primitive::Barrier || primitive == Primitive::SubGroupBarrier ||
         isCollective(primitive)) {
         // LLVM then neither copies a call into the arms of a branch, nor makes one call of two.

@@ -53,6 +53,20 @@ enum class Primitive : uint8_t {
     /// (StackLimit): an i1, whether the function that asks lies past the limit.
     StackIsFull,
 
+    // An image is its handle, an i64. `type` is its ze_image_type_t, and `isFloat` an i1; both are constants.
+    // `at` has four elements: the coordinates, the layer, and zeros. A texel is a <4 x i32> of integers, or
+    // of
+    // the bits of floats. images.h takes these calls apart.
+    /// (image, type, isFloat, at): the texel.
+    ReadImage,
+    /// (image, type, isFloat, at, i32 Sampler::bits()): the texel. Where `at` has integers, they are not
+    /// normalized and nothing is filtered.
+    SampleImage,
+    /// (image, type, isFloat, at, texel).
+    WriteImage,
+    /// (image, constant i32 ImageFact): an i32.
+    QueryImage,
+
     /// (Launch, format, backend::PrintValue array, i64 count): printf's result.
     Print,
     /// (Launch, backend::FailedAssertion).

@@ -43,6 +43,24 @@ ze_device_module_properties_t describeModules(const compiler::HostIsa &isa) {
     return modules;
 }
 
+backend::ImageLimits describeImages(uint64_t memoryBytes) {
+    // Up to this size, a float tells 256 positions apart within each texel.
+    constexpr uint32_t side = 1 << 16;
+    constexpr uint32_t layers = 2048;
+    // Nothing limits these but the room for arguments.
+    constexpr uint32_t arguments = 128;
+    constexpr uint64_t widestTexel = 16;
+    return {.basic = {.maxImageDims1D = side,
+                      .maxImageDims2D = side,
+                      .maxImageDims3D = layers,
+                      .maxImageBufferSize = std::min<uint64_t>(memoryBytes / widestTexel, INT32_MAX),
+                      .maxImageArraySlices = layers,
+                      .maxSamplers = arguments,
+                      .maxReadImageArgs = arguments,
+                      .maxWriteImageArgs = arguments},
+            .maxPitch = INT32_MAX};
+}
+
 } // namespace
 
 void describeKernels(const Cpu &cpu, backend::Description &description) {
@@ -52,6 +70,7 @@ void describeKernels(const Cpu &cpu, backend::Description &description) {
         ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_ADD | ZE_DEVICE_FP_ATOMIC_EXT_FLAG_LOCAL_MIN_MAX;
     description.compute = describeCompute();
     description.module = describeModules(cpu.isa);
+    description.images = describeImages(cpu.memoryBytes);
     description.floatAtomics = {
         .fp16Flags = floatAtomics, .fp32Flags = floatAtomics, .fp64Flags = floatAtomics};
     description.cooperativeGroups = cpu.threads;

@@ -2,8 +2,10 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "devices/host/image.h"
 
 #include <algorithm>
+#include <cstring>
 
 namespace nadir::host {
 
@@ -17,15 +19,41 @@ KernelForm::KernelForm(const HostShape &shape, compiler::HostCode compiled, Code
       mapped(map.add(image.start(), code.image.executableBytes)) {}
 
 HostShape KernelForms::shapeFor(const backend::Launch &launch) const {
+    const bool hasWholeRows = launch.groupSize[0] % info_.subGroupSize == 0;
+    HostShape general{hasWholeRows ? HostShape::Kind::Rows : HostShape::Kind::Any};
+    HostShape special = exactShapeFor(launch).value_or(general);
+    special.images = imageArgumentsOf(launch);
+    const size_t most = special.images.layouts.empty() ? mostExactForms : mostImageForms;
+    return count_ < most || find(special) != nullptr ? std::move(special) : std::move(general);
+}
+
+compiler::HostImageArguments KernelForms::imageArgumentsOf(const backend::Launch &launch) const {
+    // The general code runs a small launch in far less time than its own would take to compile.
+    constexpr uint64_t leastItems = 1024;
+    compiler::HostImageArguments arguments;
+    if (!launch.images ||
+        (!launch.isIndirect() &&
+         std::min(launch.groups(), leastItems) * backend::countGroups(launch.groupSize) < leastItems))
+        return arguments;
+    for (size_t index = 0; index < info_.parameters.size(); ++index) {
+        const backend::Parameter &parameter = info_.parameters[index];
+        if (parameter.kind == backend::Parameter::Kind::Sampler)
+            std::memcpy(&arguments.samplers.emplace_back(), &launch.arguments[parameter.offset],
+                        sizeof(uint32_t));
+        else if (const backend::ImageRef &image = (*launch.images)[index])
+            arguments.layouts.push_back(static_cast<const PlainImage &>(*image).layout());
+    }
+    return arguments;
+}
+
+std::optional<HostShape> KernelForms::exactShapeFor(const backend::Launch &launch) const {
     const auto itemsIn = [&](size_t dimension) {
         return uint64_t{launch.groupSize[dimension]} * launch.groupCount[dimension];
     };
-    const bool hasWholeRows = launch.groupSize[0] % info_.subGroupSize == 0;
-    const HostShape general{hasWholeRows ? HostShape::Kind::Rows : HostShape::Kind::Any};
     for (size_t dimension = 0; dimension < 3; ++dimension)
         if (launch.globalOffset[dimension] != 0 || itemsIn(dimension) == 0 ||
             itemsIn(dimension) > HostShape::mostItems)
-            return general;
+            return std::nullopt;
     // A few small groups may be meant as threads, and are better spread over the cores than over lanes.
     constexpr uint64_t leastMergedItems = 1024;
     const bool mayMerge =
@@ -36,7 +64,7 @@ HostShape KernelForms::shapeFor(const backend::Launch &launch) const {
         exact = {HostShape::Kind::Merged};
     else if (mayMerge && HostShape::mayGainByMerging(launch.groupSize))
         exact.kind = HostShape::Kind::Merged;
-    return count_ < mostExactForms || find(exact) != nullptr ? exact : general;
+    return exact;
 }
 
 void KernelForms::warnOfUncheckedMemory(const backend::Launch &launch) {

@@ -59,8 +59,12 @@ public:
 private:
     /// A program that tries every group size is not to wait for the compiler each time.
     static constexpr size_t mostExactForms = 6;
+    /// The same for one that tries every format and sampler.
+    static constexpr size_t mostImageForms = 16;
 
     compiler::HostShape shapeFor(const backend::Launch &launch) const;
+    std::optional<compiler::HostShape> exactShapeFor(const backend::Launch &launch) const;
+    compiler::HostImageArguments imageArgumentsOf(const backend::Launch &launch) const;
     void warnOfUncheckedMemory(const backend::Launch &launch);
     const KernelForm *find(const compiler::HostShape &shape) const;
     const KernelForm &add(std::unique_ptr<KernelForm> form);
@@ -68,8 +72,8 @@ private:
     const backend::KernelInfo &info_;
     const compiler::HostKernel &kernel_;
     std::mutex mutex_;
-    /// With room for the two that are not exact.
-    std::array<std::unique_ptr<KernelForm>, mostExactForms + 2> forms_;
+    /// With room for the two that are general.
+    std::array<std::unique_ptr<KernelForm>, mostImageForms + 2> forms_;
     std::atomic<size_t> count_{0};
     std::atomic<bool> hasWarned_{false};
 };

@@ -7,7 +7,7 @@
 namespace nadir::host {
 
 backend::Backend::Features systemFeatures() {
-    return {};
+    return {.images = true};
 }
 
 void describeSystem(const Cpu &cpu, backend::Description &description) {
@@ -15,7 +15,9 @@ void describeSystem(const Cpu &cpu, backend::Description &description) {
     constexpr ze_external_memory_type_flags_t descriptors =
         ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD | ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
     description.externalMemory = {.memoryAllocationImportTypes = descriptors,
-                                  .memoryAllocationExportTypes = descriptors};
+                                  .memoryAllocationExportTypes = descriptors,
+                                  .imageImportTypes = descriptors,
+                                  .imageExportTypes = descriptors};
     for (ze_command_queue_group_properties_t &group : description.queueGroups)
         group.flags |= ZE_COMMAND_QUEUE_GROUP_PROPERTY_FLAG_METRICS;
 }
