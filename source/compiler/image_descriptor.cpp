@@ -21,4 +21,10 @@ ImageDescriptor describeImage(const backend::ImageSpec &spec) {
              static_cast<uint8_t>(isCompact), format.bits, format.shifts, format.reads, format.writes}};
 }
 
+ze_image_sampler_filter_flags_t softwareFiltersOf(const backend::TexelFormat &format) {
+    const bool isInteger =
+        format.type == ZE_IMAGE_FORMAT_TYPE_UINT || format.type == ZE_IMAGE_FORMAT_TYPE_SINT;
+    return ZE_IMAGE_SAMPLER_FILTER_FLAG_POINT | (isInteger ? 0 : ZE_IMAGE_SAMPLER_FILTER_FLAG_LINEAR);
+}
+
 } // namespace nadir::compiler

@@ -43,4 +43,7 @@ struct ImageDescriptor {
 
 ImageDescriptor describeImage(const backend::ImageSpec &spec);
 
+/// The compiler's own code has every format, and filters all but integers.
+ze_image_sampler_filter_flags_t softwareFiltersOf(const backend::TexelFormat &format);
+
 } // namespace nadir::compiler

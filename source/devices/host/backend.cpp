@@ -29,9 +29,7 @@ public:
     }
 
     ze_image_sampler_filter_flags_t filtersOf(const backend::TexelFormat &format) const override {
-        const bool isInteger =
-            format.type == ZE_IMAGE_FORMAT_TYPE_UINT || format.type == ZE_IMAGE_FORMAT_TYPE_SINT;
-        return ZE_IMAGE_SAMPLER_FILTER_FLAG_POINT | (isInteger ? 0 : ZE_IMAGE_SAMPLER_FILTER_FLAG_LINEAR);
+        return compiler::softwareFiltersOf(format);
     }
 
     backend::ImageRef createImage(const backend::ImageSpec &spec) override {

@@ -21,6 +21,8 @@ public:
     /// channels as floats that are yet to be scaled.
     Numbers unpackFloats(const Numbers &raw) const;
     Numbers finishFloats(const Numbers &channels) const;
+    /// From the stored channels, integers or floats, to the kernel's words.
+    Numbers swizzle(Numbers channels) const;
 
     /// The member of the ImageDescriptor at this offset.
     Number field(llvm::Type *type, size_t offset) const;
@@ -34,7 +36,6 @@ private:
     /// The channel's greatest value.
     Number greatestOf(unsigned channel, Number isSigned) const;
     Number extract(const Numbers &raw, unsigned channel, Number isSigned) const;
-    Numbers swizzle(Numbers channels) const;
     Numbers encodeFloats(const Numbers &values) const;
 
     llvm::IRBuilder<> &b_;
