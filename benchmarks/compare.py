@@ -129,6 +129,21 @@ class Benchmark:
             ],
         )
 
+    def images(self) -> None:
+        def one_round() -> list[Figures]:
+            programs = [each.suite.with_name(each.suite.name.replace("_", "_image_")) for each in self.runtimes]
+            return [
+                runtime.run([program, "--least"], self.build)
+                for runtime, program in zip(self.runtimes, programs, strict=True)
+            ]
+
+        ours, *peers = self.medians(one_round)
+        rows = []
+        for kernel, seconds in ours.items():
+            times = [readable(turn[kernel]) for turn in [ours, *peers]]
+            rows.append([f"`{kernel}`", *times, f"{min(peer[kernel] for peer in peers) / seconds:.2f}×"])
+        table(["Kernel", *(runtime.name for runtime in self.runtimes), "Speed"], rows)
+
     def start(self) -> None:
         def one_round() -> list[Figures]:
             turns = []
@@ -171,7 +186,7 @@ class Benchmark:
 
 
 def main() -> None:
-    parts = ["kernels", "start", "growth", "cores"]
+    parts = ["kernels", "images", "start", "growth", "cores"]
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="Nadir's build folder")
     parser.add_argument("--intel", type=Path, required=True, help="the prefix of Intel's OpenCL CPU runtime")

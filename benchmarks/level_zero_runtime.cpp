@@ -27,6 +27,12 @@ public:
 
     void readOutput(Floats &output) override { copy(output.data(), buffers_.front().get(), output.size()); }
 
+    void readOutput(Image &output) override {
+        CHECK(zeCommandListAppendImageCopyToMemory(list_, output.bytes.data(), images_.front(), nullptr,
+                                                   nullptr, 0, nullptr));
+        CHECK(zeCommandListHostSynchronize(list_, zello::forever));
+    }
+
 private:
     template <class Value>
     void set(const zello::Session &, uint32_t index, const Value &value) {
@@ -39,6 +45,25 @@ private:
         set(session, index, buffers_.back().get());
     }
 
+    void set(const zello::Session &session, uint32_t index, const Image &image) {
+        const ze_image_desc_t desc{
+            .stype = ZE_STRUCTURE_TYPE_IMAGE_DESC,
+            .flags = index == 0 ? ze_image_flags_t{ZE_IMAGE_FLAG_KERNEL_WRITE} : 0,
+            .type = image.size[2] > 1 ? ZE_IMAGE_TYPE_3D : ZE_IMAGE_TYPE_2D,
+            .format = {image.channels == 1 ? ZE_IMAGE_FORMAT_LAYOUT_8 : ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8,
+                       ZE_IMAGE_FORMAT_TYPE_UNORM, ZE_IMAGE_FORMAT_SWIZZLE_R, ZE_IMAGE_FORMAT_SWIZZLE_G,
+                       ZE_IMAGE_FORMAT_SWIZZLE_B, ZE_IMAGE_FORMAT_SWIZZLE_A},
+            .width = image.size[0],
+            .height = image.size[1],
+            .depth = image.size[2]};
+        CHECK(zeImageCreate(session.context, session.device, &desc,
+                            images_.emplace_back(zeImageDestroy).address()));
+        CHECK(zeCommandListAppendImageCopyFromMemory(list_, images_.back(), image.bytes.data(), nullptr,
+                                                     nullptr, 0, nullptr));
+        CHECK(zeCommandListHostSynchronize(list_, zello::forever));
+        set(session, index, ze_image_handle_t{images_.back()});
+    }
+
     void copy(float *to, const float *from, size_t count) {
         CHECK(zeCommandListAppendMemoryCopy(list_, to, from, count * sizeof(float), nullptr, 0, nullptr));
         CHECK(zeCommandListHostSynchronize(list_, zello::forever));
@@ -47,6 +72,7 @@ private:
     zello::Owned<ze_kernel_handle_t> kernel_;
     ze_group_count_t groups_;
     std::vector<zello::Buffer<float>> buffers_;
+    std::vector<zello::Owned<ze_image_handle_t>> images_;
     ze_command_list_handle_t list_;
 };
 
@@ -54,7 +80,7 @@ class LevelZeroRuntime final : public Runtime {
 public:
     std::unique_ptr<Job> load(const char *kernel, const Workload &workload) override {
         if (!module_)
-            module_.emplace(session_.createModule("suite"));
+            module_.emplace(session_.createModule(moduleName()));
         return std::make_unique<LevelZeroJob>(session_, list_, *module_, kernel, workload);
     }
 

@@ -10,19 +10,21 @@
 namespace suite {
 namespace {
 
-constexpr const char *usage = R"(usage: {} [--table | --check | --small | --first] [--large] [KERNEL...]
+constexpr const char *usage =
+    R"(usage: {} [--table | --least | --check | --small | --first] [--large] [KERNEL...]
 Prints a line for each kernel: its name, a tab, and the median seconds from launch to the end of the wait.
   --table  prints for people instead
+  --least  prints the least time instead, which a busy machine disturbs less
   --check  only checks the results
   --small  checks one launch at sizes that suit an emulator, and names each kernel that is right
   --first  prints the seconds from the start of the build to the end of a small launch of every kernel
   --large  takes sizes that fill a GPU, and checks a sample of the results
 )";
 
-enum class Mode : uint8_t { Lines, Table, Check, Small, First };
+enum class Mode : uint8_t { Lines, Table, Least, Check, Small, First };
 
 /// For one launch. Runs for about half a second, after a fifth of that to warm up.
-double medianSeconds(Job &job, unsigned batch) {
+double secondsOf(Job &job, unsigned batch, Mode mode) {
     using Clock = std::chrono::steady_clock;
     constexpr size_t fewest = 7;
     std::vector<double> times;
@@ -36,11 +38,11 @@ double medianSeconds(Job &job, unsigned batch) {
         }
     }
     std::ranges::sort(times);
-    return times[times.size() / 2];
+    return times[mode == Mode::Least ? 0 : times.size() / 2];
 }
 
 void report(Mode mode, std::string_view name, bool checked, double seconds) {
-    if (mode == Mode::Lines)
+    if (mode != Mode::Table)
         fmt::print("{}\t{}\n", name, seconds);
     else
         fmt::print("{:<14} {:>8.2f} {}{}\n", name, seconds * (seconds < 1e-4 ? 1e6 : 1e3),
@@ -48,15 +50,26 @@ void report(Mode mode, std::string_view name, bool checked, double seconds) {
     std::fflush(stdout);
 }
 
+Floats outputOf(Job &job, const Workload &workload) {
+    if (const auto *given = std::get_if<Image>(&workload.arguments.front())) {
+        Image image = *given;
+        job.readOutput(image);
+        Floats output(image.bytes.size());
+        std::ranges::transform(image.bytes, output.begin(), [](float byte) { return byte / 255; });
+        return output;
+    }
+    Floats output(workload.input(0).size());
+    job.readOutput(output);
+    return output;
+}
+
 void run(Runtime &runtime, const Kernel &kernel, Mode mode, Size size) {
     Workload workload = kernel.make(mode == Mode::Small ? Size::Small : size);
     workload.stride = size == Size::Large ? 1021 : 1;
-    const auto job = runtime.load(kernel.name, workload);
+    const auto job = runtime.load(kernel.function, workload);
     job->run(1);
     if (workload.check) {
-        Floats output(workload.input(0).size());
-        job->readOutput(output);
-        if (const std::string fault = workload.check(workload, output); !fault.empty())
+        if (const std::string fault = workload.check(workload, outputOf(*job, workload)); !fault.empty())
             throw std::runtime_error(fmt::format("{}: {}", kernel.name, fault));
     }
     if (mode == Mode::Small) {
@@ -65,9 +78,9 @@ void run(Runtime &runtime, const Kernel &kernel, Mode mode, Size size) {
     }
     if (mode == Mode::Check || mode == Mode::Small)
         return;
-    report(mode, kernel.name, workload.check != nullptr, medianSeconds(*job, 1));
+    report(mode, kernel.name, workload.check != nullptr, secondsOf(*job, 1, mode));
     if (!workload.check)
-        report(mode, fmt::format("{}_batch", kernel.name), false, medianSeconds(*job, 1000));
+        report(mode, fmt::format("{}_batch", kernel.name), false, secondsOf(*job, 1000, mode));
 }
 
 void timeFirstResults(Runtime &runtime, std::span<const Kernel> chosen) {
@@ -77,7 +90,7 @@ void timeFirstResults(Runtime &runtime, std::span<const Kernel> chosen) {
     std::vector<std::unique_ptr<Job>> jobs;
     const auto start = std::chrono::steady_clock::now();
     for (size_t i = 0; i < chosen.size(); ++i)
-        jobs.emplace_back(runtime.load(chosen[i].name, workloads[i]))->run(1);
+        jobs.emplace_back(runtime.load(chosen[i].function, workloads[i]))->run(1);
     report(Mode::Lines, "first", false,
            std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
 }
@@ -91,6 +104,8 @@ int runCommand(std::span<char *> command) {
             mode = argument == "--table" ? Mode::Table : Mode::Check;
         } else if (argument == "--small" || argument == "--first") {
             mode = argument == "--small" ? Mode::Small : Mode::First;
+        } else if (argument == "--least") {
+            mode = Mode::Least;
         } else if (argument == "--large") {
             size = Size::Large;
         } else if (const auto kernel = std::ranges::find(kernels(), argument, &Kernel::name);

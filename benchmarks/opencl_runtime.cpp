@@ -1,5 +1,5 @@
-// The peers: the first OpenCL platform whose name holds SUITE_PLATFORM, if that is set, compiles suite.cl
-// itself.
+// The peers: the first OpenCL platform whose name holds SUITE_PLATFORM, if that is set, compiles the suite's
+// source itself.
 
 #include "runtime.h"
 
@@ -35,7 +35,16 @@ public:
         queue_.enqueueReadBuffer(buffers_.front(), CL_TRUE, 0, output.size() * sizeof(float), output.data());
     }
 
+    void readOutput(Image &output) override {
+        queue_.enqueueReadImage(*images_.front(), CL_TRUE, Point{}, regionOf(output), 0, 0,
+                                output.bytes.data());
+    }
+
 private:
+    using Point = std::array<size_t, 3>;
+
+    static Point regionOf(const Image &image) { return {image.size[0], image.size[1], image.size[2]}; }
+
     template <class Value>
     void set(cl_uint index, const Value &value) {
         kernel_.setArg(index, value);
@@ -48,11 +57,26 @@ private:
         kernel_.setArg(index, buffers_.back());
     }
 
+    void set(cl_uint index, const Image &image) {
+        const cl::Context context = cl::Context::getDefault();
+        const cl_mem_flags flags = index == 0 ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY;
+        const cl::ImageFormat format(image.channels == 1 ? CL_R : CL_RGBA, CL_UNORM_INT8);
+        const auto [width, height, depth] = image.size;
+        if (depth > 1)
+            images_.push_back(std::make_shared<cl::Image3D>(context, flags, format, width, height, depth));
+        else
+            images_.push_back(std::make_shared<cl::Image2D>(context, flags, format, width, height));
+        queue_.enqueueWriteImage(*images_.back(), CL_TRUE, Point{}, regionOf(image), 0, 0,
+                                 image.bytes.data());
+        kernel_.setArg(index, sizeof(cl_mem), &(*images_.back())());
+    }
+
     cl::CommandQueue queue_ = cl::CommandQueue::getDefault();
     cl::Kernel kernel_;
     cl::NDRange globalSize_;
     cl::NDRange groupSize_;
     std::vector<cl::Buffer> buffers_;
+    std::vector<std::shared_ptr<cl::Image>> images_;
 };
 
 class OpenClRuntime final : public Runtime {

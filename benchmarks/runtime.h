@@ -13,6 +13,7 @@ public:
     /// Launches it `count` times, in order, and waits.
     virtual void run(unsigned count) = 0;
     virtual void readOutput(Floats &output) = 0;
+    virtual void readOutput(Image &output) = 0;
 };
 
 /// The API that runs the suite. Each program links one definition of openRuntime().

@@ -1,6 +1,4 @@
-#include "workloads.h"
-
-#include <fmt/format.h>
+#include "checks.h"
 
 #include <bit>
 #include <cmath>
@@ -18,25 +16,6 @@ Floats randomFloats(size_t count, unsigned seed) {
     for (float &value : values)
         value = static_cast<float>(random() >> 8) * 0x1p-24F;
     return values;
-}
-
-/// Each result may be off by `tolerance` times its size, or times 1 if it is smaller. `mayDiffer` results
-/// are let off altogether.
-template <class Reference>
-std::string compare(const Floats &output, size_t stride, double tolerance, Reference reference,
-                    size_t mayDiffer = 0) {
-    size_t differing = 0;
-    for (size_t i = 0; i < output.size(); i += stride) {
-        const double expected = reference(i);
-        const bool close = std::abs(output[i] - expected) <= tolerance * std::max(1.0, std::abs(expected));
-        if (!close && ++differing > mayDiffer)
-            return fmt::format("result {} is {}, not {}", i, output[i], expected);
-    }
-    return "";
-}
-
-uint32_t choose(Size size, uint32_t small, uint32_t full, uint32_t large) {
-    return std::array{small, full, large}.at(static_cast<size_t>(size));
 }
 
 std::array<uint32_t, 2> line(size_t n) {
@@ -207,6 +186,10 @@ constexpr auto all = std::to_array<Kernel>({
 
 std::span<const Kernel> kernels() {
     return all;
+}
+
+const char *moduleName() {
+    return "suite";
 }
 
 } // namespace suite

@@ -1,4 +1,4 @@
-// The kernels of suite.cl, with their inputs and a plain C++ reference for each.
+// The kernels of suite.cl or image_suite.cl, with their inputs and a plain C++ reference for each.
 #pragma once
 
 #include <array>
@@ -12,7 +12,15 @@
 namespace suite {
 
 using Floats = std::vector<float>;
-using Argument = std::variant<Floats, float, int>;
+
+/// Of 1 or 4 channels of normalized bytes. It is 2D if its depth is 1.
+struct Image {
+    std::array<uint32_t, 3> size;
+    uint32_t channels;
+    std::vector<uint8_t> bytes;
+};
+
+using Argument = std::variant<Floats, Image, float, int>;
 
 struct Workload {
     std::array<uint32_t, 2> globalSize;
@@ -34,8 +42,12 @@ enum class Size : uint8_t { Small, Full, Large };
 struct Kernel {
     const char *name;
     Workload (*make)(Size);
+    /// Its name in the module.
+    const char *function = name;
 };
 
+/// Each program links one definition of these.
 std::span<const Kernel> kernels();
+const char *moduleName();
 
 } // namespace suite
