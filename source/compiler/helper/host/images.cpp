@@ -1,5 +1,6 @@
 #include "compiler/helper/host/images.h"
 
+#include "compiler/helper/functions.h"
 #include "compiler/helper/host/item.h"
 #include "compiler/helper/lowering/software_images.h"
 
@@ -28,6 +29,17 @@ std::optional<TexelLayout> knownLayoutOf(const Value *image) {
                : std::nullopt;
 }
 
+void expandImageCall(CallInst &call) {
+    ImageCall parts(call);
+    // A bound sampler has 64 bits.
+    if (auto *narrowed = dyn_cast_or_null<Instruction>(parts.sampler))
+        if (Value *bits = simplifyInstruction(narrowed, call.getDataLayout()))
+            parts.sampler = bits;
+    IRBuilder<> b(&call);
+    const std::optional<TexelLayout> known = knownLayoutOf(parts.image);
+    replaceInstruction(call, emulateImageCall(b, parts, known ? &*known : nullptr));
+}
+
 } // namespace
 
 void bindImages(Function &item, const HostImageArguments &arguments) {
@@ -46,20 +58,16 @@ void bindImages(Function &item, const HostImageArguments &arguments) {
     }
 }
 
-void expandImages(Module &module) {
-    for (Function &function : module) {
-        for (CallInst *call : instructionsOf<CallInst>(function)) {
-            if (!isImagePrimitive(primitiveOf(*call)))
-                continue;
-            ImageCall parts(*call);
-            // A bound sampler has 64 bits.
-            if (auto *narrowed = dyn_cast_or_null<Instruction>(parts.sampler))
-                if (Value *bits = simplifyInstruction(narrowed, module.getDataLayout()))
-                    parts.sampler = bits;
-            IRBuilder<> b(call);
-            const std::optional<TexelLayout> known = knownLayoutOf(parts.image);
-            replaceInstruction(*call, emulateImageCall(b, parts, known ? &*known : nullptr));
-        }
+void expandImages(Module &module, const Passes &passes) {
+    for (Function *function : definedFunctions(module)) {
+        auto calls = instructionsOf<CallInst>(*function);
+        erase_if(calls, [](const CallInst *call) { return !isImagePrimitive(primitiveOf(*call)); });
+        for (CallInst *call : calls)
+            expandImageCall(*call);
+        // The vectorizer gives a whole int2 one shape. Taken apart, x is linear and y is uniform, so that
+        // neighbouring texels are one load.
+        if (!calls.empty())
+            passes.run(*function, "scalarizer");
     }
 }
 

@@ -1,9 +1,8 @@
 // The host has no texture units, so images are read and written by code that is vectorized with the kernel.
 #pragma once
 
+#include "compiler/helper/passes.h"
 #include "compiler/host_image.h"
-
-#include <llvm/IR/Module.h>
 
 namespace nadir::compiler {
 
@@ -11,6 +10,6 @@ namespace nadir::compiler {
 void bindImages(llvm::Function &item, const HostImageArguments &arguments);
 
 /// Replaces the primitives of images. Their code is general where no layout has been noted.
-void expandImages(llvm::Module &module);
+void expandImages(llvm::Module &module, const Passes &passes);
 
 } // namespace nadir::compiler

@@ -82,7 +82,7 @@ void addScalarPasses(Pipeline &pipeline, const HostTarget &target) {
     });
     pipeline.add("drop-unroll-hints",
                  [](Module &module) { for_each(definedFunctions(module), dropIdleUnrollHints); });
-    pipeline.add("expand-images", expandImages);
+    pipeline.add("expand-images", [&](Module &module) { expandImages(module, target.passes()); });
     pipeline.addReplacing("optimize", [&](Pipeline::Unit &module) {
         // A work-item that runs alone meets others only at barriers, and those wait for all wherever they
         // are.

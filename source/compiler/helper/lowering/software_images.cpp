@@ -28,8 +28,9 @@ public:
     Value *emit() {
         if (call_.primitive == Primitive::QueryImage)
             return fact(static_cast<unsigned>(call_.fact)).value();
-        at_ = elementsOf(b_, b_.CreateFreeze(call_.at));
-        at_.truncate(call_.dimensions() + (call_.isArray() ? 1 : 0));
+        // A coordinate that is poison must stay inside the image too.
+        for (unsigned axis = 0; axis < call_.dimensions() + (call_.isArray() ? 1 : 0); ++axis)
+            at_.emplace_back(b_, b_.CreateFreeze(b_.CreateExtractElement(call_.at, axis)));
         if (call_.primitive == Primitive::WriteImage) {
             write();
             return call_.image;

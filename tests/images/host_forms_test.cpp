@@ -1,0 +1,93 @@
+// The host compiles a large launch for its formats and its sampler, and moves rows of texels as vectors.
+// The launches of the other tests are too small for that.
+
+#include "image_test.h"
+
+#include <bit>
+#include <cmath>
+
+namespace {
+
+class HostImageForms : public ImageTest {
+protected:
+    static constexpr uint32_t columns = 64, rows = 16;
+    /// Of the kernels' coordinates.
+    static constexpr int32_t first = -3;
+    using Words = std::array<uint32_t, 4>;
+
+    void SetUp() override {
+        ImageTest::SetUp();
+        skipIf(!isHost(), "only the host has such forms");
+    }
+
+    static void expectTexel(const Words &words, const reference::Texel &expected,
+                            const reference::Format &format) {
+        for (size_t c = 0; c < 4; ++c) {
+            const double whole = format.given.type == ZE_IMAGE_FORMAT_TYPE_SINT
+                                     ? int64_t{static_cast<int32_t>(words[c])}
+                                     : words[c];
+            ASSERT_NEAR(format.isInteger() ? whole : std::bit_cast<float>(words[c]), expected[c], 1e-4)
+                << "component " << c;
+        }
+    }
+
+    void check(ze_module_handle_t kernels, const reference::Format &format, ze_sampler_address_mode_t mode) {
+        SCOPED_TRACE(format.name() + ", address mode " + std::to_string(mode));
+        // Each row has vectors at both of its edges, and one between them.
+        reference::Image model(ZE_IMAGE_TYPE_2D, {53, 11, 1}, format), copy = model;
+        model.randomize(random);
+        const ze_sampler_desc_t desc{
+            ZE_STRUCTURE_TYPE_SAMPLER_DESC, nullptr, mode,
+            format.isInteger() ? ZE_SAMPLER_FILTER_MODE_NEAREST : ZE_SAMPLER_FILTER_MODE_LINEAR, 1};
+        for (std::array<float, 2> &point : points)
+            for (size_t d = 0; d < 2; ++d)
+                point[d] = (static_cast<float>(random() % (size_t{3} * model.size[d])) + 0.25F) /
+                               static_cast<float>(model.size[d]) -
+                           1;
+        // These are outside the image in every way. What they give is not defined.
+        points[0] = {NAN, INFINITY};
+        points[1] = {-1e30F, 1e30F};
+
+        const ImageHandle from = upload(model), to = upload(copy);
+        const auto sampler = createSampler(desc);
+        const std::string name = std::string("pass_") + format.suffix();
+        run(zello::createKernel(kernels, name.c_str(), ze_image_handle_t{from}, ze_image_handle_t{to},
+                                ze_sampler_handle_t{sampler}, points.data(), out.data()),
+            {32, 2, 1}, {columns / 32, rows / 2, 1});
+        copy.bytes = download(to, copy.bytes.size());
+        for (size_t i = 2; i < points.size() && !HasFailure(); ++i) {
+            const reference::Point at{first + static_cast<int32_t>(i % columns),
+                                      first + static_cast<int32_t>(i / columns)};
+            expectTexel(out[2 * i], model.read(at), format);
+            expectTexel(out[2 * i + 1], model.sample(desc, {points[i][0], points[i][1]}), format);
+            // 32 bits of fixed point do not survive the trip through a float.
+            EXPECT_THAT(copy.read(at), testing::Pointwise(testing::DoubleNear(0x1p-23), model.read(at)));
+            EXPECT_FALSE(HasFailure()) << "work-item " << i;
+        }
+    }
+
+    const std::span<std::array<float, 2>> points = share<std::array<float, 2>>(size_t{columns} * rows);
+    const std::span<Words> out = share<Words>(2 * points.size());
+};
+
+TEST_F(HostImageForms, AgreeWithTheReferenceInEveryFormat) {
+    unsigned mode = 0;
+    for (reference::Format format : reference::allFormats()) {
+        if (random() % 2 == 0 && format.bits[2] != 0)
+            std::swap(format.given.x, format.given.z);
+        // A new module has room for new forms.
+        check(createModule("images/rows"), format, static_cast<ze_sampler_address_mode_t>(1 + mode++ % 4));
+    }
+}
+
+TEST_F(HostImageForms, StayRightBeyondTheirLimit) {
+    // These are 20 forms of one kernel.
+    for (const auto layout :
+         {ZE_IMAGE_FORMAT_LAYOUT_8, ZE_IMAGE_FORMAT_LAYOUT_16, ZE_IMAGE_FORMAT_LAYOUT_5_6_5,
+          ZE_IMAGE_FORMAT_LAYOUT_8_8_8, ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8})
+        for (unsigned mode = ZE_SAMPLER_ADDRESS_MODE_REPEAT; mode <= ZE_SAMPLER_ADDRESS_MODE_MIRROR; ++mode)
+            check(module("images/rows"), formatOf(layout, ZE_IMAGE_FORMAT_TYPE_UNORM),
+                  static_cast<ze_sampler_address_mode_t>(mode));
+}
+
+} // namespace
