@@ -59,8 +59,9 @@ EMULATED_TEST(XeLp, RunsKernelsOnEachProduct, "tgl-i915", "tgl-i915/4c8a", "tgl-
     EXPECT_EQ(card.faults(), "");
 }
 
-// A descriptor's pointer to the table reaches 64 KiB, and these launches fill more of the heap.
-EMULATED_TEST(XeLp, FindsBindingTablesAnywhereInTheHeap, "tgl-i915") {
+// A descriptor's pointer to the table reaches 64 KiB, and these launches fill more of the heap. On i915 too
+// few of them would be under way at once.
+EMULATED_TEST(XeLp, FindsBindingTablesAnywhereInTheHeap, "tgl-xe") {
     constexpr int launches = 300;
     MediaBench bench;
     std::ifstream file(STATEFUL_ZEBIN, std::ios::binary);
@@ -93,7 +94,8 @@ EMULATED_TEST(XeLp, MovesToLargerScratchMemoryBetweenLaunches, XE_LP_MACHINES) {
         const ze_group_count_t groups{2, 1, 1};
         CHECK(zeCommandListAppendLaunchKernel(list, kernel, &groups, nullptr, 0, nullptr));
     }
-    EXPECT_THAT(bench.read(values.get(), items), Each(63 + 255 + 63));
+    // Each launch doubles a value, and adds the size of its array.
+    EXPECT_THAT(bench.read(values.get(), items), Each(2 * (2 * 64 + 256) + 64));
     EXPECT_EQ(card.faults(), "");
 }
 
