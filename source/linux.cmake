@@ -23,6 +23,7 @@ add_library(nadir_compiler_client STATIC
     compiler/igc/exports.cpp
     compiler/igc/instructions.cpp
     compiler/igc/loop_check.cpp
+    compiler/igc/parameters.cpp
     compiler/igc/rounds.cpp
     compiler/native_binary.cpp
     compiler/ocloc.cpp

@@ -68,8 +68,8 @@ class HardwareQueue;
 /// fences and flushes come between. Throwing loses the queue.
 class Encoder {
 public:
-    /// If the answer depends on more than the operation, it stays `Device` until that has been encoded, and
-    /// otherwise the same for the life of this encoder.
+    /// If the answer depends on more than the operation, it stays `Device` until that or a wait has been
+    /// encoded, and otherwise the same for the life of this encoder.
     virtual Executor executorOf(const Operation &operation) = 0;
 
     /// Writes an operation whose executor is the device. It sets `completion` if `timed`, and may otherwise.

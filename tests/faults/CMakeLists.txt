@@ -104,6 +104,9 @@ nadir_add_test(Intel.Faults.a380-i915
 nadir_add_test(Intel.Faults.b580
     COMMAND nadir-emulate --machine b580 -- $<TARGET_FILE:kernel_fault_tests> --gtest_filter=*KernelPairs*:Unoptimized*
     ENVIRONMENT NADIR_BACKENDS=set:intel)
+nadir_add_test(Intel.Faults.tgl-i915
+    COMMAND nadir-emulate --machine tgl-i915 -- $<TARGET_FILE:kernel_fault_tests> --gtest_filter=*double_by_index*
+    ENVIRONMENT NADIR_BACKENDS=set:intel)
 set_tests_properties(Isa.baseline.Faults Isa.avx2.Faults Intel.Faults.a380-i915 Intel.Faults.b580
                      PROPERTIES TIMEOUT 600)
 

@@ -38,12 +38,21 @@ protected:
     }
 };
 
-using UnoptimizedKernels = PairTest;
+class UnoptimizedKernels : public PairTest {
+protected:
+    void expectSameWordsFrom(const std::string &name) {
+        const std::vector<Launch> all = launches();
+        PairTest::expectSameWordsFrom(module("faults/fault_" + name, "-ze-opt-disable"),
+                                      *std::ranges::find(all, name, &Launch::name));
+    }
+};
 
 TEST_F(UnoptimizedKernels, EndTheRoundsOfALoopTogether) {
-    const std::vector<Launch> all = launches();
-    expectSameWordsFrom(module("faults/fault_leader_ends_round", "-ze-opt-disable"),
-                        *std::ranges::find(all, "leader_ends_round", &Launch::name));
+    expectSameWordsFrom("leader_ends_round");
+}
+
+TEST_F(UnoptimizedKernels, LeaveAStructureThatTheyPassByValue) {
+    expectSameWordsFrom("changed_parameter");
 }
 
 class KernelPairs : public PairTest, public testing::WithParamInterface<std::tuple<Launch, Lanes>> {};

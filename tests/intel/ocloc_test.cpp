@@ -63,7 +63,7 @@ TEST_F(Ocloc, GetsOnlyTheFlagsThatNadirKnows) {
     expectScales(built);
     EXPECT_THAT(built.log, HasSubstr("\"-igc_opts\" is ignored"));
     EXPECT_THAT(calls().at(0), testing::AllOf(HasSubstr("256-GRF"), Not(HasSubstr("elsewhere")),
-                                              Not(HasSubstr("Dump")), Not(HasSubstr("$"))));
+                                              Not(HasSubstr("ShaderDump")), Not(HasSubstr("$"))));
 }
 
 TEST_F(Ocloc, GetsTheLastChoiceOfRegistersThatTheGpuHas) {
@@ -75,10 +75,10 @@ TEST_F(Ocloc, GetsTheLastChoiceOfRegistersThatTheGpuHas) {
 TEST_F(Ocloc, GetsNoTextOfASourcesFlagsAndIsNotStartedForItTwice) {
     const auto compileSource = [&] {
         return build({"kernel void f(global int *p) { *p = sizeof SECRET; }"}, openCl,
-                     R"(-D "SECRET=\"-igc_opts 'Dump'\"" -I /secret -s secret.cl)");
+                     R"(-D "SECRET=\"-igc_opts 'Shader'\"" -I /secret -s secret.cl)");
     };
     EXPECT_THAT(resultsOf(compileSource()), testing::ElementsAre(17));
-    EXPECT_THAT(calls(), testing::Each(Not(testing::ContainsRegex("SECRET|secret|Dump"))));
+    EXPECT_THAT(calls(), testing::Each(Not(testing::ContainsRegex("SECRET|secret|Shader"))));
     CHECK(compileSource().result);
     EXPECT_THAT(calls(), SizeIs(2)) << "the front end and the back end, once each";
 }

@@ -153,4 +153,25 @@ EMULATED_TEST(TimestampQuery, GetsTheTimesOfEachUseOfAnEvent, "b580", "a380-i915
     EXPECT_LT(times[1].global.kernelStart, times[2].global.kernelStart);
 }
 
+EMULATED_TEST(TimestampQuery, GetsTheTimesOfASignalFromAQueueThatItWaitsFor, "b580", "a380-i915") {
+    HeldList held;
+    const auto pool = held.createEventPool(2, ZE_EVENT_POOL_FLAG_KERNEL_TIMESTAMP);
+    const auto event = zello::createEvent(pool, 0), again = zello::createEvent(pool, 1);
+    ze_event_handle_t handle = event, awaited = again;
+    const auto scratch = held.allocate<uint32_t>(ZE_MEMORY_TYPE_DEVICE, 9);
+    const auto times = held.onHost<Times>(1);
+    const auto other = held.createImmediateList(Group::Compute, asynchronous);
+    held.launch(held.list, "report", 1, event, scratch.get());
+    CHECK(zeCommandListAppendWaitOnEvents(other, 1, &handle));
+    CHECK(zeCommandListAppendEventReset(other, event));
+    held.launch(other, "report", 1, event, scratch.get());
+    CHECK(zeCommandListAppendSignalEvent(other, again));
+    CHECK(zeCommandListAppendQueryKernelTimestamps(held.list, 1, &handle, times.get(), nullptr, nullptr, 1,
+                                                   &awaited));
+    held.finish();
+    Times expected{};
+    CHECK(zeEventQueryKernelTimestamp(event, &expected));
+    EXPECT_EQ(times[0].global.kernelStart, expected.global.kernelStart);
+}
+
 } // namespace

@@ -18,6 +18,13 @@ TEST_F(Output, PrintsEveryType) {
     EXPECT_EQ(result[0], 0);
 }
 
+TEST_F(Output, PrintsADoubleInFull) {
+    const auto kernel = zello::createKernel(module("output"), "print_doubles", 1.0 / 3);
+    CaptureStdout();
+    run(kernel, 1);
+    EXPECT_EQ(GetCapturedStdout(), "0.3333333333 1e+300 16777217.0,-0.3\n");
+}
+
 TEST_F(Output, IsWholeAndOutWhenTheWaitReturns) {
     const auto kernel = zello::createKernel(module("output"), "print_odd_ids");
     CaptureStdout();

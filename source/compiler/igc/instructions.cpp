@@ -5,6 +5,7 @@
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 namespace nadir::compiler {
 namespace spirv {
@@ -27,6 +28,7 @@ private:
     /// A number or a Boolean, or a vector of them.
     struct Type {
         uint32_t scalar = 0, bits = 0, elements = 1;
+        bool isFloat = false;
     };
 
     void insert(size_t position, std::span<const uint32_t> words) {
@@ -36,6 +38,14 @@ private:
     Type typeOf(uint32_t id) const {
         const auto found = types_.find(id);
         return found != types_.end() ? found->second : Type{};
+    }
+
+    bool isDouble(uint32_t type) const { return typeOf(type).isFloat && typeOf(type).bits == 64; }
+
+    void noteType(uint32_t id, const Type &type) {
+        types_[id] = type;
+        if (!type.isFloat)
+            integerTypes_.emplace(std::pair(type.bits, type.elements), id);
     }
 
     void survey(const Instruction &instruction) {
@@ -57,18 +67,17 @@ private:
                 rounded_.insert(instruction.operand(1));
             break;
         case spv::OpTypeBool:
-            booleans_.emplace(1, instruction.operand(1));
-            types_[instruction.operand(1)] = {instruction.operand(1), 1};
+            noteType(instruction.operand(1), {instruction.operand(1), 1});
             break;
         case spv::OpTypeInt:
         case spv::OpTypeFloat:
-            types_[instruction.operand(1)] = {instruction.operand(1), instruction.operand(2)};
+            noteType(instruction.operand(1), {instruction.operand(1), instruction.operand(2), 1,
+                                              instruction.opcode() == spv::OpTypeFloat});
             break;
         case spv::OpTypeVector: {
-            const uint32_t bits = typeOf(instruction.operand(2)).bits;
-            types_[instruction.operand(1)] = {instruction.operand(2), bits, instruction.operand(3)};
-            if (bits == 1)
-                booleans_.emplace(instruction.operand(3), instruction.operand(1));
+            Type vector = typeOf(instruction.operand(2));
+            vector.elements = instruction.operand(3);
+            noteType(instruction.operand(1), vector);
             break;
         }
         case spv::OpTypePointer:
@@ -90,6 +99,10 @@ private:
             firstFunction_ = result_.size();
         if (opcode == spv::OpExtInst && instruction.operand(3) == library_ && replaceBuiltin(instruction))
             return;
+        if (emulatesDouble_ && opcode == spv::OpVectorExtractDynamic && isDouble(instruction.operand(1))) {
+            chooseElement(instruction);
+            return;
+        }
         const size_t start = result_.size();
         result_.insert(result_.end(), instruction.words().begin(), instruction.words().end());
         if (opcode == spv::OpFunctionCall || opcode == spv::OpFunctionPointerCallINTEL)
@@ -111,8 +124,9 @@ private:
     /// Unless it saturates, the conversion of a half or a double may be merged with a move of a signed type,
     /// and then stops at that type's largest value. Saturation changes only results that are undefined.
     void saturate(const Instruction &conversion) {
+        const uint32_t bits = typeOf(conversion.operand(1)).bits;
         if (typeOf(valueTypes_[conversion.operand(3)]).bits != 32 &&
-            typeOf(conversion.operand(1)).bits <= 32 && saturated_.insert(conversion.operand(2)).second)
+            (bits == 8 || bits == 16 || bits == 32) && saturated_.insert(conversion.operand(2)).second)
             emit(decorations_, spv::OpDecorate, {conversion.operand(2), spv::DecorationSaturatedConversion});
     }
 
@@ -123,6 +137,33 @@ private:
             typeOf(conversion.operand(1)).bits == 16 && rounded_.insert(conversion.operand(2)).second)
             emit(decorations_, spv::OpDecorate,
                  {conversion.operand(2), spv::DecorationFPRoundingMode, spv::FPRoundingModeRTE});
+    }
+
+    /// On Xe-LP an index into a vector of doubles needs a move of 64 bits, which the GPU lacks.
+    void chooseElement(const Instruction &extraction) {
+        type_ = extraction.operand(1);
+        const uint32_t vector = extraction.operand(3), index = extraction.operand(4);
+        uint32_t chosen = compute(spv::OpCompositeExtract, {vector, 0});
+        for (uint32_t i = 1; i < typeOf(valueTypes_[vector]).elements; ++i) {
+            const uint32_t isThis = test(spv::OpIEqual, index, constant(valueTypes_[index], i));
+            chosen = compute(spv::OpSelect, {isThis, compute(spv::OpCompositeExtract, {vector, i}), chosen});
+        }
+        emit(result_, spv::OpCopyObject, {type_, extraction.operand(2), chosen});
+    }
+
+    /// Where doubles are emulated, printf narrows them to floats. So it gets their bits as integers, and the
+    /// driver reads those as doubles where the format says so.
+    uint32_t printingBits(const Instruction &call) {
+        std::vector<uint32_t> operands(call.words().begin() + 3, call.words().end());
+        for (size_t i = 2; i < operands.size(); ++i) {
+            if (const uint32_t type = valueTypes_[operands[i]]; isDouble(type)) {
+                const uint32_t value = std::exchange(operands[i], newId(result_));
+                emit(result_, spv::OpBitcast, {integerType(64, typeOf(type).elements), operands[i], value});
+            }
+        }
+        const uint32_t id = newId(result_);
+        emit(result_, spv::OpExtInst, {type_, id}, operands);
+        return id;
     }
 
     /// Returns whether it has written other code in the call's place.
@@ -146,6 +187,9 @@ private:
         case OpenCLLIB::Expm1:
             // These keep the sign of their argument, also in a zero.
             value = isWide ? builtin(OpenCLLIB::Copysign, {repeat(call), argument(0)}) : 0;
+            break;
+        case OpenCLLIB::Printf:
+            value = emulatesDouble_ ? printingBits(call) : 0;
             break;
         case OpenCLLIB::Lgamma_r:
             value = logGammaWithSign(argument(0), argument(1));
@@ -241,31 +285,35 @@ private:
 
     uint32_t test(spv::Op opcode, uint32_t left, uint32_t right) {
         const uint32_t id = newId(result_);
-        emit(result_, opcode, {booleanType(typeOf(type_).elements), id, left, right});
+        emit(result_, opcode, {integerType(1, typeOf(type_).elements), id, left, right});
         return id;
     }
 
-    uint32_t booleanType(uint32_t elements) {
-        const auto declare = [&](uint32_t count, spv::Op opcode, std::initializer_list<uint32_t> operands) {
-            uint32_t &id = booleans_[count];
-            if (id == 0) {
-                id = newId(result_);
-                emit(declarations_, opcode, {id}, operands);
-            }
+    /// One bit makes it a Boolean.
+    uint32_t integerType(uint32_t bits, uint32_t elements) {
+        uint32_t &id = integerTypes_[{bits, elements}];
+        if (id != 0)
             return id;
-        };
-        const uint32_t scalar = declare(1, spv::OpTypeBool, {});
-        return declare(elements, spv::OpTypeVector, {scalar, elements});
+        const uint32_t scalar = elements > 1 ? integerType(bits, 1) : 0;
+        id = newId(result_);
+        if (elements > 1)
+            emit(declarations_, spv::OpTypeVector, {id, scalar, elements});
+        else if (bits == 1)
+            emit(declarations_, spv::OpTypeBool, {id});
+        else
+            emit(declarations_, spv::OpTypeInt, {id, bits, 0});
+        return id;
     }
 
-    /// Any type has a 0. For another value it must consist of 64-bit integers.
+    /// Any type has a 0. For another value it must consist of integers.
     uint32_t constant(uint32_t type, uint64_t value) {
         uint32_t &id = constants_[{type, value}];
         if (id != 0)
             return id;
         id = newId(result_);
         const Type shape = typeOf(type);
-        const std::array literal{static_cast<uint32_t>(value), static_cast<uint32_t>(value >> 32)};
+        const std::array words{static_cast<uint32_t>(value), static_cast<uint32_t>(value >> 32)};
+        const std::span literal(words.data(), shape.bits > 32 ? 2 : 1);
         if (value == 0) {
             emit(declarations_, spv::OpConstantNull, {type, id});
         } else if (shape.elements == 1) {
@@ -287,8 +335,8 @@ private:
     /// Of the built-in that is being replaced.
     uint32_t type_ = 0;
     std::unordered_map<uint32_t, Type> types_;
-    /// Boolean types, by their number of elements.
-    std::unordered_map<uint32_t, uint32_t> booleans_;
+    /// By their bits and their number of elements.
+    std::map<std::pair<uint32_t, uint32_t>, uint32_t> integerTypes_;
     std::unordered_map<uint32_t, uint32_t> valueTypes_, pointees_;
     std::unordered_set<uint32_t> undefined_, saturated_, rounded_;
     std::map<std::pair<uint32_t, uint64_t>, uint32_t> constants_;

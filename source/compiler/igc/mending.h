@@ -13,6 +13,10 @@ std::string withInstructionsMended(std::string_view module, bool emulatesDouble)
 /// Makes the lanes of a thread end a loop's round together, if the loop has a barrier or a collective.
 std::string withRoundsKept(std::string_view module);
 
+/// For a module that will not be optimized. A function copies each structure that it gets by value, as the
+/// compiler would let it change its caller's.
+std::string withParametersCopied(std::string_view module);
+
 /// For a module that will be compiled as a library. Each exported function that the module itself calls gives
 /// its name to a new one that only calls it. The compiler makes one copy of an export, for one sub-group
 /// size, and lets kernels of any size call that.

@@ -23,3 +23,7 @@ kernel void assert_not(ulong id) {
     if (get_global_id(0) == id)
         __devicelib_assert_fail("i != id", "source.cpp", 12, "check", id, 0, 0, get_local_id(0), 0, 0);
 }
+
+kernel void print_doubles(double third) {
+    printf("%.10f %g %.1v2lf\n", third, 1e300, (double2)(16777217, -third));
+}

@@ -59,7 +59,7 @@ public:
                 isWhole_ = false;
                 break;
             }
-            findStrings(format);
+            fitValues(format);
             if (const std::optional<std::string> line = backend::formatPrint(format, values_))
                 all += *line;
             else
@@ -104,8 +104,9 @@ private:
         return true;
     }
 
-    /// What goes to %s must be the host's copy, and never the GPU's address.
-    void findStrings(std::string_view format) {
+    /// What goes to %s must be the host's copy, and never the GPU's address. An emulated double comes as an
+    /// integer (compiler/igc/instructions.cpp).
+    void fitValues(std::string_view format) {
         size_t next = 0;
         for (size_t at = format.find('%'); at != std::string_view::npos; at = format.find('%', at + 1)) {
             const size_t end = format.find_first_not_of("-+ #0123456789.*vhljztL", at + 1);
@@ -114,15 +115,18 @@ private:
             for (; at < end; ++at)
                 if (format[at] == '*')
                     ++next;
-            if (format[end] == 's' && next < values_.size()) {
-                const size_t count = std::min<size_t>(values_[next].elements, values_.size() - next);
-                for (PrintValue &value : std::span(values_).subspan(next, count)) {
+            if (format[end] == '%' || next >= values_.size())
+                continue;
+            const size_t count = std::min<size_t>(values_[next].elements, values_.size() - next);
+            for (PrintValue &value : std::span(values_).subspan(next, count)) {
+                if (format[end] == 's') {
                     const char *copy = program_.findString(value.bits);
                     value.bits = std::bit_cast<uint64_t>(copy != nullptr || value.bits == 0 ? copy : "(?)");
+                } else if (std::strchr("aAeEfFgG", format[end]) != nullptr && value.bytes == sizeof(double)) {
+                    value.kind = PrintValue::Kind::Real;
                 }
             }
-            if (format[end] != '%' && next < values_.size())
-                next += values_[next].elements;
+            next += count;
         }
     }
 

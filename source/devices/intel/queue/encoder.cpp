@@ -179,7 +179,9 @@ bool RingEncoder::findTimes(const backend::CopyEventTimes &query) {
 
 bool RingEncoder::encodeTimes(const backend::CopyEventTimes &query) {
     using Result = ze_kernel_timestamp_result_t;
-    const std::vector<EventTimes::Source> &sources = state_.timeSources.value();
+    if (!state_.timeSources)
+        backend::failWrongExecutor();
+    const std::vector<EventTimes::Source> &sources = *state_.timeSources;
     if (sources.empty()) {
         state_.timeSources.reset();
         return true;
@@ -236,13 +238,15 @@ bool RingEncoder::encodeTransfer(const backend::Operation &operation) {
 }
 
 bool RingEncoder::encodeWait(const backend::HardwareQueue &producer, const backend::FenceValue &fence) {
+    // The wait may be that of a query whose sources have been found already.
+    state_.timeSources.reset();
     if (!writer_.makeRoom())
         return false;
+    state_.eventTimes.distrustAll();
     // A ring runs in order, and its next fence lies behind the producer's.
     const std::span others = channelsOf(producer).channels();
     if (std::ranges::equal(group_.channels(), others))
         return true;
-    state_.eventTimes.distrustAll();
     for (Channel *own : group_.channels()) {
         for (size_t tile = 0; tile < others.size(); ++tile) {
             if (!own->waitForStep(*others[tile], fence.counters[tile])) {
