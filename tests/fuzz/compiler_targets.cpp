@@ -1,5 +1,6 @@
 #include "compiler/cache.h"
 #include "compiler/host_image.h"
+#include "compiler/igc/mending.h"
 #include "compiler/native_binary.h"
 #include "compiler/ptx_module.h"
 #include "compiler/request.h"
@@ -39,6 +40,7 @@ void readSpirv(std::string_view input) {
     if (const auto stripped = withoutDebugInformation(prepared))
         expect(!withoutDebugInformation(*stripped), "no debug information is left");
     expect(prepareSpirv(prepared, {}) == prepared, "a prepared module stays as it is");
+    outlineSpirv(withExportsWrapped(withParametersCopied(withRoundsKept(withInstructionsMended(prepared, true)))));
 }
 
 /// With all that prepareSpirv() mends, and debug information.

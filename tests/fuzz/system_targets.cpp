@@ -1,5 +1,6 @@
 // The text of /sys, /proc and the environment, and PMT's bytes.
 
+#include "compiler/build_flags.h"
 #include "compiler/ocloc_options.h"
 #include "compiler/options.h"
 #include "core/hierarchy.h"
@@ -133,7 +134,10 @@ void readSetting(std::string_view input) {
     compiler::Options().read(settings.buildFlags);
     compiler::OclocOptions options;
     options.read(settings.buildFlags);
-    expect(options.spell().find_first_of("/;$\"'") == std::string::npos, "ocloc gets only Nadir's own words");
+    const std::string spelled = options.withoutOptimization().spell();
+    expect(spelled.find_first_of("/;$\"") == std::string::npos &&
+               std::ranges::count(spelled, '\'') == std::ranges::count(compiler::privateArraysOption, '\''),
+           "ocloc gets only Nadir's own words");
 
     static const Settings divided{.hostPartition = "2x2"};
     static backend::Backend *const host = host::openBackend(divided).release();

@@ -77,7 +77,7 @@ TEST_F(Ocloc, GetsNoTextOfASourcesFlagsAndIsNotStartedForItTwice) {
         return build({"kernel void f(global int *p) { *p = sizeof SECRET; }"}, openCl,
                      R"(-D "SECRET=\"-igc_opts 'Shader'\"" -I /secret -s secret.cl)");
     };
-    EXPECT_THAT(resultsOf(compileSource()), testing::ElementsAre(17));
+    EXPECT_THAT(resultsOf(compileSource()), testing::ElementsAre(19));
     EXPECT_THAT(calls(), testing::Each(Not(testing::ContainsRegex("SECRET|secret|Shader"))));
     CHECK(compileSource().result);
     EXPECT_THAT(calls(), SizeIs(2)) << "the front end and the back end, once each";
