@@ -20,8 +20,8 @@ from xml.etree import ElementTree
 
 ROOT = Path(__file__).resolve().parent.parent
 BACKENDS = ("host", "intel", "nvidia")
-EMULATED_MACHINES = ("b580", "a380-i915", "a380-xe", "max1550x2", "mtl-i915", "mtl-xe", "arl-i915", "lnl", "ptl")
-EMULATED_MACHINES += ("tgl-i915", "tgl-xe", "dg1-i915", "max1550x2-i915", "flex170-i915")
+EMULATED_MACHINES = ["b580", "a380-i915", "a380-xe", "max1550x2", "mtl-i915", "mtl-xe", "arl-i915", "lnl", "ptl"]
+EMULATED_MACHINES += ["tgl-i915", "tgl-xe", "dg1-i915", "max1550x2-i915", "flex170-i915"]
 
 # What GoogleTest, unittest and lit print for each test that they skip.
 NAMED_SKIP = re.compile(

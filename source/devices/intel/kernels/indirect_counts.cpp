@@ -26,7 +26,7 @@ public:
     void readCounts() {
         const backend::IndirectCounts &indirect = launch_.indirect;
         for (uint32_t d = 0; d < 3; ++d)
-            load(count(d), addressOf(indirect.groups) + d * wordBytes);
+            load(count(d), addressOf(indirect.groups) + uint64_t{d} * wordBytes);
         if (indirect.launches == nullptr)
             return;
         load(Result, addressOf(indirect.launches));
@@ -96,7 +96,7 @@ public:
         compute(Result, ShiftRight, count(0), Constant);
         set(Constant, 1);
         compute(Result, Add, Result, Constant);
-        storeWord(offsetOf(Result), places.walker + ComputeWalker::partitionSizeWord * wordBytes);
+        storeWord(offsetOf(Result), places.walker + uint64_t{ComputeWalker::partitionSizeWord} * wordBytes);
     }
 
 private:
@@ -148,7 +148,7 @@ private:
     /// The engine cannot multiply, so this doubles and adds. The product is in Result.
     void multiply(Register value, uint32_t factor) {
         compute(Result, Or, value, value);
-        for (int bit = std::bit_width(factor) - 2; bit >= 0; --bit) {
+        for (int bit = static_cast<int>(std::bit_width(factor)) - 2; bit >= 0; --bit) {
             compute(Result, Add, Result, Result);
             if ((factor >> bit & 1) != 0)
                 compute(Result, Add, Result, value);
