@@ -23,8 +23,8 @@ BATCH = 32
 HOST_MODES = ["avx512", "avx2", "baseline", "one-lane"]
 # Only Nadir's own compiler promises the first four, and some of these GPUs lack doubles.
 NOT_FOR_INTEL = ["recursion", "function-pointers", "non-uniform", "implied-size", "doubles"]
-# Kernels with these fail on the emulated GPUs, where clang has merged or threaded a loop that has a barrier.
-FAILING_ON_INTEL = ["leaders"]
+# Intel's compiler builds some kernels with these wrongly (docs/intel-compiler.md).
+FAILING_ON_INTEL = ["leaders", "gotos"]
 
 
 def names_from(choices):
