@@ -11,7 +11,7 @@ find_path(NADIR_NVIDIA_INCLUDE nvml.h HINTS ${nvidia_folders} PATH_SUFFIXES incl
 find_library(NADIR_LIBCUDA cuda HINTS ${nvidia_folders} PATH_SUFFIXES lib/stubs lib64/stubs)
 
 set(NADIR_SAMPLES zello_world zello_copy zello_immediate zello_events zello_timestamps zello_subdevices zello_ipc
-    zello_sysman)
+    zello_image zello_sysman)
 
 # Tests that need Mesa's command layouts or metric sets are skipped without them.
 set(NADIR_GENXML "${PROJECT_SOURCE_DIR}/../shared/data/genxml" CACHE PATH "The folder of Mesa's xe2.xml and the others")

@@ -4,6 +4,7 @@ target_link_libraries(zello_common INTERFACE level_zero_loader ${CMAKE_DL_LIBS})
 
 add_custom_target(samples)
 nadir_add_spirv(samples samples samples.cl)
+nadir_add_spirv(samples resize resize.cl)
 nadir_add_spirv(samples samples_with_lines samples.cl -gline-tables-only)
 foreach(sample IN LISTS NADIR_SAMPLES ITEMS zello_metrics zello_ip_sampling)
     add_executable(${sample} ${sample}.cpp)
@@ -14,6 +15,7 @@ foreach(sample IN LISTS NADIR_SAMPLES ITEMS zello_metrics zello_ip_sampling)
     nadir_add_test(Sample.${sample}_synchronous COMMAND ${sample} -s)
     set_tests_properties(Sample.${sample} Sample.${sample}_synchronous PROPERTIES LABELS device)
 endforeach()
+add_dependencies(zello_image resize_spirv)
 add_dependencies(zello_ip_sampling samples_with_lines_spirv)
 # Where the machine forbids metrics, or the device lacks the group.
 set_tests_properties(Sample.zello_metrics Sample.zello_metrics_synchronous Sample.zello_ip_sampling

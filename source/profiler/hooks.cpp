@@ -52,6 +52,7 @@ ze_result_t transfer(ze_command_list_handle_t list, Rest... rest) {
 }
 constexpr char copyName[] = "memory copy";
 constexpr char fillName[] = "memory fill";
+constexpr char imageName[] = "image copy";
 constexpr char graphName[] = "graph";
 
 template <class Executor, class... Rest>
@@ -215,6 +216,12 @@ std::span<const Hook> hooks() {
         TRANSFER(AppendMemoryCopyRegion, copyName),
         TRANSFER(AppendMemoryCopyFromContext, copyName),
         TRANSFER(AppendMemoryCopyWithParameters, copyName),
+        TRANSFER(AppendImageCopy, imageName),
+        TRANSFER(AppendImageCopyRegion, imageName),
+        TRANSFER(AppendImageCopyToMemory, imageName),
+        TRANSFER(AppendImageCopyToMemoryExt, imageName),
+        TRANSFER(AppendImageCopyFromMemory, imageName),
+        TRANSFER(AppendImageCopyFromMemoryExt, imageName),
         TRANSFER(AppendMemoryFill, fillName),
         TRANSFER(AppendMemoryFillWithParameters, fillName),
         EXECUTE(CommandQueue, CommandQueue, ExecuteCommandLists),

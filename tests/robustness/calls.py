@@ -24,6 +24,8 @@ OWNED = {
         "module",
         "kernel",
         "physical_mem",
+        "image",
+        "sampler",
     )
     for name in [kind.title().replace("_", "")]
 } | {
@@ -37,7 +39,7 @@ OWNED = {
 
 # Any other number is 0.
 NUMBERS = {
-    r"count|num[A-Z]\w+|\w+Count|\w+(Size|Count)[XYZ]|width|height|depth|pattern_size|notifyEveryNReports": 1,
+    r"count|num[A-Z]\w+|\w+Count|\w+(Size|Count)[XYZ]|width|height|depth|pattern_size|notifyEveryNReports|image[WH]\w+": 1,
     r"size": ROOM,
     r"samplingPeriod": 1_000_000,
 }
@@ -204,7 +206,7 @@ class Call:
             "inputSize": len(module),
         }
         for type_, field, length, _ in self.types.fields(name):
-            if field in special or not length and type_ in ("uint32_t", "size_t"):
+            if field in special or not length and (type_ in ("uint32_t", "size_t") or field == "width"):
                 setattr(value, field, special.get(field) or self._plain(type_, field))
         if name in ("ze_event_pool_desc_t", "ze_init_driver_type_desc_t"):
             value.flags = 7 if "pool" in name else 1

@@ -172,6 +172,31 @@ void replay(const Caller &caller, CleanUps &cleanUps, const Launched &with, int 
     zello::require(*with.values == before + 2 * amount, "each branch to have run once");
 }
 
+/// Sends a value through an image and a bindless view of it, on a device that has images.
+void copyThroughImage(const Caller &caller, CleanUps &cleanUps, const Launched &with) {
+    const ze_dditable_driver_t *ze = reinterpret_cast<ze_handle_t *>(with.device)->pCore;
+    ze_device_image_properties_t limits{};
+    CALL(ze->Device->pfnGetImageProperties(with.device, &limits));
+    if (limits.maxImageDims2D == 0)
+        return;
+    ze_image_desc_t desc{
+        .type = ZE_IMAGE_TYPE_2D, .format = {ZE_IMAGE_FORMAT_LAYOUT_32}, .width = 1, .height = 1};
+    ze_image_handle_t image = nullptr, view = nullptr;
+    CALL(ze->Image->pfnCreate(with.context, with.device, &desc, &image));
+    UNDO(ze->Image->pfnDestroy(image));
+    const ze_image_bindless_exp_desc_t bindless{.stype = ZE_STRUCTURE_TYPE_BINDLESS_IMAGE_EXP_DESC,
+                                                .flags = ZE_IMAGE_BINDLESS_EXP_FLAG_BINDLESS};
+    desc.pNext = &bindless;
+    CALL(ze->Image->pfnViewCreateExt(with.context, with.device, &desc, image, &view));
+    UNDO(ze->Image->pfnDestroy(view));
+    CALL(ze->CommandList->pfnAppendImageCopyFromMemory(with.immediate, image, with.values, nullptr, nullptr,
+                                                       0, nullptr));
+    CALL(ze->CommandList->pfnAppendImageCopyToMemory(with.immediate, with.values + 1, view, nullptr, nullptr,
+                                                     0, nullptr));
+    CALL(ze->CommandList->pfnHostSynchronize(with.immediate, zello::forever));
+    zello::require(with.values[1] == with.values[0], "the view to show the image");
+}
+
 void compute(const Caller &caller, CleanUps &cleanUps, ze_driver_handle_t driver, ze_device_handle_t device,
              const std::string &spirv) {
     const ze_dditable_driver_t *ze = reinterpret_cast<ze_handle_t *>(driver)->pCore;
@@ -260,6 +285,7 @@ void compute(const Caller &caller, CleanUps &cleanUps, ze_driver_handle_t driver
     const Launched launched{context, device, kernel, immediate, values.data()};
     mutate(caller, cleanUps, launched);
     replay(caller, cleanUps, launched, amount);
+    copyThroughImage(caller, cleanUps, launched);
 }
 
 } // namespace

@@ -96,7 +96,7 @@ std::string readModule(const std::string &path, const Compilation &compilation,
     std::string contents = os::readFile(path, compiler::maxSpirvBytes);
     if (extensionOf(path) != ".cl")
         return contents;
-    const compiler::Source source = compiler::Source::make(contents, flags, {}, path);
+    const compiler::Source source = compiler::Source::make(contents, flags, {}, path, /*hasImages=*/true);
     const compiler::Client client(settings, privateFolder());
     if (std::error_code absent;
         std::filesystem::is_regular_file(compilation.output, absent) && source.mayChange())
