@@ -200,6 +200,13 @@ const backend::ImageRef &Image::forKernels() const {
         fail(ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT,
              "kernels cannot take an image of the format {}; give them views of its planes",
              backend::nameOf(format_));
+    // Intel's driver refuses these too.
+    if (const backend::TexelFormat &texel = planes_[0]->spec().format;
+        texel.bits[0] == 32 &&
+        (texel.type == ZE_IMAGE_FORMAT_TYPE_UNORM || texel.type == ZE_IMAGE_FORMAT_TYPE_SNORM))
+        fail(ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT,
+             "a kernel's floats cannot hold the 32 bits of {}; give it a view of integers",
+             backend::nameOf(format_));
     return planes_[0];
 }
 

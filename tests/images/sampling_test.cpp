@@ -30,10 +30,13 @@ std::string nameOf(const reference::Image &model) {
 
 class Texels : public ImageTest, public testing::WithParamInterface<ze_image_type_t> {
 protected:
-    /// One in each format that the device has. Every other one has its channels shuffled.
+    /// One in each format that kernels can take. Every other one has its channels shuffled.
     std::vector<reference::Image> randomImages(bool withConstants) {
         std::vector<reference::Image> images;
         for (reference::Format format : reference::allFormats()) {
+            if (format.bits[0] == 32 && !format.isInteger() &&
+                format.given.type != ZE_IMAGE_FORMAT_TYPE_FLOAT)
+                continue;
             std::array swizzles{format.given.x, format.given.y, format.given.z, format.given.w};
             if (random() % 2 == 0) {
                 std::ranges::shuffle(swizzles, random);
@@ -289,6 +292,12 @@ TEST_F(ImageKernels, RefuseWhatIsNoImageOfTheirType) {
     EXPECT_EQ(zeKernelSetArgumentValue(kernel, 0, sizeof(void *), volume.address()),
               ZE_RESULT_ERROR_INVALID_ARGUMENT);
     EXPECT_THAT(lastError(), testing::HasSubstr("is a 2D image, and the image is a 3D image"));
+    if (const auto model =
+            randomImage(ZE_IMAGE_TYPE_2D, formatOf(ZE_IMAGE_FORMAT_LAYOUT_32, ZE_IMAGE_FORMAT_TYPE_UNORM));
+        filtersOf(model) != 0) {
+        EXPECT_EQ(zeKernelSetArgumentValue(kernel, 0, sizeof(void *), upload(model).address()),
+                  ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT);
+    }
     EXPECT_NE(zeKernelSetArgumentValue(kernel, 1, sizeof(void *), volume.address()), ZE_RESULT_SUCCESS);
     EXPECT_EQ(zeKernelSetArgumentValue(kernel, 0, sizeof(void *), nullptr),
               ZE_RESULT_ERROR_INVALID_KERNEL_ARGUMENT_SIZE);
