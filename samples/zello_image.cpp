@@ -54,13 +54,15 @@ void sample(const zello::Options &options) {
     const ze_group_count_t groups{large / 16, large / 4, 1};
 
     std::vector<Pixel> result(size_t{large} * large);
+    const auto pool = session.createEventPool(1);
+    const auto done = zello::createEvent(pool, 0);
     const auto list = session.createImmediateList(zello::Group::Compute, options.mode());
     CHECK(zeCommandListAppendImageCopyFromMemory(list, from, pixels.data(), nullptr, nullptr, 0, nullptr));
     CHECK(zeCommandListAppendBarrier(list, nullptr, 0, nullptr));
     CHECK(zeCommandListAppendLaunchKernel(list, kernel, &groups, nullptr, 0, nullptr));
     CHECK(zeCommandListAppendBarrier(list, nullptr, 0, nullptr));
-    CHECK(zeCommandListAppendImageCopyToMemory(list, result.data(), to, nullptr, nullptr, 0, nullptr));
-    CHECK(zeCommandListHostSynchronize(list, zello::forever));
+    CHECK(zeCommandListAppendImageCopyToMemory(list, result.data(), to, nullptr, done, 0, nullptr));
+    CHECK(zeEventHostSynchronize(done, zello::forever));
 
     const auto rampAt = [](size_t position) {
         return std::clamp((static_cast<double>(position) + 0.5) * small / large - 0.5, 0.0, small - 1.0) *
