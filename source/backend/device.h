@@ -21,10 +21,12 @@ public:
         return nullptr;
     }
 
-    // These three are called only if the description has images.
+    // These four are called only if the description has images.
 
     /// How images of this format can be sampled. None means that the device has no such images.
     virtual ze_image_sampler_filter_flags_t filtersOf(const TexelFormat &) const { return 0; }
+    /// Whether createImage() takes a spec with such a Yuv.
+    virtual bool readsYuv(ze_image_format_layout_t) const { return false; }
     /// Null to have the image in plain device memory. `spec` has no place yet. Views of a storage differ from
     /// its image only in their samplers, and in formats of the same size.
     virtual std::shared_ptr<ImageStorage> createImageStorage(const ImageSpec & /*spec*/) { return nullptr; }

@@ -1,5 +1,6 @@
 // Images and samplers, as they cross to a back end. Core has checked all of this against the device's limits,
-// and has taken planar images apart: a back end sees single planes in plain layouts.
+// and has taken planar images apart: a back end sees single planes in plain layouts, and Yuv if it asks for
+// that.
 #pragma once
 
 #include "backend/kernel_info.h"
@@ -65,6 +66,18 @@ public:
     virtual ~ImageStorage() = default;
 };
 
+/// A 2D frame whose pixels share their chroma in pairs or in squares of four. Kernels only read it, and get
+/// (V, Y, U, 1) as in cl_intel_planar_yuv and cl_intel_packed_yuv. Each sample is UNORM, and of the size of
+/// the format's first channel.
+struct Yuv {
+    /// NV12, P010, P012, P016, YUYV, YUY2, YVYU, UYVY or VYUY.
+    ze_image_format_layout_t layout;
+    /// Of the first pixel's samples, in bytes from the image's data. The rows of all three have the image's
+    /// pitch. Luma lies a texel apart, and each chroma two texels.
+    size_t y, u, v;
+    bool halvesHeight;
+};
+
 struct ImageSpec {
     ze_image_type_t type = ZE_IMAGE_TYPE_2D;
     /// At least 1 each. The layers of an array are its last dimension: the rows of a 1D one, the slices of a
@@ -78,6 +91,9 @@ struct ImageSpec {
     std::shared_ptr<ImageStorage> storage;
     /// Keeps `data` alive.
     std::shared_ptr<const void> memory;
+
+    /// If set, the rest describes the first plane.
+    std::optional<Yuv> yuv;
 
     /// Kernels may get its handle() as a number, with the sampler if there is one.
     bool isBindless = false;

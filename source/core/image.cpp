@@ -103,7 +103,7 @@ Image::Image(Context &context, Device &device, const ze_image_desc_t &desc)
         customPitch_ = {custom->rowPitch, custom->slicePitch};
     memory_.id = id_;
     place(context, desc.pNext, specs);
-    createPlanes(context, specs);
+    createPlanes(context, format, specs);
 }
 
 void Image::place(Context &context, const void *chain, Specs &specs) {
@@ -187,15 +187,29 @@ Image::Image(Context &context, Device &device, const ze_image_desc_t &desc, cons
     spec.pitch = plane.pitch;
     spec.storage = plane.storage;
     spec.memory = plane.memory;
-    createPlanes(context, {spec});
+    createPlanes(context, format, {spec});
 }
 
-void Image::createPlanes(Context &context, const Specs &specs) {
+void Image::createPlanes(Context &context, const backend::ImageFormat &format, const Specs &specs) {
+    const auto create = [&](const ImageSpec &spec) {
+        return context.withRoom([&] { return device_.backend().createImage(spec); });
+    };
     for (const ImageSpec &spec : specs)
-        planes_.push_back(context.withRoom([&] { return device_.backend().createImage(spec); }));
+        planes_.push_back(create(spec));
+    ImageSpec frame = specs.front();
+    // With an odd width, the last pixel of a packed row would lack a part of its chroma.
+    if (!format.yuv || frame.type != ZE_IMAGE_TYPE_2D || frame.storage ||
+        (specs.size() == 1 && frame.size[0] % 2 != 0) || !device_.backend().readsYuv(format.yuv->layout))
+        return;
+    backend::Yuv &yuv = frame.yuv.emplace(*format.yuv);
+    yuv.u += specs.back().data - frame.data;
+    yuv.v += specs.back().data - frame.data;
+    frame_ = create(frame);
 }
 
 const backend::ImageRef &Image::forKernels() const {
+    if (frame_)
+        return frame_;
     if (!isForKernels_)
         fail(ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT,
              "kernels cannot take an image of the format {}; give them views of its planes",
@@ -214,7 +228,7 @@ void Image::outlastKernels() const {
     if (!planes_[0]->spec().isBindless)
         return;
     Driver &driver = device_.driver();
-    driver.deferredFrees().add(planes_[0], driver.streams().usersOf(id_, context_));
+    driver.deferredFrees().add(frame_ ? frame_ : planes_[0], driver.streams().usersOf(id_, context_));
     driver.deferredFrees().collect();
 }
 

@@ -18,7 +18,7 @@ public:
     Device &device() const { return device_; }
     const ze_image_format_t &format() const { return format_; }
     std::span<const backend::ImageRef> planes() const { return {planes_.data(), planes_.size()}; }
-    /// The only plane. Throws if kernels must take views instead.
+    /// The only plane, or the whole of a YUV frame. Throws if kernels must take views instead.
     const backend::ImageRef &forKernels() const;
 
     /// The same for an image and its views.
@@ -36,7 +36,7 @@ private:
     using Specs = boost::container::static_vector<backend::ImageSpec, 3>;
 
     void place(Context &context, const void *chain, Specs &specs);
-    void createPlanes(Context &context, const Specs &specs);
+    void createPlanes(Context &context, const backend::ImageFormat &format, const Specs &specs);
 
     ze_context_handle_t context_;
     Device &device_;
@@ -50,6 +50,8 @@ private:
     } memory_;
     backend::ResourceId id_ = Allocation::nextId();
     boost::container::static_vector<backend::ImageRef, 3> planes_;
+    /// Null unless it is a frame that kernels can read whole.
+    backend::ImageRef frame_;
 };
 
 class Sampler : public Object<Sampler, ze_sampler_handle_t> {

@@ -128,6 +128,10 @@ void KernelState::setImage(uint32_t index, ze_image_handle_t handle) {
         wanted != plane->spec().type)
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "argument {} of kernel {} is {}, and the image is {}", index,
              quote(info_->name), nameOf(wanted), nameOf(plane->spec().type));
+    if (plane->spec().yuv && parameters_[index].isWritten)
+        fail(ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT,
+             "kernel {} cannot write a whole frame of {}; give it a view", quote(info_->name),
+             backend::nameOf(image.format()));
     auto images = images_ ? std::make_shared<std::vector<backend::ImageRef>>(*images_)
                           : std::make_shared<std::vector<backend::ImageRef>>(parameters_.size());
     (*images)[index] = plane;

@@ -226,9 +226,50 @@ TEST_F(ImageViews, ReachEachPlaneOfAFrame) {
         const reference::Image &plane = planes[planar.planeIndex];
         EXPECT_EQ(download(view(describe(plane, &planar), copy), plane.bytes.size()), plane.bytes);
     }
-    const auto kernel = zello::createKernel(kernelsFor(ZE_IMAGE_TYPE_2D), "read_f");
+    const auto kernel = zello::createKernel(kernelsFor(ZE_IMAGE_TYPE_2D), "write_f");
     EXPECT_EQ(zeKernelSetArgumentValue(kernel, 0, sizeof(void *), frame.address()),
               ZE_RESULT_ERROR_UNSUPPORTED_IMAGE_FORMAT);
+}
+
+TEST_F(ImageViews, AreNotNeededToReadAFrameOfYuv) {
+    constexpr uint32_t width = 14, height = 6;
+    const reference::Format pairs = formatOf(ZE_IMAGE_FORMAT_LAYOUT_8_8, ZE_IMAGE_FORMAT_TYPE_UINT);
+    reference::Image luma(ZE_IMAGE_TYPE_2D, {width, height, 1}, gray), packed(luma.type, luma.size, pairs);
+    reference::Image chroma(luma.type, {width / 2, height / 2, 1}, pairs);
+    for (reference::Image *model : {&luma, &chroma, &packed})
+        model->randomize(random);
+    const auto at = share<reference::Point>(size_t{width} * height);
+    for (int32_t i = 0; i < std::ssize(at); ++i)
+        at[i] = {i % int{width}, i / int{width}};
+    const auto out = share<std::array<float, 4>>(at.size());
+
+    for (const auto layout : {ZE_IMAGE_FORMAT_LAYOUT_NV12, ZE_IMAGE_FORMAT_LAYOUT_UYVY}) {
+        const bool isPlanar = layout == ZE_IMAGE_FORMAT_LAYOUT_NV12;
+        ze_image_desc_t desc = describe(luma);
+        desc.format.layout = layout;
+        const ImageHandle frame = create(desc);
+        CHECK(zeCommandListAppendImageCopyFromMemory(direct, frame, (isPlanar ? luma : packed).bytes.data(),
+                                                     nullptr, nullptr, 0, nullptr));
+        const ze_image_view_planar_ext_desc_t second{.stype = ZE_STRUCTURE_TYPE_IMAGE_VIEW_PLANAR_EXT_DESC,
+                                                     .planeIndex = 1};
+        if (isPlanar)
+            CHECK(zeCommandListAppendImageCopyFromMemory(direct, view(describe(chroma, &second), frame),
+                                                         chroma.bytes.data(), nullptr, nullptr, 0, nullptr));
+        run(zello::createKernel(kernelsFor(luma.type), "read_f", ze_image_handle_t{frame}, at.data(),
+                                out.data()),
+            at.size());
+        for (size_t i = 0; i < at.size(); ++i) {
+            const int32_t x = at[i][0], y = at[i][1];
+            const reference::Texel uv = chroma.read({x / 2, y / 2});
+            const reference::Texel expected =
+                isPlanar ? reference::Texel{uv[1], luma.read({x, y})[0], uv[0], 255}
+                         : reference::Texel{packed.read({x | 1, y})[0], packed.read({x, y})[1],
+                                            packed.read({x & ~1, y})[0], 255};
+            for (size_t c = 0; c < 4; ++c)
+                ASSERT_NEAR(out[i][c] * 255, expected[c], 0.01)
+                    << "layout " << layout << " at " << x << ", " << y;
+        }
+    }
 }
 
 } // namespace

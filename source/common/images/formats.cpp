@@ -142,6 +142,13 @@ ImageFormat describeMedia(const MediaLayout &row) {
                              {formatOf(row.interleaved.value_or(row.first)),
                               row.chroma == MediaLayout::Quarter || row.chroma == MediaLayout::HalfWidth,
                               row.chroma == MediaLayout::Quarter || row.chroma == MediaLayout::HalfHeight});
+    if (row.chroma == MediaLayout::Quarter && row.interleaved)
+        format.yuv = {row.layout, 0, 0, format.planes[0].format.bytes, true};
+    if (row.chroma == MediaLayout::Packed && row.first == twoBytes) {
+        // The name gives the order of the bytes.
+        const std::string_view order = row.layout == ZE_IMAGE_FORMAT_LAYOUT_YUY2 ? "YUYV" : row.name;
+        format.yuv = {row.layout, order.find('Y'), order.find('U'), order.find('V'), false};
+    }
     return format;
 }
 

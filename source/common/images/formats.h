@@ -19,6 +19,8 @@ struct ImageFormat {
     boost::container::static_vector<Plane, 3> planes;
     /// False where a pixel has parts in several planes or texels. Kernels then take views.
     bool isForKernels = true;
+    /// Set if a device may read it whole all the same. Here the chroma's offsets count from the last plane.
+    std::optional<Yuv> yuv;
 };
 
 /// Throws UNSUPPORTED_IMAGE_FORMAT if the layout does not come in that type, or cannot be sRGB.
