@@ -64,6 +64,9 @@ add_library(nadir_nvidia STATIC
     devices/nvidia/description.cpp
     devices/nvidia/discovery.cpp
     devices/nvidia/gpu.cpp
+    devices/nvidia/images/array.cpp
+    devices/nvidia/images/copies.cpp
+    devices/nvidia/images/image.cpp
     devices/nvidia/kernels/program.cpp
     devices/nvidia/memory/device_memory.cpp
     devices/nvidia/memory/heaps.cpp

@@ -1,4 +1,4 @@
-"""Times the kernel suite on Nadir and on NVIDIA's OpenCL in turns, at sizes that fill the GPU."""
+"""Times the suites of kernels on Nadir and on NVIDIA's OpenCL in turns, at sizes that fill the GPU."""
 
 import argparse
 import os
@@ -7,6 +7,8 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+SUITES = ("suite", "image_suite")
 
 
 def measure(suite: Path, environment: dict[str, str]) -> dict[str, float]:
@@ -17,9 +19,22 @@ def measure(suite: Path, environment: dict[str, str]) -> dict[str, float]:
     return {name: float(seconds) for name, seconds in times if not name.startswith("empty")}
 
 
+def compare(programs: Path, suite: str, peer: dict[str, str], count: int) -> None:
+    runtimes = {f"nadir_{suite}": {"NADIR_BACKENDS": "nvidia"}, f"opencl_{suite}": peer}
+    rounds = [[measure(programs / name, environment) for name, environment in runtimes.items()] for _ in range(count)]
+    print("| Kernel | Nadir | NVIDIA's OpenCL | Speed |\n|---|---:|---:|---:|")
+    speeds = []
+    for kernel in rounds[0][0]:
+        ours, theirs = (statistics.median(turns[side][kernel] for turns in rounds) for side in (0, 1))
+        speeds.append(theirs / ours)
+        print(f"| `{kernel}` | {ours * 1e3:.3f} ms | {theirs * 1e3:.3f} ms | {speeds[-1]:.2f}× |")
+    print(f"| Geometric mean | | | {statistics.geometric_mean(speeds):.3f}× |\n")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/benchmark-nvidia", description=__doc__)
-    parser.add_argument("--programs", type=Path, required=True, help="the folder of nadir_suite and opencl_suite")
+    parser.add_argument("--programs", type=Path, required=True, help="the folder of nadir_suite and the others")
+    parser.add_argument("--only", choices=SUITES, help="one of the suites")
     parser.add_argument("--rounds", type=int, default=3, choices=range(1, 100), metavar="N")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as vendors:
@@ -27,18 +42,8 @@ def main() -> None:
         library = "libnvidia-opencl.so.1"
         Path(vendors, "nvidia.icd").write_text(library, "utf-8")
         peer = {"OCL_ICD_VENDORS": vendors, "OCL_ICD_FILENAMES": library, "SUITE_PLATFORM": "NVIDIA"}
-        runtimes = {"nadir_suite": {"NADIR_BACKENDS": "nvidia"}, "opencl_suite": peer}
-        rounds = [
-            [measure(options.programs / suite, environment) for suite, environment in runtimes.items()]
-            for _ in range(options.rounds)
-        ]
-    print("| Kernel | Nadir | NVIDIA's OpenCL | Speed |\n|---|---:|---:|---:|")
-    speeds = []
-    for kernel in rounds[0][0]:
-        ours, theirs = (statistics.median(turns[side][kernel] for turns in rounds) for side in (0, 1))
-        speeds.append(theirs / ours)
-        print(f"| `{kernel}` | {ours * 1e3:.3f} ms | {theirs * 1e3:.3f} ms | {speeds[-1]:.2f}× |")
-    print(f"| Geometric mean | | | {statistics.geometric_mean(speeds):.3f}× |")
+        for suite in [options.only] if options.only else SUITES:
+            compare(options.programs, suite, peer, options.rounds)
 
 
 if __name__ == "__main__":

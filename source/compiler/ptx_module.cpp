@@ -5,8 +5,13 @@
 namespace nadir::compiler {
 
 template <class Archive>
+void serialize(Archive &archive, PtxImageUse &use) {
+    archive(use.kind, use.image, use.samplerOffset, use.detail);
+}
+
+template <class Archive>
 void serialize(Archive &archive, PtxKernel &kernel) {
-    archive(kernel.entry, kernel.hasOutput, kernel.isRecursive);
+    archive(kernel.entry, kernel.hasOutput, kernel.isRecursive, kernel.imageUses);
 }
 
 template <class Archive>
@@ -24,20 +29,19 @@ void serialize(Archive &archive, PtxModule &module) {
     archive(module.text, module.program, module.kernels, module.variables);
 }
 
-std::string entryForLargestGroups(std::string_view ptx, const PtxKernel &kernel, std::string_view name) {
+std::string entryForLargestGroups(std::string_view ptx, const std::string &entry, std::string_view name) {
     constexpr std::string_view closing = "\n}\n";
-    const size_t start = ptx.find(".visible .entry " + kernel.entry + "(");
+    const size_t start = ptx.find(".visible .entry " + entry + "(");
     const size_t body = ptx.find("\n{\n", start);
     const size_t end = ptx.find(closing, body);
     if (end == std::string_view::npos)
-        fail(ZE_RESULT_ERROR_INVALID_NATIVE_BINARY, "the PTX has no entry {}", quote(kernel.entry));
+        fail(ZE_RESULT_ERROR_INVALID_NATIVE_BINARY, "the PTX has no entry {}", quote(entry));
     const std::string bounded = text("{}\n.maxntid {}{}", ptx.substr(start, body - start), ptxMaxGroupSize,
                                      ptx.substr(body, end + closing.size() - body));
     // The names of its parameters start with its own.
     std::string renamed;
     size_t copied = 0;
-    for (size_t at = 0; (at = bounded.find(kernel.entry, copied)) != std::string::npos;
-         copied = at + kernel.entry.size())
+    for (size_t at = 0; (at = bounded.find(entry, copied)) != std::string::npos; copied = at + entry.size())
         renamed.append(bounded, copied, at - copied).append(name);
     return renamed.append(bounded, copied);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/program.h"
+#include "compiler/ptx_images.h"
 
 #include <algorithm>
 
@@ -59,11 +60,18 @@ struct PtxKernel {
     /// It may print, fail an assertion or report a fault.
     bool hasOutput = false;
     bool isRecursive = false;
+    /// Empty unless it has a direct entry; see ptx_images.h.
+    std::vector<PtxImageUse> imageUses;
+
+    std::string directEntry() const { return entry + "_direct"; }
+    std::vector<std::string> entries() const {
+        return imageUses.empty() ? std::vector{entry} : std::vector{entry, directEntry()};
+    }
 };
 
 /// The text of a kernel's entry, named `name`, for which NVIDIA's assembler takes few enough registers for
 /// the largest group.
-std::string entryForLargestGroups(std::string_view ptx, const PtxKernel &kernel, std::string_view name);
+std::string entryForLargestGroups(std::string_view ptx, const std::string &entry, std::string_view name);
 
 struct PtxVariable {
     /// A word that is to hold an address within an imported variable.

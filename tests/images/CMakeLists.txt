@@ -1,6 +1,6 @@
 # Black-box tests of images and samplers, for any device.
 
-add_executable(image_tests bindless_test.cpp copy_test.cpp host_forms_test.cpp reference.cpp sampling_test.cpp)
+add_executable(image_tests bindless_test.cpp copy_test.cpp host_forms_test.cpp placement_test.cpp reference.cpp sampling_test.cpp)
 target_link_libraries(image_tests PRIVATE test_support zello_common)
 add_dependencies(image_tests nadir)
 

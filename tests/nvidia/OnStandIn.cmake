@@ -18,6 +18,8 @@ foreach(suites BareHandle Fabric Mpich OneCcl DestroyedList FreedMemory Graph Mu
 endforeach()
 add_test_on_stand_in(Kernel blackbox_tests --gtest_filter=Kernel.RunsEachWorkItem*:Kernel.Suggests*)
 add_test_on_stand_in(Modules language_tests --gtest_filter=Source.HasALog*:IntelBinary.Without*:KernelBinary.IsWhat*)
+add_test_on_stand_in(Images image_tests
+    --gtest_filter=ImageCopies.*:ImageCreation.*:ImageViews.Reach*:ImagePlacement.Copies*)
 # The stand-in for NVML does not see the kernels.
 add_test_on_stand_in(Sysman blackbox_tests --gtest_filter=Sysman.*-*.SeesKernelsAsActivity)
 add_test_on_stand_in(OnGpu nvidia_gpu_tests --gtest_filter=-*.RoundsQuotients*)

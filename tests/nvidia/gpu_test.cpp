@@ -189,6 +189,28 @@ void workBesideAKernel() {
     work.release(flag);
 }
 
+TEST_F(OnGpu, NoImageWaitsForAnotherQueuesKernel) {
+    const Work work;
+    const auto texels = work.allocate<int>(ZE_MEMORY_TYPE_HOST, 128);
+    const auto flag = work.occupy();
+    const ze_image_desc_t desc{.stype = ZE_STRUCTURE_TYPE_IMAGE_DESC,
+                               .type = ZE_IMAGE_TYPE_2D,
+                               .format = {ZE_IMAGE_FORMAT_LAYOUT_32, ZE_IMAGE_FORMAT_TYPE_FLOAT},
+                               .width = 8,
+                               .height = 8};
+    for (int round = 1; round < 20; ++round) {
+        zello::Owned image(zeImageDestroy);
+        CHECK(zeImageCreate(work.context, work.device, &desc, image.address()));
+        std::fill_n(texels.get(), 64, round);
+        CHECK(zeCommandListAppendImageCopyFromMemory(work.direct, image, texels.get(), nullptr, nullptr, 0,
+                                                     nullptr));
+        CHECK(zeCommandListAppendImageCopyToMemory(work.direct, &texels[64], image, nullptr, nullptr, 0,
+                                                   nullptr));
+        EXPECT_EQ(texels[127], round);
+    }
+    work.release(flag);
+}
+
 TEST_F(OnGpu, NoCopyOrFreeWaitsForAnotherQueuesKernel) {
     IN_NEW_PROCESS("", workBesideAKernel());
 }

@@ -79,6 +79,32 @@ TEST_F(StandIn, GivesAMoreUrgentQueueAMoreUrgentStream) {
     EXPECT_THAT(priorities, ElementsAre(0, -1, -2));
 }
 
+TEST_F(StandIn, MakesAnImagesObjectsAtOnceAndGivesThemAllBack) {
+    ze_image_desc_t desc{.stype = ZE_STRUCTURE_TYPE_IMAGE_DESC,
+                         .type = ZE_IMAGE_TYPE_2D,
+                         .format = {ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8, ZE_IMAGE_FORMAT_TYPE_UNORM},
+                         .width = 8,
+                         .height = 8};
+    ze_image_handle_t image = nullptr, view = nullptr;
+    CHECK(zeImageCreate(session->context, device, &desc, &image));
+    EXPECT_THAT(stand_in::countImageObjects(), testing::FieldsAre(1, 12, 1));
+
+    const ze_sampler_desc_t sampler{.stype = ZE_STRUCTURE_TYPE_SAMPLER_DESC,
+                                    .filterMode = ZE_SAMPLER_FILTER_MODE_LINEAR};
+    const ze_image_bindless_exp_desc_t bindless{ZE_STRUCTURE_TYPE_BINDLESS_IMAGE_EXP_DESC, &sampler,
+                                                ZE_IMAGE_BINDLESS_EXP_FLAG_SAMPLED_IMAGE};
+    desc.pNext = &bindless;
+    CHECK(zeImageViewCreateExt(session->context, device, &desc, image, &view));
+    CHECK(zeImageDestroy(image));
+    EXPECT_THAT(stand_in::countImageObjects(), testing::FieldsAre(1, 2, 1)) << "one samples, and one fetches";
+
+    CHECK(zeImageDestroy(view));
+    // The janitor destroys the array. The test's time-out ends a wait in vain.
+    while (stand_in::countImageObjects().arrays != 0)
+        std::this_thread::sleep_for(1ms);
+    EXPECT_THAT(stand_in::countImageObjects(), testing::FieldsAre(0, 0, 0));
+}
+
 TEST_F(StandIn, GivesReadingsInTheSpecificationsUnits) {
     const auto memory = get(zesMemoryGetState, all(zesDeviceEnumMemoryModules).at(0));
     EXPECT_EQ(memory.size, uint64_t{79} << 30);

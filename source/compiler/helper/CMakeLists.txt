@@ -69,11 +69,13 @@ add_executable(nadir_compiler
     program.cpp
     ptx/assembler_faults.cpp
     ptx/compile.cpp
+    ptx/images.cpp
     ptx/masks.cpp
     ptx/math.cpp
     ptx/memory.cpp
     ptx/primitives.cpp
     ptx/target.cpp
+    ptx/textures.cpp
     ptx/variables.cpp
     ptx/warps.cpp
     simd/atomics.cpp

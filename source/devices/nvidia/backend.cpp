@@ -3,6 +3,8 @@
 #include "base/lazy.h"
 #include "devices/nvidia/description.h"
 #include "devices/nvidia/discovery.h"
+#include "devices/nvidia/images/array.h"
+#include "devices/nvidia/images/image.h"
 #include "devices/nvidia/kernels/program.h"
 #include "devices/nvidia/memory/manager.h"
 #include "devices/nvidia/metrics/sources.h"
@@ -24,6 +26,15 @@ public:
         return makeQueue(gpu_, backend::priorityOf(desc));
     }
     Clocks readClocks() override { return gpu_.readClocks(); }
+
+    // The software sampler takes whatever the texture units do not.
+    ze_image_sampler_filter_flags_t filtersOf(const backend::TexelFormat &format) const override {
+        return compiler::softwareFiltersOf(format);
+    }
+    std::shared_ptr<backend::ImageStorage> createImageStorage(const backend::ImageSpec &spec) override {
+        return createArray(gpu_, spec);
+    }
+    backend::ImageRef createImage(const backend::ImageSpec &spec) override { return makeImage(gpu_, spec); }
 
 private:
     Gpu &gpu_;
@@ -95,7 +106,7 @@ private:
 
 struct NvidiaBackend final : backend::Backend {
     std::string_view name() const override { return "nvidia"; }
-    Features features() const override { return {}; }
+    Features features() const override { return {.images = true}; }
     std::vector<backend::Adapter *> adapters() override {
         std::vector<backend::Adapter *> addresses(gpus.size());
         std::ranges::transform(gpus, addresses.begin(), [](const auto &gpu) { return gpu.get(); });

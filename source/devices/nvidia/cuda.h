@@ -30,6 +30,7 @@ struct Cuda {
     using Graph = struct GraphTag *;
     using GraphNode = struct NodeTag *;
     using GraphExec = struct ExecutableTag *;
+    using Array = struct ArrayTag *;
     using AllocationHandle = uint64_t;
     using IpcHandle = std::array<char, 64>;
 
@@ -39,6 +40,7 @@ struct Cuda {
         MostThreadsX = 2,
         MostGroupsX = 5,
         ClockKhz = 13,
+        TextureAlignment = 14,
         Multiprocessors = 16,
         IsIntegrated = 18,
         HasEcc = 32,
@@ -49,6 +51,19 @@ struct Cuda {
         CacheBytes = 38,
         ThreadsInMultiprocessor = 39,
         PciDomain = 50,
+        TexturePitchAlignment = 51,
+        MostSurface2DWidth = 56,
+        MostSurface2DHeight = 57,
+        MostSurface3DWidth = 58,
+        MostSurface3DHeight = 59,
+        MostSurface3DDepth = 60,
+        MostSurface1DLayeredWidth = 61,
+        MostSurface1DLayers = 62,
+        MostSurface2DLayeredWidth = 63,
+        MostSurface2DLayeredHeight = 64,
+        MostSurface2DLayers = 65,
+        MostLinearTextureWidth = 69,
+        MostTexturePitch = 72,
         Major = 75,
         ReachesPinnedAddresses = 91,
         Cooperates = 95,
@@ -61,6 +76,8 @@ struct Cuda {
 
     /// CUDA_MEMCPY3D.
     struct Memcpy3D {
+        /// CU_MEMORYTYPE_ARRAY.
+        static constexpr int inArray = 3;
         struct Side {
             size_t x = 0, y = 0, z = 0, level = 0;
             /// CU_MEMORYTYPE_UNIFIED.
@@ -72,6 +89,57 @@ struct Cuda {
         };
         Side from, to;
         size_t width, height = 1, depth = 1;
+    };
+
+    /// CUarray_format.
+    // NOLINTNEXTLINE(performance-enum-size)
+    enum class ChannelFormat : int {
+        Uint8 = 0x01,
+        Uint16 = 0x02,
+        Uint32 = 0x03,
+        Sint8 = 0x08,
+        Sint16 = 0x09,
+        Sint32 = 0x0a,
+        Half = 0x10,
+        Float = 0x20,
+        Unorm8X1 = 0xc0,
+        Unorm16X1 = 0xc3,
+        Snorm8X1 = 0xc6,
+        Snorm16X1 = 0xc9,
+    };
+
+    /// CUDA_ARRAY3D_DESCRIPTOR. A dimension that the array lacks is 0, and its layers are its depth.
+    struct ArrayDescriptor {
+        static constexpr unsigned isLayered = 1, hasSurfaces = 2;
+        size_t width = 0, height = 0, depth = 0;
+        ChannelFormat format;
+        unsigned channels, flags;
+    };
+
+    /// CUDA_RESOURCE_DESC, with its union laid over itself. An array has only `start`, and the width of
+    /// linear memory is in bytes.
+    struct ResourceDesc {
+        static constexpr int array = 0, linear = 2, pitched = 3;
+        int type = array;
+        void *start = nullptr;
+        ChannelFormat format{};
+        unsigned channels = 0;
+        size_t width = 0, height = 0, pitch = 0;
+        std::array<int, 22> reserved{};
+        unsigned flags = 0;
+    };
+
+    /// CUDA_TEXTURE_DESC, without mipmaps and with a border of zeros.
+    struct TextureDesc {
+        static constexpr int wrap = 0, clamp = 1, mirror = 2, border = 3;
+        static constexpr int nearest = 0, linear = 1;
+        static constexpr unsigned readsIntegers = 1, isNormalized = 2, isSrgb = 0x10;
+        std::array<int, 3> addressModes;
+        int filter;
+        unsigned flags;
+        std::array<int, 21> rest{};
+
+        bool operator==(const TextureDesc &) const = default;
     };
 
     /// CUDA_MEMSET_NODE_PARAMS.
@@ -145,6 +213,14 @@ struct Cuda {
     F<void *, uint8_t, size_t, Stream> memsetD8Async{"cuMemsetD8Async"};
     F<void *, uint16_t, size_t, Stream> memsetD16Async{"cuMemsetD16Async"};
     F<void *, uint32_t, size_t, Stream> memsetD32Async{"cuMemsetD32Async"};
+
+    F<Array *, const ArrayDescriptor *> array3DCreate{"cuArray3DCreate_v2"};
+    F<Array> arrayDestroy{"cuArrayDestroy"};
+    F<uint64_t *, const ResourceDesc *, const TextureDesc *, const void *> texObjectCreate{
+        "cuTexObjectCreate"};
+    F<uint64_t> texObjectDestroy{"cuTexObjectDestroy"};
+    F<uint64_t *, const ResourceDesc *> surfObjectCreate{"cuSurfObjectCreate"};
+    F<uint64_t> surfObjectDestroy{"cuSurfObjectDestroy"};
 
     F<AllocationHandle *, size_t, const AllocationProperties *, uint64_t> memCreate{"cuMemCreate"};
     F<AllocationHandle> memRelease{"cuMemRelease"};

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "compiler/ptx_module.h"
 #include "compiler/spirv.h"
+#include "devices/nvidia/images/image.h"
 #include "devices/nvidia/kernels/program.h"
 #include "devices/nvidia/sysman/card.h"
 #include "devices/nvidia/sysman/monitor.h"
@@ -165,10 +166,13 @@ backend::Description describe(int device) {
                                 .totalSize = bytes,
                                 .name = "Device memory"}}},
         .externalMemory = {.memoryAllocationImportTypes = ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD,
-                           .memoryAllocationExportTypes = ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD},
+                           .memoryAllocationExportTypes = ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD,
+                           .imageImportTypes = ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD,
+                           .imageExportTypes = ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD},
         .readOnlyPages = ZE_DEVICE_READONLY_MEMORY_CAPABILITY_ENFORCED,
         .caches = {{.cacheSize = numberOf(device, CacheBytes)}},
         .cacheLineBytes = 128,
+        .images = describeImages(device),
         .pci = ze_pci_ext_properties_t{.address = {numberOf(device, PciDomain), numberOf(device, PciBus),
                                                    numberOf(device, PciDevice), 0},
                                        .maxSpeed = {-1, -1, -1}}};

@@ -10,6 +10,7 @@ add_stand_in(stand_in_nvml nvidia-ml card.cpp nvml.cpp)
 
 add_stand_in(stand_in_cuda cuda
     cuda/address_space.cpp
+    cuda/arrays.cpp
     cuda/call.cpp
     cuda/capture.cpp
     cuda/contexts.cpp

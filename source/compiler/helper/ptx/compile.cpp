@@ -11,6 +11,7 @@
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/PatternMatch.h>
 #include <llvm/Support/xxhash.h>
+#include <llvm/Transforms/Utils/Cloning.h>
 
 namespace nadir::compiler {
 namespace {
@@ -34,21 +35,25 @@ void annotate(Function &entry, StringRef key, uint32_t value) {
                       ConstantAsMetadata::get(ConstantInt::get(Type::getInt32Ty(context), value))}));
 }
 
-Function &declarePtxEntry(Module &module, const std::string &name, const backend::KernelInfo &info) {
+Function &declarePtxEntry(Module &module, const std::string &name, const backend::KernelInfo &info,
+                          size_t imageSlots = 0) {
     IRBuilder<> b(module.getContext());
-    const SmallVector<Type *> pointers(info.argumentBytes != 0 ? 2 : 1, b.getPtrTy());
+    const auto words = [&](size_t bytes) { return ArrayType::get(b.getInt64Ty(), bytes / sizeof(uint64_t)); };
+    SmallVector<std::pair<Type *, size_t>> blocks{{words(sizeof(PtxLaunch)), alignof(PtxLaunch)}};
+    if (info.argumentBytes != 0)
+        blocks.emplace_back(ArrayType::get(b.getInt8Ty(), info.argumentBytes), argumentBlockAlignment);
+    if (imageSlots != 0)
+        blocks.emplace_back(words(imageSlots * sizeof(PtxImageSlot)), alignof(PtxImageSlot));
+    const SmallVector<Type *> pointers(blocks.size(), b.getPtrTy());
     Function &entry = *Function::Create(FunctionType::get(b.getVoidTy(), pointers, false),
                                         GlobalValue::ExternalLinkage, name, module);
     entry.setDoesNotThrow();
     entry.setConvergent();
     entry.addFnAttr(kernelAttribute, info.name);
     for (Argument &block : entry.args()) {
-        const bool isLaunch = block.getArgNo() == 0;
-        block.addAttr(Attribute::getWithByValType(
-            b.getContext(), isLaunch ? ArrayType::get(b.getInt64Ty(), sizeof(PtxLaunch) / sizeof(uint64_t))
-                                     : ArrayType::get(b.getInt8Ty(), info.argumentBytes)));
-        block.addAttr(Attribute::getWithAlignment(
-            b.getContext(), Align(isLaunch ? alignof(PtxLaunch) : argumentBlockAlignment)));
+        const auto [type, alignment] = blocks[block.getArgNo()];
+        block.addAttr(Attribute::getWithByValType(b.getContext(), type));
+        block.addAttr(Attribute::getWithAlignment(b.getContext(), Align(alignment)));
     }
     annotate(entry, "kernel", 1);
     // Any other kernel may have all the registers that it wants. The driver sees to its large groups.
@@ -100,6 +105,26 @@ PtxKernel makePtxEntry(Function &original, const std::string &name, GlobalVariab
     return kernel;
 }
 
+/// Gives the kernel a direct entry, if it can have one.
+void addDirectEntry(Module &module, PtxKernel &kernel, const backend::KernelInfo &info) {
+    Function &general = *module.getFunction(kernel.entry);
+    markReadsThatSeeWrites(general, info);
+    // The driver sizes the stack by the general entry.
+    if (!kernel.isRecursive)
+        kernel.imageUses = findImageUses(general, info);
+    if (kernel.imageUses.empty())
+        return;
+    Function &direct = declarePtxEntry(module, kernel.directEntry(), info, kernel.imageUses.size());
+    ValueToValueMapTy copies;
+    for (Argument &block : general.args())
+        copies[&block] = direct.getArg(block.getArgNo());
+    const AttributeList attributes = direct.getAttributes();
+    SmallVector<ReturnInst *> returns;
+    CloneFunctionInto(&direct, &general, copies, CloneFunctionChangeType::LocalChangesOnly, returns);
+    direct.setAttributes(attributes);
+    useImageSlots(direct, info, kernel.imageUses);
+}
+
 /// PTX's abs leaves the sign of a NaN, which shows where the result's bits are read.
 void clearSignsOfMagnitudes(Function &function) {
     for (BitCastInst *bits : instructionsOf<BitCastInst>(function)) {
@@ -118,6 +143,7 @@ void unrollShortLoops(Module &module, const Passes &passes) {
     setLlvmOption("unroll-partial-threshold", "200");
     // Where a warp's threads go round different numbers of times, it pays for the longest rest.
     setLlvmOption("unroll-max-count", "4");
+    for_each(module, markStencilLoops);
     passes.run(module,
                "function(loop-unroll<O3;runtime;partial>,instcombine<no-verify-fixpoint>,simplifycfg)");
 }
@@ -137,6 +163,7 @@ void addPtxPasses(PtxTarget &target) {
     Pipeline &pipeline = target.pipeline();
     const Passes &passes = target.passes();
     pipeline.add("replace-remainders", replaceRemainders);
+    pipeline.add("provide-images", provideImagesInPtx);
     pipeline.add("warp-masks", [&](Module &module) { computeWarpMasks(module, passes); });
     pipeline.add("provide-primitives", [&](Module &module) { providePtxPrimitives(module, target); });
     pipeline.add("optimize", [&](Module &module) {
@@ -175,7 +202,10 @@ PtxModule compileToPtx(const Request &request, const PtxTarget &target, const st
         placePtxVariables(program, request);
     else
         result.variables = definePtxVariables(program, result.program.imports);
-    target.pipeline().run(program.module, "settle-convergence,warp-masks,provide-primitives,optimize");
+    for (auto [kernel, info] : zip(result.kernels, result.program.kernels))
+        addDirectEntry(module, kernel, info);
+    target.pipeline().run(program.module,
+                          "provide-images,settle-convergence,warp-masks,provide-primitives,optimize");
     for (auto [kernel, info] : zip(result.kernels, result.program.kernels))
         measurePrivateVariables(*module.getFunction(kernel.entry), info, target.limits().privateBytes);
     target.pipeline().run(program.module, "clear-signs,doubt-reconvergence,keep-choices-whole,adapt-memory");

@@ -13,7 +13,20 @@ namespace nadir::compiler {
 /// sub-group's barrier.
 llvm::Value *provideInPtx(llvm::CallInst &call, Primitive primitive);
 
-/// Replaces those, with the masks of the lanes that meet at each.
+/// Keeps from the texture units each read of an image that the entry may also write. It comes before the next
+/// three.
+void markReadsThatSeeWrites(llvm::Function &entry, const backend::KernelInfo &info);
+/// What a direct entry would need. Empty if there is nothing, or no room among the parameters.
+std::vector<PtxImageUse> findImageUses(llvm::Function &entry, const backend::KernelInfo &info);
+/// Has a copy of that entry take those from its third parameter.
+void useImageSlots(llvm::Function &direct, const backend::KernelInfo &info, llvm::ArrayRef<PtxImageUse> uses);
+/// Replaces the primitives of images that are left by code for any image.
+void provideImagesInPtx(llvm::Module &module);
+
+/// Has LLVM unroll the short loops over texels completely, so that more reads are under way at once.
+void markStencilLoops(llvm::Function &function);
+
+/// Replaces the collectives and the sub-group's barrier, with the masks of the lanes that meet at each.
 void computeWarpMasks(llvm::Module &module, const Passes &passes);
 
 /// Emits one of those before `call`. All lanes of `mask` come to it, and no others.

@@ -21,8 +21,8 @@ uint32_t functionAttribute(Cuda::Kernel kernel, Cuda::FunctionAttribute which) {
     return static_cast<uint32_t>(value);
 }
 
-std::string secondEntryOf(const compiler::PtxKernel &kernel) {
-    return kernel.entry + "_large";
+std::string secondEntryOf(const std::string &entry) {
+    return entry + "_large";
 }
 
 /// Raises the size of the threads' stacks, and returns how much of it recursion may take. `onceBytes` is what
@@ -89,9 +89,10 @@ public:
 
     std::optional<backend::CodeLocation> locate(uint64_t address) const override {
         for (size_t kernel = 0; kernel < ptx_.kernels.size(); ++kernel)
-            for (const std::string &entry : {ptx_.kernels[kernel].entry, secondEntryOf(ptx_.kernels[kernel])})
-                if (const uint64_t offset = address - startOfCode(entry); offset < mostCodeBytes)
-                    return backend::CodeLocation{ptx_.program.kernels[kernel].name.c_str(), offset};
+            for (const std::string &first : ptx_.kernels[kernel].entries())
+                for (const std::string &entry : {first, secondEntryOf(first)})
+                    if (const uint64_t offset = address - startOfCode(entry); offset < mostCodeBytes)
+                        return backend::CodeLocation{ptx_.program.kernels[kernel].name.c_str(), offset};
         return std::nullopt;
     }
 
@@ -140,44 +141,57 @@ private:
     /// Core promises the largest group to every kernel that requires no size. A bound on all of them would
     /// make those with many registers spill in small groups too, so only such a kernel gets a second, bounded
     /// entry.
-    bool needsSecondEntry(size_t kernel) const {
-        return ptx_.program.kernels.at(kernel).requiredGroupSize[0] == 0 &&
-               functionAttribute(findKernel(ptx_.kernels[kernel].entry),
-                                 Cuda::FunctionAttribute::MostThreads) < compiler::ptxMaxGroupSize;
+    bool needsSecondEntry(const std::string &entry, const backend::KernelInfo &info) const {
+        return info.requiredGroupSize[0] == 0 &&
+               functionAttribute(findKernel(entry), Cuda::FunctionAttribute::MostThreads) <
+                   compiler::ptxMaxGroupSize;
     }
 
     std::string entriesForLargerGroups() const {
         std::string entries;
         for (size_t kernel = 0; kernel < ptx_.kernels.size(); ++kernel)
-            if (needsSecondEntry(kernel))
-                entries += entryForLargestGroups(ptx_.text, ptx_.kernels[kernel],
-                                                 secondEntryOf(ptx_.kernels[kernel]));
+            for (const std::string &entry : ptx_.kernels[kernel].entries())
+                if (needsSecondEntry(entry, ptx_.program.kernels.at(kernel)))
+                    entries += compiler::entryForLargestGroups(ptx_.text, entry, secondEntryOf(entry));
         return entries;
     }
 
+    /// Lowers the kernel's `maxGroupSize` to what this entry can run.
+    LoadedEntry loadEntry(const std::string &name, backend::KernelInfo &info, uint32_t localLimit) const {
+        LoadedEntry entry{.handle = findKernel(name)};
+        entry.forLargerGroups = entry.handle;
+        if (needsSecondEntry(name, info)) {
+            entry.mostItems = functionAttribute(entry.handle, Cuda::FunctionAttribute::MostThreads);
+            entry.forLargerGroups = findKernel(secondEntryOf(name));
+        }
+        for (const Cuda::Kernel handle : {entry.handle, entry.forLargerGroups})
+            cuda().funcSetAttribute(handle, Cuda::FunctionAttribute::MostDynamicSharedBytes,
+                                    static_cast<int>(localLimit));
+        info.maxGroupSize =
+            std::min(info.maxGroupSize,
+                     functionAttribute(entry.forLargerGroups, Cuda::FunctionAttribute::MostThreads));
+        return entry;
+    }
+
     void addKernel(const compiler::PtxKernel &compiled, backend::KernelInfo &info, uint32_t localLimit) {
-        const bool hasSecondEntry = needsSecondEntry(kernels_.size());
-        LoadedKernel &kernel = kernels_.emplace_back(
-            LoadedKernel{.handle = findKernel(compiled.entry), .hasOutput = compiled.hasOutput});
         if (info.localBytes > localLimit)
             fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE,
                  "kernel {} needs more local memory than the device's {} bytes", quote(info.name),
                  localLimit);
-        if (hasSecondEntry) {
-            kernel.mostItems = functionAttribute(kernel.handle, Cuda::FunctionAttribute::MostThreads);
-            kernel.forLargerGroups = findKernel(secondEntryOf(compiled));
-        }
-        const Cuda::Kernel forAllGroups = hasSecondEntry ? kernel.forLargerGroups : kernel.handle;
-        for (const Cuda::Kernel handle : {kernel.handle, forAllGroups})
-            cuda().funcSetAttribute(handle, Cuda::FunctionAttribute::MostDynamicSharedBytes,
-                                    static_cast<int>(localLimit));
-        info.maxGroupSize = functionAttribute(forAllGroups, Cuda::FunctionAttribute::MostThreads);
+        LoadedKernel &kernel =
+            kernels_.emplace_back(LoadedKernel{.general = loadEntry(compiled.entry, info, localLimit),
+                                               .imageUses = compiled.imageUses,
+                                               .hasOutput = compiled.hasOutput});
+        if (!compiled.imageUses.empty())
+            kernel.direct = loadEntry(compiled.directEntry(), info, localLimit);
         if (compiled.isRecursive)
-            kernel.stackBytes = makeRoomForRecursion(
-                gpu_.device(),
-                functionAttribute(forAllGroups, Cuda::FunctionAttribute::LocalBytes) + info.privateBytes);
+            kernel.stackBytes =
+                makeRoomForRecursion(gpu_.device(), functionAttribute(kernel.general.forLargerGroups,
+                                                                      Cuda::FunctionAttribute::LocalBytes) +
+                                                        info.privateBytes);
         // CUDA knows only the sum, in which its compiler may have made the variables smaller.
-        const uint32_t stackBytes = functionAttribute(kernel.handle, Cuda::FunctionAttribute::LocalBytes);
+        const uint32_t stackBytes =
+            functionAttribute(kernel.general.handle, Cuda::FunctionAttribute::LocalBytes);
         info.privateBytes = std::min(info.privateBytes, stackBytes);
         info.spillBytes = stackBytes - info.privateBytes;
     }

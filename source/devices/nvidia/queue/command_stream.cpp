@@ -2,6 +2,7 @@
 
 #include "base/overloaded.h"
 #include "common/sync/event_state.h"
+#include "devices/nvidia/images/copies.h"
 #include "devices/nvidia/memory/residence.h"
 #include "devices/nvidia/queue/operations.h"
 #include "devices/nvidia/queue/polling.h"
@@ -40,6 +41,27 @@ bool suitsBox(const void *start, CopyRegion::Pitch pitch, const Extent &size) {
     return residenceOf(start) != Residence::Virtual && pitch.row >= size[0] && pitch.row <= INT32_MAX;
 }
 
+Extent bytesOf(const CopyImage &copy) {
+    return {copy.size[0] * copy.texelBytes, copy.size[1], copy.size[2]};
+}
+
+/// Nothing unless one call of CUDA's makes the copy.
+std::optional<Cuda::Memcpy3D> singleCallFor(const CopyImage &copy) {
+    for (const CopyImage::Side *side : {&copy.to, &copy.from})
+        if (const size_t span = spanOf(side->pitch, bytesOf(copy));
+            side->data != nullptr && pieceAt(side->data, span) != span)
+            return std::nullopt;
+    return boxOf(copy);
+}
+
+bool copiesByItself(const CopyImage &copy) {
+    for (const CopyImage::Side *side : {&copy.to, &copy.from})
+        if (side->data != nullptr &&
+            residenceOf(side->data, spanOf(side->pitch, bytesOf(copy))) == Residence::Plain)
+            return false;
+    return singleCallFor(copy).has_value();
+}
+
 } // namespace
 
 CommandStream::~CommandStream() {
@@ -64,7 +86,7 @@ Executor CommandStream::executorOf(const Operation &operation) {
                           [&](const WriteTimestamp &write) { return deviceIf(suitsStamp(write.to)); },
                           [](const OneOf<CopyEventTimes, Measure> auto &) { return Executor::AnyThread; },
                           [](const HostCall &) { return Executor::QueueThread; },
-                          [](const backend::CopyImage &) -> Executor { backend::failWrongExecutor(); },
+                          [&](const CopyImage &copy) { return deviceIf(copiesByItself(copy)); },
                           [](const OneOf<Marker, EndSpan, ResetEvent> auto &) { return Executor::Device; },
                       },
                       operation);
@@ -85,18 +107,17 @@ void CommandStream::prepare(const Launch &launch) {
 }
 
 void CommandStream::issue(const Operation &operation) {
-    std::visit(
-        Overloaded{
-            [&](const OneOf<Copy, CopyRegion, Fill, Launch, WriteTimestamp, CopyEventTimes> auto &work) {
-                const auto admitted = Gpu::admitWork();
-                put(work);
-            },
-            [](const backend::CopyImage &) { backend::failWrongExecutor(); },
-            [](const HostCall &call) { call.function(call.data); },
-            [](const Measure &measure) { static_cast<const FunctionProbe &>(*measure.probe).run(); },
-            [](const OneOf<Marker, EndSpan, ResetEvent> auto &) {},
-        },
-        operation);
+    std::visit(Overloaded{
+                   [&](const OneOf<Copy, CopyRegion, CopyImage, Fill, Launch, WriteTimestamp,
+                                   CopyEventTimes> auto &work) {
+                       const auto admitted = Gpu::admitWork();
+                       put(work);
+                   },
+                   [](const HostCall &call) { call.function(call.data); },
+                   [](const Measure &measure) { static_cast<const FunctionProbe &>(*measure.probe).run(); },
+                   [](const OneOf<Marker, EndSpan, ResetEvent> auto &) {},
+               },
+               operation);
 }
 
 void CommandStream::put(const Copy &copy) const {
@@ -158,6 +179,27 @@ void CommandStream::put(const CopyRegion &copy) const {
         for (size_t row = 0; row < height && !inBoxes; ++row)
             put(Copy{to + row * copy.toPitch.row, from + row * copy.fromPitch.row, width});
     }
+}
+
+void CommandStream::put(const CopyImage &copy) const {
+    if (const auto box = singleCallFor(copy)) {
+        cuda().memcpy3DAsync(&*box, stream_);
+        return;
+    }
+    // Device memory without gaps suits either side.
+    const Extent bytes = bytesOf(copy);
+    const Pitch pitch{bytes[0], size_t{bytes[0]} * bytes[1]};
+    const auto staging = gpu_.own().allocateOnDevice(pitch.slice * bytes[2]);
+    const CopyImage::Side between{staging->data(), pitch};
+    const auto step = [&](const CopyImage::Side &to, const CopyImage::Side &from) {
+        if (to.data != nullptr && from.data != nullptr)
+            put(CopyRegion{to.data, to.pitch, from.data, from.pitch, bytes});
+        else if (const auto box = boxOf({to, from, copy.size, copy.texelBytes}))
+            cuda().memcpy3DAsync(&*box, stream_);
+        awaitIdle(stream_);
+    };
+    step(between, copy.from);
+    step(copy.to, between);
 }
 
 void CommandStream::put(const Fill &fill) const {

@@ -28,6 +28,7 @@ public:
 private:
     void put(const backend::Copy &copy) const;
     void put(const backend::CopyRegion &copy) const;
+    void put(const backend::CopyImage &copy) const;
     void put(const backend::Fill &fill) const;
     void put(const backend::Launch &launch);
     void put(const backend::WriteTimestamp &command) const;

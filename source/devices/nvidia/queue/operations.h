@@ -3,6 +3,7 @@
 
 #include "backend/command.h"
 #include "compiler/ptx_module.h"
+#include "devices/nvidia/images/image.h"
 #include "devices/nvidia/kernels/program.h"
 
 #include <cstring>
@@ -17,9 +18,11 @@ inline const LoadedKernel &kernelOf(const backend::Launch &launch) {
 struct KernelCall {
     explicit KernelCall(const backend::Launch &launch)
         : facts{.globalOffset = launch.globalOffset, .stackBytes = kernelOf(launch).stackBytes},
-          parameters{&facts, launch.arguments.data()},
-          call{kernelOf(launch).handleFor(launch.groupSize), launch.groupCount, launch.groupSize,
-               launch.localBytes, parameters.data()} {}
+          imageSlots(imageSlotsFor(launch, kernelOf(launch).imageUses)),
+          parameters{&facts, launch.arguments.data(), imageSlots.data()},
+          call{(imageSlots.empty() ? kernelOf(launch).general : kernelOf(launch).direct)
+                   .handleFor(launch.groupSize),
+               launch.groupCount, launch.groupSize, launch.localBytes, parameters.data()} {}
     KernelCall(const KernelCall &) = delete;
     KernelCall &operator=(const KernelCall &) = delete;
     ~KernelCall() = default;
@@ -27,7 +30,8 @@ struct KernelCall {
     bool isEmpty() const { return std::ranges::count(call.groups, 0) != 0; }
 
     compiler::PtxLaunch facts;
-    std::array<const void *, 2> parameters;
+    ImageSlots imageSlots;
+    std::array<const void *, 3> parameters;
     Cuda::KernelNodeParams call;
 };
 

@@ -20,4 +20,10 @@ void injectFault(CUresult error = CUDA_ERROR_ILLEGAL_ADDRESS);
 /// The priorities of the streams that exist, oldest first. They do not affect the order of work.
 std::vector<int> streamPriorities();
 
+struct ImageObjects {
+    size_t arrays, textures, surfaces;
+};
+/// How many exist.
+ImageObjects countImageObjects();
+
 } // namespace stand_in

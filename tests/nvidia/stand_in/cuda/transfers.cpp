@@ -1,6 +1,7 @@
 #include "transfers.h"
 
 #include "address_space.h"
+#include "arrays.h"
 
 #include <cstring>
 
@@ -17,12 +18,16 @@ struct Side {
     size_t rowPitch, slicePitch;
     bool isPageable = false;
     bool isOnHost = false;
+    /// If there is one, `start` counts from its first texel.
+    CUarray array = nullptr;
 
     size_t span(const Shape &shape) const {
         return (shape.depth - 1) * slicePitch + (shape.height - 1) * rowPitch + shape.width;
     }
 
     std::byte *reach(GpuView &view, const Shape &shape, CUmemAccess_flags access) const {
+        if (array != nullptr)
+            return Arrays::find(array)->texels.get() + start;
         return isPageable ? std::bit_cast<std::byte *>(start) : view.bytes(start, span(shape), access);
     }
 };
@@ -37,16 +42,33 @@ Side makeSide(CUdeviceptr start, size_t pitch, size_t rows, const Shape &shape) 
     return side;
 }
 
+Side makeSide(CUarray handle, size_t x, size_t y, size_t z, const Shape &shape) {
+    const auto array = Arrays::find(handle);
+    require(x % array->texelBytes == 0 && shape.width % array->texelBytes == 0);
+    require(x + shape.width <= array->rowBytes && y + shape.height <= array->rows &&
+            z + shape.depth <= array->slices);
+    return {.start = (z * array->rows + y) * array->rowBytes + x,
+            .rowPitch = array->rowBytes,
+            .slicePitch = array->rows * array->rowBytes,
+            .array = handle};
+}
+
 struct Copy {
     explicit Copy(const CUDA_MEMCPY3D &box) : shape{box.WidthInBytes, box.Height, box.Depth} {
-        if (box.srcMemoryType != CU_MEMORYTYPE_UNIFIED || box.dstMemoryType != CU_MEMORYTYPE_UNIFIED)
-            failUnsupported("copies whose memory type is not CU_MEMORYTYPE_UNIFIED");
+        for (const CUmemorytype type : {box.srcMemoryType, box.dstMemoryType})
+            if (type != CU_MEMORYTYPE_UNIFIED && type != CU_MEMORYTYPE_ARRAY)
+                failUnsupported("copies whose memory type is CU_MEMORYTYPE_HOST or CU_MEMORYTYPE_DEVICE");
         require(shape.width != 0 && shape.height != 0 && shape.depth != 0);
-        from =
-            makeSide(box.srcDevice + (box.srcZ * box.srcHeight + box.srcY) * box.srcPitch + box.srcXInBytes,
-                     box.srcPitch, box.srcHeight, shape);
-        to = makeSide(box.dstDevice + (box.dstZ * box.dstHeight + box.dstY) * box.dstPitch + box.dstXInBytes,
-                      box.dstPitch, box.dstHeight, shape);
+        from = box.srcMemoryType == CU_MEMORYTYPE_ARRAY
+                   ? makeSide(box.srcArray, box.srcXInBytes, box.srcY, box.srcZ, shape)
+                   : makeSide(box.srcDevice + (box.srcZ * box.srcHeight + box.srcY) * box.srcPitch +
+                                  box.srcXInBytes,
+                              box.srcPitch, box.srcHeight, shape);
+        to = box.dstMemoryType == CU_MEMORYTYPE_ARRAY
+                 ? makeSide(box.dstArray, box.dstXInBytes, box.dstY, box.dstZ, shape)
+                 : makeSide(box.dstDevice + (box.dstZ * box.dstHeight + box.dstY) * box.dstPitch +
+                                box.dstXInBytes,
+                            box.dstPitch, box.dstHeight, shape);
     }
 
     void operator()() const {
