@@ -1,5 +1,7 @@
 #include "devices/intel/queue/channel_group.h"
 
+#include "os_interface/clock.h"
+
 #include <cstring>
 #include <thread>
 
