@@ -43,6 +43,7 @@ add_library(nadir_devices STATIC
     devices/host/backend.cpp
     devices/host/cpu.cpp
     devices/host/description.cpp
+    devices/host/image.cpp
     devices/host/memory/allocator.cpp
     devices/host/memory/arena.cpp
     devices/host/memory/page_pool.cpp

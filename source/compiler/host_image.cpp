@@ -22,7 +22,8 @@ void serialize(Archive &archive, HostImage &image) {
 
 template <class Archive>
 void serialize(Archive &archive, HostKernel &kernel) {
-    archive(kernel.bitcode, kernel.fixedLanes, kernel.mayMerge, kernel.mergesAnySize, kernel.isSanitized);
+    archive(kernel.bitcode, kernel.fixedLanes, kernel.mayMerge, kernel.mergesAnySize, kernel.isSanitized,
+            kernel.imageOffsets);
 }
 
 template <class Archive>
@@ -31,16 +32,16 @@ void serialize(Archive &archive, HostModule &module) {
 }
 
 template <class Archive>
-void serialize(Archive &archive, TexelLayout &layout) {
-    archive(layout.bytes, layout.type, layout.isSrgb, layout.isCompact, layout.bits, layout.shifts,
-            layout.reads, layout.writes);
+void serialize(Archive &archive, HostImageArgument &argument) {
+    TexelLayout &layout = argument.layout;
+    archive(argument.offset, argument.sampler, layout.bytes, layout.type, layout.isSrgb, layout.isCompact,
+            layout.bits, layout.shifts, layout.reads, layout.writes);
 }
 
 template <class Archive>
 void serialize(Archive &archive, HostKernelRequest &request) {
-    archive(request.info, request.kernel, request.shape.kind, request.shape.groupSize,
-            request.shape.images.layouts, request.shape.images.samplers, request.options.oneLane,
-            request.options.optimize);
+    archive(request.info, request.kernel, request.shape.kind, request.shape.groupSize, request.shape.images,
+            request.options.oneLane, request.options.optimize);
 }
 
 template <class Archive>

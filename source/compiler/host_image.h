@@ -135,6 +135,8 @@ struct HostKernel {
     bool mergesAnySize = false;
     /// DPC++'s AddressSanitizer has instrumented it.
     bool isSanitized = false;
+    /// Where the argument block has the handles of images that it uses, bindless ones among them.
+    std::vector<uint32_t> imageOffsets;
 };
 
 struct HostModule {
@@ -149,13 +151,15 @@ struct HostModule {
     std::map<std::string, uint64_t> variables;
 };
 
-/// Of a kernel's images and of its samplers, each in the order of its parameters. Empty where they may be
-/// any.
-struct HostImageArguments {
-    std::vector<TexelLayout> layouts;
-    std::vector<uint32_t> samplers;
+/// What a form takes for granted of an image or a sampler in the argument block.
+struct HostImageArgument {
+    /// Of the image's handle, or of the sampler's slot.
+    uint32_t offset = 0;
+    /// An image has one only if it is bindless and sampled.
+    uint32_t sampler = 0;
+    TexelLayout layout;
 
-    bool operator==(const HostImageArguments &) const = default;
+    bool operator==(const HostImageArgument &) const = default;
 };
 
 /// The launches that one compiled form of a kernel runs.
@@ -173,7 +177,8 @@ struct HostShape {
 
     Kind kind = Kind::Any;
     backend::Extent groupSize{};
-    HostImageArguments images;
+    /// Those that are not listed may be any.
+    std::vector<HostImageArgument> images;
 
     static bool mayGainByMerging(const backend::Extent &size) {
         return size[0] % hostMostLanes != 0 || size[1] * size[2] > 1;

@@ -24,7 +24,7 @@ list(GET NADIR_TEST_ENVIRONMENT 0 find_driver)
 gtest_discover_tests(image_tests NO_PRETTY_VALUES
     PROPERTIES LABELS device ENVIRONMENT_MODIFICATION "${find_driver}" ENVIRONMENT "NADIR_CACHE_DIR=${NADIR_TEST_CACHE}")
 
-set(layouts --gtest_filter=Host*Limit:Bindless*:Images/*/2)
+set(layouts --gtest_filter=Host*:Bindless*:Images/*/2-*EveryFormat)
 foreach(isa baseline avx2)
     nadir_add_test(Isa.${isa}.Images COMMAND image_tests ${layouts} ENVIRONMENT NADIR_BACKENDS=set:host NADIR_HOST_ISA=set:${isa})
 endforeach()

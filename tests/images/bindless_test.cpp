@@ -71,4 +71,31 @@ TEST_F(BindlessImages, AreReadAndWrittenWithTexelsOfFewAndNarrowElements) {
     }
 }
 
+// The host compiles a launch of this size for the images that it finds among the arguments.
+TEST_F(BindlessImages, MayLieInAStructureBesideANumberThatIsNoImage) {
+    struct Captures {
+        std::array<uint64_t, 2> handles;
+        float *out;
+    };
+    const auto out = share<float>(1024);
+    uint32_t choice = 0;
+    for (const auto layout : {ZE_IMAGE_FORMAT_LAYOUT_8, ZE_IMAGE_FORMAT_LAYOUT_16_16}) {
+        for (const auto filter : {ZE_SAMPLER_FILTER_MODE_NEAREST, ZE_SAMPLER_FILTER_MODE_LINEAR}) {
+            const ze_sampler_desc_t sampler{ZE_STRUCTURE_TYPE_SAMPLER_DESC, nullptr,
+                                            ZE_SAMPLER_ADDRESS_MODE_CLAMP, filter, 0};
+            const reference::Image model =
+                randomImage(ZE_IMAGE_TYPE_2D, formatOf(layout, ZE_IMAGE_FORMAT_TYPE_UNORM));
+            Captures captures{{0xbad, 0xbad}, out.data()};
+            captures.handles[choice] = add(model, &sampler);
+            run(zello::createKernel(module("images/bindless"), "sample_captured", captures, choice),
+                out.size());
+            for (size_t i = 0; i < out.size(); ++i)
+                ASSERT_NEAR(out[i], model.sample(sampler, {static_cast<float>(i), 0.5F})[0],
+                            isHost() ? 1e-5 : 0.01)
+                    << "work-item " << i;
+        }
+        ++choice;
+    }
+}
+
 } // namespace

@@ -60,8 +60,7 @@ protected:
                                       first + static_cast<int32_t>(i / columns)};
             expectTexel(out[2 * i], model.read(at), format);
             expectTexel(out[2 * i + 1], model.sample(desc, {points[i][0], points[i][1]}), format);
-            // 32 bits of fixed point do not survive the trip through a float.
-            EXPECT_THAT(copy.read(at), testing::Pointwise(testing::DoubleNear(0x1p-23), model.read(at)));
+            EXPECT_EQ(copy.read(at), model.read(at));
             EXPECT_FALSE(HasFailure()) << "work-item " << i;
         }
     }
@@ -75,6 +74,9 @@ TEST_F(HostImageForms, AgreeWithTheReferenceInEveryFormat) {
     for (reference::Format format : reference::allFormats()) {
         if (random() % 2 == 0 && format.bits[2] != 0)
             std::swap(format.given.x, format.given.z);
+        // Kernels do not take 32 bits of fixed point.
+        if (format.bits[0] == 32 && !format.isInteger() && format.given.type != ZE_IMAGE_FORMAT_TYPE_FLOAT)
+            continue;
         // A new module has room for new forms.
         check(createModule("images/rows"), format, static_cast<ze_sampler_address_mode_t>(1 + mode++ % 4));
     }
@@ -88,6 +90,41 @@ TEST_F(HostImageForms, StayRightBeyondTheirLimit) {
         for (unsigned mode = ZE_SAMPLER_ADDRESS_MODE_REPEAT; mode <= ZE_SAMPLER_ADDRESS_MODE_MIRROR; ++mode)
             check(module("images/rows"), formatOf(layout, ZE_IMAGE_FORMAT_TYPE_UNORM),
                   static_cast<ze_sampler_address_mode_t>(mode));
+}
+
+TEST_F(HostImageForms, ShareTheGeneralCodeOfManyReads) {
+    reference::Image model(ZE_IMAGE_TYPE_2D, {53, 7, 1},
+                           formatOf(ZE_IMAGE_FORMAT_LAYOUT_16_16, ZE_IMAGE_FORMAT_TYPE_SNORM));
+    model.randomize(random);
+    const ze_sampler_desc_t desc{ZE_STRUCTURE_TYPE_SAMPLER_DESC, nullptr, ZE_SAMPLER_ADDRESS_MODE_CLAMP,
+                                 ZE_SAMPLER_FILTER_MODE_LINEAR, 0};
+    const ImageHandle image = upload(model);
+    const auto sampler = createSampler(desc);
+    run(zello::createKernel(module("images/rows"), "sum_nine", ze_image_handle_t{image},
+                            ze_sampler_handle_t{sampler}, out.data()),
+        columns);
+    for (uint32_t x = 0; x < columns; ++x) {
+        reference::Texel sum{};
+        for (int y = 0; y < 9; ++y)
+            std::ranges::transform(
+                sum, model.sample(desc, {static_cast<float>(x) + 0.25F, static_cast<float>(y) + 0.75F}),
+                sum.begin(), std::plus());
+        expectTexel(out[x], sum, model.format);
+    }
+}
+
+TEST_F(HostImageForms, KeepEveryPatternOfTheShortFloatsThroughACopy) {
+    reference::Image model(ZE_IMAGE_TYPE_2D, {53, 11, 1},
+                           formatOf(ZE_IMAGE_FORMAT_LAYOUT_11_11_10, ZE_IMAGE_FORMAT_TYPE_FLOAT));
+    const ImageHandle to = upload(model);
+    // One channel in 32 is a NaN.
+    std::ranges::generate(model.bytes, random);
+    const ImageHandle from = upload(model);
+    const auto sampler = createSampler({.stype = ZE_STRUCTURE_TYPE_SAMPLER_DESC});
+    run(zello::createKernel(module("images/rows"), "pass_f", ze_image_handle_t{from}, ze_image_handle_t{to},
+                            ze_sampler_handle_t{sampler}, points.data(), out.data()),
+        {32, 2, 1}, {columns / 32, rows / 2, 1});
+    EXPECT_EQ(download(to, model.bytes.size()), model.bytes);
 }
 
 } // namespace

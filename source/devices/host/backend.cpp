@@ -32,9 +32,7 @@ public:
         return compiler::softwareFiltersOf(format);
     }
 
-    backend::ImageRef createImage(const backend::ImageSpec &spec) override {
-        return std::make_shared<PlainImage>(spec);
-    }
+    backend::ImageRef createImage(const backend::ImageSpec &spec) override { return makeImage(spec); }
 
     Clocks readClocks() override {
         const auto now = os::rawMonotonicTime();

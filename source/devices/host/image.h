@@ -5,16 +5,9 @@
 
 namespace nadir::host {
 
-class PlainImage final : public backend::Image {
-public:
-    explicit PlainImage(const backend::ImageSpec &spec)
-        : Image(spec), descriptor_(compiler::describeImage(spec)) {}
+backend::ImageRef makeImage(const backend::ImageSpec &spec);
 
-    uint64_t handle() const override { return reinterpret_cast<uintptr_t>(&descriptor_); }
-    const compiler::TexelLayout &layout() const { return descriptor_.layout; }
-
-private:
-    const compiler::ImageDescriptor descriptor_;
-};
+/// Empty unless the number is the handle of an image that exists. Any thread may ask.
+std::optional<compiler::ImageDescriptor> findImage(uint64_t handle);
 
 } // namespace nadir::host

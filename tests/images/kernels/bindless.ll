@@ -40,3 +40,30 @@ define spir_kernel void @negate(i64 %from, i64 %to) {
   call spir_func void @_Z18__spirv_ImageWriteI14ocl_image2d_woDv2_iDv2_sEvT_T0_T1_(%written %target, <2 x i32> %down, <2 x i16> %negated)
   ret void
 }
+
+; As a lambda's captures are passed. out[i] is a sample at (i, 0.5) of one of two images.
+%captures = type { i64, i64, ptr addrspace(1) }
+
+define spir_kernel void @sample_captured(ptr byval(%captures) align 8 %captured, i32 %choice) {
+  %i = call spir_func i64 @_Z33__spirv_BuiltInGlobalInvocationIdi(i32 0)
+  %x = uitofp i64 %i to float
+  %point = insertelement <2 x float> <float 0.0, float 0.5>, float %x, i32 0
+  %out.member = getelementptr %captures, ptr %captured, i64 0, i32 2
+  %out = load ptr addrspace(1), ptr %out.member
+  %out.at = getelementptr float, ptr addrspace(1) %out, i64 %i
+  %is.first = icmp eq i32 %choice, 0
+  br i1 %is.first, label %first, label %second
+first:
+  %handle.1 = load i64, ptr %captured
+  %image.1 = call spir_func %sampled @_Z40__spirv_ConvertHandleToSampledImageINTELm(i64 %handle.1)
+  %red.1 = call spir_func float @_Z30__spirv_ImageSampleExplicitLodI32__spirv_SampledImage__image2d_rofDv2_fET0_T_T1_if(%sampled %image.1, <2 x float> %point, i32 2, float 0.0)
+  store float %red.1, ptr addrspace(1) %out.at
+  ret void
+second:
+  %member.2 = getelementptr %captures, ptr %captured, i64 0, i32 1
+  %handle.2 = load i64, ptr %member.2
+  %image.2 = call spir_func %sampled @_Z40__spirv_ConvertHandleToSampledImageINTELm(i64 %handle.2)
+  %red.2 = call spir_func float @_Z30__spirv_ImageSampleExplicitLodI32__spirv_SampledImage__image2d_rofDv2_fET0_T_T1_if(%sampled %image.2, <2 x float> %point, i32 2, float 0.0)
+  store float %red.2, ptr addrspace(1) %out.at
+  ret void
+}

@@ -12,4 +12,14 @@
         out[2 * id + 1] = read_image##suffix(from, sampler, points[id]);                                     \
         write_image##suffix(to, AT, read_image##suffix(from, AT));                                           \
     }
+
+// It has so many reads that their general code is shared.
+kernel void sum_nine(read_only image2d_t image, sampler_t sampler, global float4 *out) {
+    float4 sum = 0;
+#pragma unroll
+    for (int i = 0; i < 9; ++i)
+        sum += read_imagef(image, sampler, (float2)(get_global_id(0) + 0.25f, i + 0.75f));
+    out[get_global_id(0)] = sum;
+}
+
 KERNEL(f, float4) KERNEL(i, int4) KERNEL(ui, uint4)

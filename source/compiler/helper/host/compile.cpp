@@ -5,6 +5,7 @@
 #include "compiler/helper/convergence/convergence.h"
 #include "compiler/helper/functions.h"
 #include "compiler/helper/host/extract.h"
+#include "compiler/helper/host/images.h"
 #include "compiler/helper/host/link.h"
 #include "compiler/helper/host/sanitizer.h"
 #include "compiler/helper/host/services.h"
@@ -111,6 +112,7 @@ HostModule compileModule(const Request &request, const HostTarget &target, const
         kernel.mergesAnySize =
             kernel.mayMerge && item.info.requiredGroupSize[0] == 0 && isMostlyCalls(*item.function);
         kernel.isSanitized = isSanitized(*item.function);
+        kernel.imageOffsets = findImageOffsets(*item.function);
         kernel.bitcode = extractor.extract(*item.function);
         result.program.kernels[position] = std::move(item.info);
     }

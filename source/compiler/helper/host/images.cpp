@@ -5,69 +5,153 @@
 #include "compiler/helper/lowering/software_images.h"
 
 #include <llvm/ADT/StringExtras.h>
-#include <llvm/Analysis/InstructionSimplify.h>
+
+#include <map>
+#include <set>
 
 namespace nadir::compiler {
 namespace {
 
 using namespace llvm;
 
-/// Its value is the bytes of a TexelLayout, in hexadecimal.
+/// Of a call. Its value is the bytes of a TexelLayout, in hexadecimal.
 constexpr const char *texelLayoutAttribute = "nadir-texel-layout";
 
-std::optional<TexelLayout> knownLayoutOf(const Value *image) {
-    const auto *parameter = dyn_cast<Argument>(image);
-    if (parameter == nullptr)
+/// General code has some 50 blocks. Where a function has more such calls than this, they share their code.
+/// It would otherwise be slow to compile, and too long to be vectorized.
+constexpr size_t mostInlinedGeneralCalls = 8;
+
+SmallVector<CallInst *> imageCallsIn(Function &function) {
+    auto calls = instructionsOf<CallInst>(function);
+    erase_if(calls, [](const CallInst *call) { return !isImagePrimitive(primitiveOf(*call)); });
+    return calls;
+}
+
+/// Where in the argument block the item has this handle from, if it is a parameter or a member of one.
+std::optional<uint32_t> offsetOfHandle(const Value *handle) {
+    int64_t within = 0;
+    const auto *load = dyn_cast<LoadInst>(handle);
+    if (load != nullptr) {
+        APInt offset(64, 0);
+        handle =
+            load->getPointerOperand()->stripAndAccumulateConstantOffsets(load->getDataLayout(), offset, true);
+        within = offset.getSExtValue();
+    }
+    const auto *parameter = dyn_cast<Argument>(handle);
+    if (parameter == nullptr || parameter->getArgNo() < KernelParameters)
         return std::nullopt;
-    const std::string bytes = fromHex(parameter->getParent()
-                                          ->getAttributes()
-                                          .getParamAttr(parameter->getArgNo(), texelLayoutAttribute)
-                                          .getValueAsString());
+    // Only a structure is dereferenceable. The item reads it in place only if it never changes it.
+    const backend::Parameter slot = slotOf(*parameter);
+    if (load != nullptr && (slot.kind != backend::Parameter::Kind::Value || within < 0 ||
+                            within + sizeof(uint64_t) > parameter->getDereferenceableBytes()))
+        return std::nullopt;
+    return slot.offset + within;
+}
+
+std::optional<TexelLayout> knownLayoutOf(const CallInst &call) {
+    const std::string bytes = fromHex(call.getFnAttr(texelLayoutAttribute).getValueAsString());
     TexelLayout layout;
-    return bytes.copy(reinterpret_cast<char *>(&layout), sizeof layout) == sizeof layout
-               ? std::optional(layout)
-               : std::nullopt;
+    if (bytes.copy(reinterpret_cast<char *>(&layout), sizeof layout) != sizeof layout)
+        return std::nullopt;
+    return layout;
 }
 
 void expandImageCall(CallInst &call) {
-    ImageCall parts(call);
-    // A bound sampler has 64 bits.
-    if (auto *narrowed = dyn_cast_or_null<Instruction>(parts.sampler))
-        if (Value *bits = simplifyInstruction(narrowed, call.getDataLayout()))
-            parts.sampler = bits;
     IRBuilder<> b(&call);
-    const std::optional<TexelLayout> known = knownLayoutOf(parts.image);
-    replaceInstruction(call, emulateImageCall(b, parts, known ? &*known : nullptr));
+    const std::optional<TexelLayout> known = knownLayoutOf(call);
+    replaceInstruction(call, emulateImageCall(b, ImageCall(call), known ? &*known : nullptr));
 }
+
+bool needsGeneralCode(const CallInst *call) {
+    return primitiveOf(*call) != Primitive::QueryImage && !knownLayoutOf(*call);
+}
+
+/// One function for each primitive and set of constant operands.
+class SharedImageCode {
+public:
+    explicit SharedImageCode(const Passes &passes) : passes_(passes) {}
+
+    void useFor(CallInst &call) {
+        std::vector<Value *> key{call.getCalledOperand()};
+        for (Value *operand : call.args())
+            key.push_back(dyn_cast<ConstantInt>(operand));
+        Function *&shared = functions_[key];
+        if (shared == nullptr)
+            shared = &define(call);
+        call.setCalledFunction(shared);
+    }
+
+private:
+    Function &define(CallInst &model) const {
+        Function &shared = *Function::Create(model.getFunctionType(), GlobalValue::InternalLinkage,
+                                             "nadir.image", model.getModule());
+        shared.addFnAttr(Attribute::NoInline);
+        shared.setDoesNotThrow();
+        SmallVector<Value *> operands;
+        for (const auto [given, parameter] : zip_equal(model.args(), shared.args()))
+            operands.push_back(isa<ConstantInt>(given) ? given.get() : &parameter);
+        IRBuilder<> b(BasicBlock::Create(model.getContext(), "", &shared));
+        CallInst *call = b.CreateCall(model.getCalledFunction(), operands);
+        b.CreateRet(call->getType()->isVoidTy() ? nullptr : call);
+        expandImageCall(*call);
+        passes_.run(shared, "scalarizer");
+        return shared;
+    }
+
+    const Passes &passes_;
+    std::map<std::vector<Value *>, Function *> functions_;
+};
 
 } // namespace
 
-void bindImages(Function &item, const HostImageArguments &arguments) {
-    ArrayRef<TexelLayout> layouts = arguments.layouts;
-    ArrayRef<uint32_t> samplers = arguments.samplers;
-    for (Argument &parameter : drop_begin(item.args(), KernelParameters)) {
-        const backend::Parameter::Kind kind = slotOf(parameter).kind;
-        if (kind == backend::Parameter::Kind::Image && !layouts.empty()) {
-            const StringRef bytes(reinterpret_cast<const char *>(layouts.data()), sizeof(TexelLayout));
-            parameter.addAttr(Attribute::get(item.getContext(), texelLayoutAttribute, toHex(bytes)));
-            layouts = layouts.drop_front();
-        } else if (kind == backend::Parameter::Kind::Sampler && !samplers.empty()) {
-            parameter.replaceAllUsesWith(ConstantInt::get(parameter.getType(), samplers.front()));
-            samplers = samplers.drop_front();
-        }
+std::vector<uint32_t> findImageOffsets(Function &item) {
+    std::set<uint32_t> offsets;
+    for (const CallInst *call : imageCallsIn(item))
+        if (const auto offset = offsetOfHandle(ImageCall(*call).image))
+            offsets.insert(*offset);
+    return {offsets.begin(), offsets.end()};
+}
+
+void bindImages(Function &item, ArrayRef<HostImageArgument> arguments) {
+    const auto boundTo = [&](const Value *value) -> const HostImageArgument * {
+        const auto offset = offsetOfHandle(value);
+        const auto *found = find_if(arguments, [&](const auto &each) { return each.offset == offset; });
+        return found != arguments.end() ? found : nullptr;
+    };
+    for (CallInst *call : imageCallsIn(item)) {
+        const ImageCall parts(*call);
+        const HostImageArgument *image = boundTo(parts.image);
+        if (image == nullptr)
+            continue;
+        const StringRef layout(reinterpret_cast<const char *>(&image->layout), sizeof(TexelLayout));
+        call->addFnAttr(Attribute::get(item.getContext(), texelLayoutAttribute, toHex(layout)));
+        if (parts.fact == ImageFact::Sampler)
+            replaceInstruction(*call, ConstantInt::get(call->getType(), image->sampler));
     }
+    for (Argument &parameter : drop_begin(item.args(), KernelParameters))
+        if (const HostImageArgument *bound = boundTo(&parameter);
+            bound != nullptr && slotOf(parameter).kind == backend::Parameter::Kind::Sampler)
+            parameter.replaceAllUsesWith(ConstantInt::get(parameter.getType(), bound->sampler));
 }
 
 void expandImages(Module &module, const Passes &passes) {
+    SharedImageCode shared(passes);
     for (Function *function : definedFunctions(module)) {
-        auto calls = instructionsOf<CallInst>(*function);
-        erase_if(calls, [](const CallInst *call) { return !isImagePrimitive(primitiveOf(*call)); });
-        for (CallInst *call : calls)
-            expandImageCall(*call);
+        if (imageCallsIn(*function).empty())
+            continue;
+        // A bound sampler reaches its calls through casts.
+        passes.run(*function, "instsimplify");
+        const SmallVector<CallInst *> calls = imageCallsIn(*function);
+        const bool shares = static_cast<size_t>(count_if(calls, needsGeneralCode)) > mostInlinedGeneralCalls;
+        for (CallInst *call : calls) {
+            if (shares && needsGeneralCode(call))
+                shared.useFor(*call);
+            else
+                expandImageCall(*call);
+        }
         // The vectorizer gives a whole int2 one shape. Taken apart, x is linear and y is uniform, so that
         // neighbouring texels are one load.
-        if (!calls.empty())
-            passes.run(*function, "scalarizer");
+        passes.run(*function, "scalarizer");
     }
 }
 

@@ -6,8 +6,12 @@
 
 namespace nadir::compiler {
 
-/// Makes the item's samplers constants, and notes on each of its images the layout of its texels.
-void bindImages(llvm::Function &item, const HostImageArguments &arguments);
+/// HostKernel::imageOffsets.
+std::vector<uint32_t> findImageOffsets(llvm::Function &item);
+
+/// Makes these samplers constants, and notes the layout of the texels on each call that uses one of these
+/// images.
+void bindImages(llvm::Function &item, llvm::ArrayRef<HostImageArgument> arguments);
 
 /// Replaces the primitives of images. Their code is general where no layout has been noted.
 void expandImages(llvm::Module &module, const Passes &passes);

@@ -33,9 +33,7 @@ bool needsItsCaller(Function &function) {
                                       [](const Type *type) { return type->isTargetExtTy(); }))
         return true;
     // Code for an image or a sampler that is not known is several times as long and as slow.
-    if (any_of(function.args(), [](const Argument &each) {
-            return imageTypeOf(each) || hasAttribute(each, samplerAttribute);
-        }))
+    if (function.hasFnAttribute(takesImagesAttribute))
         return true;
     return any_of(instructionsOf<Instruction>(function), [](const Instruction *instruction) {
         if (const auto *variable = dyn_cast<AllocaInst>(instruction))

@@ -62,11 +62,10 @@ private:
     }
 
     /// From the first texel. A gather takes twice as many offsets of 32 bits at a time.
-    Number offsetOf(const Numbers &point) const {
+    Number offsetOf(const Numbers &point, unsigned bytes) const {
         Type *type =
             isKnown_ && cast<ConstantInt>(isCompact().value())->isOne() ? b_.getInt32Ty() : b_.getInt64Ty();
-        Number offset = point[0].cast(Instruction::ZExt, type) *
-                        codec_.layoutByte(offsetof(TexelLayout, bytes)).cast(Instruction::ZExt, type);
+        Number offset = point[0].cast(Instruction::ZExt, type) * bytes;
         for (unsigned axis = 1; axis < point.size(); ++axis)
             offset = offset + point[axis].cast(Instruction::ZExt, type) *
                                   codec_.field(type, axis == 1 ? offsetof(ImageDescriptor, rowPitch)
@@ -124,8 +123,8 @@ private:
     Numbers load(const Numbers &point) const {
         if (loader_)
             return loader_(point);
-        const Number offset = offsetOf(point);
         return bySize([&](unsigned bytes) {
+            const Number offset = offsetOf(point, bytes);
             return choose(
                 b_, bytes <= 2 && isScattered() ? isCompact() : truth(false),
                 [&] { return loadFromWord(offset); }, [&] { return loadPieces(offset, bytes); });
@@ -133,14 +132,13 @@ private:
     }
 
     void store(const Numbers &point, const Numbers &raw) const {
-        Value *address = addressAt(offsetOf(point));
         bySize([&](unsigned bytes) {
             Type *type = piecesOf(bytes);
             Value *pieces = buildElements(b_, type, [&](unsigned piece) {
                 const unsigned byte = piece * pieceBytesFor(bytes);
                 return b_.CreateTrunc((raw[byte / 4] >> byte % 4 * 8).value(), type->getScalarType());
             });
-            b_.CreateAlignedStore(pieces, address, alignmentFor(bytes));
+            b_.CreateAlignedStore(pieces, addressAt(offsetOf(point, bytes)), alignmentFor(bytes));
             return Numbers{};
         });
     }

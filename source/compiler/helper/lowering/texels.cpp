@@ -53,6 +53,34 @@ Number bitsCutFromHalf(Number bits) {
     return bits.is(16).pick(bits.like(0), (bits.like(15) - bits) & 15);
 }
 
+constexpr unsigned halfInfinity = 0x7c00;
+constexpr unsigned halfFraction = 0x3ff;
+/// A float's fraction has this many more bits than a half's.
+constexpr unsigned furtherFractionBits = 13;
+
+// A NaN of 11 or 10 bits keeps its fraction on the way through a kernel. A conversion would make it quiet.
+
+Number widenShortFloat(IRBuilder<> &b, Number stored, Number bits) {
+    const Number half = stored << bitsCutFromHalf(bits);
+    const Number value = half.cast(Instruction::Trunc, b.getInt16Ty())
+                             .cast(Instruction::BitCast, b.getHalfTy())
+                             .cast(Instruction::FPExt, b.getFloatTy());
+    constexpr unsigned floatInfinity = 0x7f800000;
+    const Number nan = (half << furtherFractionBits | floatInfinity).asFloat();
+    return bits.is(16).pick(value, (half > halfInfinity).pick(nan, value));
+}
+
+Number narrowToShortFloat(IRBuilder<> &b, Number value, Number bits) {
+    const Number half = value.cast(Instruction::FPTrunc, b.getHalfTy())
+                            .cast(Instruction::BitCast, b.getInt16Ty())
+                            .cast(Instruction::ZExt, b.getInt32Ty());
+    const Number cut = bitsCutFromHalf(bits);
+    const Number rounded = (value > 0).pick((half + (half.like(1) << cut >> 1)) >> cut, 0);
+    const Number fraction = (value.asInt() >> furtherFractionBits & halfFraction) >> cut;
+    const Number nan = half.like(halfInfinity) >> cut | fraction.call(Intrinsic::umax, {1});
+    return bits.is(16).pick(half, value.is(value).pick(rounded, nan));
+}
+
 } // namespace
 
 Number TexelCodec::field(Type *type, size_t offset) const {
@@ -113,12 +141,7 @@ Numbers TexelCodec::unpackFloats(const Numbers &raw) const {
     const Number isSigned = typeIs(ZE_IMAGE_FORMAT_TYPE_SNORM);
     const Numbers stored = forChannels([&](unsigned c) { return extract(raw, c, isSigned); });
     const auto fromHalves = [&] {
-        return forChannels([&](unsigned c) {
-            return (stored[c] << bitsCutFromHalf(bitsOf(c)))
-                .cast(Instruction::Trunc, b_.getInt16Ty())
-                .cast(Instruction::BitCast, b_.getHalfTy())
-                .cast(Instruction::FPExt, b_.getFloatTy());
-        });
+        return forChannels([&](unsigned c) { return widenShortFloat(b_, stored[c], bitsOf(c)); });
     };
     const auto fromFloats = [&] {
         return choose(
@@ -163,16 +186,7 @@ Numbers TexelCodec::decode(bool isFloat, const Numbers &raw) const {
 
 Numbers TexelCodec::encodeFloats(const Numbers &values) const {
     const auto toHalves = [&] {
-        return forChannels([&](unsigned c) {
-            const Number half = values[c]
-                                    .cast(Instruction::FPTrunc, b_.getHalfTy())
-                                    .cast(Instruction::BitCast, b_.getInt16Ty())
-                                    .cast(Instruction::ZExt, b_.getInt32Ty());
-            const Number cut = bitsCutFromHalf(bitsOf(c));
-            const Number rounded = (values[c] > 0).pick((half + (half.like(1) << cut >> 1)) >> cut, 0);
-            // All ones are a NaN.
-            return cut.is(0).pick(half, values[c].is(values[c]).pick(rounded, -1));
-        });
+        return forChannels([&](unsigned c) { return narrowToShortFloat(b_, values[c], bitsOf(c)); });
     };
     const auto toFloats = [&] {
         return choose(

@@ -74,6 +74,7 @@ void replaceSignature(Function &function) {
     function.getParent()->getFunctionList().insert(function.getIterator(), &plain);
     plain.copyAttributesFrom(&function);
     plain.copyMetadata(&function, 0);
+    plain.addFnAttr(takesImagesAttribute);
     plain.takeName(&function);
     plain.splice(plain.end(), &function);
     for (const auto [old, parameter] : zip_equal(function.args(), plain.args())) {

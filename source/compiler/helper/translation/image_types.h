@@ -9,6 +9,8 @@
 
 namespace nadir::compiler {
 
+/// Of a function that has an image or a sampler in its signature.
+inline constexpr const char *takesImagesAttribute = "nadir-takes-images";
 inline constexpr const char *writtenImageAttribute = "nadir-written-image";
 inline constexpr const char *samplerAttribute = "nadir-sampler";
 

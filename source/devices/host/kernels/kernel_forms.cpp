@@ -22,27 +22,31 @@ HostShape KernelForms::shapeFor(const backend::Launch &launch) const {
     const bool hasWholeRows = launch.groupSize[0] % info_.subGroupSize == 0;
     HostShape general{hasWholeRows ? HostShape::Kind::Rows : HostShape::Kind::Any};
     HostShape special = exactShapeFor(launch).value_or(general);
-    special.images = imageArgumentsOf(launch);
-    const size_t most = special.images.layouts.empty() ? mostExactForms : mostImageForms;
+    if (!kernel_.imageOffsets.empty())
+        special.images = imageArgumentsOf(launch);
+    const size_t most = kernel_.imageOffsets.empty() ? mostExactForms : mostImageForms;
     return count_ < most || find(special) != nullptr ? std::move(special) : std::move(general);
 }
 
-compiler::HostImageArguments KernelForms::imageArgumentsOf(const backend::Launch &launch) const {
+std::vector<compiler::HostImageArgument> KernelForms::imageArgumentsOf(const backend::Launch &launch) const {
     // The general code runs a small launch in far less time than its own would take to compile.
     constexpr uint64_t leastItems = 1024;
-    compiler::HostImageArguments arguments;
-    if (!launch.images ||
-        (!launch.isIndirect() &&
-         std::min(launch.groups(), leastItems) * backend::countGroups(launch.groupSize) < leastItems))
-        return arguments;
-    for (size_t index = 0; index < info_.parameters.size(); ++index) {
-        const backend::Parameter &parameter = info_.parameters[index];
+    const uint64_t items = std::min(launch.groups(), leastItems) * backend::countGroups(launch.groupSize);
+    if (items < leastItems && !launch.isIndirect())
+        return {};
+    const auto wordAt = [&](uint32_t offset) {
+        uint64_t word = 0;
+        std::memcpy(&word, &launch.arguments[offset], sizeof word);
+        return word;
+    };
+    std::vector<compiler::HostImageArgument> arguments;
+    for (const uint32_t offset : kernel_.imageOffsets)
+        if (const auto image = findImage(wordAt(offset)))
+            arguments.push_back(
+                {offset, image->facts[static_cast<size_t>(compiler::ImageFact::Sampler)], image->layout});
+    for (const backend::Parameter &parameter : info_.parameters)
         if (parameter.kind == backend::Parameter::Kind::Sampler)
-            std::memcpy(&arguments.samplers.emplace_back(), &launch.arguments[parameter.offset],
-                        sizeof(uint32_t));
-        else if (const backend::ImageRef &image = (*launch.images)[index])
-            arguments.layouts.push_back(static_cast<const PlainImage &>(*image).layout());
-    }
+            arguments.push_back({parameter.offset, static_cast<uint32_t>(wordAt(parameter.offset))});
     return arguments;
 }
 

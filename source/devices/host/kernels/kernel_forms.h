@@ -64,7 +64,7 @@ private:
 
     compiler::HostShape shapeFor(const backend::Launch &launch) const;
     std::optional<compiler::HostShape> exactShapeFor(const backend::Launch &launch) const;
-    compiler::HostImageArguments imageArgumentsOf(const backend::Launch &launch) const;
+    std::vector<compiler::HostImageArgument> imageArgumentsOf(const backend::Launch &launch) const;
     void warnOfUncheckedMemory(const backend::Launch &launch);
     const KernelForm *find(const compiler::HostShape &shape) const;
     const KernelForm &add(std::unique_ptr<KernelForm> form);
