@@ -197,9 +197,11 @@ void Image::createPlanes(Context &context, const backend::ImageFormat &format, c
     for (const ImageSpec &spec : specs)
         planes_.push_back(create(spec));
     ImageSpec frame = specs.front();
-    // With an odd width, the last pixel of a packed row would lack a part of its chroma.
+    // With an odd width, the last pixel of a packed row would lack a part of its chroma, and a plane of
+    // chroma may have longer rows than that of luma.
     if (!format.yuv || frame.type != ZE_IMAGE_TYPE_2D || frame.storage ||
-        (specs.size() == 1 && frame.size[0] % 2 != 0) || !device_.backend().readsYuv(format.yuv->layout))
+        specs.back().pitch.row != frame.pitch.row || (specs.size() == 1 && frame.size[0] % 2 != 0) ||
+        !device_.backend().readsYuv(format.yuv->layout))
         return;
     backend::Yuv &yuv = frame.yuv.emplace(*format.yuv);
     yuv.u += specs.back().data - frame.data;
