@@ -35,7 +35,7 @@ template <class Archive>
 void serialize(Archive &archive, HostImageArgument &argument) {
     TexelLayout &layout = argument.layout;
     archive(argument.offset, argument.sampler, layout.bytes, layout.type, layout.isSrgb, layout.isCompact,
-            layout.bits, layout.shifts, layout.reads, layout.writes);
+            layout.bits, layout.shifts, layout.reads, layout.writes, layout.isYuv, layout.halvesHeight);
 }
 
 template <class Archive>

@@ -3,6 +3,23 @@
 #include "common/images/formats.h"
 
 namespace nadir::compiler {
+namespace {
+
+/// The descriptor is that of the first plane so far.
+void describeYuv(const backend::Yuv &yuv, ImageDescriptor &descriptor) {
+    TexelLayout &layout = descriptor.layout;
+    const uint8_t bits = layout.bits[0];
+    layout.bits = {bits, bits, bits, 0};
+    layout.shifts = {0, 32, 64, 0};
+    layout.reads = {0, 1, 2, backend::TexelFormat::one};
+    layout.isYuv = 1;
+    layout.halvesHeight = yuv.halvesHeight ? 1 : 0;
+    if (yuv.v + descriptor.slicePitch > INT32_MAX)
+        layout.isCompact = 0;
+    descriptor.yuvOffsets = {yuv.v, yuv.y, yuv.u};
+}
+
+} // namespace
 
 ImageDescriptor describeImage(const backend::ImageSpec &spec) {
     const backend::TexelFormat &format = spec.format;
@@ -12,13 +29,17 @@ ImageDescriptor describeImage(const backend::ImageSpec &spec) {
     // OpenCL C adds these to SPIR-V's numbers.
     constexpr uint32_t firstOrder = 0x10B0;
     constexpr uint32_t firstType = 0x10D0;
-    return {data,
-            spec.pitch.row,
-            spec.pitch.slice,
-            {spec.size[0], spec.size[1], spec.size[2], openClOrderOf(format) - firstOrder,
-             openClTypeOf(format) - firstType, spec.sampler.value_or(backend::Sampler{}).bits()},
-            {format.bytes, static_cast<uint8_t>(format.type), static_cast<uint8_t>(format.isSrgb),
-             static_cast<uint8_t>(isCompact), format.bits, format.shifts, format.reads, format.writes}};
+    ImageDescriptor descriptor{
+        data,
+        spec.pitch.row,
+        spec.pitch.slice,
+        {spec.size[0], spec.size[1], spec.size[2], openClOrderOf(format) - firstOrder,
+         openClTypeOf(format) - firstType, spec.sampler.value_or(backend::Sampler{}).bits()},
+        {format.bytes, static_cast<uint8_t>(format.type), static_cast<uint8_t>(format.isSrgb),
+         static_cast<uint8_t>(isCompact), format.bits, format.shifts, format.reads, format.writes}};
+    if (spec.yuv)
+        describeYuv(*spec.yuv, descriptor);
+    return descriptor;
 }
 
 ze_image_sampler_filter_flags_t softwareFiltersOf(const backend::TexelFormat &format) {

@@ -14,6 +14,9 @@ struct TexelLayout {
     /// Each texel's offset fits an int32_t, and no texel of 1 or 2 bytes lies across two aligned words.
     uint8_t isCompact = 0;
     std::array<uint8_t, 4> bits{}, shifts{}, reads{}, writes{};
+    /// Of a backend::Yuv. Its V, Y and U are loaded into a raw word each, and `bytes` is the step of its
+    /// luma.
+    uint8_t isYuv = 0, halvesHeight = 0;
 
     bool operator==(const TexelLayout &) const = default;
 };
@@ -39,6 +42,8 @@ struct ImageDescriptor {
     /// By ImageFact.
     std::array<uint32_t, 6> facts{};
     TexelLayout layout;
+    /// Of the first pixel's V, Y and U.
+    std::array<uint64_t, 3> yuvOffsets{};
 };
 
 ImageDescriptor describeImage(const backend::ImageSpec &spec);

@@ -65,6 +65,23 @@ protected:
         }
     }
 
+    void checkSums(ze_image_handle_t image, const reference::Image &model, size_t items) {
+        const ze_sampler_desc_t desc{ZE_STRUCTURE_TYPE_SAMPLER_DESC, nullptr, ZE_SAMPLER_ADDRESS_MODE_CLAMP,
+                                     ZE_SAMPLER_FILTER_MODE_LINEAR, 0};
+        const auto sampler = createSampler(desc);
+        run(zello::createKernel(module("images/rows"), "sum_nine", image, ze_sampler_handle_t{sampler},
+                                out.data()),
+            items);
+        for (size_t x = 0; x < items; ++x) {
+            reference::Texel sum{};
+            for (int y = 0; y < 9; ++y)
+                std::ranges::transform(
+                    sum, model.sample(desc, {static_cast<float>(x) + 0.25F, static_cast<float>(y) + 0.75F}),
+                    sum.begin(), std::plus());
+            expectTexel(out[x], sum, model.format);
+        }
+    }
+
     const std::span<std::array<float, 2>> points = share<std::array<float, 2>>(size_t{columns} * rows);
     const std::span<Words> out = share<Words>(2 * points.size());
 };
@@ -96,21 +113,7 @@ TEST_F(HostImageForms, ShareTheGeneralCodeOfManyReads) {
     reference::Image model(ZE_IMAGE_TYPE_2D, {53, 7, 1},
                            formatOf(ZE_IMAGE_FORMAT_LAYOUT_16_16, ZE_IMAGE_FORMAT_TYPE_SNORM));
     model.randomize(random);
-    const ze_sampler_desc_t desc{ZE_STRUCTURE_TYPE_SAMPLER_DESC, nullptr, ZE_SAMPLER_ADDRESS_MODE_CLAMP,
-                                 ZE_SAMPLER_FILTER_MODE_LINEAR, 0};
-    const ImageHandle image = upload(model);
-    const auto sampler = createSampler(desc);
-    run(zello::createKernel(module("images/rows"), "sum_nine", ze_image_handle_t{image},
-                            ze_sampler_handle_t{sampler}, out.data()),
-        columns);
-    for (uint32_t x = 0; x < columns; ++x) {
-        reference::Texel sum{};
-        for (int y = 0; y < 9; ++y)
-            std::ranges::transform(
-                sum, model.sample(desc, {static_cast<float>(x) + 0.25F, static_cast<float>(y) + 0.75F}),
-                sum.begin(), std::plus());
-        expectTexel(out[x], sum, model.format);
-    }
+    checkSums(upload(model), model, columns);
 }
 
 TEST_F(HostImageForms, KeepEveryPatternOfTheShortFloatsThroughACopy) {
@@ -125,6 +128,34 @@ TEST_F(HostImageForms, KeepEveryPatternOfTheShortFloatsThroughACopy) {
                             ze_sampler_handle_t{sampler}, points.data(), out.data()),
         {32, 2, 1}, {columns / 32, rows / 2, 1});
     EXPECT_EQ(download(to, model.bytes.size()), model.bytes);
+}
+
+TEST_F(HostImageForms, FilterAFrameOfYuv) {
+    const auto shorts = [](ze_image_format_layout_t layout) {
+        return formatOf(layout, ZE_IMAGE_FORMAT_TYPE_UNORM);
+    };
+    reference::Image luma(ZE_IMAGE_TYPE_2D, {54, 7, 1}, shorts(ZE_IMAGE_FORMAT_LAYOUT_16));
+    reference::Image chroma(ZE_IMAGE_TYPE_2D, {27, 4, 1}, shorts(ZE_IMAGE_FORMAT_LAYOUT_16_16));
+    luma.randomize(random);
+    chroma.randomize(random);
+    ze_image_desc_t desc = describe(luma);
+    desc.format.layout = ZE_IMAGE_FORMAT_LAYOUT_P016;
+    const ImageHandle frame = create(desc);
+    for (uint32_t index = 0; index < 2; ++index) {
+        const ze_image_view_planar_ext_desc_t plane{.stype = ZE_STRUCTURE_TYPE_IMAGE_VIEW_PLANAR_EXT_DESC,
+                                                    .planeIndex = index};
+        const reference::Image &model = index == 0 ? luma : chroma;
+        CHECK(zeCommandListAppendImageCopyFromMemory(direct, view(describe(model, &plane), frame),
+                                                     model.bytes.data(), nullptr, nullptr, 0, nullptr));
+    }
+    reference::Image whole(luma.type, luma.size, shorts(ZE_IMAGE_FORMAT_LAYOUT_16_16_16));
+    for (size_t pixel = 0; pixel < luma.bytes.size() / 2; ++pixel) {
+        const uint8_t *pair = &chroma.bytes[4 * (pixel / 54 / 2 * 27 + pixel % 54 / 2)];
+        std::copy_n(pair + 2, 2, &whole.bytes[6 * pixel]);
+        std::copy_n(&luma.bytes[2 * pixel], 2, &whole.bytes[6 * pixel + 2]);
+        std::copy_n(pair, 2, &whole.bytes[6 * pixel + 4]);
+    }
+    checkSums(frame, whole, out.size());
 }
 
 } // namespace

@@ -32,6 +32,8 @@ public:
         return compiler::softwareFiltersOf(format);
     }
 
+    bool readsYuv(ze_image_format_layout_t) const override { return true; }
+
     backend::ImageRef createImage(const backend::ImageSpec &spec) override { return makeImage(spec); }
 
     Clocks readClocks() override {

@@ -120,15 +120,40 @@ private:
                 integer(0)};
     }
 
+    Numbers loadBytes(Number offset, unsigned bytes) const {
+        return choose(
+            b_, bytes <= 2 && isScattered() ? isCompact() : truth(false),
+            [&] { return loadFromWord(offset); }, [&] { return loadPieces(offset, bytes); });
+    }
+
+    Numbers loadYuv(const Numbers &point) const {
+        const Number x = point[0] * codec_.layoutByte(offsetof(TexelLayout, bytes));
+        const Number pairX = (point[0] & -2) * codec_.layoutByte(offsetof(TexelLayout, bytes));
+        const Number luma = offsetOf({x, point[1]}, 1);
+        const Number chroma =
+            offsetOf({pairX, point[1] >> codec_.layoutByte(offsetof(TexelLayout, halvesHeight))}, 1);
+        const auto samplesOf = [&](unsigned bytes) {
+            Numbers raw(4, integer(0));
+            for (unsigned c = 0; c < 3; ++c) {
+                const Number first = codec_.field(
+                    luma.value()->getType(), offsetof(ImageDescriptor, yuvOffsets) + c * sizeof(uint64_t));
+                raw[c] = loadBytes(first + (c == 1 ? luma : chroma), bytes)[0];
+            }
+            return raw;
+        };
+        return choose(
+            b_, codec_.layoutByte(offsetof(TexelLayout, bits)).is(8), [&] { return samplesOf(1); },
+            [&] { return samplesOf(2); });
+    }
+
     Numbers load(const Numbers &point) const {
         if (loader_)
             return loader_(point);
-        return bySize([&](unsigned bytes) {
-            const Number offset = offsetOf(point, bytes);
-            return choose(
-                b_, bytes <= 2 && isScattered() ? isCompact() : truth(false),
-                [&] { return loadFromWord(offset); }, [&] { return loadPieces(offset, bytes); });
-        });
+        const bool mayBeYuv = call_.isFloat && call_.type == ZE_IMAGE_TYPE_2D;
+        return choose(
+            b_, mayBeYuv ? codec_.layoutByte(offsetof(TexelLayout, isYuv)).is(1) : truth(false),
+            [&] { return loadYuv(point); },
+            [&] { return bySize([&](unsigned bytes) { return loadBytes(offsetOf(point, bytes), bytes); }); });
     }
 
     void store(const Numbers &point, const Numbers &raw) const {
