@@ -32,9 +32,9 @@ public:
         return compiler::softwareFiltersOf(format);
     }
 
-    backend::ImageRef createImage(const backend::ImageSpec &spec) override {
-        return std::make_shared<PlainImage>(spec);
-    }
+    bool readsYuv(ze_image_format_layout_t) const override { return true; }
+
+    backend::ImageRef createImage(const backend::ImageSpec &spec) override { return makeImage(spec); }
 
     Clocks readClocks() override {
         const auto now = os::rawMonotonicTime();

@@ -62,11 +62,10 @@ private:
     }
 
     /// From the first texel. A gather takes twice as many offsets of 32 bits at a time.
-    Number offsetOf(const Numbers &point) const {
+    Number offsetOf(const Numbers &point, unsigned bytes) const {
         Type *type =
             isKnown_ && cast<ConstantInt>(isCompact().value())->isOne() ? b_.getInt32Ty() : b_.getInt64Ty();
-        Number offset = point[0].cast(Instruction::ZExt, type) *
-                        codec_.layoutByte(offsetof(TexelLayout, bytes)).cast(Instruction::ZExt, type);
+        Number offset = point[0].cast(Instruction::ZExt, type) * bytes;
         for (unsigned axis = 1; axis < point.size(); ++axis)
             offset = offset + point[axis].cast(Instruction::ZExt, type) *
                                   codec_.field(type, axis == 1 ? offsetof(ImageDescriptor, rowPitch)
@@ -121,26 +120,50 @@ private:
                 integer(0)};
     }
 
+    Numbers loadBytes(Number offset, unsigned bytes) const {
+        return choose(
+            b_, bytes <= 2 && isScattered() ? isCompact() : truth(false),
+            [&] { return loadFromWord(offset); }, [&] { return loadPieces(offset, bytes); });
+    }
+
+    Numbers loadYuv(const Numbers &point) const {
+        const Number x = point[0] * codec_.layoutByte(offsetof(TexelLayout, bytes));
+        const Number pairX = (point[0] & -2) * codec_.layoutByte(offsetof(TexelLayout, bytes));
+        const Number luma = offsetOf({x, point[1]}, 1);
+        const Number chroma =
+            offsetOf({pairX, point[1] >> codec_.layoutByte(offsetof(TexelLayout, halvesHeight))}, 1);
+        const auto samplesOf = [&](unsigned bytes) {
+            Numbers raw(4, integer(0));
+            for (unsigned c = 0; c < 3; ++c) {
+                const Number first = codec_.field(
+                    luma.value()->getType(), offsetof(ImageDescriptor, yuvOffsets) + c * sizeof(uint64_t));
+                raw[c] = loadBytes(first + (c == 1 ? luma : chroma), bytes)[0];
+            }
+            return raw;
+        };
+        return choose(
+            b_, codec_.layoutByte(offsetof(TexelLayout, bits)).is(8), [&] { return samplesOf(1); },
+            [&] { return samplesOf(2); });
+    }
+
     Numbers load(const Numbers &point) const {
         if (loader_)
             return loader_(point);
-        const Number offset = offsetOf(point);
-        return bySize([&](unsigned bytes) {
-            return choose(
-                b_, bytes <= 2 && isScattered() ? isCompact() : truth(false),
-                [&] { return loadFromWord(offset); }, [&] { return loadPieces(offset, bytes); });
-        });
+        const bool mayBeYuv = call_.isFloat && call_.type == ZE_IMAGE_TYPE_2D;
+        return choose(
+            b_, mayBeYuv ? codec_.layoutByte(offsetof(TexelLayout, isYuv)).is(1) : truth(false),
+            [&] { return loadYuv(point); },
+            [&] { return bySize([&](unsigned bytes) { return loadBytes(offsetOf(point, bytes), bytes); }); });
     }
 
     void store(const Numbers &point, const Numbers &raw) const {
-        Value *address = addressAt(offsetOf(point));
         bySize([&](unsigned bytes) {
             Type *type = piecesOf(bytes);
             Value *pieces = buildElements(b_, type, [&](unsigned piece) {
                 const unsigned byte = piece * pieceBytesFor(bytes);
                 return b_.CreateTrunc((raw[byte / 4] >> byte % 4 * 8).value(), type->getScalarType());
             });
-            b_.CreateAlignedStore(pieces, address, alignmentFor(bytes));
+            b_.CreateAlignedStore(pieces, addressAt(offsetOf(point, bytes)), alignmentFor(bytes));
             return Numbers{};
         });
     }
