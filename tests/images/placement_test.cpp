@@ -102,6 +102,25 @@ TEST_F(ImagePlacement, KernelsFilterAndWritePitchedMemoryAtAnyAlignment) {
     }
 }
 
+TEST_F(ImagePlacement, KernelsFilterAnyFormatInTheLargestGroups) {
+    const uint32_t items = DeviceTest::limits().maxTotalGroupSize;
+    const ze_sampler_desc_t linear{.stype = ZE_STRUCTURE_TYPE_SAMPLER_DESC,
+                                   .addressMode = ZE_SAMPLER_ADDRESS_MODE_CLAMP,
+                                   .filterMode = ZE_SAMPLER_FILTER_MODE_LINEAR};
+    const auto sampler = createSampler(linear);
+    const auto at = share<std::array<float, 4>>(items, {1.25F, 0.75F, 1});
+    for (const auto layout : {ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8, ZE_IMAGE_FORMAT_LAYOUT_5_6_5}) {
+        const reference::Image model =
+            filled(ZE_IMAGE_TYPE_3D, {3, 3, 3}, formatOf(layout, ZE_IMAGE_FORMAT_TYPE_UNORM));
+        const auto texels = share<std::array<float, 4>>(items);
+        run(zello::createKernel(kernelsFor(model.type), "sample_f", ze_image_handle_t{upload(model)},
+                                ze_sampler_handle_t{sampler}, at.data(), texels.data()),
+            {items, 1, 1}, {1, 1, 1});
+        EXPECT_THAT(texels.back(),
+                    testing::Pointwise(testing::DoubleNear(0.02), model.sample(linear, at[0])));
+    }
+}
+
 TEST_F(ImagePlacement, KernelsWriteThroughAViewAndNotOutsideIt) {
     for (const auto type : {ZE_IMAGE_TYPE_1DARRAY, ZE_IMAGE_TYPE_2D, ZE_IMAGE_TYPE_2DARRAY}) {
         for (const auto layout : {ZE_IMAGE_FORMAT_LAYOUT_32, ZE_IMAGE_FORMAT_LAYOUT_8_8_8_8}) {

@@ -31,6 +31,7 @@ public:
     ze_image_sampler_filter_flags_t filtersOf(const backend::TexelFormat &format) const override {
         return compiler::softwareFiltersOf(format);
     }
+    bool readsYuv(ze_image_format_layout_t) const override { return true; }
     std::shared_ptr<backend::ImageStorage> createImageStorage(const backend::ImageSpec &spec) override {
         return createArray(gpu_, spec);
     }
