@@ -1,5 +1,6 @@
-// The copy engines' commands, on linear surfaces. Compression is lossless, so it is left out.
+// The copy engines' commands. Compression is lossless, so it is left out.
 #include "engines/commands.h"
+#include "eu/tiling.h"
 
 #include <algorithm>
 
@@ -94,10 +95,58 @@ Rows blockSurface(Words words, SurfaceWords at, std::uint64_t pixelBytes) {
     return {words.quad(at.address) + y * pitch + x * pixelBytes, pitch};
 }
 
+/// One side of a block copy, which may be a layer of a tiled surface.
+class BlockPixels {
+public:
+    BlockPixels(eu::Generation generation, Words words, SurfaceWords at, std::uint32_t pixelBytes)
+        : pixelBytes_(pixelBytes),
+          base_(words.quad(at.address)),
+          corner_(cornerIn(words, at.corner)),
+          layer_(words.bits(at.size + 2, 31, 21)),
+          // A tiled pitch counts dwords.
+          tiling_(generation, surfaceModes[words.bits(at.pitch, 31, 30)], words.bits(at.size, 31, 29) == 2,
+                  pixelBytes, (words.bits(at.pitch, 17, 0) + 1) * (isTiled(words, at) ? 4 : 1),
+                  4 * words.bits(at.size + 1, 18, 4)) {
+        expect(words.bits(at.size + 1, 3, 0) == 0, "levels are not emulated");
+        corner_.x += words.bits(at.address + 2, 13, 0);
+        corner_.y += words.bits(at.address + 2, 29, 16);
+    }
+
+    static bool isTiled(Words words, SurfaceWords at) { return words.bits(at.pitch, 31, 30) != 0; }
+
+    std::uint64_t addressOf(std::uint64_t x, std::uint64_t y) const {
+        return base_ + tiling_.offsetOf((corner_.x + x) * pixelBytes_, corner_.y + y, layer_);
+    }
+
+private:
+    /// RENDER_SURFACE_STATE numbers the tilings differently.
+    static constexpr std::array<std::uint32_t, 4> surfaceModes{0, 2, 3, 1};
+
+    std::uint64_t pixelBytes_, base_;
+    Corner corner_;
+    std::uint64_t layer_;
+    eu::Tiling tiling_;
+};
+
 Outcome copyBlock(EngineContext &context, Words words) {
+    constexpr SurfaceWords target{1, 2, 4, 16}, source{8, 7, 9, 19};
     const std::uint64_t pixelBytes = blockPixelBytes(words);
-    return copyRows(context, blockSurface(words, {1, 2, 4, 16}, pixelBytes),
-                    blockSurface(words, {8, 7, 9, 19}, pixelBytes), extentOf(context, words, pixelBytes));
+    const Extent extent = extentOf(context, words, pixelBytes);
+    const eu::Generation generation = context.pipeline.generation;
+    if (generation == eu::Generation::xeLp ||
+        !(BlockPixels::isTiled(words, target) || BlockPixels::isTiled(words, source)))
+        return copyRows(context, blockSurface(words, target, pixelBytes),
+                        blockSurface(words, source, pixelBytes), extent);
+    const BlockPixels to(generation, words, target, pixelBytes), from(generation, words, source, pixelBytes);
+    std::vector<std::byte> pixel(pixelBytes);
+    for (std::uint64_t y = 0; y < extent.rows; ++y)
+        for (std::uint64_t x = 0; x < extent.rowBytes / pixelBytes; ++x) {
+            context.memory->read(from.addressOf(x, y), pixel);
+            context.memory->write(to.addressOf(x, y), pixel);
+        }
+    ++context.executed.blits;
+    ++context.effects;
+    return Outcome::done;
 }
 
 Outcome fillBlock(EngineContext &context, Words words) {

@@ -70,9 +70,10 @@ void selectPipeline(EngineContext &context, Words words) {
 void setBaseAddresses(EngineContext &context, Words words) {
     eu::Pipeline &pipeline = context.pipeline;
     const std::pair<size_t, std::uint64_t *> bases[] = {
-        {1, &pipeline.generalStateBase}, {4, &pipeline.surfaceStateBase},
-        {6, &pipeline.dynamicStateBase}, {8, &pipeline.indirectObjectBase},
-        {10, &pipeline.instructionBase}, {16, &pipeline.bindlessSurfaceBase}};
+        {1, &pipeline.generalStateBase},    {4, &pipeline.surfaceStateBase},
+        {6, &pipeline.dynamicStateBase},    {8, &pipeline.indirectObjectBase},
+        {10, &pipeline.instructionBase},    {16, &pipeline.bindlessSurfaceBase},
+        {19, &pipeline.bindlessSamplerBase}};
     for (const auto &[word, base] : bases)
         if (words.bit(word, 0))
             *base = words.address(word, stateAlignment);

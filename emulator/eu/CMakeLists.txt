@@ -12,14 +12,19 @@ add_library(emulator_eu STATIC
     flow.cpp
     group.cpp
     iga.cpp
+    image.cpp
+    image_messages.cpp
     integer.cpp
     launch.cpp
     matrix.cpp
     media_payload.cpp
     messages.cpp
     operands.cpp
+    sampler.cpp
     seat.cpp
+    texel_format.cpp
     thread.cpp
+    tiling.cpp
     trace.cpp
     walker.cpp)
 target_include_directories(emulator_eu PUBLIC ..)

@@ -30,18 +30,20 @@ const Surface &DataPort::surface(std::uint64_t address, const char *heap, std::u
     const auto &state = found.state;
     memory_.read(plainAddress(address), std::as_writable_bytes(std::span(found.state)));
     found.type = static_cast<Surface::Type>(field(state[0], 31, 29));
-    if (found.type != Surface::Type::null) {
+    found.base =
+        found.type != Surface::Type::null ? plainAddress((std::uint64_t{state[9]} << 32) | state[8]) : 0;
+    if (found.type <= Surface::Type::buffer && field(state[0], 26, 18) != rawFormat) {
+        found.image.emplace(state, found.base, launch_.pipeline.generation);
+    } else if (found.type != Surface::Type::null) {
         if (found.type != Surface::Type::buffer && found.type != Surface::Type::scratch)
             refuse("{} surface {:#x} has type {}, and is neither a buffer nor scratch space", heap, name,
                    field(state[0], 31, 29));
         if (field(state[0], 26, 18) != rawFormat || field(state[0], 13, 12) != 0)
             refuse("{} surface {:#x} is not raw and linear", heap, name);
-        found.base = plainAddress((std::uint64_t{state[9]} << 32) | state[8]);
         if (found.base % 4 != 0)
             refuse("{} surface {:#x} starts at {:#x}, which is not aligned to 4 bytes", heap, name,
                    found.base);
-        found.elements =
-            1ULL + (field(state[2], 6, 0) | (field(state[2], 29, 16) << 7) | (field(state[3], 31, 21) << 21));
+        found.elements = entriesOf(state);
         found.pitch = field(state[3], 17, 0) + 1;
     }
     return surfaces_.emplace(address, found).first->second;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "eu/bits.h"
+#include "eu/image.h"
 #include "eu/launch.h"
 
 #include <map>
@@ -20,7 +21,14 @@ struct Surface {
     /// A buffer's are bytes, and scratch space's are slots of `pitch` bytes.
     std::uint64_t elements = 0;
     std::uint32_t pitch = 0;
+    /// Unless it is raw or null.
+    std::optional<Image> image;
 };
+
+/// Of a buffer or of scratch space.
+inline std::uint64_t entriesOf(const std::array<std::uint32_t, 16> &state) {
+    return 1ULL + (field(state[2], 6, 0) | (field(state[2], 29, 16) << 7) | (field(state[3], 31, 21) << 21));
+}
 
 class DataPort {
 public:

@@ -3,6 +3,7 @@
 #include "eu/block_2d.h"
 #include "eu/data_port.h"
 #include "eu/group.h"
+#include "eu/image_messages.h"
 #include "eu/media_payload.h"
 
 #include <atomic>
@@ -21,6 +22,8 @@ public:
     static Window local(Thread &thread) { return {thread, Kind::local}; }
     static Window flat(Thread &thread, std::uint64_t base) { return {thread, Kind::flat, base}; }
     static Window of(Thread &thread, const Surface &surface) {
+        if (surface.image)
+            refuse("{} surface {:#x} is an image, and the message is untyped", surface.heap, surface.name);
         if (surface.type != Surface::Type::scratch)
             return {thread, Kind::surface, surface.base, surface.elements, &surface};
         if (thread.scratchSlot >= surface.elements)
@@ -150,14 +153,36 @@ public:
         return type == fence;
     }
 
-    /// The second half, which only Xe-LP's kernels use. Returns whether it was atomic.
+    void toSampler() const {
+        constexpr std::uint32_t cacheFlush = 0x1f;
+        if (field(descriptor_, 16, 12) != cacheFlush)
+            imageMessage(indexedSurface()).toSampler();
+    }
+
+    /// Returns whether it was a fence.
+    bool toTypedCache() const {
+        constexpr std::uint32_t loadChannels = 2, storeChannels = 6, fence = 0x1f;
+        const std::uint32_t operation = field(descriptor_, 5, 0);
+        if (operation == fence)
+            std::atomic_thread_fence(std::memory_order_seq_cst);
+        else if ((operation == loadChannels || operation == storeChannels) &&
+                 addressing() != Addressing::flat)
+            imageMessage(namedSurface()).toLoadStoreCache(operation == storeChannels);
+        else
+            refuse("operation {:#x} on images is not emulated", operation);
+        return operation == fence;
+    }
+
+    /// The second half. From Xe-HPG on kernels use only its typed messages. Returns whether it was atomic.
     bool toSecondDataCache() {
         // The names that end in 64 take addresses of that many bits.
         enum Type : std::uint8_t {
             readChannels = 0x01,
             atomic = 0x02,
             halfAtomic = 0x03,
+            readTyped = 0x05,
             writeChannels = 0x09,
+            writeTyped = 0x0d,
             gather64 = 0x10,
             readChannels64 = 0x11,
             atomic64 = 0x12,
@@ -172,6 +197,12 @@ public:
             halfFloatAtomic64 = 0x1e,
         };
         const std::uint32_t type = field(descriptor_, 18, 14);
+        if (type == readTyped || type == writeTyped) {
+            imageMessage(indexedSurface()).toDataCache(type == writeTyped);
+            return false;
+        }
+        if (!launch_.isMedia())
+            refuse("this message to the data cache is not emulated");
         const bool isWide = type >= gather64 && type != floatAtomic && type != halfFloatAtomic;
         const Window window = isWide ? statelessWindow() : indexedWindow();
         const unsigned addressSize = isWide ? 8 : 4;
@@ -393,10 +424,32 @@ private:
             return Window::flat(thread_, addressSize_ == 8 ? 0 : launch_.pipeline.generalStateBase);
         if (addressing() == Addressing::bindingTable)
             return Window::indexed(thread_, field(extended_, 31, 24));
-        const std::uint32_t offset = (extended_ >> (instruction_.send.wideSurfaceOffset ? 6 : 12)) << 6;
+        return Window::of(thread_, namedSurface());
+    }
+
+    std::uint32_t surfaceOffset() const {
+        return (extended_ >> (instruction_.send.wideSurfaceOffset ? 6 : 12)) << 6;
+    }
+
+    /// As the load-store cache names it.
+    const Surface &namedSurface() const {
         DataPort &port = thread_.shared->port;
-        return Window::of(thread_, addressing() == Addressing::bindless ? port.bindlessSurfaceAt(offset)
-                                                                        : port.surfaceAt(offset));
+        if (addressing() == Addressing::bindingTable)
+            return port.boundSurface(field(extended_, 31, 24));
+        return addressing() == Addressing::bindless ? port.bindlessSurfaceAt(surfaceOffset())
+                                                    : port.surfaceAt(surfaceOffset());
+    }
+
+    /// As the sampler and the older data port name it.
+    const Surface &indexedSurface() const {
+        constexpr std::uint32_t bindless = 252;
+        DataPort &port = thread_.shared->port;
+        const std::uint32_t index = field(descriptor_, 7, 0);
+        return index == bindless ? port.bindlessSurfaceAt(surfaceOffset()) : port.boundSurface(index);
+    }
+
+    ImageMessage imageMessage(const Surface &surface) const {
+        return {thread_, surface, {descriptor_, instruction_.lanes, mask_, addresses_, data_, result_}};
     }
 
     std::int64_t immediateOffset() const {
@@ -597,15 +650,17 @@ bool runMessage(Thread &thread, const Instruction &instruction, std::uint32_t ma
     }
     if (mask == 0)
         return false;
-    if (target == iga::SFID::UGM || target == iga::SFID::UGML || target == iga::SFID::SLM ||
-        target == iga::SFID::TGM) {
-        if (target == iga::SFID::TGM && field(instruction.send.descriptor, 5, 0) != 0x1f)
-            refuse("images are not emulated");
+    if (target == iga::SFID::UGM || target == iga::SFID::UGML || target == iga::SFID::SLM)
         return message.toLoadStoreCache(target == iga::SFID::SLM);
+    if (target == iga::SFID::TGM)
+        return message.toTypedCache();
+    if (target == iga::SFID::SMPL) {
+        message.toSampler();
+        return false;
     }
     if (target == iga::SFID::DC0)
         return message.toDataCache();
-    if (target == iga::SFID::DC1 && isMedia)
+    if (target == iga::SFID::DC1)
         return message.toSecondDataCache();
     if (target != iga::SFID::GTWY)
         refuse("this shared function is not emulated");

@@ -57,7 +57,7 @@ struct Pipeline {
     /// Which tile of the card, and its size.
     std::uint32_t tile = 0, subSlices = 0, eusPerSubSlice = 0;
     std::uint64_t generalStateBase = 0, surfaceStateBase = 0, dynamicStateBase = 0, indirectObjectBase = 0;
-    std::uint64_t instructionBase = 0, bindlessSurfaceBase = 0;
+    std::uint64_t instructionBase = 0, bindlessSurfaceBase = 0, bindlessSamplerBase = 0;
     /// Of 3DSTATE_BINDING_TABLE_POOL_ALLOC; without one, the surface state base.
     std::uint64_t bindingTableBase = 0;
     /// The last CFE_STATE or MEDIA_VFE_STATE, with its header.
