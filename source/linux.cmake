@@ -50,6 +50,7 @@ add_library(nadir_intel_kernels STATIC
     devices/intel/kernels/output.cpp
     devices/intel/kernels/payload.cpp
     devices/intel/kernels/program.cpp
+    devices/intel/kernels/texture.cpp
     devices/intel/kernels/walker.cpp
     devices/intel/kernels/wide_moves.cpp
     devices/intel/kernels/yaml.cpp

@@ -60,8 +60,7 @@ TEST_F(Zebin, ThatAsksForWhatIsLackingIsRefusedByName) {
     const std::string binary = own("default");
     const std::string flag = "has_no_stateless_write: true";
     expectRefused(edited(binary, flag, "has_rtcalls: true"), "kernel \"scale\" uses ray tracing");
-    expectRefused(edited(binary, flag, "has_sample: true"), "uses samplers");
-    expectRefused(edited(binary, "addrspace:       global", "addrspace: image"), "uses images");
+    expectRefused(edited(binary, "addrspace:       global", "addrspace: image"), "uses images of type");
     expectRefused(edited(binary, "enqueued_local_size", "something_new"), "\"something_new\"");
 }
 

@@ -3,6 +3,7 @@
 #include "devices/intel/abilities.h"
 #include "devices/intel/commands/blits.h"
 #include "devices/intel/commands/compute_walker.h"
+#include "devices/intel/commands/image_state.h"
 #include "devices/intel/commands/media.h"
 #include "devices/intel/commands/pipeline.h"
 #include "devices/intel/commands/streamer.h"
@@ -54,6 +55,8 @@ std::vector<CommandShape> shapesFor(const Generation &generation) {
         MiLoadRegisterImm{}, MiLoadRegisterMem{}, MiLoadRegisterReg{}, MiStoreRegisterMem{}, MiCopyMemMem{},
         MiFlushDw{});
     add(PipeControl{}, StateBaseAddress{}, StateComputeMode{}, RenderSurfaceState{});
+    if (generation.core.hasSampler)
+        add(ImageSurfaceState{}, SamplerState{});
     if (layout.hasMediaPipeline)
         add(MediaVfeState{}, MediaInterfaceDescriptor{}, MediaInterfaceDescriptorLoad{}, MediaStateFlush{},
             GpgpuWalker{});

@@ -63,6 +63,9 @@ void describeWork(const Hardware &hardware, backend::Description &description) {
         ZE_EXTERNAL_MEMORY_TYPE_FLAG_OPAQUE_FD | ZE_EXTERNAL_MEMORY_TYPE_FLAG_DMA_BUF;
     description.externalMemory = {.memoryAllocationImportTypes = descriptors,
                                   .memoryAllocationExportTypes = descriptors};
+    if (hardware.generation().core.hasSampler)
+        description.externalMemory.imageImportTypes = description.externalMemory.imageExportTypes =
+            descriptors;
     description.readOnlyPages = hardware.hasReadOnlyPages ? ZE_DEVICE_READONLY_MEMORY_CAPABILITY_ENFORCED
                                                           : ZE_DEVICE_READONLY_MEMORY_CAPABILITY_NONE;
     description.device.maxHardwareContexts = UINT32_MAX; // All of a process's share the engines' contexts.

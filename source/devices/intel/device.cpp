@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "devices/intel/kernels/program.h"
+#include "devices/intel/kernels/texture.h"
 #include "devices/intel/queue/queue.h"
 
 #include <cstring>
@@ -35,6 +36,15 @@ public:
     std::shared_ptr<backend::Semaphore> importSemaphore(int descriptor,
                                                         backend::Semaphore::Kind kind) override {
         return gpu_.connection().importSemaphore(descriptor, kind);
+    }
+
+    ze_image_sampler_filter_flags_t filtersOf(const backend::TexelFormat &format) const override {
+        return kernels::filtersOf(format);
+    }
+
+    backend::ImageRef createImage(const backend::ImageSpec &spec) override {
+        return std::make_shared<kernels::Texture>(kernels::factsOf(gpu_.hardware()),
+                                                  gpu_.ownMemory(tile_.value_or(0)), spec);
     }
 
     Clocks readClocks() override {

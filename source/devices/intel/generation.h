@@ -103,6 +103,8 @@ struct Generation {
         constexpr uint32_t registersPerEu = 1024;
         return core.eus * std::min(registersPerEu / registers, threadsPerEu);
     }
+    /// Intel's compiler has them from Xe-HPG on.
+    bool hasBindlessImages() const { return core.hasSampler && !commands.hasMediaPipeline; }
 };
 
 extern const Generation xeLp, xeLpDiscrete, xeHpg, xeLpg, xeHpc, xe2, xe3;

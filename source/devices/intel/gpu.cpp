@@ -134,6 +134,12 @@ std::shared_ptr<backend::Block> Gpu::allocate(User user, Placement placement, si
     return withRoom([&] { return pools_.at({user, placement}).allocate(size, alignment); });
 }
 
+std::shared_ptr<backend::Block> Gpu::allocateStateHeap(uint32_t tile, size_t size) {
+    if (hardware_.generation().hasBindlessImages())
+        return withRoom([&] { return instructions_.allocate(size, Connection::pageBytes); });
+    return allocate(User::Driver, placementOf(Kind::VisibleLocal, tile), size, Connection::pageBytes);
+}
+
 std::shared_ptr<Buffer> Gpu::createBuffer(Placement placement, size_t size) {
     size = roundUp(std::min(size, SIZE_MAX / 2), Connection::pageBytes);
     return withRoom([&] { return std::make_shared<Buffer>(*this, size, placement); });
@@ -170,7 +176,8 @@ Addresses Gpu::takeInstructionAddresses(size_t size) {
     const std::lock_guard lock(mutex_);
     std::byte *taken = freeInstructionSpace_.take(room, bufferAlignment);
     if (taken == nullptr)
-        fail(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY, "the loaded modules fill the 4 GiB that code may take");
+        fail(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
+             "modules, images and replayed lists fill the 4 GiB that code and state may take");
     return {taken, [this, room](std::byte *start) {
                 os::renewPages(start, room, os::Access::None);
                 const std::lock_guard giving(mutex_);

@@ -29,6 +29,9 @@ public:
     /// They share no slab, as the application's may be exported.
     enum class User : uint8_t { Application, Driver };
     std::shared_ptr<backend::Block> allocate(User user, Placement placement, size_t size, size_t alignment);
+    /// For the state of launches. On a GPU with bindless images it lies among the instructions, as their
+    /// descriptors do, so that one base address reaches both.
+    std::shared_ptr<backend::Block> allocateStateHeap(uint32_t tile, size_t size);
     std::shared_ptr<Buffer> createBuffer(Placement placement, size_t size);
     /// Gives the kernel the memory that is kept for later.
     void trim() noexcept;

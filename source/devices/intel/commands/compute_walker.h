@@ -12,6 +12,8 @@ struct InterfaceDescriptorData {
     bool threadPreemption = false;
     /// In steps of 32. It counts only where the generation has the field.
     uint32_t registersPerThread = 128;
+    /// From the dynamic state's base.
+    uint32_t samplerStatePointer = 0;
     /// From the binding table pool's base.
     uint32_t bindingTablePointer = 0;
     uint32_t numberOfThreadsInGpgpuThreadGroup = 0;
@@ -30,6 +32,7 @@ struct InterfaceDescriptorData {
             out.field("EU Thread Scheduling Mode Override", {first + 2, 1, 0}, stallBasedRoundRobin);
             out.field("Registers Per Thread", {first + 2, 30, 26}, registersPerThread / 32 - 1);
         }
+        out.address("Sampler State Pointer", {first + 3, 31, 5}, samplerStatePointer);
         out.address("Binding Table Pointer", {first + 4, 20, 5}, bindingTablePointer);
         out.field("Number of Threads in GPGPU Thread Group", {first + 5, 9, 0},
                   numberOfThreadsInGpgpuThreadGroup);

@@ -37,6 +37,8 @@ struct MediaInterfaceDescriptor {
     static constexpr uint32_t mostWords = 8;
     /// From the instruction base.
     uint32_t kernelStartPointer = 0;
+    /// From the dynamic state's base.
+    uint32_t samplerStatePointer = 0;
     /// From the surface state's base.
     uint32_t bindingTablePointer = 0;
     /// The registers of the payload that each thread has for itself, and those that all share.
@@ -49,6 +51,7 @@ struct MediaInterfaceDescriptor {
     void describe(auto &out, const CommandLayout &) const {
         out.begin("INTERFACE_DESCRIPTOR_DATA", 0, mostWords);
         out.address("Kernel Start Pointer", {0, 47, 6}, kernelStartPointer);
+        out.address("Sampler State Pointer", {3, 31, 5}, samplerStatePointer);
         out.address("Binding Table Pointer", {4, 15, 5}, bindingTablePointer);
         out.field("Constant URB Entry Read Length", {5, 31, 16}, constantUrbEntryReadLength);
         out.field("Number of Threads in GPGPU Thread Group", {6, 9, 0}, numberOfThreadsInGpgpuThreadGroup);

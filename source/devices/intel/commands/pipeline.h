@@ -70,21 +70,24 @@ struct PipelineSelect {
 /// What STATE_BASE_ADDRESS and the binding table pool count their sizes in.
 inline constexpr uint32_t statePageBytes = 4096;
 
-/// One heap has all state, and the payloads. Those are general state, but the media pipeline fetches them as
-/// indirect objects, and has scratch memory for general state.
+/// One heap has a launch's state, and its payload. That is general state, but the media pipeline fetches it
+/// as an indirect object, and has scratch memory for general state.
 struct StateBaseAddress {
     static constexpr uint32_t mostWords = 22;
+    static constexpr uint32_t mostPages = 0xfffff;
     uint64_t heapBaseAddress = 0;
     uint32_t heapBytes = statePageBytes;
     uint64_t generalStateBaseAddress = 0;
     uint64_t surfaceStateBaseAddress = 0;
     uint64_t instructionBaseAddress = 0;
+    /// Of bindless surfaces and samplers, and of all other dynamic state.
+    uint64_t bindlessBaseAddress = 0;
+    uint32_t bindlessPages = 1;
     uint32_t mocsIndex = 0;
     /// For accesses by address.
     uint32_t l1CacheControl = 0;
 
     void describe(auto &out, const CommandLayout &layout) const {
-        constexpr uint32_t mostPages = 0xfffff;
         constexpr uint32_t surfaceStateBytes = 64;
         const uint32_t mocs = mocsField(mocsIndex);
         const uint32_t heapPages = heapBytes / statePageBytes;
@@ -99,7 +102,7 @@ struct StateBaseAddress {
         out.address("Surface State Base Address", {4, 63, 12}, surfaceStateBaseAddress);
         out.field("Dynamic State Base Address Modify Enable", {6, 0, 0}, true);
         out.field("Dynamic State MOCS", {6, 10, 4}, mocs);
-        out.address("Dynamic State Base Address", {6, 63, 12}, heapBaseAddress);
+        out.address("Dynamic State Base Address", {6, 63, 12}, bindlessBaseAddress);
         if (layout.hasMediaPipeline) {
             out.field("Indirect Object Base Address Modify Enable", {8, 0, 0}, true);
             out.field("Indirect Object MOCS", {8, 10, 4}, mocs);
@@ -113,18 +116,18 @@ struct StateBaseAddress {
         out.field("General State Buffer Size Modify Enable", {12, 0, 0}, true);
         out.field("General State Buffer Size", {12, 31, 12}, mostPages);
         out.field("Dynamic State Buffer Size Modify Enable", {13, 0, 0}, true);
-        out.field("Dynamic State Buffer Size", {13, 31, 12}, heapPages);
+        out.field("Dynamic State Buffer Size", {13, 31, 12}, bindlessPages);
         out.field("Instruction Buffer size Modify Enable", {15, 0, 0}, true);
         out.field("Instruction Buffer Size", {15, 31, 12}, mostPages);
         out.field("Bindless Surface State Base Address Modify Enable", {16, 0, 0}, true);
         out.field("Bindless Surface State MOCS", {16, 10, 4}, mocs);
-        out.address("Bindless Surface State Base Address", {16, 63, 12}, heapBaseAddress);
+        out.address("Bindless Surface State Base Address", {16, 63, 12}, bindlessBaseAddress);
         out.field("Bindless Surface State Size", {18, 31, layout.hasMediaPipeline ? 12U : 0U},
-                  heapBytes / surfaceStateBytes - 1);
+                  bindlessPages * (statePageBytes / surfaceStateBytes) - 1);
         out.field("Bindless Sampler State Base Address Modify Enable", {19, 0, 0}, true);
         out.field("Bindless Sampler State MOCS", {19, 10, 4}, mocs);
-        out.address("Bindless Sampler State Base Address", {19, 63, 12}, heapBaseAddress);
-        out.field("Bindless Sampler State Buffer Size", {21, 31, 12}, heapPages);
+        out.address("Bindless Sampler State Base Address", {19, 63, 12}, bindlessBaseAddress);
+        out.field("Bindless Sampler State Buffer Size", {21, 31, 12}, bindlessPages);
     }
 };
 

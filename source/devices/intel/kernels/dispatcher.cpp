@@ -104,8 +104,11 @@ public:
         const Payload payload = payloads_.write(batch, launch, implicit);
 
         // The heap's bytes are used again, and so are those of instructions.
-        unsigned stale =
-            hasScratchSurfaces(kernel) || !kernel.surfaces.empty() ? PipeControl::StateCacheInvalidation : 0;
+        const bool usesSurfaces = !kernel.surfaces.empty() || kernel.usesImages;
+        unsigned stale = hasScratchSurfaces(kernel) || usesSurfaces ? PipeControl::StateCacheInvalidation : 0;
+        // The sampler's cache does not see what earlier launches have written.
+        if (kernel.usesImages)
+            stale |= PipeControl::TextureCacheInvalidation;
         if (const uint64_t revision = Image::codeRevision();
             std::exchange(codeRevision_, revision) != revision)
             stale |= PipeControl::InstructionCacheInvalidate | PipeControl::ConstantCacheInvalidation;
@@ -124,7 +127,7 @@ public:
             emitIndirectWalker(batch, launch, payload, share);
         else
             emitWalker(batch, capacity_, launch, payload, share);
-        if (!kernel.surfaces.empty() && facts_.needs(InvalidateStateAfterSurfaces))
+        if (usesSurfaces && facts_.needs(InvalidateStateAfterSurfaces))
             emitPipeControl(batch, PipeControl::StateCacheInvalidation);
         return site;
     }
@@ -252,6 +255,10 @@ private:
                                      .generalStateBaseAddress = generalBase,
                                      .surfaceStateBaseAddress = surfaceBase,
                                      .instructionBaseAddress = memory_.instructionBase(),
+                                     .bindlessBaseAddress = payloads_.bindlessBase(),
+                                     .bindlessPages = facts_.generation.hasBindlessImages()
+                                                          ? StateBaseAddress::mostPages
+                                                          : low(Batch::heapBytes / statePageBytes),
                                      .mocsIndex = core.cachedMocs,
                                      .l1CacheControl = core.l1Policy};
         emit(batch, layout_, bases);

@@ -7,7 +7,8 @@
 namespace nadir::intel::kernels {
 namespace {
 
-constexpr unsigned ofXeLp = PreemptBetweenGroups | FlushL3ForHost | NoConstantInvalidation | SplitWideMoves;
+constexpr unsigned ofXeLp =
+    PreemptBetweenGroups | FlushL3ForHost | NoConstantInvalidation | SplitWideMoves | NoArraysOfOneLayer;
 constexpr unsigned ofAlchemist =
     FlushBeforeState | UnfuseOddMatrixLaunches | PreemptBetweenGroups | FlushL3ForHost;
 constexpr unsigned ofXeLpg = FlushBeforeState | PreemptBetweenGroups | FlushL3ForHost;

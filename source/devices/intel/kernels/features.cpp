@@ -2,6 +2,7 @@
 #include "devices/intel/kernels/facts.h"
 #include "devices/intel/kernels/kernel.h"
 #include "devices/intel/kernels/program.h"
+#include "devices/intel/kernels/texture.h"
 
 namespace nadir::intel {
 namespace kernels {
@@ -52,6 +53,7 @@ uint32_t countCooperativeGroups(const Hardware &hardware, const Facts &facts) {
 void describeKernels(const Hardware &hardware, backend::Description &description) {
     const kernels::Facts &facts = kernels::factsOf(hardware);
     description.module = kernels::describeModules(facts);
+    description.images = kernels::imageLimitsOf(facts.generation);
     description.floatAtomics = kernels::describeAtomics();
     description.cooperativeGroups = kernels::countCooperativeGroups(hardware, facts);
     description.vectorWidths = {{.vector_width_size = facts.generation.simdWidth,

@@ -1,6 +1,7 @@
 // A kernel as a launch needs it. Every offset here has been checked against what it points into.
 #pragma once
 
+#include "backend/image.h"
 #include "backend/kernel_info.h"
 
 #include <algorithm>
@@ -28,16 +29,53 @@ struct Piece {
     uint32_t from, to, size;
 };
 
-/// A buffer that the code reaches through a surface state, rather than by its address.
+/// A buffer that the code reaches through a surface state, rather than by its address, or an image in the
+/// binding table.
 struct Surface {
-    enum class Of : uint8_t { Nothing, Argument, Constants, Variables };
+    enum class Of : uint8_t { Nothing, Argument, Constants, Variables, Image };
 
     Of of = Of::Nothing;
-    /// Of the pointer, in the argument block.
+    /// Of the pointer, in the argument block. For an image, the number of its parameter.
     uint32_t from = 0;
     /// Where the payload takes the pointer's distance from the surface's start.
     std::optional<uint32_t> offsetTo;
     /// Where the payload takes the state's place in the heap, if no binding table holds it.
+    std::optional<uint32_t> handleTo;
+};
+
+enum class ImageAccess : uint8_t { Read, Write, ReadWrite };
+
+struct ImageArgument {
+    uint32_t parameter;
+    ImageAccess access;
+};
+
+enum class ImageFact : uint8_t {
+    Width,
+    Height,
+    Depth,
+    ArraySize,
+    ChannelType,
+    ChannelOrder,
+    Samples,
+    MipLevels
+};
+enum class SamplerFact : uint8_t { AddressMode, IsNormalized, SnapsCoordinates };
+
+/// A word of the payload that says something of an argument. `from` is the number of an image's parameter, or
+/// a sampler's place in the argument block.
+template <class Fact>
+struct FactPiece {
+    Fact fact;
+    uint32_t from, to;
+};
+
+/// An entry of a launch's table of samplers.
+struct SamplerEntry {
+    /// Of its bits, in the argument block. Otherwise it is `constant`.
+    std::optional<uint32_t> from;
+    backend::Sampler constant;
+    /// Where the payload takes the state's place, if the code does not know it by its index.
     std::optional<uint32_t> handleTo;
 };
 
@@ -89,6 +127,12 @@ struct Kernel {
     /// The first `boundSurfaces` are the binding table.
     std::vector<Surface> surfaces;
     uint32_t boundSurfaces = 0;
+    /// As arguments, or by their handles.
+    bool usesImages = false;
+    std::vector<ImageArgument> images;
+    std::vector<SamplerEntry> samplers;
+    std::vector<FactPiece<ImageFact>> imageFacts;
+    std::vector<FactPiece<SamplerFact>> samplerFacts;
     /// Called functions find their implicit arguments in a block before the payload.
     bool takesBlock = false;
     uint32_t blockVersion = 0;

@@ -1,6 +1,7 @@
 #include "devices/intel/kernels/linked_program.h"
 
 #include "devices/intel/kernels/debug_elf.h"
+#include "devices/intel/kernels/texture.h"
 
 namespace nadir::intel::kernels {
 namespace {
@@ -59,6 +60,17 @@ LinkedProgram::LinkedProgram(std::vector<std::shared_ptr<Image>> images, std::st
         if (kernel.callsFunctions)
             needs_.back().add(ofFunctions);
     }
+}
+
+const void *LinkedProgram::prepare(const backend::Launch &launch) const {
+    for (const auto &[parameter, access] : kernel(launch.kernel).images) {
+        if (!launch.images || !(*launch.images)[parameter])
+            fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
+                 "argument {} of kernel {} is an image, and has not been set", parameter,
+                 quote(info_.kernels[launch.kernel].name));
+        Texture::of((*launch.images)[parameter]).requireAccess(access);
+    }
+    return nullptr;
 }
 
 std::shared_ptr<const backend::Program> LinkedProgram::link(std::span<const backend::LinkPart> parts) const {

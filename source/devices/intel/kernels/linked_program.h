@@ -18,6 +18,7 @@ public:
     const backend::ProgramInfo &info() const override { return info_; }
     std::string_view log() const override { return log_; }
     std::string nativeBinary() const override { return image().file(); }
+    const void *prepare(const backend::Launch &launch) const override;
     std::shared_ptr<const backend::Program> link(std::span<const backend::LinkPart> parts) const override;
     std::optional<backend::CodeLocation> locate(uint64_t address) const override;
     backend::KernelCode code(uint32_t position) const override;

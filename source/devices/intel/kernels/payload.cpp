@@ -1,7 +1,7 @@
 #include "devices/intel/kernels/payload.h"
 
 #include "devices/intel/kernels/implicit_block.h"
-#include "devices/intel/kernels/surfaces.h"
+#include "devices/intel/kernels/texture.h"
 
 #include <cstring>
 
@@ -90,6 +90,29 @@ Number numberAt(const std::vector<std::byte> &arguments, uint32_t offset) {
     return number;
 }
 
+/// As the built-in functions of Intel's compiler number them.
+uint32_t factOf(const backend::Sampler &sampler, SamplerFact fact) {
+    // By ze_sampler_address_mode_t.
+    constexpr std::array<uint32_t, 5> addressModes{0, 3, 2, 1, 4};
+    constexpr uint32_t normalized = 8;
+    if (fact == SamplerFact::AddressMode)
+        return addressModes[sampler.addressMode];
+    if (fact == SamplerFact::IsNormalized)
+        return sampler.isNormalized ? normalized : 0;
+    // The sampler rounds a coordinate just below 0 into the image, so the code moves it further out.
+    const bool snaps = sampler.addressMode == ZE_SAMPLER_ADDRESS_MODE_CLAMP_TO_BORDER &&
+                       sampler.filterMode == ZE_SAMPLER_FILTER_MODE_NEAREST;
+    return snaps ? UINT32_MAX : 0;
+}
+
+backend::Sampler samplerAt(const backend::Launch &launch, uint32_t offset) {
+    return backend::Sampler::fromBits(numberAt<uint32_t>(launch.arguments, offset));
+}
+
+const Texture &textureAt(const backend::Launch &launch, uint32_t parameter) {
+    return Texture::of((*launch.images)[parameter]);
+}
+
 void put(std::byte *to, uint32_t word) {
     std::memcpy(to, &word, sizeof word);
 }
@@ -132,19 +155,40 @@ void PayloadWriter::writeSurfaces(Batch &batch, const backend::Launch &launch, s
                 put(shared + *surface.offsetTo, low(pointer - start));
             }
             size = range.empty() ? UINT32_MAX : first + range.size() - start;
-        } else if (surface.of != Surface::Of::Nothing) {
+        } else if (surface.of == Surface::Of::Constants || surface.of == Surface::Of::Variables) {
             const Zebin::Span range =
                 surface.of == Surface::Of::Constants ? zebin.constants : zebin.variables;
             start = range.size != 0 ? program.image().addressOf(range.start) : 0;
             size = range.size;
         }
-        const SurfaceState state = bufferSurface(facts_, start, size);
+        const SurfaceState state = surface.of == Surface::Of::Image ? textureAt(launch, surface.from).state()
+                                                                    : bufferSurface(facts_, start, size);
         std::memcpy(&room.bytes[index * sizeof state], state.data(), sizeof state);
-        put(surface.handleTo ? shared + *surface.handleTo
-                             : &room.bytes[tableOffset + index * sizeof(uint32_t)],
-            firstState + low(index * sizeof state));
+        if (surface.handleTo)
+            put(shared + *surface.handleTo, handleOf(room.offset + low(index * sizeof state)));
+        else
+            put(&room.bytes[tableOffset + index * sizeof(uint32_t)], firstState + low(index * sizeof state));
     }
     payload.bindingTable = kernel.boundSurfaces != 0 ? firstState + tableOffset : 0;
+}
+
+void PayloadWriter::writeSamplers(Batch &batch, const backend::Launch &launch, std::byte *shared,
+                                  Payload &payload) const {
+    const Kernel &kernel = LinkedProgram::of(launch).kernel(launch.kernel);
+    constexpr uint32_t borderBytes = SamplerState::borderColorBytes;
+    const Batch::State room = take(batch, borderBytes + kernel.samplers.size() * sizeof(PackedSampler));
+    std::memset(room.bytes.data(), 0, borderBytes);
+    const uint32_t border = handleOf(room.offset);
+    payload.samplers = border + borderBytes;
+    uint32_t offset = borderBytes;
+    for (const SamplerEntry &entry : kernel.samplers) {
+        const PackedSampler state =
+            packSampler(facts_, entry.from ? samplerAt(launch, *entry.from) : entry.constant, border);
+        std::memcpy(&room.bytes[offset], state.data(), sizeof state);
+        if (entry.handleTo)
+            put(shared + *entry.handleTo, border + offset);
+        offset += sizeof state;
+    }
 }
 
 Payload PayloadWriter::write(Batch &batch, const backend::Launch &launch, Implicit &implicit) const {
@@ -176,6 +220,12 @@ Payload PayloadWriter::write(Batch &batch, const backend::Launch &launch, Implic
     copyPieces(shared.data(), kernel.implicit, &implicit);
     for (const Piece &piece : kernel.localArguments)
         put(&shared[piece.to], numberAt<uint32_t>(launch.arguments, piece.from) - kernel.localBias);
+    for (const auto &piece : kernel.imageFacts)
+        put(&shared[piece.to], textureAt(launch, piece.from).fact(piece.fact));
+    for (const auto &piece : kernel.samplerFacts)
+        put(&shared[piece.to], factOf(samplerAt(launch, piece.from), piece.fact));
+    if (!kernel.samplers.empty())
+        writeSamplers(batch, launch, shared.data(), payload);
     if (!kernel.surfaces.empty())
         writeSurfaces(batch, launch, shared.data(), payload);
     std::memcpy(payload.inlined.data(), shared.data(), kernel.inlinedBytes);

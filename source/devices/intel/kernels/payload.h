@@ -13,6 +13,8 @@ struct Payload {
     uint32_t bytes = 0;
     /// The binding table and its entries count from `surfaceBase`.
     uint32_t surfaceBase = 0, bindingTable = 0;
+    /// From the dynamic state's base.
+    uint32_t samplers = 0;
     /// Of the ids of one thread, if it holds them.
     uint32_t threadBytes = 0;
     /// Of a group.
@@ -27,6 +29,11 @@ public:
 
     void moveTo(uint64_t heap) { heap_ = heap; }
 
+    /// What handles and the dynamic state count from.
+    uint64_t bindlessBase() const {
+        return facts_.generation.hasBindlessImages() ? memory_.instructionBase() : heap_;
+    }
+
     /// `implicit` has the addresses of the context's and the run's own buffers; the rest is filled in here.
     Payload write(Batch &batch, const backend::Launch &launch, Implicit &implicit) const;
 
@@ -37,6 +44,9 @@ private:
     /// `shared` is the part of the payload that all threads get.
     void writeSurfaces(Batch &batch, const backend::Launch &launch, std::byte *shared,
                        Payload &payload) const;
+    void writeSamplers(Batch &batch, const backend::Launch &launch, std::byte *shared,
+                       Payload &payload) const;
+    uint32_t handleOf(uint32_t heapOffset) const { return low(heap_ + heapOffset - bindlessBase()); }
 
     const Facts &facts_;
     const OwnMemory &memory_;

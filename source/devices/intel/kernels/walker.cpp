@@ -108,6 +108,7 @@ void emitMediaWalker(Batch &batch, const Facts &facts, const backend::Launch &la
         pack(layout,
              MediaInterfaceDescriptor{
                  .kernelStartPointer = low(program.image().addressOf({true, kernel.start})),
+                 .samplerStatePointer = payload.samplers,
                  .bindingTablePointer = payload.bindingTable,
                  // The hardware needs one, and the compiler leaves room for it in a kernel without local ids.
                  .constantUrbEntryReadLength = std::max(payload.threadBytes / mediaRegisterBytes, 1U),
@@ -163,6 +164,7 @@ void emitComputeWalker(Batch &batch, const Capacity &capacity, const backend::La
             {.kernelStartPointer = low(program.image().addressOf({true, kernel.start})),
              .threadPreemption = capacity.preemptsThreads && !kernel.forbidsThreadPreemption,
              .registersPerThread = kernel.registers,
+             .samplerStatePointer = payload.samplers,
              .bindingTablePointer = payload.bindingTable,
              .numberOfThreadsInGpgpuThreadGroup = payload.threads,
              .sharedLocalMemorySize = local.code,

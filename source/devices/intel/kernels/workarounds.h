@@ -7,7 +7,7 @@
 namespace nadir::intel::kernels {
 
 /// The table in facts.cpp says which GPU has which.
-enum Workaround : uint16_t {
+enum Workaround : uint32_t {
     /// Wa_14015782607, Wa_22013045878, Wa_16013063087. A compute engine may apply non-pipelined state, or
     /// PIPELINE_SELECT, while the data port and the read-only caches still work under the old state. So
     /// they are flushed and invalidated first.
@@ -29,7 +29,7 @@ enum Workaround : uint16_t {
     AcquireFence = 1 << 6,
     /// A PIPE_CONTROL may take its timestamp before its own stall ends, so another stalls first.
     StallBeforeTimestamp = 1 << 7,
-    /// The state cache must be invalidated after a launch that addresses buffers through surfaces.
+    /// The state cache must be invalidated after a launch that uses surfaces.
     InvalidateStateAfterSurfaces = 1 << 8,
     /// Threads' numbers in scratch memory run to twice the count of threads.
     SparseScratchSlots = 1 << 9,
@@ -47,6 +47,8 @@ enum Workaround : uint16_t {
     StallBeforeStore = 1 << 14,
     /// This one is Nadir's own, for a fault of the compiler that wide_moves.h describes.
     SplitWideMoves = 1 << 15,
+    /// Wa_1806565034. A surface of one layer is not to be marked as an array.
+    NoArraysOfOneLayer = 1 << 16,
 };
 
 } // namespace nadir::intel::kernels

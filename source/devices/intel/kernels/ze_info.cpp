@@ -18,6 +18,7 @@ using backend::Parameter;
 constexpr uint32_t lastArgument = 4095;
 constexpr uint32_t mostArgumentBlockBytes = 1 << 20;
 constexpr uint32_t lastTableEntry = 239;
+constexpr uint32_t lastSampler = 255;
 
 /// Of a scalar type as OpenCL C or C++ spells it. A structure's name may end in "_t" too.
 bool namesInteger(std::string_view type) {
@@ -52,6 +53,25 @@ constexpr auto implicitKinds = std::to_array<ImplicitKind>({
     {"sync_buffer", offsetof(Implicit, syncBuffer), 8},
     {"implicit_arg_buffer", offsetof(Implicit, block), 8},
 });
+
+/// The names in .ze_info, in the order of the enumerations.
+constexpr auto imageTypeNames = std::to_array<std::string_view>(
+    {"image_1d", "image_1d_array", "image_2d", "image_2d_array", "image_3d", "image_buffer"});
+constexpr auto imageAccessNames = std::to_array<std::string_view>({"readonly", "writeonly", "readwrite"});
+constexpr auto imageFactNames = std::to_array<std::string_view>(
+    {"image_width", "image_height", "image_depth", "image_array_size", "image_channel_data_type",
+     "image_channel_order", "image_num_samples", "image_num_mip_levels"});
+constexpr auto samplerFactNames =
+    std::to_array<std::string_view>({"sampler_address", "sampler_normalized", "sampler_snap_wa"});
+constexpr auto addressModeNames =
+    std::to_array<std::string_view>({"none", "repeat", "clamp_edge", "clamp_border", "mirror"});
+constexpr auto filterModeNames = std::to_array<std::string_view>({"nearest", "linear"});
+
+template <class Value>
+std::optional<Value> named(std::span<const std::string_view> names, std::string_view name) {
+    const auto found = std::ranges::find(names, name);
+    return found != names.end() ? std::optional(static_cast<Value>(found - names.begin())) : std::nullopt;
+}
 
 Needs readNeeds(const Yaml &environment, const Facts &facts) {
     return {environment["barrier_count"].number(facts.core().barriers),
@@ -102,14 +122,23 @@ public:
         readLocalIds();
         readParameters(declared);
         readBindingTable();
+        readInlineSamplers();
         for (const Yaml &entry : node_["payload_arguments"].children)
-            readPayloadEntry(entry);
+            if (!readImageEntry(entry))
+                readPayloadEntry(entry);
+        std::ranges::copy(bindlessSamplers_, std::back_inserter(kernel_.samplers));
         for (Surface &surface : kernel_.surfaces)
             if (const auto found = offsetsTo_.find(surface.from);
                 surface.of == Surface::Of::Argument && found != offsetsTo_.end())
                 surface.offsetTo = found->second;
         if (kernel_.surfaces.size() > lastTableEntry + 1)
             refuse(text("more than {} surfaces", lastTableEntry + 1));
+
+        if (kernel_.samplers.size() > lastSampler + 1)
+            refuse(text("more than {} samplers", lastSampler + 1));
+        kernel_.usesImages |= !kernel_.images.empty() || !kernel_.samplers.empty();
+        if (kernel_.usesImages && !facts_.core().hasSampler)
+            refuse("images or samplers");
 
         kernel_.payloadBytes = roundUp(kernel_.payloadBytes, 32);
         const uint32_t inlined = environment_["inline_data_payload_size"].number(UINT32_MAX);
@@ -166,10 +195,8 @@ private:
             refuse("matrix instructions");
         if (environment_["has_rtcalls"].isTrue())
             refuse("ray tracing");
-        if (environment_["has_sample"].isTrue() || node_["inline_samplers"])
-            refuse("samplers");
-        if (environment_["has_bindless_image_read"].isTrue())
-            refuse("images");
+        const bool readsHandles = environment_["has_bindless_image_read"].isTrue();
+        kernel_.usesImages = readsHandles || environment_["has_sample"].isTrue();
 
         const Yaml &attributes = node_["user_attributes"];
         const uint32_t threads =
@@ -178,7 +205,7 @@ private:
         info_.subGroupSize = kernel_.lanes;
         info_.requiredSubGroupSize = attributes["intel_reqd_sub_group_size"].number(32);
         info_.requiredGroupSize = readExtent(environment_["required_work_group_size"], UINT32_MAX);
-        info_.followsPointers = kernel_.callsFunctions || kernel_.callsThroughPointers ||
+        info_.followsPointers = readsHandles || kernel_.callsFunctions || kernel_.callsThroughPointers ||
                                 environment_["indirect_stateless_count"].number(UINT32_MAX) != 0 ||
                                 static_cast<bool>(node_["experimental_properties"]);
         info_.attributes = spellAttributes(attributes);
@@ -237,6 +264,31 @@ private:
         return info_.parameters[position];
     }
 
+    template <class Value>
+    Value require(std::span<const std::string_view> names, const Yaml &node, std::string_view what) const {
+        const std::optional value = named<Value>(names, node.value);
+        if (!value)
+            refuse(text("{} {}", what, quote(node.value)));
+        return *value;
+    }
+
+    Parameter readImage(const Yaml &entry) {
+        const auto type = require<uint8_t>(imageTypeNames, entry["image_type"], "images of type");
+        const auto access =
+            require<ImageAccess>(imageAccessNames, entry["access_type"], "images with the access");
+        kernel_.images.push_back({entry["arg_index"].number(lastArgument), access});
+        return {.kind = Parameter::Kind::Image,
+                .size = sizeof(uint64_t),
+                .imageType = type,
+                .isWritten = access != ImageAccess::Read};
+    }
+
+    Parameter readSampler(const Yaml &entry) const {
+        if (const Yaml &type = entry["sampler_type"]; type && type.value != "texture")
+            refuse(text("samplers of type {}", quote(type.value)));
+        return {.kind = Parameter::Kind::Sampler, .size = sizeof(uint64_t)};
+    }
+
     /// The payload leaves out what the code never reads, so only the declarations have every size.
     void readParameters(const Yaml *declared) {
         constexpr Parameter pointer{.kind = Parameter::Kind::Pointer, .size = sizeof(uint64_t)};
@@ -258,9 +310,9 @@ private:
         for (const Yaml &entry : node_["payload_arguments"].children) {
             const std::string &type = entry["arg_type"].value;
             const std::string &space = entry["addrspace"].value;
-            if (space == "image" || space == "sampler")
-                refuse(space + "s");
-            if (type == "arg_byvalue") {
+            if (type == "arg_bypointer" && (space == "image" || space == "sampler")) {
+                parameterAt(entry["arg_index"]) = space == "image" ? readImage(entry) : readSampler(entry);
+            } else if (type == "arg_byvalue") {
                 Parameter &parameter = parameterAt(entry["arg_index"]);
                 const uint32_t end =
                     entry["source_offset"].number(UINT16_MAX) + entry["size"].number(mostPayloadBytes);
@@ -270,6 +322,9 @@ private:
                 parameterAt(entry["arg_index"]) = entry["addrmode"].value == "slm" ? local : pointer;
             }
         }
+        for (const ImageArgument &image : kernel_.images)
+            if (info_.parameters[image.parameter].kind != Parameter::Kind::Image)
+                malformed("argument {} of kernel {} is of two kinds", image.parameter, quote(info_.name));
         for (Parameter &parameter : info_.parameters) {
             parameter.offset = info_.argumentBytes;
             info_.argumentBytes += roundUp(std::max(parameter.size, 1U), 8);
@@ -286,6 +341,11 @@ private:
             malformed("kernel {} takes {} bytes from argument {}, which does not have them",
                       quote(info_.name), size, index);
         return info_.parameters[index].offset + within;
+    }
+
+    bool isOfKind(const Yaml &entry, Parameter::Kind kind) const {
+        const uint32_t index = entry["arg_index"].number(lastArgument);
+        return entry["arg_index"] && index < info_.parameters.size() && info_.parameters[index].kind == kind;
     }
 
     /// Makes room in the payload.
@@ -311,10 +371,59 @@ private:
 
     void readBindingTable() {
         for (const Yaml &entry : node_["binding_table_indices"].children)
-            bind(entry, {Surface::Of::Argument, sourceOf(entry, sizeof(uint64_t))});
+            bind(entry, isOfKind(entry, Parameter::Kind::Image)
+                            ? Surface{Surface::Of::Image, entry["arg_index"].number(lastArgument)}
+                            : Surface{Surface::Of::Argument, sourceOf(entry, sizeof(uint64_t))});
         for (const Yaml &entry : node_["payload_arguments"].children)
             if (entry["bti_value"] && entry["bti_value"].value != "-1")
                 bind(entry, {dataOf(entry["arg_type"].value)});
+    }
+
+    SamplerEntry &samplerAt(const Yaml &entry) {
+        const uint32_t index = entry["sampler_index"].number(lastSampler);
+        if (index >= kernel_.samplers.size())
+            kernel_.samplers.resize(index + 1);
+        return kernel_.samplers[index];
+    }
+
+    void readInlineSamplers() {
+        for (const Yaml &entry : node_["inline_samplers"].children)
+            samplerAt(entry).constant = {
+                require<ze_sampler_address_mode_t>(addressModeNames, entry["addrmode"], "the address mode"),
+                require<ze_sampler_filter_mode_t>(filterModeNames, entry["filtermode"], "the filter"),
+                entry["normalized"].isTrue()};
+    }
+
+    /// Returns false unless it is an image, a sampler or a fact of one. A handle that is never read has no
+    /// size.
+    bool readImageEntry(const Yaml &entry) {
+        const std::string &type = entry["arg_type"].value;
+        const bool isImage = isOfKind(entry, Parameter::Kind::Image);
+        const bool isSampler = isOfKind(entry, Parameter::Kind::Sampler);
+        const bool isBindless = entry["addrmode"].value == "bindless";
+        const bool takesHandle = isBindless && entry["size"].number(mostPayloadBytes) != 0;
+        if (takesHandle && (isImage || isSampler || type == "inline_sampler") &&
+            !facts_.generation.hasBindlessImages())
+            refuse("bindless images or samplers");
+        if (const auto fact = named<ImageFact>(imageFactNames, type); fact && isImage) {
+            kernel_.imageFacts.push_back({*fact, entry["arg_index"].number(lastArgument), placeOf(entry, 4)});
+        } else if (const auto trait = named<SamplerFact>(samplerFactNames, type); trait && isSampler) {
+            kernel_.samplerFacts.push_back({*trait, sourceOf(entry, 4), placeOf(entry, 4)});
+        } else if (type == "inline_sampler") {
+            if (takesHandle)
+                samplerAt(entry).handleTo = placeOf(entry, 4);
+        } else if (type == "arg_bypointer" && isImage) {
+            if (takesHandle)
+                kernel_.arguments.push_back({sourceOf(entry, 4), placeOf(entry, 4), 4});
+        } else if (type == "arg_bypointer" && isSampler) {
+            if (takesHandle)
+                bindlessSamplers_.push_back({.from = sourceOf(entry, 4), .handleTo = placeOf(entry, 4)});
+            else if (!isBindless)
+                samplerAt(entry).from = sourceOf(entry, 4);
+        } else {
+            return false;
+        }
+        return true;
     }
 
     void readPayloadEntry(const Yaml &entry) {
@@ -353,6 +462,8 @@ private:
     Kernel &kernel_;
     /// By the pointer's place in the argument block.
     std::map<uint32_t, uint32_t> offsetsTo_;
+    /// Arguments that go behind those with an index.
+    std::vector<SamplerEntry> bindlessSamplers_;
 };
 
 } // namespace

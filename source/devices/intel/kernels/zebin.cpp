@@ -271,6 +271,11 @@ Zebin::Zebin(std::string_view file, const Facts &facts) {
     const Elf elf(file);
     const std::string_view description = elf.contentsOf(".ze_info");
     info = readZeInfo(description, facts, Target(elf).blockVersion);
+    // .ze_info does not say that a kernel writes to an image by its handle, so the SPIR-V has to.
+    if (facts.generation.hasBindlessImages() &&
+        elf.contentsOf(".spv").find("SPV_INTEL_bindless_images") != std::string_view::npos)
+        for (size_t position = 0; position < info.kernels.size(); ++position)
+            info.kernels[position].usesImages = info.descriptions[position].followsPointers = true;
     ZebinReader(elf, *this).read(facts);
     if (description.empty() && codeBytes != 0)
         malformed("it has code, but no .ze_info");

@@ -159,7 +159,11 @@ struct IntelBackend final : backend::Backend {
     Features features() const override {
         const bool computes =
             std::ranges::any_of(cards, [](const auto &card) { return card->board().computes(); });
-        return {.kernels = computes, .sharing = computes, .semaphores = computes};
+        const bool samples = std::ranges::any_of(cards, [](const auto &card) {
+            Board &board = card->board();
+            return board.computes() && board.card().hardware().generation().core.hasSampler;
+        });
+        return {.kernels = computes, .sharing = computes, .semaphores = computes, .images = samples};
     }
     std::vector<backend::Adapter *> adapters() override { return IntelAdapter::addressesOf(cards); }
     backend::MemoryManager &memory() override { return manager; }

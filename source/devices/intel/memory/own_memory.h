@@ -10,7 +10,8 @@ namespace nadir::intel {
 class OwnMemory {
 public:
     enum class Use : uint8_t {
-        /// Within 4 GiB of instructionBase(). The CPU writes it before the first launch, and never reads it.
+        /// Within 4 GiB of instructionBase(), which suits images' descriptors too. The CPU writes it before
+        /// the first launch, and never reads it.
         Instructions,
         /// Near the GPU. The CPU may write it before the first launch; its reads are slow.
         Variables,

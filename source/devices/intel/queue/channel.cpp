@@ -45,10 +45,8 @@ Channel::Channel(Gpu &gpu, const Engine &engine, backend::Priority priority, std
           gpu.allocate(Gpu::User::Driver, ringPlacement(gpu, engine, fences_), sizeof *doorbellWord_, 0)),
       ring_(gpu.allocate(Gpu::User::Driver, ringPlacement(gpu, engine, fences_),
                          segments * segmentWords * sizeof(uint32_t), 0)),
-      heap_(engine.kind != EngineClass::Copy
-                ? gpu.allocate(Gpu::User::Driver, gpu.placementOf(Placement::Kind::VisibleLocal, engine.tile),
-                               Batch::heapBytes, Connection::pageBytes)
-                : nullptr),
+      heap_(engine.kind != EngineClass::Copy ? gpu.allocateStateHeap(engine.tile, Batch::heapBytes)
+                                             : nullptr),
       shared_(new(sharedBlock_->data()) Shared),
       doorbellWord_(new(doorbellBlock_->data()) std::atomic<uint32_t>{0}),
       context_(std::move(context)),
@@ -243,7 +241,7 @@ Channel::SubBatch Channel::createSubBatch(size_t words, size_t stateBytes) {
     stateBytes = std::min(stateBytes + Batch::mostStateBytes, Batch::heapBytes);
     return {
         gpu_.allocate(Gpu::User::Driver, near, words * sizeof(uint32_t) + backend::Pool::prefetchBytes, 0),
-        gpu_.allocate(Gpu::User::Driver, near, stateBytes, Connection::pageBytes), words, stateBytes};
+        gpu_.allocateStateHeap(engine_.tile, stateBytes), words, stateBytes};
 }
 
 void Channel::beginSubBatch(const SubBatch &subBatch) {
