@@ -41,6 +41,7 @@ list(GET NADIR_TEST_ENVIRONMENT 0 find_driver)
 gtest_discover_tests(intel_tests TEST_PREFIX Intel. PROPERTIES ENVIRONMENT_MODIFICATION "${find_driver}"
     ENVIRONMENT "NADIR_CACHE_DIR=${NADIR_TEST_CACHE}")
 
+include(Images.cmake)
 include(Matrices.cmake)
 include(Programs.cmake)
 
