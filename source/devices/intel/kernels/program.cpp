@@ -69,7 +69,8 @@ public:
                 continue;
             }
             const compiler::BuildFlags flags(text("{} {}", input.flags, settings_.buildFlags));
-            const compiler::Source source = compiler::Source::make(input.bytes, flags, given.headers);
+            const compiler::Source source =
+                compiler::Source::make(input.bytes, flags, given.headers, {}, facts_.core().hasSampler);
             const compiler::CompiledSource compiled =
                 compiler::Ocloc(settings_).compileSource(dotted(facts_.ipVersion), source);
             log += compiled.log;
