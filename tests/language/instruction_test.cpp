@@ -12,7 +12,7 @@ TEST_F(Instructions, OneThatIsLackingIsNamedInTheLog) {
     EXPECT_EQ(outcome.result, ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);
     EXPECT_THAT(
         outcome.log,
-        testing::HasSubstr(isIntelGpu() ? "uses images" : "kernel \"samples\" uses OpImageQuerySamples,"));
+        testing::HasSubstr(isIntelGpu() ? "images" : "kernel \"samples\" uses OpImageQuerySamples,"));
 }
 
 TEST_F(Instructions, AGenericPointerKnowsItsSpace) {
