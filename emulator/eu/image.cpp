@@ -47,6 +47,14 @@ Image::Image(const std::array<std::uint32_t, 16> &state, std::uint64_t base, Gen
             refuse("the pitch {} and the QPitch {} do not hold {} x {} texels of {} bytes", pitch, qPitch,
                    size_[0], size_[1], bytes);
     }
+    if (!format_->yuv.empty()) {
+        if (dimensions_ != 2 || size_[2] != 1 || origin_ != Point{} || size_[0] % 2 != 0)
+            refuse("a YUV surface is emulated in two dimensions, with an even width and no offset");
+        chromaRow_ = field(state[6], 13, 0);
+        if (format_->isPlanar() &&
+            (size_[1] % 2 != 0 || chromaRow_ < size_[1] || field(state[6], 31, 14) != 0))
+            refuse("a planar surface of {} rows has its chroma at {:#x}", size_[1], state[6]);
+    }
     const std::uint32_t alignment = tileMode != 0 ? 4096 : std::has_single_bit(bytes) ? bytes : 1;
     if (base % alignment != 0 || (tileMode == 0 && pitch % alignment != 0))
         refuse("an image at {:#x} with the pitch {} is not aligned to {} bytes", base, pitch, alignment);
@@ -64,9 +72,27 @@ std::optional<std::uint64_t> Image::addressOf(Point at) const {
     return base_ + tiling_->offsetOf(at[0] * format_->bytes(), at[1], at[2]);
 }
 
+TexelFormat::Bits Image::readYuv(DataPort &port, const Point &at, std::uint64_t luma) const {
+    const unsigned bits = format_->bits[0], sampleBytes = bits / 8;
+    const std::uint64_t pair =
+        base_ + tiling_->offsetOf(at[0] / 2 * 2 * format_->bytes(),
+                                  format_->isPlanar() ? chromaRow_ + at[1] / 2 : at[1], 0);
+    const std::string_view order = format_->yuv;
+    TexelFormat::Bits texel = 0;
+    for (const std::uint64_t address :
+         {pair + order.find('U') * sampleBytes, luma + (format_->isPlanar() ? 0 : order.find('Y')),
+          pair + order.find('V') * sampleBytes}) {
+        texel <<= bits;
+        port.read(address, reinterpret_cast<std::byte *>(&texel), sampleBytes);
+    }
+    return texel;
+}
+
 Color Image::read(DataPort &port, const Point &at) const {
     TexelFormat::Bits texel = 0;
-    if (const auto address = addressOf(at))
+    if (const auto address = addressOf(at); address && !format_->yuv.empty())
+        texel = readYuv(port, at, *address);
+    else if (address)
         port.read(*address, reinterpret_cast<std::byte *>(&texel), format_->bytes());
     return format_->decode(texel);
 }

@@ -33,12 +33,16 @@ public:
 
 private:
     std::optional<std::uint64_t> addressOf(Point at) const;
+    /// `luma` is the address of the pixel.
+    TexelFormat::Bits readYuv(DataPort &port, const Point &at, std::uint64_t luma) const;
 
     const TexelFormat *format_;
     std::uint64_t base_;
     bool isBuffer_ = false, isArray_ = false;
     unsigned dimensions_ = 1;
     Point size_{1, 1, 1}, origin_{};
+    /// The row at which a planar format has its chroma.
+    std::int64_t chromaRow_ = 0;
     std::array<std::uint32_t, 4> selects_{};
     std::optional<Tiling> tiling_;
 };

@@ -31,6 +31,9 @@ constexpr auto texelFormats = std::to_array<TexelFormat>({
     {0x106, unorm, {8, 8}}, {0x107, snorm, {8, 8}}, {0x108, sint, {8, 8}}, {0x109, uint, {8, 8}},
     {0x10a, unorm, {16}}, {0x10b, snorm, {16}}, {0x10c, sint, {16}}, {0x10d, uint, {16}}, {0x10e, real, {16}},
     {0x140, unorm, {8}}, {0x141, snorm, {8}}, {0x142, sint, {8}}, {0x143, uint, {8}},
+    {0x182, unorm, {8, 8, 8}, never, false, "YUYV"}, {0x183, unorm, {8, 8, 8}, never, false, "VYUY"},
+    {0x18f, unorm, {8, 8, 8}, never, false, "YVYU"}, {0x190, unorm, {8, 8, 8}, never, false, "UYVY"},
+    {0x1a5, unorm, {8, 8, 8}, never, false, "UV"}, {0x1a6, unorm, {16, 16, 16}, never, false, "UV"},
 });
 // clang-format on
 

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <string_view>
 
 namespace nadir::emulator::eu {
 
@@ -18,7 +19,11 @@ struct TexelFormat {
     /// Refuses a format that is not emulated, or that the sampler lacks.
     static const TexelFormat &of(std::uint32_t code);
 
-    unsigned bytes() const { return (bits[0] + bits[1] + bits[2] + bits[3]) / 8; }
+    /// Of a pixel in the first plane.
+    unsigned bytes() const {
+        return (yuv.empty() ? bits[0] + bits[1] + bits[2] + bits[3] : isPlanar() ? bits[0] : 2 * bits[0]) / 8;
+    }
+    bool isPlanar() const { return yuv.size() == 2; }
     bool isInteger() const { return type == Type::sint || type == Type::uint; }
     std::uint32_t one() const;
 
@@ -33,6 +38,9 @@ struct TexelFormat {
     std::array<std::uint8_t, 4> bits;
     Typed typed = Typed::always;
     bool startsWithBlue = false;
+    /// The samples that two pixels have together, in their order: in the only plane, or in the second. V is
+    /// read as red, Y as green and U as blue.
+    std::string_view yuv{};
 
 private:
     unsigned shiftOf(unsigned channel) const;

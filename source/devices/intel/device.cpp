@@ -42,7 +42,12 @@ public:
         return kernels::filtersOf(format);
     }
 
+    bool readsYuv(ze_image_format_layout_t layout) const override { return kernels::readsYuv(layout); }
+
     backend::ImageRef createImage(const backend::ImageSpec &spec) override {
+        // Kernels then take views of its planes.
+        if (!kernels::hasSurface(spec))
+            return nullptr;
         return std::make_shared<kernels::Texture>(kernels::factsOf(gpu_.hardware()),
                                                   gpu_.ownMemory(tile_.value_or(0)), spec);
     }

@@ -10,6 +10,7 @@ namespace nadir::intel {
 struct ImageSurfaceState {
     static constexpr uint32_t mostWords = RenderSurfaceState::mostWords;
     static constexpr uint32_t verticalAlignment = 4, mostQPitch = 0x7fff * verticalAlignment;
+    static constexpr uint32_t mostPlaneOffset = 0x3fff;
     enum class Type : uint8_t { OneD = 0, TwoD = 1, ThreeD = 2, Buffer = 4 };
     enum class ChannelSelect : uint8_t { Zero = 0, One = 1, Red = 4, Green, Blue, Alpha };
     Type surfaceType = Type::OneD;
@@ -19,6 +20,8 @@ struct ImageSurfaceState {
     uint32_t width = 0, height = 0, depth = 0, surfacePitch = 0;
     /// From one layer to the next: texels in a 1D surface, and rows in any other.
     uint32_t surfaceQPitch = 0;
+    /// The row at which a planar format has its chroma.
+    uint32_t yOffsetForUvPlane = 0;
     std::array<ChannelSelect, 4> shaderChannelSelect{};
     uint32_t mocsIndex = 0;
 
@@ -34,6 +37,7 @@ struct ImageSurfaceState {
         out.field("Depth", {3, 31, 21}, depth);
         out.field("Render Target View Extent", {4, 17, 7}, surfaceType != Type::Buffer ? depth : 0);
         out.field("Mip Tail Start LOD", {5, 11, 8}, surfaceType != Type::Buffer ? noMipTail : 0);
+        out.field("Y Offset for U or UV Plane", {6, 13, 0}, yOffsetForUvPlane);
         out.field("Shader Channel Select Red", {7, 27, 25}, shaderChannelSelect[0]);
         out.field("Shader Channel Select Green", {7, 24, 22}, shaderChannelSelect[1]);
         out.field("Shader Channel Select Blue", {7, 21, 19}, shaderChannelSelect[2]);

@@ -51,6 +51,22 @@ uint16_t surfaceFormatOf(const TexelFormat &format) {
     return row == nullptr ? noFormat : format.isSrgb ? srgb : row->codes[format.type];
 }
 
+uint16_t yuvFormatOf(ze_image_format_layout_t layout) {
+    constexpr auto formats = std::to_array<std::pair<ze_image_format_layout_t, uint16_t>>({
+        {ZE_IMAGE_FORMAT_LAYOUT_YUYV, 0x182},
+        {ZE_IMAGE_FORMAT_LAYOUT_YUY2, 0x182},
+        {ZE_IMAGE_FORMAT_LAYOUT_VYUY, 0x183},
+        {ZE_IMAGE_FORMAT_LAYOUT_YVYU, 0x18f},
+        {ZE_IMAGE_FORMAT_LAYOUT_UYVY, 0x190},
+        {ZE_IMAGE_FORMAT_LAYOUT_NV12, 0x1a5},
+        {ZE_IMAGE_FORMAT_LAYOUT_P010, 0x1a6},
+        {ZE_IMAGE_FORMAT_LAYOUT_P012, 0x1a6},
+        {ZE_IMAGE_FORMAT_LAYOUT_P016, 0x1a6},
+    });
+    const auto *found = std::ranges::find(formats, layout, [](const auto &row) { return row.first; });
+    return found != formats.end() ? found->second : noFormat;
+}
+
 /// A write goes through these too. It leaves a stored channel that no component selects as it is.
 ImageSurfaceState::ChannelSelect selectOf(uint8_t channel) {
     using enum ImageSurfaceState::ChannelSelect;
@@ -75,6 +91,12 @@ ImageSurfaceState surfaceOf(const Facts &facts, const ImageSpec &spec) {
                             .surfaceBaseAddress = addressOf(spec.data),
                             .mocsIndex = facts.core().cachedMocs};
     std::ranges::transform(spec.format.reads, state.shaderChannelSelect.begin(), selectOf);
+    if (spec.yuv) {
+        using enum ImageSurfaceState::ChannelSelect;
+        state.surfaceFormat = yuvFormatOf(spec.yuv->layout);
+        state.yOffsetForUvPlane = spec.yuv->halvesHeight ? low(spec.yuv->u / spec.pitch.row) : 0;
+        state.shaderChannelSelect = {Red, Green, Blue, One};
+    }
     if (state.surfaceType == Buffer) {
         std::tie(state.width, state.height, state.depth) = RenderSurfaceState::spread(spec.size[0]);
         state.surfacePitch = spec.format.bytes - 1;
@@ -141,6 +163,16 @@ ze_image_sampler_filter_flags_t filtersOf(const TexelFormat &format) {
     const bool isInteger =
         format.type == ZE_IMAGE_FORMAT_TYPE_UINT || format.type == ZE_IMAGE_FORMAT_TYPE_SINT;
     return ZE_IMAGE_SAMPLER_FILTER_FLAG_POINT | (isInteger ? 0 : ZE_IMAGE_SAMPLER_FILTER_FLAG_LINEAR);
+}
+
+bool readsYuv(ze_image_format_layout_t layout) {
+    return yuvFormatOf(layout) != noFormat;
+}
+
+bool hasSurface(const ImageSpec &spec) {
+    return !spec.yuv || !spec.yuv->halvesHeight ||
+           (spec.size[0] % 2 == 0 && spec.size[1] % 2 == 0 && spec.yuv->u % spec.pitch.row == 0 &&
+            spec.yuv->u / spec.pitch.row <= ImageSurfaceState::mostPlaneOffset);
 }
 
 PackedSampler packSampler(const Facts &facts, const backend::Sampler &sampler, uint32_t border) {

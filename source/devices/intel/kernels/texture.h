@@ -11,6 +11,9 @@ namespace nadir::intel::kernels {
 
 backend::ImageLimits imageLimitsOf(const Generation &generation);
 ze_image_sampler_filter_flags_t filtersOf(const backend::TexelFormat &format);
+bool readsYuv(ze_image_format_layout_t layout);
+/// False for a frame of YUV whose planes the surface state cannot describe.
+bool hasSurface(const backend::ImageSpec &spec);
 
 using PackedSampler = std::array<uint32_t, SamplerState::mostWords>;
 /// `border` is the place of zeros in the dynamic state.
