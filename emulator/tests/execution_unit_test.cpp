@@ -273,6 +273,27 @@ TEST_F(ExecutionUnits, ScratchSpaceMustSuitEveryThread) {
     EXPECT_THAT(run(kernel), HasSubstr("neither a buffer nor scratch space"));
 }
 
+TEST_F(ExecutionUnits, ATypedReadFollowsTheTilesAndKnowsItsFormats) {
+    constexpr std::uint32_t texels = 0x10000, tile4 = 3, uint32 = 0xd7, srgb = 0xc8;
+    const auto setImage = [&](std::uint32_t format) {
+        const std::array<std::uint32_t, 16> state{
+            (1 << 29) | (format << 18) | (tile4 << 12), 0, 47, 255, 0, 0, 0, 4 << 25, texels};
+        memory.write(surfaces, std::as_bytes(std::span(state)));
+    };
+    pipeline.bindingTableBase = surfaces + 64;
+    for (const std::uint32_t offset : {0, 512, 4096, 4096 + 512})
+        memory.write(texels + offset, std::as_bytes(std::span<const std::uint32_t>(std::array{offset + 1})));
+    // Every 16th texel of a row of 48.
+    const std::string kernel = std::string("shl (16) r3.0<1>:ud r1.0<1;1,0>:uw 4:uw\n"
+                                           "send.tgm (16) r10 r3 null:0 0x0 0x62101502\n") +
+                               storeResults;
+    setImage(uint32);
+    EXPECT_EQ(run(kernel), "");
+    EXPECT_EQ(written(), (std::array<std::uint32_t, 4>{1, 513, 4097, 0}));
+    setImage(srgb);
+    EXPECT_THAT(run(kernel), HasSubstr("cannot read the format 0xc8"));
+}
+
 TEST_F(ExecutionUnits, ThreadsMustSuitTheLocalSize) {
     walker[localMaximum] = 31;
     EXPECT_THAT(run(""), HasSubstr("1 threads of SIMD16 do not suit a group of 32 items"));
@@ -446,7 +467,7 @@ TEST_F(Blocks2d, FaultWhereTheHardwareIsUndefined) {
 
 TEST_F(ExecutionUnits, WhatIsUnknownFails) {
     EXPECT_THAT(run("illegal\n"), HasSubstr("this is no instruction"));
-    EXPECT_THAT(run("send.smpl (16) r4 r3 null:0 0x0 0x02420000\n"), HasSubstr("not emulated"));
+    EXPECT_THAT(run("send.btd (16) r4 r3 null:0 0x0 0x02420000\n"), HasSubstr("not emulated"));
 }
 
 } // namespace
