@@ -156,6 +156,7 @@ def device_facts(backend: str, machine: str | None) -> dict[str, bool]:
         **{name: name == backend for name in BACKENDS},
         "emulated": machine is not None,
         "i915": machine.endswith("i915") if machine else backend == "intel" and "i915" in drivers,
+        "xe-lp": machine is not None and machine.startswith(("tgl", "dg1")),
         "before-xe-hpc": machine is not None and machine.startswith(("a380", "flex", "mtl", "arl")),
         "max1550x2": machine is not None and machine.startswith("max1550x2"),
     }

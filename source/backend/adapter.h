@@ -98,6 +98,8 @@ public:
         bool luids = false;
         bool semaphores = false;
         bool images = false;
+        /// It counts only with `images`.
+        bool bindlessImages = true;
     };
     virtual Features features() const = 0;
 

@@ -53,7 +53,6 @@ constexpr auto imageExtensions = std::to_array<ze_driver_extension_properties_t>
     {ZE_IMAGE_QUERY_ALLOC_PROPERTIES_EXT_NAME, ZE_IMAGE_QUERY_ALLOC_PROPERTIES_EXT_VERSION_1_0},
     {ZE_IMAGE_FORMAT_SUPPORT_EXT_NAME, ZE_IMAGE_FORMAT_SUPPORT_EXT_VERSION_1_0},
     {ZE_SRGB_EXT_NAME, ZE_SRGB_EXT_VERSION_1_0},
-    {ZE_BINDLESS_IMAGE_EXP_NAME, ZE_BINDLESS_IMAGE_EXP_VERSION_1_0},
 });
 
 constexpr auto metricExtensions = std::to_array<ze_driver_extension_properties_t>({
@@ -182,6 +181,8 @@ void zeDriverGetExtensionProperties(Driver &driver, uint32_t &count,
                        ZE_DEVICE_USABLEMEM_SIZE_PROPERTIES_EXT_VERSION_1_0});
     if (features.images)
         all.insert(all.end(), imageExtensions.begin(), imageExtensions.end());
+    if (features.images && features.bindlessImages)
+        all.push_back({ZE_BINDLESS_IMAGE_EXP_NAME, ZE_BINDLESS_IMAGE_EXP_VERSION_1_0});
     if (features.metrics)
         all.insert(all.end(), metricExtensions.begin(), metricExtensions.end());
     if (features.sharing)

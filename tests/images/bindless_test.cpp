@@ -6,6 +6,18 @@ namespace {
 
 class BindlessImages : public ImageTest {
 protected:
+    void SetUp() override {
+        ImageTest::SetUp();
+        uint32_t count = 0;
+        CHECK(zeDriverGetExtensionProperties(driver, &count, nullptr));
+        std::vector<ze_driver_extension_properties_t> extensions(count);
+        CHECK(zeDriverGetExtensionProperties(driver, &count, extensions.data()));
+        skipIf(std::ranges::none_of(
+                   extensions,
+                   [](const auto &it) { return std::string_view(it.name) == ZE_BINDLESS_IMAGE_EXP_NAME; }),
+               "the device has no bindless images");
+    }
+
     /// The number of a new image that lasts as long as the test.
     uint64_t add(const reference::Image &model, const ze_sampler_desc_t *sampler = nullptr) {
         ze_image_bindless_exp_desc_t bindless{.stype = ZE_STRUCTURE_TYPE_BINDLESS_IMAGE_EXP_DESC,

@@ -159,11 +159,16 @@ struct IntelBackend final : backend::Backend {
     Features features() const override {
         const bool computes =
             std::ranges::any_of(cards, [](const auto &card) { return card->board().computes(); });
-        const bool samples = std::ranges::any_of(cards, [](const auto &card) {
-            Board &board = card->board();
-            return board.computes() && board.card().hardware().generation().core.hasSampler;
-        });
-        return {.kernels = computes, .sharing = computes, .semaphores = computes, .images = samples};
+        Features features{
+            .kernels = computes, .sharing = computes, .semaphores = computes, .bindlessImages = false};
+        for (const auto &card : cards) {
+            if (!card->board().computes())
+                continue;
+            const Generation &generation = card->board().card().hardware().generation();
+            features.images |= generation.core.hasSampler;
+            features.bindlessImages |= generation.hasBindlessImages();
+        }
+        return features;
     }
     std::vector<backend::Adapter *> adapters() override { return IntelAdapter::addressesOf(cards); }
     backend::MemoryManager &memory() override { return manager; }
