@@ -31,7 +31,7 @@ Image::Image(const std::array<std::uint32_t, 16> &state, std::uint64_t base, Gen
         dimensions_ = type + 1;
         isArray_ = bit(state[0], 28) && dimensions_ < 3;
         size_ = {field(state[2], 13, 0) + 1, field(state[2], 29, 16) + 1, 1};
-        origin_ = {4 * field(state[5], 31, 25), 4 * field(state[5], 23, 21), field(state[4], 28, 18)};
+        origin_ = {4L * field(state[5], 31, 25), 4L * field(state[5], 23, 21), field(state[4], 28, 18)};
         const std::uint32_t depth = field(state[3], 31, 21) + 1;
         if (dimensions_ == 1 && (size_[1] != 1 || tileMode != 0))
             refuse("a 1D surface is linear and has one row");
@@ -58,7 +58,7 @@ Image::Image(const std::array<std::uint32_t, 16> &state, std::uint64_t base, Gen
     const std::uint32_t alignment = tileMode != 0 ? 4096 : std::has_single_bit(bytes) ? bytes : 1;
     if (base % alignment != 0 || (tileMode == 0 && pitch % alignment != 0))
         refuse("an image at {:#x} with the pitch {} is not aligned to {} bytes", base, pitch, alignment);
-    tiling_.emplace(generation, tileMode, dimensions_ == 3, bytes, pitch, qPitch);
+    tiling_ = Tiling(generation, tileMode, dimensions_ == 3, bytes, pitch, qPitch);
 }
 
 std::optional<std::uint64_t> Image::addressOf(Point at) const {
@@ -69,14 +69,14 @@ std::optional<std::uint64_t> Image::addressOf(Point at) const {
             return std::nullopt;
         at[dimension] += origin_[dimension];
     }
-    return base_ + tiling_->offsetOf(at[0] * format_->bytes(), at[1], at[2]);
+    return base_ + tiling_.offsetOf(at[0] * format_->bytes(), at[1], at[2]);
 }
 
 TexelFormat::Bits Image::readYuv(DataPort &port, const Point &at, std::uint64_t luma) const {
     const unsigned bits = format_->bits[0], sampleBytes = bits / 8;
     const std::uint64_t pair =
-        base_ + tiling_->offsetOf(at[0] / 2 * 2 * format_->bytes(),
-                                  format_->isPlanar() ? chromaRow_ + at[1] / 2 : at[1], 0);
+        base_ + tiling_.offsetOf(at[0] / 2 * 2 * format_->bytes(),
+                                 format_->isPlanar() ? chromaRow_ + at[1] / 2 : at[1], 0);
     const std::string_view order = format_->yuv;
     TexelFormat::Bits texel = 0;
     for (const std::uint64_t address :

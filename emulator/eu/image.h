@@ -44,7 +44,7 @@ private:
     /// The row at which a planar format has its chroma.
     std::int64_t chromaRow_ = 0;
     std::array<std::uint32_t, 4> selects_{};
-    std::optional<Tiling> tiling_;
+    Tiling tiling_;
 };
 
 } // namespace nadir::emulator::eu
