@@ -26,6 +26,9 @@ Box boxOf(const backend::ImageSpec &spec, const ze_image_region_t *region, const
         box.size[1] = std::max(box.size[1], 1U);
     if (spec.type != ZE_IMAGE_TYPE_3D && spec.type != ZE_IMAGE_TYPE_2DARRAY)
         box.size[2] = std::max(box.size[2], 1U);
+    // Programs give any z for a 2D image, and Intel's driver ignores it.
+    if (spec.type == ZE_IMAGE_TYPE_2D)
+        box.origin[2] = 0;
     for (size_t d = 0; d < 3; ++d)
         if (uint64_t{box.origin[d]} + box.size[d] > spec.size[d])
             fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,

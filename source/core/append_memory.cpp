@@ -95,8 +95,11 @@ void zeCommandListAppendMemoryCopyRegion(CommandList &list, void *to, const ze_c
                                          const ze_copy_region_t &srcRegion, uint32_t fromPitch,
                                          uint32_t fromSlicePitch, Event *signal, uint32_t waitCount,
                                          ze_event_handle_t *waits) {
-    const ze_copy_region_t target = inThreeDimensions(dstRegion);
+    ze_copy_region_t target = inThreeDimensions(dstRegion);
     const ze_copy_region_t source = inThreeDimensions(srcRegion);
+    // DPC++ gives a pitched allocation's pitch as its width. Intel's driver copies the source's.
+    if (target.width == toPitch)
+        target.width = std::min(target.width, source.width);
     CopyRegion copy{bytes(to),
                     {toPitch, toSlicePitch},
                     bytes(from),

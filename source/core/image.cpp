@@ -140,11 +140,14 @@ void Image::place(Context &context, const void *chain, Specs &specs) {
         if (specs[0].storage)
             return;
     }
+    // A sampler may fetch whole blocks of rows, also past the last one.
+    const size_t padding =
+        specs[0].type != ZE_IMAGE_TYPE_BUFFER ? (limits.rowsAlignment - 1) * specs.back().pitch.row : 0;
     const std::shared_ptr<backend::Block> block =
         memory_.physical ? manager.place({memory_.physical}, memory_.bytes, limits.baseAlignment)
                          : context.withRoom([&] {
                                return manager.allocate(adapterOf(&device_), ZE_MEMORY_TYPE_DEVICE,
-                                                       memory_.bytes, limits.baseAlignment);
+                                                       memory_.bytes + padding, limits.baseAlignment);
                            });
     placeAt(block->data(), block);
 }

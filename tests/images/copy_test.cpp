@@ -119,6 +119,20 @@ TEST_F(ImageCopies, ThatDoNotFitWriteNothing) {
     EXPECT_EQ(download(image, model.bytes.size()), model.bytes);
 }
 
+TEST_F(ImageCopies, TakeTheRegionsThatIntelsDriverTakes) {
+    reference::Image model(ZE_IMAGE_TYPE_2D, {3, 2, 1}, gray);
+    model.bytes = {1, 2, 3, 4, 5, 6};
+    std::vector<uint8_t> found(8);
+    const ze_image_region_t anyZ{1, 1, 1, 2, 1, 1};
+    CHECK(zeCommandListAppendImageCopyToMemory(direct, found.data(), upload(model), &anyZ, nullptr, 0,
+                                               nullptr));
+    EXPECT_THAT(found, testing::ElementsAre(5, 6, 0, 0, 0, 0, 0, 0));
+    const ze_copy_region_t rows{0, 0, 0, 3, 2, 1}, pitches{0, 0, 0, 4, 2, 1};
+    CHECK(zeCommandListAppendMemoryCopyRegion(direct, found.data(), &pitches, 4, 0, model.bytes.data(), &rows,
+                                              3, 0, nullptr, 0, nullptr));
+    EXPECT_THAT(found, testing::ElementsAre(1, 2, 3, 0, 4, 5, 6, 0));
+}
+
 using ImageCreation = ImageCopies;
 
 TEST_F(ImageCreation, RefusesWhatTheDeviceLacks) {
