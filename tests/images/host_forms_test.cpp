@@ -2,8 +2,8 @@
 // The launches of the other tests are too small for that.
 
 #include "image_test.h"
+#include "support/driver_function.h"
 
-#include <bit>
 #include <cmath>
 
 namespace {
@@ -13,7 +13,6 @@ protected:
     static constexpr uint32_t columns = 64, rows = 16;
     /// Of the kernels' coordinates.
     static constexpr int32_t first = -3;
-    using Words = std::array<uint32_t, 4>;
 
     void SetUp() override {
         ImageTest::SetUp();
@@ -22,16 +21,11 @@ protected:
 
     static void expectTexel(const Words &words, const reference::Texel &expected,
                             const reference::Format &format) {
-        for (size_t c = 0; c < 4; ++c) {
-            const double whole = format.given.type == ZE_IMAGE_FORMAT_TYPE_SINT
-                                     ? int64_t{static_cast<int32_t>(words[c])}
-                                     : words[c];
-            ASSERT_NEAR(format.isInteger() ? whole : std::bit_cast<float>(words[c]), expected[c], 1e-4)
-                << "component " << c;
-        }
+        EXPECT_THAT(valueOf(words, format), testing::Pointwise(testing::DoubleNear(1e-4), expected));
     }
 
-    void check(ze_module_handle_t kernels, const reference::Format &format, ze_sampler_address_mode_t mode) {
+    void check(ze_module_handle_t kernels, const reference::Format &format, ze_sampler_address_mode_t mode,
+               const void *chain = nullptr) {
         SCOPED_TRACE(format.name() + ", address mode " + std::to_string(mode));
         // Each row has vectors at both of its edges, and one between them.
         reference::Image model(ZE_IMAGE_TYPE_2D, {53, 11, 1}, format), copy = model;
@@ -48,7 +42,7 @@ protected:
         points[0] = {NAN, INFINITY};
         points[1] = {-1e30F, 1e30F};
 
-        const ImageHandle from = upload(model), to = upload(copy);
+        const ImageHandle from = upload(model, chain), to = upload(copy);
         const auto sampler = createSampler(desc);
         const std::string name = std::string("pass_") + format.suffix();
         run(zello::createKernel(kernels, name.c_str(), ze_image_handle_t{from}, ze_image_handle_t{to},
@@ -97,6 +91,33 @@ TEST_F(HostImageForms, AgreeWithTheReferenceInEveryFormat) {
         // A new module has room for new forms.
         check(createModule("images/rows"), format, static_cast<ze_sampler_address_mode_t>(1 + mode++ % 4));
     }
+}
+
+TEST_F(HostImageForms, TakeTexelsThatLieAcrossWords) {
+    const ze_image_pitched_exp_desc_t odd{.stype = ZE_STRUCTURE_TYPE_PITCHED_IMAGE_EXP_DESC,
+                                          .ptr = &share<uint8_t>(1 << 16)[1]};
+    for (const auto layout : {ZE_IMAGE_FORMAT_LAYOUT_16, ZE_IMAGE_FORMAT_LAYOUT_16_16_16_16})
+        check(module("images/rows"), formatOf(layout, ZE_IMAGE_FORMAT_TYPE_UNORM),
+              ZE_SAMPLER_ADDRESS_MODE_CLAMP, &odd);
+}
+
+TEST_F(HostImageForms, AreFarShorterThanTheGeneralCode) {
+    const reference::Image model =
+        randomImage(ZE_IMAGE_TYPE_2D, formatOf(ZE_IMAGE_FORMAT_LAYOUT_16_16, ZE_IMAGE_FORMAT_TYPE_SINT));
+    const ze_image_bindless_exp_desc_t bindless{.stype = ZE_STRUCTURE_TYPE_BINDLESS_IMAGE_EXP_DESC,
+                                                .flags = ZE_IMAGE_BINDLESS_EXP_FLAG_BINDLESS};
+    const ImageHandle image = upload(model, &bindless);
+    uint64_t number = 0;
+    CHECK(zeImageGetDeviceOffsetExp(image, &number));
+    const auto kernel = zello::createKernel(module("images/bindless"), "negate", number, number);
+    const auto bytesOfCodeFor = [&](uint32_t groups) {
+        run(kernel, {columns, 1, 1}, {groups, 1, 1});
+        size_t bytes = 0;
+        CHECK(FROM_DRIVER(zeKernelGetBinaryExp)(kernel, &bytes, nullptr));
+        return bytes;
+    };
+    const size_t general = bytesOfCodeFor(1);
+    EXPECT_LT(bytesOfCodeFor(rows), general / 2);
 }
 
 TEST_F(HostImageForms, StayRightBeyondTheirLimit) {

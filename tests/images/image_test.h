@@ -3,6 +3,8 @@
 #include "blackbox/device_test.h"
 #include "reference.h"
 
+#include <bit>
+
 using ImageHandle = zello::Owned<ze_image_handle_t>;
 
 inline constexpr std::array allTypes{ZE_IMAGE_TYPE_1D,      ZE_IMAGE_TYPE_1DARRAY, ZE_IMAGE_TYPE_2D,
@@ -13,6 +15,19 @@ inline reference::Format formatOf(ze_image_format_layout_t layout, ze_image_form
     const std::vector<reference::Format> all = reference::allFormats();
     return *std::ranges::find_if(
         all, [&](const auto &it) { return it.given.layout == layout && it.given.type == type; });
+}
+
+/// A texel as a kernel has read it.
+using Words = std::array<uint32_t, 4>;
+
+inline reference::Texel valueOf(const Words &words, const reference::Format &format) {
+    reference::Texel texel{};
+    std::ranges::transform(words, texel.begin(), [&](uint32_t word) -> double {
+        if (format.given.type == ZE_IMAGE_FORMAT_TYPE_SINT)
+            return static_cast<int32_t>(word);
+        return format.isInteger() ? static_cast<double>(word) : std::bit_cast<float>(word);
+    });
+    return texel;
 }
 
 class ImageTest : public DeviceTest {

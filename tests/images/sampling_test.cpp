@@ -9,20 +9,9 @@ namespace {
 
 using reference::Point;
 using reference::Texel;
-using Words = std::array<uint32_t, 4>;
 using Coordinates = std::array<float, 4>;
 
 constexpr size_t points = 96;
-
-Texel valueOf(const Words &words, const reference::Format &format) {
-    Texel texel{};
-    std::ranges::transform(words, texel.begin(), [&](uint32_t word) -> double {
-        if (!format.isInteger())
-            return std::bit_cast<float>(word);
-        return format.given.type == ZE_IMAGE_FORMAT_TYPE_SINT ? int64_t{static_cast<int32_t>(word)} : word;
-    });
-    return texel;
-}
 
 std::string nameOf(const reference::Image &model) {
     return testing::PrintToString(model.size) + " " + model.format.name();

@@ -149,7 +149,7 @@ Numbers TexelCodec::unpackFloats(const Numbers &raw) const {
             [&] { return forChannels([&](unsigned c) { return stored[c].asFloat(); }); }, fromHalves);
     };
     const auto fromFixed = [&] {
-        const Numbers whole = forChannels([&](unsigned c) {
+        Numbers whole = forChannels([&](unsigned c) {
             // The least signed value means -1, as the next one does.
             const Number least = stored[c].like(0) - greatestOf(c, isSigned);
             return isSigned.pick(stored[c].call(Intrinsic::smax, {least}).toFloat(),
@@ -195,7 +195,7 @@ Numbers TexelCodec::encodeFloats(const Numbers &values) const {
     };
     const auto toFixed = [&] {
         const Number isSigned = typeIs(ZE_IMAGE_FORMAT_TYPE_SNORM);
-        const Numbers linear = forChannels([&](unsigned c) {
+        Numbers linear = forChannels([&](unsigned c) {
             return isSigned.pick(values[c].is(values[c]).pick(values[c].clamp(-1, 1), 0),
                                  values[c].clamp(0, 1));
         });
