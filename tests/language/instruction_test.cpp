@@ -10,9 +10,8 @@ class Instructions : public LanguageTest {};
 TEST_F(Instructions, OneThatIsLackingIsNamedInTheLog) {
     const Outcome outcome = build({zello::readSpirv("unsupported")});
     EXPECT_EQ(outcome.result, ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);
-    EXPECT_THAT(
-        outcome.log,
-        testing::HasSubstr(isIntelGpu() ? "images" : "kernel \"samples\" uses OpImageQuerySamples,"));
+    EXPECT_THAT(outcome.log,
+                testing::HasSubstr(isIntelGpu() ? "images" : "kernel \"samples\" uses OpImageQuerySamples,"));
 }
 
 TEST_F(Instructions, AGenericPointerKnowsItsSpace) {
