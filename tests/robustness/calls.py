@@ -39,7 +39,8 @@ OWNED = {
 
 # Any other number is 0.
 NUMBERS = {
-    r"count|num[A-Z]\w+|\w+Count|\w+(Size|Count)[XYZ]|width|height|depth|pattern_size|notifyEveryNReports|image[WH]\w+": 1,
+    r"count|num[A-Z]\w+|\w+Count|\w+(Size|Count)[XYZ]|width|height|depth|pattern_size|notifyEveryNReports": 1,
+    r"imageWidth|imageHeight|elementSizeInBytes": 1,
     r"size": ROOM,
     r"samplingPeriod": 1_000_000,
 }
