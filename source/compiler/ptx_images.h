@@ -36,17 +36,16 @@ struct PtxImage {
     std::array<uint64_t, ptxTextureIndex(UINT32_MAX) + 1> textures;
 };
 
-/// Something that a direct entry needs of one of its image arguments.
+/// Something that a direct entry needs of an image whose handle is among its arguments.
 struct PtxImageUse {
     enum class Kind : uint8_t { Texture, Surface, Size };
-    static constexpr uint32_t noParameter = UINT32_MAX;
+    static constexpr uint32_t constantSampler = UINT32_MAX, ownSampler = UINT32_MAX - 1;
 
     Kind kind = Kind::Texture;
-    /// The number of the image's parameter.
-    uint32_t image = 0;
-    /// Where the sampler lies among the arguments.
-    uint32_t samplerOffset = noParameter;
-    /// Of a texture: the sampler's bits, or those that count of a sampler argument. Of a size: the dimension.
+    /// Where they lie among the arguments. A bindless sampled image has its own sampler.
+    uint32_t imageOffset = 0, samplerOffset = constantSampler;
+    /// Of a texture: the bits of a constant sampler, or those that count of another. Of a size: the
+    /// dimension.
     uint32_t detail = 0;
 
     bool operator==(const PtxImageUse &) const = default;

@@ -6,7 +6,7 @@ namespace nadir::compiler {
 
 template <class Archive>
 void serialize(Archive &archive, PtxImageUse &use) {
-    archive(use.kind, use.image, use.samplerOffset, use.detail);
+    archive(use.kind, use.imageOffset, use.samplerOffset, use.detail);
 }
 
 template <class Archive>

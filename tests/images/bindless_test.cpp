@@ -110,4 +110,17 @@ TEST_F(BindlessImages, MayLieInAStructureBesideANumberThatIsNoImage) {
     }
 }
 
+TEST_F(BindlessImages, ShowAWorkItemItsOwnWrites) {
+    const reference::Image zero(ZE_IMAGE_TYPE_2D, {1, 1, 1},
+                                formatOf(ZE_IMAGE_FORMAT_LAYOUT_16_16, ZE_IMAGE_FORMAT_TYPE_UINT));
+    const uint64_t from = add(zero), to = add(zero);
+    run(zello::createKernel(module("images/bindless"), "add_twice", from, to), 1);
+    EXPECT_THAT(download(images.back(), 4), testing::ElementsAre(1, 0, 1, 0));
+    // Intel's compiler promises nothing without a fence between the write and the read.
+    if (isIntelGpu())
+        return;
+    run(zello::createKernel(module("images/bindless"), "add_twice", to, to), 1);
+    EXPECT_THAT(download(images.back(), 4), testing::ElementsAre(3, 0, 3, 0));
+}
+
 } // namespace

@@ -42,8 +42,10 @@ def fault_of(module, target, folder):
     # Each of its kernels stores, some through generic pointers.
     if module.stem == "types" and not all("\tst." in kernel for kernel in output.read_text().split(".entry")[1:]):
         return "a kernel has lost its stores"
-    if module.parent.name == "images" and (fault := fault_of_direct_entries(output.read_text())):
+    if module.stem.startswith("texels") and (fault := fault_of_direct_entries(output.read_text())):
         return fault
+    if module.stem == "bindless" and not re.search(r"\.entry negate_\w+_direct", output.read_text()):
+        return "bindless images among the arguments give no direct entry"
     # CUDA 13 assembles for nothing older than Turing.
     command = [ptxas, f"-arch={max(target, 'sm_75')}", "-O0", output]
     assembled = subprocess.run(command, cwd=folder, capture_output=True, text=True)

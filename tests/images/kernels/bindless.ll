@@ -41,6 +41,19 @@ define spir_kernel void @negate(i64 %from, i64 %to) {
   ret void
 }
 
+; Twice, the first texel of one image, plus 1, becomes that of another.
+define spir_kernel void @add_twice(i64 %from, i64 %to) {
+  %source = call spir_func %image @_Z33__spirv_ConvertHandleToImageINTELIRm(i64 %from)
+  %target = call spir_func %written @_Z33__spirv_ConvertHandleToImageINTELIWm(i64 %to)
+  %first = call spir_func <2 x i16> @_Z17__spirv_ImageReadIDv2_s14ocl_image2d_roDv2_iET_T0_T1_(%image %source, <2 x i32> zeroinitializer)
+  %once = add <2 x i16> %first, <i16 1, i16 1>
+  call spir_func void @_Z18__spirv_ImageWriteI14ocl_image2d_woDv2_iDv2_sEvT_T0_T1_(%written %target, <2 x i32> zeroinitializer, <2 x i16> %once)
+  %second = call spir_func <2 x i16> @_Z17__spirv_ImageReadIDv2_s14ocl_image2d_roDv2_iET_T0_T1_(%image %source, <2 x i32> zeroinitializer)
+  %twice = add <2 x i16> %second, <i16 1, i16 1>
+  call spir_func void @_Z18__spirv_ImageWriteI14ocl_image2d_woDv2_iDv2_sEvT_T0_T1_(%written %target, <2 x i32> zeroinitializer, <2 x i16> %twice)
+  ret void
+}
+
 ; As a lambda's captures are passed. out[i] is a sample at (i, 0.5) of one of two images.
 %captures = type { i64, i64, ptr addrspace(1) }
 

@@ -106,9 +106,10 @@ PtxKernel makePtxEntry(Function &original, const std::string &name, GlobalVariab
 }
 
 /// Gives the kernel a direct entry, if it can have one.
-void addDirectEntry(Module &module, PtxKernel &kernel, const backend::KernelInfo &info) {
+void addDirectEntry(Module &module, PtxKernel &kernel, const backend::KernelInfo &info,
+                    const Passes &passes) {
     Function &general = *module.getFunction(kernel.entry);
-    markReadsThatSeeWrites(general, info);
+    prepareImageCalls(general, info, passes);
     // The driver sizes the stack by the general entry.
     if (!kernel.isRecursive)
         kernel.imageUses = findImageUses(general, info);
@@ -203,7 +204,7 @@ PtxModule compileToPtx(const Request &request, const PtxTarget &target, const st
     else
         result.variables = definePtxVariables(program, result.program.imports);
     for (auto [kernel, info] : zip(result.kernels, result.program.kernels))
-        addDirectEntry(module, kernel, info);
+        addDirectEntry(module, kernel, info, target.passes());
     target.pipeline().run(program.module,
                           "provide-images,settle-convergence,warp-masks,provide-primitives,optimize");
     for (auto [kernel, info] : zip(result.kernels, result.program.kernels))

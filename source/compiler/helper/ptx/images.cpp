@@ -22,6 +22,8 @@ using backend::Parameter;
 
 /// Marks a read of an image that its kernel may also write. A texture would not see those writes.
 constexpr const char *seesWritesAttribute = "nadir-sees-writes";
+/// Marks one of those for which the driver can tell at the launch that the kernel writes only other images.
+constexpr const char *knownWritesAttribute = "nadir-known-writes";
 
 SmallVector<CallInst *> imageCallsIn(Function &function) {
     SmallVector<CallInst *> calls;
@@ -30,19 +32,32 @@ SmallVector<CallInst *> imageCallsIn(Function &function) {
     return calls;
 }
 
-/// The parameter of that kind whose argument an entry has loaded as `value`, or null.
-const Parameter *parameterOf(Value *value, const backend::KernelInfo &info, Parameter::Kind kind) {
+Value *withoutResizing(Value *value) {
     while (isa<TruncInst, ZExtInst, FreezeInst>(value))
         value = cast<Instruction>(value)->getOperand(0);
+    return value;
+}
+
+/// Where among its arguments an entry has loaded these 8 bytes.
+std::optional<uint32_t> argumentOffsetOf(Value *value, const backend::KernelInfo &info) {
     auto *load = dyn_cast<LoadInst>(value);
-    if (load == nullptr || !isKernel(*load->getFunction()) || info.argumentBytes == 0)
-        return nullptr;
+    if (load == nullptr || !load->getType()->isIntegerTy(64) || !isKernel(*load->getFunction()) ||
+        info.argumentBytes == 0)
+        return std::nullopt;
     APInt offset(64, 0);
     if (load->getPointerOperand()->stripAndAccumulateConstantOffsets(load->getDataLayout(), offset, true) !=
-        load->getFunction()->getArg(1))
-        return nullptr;
-    const auto found =
-        find_if(info.parameters, [&](const Parameter &it) { return it.kind == kind && offset == it.offset; });
+            load->getFunction()->getArg(1) ||
+        offset.uge(info.argumentBytes) || offset.getZExtValue() + sizeof(uint64_t) > info.argumentBytes)
+        return std::nullopt;
+    return offset.getZExtValue();
+}
+
+/// Null for a bindless image, and for one that the kernel chooses as it runs.
+const Parameter *imageParameterOf(const CallInst &call, const backend::KernelInfo &info) {
+    const auto offset = argumentOffsetOf(call.getArgOperand(0), info);
+    const auto found = find_if(info.parameters, [&](const Parameter &it) {
+        return it.kind == Parameter::Kind::Image && offset == it.offset;
+    });
     return found != info.parameters.end() ? &*found : nullptr;
 }
 
@@ -193,13 +208,22 @@ private:
     const TextureInstructions instructions_;
 };
 
+bool isOwnSampler(Value *sampler, std::optional<uint32_t> imageOffset, const backend::KernelInfo &info) {
+    const auto *call = dyn_cast<CallInst>(sampler);
+    if (call == nullptr || primitiveOf(*call) != Primitive::QueryImage)
+        return false;
+    const ImageCall query(*call);
+    return query.fact == ImageFact::Sampler && argumentOffsetOf(query.image, info) == imageOffset;
+}
+
 /// Nothing unless the driver can tell from the arguments what the call needs.
 std::optional<PtxImageUse> useOf(const CallInst &original, const backend::KernelInfo &info) {
     const ImageCall call(original);
-    const Parameter *image = parameterOf(call.image, info, Parameter::Kind::Image);
-    if (image == nullptr || original.hasFnAttr(seesWritesAttribute))
+    const auto imageOffset = argumentOffsetOf(call.image, info);
+    if (!imageOffset ||
+        (original.hasFnAttr(seesWritesAttribute) && !original.hasFnAttr(knownWritesAttribute)))
         return std::nullopt;
-    PtxImageUse use{.image = static_cast<uint32_t>(image - info.parameters.data())};
+    PtxImageUse use{.imageOffset = *imageOffset};
     if (call.primitive == Primitive::QueryImage) {
         use.kind = PtxImageUse::Kind::Size;
         use.detail = static_cast<uint32_t>(call.fact);
@@ -210,10 +234,13 @@ std::optional<PtxImageUse> useOf(const CallInst &original, const backend::Kernel
     if (call.sampler == nullptr)
         return use;
     use.detail = samplerMaskOf(call);
-    if (const auto *constant = dyn_cast<ConstantInt>(call.sampler))
+    Value *sampler = withoutResizing(call.sampler);
+    if (const auto *constant = dyn_cast<ConstantInt>(sampler))
         use.detail &= constant->getZExtValue();
-    else if (const Parameter *sampler = parameterOf(call.sampler, info, Parameter::Kind::Sampler))
-        use.samplerOffset = sampler->offset;
+    else if (isOwnSampler(sampler, imageOffset, info))
+        use.samplerOffset = PtxImageUse::ownSampler;
+    else if (const auto offset = argumentOffsetOf(sampler, info))
+        use.samplerOffset = *offset;
     else
         return std::nullopt;
     return use;
@@ -221,15 +248,24 @@ std::optional<PtxImageUse> useOf(const CallInst &original, const backend::Kernel
 
 } // namespace
 
-void markReadsThatSeeWrites(Function &entry, const backend::KernelInfo &info) {
-    const bool writes =
-        reaches(entry, [](const Instruction &each) { return primitiveOf(each) == Primitive::WriteImage; });
+void prepareImageCalls(Function &entry, const backend::KernelInfo &info, const Passes &passes) {
+    if (!reaches(entry, [](const Instruction &each) { return isImagePrimitive(primitiveOf(each)); }))
+        return;
+    // A bindless image is often in a structure, of which the entry has made a copy.
+    passes.run(entry, "sroa<preserve-cfg>,early-cse");
+    const auto isWrite = [](const Instruction &each) { return primitiveOf(each) == Primitive::WriteImage; };
+    if (!reaches(entry, isWrite))
+        return;
+    const bool areWritesKnown = !reaches(
+        entry, [&](const Instruction &each) { return isWrite(each) && !useOf(cast<CallInst>(each), info); });
     for (Function *function : reachableFrom(entry)) {
         for (CallInst *call : imageCallsIn(*function)) {
-            const Parameter *image = parameterOf(call->getArgOperand(0), info, Parameter::Kind::Image);
-            if (writes && primitiveOf(*call) == Primitive::ReadImage &&
-                (image == nullptr || image->isWritten))
-                call->addFnAttr(Attribute::get(entry.getContext(), seesWritesAttribute));
+            const Parameter *image = imageParameterOf(*call, info);
+            if (primitiveOf(*call) != Primitive::ReadImage || (image != nullptr && !image->isWritten))
+                continue;
+            call->addFnAttr(Attribute::get(entry.getContext(), seesWritesAttribute));
+            if (image == nullptr && areWritesKnown)
+                call->addFnAttr(Attribute::get(entry.getContext(), knownWritesAttribute));
         }
     }
 }

@@ -13,9 +13,9 @@ namespace nadir::compiler {
 /// sub-group's barrier.
 llvm::Value *provideInPtx(llvm::CallInst &call, Primitive primitive);
 
-/// Keeps from the texture units each read of an image that the entry may also write. It comes before the next
-/// three.
-void markReadsThatSeeWrites(llvm::Function &entry, const backend::KernelInfo &info);
+/// Lays bare which images are arguments, and keeps from the texture units each read of one that the entry may
+/// also write. It comes before the next three.
+void prepareImageCalls(llvm::Function &entry, const backend::KernelInfo &info, const Passes &passes);
 /// What a direct entry would need. Empty if there is nothing, or no room among the parameters.
 std::vector<PtxImageUse> findImageUses(llvm::Function &entry, const backend::KernelInfo &info);
 /// Has a copy of that entry take those from its third parameter.

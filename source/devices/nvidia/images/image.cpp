@@ -1,10 +1,12 @@
 #include "devices/nvidia/images/image.h"
 
+#include "base/lazy.h"
 #include "devices/nvidia/images/array.h"
 #include "devices/nvidia/memory/residence.h"
 
 #include <bit>
 #include <cstring>
+#include <unordered_map>
 
 namespace nadir::nvidia {
 namespace {
@@ -120,6 +122,14 @@ private:
     std::vector<std::pair<Cuda::TextureDesc, uint64_t>> made_;
 };
 
+class CudaImage;
+
+/// A launch finds its images here, as a bindless one is only a number among the arguments.
+struct LiveImages {
+    std::mutex mutex;
+    std::unordered_map<uint64_t, const CudaImage *> byHandle;
+};
+
 class CudaImage final : public backend::Image {
 public:
     CudaImage(Gpu &gpu, const ImageSpec &spec)
@@ -136,6 +146,16 @@ public:
         if (const auto resource = resourceOf(gpu, spec))
             addTextures(*resource);
         gpu.copyNow(memory_->data(), &record_, sizeof record_);
+        auto &live = perProcess<LiveImages>();
+        const std::lock_guard lock(live.mutex);
+        live.byHandle[handle()] = this;
+    }
+    CudaImage(const CudaImage &) = delete;
+    CudaImage &operator=(const CudaImage &) = delete;
+    ~CudaImage() override {
+        auto &live = perProcess<LiveImages>();
+        const std::lock_guard lock(live.mutex);
+        live.byHandle.erase(handle());
     }
 
     uint64_t handle() const override { return reinterpret_cast<uintptr_t>(memory_->data()); }
@@ -201,20 +221,37 @@ backend::ImageRef makeImage(Gpu &gpu, const ImageSpec &spec) {
 }
 
 ImageSlots imageSlotsFor(const backend::Launch &launch, std::span<const PtxImageUse> uses) {
+    if (uses.empty())
+        return {};
+    const auto wordAt = [&](size_t offset) {
+        uint64_t word = 0;
+        if (offset + sizeof word <= launch.arguments.size())
+            std::memcpy(&word, &launch.arguments[offset], sizeof word);
+        return word;
+    };
     ImageSlots slots;
     slots.reserve(uses.size());
+    std::vector<const backend::ImageStorage *> read, written;
+    auto &live = perProcess<LiveImages>();
+    const std::lock_guard lock(live.mutex);
     for (const PtxImageUse &use : uses) {
-        const backend::Image *image = launch.images ? launch.images->at(use.image).get() : nullptr;
-        if (image == nullptr)
+        // A number that the kernel does not come to use may be anything.
+        const auto found = live.byHandle.find(wordAt(use.imageOffset));
+        if (found == live.byHandle.end())
             return {};
-        uint32_t mask = UINT32_MAX;
-        if (use.samplerOffset != PtxImageUse::noParameter)
-            std::memcpy(&mask, &launch.arguments.at(use.samplerOffset), sizeof mask);
-        slots.push_back(static_cast<const CudaImage *>(image)->slotFor(use.kind, use.detail & mask));
-        if (slots.back().value == 0)
+        const ImageSpec &spec = found->second->spec();
+        uint32_t detail = use.detail;
+        if (use.samplerOffset == PtxImageUse::ownSampler)
+            detail &= spec.sampler.value_or(Sampler{}).bits();
+        else if (use.samplerOffset != PtxImageUse::constantSampler)
+            detail &= wordAt(use.samplerOffset);
+        if (slots.emplace_back(found->second->slotFor(use.kind, detail)).value == 0)
             return {};
+        if (use.kind != PtxImageUse::Kind::Size)
+            (use.kind == PtxImageUse::Kind::Surface ? written : read).push_back(spec.storage.get());
     }
-    return slots;
+    // A texture would not see what the kernel writes.
+    return std::ranges::find_first_of(read, written) == read.end() ? std::move(slots) : ImageSlots{};
 }
 
 } // namespace nadir::nvidia
