@@ -76,6 +76,7 @@ set(implementations
     core/command_queue.cpp
     core/command_resources.cpp
     core/context.cpp
+    core/copy_rules.cpp
     core/counter_board.cpp
     core/counter_event.cpp
     core/deferred_frees.cpp

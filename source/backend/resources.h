@@ -23,7 +23,7 @@ struct Resource {
     enum class Use : uint8_t {
         /// A word of a value that may be a pointer, such as a member of a structure.
         Possible,
-        /// A kernel's pointer argument.
+        /// A kernel's pointer argument, or the allocation under an image.
         Argument,
         /// A side of a copy, or other memory that the command itself reads or writes.
         Operand,

@@ -1,6 +1,6 @@
 // The appends that copy images.
 
-#include "core/command_list.h"
+#include "core/copy_rules.h"
 #include "core/image.h"
 #include "core/image_rules.h"
 #include "entry_points.h"
@@ -56,15 +56,13 @@ CopyImage::Side sideOf(const CommandList &list, const Image &image, const ImageR
 }
 
 /// The application's side of a copy. A pitch of 0 is the image's custom one, or else leaves no gaps.
-CopyImage::Side sideInMemory(const CommandList &list, const Image &image, const void *start,
-                             backend::Pitch pitch, const Extent &size, const char *name) {
+CopyImage::Side sideInMemory(const Image &image, const void *start, backend::Pitch pitch, const Extent &size,
+                             const char *name) {
     const backend::ImageSpec &spec = image.planes()[0]->spec();
     const size_t rowBytes = size_t{size[0]} * spec.format.bytes;
+    pitch = withLayersAsRows(spec.type, pitch);
     pitch.row = pitch.row != 0 ? pitch.row : std::max(image.customPitch().row, rowBytes);
     pitch.slice = pitch.slice != 0 ? pitch.slice : image.customPitch().slice;
-    // The layers of a 1D array are slices to the application.
-    if (spec.type == ZE_IMAGE_TYPE_1DARRAY && pitch.slice != 0)
-        pitch.row = pitch.slice;
     if (pitch.slice == 0 || size[2] == 1)
         pitch.slice = pitch.row * size[1];
     if ((size[1] > 1 && pitch.row < rowBytes) ||
@@ -72,31 +70,36 @@ CopyImage::Side sideInMemory(const CommandList &list, const Image &image, const 
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
              "the pitches of {} are {} and {}, too small for slices of {} rows of {} bytes", name, pitch.row,
              pitch.slice, size[1], rowBytes);
-    list.context().allocations().checkRange(
-        start, (size[2] - 1) * pitch.slice + (size[1] - 1) * pitch.row + rowBytes, name);
     return {.data = static_cast<std::byte *>(const_cast<void *>(start)), .pitch = pitch};
 }
 
 /// Between two sides in plain memory, it is a copy like any other.
-backend::Operation copyOf(const CopyImage::Side &to, const CopyImage::Side &from, const Extent &size,
-                          uint32_t texelBytes) {
-    if (to.data == nullptr || from.data == nullptr)
-        return CopyImage{to, from, size, texelBytes};
+backend::Operation copyOf(const CommandList &list, uint32_t waitCount, const CopyImage::Side &to,
+                          const CopyImage::Side &from, const Extent &size, uint32_t texelBytes) {
     const uint64_t rowBytes = uint64_t{size[0]} * texelBytes;
     if (rowBytes > UINT32_MAX)
         fail(ZE_RESULT_ERROR_UNSUPPORTED_SIZE,
              "a copy of an image takes rows of up to 4 GiB, and these have {} bytes", rowBytes);
-    return backend::CopyRegion{to.data,
-                               to.pitch,
-                               from.data,
-                               from.pitch,
-                               {static_cast<uint32_t>(rowBytes), size[1], size[2]},
-                               {to.image, from.image}};
+    const Extent bytes{static_cast<uint32_t>(rowBytes), size[1], size[2]};
+    const auto check = [&](const CopyImage::Side &side, const char *name,
+                           ze_memory_access_attribute_t access) {
+        if (side.data != nullptr)
+            checkBox(list, waitCount, side.data, side.pitch, bytes, side.image ? "the image's ptr" : name,
+                     access);
+    };
+    check(to, "dstptr", forWriting);
+    check(from, "srcptr", forReading);
+    if (to.data == nullptr || from.data == nullptr)
+        return CopyImage{to, from, size, texelBytes};
+    backend::CopyRegion copy{to.data, to.pitch, from.data, from.pitch, bytes, {to.image, from.image}};
+    if (overlapsItself(copy))
+        fail(ZE_RESULT_ERROR_OVERLAPPING_REGIONS, "the source and the destination overlap");
+    return copy;
 }
 
-bool overlap(const backend::ImageSpec &to, const Box &target, const backend::ImageSpec &from,
-             const Box &source) {
-    if (to.data != from.data || to.storage != from.storage || target.origin == source.origin)
+bool overlapInStorage(const backend::ImageSpec &to, const Box &target, const backend::ImageSpec &from,
+                      const Box &source) {
+    if (!to.storage || to.storage != from.storage || target.origin == source.origin)
         return false;
     for (size_t d = 0; d < 3; ++d)
         if (std::abs(int64_t{target.origin[d]} - source.origin[d]) >= source.size[d])
@@ -104,8 +107,9 @@ bool overlap(const backend::ImageSpec &to, const Box &target, const backend::Ima
     return true;
 }
 
-backend::Operation copyPlane(const CommandList &list, const Image &to, const ze_image_region_t *toRegion,
-                             const Image &from, const ze_image_region_t *fromRegion, size_t plane) {
+backend::Operation copyPlane(const CommandList &list, uint32_t waitCount, const Image &to,
+                             const ze_image_region_t *toRegion, const Image &from,
+                             const ze_image_region_t *fromRegion, size_t plane) {
     const ImageRef &written = to.planes()[plane], &read = from.planes()[plane];
     const Box target = boxOf(written->spec(), toRegion, "pDstRegion");
     const Box source = boxOf(read->spec(), fromRegion, "pSrcRegion");
@@ -117,19 +121,20 @@ backend::Operation copyPlane(const CommandList &list, const Image &to, const ze_
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT,
              "a copy converts nothing, and the pixels of {} and of {} differ in size",
              backend::nameOf(from.format()), backend::nameOf(to.format()));
-    if (overlap(written->spec(), target, read->spec(), source))
+    if (overlapInStorage(written->spec(), target, read->spec(), source))
         fail(ZE_RESULT_ERROR_OVERLAPPING_REGIONS, "pSrcRegion and pDstRegion overlap");
     if (isEmpty(source.size))
         return backend::Marker{};
-    return copyOf(sideOf(list, to, written, target.origin), sideOf(list, from, read, source.origin),
-                  source.size, read->spec().format.bytes);
+    return copyOf(list, waitCount, sideOf(list, to, written, target.origin),
+                  sideOf(list, from, read, source.origin), source.size, read->spec().format.bytes);
 }
 
 enum class Direction : uint8_t { ToMemory, FromMemory };
 
 /// Of a planar image it copies the first plane, as Intel's driver does.
-backend::Operation copyWithMemory(const CommandList &list, Direction direction, const Image &image,
-                                  const ze_image_region_t *region, const void *memory, backend::Pitch pitch) {
+backend::Operation copyWithMemory(const CommandList &list, uint32_t waitCount, Direction direction,
+                                  const Image &image, const ze_image_region_t *region, const void *memory,
+                                  backend::Pitch pitch) {
     const bool reads = direction == Direction::ToMemory;
     const ImageRef &plane = image.planes()[0];
     const Box box = boxOf(plane->spec(), region, reads ? "pSrcRegion" : "pDstRegion");
@@ -137,8 +142,8 @@ backend::Operation copyWithMemory(const CommandList &list, Direction direction, 
         return backend::Marker{};
     const CopyImage::Side inImage = sideOf(list, image, plane, box.origin);
     const CopyImage::Side inMemory =
-        sideInMemory(list, image, memory, pitch, box.size, reads ? "dstptr" : "srcptr");
-    return copyOf(reads ? inMemory : inImage, reads ? inImage : inMemory, box.size,
+        sideInMemory(image, memory, pitch, box.size, reads ? "dstptr" : "srcptr");
+    return copyOf(list, waitCount, reads ? inMemory : inImage, reads ? inImage : inMemory, box.size,
                   plane->spec().format.bytes);
 }
 
@@ -149,7 +154,8 @@ void zeCommandListAppendImageCopyRegion(CommandList &list, Image &to, Image &fro
                                         const ze_image_region_t *fromRegion, Event *signal,
                                         uint32_t waitCount, ze_event_handle_t *waits) {
     if (to.planes().size() == 1 && from.planes().size() == 1) {
-        list.append(copyPlane(list, to, toRegion, from, fromRegion, 0), {signal, waitCount, waits});
+        list.append(copyPlane(list, waitCount, to, toRegion, from, fromRegion, 0),
+                    {signal, waitCount, waits});
         return;
     }
     if (to.format().layout != from.format().layout || toRegion != nullptr || fromRegion != nullptr)
@@ -157,7 +163,7 @@ void zeCommandListAppendImageCopyRegion(CommandList &list, Image &to, Image &fro
                                                "for anything else, make views of its planes");
     std::vector<backend::Operation> copies;
     for (size_t plane = 0; plane < from.planes().size(); ++plane)
-        copies.push_back(copyPlane(list, to, nullptr, from, nullptr, plane));
+        copies.push_back(copyPlane(list, waitCount, to, nullptr, from, nullptr, plane));
     list.appendAll(std::move(copies), {signal, waitCount, waits}, {});
 }
 
@@ -170,8 +176,9 @@ void zeCommandListAppendImageCopyToMemoryExt(CommandList &list, void *to, Image 
                                              const ze_image_region_t *region, uint32_t rowPitch,
                                              uint32_t slicePitch, Event *signal, uint32_t waitCount,
                                              ze_event_handle_t *waits) {
-    list.append(copyWithMemory(list, Direction::ToMemory, from, region, to, {rowPitch, slicePitch}),
-                {signal, waitCount, waits});
+    list.append(
+        copyWithMemory(list, waitCount, Direction::ToMemory, from, region, to, {rowPitch, slicePitch}),
+        {signal, waitCount, waits});
 }
 
 void zeCommandListAppendImageCopyToMemory(CommandList &list, void *to, Image &from,
@@ -184,8 +191,9 @@ void zeCommandListAppendImageCopyFromMemoryExt(CommandList &list, Image &to, con
                                                const ze_image_region_t *region, uint32_t rowPitch,
                                                uint32_t slicePitch, Event *signal, uint32_t waitCount,
                                                ze_event_handle_t *waits) {
-    list.append(copyWithMemory(list, Direction::FromMemory, to, region, from, {rowPitch, slicePitch}),
-                {signal, waitCount, waits});
+    list.append(
+        copyWithMemory(list, waitCount, Direction::FromMemory, to, region, from, {rowPitch, slicePitch}),
+        {signal, waitCount, waits});
 }
 
 void zeCommandListAppendImageCopyFromMemory(CommandList &list, Image &to, const void *from,

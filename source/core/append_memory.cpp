@@ -1,7 +1,7 @@
 // The appends that copy, fill and give hints.
 
 #include "base/structures.h"
-#include "core/command_list.h"
+#include "core/copy_rules.h"
 #include "entry_points.h"
 
 #include <bit>
@@ -19,33 +19,7 @@ const std::byte *bytes(const void *address) {
     return static_cast<const std::byte *>(address);
 }
 
-constexpr auto reading = ZE_MEMORY_ACCESS_ATTRIBUTE_READONLY;
-constexpr auto writing = ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE;
-
-/// Virtual pages must allow `access` now, unless the command is to run later: they may yet be mapped.
-void checkSide(const CommandList &list, uint32_t waitCount, Context &context, const void *start, size_t size,
-               const char *name, ze_memory_access_attribute_t access) {
-    if (list.isImmediate() && waitCount == 0) {
-        try {
-            context.allocations().checkRange(start, size, name, access);
-            return;
-        } catch (const Error &) {
-            if (backend::Stream &stream = *list.submitter().stream(); stream.submitted() == stream.end())
-                throw;
-        }
-    }
-    context.allocations().checkRange(start, size, name);
-}
-
-bool intersect(const ze_copy_region_t &a, const ze_copy_region_t &b) {
-    const auto meet = [](int64_t first, int64_t second, int64_t length) {
-        return std::abs(first - second) < length;
-    };
-    return meet(a.originX, b.originX, a.width) && meet(a.originY, b.originY, a.height) &&
-           meet(a.originZ, b.originZ, a.depth);
-}
-
-/// Checks one side of a region copy, and returns the offset of its first byte.
+/// Checks the pitches and the origin of one side of a region copy, and returns the offset of its first byte.
 size_t locateRegion(const Allocations &allocations, const void *base, const ze_copy_region_t &region,
                     CopyRegion::Pitch pitch, const char *name) {
     if (region.height > 1 && pitch.row < region.width)
@@ -56,9 +30,7 @@ size_t locateRegion(const Allocations &allocations, const void *base, const ze_c
              "the slice pitch of {} is {}, less than one slice of the region", name, pitch.slice);
     using Wide = unsigned __int128;
     const Wide first = Wide{region.originZ} * pitch.slice + Wide{region.originY} * pitch.row + region.originX;
-    const Wide end =
-        first + Wide{region.depth - 1} * pitch.slice + Wide{region.height - 1} * pitch.row + region.width;
-    allocations.checkRange(base, static_cast<size_t>(std::min<Wide>(end, SIZE_MAX)), name);
+    allocations.checkRange(base, static_cast<size_t>(std::min<Wide>(first + region.width, SIZE_MAX)), name);
     return static_cast<size_t>(first);
 }
 
@@ -78,8 +50,8 @@ void zeCommandListAppendMemoryCopyFromContext(CommandList &list, void *to, Conte
                                               uint32_t waitCount, ze_event_handle_t *waits) {
     if (&fromContext.driver() != &list.device().driver())
         fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "hContextSrc belongs to another driver");
-    checkSide(list, waitCount, list.context(), to, size, "dstptr", writing);
-    checkSide(list, waitCount, fromContext, from, size, "srcptr", reading);
+    checkSide(list, waitCount, list.context(), to, size, "dstptr", forWriting);
+    checkSide(list, waitCount, fromContext, from, size, "srcptr", forReading);
     list.append(backend::Copy{bytes(to), bytes(from), size}, {signal, waitCount, waits},
                 {.source = &fromContext});
 }
@@ -115,9 +87,9 @@ void zeCommandListAppendMemoryCopyRegion(CommandList &list, void *to, const ze_c
     const Allocations &allocations = list.context().allocations();
     copy.to += locateRegion(allocations, to, target, copy.toPitch, "dstptr");
     copy.from += locateRegion(allocations, from, source, copy.fromPitch, "srcptr");
-    // A box that is copied onto itself stays as it is.
-    if (to == from && toPitch == fromPitch && toSlicePitch == fromSlicePitch && copy.to != copy.from &&
-        intersect(target, source))
+    checkBox(list, waitCount, copy.to, copy.toPitch, copy.size, "dstptr", forWriting);
+    checkBox(list, waitCount, copy.from, copy.fromPitch, copy.size, "srcptr", forReading);
+    if (overlapsItself(copy))
         fail(ZE_RESULT_ERROR_OVERLAPPING_REGIONS, "srcRegion and dstRegion overlap");
     list.append(backend::Operation(copy), {signal, waitCount, waits});
 }
@@ -128,7 +100,7 @@ void zeCommandListAppendMemoryFill(CommandList &list, void *to, const void *patt
     if (!std::has_single_bit(patternSize) || patternSize > longest)
         fail(ZE_RESULT_ERROR_INVALID_SIZE, "pattern_size is {}; it must be a power of two up to {}",
              patternSize, longest);
-    checkSide(list, waitCount, list.context(), to, size, "ptr", writing);
+    checkSide(list, waitCount, list.context(), to, size, "ptr", forWriting);
     const auto fill = [&](size_t at, size_t length) {
         const std::byte *from = bytes(pattern) + at % patternSize;
         return backend::Fill{bytes(to) + at,

@@ -45,6 +45,11 @@ public:
             found_.named.push_back(resource);
     }
 
+    /// An image keeps the allocation under it, so freeing that does not spoil the command.
+    void addSide(const void *address, const backend::ImageRef &image) {
+        add(address, image ? Use::Argument : Use::Operand);
+    }
+
     void addArguments(const backend::Launch &launch, const backend::KernelInfo &kernel) {
         // They gather here, so that the command's vector grows once.
         std::array<backend::Resource, 64> gathered;
@@ -88,14 +93,19 @@ backend::Resources findResources(const backend::Operation &operation, Context &c
     const auto finder = [&] { return ResourceFinder(context.allocations(), found); };
     std::visit(
         Overloaded{
-            [&](const OneOf<Copy, CopyRegion> auto &copy) {
+            [&](const Copy &copy) {
                 finder().add(copy.to);
                 ResourceFinder((source != nullptr ? *source : context).allocations(), found).add(copy.from);
             },
+            [&](const CopyRegion &copy) {
+                ResourceFinder own = finder();
+                own.addSide(copy.to, copy.images[0]);
+                own.addSide(copy.from, copy.images[1]);
+            },
             [&](const CopyImage &copy) {
                 ResourceFinder own = finder();
-                own.add(copy.to.data);
-                own.add(copy.from.data);
+                own.addSide(copy.to.data, copy.to.image);
+                own.addSide(copy.from.data, copy.from.image);
             },
             [&](const OneOf<Fill, WriteTimestamp> auto &write) { finder().add(write.to); },
             [&](const Launch &launch) {

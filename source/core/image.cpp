@@ -42,9 +42,6 @@ Extent sizeOfPlane(Extent size, ze_image_type_t type, const backend::Plane &plan
 /// A pitch of `given` that is 0 is chosen here.
 Pitch pitchOf(const ImageSpec &spec, Pitch given, const backend::ImageLimits &limits) {
     const size_t rowBytes = size_t{spec.size[0]} * spec.format.bytes;
-    // The layers of a 1D array are its rows.
-    if (spec.type == ZE_IMAGE_TYPE_1DARRAY && given.slice != 0)
-        given = {given.slice, 0};
     Pitch pitch{given.row != 0 ? given.row : roundUp(rowBytes, limits.pitchAlignment), given.slice};
     if (pitch.row < rowBytes || pitch.row % limits.pitchAlignment != 0 ||
         (pitch.row > limits.maxPitch && spec.type != ZE_IMAGE_TYPE_BUFFER))
@@ -100,7 +97,7 @@ Image::Image(Context &context, Device &device, const ze_image_desc_t &desc)
     }
     if (const auto *custom = findInChain<const ze_custom_pitch_exp_desc_t>(
             desc.pNext, ZE_STRUCTURE_TYPE_CUSTOM_PITCH_EXP_DESC))
-        customPitch_ = {custom->rowPitch, custom->slicePitch};
+        customPitch_ = withLayersAsRows(desc.type, {custom->rowPitch, custom->slicePitch});
     memory_.id = id_;
     place(context, desc.pNext, specs);
     createPlanes(context, format, specs);

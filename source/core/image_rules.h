@@ -20,4 +20,9 @@ backend::Sampler samplerOf(const ze_sampler_desc_t &desc);
 /// Such as "a 2D array".
 const char *nameOf(ze_image_type_t type);
 
+/// The layers of a 1D array are slices to the application, and rows to the driver.
+inline backend::Pitch withLayersAsRows(ze_image_type_t type, backend::Pitch pitch) {
+    return type == ZE_IMAGE_TYPE_1DARRAY && pitch.slice != 0 ? backend::Pitch{pitch.slice, 0} : pitch;
+}
+
 } // namespace nadir::core

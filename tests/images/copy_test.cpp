@@ -179,6 +179,83 @@ TEST_F(ImageCreation, OverAPitchedAllocationSharesItsBytes) {
     EXPECT_EQ(download(image, model.bytes.size()), model.bytes);
 }
 
+class PitchedImages : public ImageCopies {
+protected:
+    static constexpr size_t pitch = 1024;
+
+    /// Rows of `pitch` bytes at `memory`.
+    ImageHandle placeAt(void *memory, uint32_t rows) const {
+        const ze_image_pitched_exp_desc_t pitched{.stype = ZE_STRUCTURE_TYPE_PITCHED_IMAGE_EXP_DESC,
+                                                  .ptr = memory};
+        return create(describe({ZE_IMAGE_TYPE_2D, {pitch / 4, rows, 1}, rgba}, &pitched));
+    }
+};
+
+TEST_F(PitchedImages, KeepTheirAllocationForARecordedCopy) {
+    auto memory = allocate<uint8_t>(ZE_MEMORY_TYPE_DEVICE, 4 * pitch);
+    const ImageHandle image = placeAt(memory.get(), 4);
+    const std::vector<uint8_t> sevens(4 * pitch, 7);
+    auto list = createList(Group::Compute);
+    CHECK(zeCommandListAppendImageCopyFromMemory(list, image, sevens.data(), nullptr, nullptr, 0, nullptr));
+    CHECK(zeCommandListClose(list));
+    memory.reset();
+    CHECK(zeCommandQueueExecuteCommandLists(createQueue(Group::Compute, synchronous), 1, list.address(),
+                                            nullptr));
+    EXPECT_EQ(download(image, sevens.size()), sevens);
+}
+
+TEST_F(PitchedImages, ThatOverlapAreNotCopied) {
+    const auto memory = allocate<uint8_t>(ZE_MEMORY_TYPE_DEVICE, 8 * pitch);
+    const auto copyTo = [&](size_t row) {
+        return zeCommandListAppendImageCopy(direct, placeAt(memory.get() + row * pitch, 4),
+                                            placeAt(memory.get(), 4), nullptr, 0, nullptr);
+    };
+    EXPECT_EQ(copyTo(3), ZE_RESULT_ERROR_OVERLAPPING_REGIONS);
+    EXPECT_EQ(copyTo(4), ZE_RESULT_SUCCESS);
+}
+
+TEST_F(PitchedImages, AndRegionsAreNotCopiedFromUnmappedPages) {
+    size_t page = 0;
+    CHECK(zeVirtualMemQueryPageSize(context, device, 1, &page));
+    void *start = nullptr;
+    CHECK(zeVirtualMemReserve(context, nullptr, page, &start));
+    ze_physical_mem_desc_t desc{.stype = ZE_STRUCTURE_TYPE_PHYSICAL_MEM_DESC, .size = page};
+    ze_physical_mem_handle_t physical = nullptr;
+    CHECK(zePhysicalMemCreate(context, device, &desc, &physical));
+    CHECK(zeVirtualMemMap(context, start, page, physical, 0, ZE_MEMORY_ACCESS_ATTRIBUTE_READWRITE));
+    const ImageHandle image = placeAt(start, 2);
+    CHECK(zeVirtualMemUnmap(context, start, page));
+    std::vector<uint8_t> bytes(2 * pitch);
+    EXPECT_REFUSED(
+        zeCommandListAppendImageCopyToMemory(direct, bytes.data(), image, nullptr, nullptr, 0, nullptr),
+        INVALID_ARGUMENT, "is not mapped for reading");
+    const ze_copy_region_t rows{0, 0, 0, pitch, 2, 1};
+    EXPECT_REFUSED(zeCommandListAppendMemoryCopyRegion(direct, start, &rows, pitch, 0, bytes.data(), &rows,
+                                                       pitch, 0, nullptr, 0, nullptr),
+                   INVALID_ARGUMENT, "is not mapped for writing");
+}
+
+TEST_F(PitchedImages, GiveWayToTheRowPitchOfACopy) {
+    const ze_custom_pitch_exp_desc_t custom{
+        .stype = ZE_STRUCTURE_TYPE_CUSTOM_PITCH_EXP_DESC, .rowPitch = pitch, .slicePitch = 8 * pitch};
+    const ze_image_desc_t array = describe({ZE_IMAGE_TYPE_1DARRAY, {16, 4, 1}, gray});
+    const ImageHandle volume = create(describe({ZE_IMAGE_TYPE_3D, {16, 4, 2}, gray}, &custom));
+    const ImageHandle layers = create(describe({array.type, {16, 4, 1}, gray}, &custom));
+    const auto bytesSpanned = [&](ze_image_handle_t image, uint32_t rowPitch) {
+        std::vector<uint8_t> bytes(32 * pitch, 1);
+        CHECK(zeCommandListAppendImageCopyFromMemoryExt(direct, image, bytes.data(), nullptr, 16, 16, nullptr,
+                                                        0, nullptr));
+        std::ranges::fill(bytes, 0);
+        CHECK(zeCommandListAppendImageCopyToMemoryExt(direct, bytes.data(), image, nullptr, rowPitch, 0,
+                                                      nullptr, 0, nullptr));
+        return bytes.rend() - std::find(bytes.rbegin(), bytes.rend(), 1);
+    };
+    EXPECT_EQ(bytesSpanned(view(array, volume), 16), 64);
+    EXPECT_EQ(bytesSpanned(view(array, volume), 0), 3 * pitch + 16);
+    EXPECT_EQ(bytesSpanned(layers, 16), 64);
+    EXPECT_EQ(bytesSpanned(layers, 0), 24 * pitch + 16);
+}
+
 TEST_F(ImageCreation, ImportsWhatAnotherImageExports) {
     ze_device_external_memory_properties_t external{.stype =
                                                         ZE_STRUCTURE_TYPE_DEVICE_EXTERNAL_MEMORY_PROPERTIES};
