@@ -194,6 +194,7 @@ set_target_properties(nadir PROPERTIES
     OUTPUT_NAME ze_intel_gpu SOVERSION 1 LINK_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map")
 
 add_subdirectory(compiler/system_routine)
+add_subdirectory(opencl)
 if(NOT NADIR_SANITIZER)
     add_subdirectory(compiler/helper)
     add_subdirectory(profiler)

@@ -119,6 +119,19 @@ ze_result_t ZE_APICALL zexDeviceGetAggregatedCopyOffloadIncrementValue(ze_device
 
 /* Kernels and modules. */
 
+#define ZE_STRUCTURE_TYPE_MODULE_PROGRAM_HEADERS_EXP_DESC 0x00051001
+
+/* Extends a ze_module_desc_t that has OpenCL C with files that it may include. Intel's driver reads this
+ * structure, and none of its public headers has it. */
+typedef struct ze_module_program_headers_exp_desc_t {
+    uint32_t stype;
+    const void *pNext;
+    uint32_t count;
+    const char *const *sources;
+    const size_t *sizes;
+    const char *const *names;
+} ze_module_program_headers_exp_desc_t;
+
 #define ZE_INTEL_KERNEL_GET_PROGRAM_BINARY_EXP_NAME "ZE_intel_experimental_kernel_get_program_binary"
 
 /* The bytes that zeKernelSetArgumentValue takes for the argument. */

@@ -51,4 +51,24 @@ typedef struct nadir_code_location_t { /* NOLINT(modernize-use-using, readabilit
 typedef ze_result_t(ZE_APICALL *nadir_pfnModuleLocateAddress_t)(ze_module_handle_t module, uint64_t address,
                                                                 nadir_code_location_t *location);
 
+/* zeDriverGetExtensionFunctionAddress gives this function by this name. It does the first half of
+ * zeModuleCreate: it compiles the OpenCL C of `desc` to SPIR-V, and passes that to `receive` before it
+ * returns. `log` may be null. */
+#define NADIR_DEVICE_TRANSLATE_SOURCE_NAME "nadirDeviceTranslateSource"
+/* NOLINTBEGIN(modernize-use-using, readability-identifier-naming) */
+typedef void(ZE_APICALL *nadir_pfnReceiveSpirv_t)(void *userData, const void *spirv, size_t size);
+typedef ze_result_t(ZE_APICALL *nadir_pfnDeviceTranslateSource_t)(ze_device_handle_t device,
+                                                                  const ze_module_desc_t *desc,
+                                                                  nadir_pfnReceiveSpirv_t receive,
+                                                                  void *userData,
+                                                                  ze_module_build_log_handle_t *log);
+/* NOLINTEND(modernize-use-using, readability-identifier-naming) */
+
+/* zeDriverGetExtensionFunctionAddress gives this function by this name. In a launch, get_work_dim() counts up
+ * to the last dimension that has more than one work-item. This sets the least that it gives, from 1 to 3. */
+#define NADIR_KERNEL_SET_DIMENSIONS_NAME "nadirKernelSetDimensions"
+/* NOLINTNEXTLINE(modernize-use-using, readability-identifier-naming) */
+typedef ze_result_t(ZE_APICALL *nadir_pfnKernelSetDimensions_t)(ze_kernel_handle_t kernel,
+                                                                uint32_t dimensions);
+
 #endif

@@ -1,6 +1,6 @@
 #include "api/boundary.h"
 #include "core/external_memory.h"
-#include "core/module.h"
+#include "core/kernel.h"
 #include "entry_points.h"
 
 #include <nadir/nadir.h>
@@ -23,6 +23,29 @@ ze_result_t ZE_APICALL locateAddress(ze_module_handle_t handle, uint64_t address
     return recordFailure(NADIR_MODULE_LOCATE_ADDRESS_NAME);
 }
 
+ze_result_t ZE_APICALL translateForDevice(ze_device_handle_t handle, const ze_module_desc_t *desc,
+                                          nadir_pfnReceiveSpirv_t receive, void *userData,
+                                          ze_module_build_log_handle_t *log) try {
+    auto &device = fromHandle<core::Device>(handle, "device");
+    requireNonNull(desc, ZE_RESULT_ERROR_INVALID_NULL_POINTER, "desc");
+    requireNonNull(reinterpret_cast<const void *>(receive), ZE_RESULT_ERROR_INVALID_NULL_POINTER, "receive");
+    core::BuildLog::record(log, [&] {
+        const backend::Translation translation = core::translateSource(device, *desc);
+        receive(userData, translation.spirv.data(), translation.spirv.size());
+        return translation.log;
+    });
+    return ZE_RESULT_SUCCESS;
+} catch (...) {
+    return recordFailure(NADIR_DEVICE_TRANSLATE_SOURCE_NAME);
+}
+
+ze_result_t ZE_APICALL setDimensions(ze_kernel_handle_t handle, uint32_t dimensions) try {
+    fromHandle<core::Kernel>(handle, "kernel").state().setLeastDimensions(dimensions);
+    return ZE_RESULT_SUCCESS;
+} catch (...) {
+    return recordFailure(NADIR_KERNEL_SET_DIMENSIONS_NAME);
+}
+
 const char *ZE_APICALL getVersion() {
     return NADIR_VERSION_STRING;
 }
@@ -36,6 +59,10 @@ void zeDriverGetExtensionFunctionAddress(core::Driver &driver, const char *name,
         address = reinterpret_cast<void *>(nadir_pfnModuleLocateAddress_t{locateAddress});
     else if (wanted == NADIR_DRIVER_GET_VERSION_NAME)
         address = reinterpret_cast<void *>(nadir_pfnDriverGetVersion_t{getVersion});
+    else if (wanted == NADIR_DEVICE_TRANSLATE_SOURCE_NAME)
+        address = reinterpret_cast<void *>(nadir_pfnDeviceTranslateSource_t{translateForDevice});
+    else if (wanted == NADIR_KERNEL_SET_DIMENSIONS_NAME)
+        address = reinterpret_cast<void *>(nadir_pfnKernelSetDimensions_t{setDimensions});
     else
         address = wanted.starts_with("zet") ? findToolFunction(wanted) : findCoreFunction(wanted);
     if (address == nullptr)

@@ -14,6 +14,9 @@ public:
     /// The sentence of the Error that it may throw becomes the build log.
     virtual std::shared_ptr<const Program> build(const ProgramSource &source) = 0;
 
+    /// The first step of a build from OpenCL C. It fails in the same way.
+    virtual Translation translate(const ProgramInput &input, std::span<const Header> headers) = 0;
+
     virtual std::unique_ptr<Queue> createQueue(const ze_command_queue_desc_t &desc) = 0;
 
     /// Called only if the back end's features have semaphores. On success, the descriptor has been closed.

@@ -37,6 +37,8 @@ struct Launch {
     IndirectCounts indirect;
     /// All groups run at once, and may wait for each other.
     bool cooperative = false;
+    /// The least that get_work_dim() gives.
+    uint8_t leastDimensions = 1;
     /// From Program::prepare().
     const void *code = nullptr;
     /// By the number of the parameter. Null for a kernel that takes no image.

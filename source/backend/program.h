@@ -41,6 +41,13 @@ struct ProgramSource {
     std::span<const Header> headers;
 };
 
+/// What a device's front end has made of OpenCL C.
+struct Translation {
+    std::string spirv;
+    /// Warnings.
+    std::string log;
+};
+
 /// A function or a global variable that has a name outside its program.
 struct Symbol {
     enum class Kind : uint8_t { Function, Variable };

@@ -117,6 +117,7 @@ Settings Settings::read(const Lookup &lookup) {
         settings.ipVersion = parseIpVersion(version);
     if (const std::string pools = word("NADIR_POOL_DEVICE_MEMORY"); !pools.empty())
         settings.poolDeviceMemory = switchSetting("NADIR_POOL_DEVICE_MEMORY", pools);
+    settings.hostIsOpenClGpu = switchSetting("NADIR_HOST_AS_GPU", word("NADIR_HOST_AS_GPU"));
     settings.hostIsa = word("NADIR_HOST_ISA");
     settings.hostPartition = word("NADIR_HOST_PARTITION");
     settings.deviceHierarchy = word("ZE_FLAT_DEVICE_HIERARCHY");

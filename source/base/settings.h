@@ -39,6 +39,8 @@ struct Settings {
     uint64_t cacheBytes = uint64_t{4} << 30;
     /// Whether small device allocations of Intel GPUs share slabs.
     bool poolDeviceMemory = true;
+    /// Whether OpenCL programs see the host as a GPU instead of a CPU.
+    bool hostIsOpenClGpu = false;
     /// ZET_ENABLE_METRICS, in lower case and not yet checked.
     std::string enableMetrics;
     /// Where to look for OA metric sets, in order.

@@ -44,7 +44,6 @@ nadir_add_spirv(nadir_command self-test doctor/self_test.cl FOLDER "${NADIR_TOOL
 cmake_path(GET NADIR_LOADER PARENT_PATH loader_folder)
 file(MAKE_DIRECTORY "${NADIR_TOOLS}")
 file(CREATE_LINK "${loader_folder}" "${NADIR_TOOLS}/loader" SYMBOLIC)
-file(CREATE_LINK ../libze_intel_gpu.so.1 "${NADIR_TOOLS}/libze_intel_gpu.so.1" SYMBOLIC)
 file(MAKE_DIRECTORY "${NADIR_TOOLS}/samples")
 foreach(program IN LISTS NADIR_CHECKING_PROGRAMS)
     file(CREATE_LINK "${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${program}" "${NADIR_TOOLS}/samples/${program}" SYMBOLIC)

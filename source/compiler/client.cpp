@@ -30,23 +30,6 @@ std::vector<NativeBinary::Module> modulesInIntelBinary(std::string_view binary) 
     }
 }
 
-/// Modules of SPIR-V may each keep their own copy of a definition, as SYCL's do. Sources follow the rule of
-/// C.
-void refuseDuplicates(std::span<const NativeBinary::Module> sources) {
-    std::map<std::string, size_t> definers;
-    for (size_t index = 0; index < sources.size(); ++index) {
-        for (const std::string &name : outlineSpirv(sources[index].spirv).exports) {
-            // The translator adds these in place of LLVM's intrinsics.
-            if (name.starts_with("spirv.") || name.starts_with("llvm_"))
-                continue;
-            if (const size_t first = definers.emplace(name, index).first->second; first != index)
-                fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE,
-                     "error: sources {} and {} both define {}; remove one definition, or make it static",
-                     first, index, quote(name));
-        }
-    }
-}
-
 } // namespace
 
 std::string identifyProgram(const std::filesystem::path &program) {
@@ -107,11 +90,9 @@ Build Client::build(std::string_view target, const backend::ProgramSource &sourc
         if (source.format == ZE_MODULE_FORMAT_IL_SPIRV) {
             binary.modules.push_back({prepareSpirv(input.bytes, input.constants), std::string(input.flags)});
         } else if (source.format == backend::openClFormat) {
-            const BuildFlags flags(text("{} {}", input.flags, settings_.buildFlags));
-            const CompiledSource compiled =
-                compileSource(Source::make(input.bytes, flags, source.headers, {}, true));
-            build.log += compiled.log;
-            binary.modules.push_back({prepareSpirv(compiled.code, {}), std::string(input.flags)});
+            backend::Translation translation = translate(input, source.headers);
+            build.log += translation.log;
+            binary.modules.push_back({std::move(translation.spirv), std::string(input.flags)});
         } else if (isForIntelGpus(input.bytes)) {
             std::ranges::move(modulesInIntelBinary(input.bytes), std::back_inserter(binary.modules));
         } else {
@@ -138,6 +119,13 @@ Build Client::build(std::string_view target, const backend::ProgramSource &sourc
         binary.compiler = std::move(identity);
     }
     return build;
+}
+
+backend::Translation Client::translate(const backend::ProgramInput &input,
+                                       std::span<const backend::Header> headers) const {
+    const BuildFlags flags(text("{} {}", input.flags, settings_.buildFlags));
+    const CompiledSource compiled = compileSource(Source::make(input.bytes, flags, headers, {}, true));
+    return {prepareSpirv(compiled.code, {}), compiled.log};
 }
 
 std::string Client::identify(std::string_view target, const Options &options) const {

@@ -49,6 +49,9 @@ public:
 
     /// These throw an Error whose sentence is the build log.
     Build build(std::string_view target, const backend::ProgramSource &source) const;
+    /// From OpenCL C. The result has been through prepareSpirv().
+    backend::Translation translate(const backend::ProgramInput &input,
+                                   std::span<const backend::Header> headers) const;
     /// The helper's reply.
     std::string compile(std::string_view target, const Request &request) const;
     /// The same for an encoded request for one kernel's code.

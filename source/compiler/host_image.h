@@ -64,6 +64,7 @@ struct HostLaunch {
     uint64_t cacheBytes;
     /// How far below its entry a recursive function may be called.
     uint64_t stackBytes;
+    uint64_t leastDimensions = 1;
 
     // For sanitized kernels (helper/host/sanitizer.cpp). Each is 0 or 1.
     /// Its groups run at the same time, so they cannot take turns in one shadow.

@@ -34,6 +34,7 @@ struct PtxLaunch {
     backend::Extent globalOffset;
     /// How far below the kernel's own frame a recursive function may be called.
     uint32_t stackBytes;
+    uint32_t leastDimensions;
 };
 
 /// It starts as zeros.

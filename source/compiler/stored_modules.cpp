@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <map>
 
 namespace nadir::compiler {
 namespace {
@@ -78,6 +79,21 @@ std::vector<NativeBinary::Module> modulesIn(std::string_view binary) {
     if (modules.empty())
         malformed("the package holds no module");
     return modules;
+}
+
+void refuseDuplicates(std::span<const NativeBinary::Module> sources) {
+    std::map<std::string, size_t> definers;
+    for (size_t index = 0; index < sources.size(); ++index) {
+        for (const std::string &name : outlineSpirv(sources[index].spirv).exports) {
+            // The translator adds these in place of LLVM's intrinsics.
+            if (name.starts_with("spirv.") || name.starts_with("llvm_"))
+                continue;
+            if (const size_t first = definers.emplace(name, index).first->second; first != index)
+                fail(ZE_RESULT_ERROR_MODULE_BUILD_FAILURE,
+                     "error: sources {} and {} both define {}; remove one definition, or make it static",
+                     first, index, quote(name));
+        }
+    }
 }
 
 } // namespace nadir::compiler

@@ -3,6 +3,8 @@
 
 #include "compiler/native_binary.h"
 
+#include <span>
+
 namespace nadir::compiler {
 
 inline constexpr size_t maxZebinBytes = size_t{1} << 30;
@@ -17,5 +19,9 @@ bool isPackage(std::string_view binary);
 /// prepareSpirv(), with the binary's specialization constants. Throws INVALID_NATIVE_BINARY if it is damaged
 /// or has kept none.
 std::vector<NativeBinary::Module> modulesIn(std::string_view binary);
+
+/// Modules of SPIR-V may each keep their own copy of a definition, as SYCL's do. Those that were sources
+/// follow the rule of C: this throws MODULE_BUILD_FAILURE if two define one name.
+void refuseDuplicates(std::span<const NativeBinary::Module> sources);
 
 } // namespace nadir::compiler

@@ -63,14 +63,19 @@ size_t spanOf(const ImageSpec &spec) {
            size_t{spec.size[0]} * spec.format.bytes;
 }
 
-/// Returns what keeps the application's memory alive, which is null for a virtual mapping.
-std::shared_ptr<const void> borrow(Context &context, const void *start, size_t bytes, size_t alignment) {
-    const Allocation allocation = context.allocations().require(start, "the image's ptr");
+/// Returns what keeps the application's memory alive, which is null for a virtual mapping and for plain
+/// memory.
+std::shared_ptr<const void> borrow(Context &context, const Device &device, const void *start, size_t bytes,
+                                   size_t alignment) {
+    const bool reachesPlainMemory = device.description().access.sharedSystemAllocCapabilities != 0;
+    const std::optional<Allocation> allocation =
+        reachesPlainMemory && start != nullptr ? context.allocations().find(start)
+                                               : context.allocations().require(start, "the image's ptr");
     context.allocations().checkRange(start, bytes, "the image's ptr");
     if (numberOf(start) % alignment != 0)
         fail(ZE_RESULT_ERROR_UNSUPPORTED_ALIGNMENT, "the image's ptr is {}, which is no multiple of {}",
              start, alignment);
-    return context.allocations().blockAt(allocation.base);
+    return allocation ? context.allocations().blockAt(allocation->base) : nullptr;
 }
 
 uint32_t planeOfView(const void *chain) {
@@ -122,7 +127,7 @@ void Image::place(Context &context, const void *chain, Specs &specs) {
     };
     if (const auto *pitched =
             findInChain<const ze_image_pitched_exp_desc_t>(chain, ZE_STRUCTURE_TYPE_PITCHED_IMAGE_EXP_DESC)) {
-        placeAt(pitched->ptr, borrow(context, pitched->ptr, used, limits.baseAlignment));
+        placeAt(pitched->ptr, borrow(context, device_, pitched->ptr, used, limits.baseAlignment));
         return;
     }
     if (const uint64_t most = device_.description().device.maxMemAllocSize; memory_.bytes > most)

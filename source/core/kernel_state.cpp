@@ -182,6 +182,12 @@ uint64_t KernelState::layOutLocalMemory(std::byte *block) const {
     return end;
 }
 
+void KernelState::setLeastDimensions(uint32_t dimensions) {
+    if (dimensions < 1 || dimensions > 3)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "dimensions is {}; it must be 1, 2 or 3", dimensions);
+    leastDimensions_ = static_cast<uint8_t>(dimensions);
+}
+
 void KernelState::checkLocalBytes(uint64_t bytes) const {
     if (const uint32_t limit = device_->description().compute.maxSharedLocalMemory; bytes > limit)
         fail(ZE_RESULT_ERROR_OUT_OF_DEVICE_MEMORY,
@@ -203,6 +209,7 @@ backend::Launch KernelState::launch(const Extent &groupCount) const {
     backend::Launch launch{program_,        position_,     groupSize_,
                            groupCount,      globalOffset_, static_cast<uint32_t>(localBytes),
                            std::move(block)};
+    launch.leastDimensions = leastDimensions_;
     launch.images = images_;
     launch.code = program_->prepare(launch);
     return launch;

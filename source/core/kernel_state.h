@@ -40,6 +40,7 @@ public:
     const backend::Extent &groupSize() const { return groupSize_; }
     void setGroupSize(const backend::Extent &size);
     void setGlobalOffset(const backend::Extent &offset) { globalOffset_ = offset; }
+    void setLeastDimensions(uint32_t dimensions);
 
     ze_kernel_indirect_access_flags_t indirectAccess() const { return indirectAccess_; }
     void setIndirectAccess(ze_kernel_indirect_access_flags_t flags) { indirectAccess_ = flags; }
@@ -80,6 +81,7 @@ private:
     bool hasLocalArguments_;
     backend::Extent groupSize_{1, 1, 1};
     backend::Extent globalOffset_{};
+    uint8_t leastDimensions_ = 1;
     ze_kernel_indirect_access_flags_t indirectAccess_ = 0;
 };
 

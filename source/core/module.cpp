@@ -13,22 +13,11 @@ namespace {
 
 using backend::Symbol;
 
-/// Intel's ze_module_program_headers_exp_desc_t, which is in none of its public headers.
-struct HeadersDescriptor {
-    static constexpr auto type = static_cast<ze_structure_type_t>(0x00051001);
-
-    ze_structure_type_t stype;
-    const void *pNext;
-    uint32_t count;
-    const char *const *sources;
-    const size_t *sizes;
-    const char *const *names;
-};
-
 std::vector<backend::Header> headersOf(const ze_module_desc_t &desc) {
     constexpr uint32_t mostHeaders = 1 << 16;
     std::vector<backend::Header> headers;
-    const auto *given = findInChain<const HeadersDescriptor>(desc.pNext, HeadersDescriptor::type);
+    const auto *given = findInChain<const ze_module_program_headers_exp_desc_t>(
+        desc.pNext, ZE_STRUCTURE_TYPE_MODULE_PROGRAM_HEADERS_EXP_DESC);
     if (given == nullptr || desc.format != backend::openClFormat)
         return headers;
     if (given->count > mostHeaders)
@@ -161,6 +150,13 @@ void BuildLog::record(ze_module_build_log_handle_t *log, const std::function<std
         *log = createObject<BuildLog>(error.what());
         throw;
     }
+}
+
+backend::Translation translateSource(Device &device, const ze_module_desc_t &desc) {
+    const Inputs inputs(desc);
+    if (desc.format != backend::openClFormat || inputs.all().size() != 1)
+        fail(ZE_RESULT_ERROR_INVALID_ARGUMENT, "desc must have one source of OpenCL C, whose format is 3");
+    return device.backend().translate(inputs.all()[0], headersOf(desc));
 }
 
 void zeModuleCreate(Context &context, Device &device, const ze_module_desc_t &desc,

@@ -82,4 +82,7 @@ private:
     std::string contents_;
 };
 
+/// For nadirDeviceTranslateSource.
+backend::Translation translateSource(Device &device, const ze_module_desc_t &desc);
+
 } // namespace nadir::core

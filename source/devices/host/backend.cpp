@@ -17,11 +17,17 @@ namespace {
 class HostDevice final : public backend::Device {
 public:
     HostDevice(const Cpu &cpu, const Settings &settings, CodeMap &code, Rosters rosters)
-        : builder_(makeBuilder(settings, cpu.isa, code)),
+        : settings_(settings),
+          builder_(makeBuilder(settings, cpu.isa, code)),
           pool_(cpu.processor.cpus, cpu.threads, cpu.cacheBytes(), std::move(rosters)) {}
 
     std::shared_ptr<const backend::Program> build(const backend::ProgramSource &source) override {
         return builder_(source);
+    }
+
+    backend::Translation translate(const backend::ProgramInput &input,
+                                   std::span<const backend::Header> headers) override {
+        return translateSource(settings_, input, headers);
     }
 
     std::unique_ptr<backend::Queue> createQueue(const ze_command_queue_desc_t &desc) override {
@@ -42,6 +48,7 @@ public:
     }
 
 private:
+    const Settings &settings_;
     const Builder builder_;
     ThreadPool pool_;
 };

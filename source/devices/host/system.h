@@ -18,6 +18,9 @@ using Builder = std::function<std::shared_ptr<const backend::Program>(const back
 /// The arguments must outlive it.
 Builder makeBuilder(const Settings &settings, const compiler::HostIsa &isa, CodeMap &code);
 
+backend::Translation translateSource(const Settings &settings, const backend::ProgramInput &input,
+                                     std::span<const backend::Header> headers);
+
 std::vector<std::unique_ptr<backend::MetricSource>> makeMetricSources(const Rosters &rosters, CodeMap &code);
 
 } // namespace nadir::host

@@ -18,6 +18,11 @@ public:
         return buildProgram(gpu_.hardware(), gpu_.ownMemory(tile_.value_or(0)), gpu_.settings(), source);
     }
 
+    backend::Translation translate(const backend::ProgramInput &input,
+                                   std::span<const backend::Header> headers) override {
+        return translateSource(gpu_.hardware(), gpu_.settings(), input, headers);
+    }
+
     std::unique_ptr<backend::Queue> createQueue(const ze_command_queue_desc_t &desc) override {
         gpu_.requireAlive();
         const Hardware &hardware = gpu_.hardware();

@@ -22,6 +22,10 @@ public:
     std::shared_ptr<const backend::Program> build(const backend::ProgramSource &source) override {
         return buildProgram(gpu_, client_, source);
     }
+    backend::Translation translate(const backend::ProgramInput &input,
+                                   std::span<const backend::Header> headers) override {
+        return client_.translate(input, headers);
+    }
     std::unique_ptr<backend::Queue> createQueue(const ze_command_queue_desc_t &desc) override {
         return makeQueue(gpu_, backend::priorityOf(desc));
     }

@@ -59,6 +59,9 @@ Value *provideOnHost(CallInst &call, Primitive primitive) {
         return stackLimit(b, item, call.getType());
     case Primitive::SpaceOf:
         return spaceOf(b, call.getArgOperand(0), call.getArgOperand(1), call.getArgOperand(2));
+    case Primitive::LeastDimensions:
+        return b.CreateTrunc(launchField(b, call.getArgOperand(0), offsetof(HostLaunch, leastDimensions)),
+                             call.getType());
     case Primitive::Print:
         return callDriver(b, call, hostPrintName);
     case Primitive::FailAssertion:

@@ -42,6 +42,7 @@ constexpr auto primitiveNames = std::to_array<StringRef>({"local_id_x",
                                                           "exclusive_scan",
                                                           "space_of",
                                                           "stack_is_full",
+                                                          "least_dimensions",
                                                           "read_image",
                                                           "sample_image",
                                                           "write_image",
@@ -90,6 +91,7 @@ SmallVector<Value *> ambientOperands(IRBuilder<> &b, Primitive primitive) {
         return {callPrimitive(b, Primitive::Launch), callPrimitive(b, Primitive::LocalMemory)};
     case Primitive::StackIsFull:
         return {callPrimitive(b, Primitive::StackLimit)};
+    case Primitive::LeastDimensions:
     case Primitive::Print:
     case Primitive::FailAssertion:
     case Primitive::ReportFault:
@@ -105,7 +107,8 @@ void describeEffects(Function &function, Primitive primitive) {
     function.setDoesNotThrow();
     if (primitive != Primitive::Exit && primitive != Primitive::FailAssertion)
         function.setWillReturn();
-    if (isAmbient(primitive) || primitive == Primitive::SpaceOf || primitive == Primitive::QueryImage) {
+    if (isAmbient(primitive) || primitive == Primitive::SpaceOf || primitive == Primitive::LeastDimensions ||
+        primitive == Primitive::QueryImage) {
         function.setDoesNotAccessMemory();
     } else if (primitive == Primitive::ReadImage || primitive == Primitive::SampleImage) {
         function.setOnlyReadsMemory();

@@ -52,6 +52,8 @@ enum class Primitive : uint8_t {
     SpaceOf,
     /// (StackLimit): an i1, whether the function that asks lies past the limit.
     StackIsFull,
+    /// (Launch): an i32, backend::Launch::leastDimensions.
+    LeastDimensions,
 
     // An image is its handle, an i64. `type` is its ze_image_type_t, and `isFloat` an i1; both are constants.
     // `at` has four elements: the coordinates, the layer, and zeros. A texel is a <4 x i32> of integers, or

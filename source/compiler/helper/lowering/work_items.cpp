@@ -52,8 +52,9 @@ Value *Position::scalar(StringRef name) {
         const auto used = [&](unsigned d) {
             return b_.CreateICmpUGT(inDimension("GlobalSize", d), b_.getInt64(1));
         };
-        return b_.CreateSelect(used(2), b_.getInt64(3),
-                               b_.CreateSelect(used(1), b_.getInt64(2), b_.getInt64(1)));
+        Value *last = b_.CreateSelect(used(2), b_.getInt64(3),
+                                      b_.CreateSelect(used(1), b_.getInt64(2), b_.getInt64(1)));
+        return b_.CreateBinaryIntrinsic(Intrinsic::umax, last, get(Primitive::LeastDimensions));
     }
     Value *lanes = get(Primitive::SubGroupSize);
     if (name == "SubgroupMaxSize")

@@ -42,6 +42,8 @@ public:
             return spaceOf(b_.CreatePointerCast(call_.getArgOperand(2), b_.getPtrTy()));
         case Primitive::StackIsFull:
             return stackIsFull();
+        case Primitive::LeastDimensions:
+            return field(b_.getInt32Ty(), offsetof(PtxLaunch, leastDimensions));
         case Primitive::Print:
             return record(PtxRecord::Print, call_.getArgOperand(1), call_.getArgOperand(2),
                           b_.CreateShl(call_.getArgOperand(3), 1));

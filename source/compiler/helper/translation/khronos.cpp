@@ -119,7 +119,9 @@ std::string KhronosTranslator::write(const llvm::Module &module) const {
                 ",+SPV_EXT_shader_atomic_float16_add,+SPV_INTEL_subgroups,"
                 "+SPV_INTEL_function_pointers,+SPV_INTEL_bfloat16_conversion,+SPV_INTEL_split_barrier,"
                 "+SPV_KHR_bit_instructions,+SPV_KHR_integer_dot_product,+SPV_KHR_linkonce_odr,"
-                "+SPV_KHR_shader_clock,+SPV_KHR_subgroup_rotate"},
+                "+SPV_KHR_shader_clock,+SPV_KHR_subgroup_rotate",
+                // OpenCL programs ask for the names of their arguments' types.
+                "--preserve-ocl-kernel-arg-type-metadata-through-string"},
                bitcode, "the code has something that it cannot write as SPIR-V");
 }
 

@@ -76,7 +76,7 @@ backend::KernelFault runLaunch(const backend::Launch &launch, ThreadPool &pool, 
     const auto [framesOffset, framesEnd] = framesOf(launch);
     RunningLaunch state{{launch.groupSize, groupCountOf(launch), launch.globalOffset, launch.arguments.data(),
                          framesOffset, framesEnd, pool.cacheBytes(),
-                         compiler::hostStackBytes - form.code.spillBytes}};
+                         compiler::hostStackBytes - form.code.spillBytes, launch.leastDimensions}};
     // The pool deals out pieces of rows.
     const uint64_t grain = grainOf(launch);
     const uint64_t width = (state.groupCount[0] + grain - 1) / grain;

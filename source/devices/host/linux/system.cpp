@@ -29,6 +29,11 @@ Builder makeBuilder(const Settings &settings, const compiler::HostIsa &isa, Code
     };
 }
 
+backend::Translation translateSource(const Settings &settings, const backend::ProgramInput &input,
+                                     std::span<const backend::Header> headers) {
+    return compiler::Client(settings, compiler::Client::installedTools()).translate(input, headers);
+}
+
 std::vector<std::unique_ptr<backend::MetricSource>> makeMetricSources(const Rosters &rosters, CodeMap &code) {
     std::vector<std::unique_ptr<backend::MetricSource>> sources;
     sources.push_back(makeCounterSource(rosters));

@@ -10,11 +10,22 @@ backend::Backend::Features systemFeatures() {
 
 void describeSystem(const Cpu &, backend::Description &) {}
 
+namespace {
+
+[[noreturn]] void failBuild() {
+    fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
+         "Nadir builds no kernels on Windows: there the host device only copies and fills");
+}
+
+} // namespace
+
 Builder makeBuilder(const Settings &, const compiler::HostIsa &, CodeMap &) {
-    return [](const backend::ProgramSource &) -> std::shared_ptr<const backend::Program> {
-        fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
-             "Nadir builds no kernels on Windows: there the host device only copies and fills");
-    };
+    return [](const backend::ProgramSource &) -> std::shared_ptr<const backend::Program> { failBuild(); };
+}
+
+backend::Translation translateSource(const Settings &, const backend::ProgramInput &,
+                                     std::span<const backend::Header>) {
+    failBuild();
 }
 
 std::vector<std::unique_ptr<backend::MetricSource>> makeMetricSources(const Rosters &, CodeMap &) {

@@ -71,7 +71,7 @@ void describeLaunch(const backend::Launch &launch, const Image &image, Implicit 
     implicit.globalOffset = launch.globalOffset;
     for (uint32_t d = 0; d < 3; ++d) {
         implicit.globalSize[d] = launch.groupSize[d] * launch.groupCount[d];
-        if (d == 0 || launch.groupSize[d] > 1 || launch.groupCount[d] > 1)
+        if (d < launch.leastDimensions || launch.groupSize[d] > 1 || launch.groupCount[d] > 1)
             implicit.dimensions = d + 1;
     }
     implicit.constants = image.addressOf(image.zebin().constants.start);

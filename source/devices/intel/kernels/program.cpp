@@ -53,6 +53,17 @@ private:
     std::vector<std::pair<std::string_view, Elf>> members_;
 };
 
+backend::Translation translateFor(const Facts &facts, const Settings &settings,
+                                  const backend::ProgramInput &input,
+                                  std::span<const backend::Header> headers) {
+    const compiler::BuildFlags flags(text("{} {}", input.flags, settings.buildFlags));
+    const compiler::Source source =
+        compiler::Source::make(input.bytes, flags, headers, {}, facts.core().hasSampler);
+    const compiler::CompiledSource compiled =
+        compiler::Ocloc(settings).compileSource(dotted(facts.ipVersion), source);
+    return {compiler::prepareSpirv(compiled.code, {}), compiled.log};
+}
+
 class Builder {
 public:
     Builder(const Hardware &hardware, OwnMemory &memory, const Settings &settings)
@@ -68,13 +79,9 @@ public:
                     {compiler::prepareSpirv(input.bytes, input.constants), std::string(input.flags)});
                 continue;
             }
-            const compiler::BuildFlags flags(text("{} {}", input.flags, settings_.buildFlags));
-            const compiler::Source source =
-                compiler::Source::make(input.bytes, flags, given.headers, {}, facts_.core().hasSampler);
-            const compiler::CompiledSource compiled =
-                compiler::Ocloc(settings_).compileSource(dotted(facts_.ipVersion), source);
-            log += compiled.log;
-            sources.push_back({compiler::prepareSpirv(compiled.code, {}), std::string(input.flags)});
+            backend::Translation translation = translateFor(facts_, settings_, input, given.headers);
+            log += translation.log;
+            sources.push_back({std::move(translation.spirv), std::string(input.flags)});
         }
         try {
             return compile(sources, log);
@@ -135,6 +142,12 @@ std::shared_ptr<const backend::Program> buildProgram(const Hardware &hardware, O
     const kernels::Builder builder(hardware, memory, settings);
     return source.format == ZE_MODULE_FORMAT_NATIVE ? builder.fromNative(source.inputs)
                                                     : builder.fromSource(source);
+}
+
+backend::Translation translateSource(const Hardware &hardware, const Settings &settings,
+                                     const backend::ProgramInput &input,
+                                     std::span<const backend::Header> headers) {
+    return kernels::translateFor(kernels::factsOf(hardware), settings, input, headers);
 }
 
 } // namespace nadir::intel

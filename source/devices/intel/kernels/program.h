@@ -13,6 +13,11 @@ std::shared_ptr<const backend::Program> buildProgram(const Hardware &hardware, O
                                                      const Settings &settings,
                                                      const backend::ProgramSource &source);
 
+/// From OpenCL C, with Intel's own front end.
+backend::Translation translateSource(const Hardware &hardware, const Settings &settings,
+                                     const backend::ProgramInput &input,
+                                     std::span<const backend::Header> headers);
+
 /// Fills in what kernels may do on a GPU that can compute.
 void describeKernels(const Hardware &hardware, backend::Description &description);
 

@@ -17,7 +17,9 @@ inline const LoadedKernel &kernelOf(const backend::Launch &launch) {
 /// It points into itself and into the launch.
 struct KernelCall {
     explicit KernelCall(const backend::Launch &launch)
-        : facts{.globalOffset = launch.globalOffset, .stackBytes = kernelOf(launch).stackBytes},
+        : facts{.globalOffset = launch.globalOffset,
+                .stackBytes = kernelOf(launch).stackBytes,
+                .leastDimensions = launch.leastDimensions},
           imageSlots(imageSlotsFor(launch, kernelOf(launch).imageUses)),
           parameters{&facts, launch.arguments.data(), imageSlots.data()},
           call{(imageSlots.empty() ? kernelOf(launch).general : kernelOf(launch).direct)
