@@ -18,7 +18,7 @@ MAY_INCLUDE = {
     "compiler/": BELOW_CORE,
     "profiler/": ("base/", "os_interface/"),
     "opencl/": ("base/", "os_interface/", "compiler/", "profiler/records.h"),
-    "cli/": (*BELOW_CORE, "compiler/", "profiler/records.h"),
+    "cli/": (*BELOW_CORE, "compiler/", "opencl/cl.h", "profiler/records.h"),
     "devices/registry.cpp": (*BELOW_CORE, "devices/"),
     "core/": (*BELOW_CORE, "entry_points.h"),
     "sysman/": (*BELOW_CORE, "entry_points.h", "core/"),

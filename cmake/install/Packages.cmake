@@ -21,5 +21,5 @@ set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 # Depends is what dpkg-shlibdeps finds in the programs and libraries.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "intel-ocloc (>= 24)")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS libcuda1)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libcuda1, ocl-icd-libopencl1")
 include(CPack)

@@ -10,6 +10,7 @@ add_executable(nadir_command
     doctor/command.cpp
     doctor/device.cpp
     doctor/linux/system.cpp
+    doctor/opencl.cpp
     doctor/programs.cpp
     doctor/report_file.cpp
     info.cpp
@@ -34,10 +35,11 @@ add_executable(nadir_command
     top/screen.cpp)
 target_link_libraries(nadir_command PRIVATE nadir_compiler_client CLI11::CLI11 nlohmann_json::nlohmann_json
     "${NADIR_NCURSES}" "${NADIR_TINFO}")
+target_include_directories(nadir_command SYSTEM PRIVATE "${NADIR_OPENCL_INCLUDE}")
 # The libraries for arguments and JSON are all headers, and slow to compile. The command's time goes elsewhere.
 target_compile_options(nadir_command PRIVATE $<$<CONFIG:Release>:-O1>)
 set_target_properties(nadir_command PROPERTIES OUTPUT_NAME nadir UNITY_BUILD_BATCH_SIZE 32)
-add_dependencies(nadir_command nadir nadir_profiler)
+add_dependencies(nadir_command nadir nadir_opencl nadir_profiler)
 nadir_add_spirv(nadir_command self-test doctor/self_test.cl FOLDER "${NADIR_TOOLS}")
 
 # The command finds in lib/nadir what an installed one does.

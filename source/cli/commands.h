@@ -28,5 +28,7 @@ uint64_t readWhole(const char *option, const std::string &typed, uint64_t most =
 CLI::Option *addDriverOption(CLI::App &command, std::string &driver);
 /// --device, for those that start a program.
 CLI::Option *addDeviceOption(CLI::App &command, std::string &device);
+/// --host-as-gpu, for those too. It sets the environment when it is parsed.
+void addHostAsGpuOption(CLI::App &command);
 
 } // namespace nadir::cli

@@ -42,6 +42,10 @@ fs::path ownLoader() {
     return privateFolder() / "loader" / loaderName;
 }
 
+fs::path ownOpenClLibrary() {
+    return privateFolder() / "libnadir_opencl.so";
+}
+
 std::string chooseDriver(const std::string &option) {
     std::error_code absent;
     if (const std::string word = lowercase(trim(option)); word == "system" || word == "nadir")
@@ -86,6 +90,13 @@ void prepareForProgram() {
     if (!isRecentLoader(loaderName))
         prependToLibraryPath(ownLoader().parent_path());
     setenv("SYCL_DEVICE_ALLOWLIST", "BackendName:level_zero", 0);
+}
+
+void selectOpenClLibrary() {
+    // ocl-icd takes a library in place of the folder of vendors. Khronos's loader then finds no folder, and
+    // takes the list of libraries.
+    setenv("OCL_ICD_VENDORS", ownOpenClLibrary().c_str(), 1);
+    setenv("OCL_ICD_FILENAMES", ownOpenClLibrary().c_str(), 1);
 }
 
 } // namespace nadir::cli

@@ -15,6 +15,7 @@ inline constexpr const char *driversVariable = "ZE_ENABLE_ALT_DRIVERS";
 std::filesystem::path privateFolder();
 std::filesystem::path ownDriver();
 std::filesystem::path ownLoader();
+std::filesystem::path ownOpenClLibrary();
 
 /// The library that `option`, the value of --driver, stands for. With none it is the driver that the
 /// environment names, or else Nadir. Empty for the loader's own choice.
@@ -25,5 +26,8 @@ void selectDriver(const std::string &driver);
 
 /// Sets what else a program needs: a loader that is new enough, and SYCL's leave to use any vendor's device.
 void prepareForProgram();
+
+/// Sets this process's environment so that an OpenCL loader opens Nadir's library, and no other.
+void selectOpenClLibrary();
 
 } // namespace nadir::cli

@@ -31,6 +31,12 @@ CLI::Option *addDeviceOption(CLI::App &command, std::string &device) {
         ->type_name("D");
 }
 
+void addHostAsGpuOption(CLI::App &command) {
+    command.add_flag_callback(
+        "--host-as-gpu", [] { setenv("NADIR_HOST_AS_GPU", "1", 1); },
+        "Offer the host to OpenCL programs that ask only for GPUs");
+}
+
 uint64_t readWhole(const char *option, const std::string &typed, uint64_t most) {
     const auto number = parseNumber<uint64_t>(typed);
     if (!number || *number > most)

@@ -15,6 +15,9 @@ namespace nadir::compiler::spirv {
 inline constexpr size_t headerWords = 5;
 /// The name under which a module imports OpenCL's built-in functions.
 inline constexpr std::string_view libraryName = "OpenCL.std";
+/// SPIR-V's integer types have no sign. So a module from source has an OpString of this and the kernel's name
+/// for each kernel whose vec_type_hint is unsigned.
+inline constexpr std::string_view unsignedHintPrefix = "unsigned_vec_type_hint.";
 
 template <class... Arguments>
 [[noreturn]] void reject(fmt::format_string<Arguments...> pattern, Arguments &&...arguments) {

@@ -263,7 +263,10 @@ bool giveLanguage(const DeviceFacts &facts, cl_device_info name, const Query &qu
         query.give<cl_device_fp_config>(fpConfigOf(module.fp16flags));
         break;
     case CL_DEVICE_DOUBLE_FP_CONFIG:
-        query.give<cl_device_fp_config>(fpConfigOf(module.fp64flags));
+        // OpenCL 1.x requires these modes of every device with doubles. Only conversions can ask for them.
+        query.give<cl_device_fp_config>(
+            fpConfigOf(module.fp64flags) |
+            (module.fp64flags != 0 ? CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF : 0));
         break;
     case CL_DEVICE_SINGLE_FP_CONFIG:
         query.give<cl_device_fp_config>(fpConfigOf(module.fp32flags) |

@@ -192,8 +192,9 @@ void Kernel::setArgument(cl_uint index, size_t size, const void *value) {
         refuse(CL_INVALID_ARG_SIZE, "arg_size is {}, which does not suit argument {} of kernel {}{}", size,
                index, quote(signature_->name), wanted != 0 ? nadir::text("; it has {} bytes", wanted) : "");
     if (parameter.kind != Pointer && (value == nullptr) != (parameter.kind == Local))
-        refuse(CL_INVALID_ARG_VALUE, "argument {} of kernel {} takes {} value", index,
-               quote(signature_->name), parameter.kind == Local ? "a size and no" : "a");
+        refuse(parameter.kind == Sampler ? CL_INVALID_SAMPLER : CL_INVALID_ARG_VALUE,
+               "argument {} of kernel {} takes {} value", index, quote(signature_->name),
+               parameter.kind == Local ? "a size and no" : "a");
     if (parameter.kind == Value || parameter.kind == Local) {
         store(index, size, value);
         return;

@@ -7,13 +7,18 @@
 namespace nadir::opencl {
 namespace {
 
-std::string attributesOf(const Kernel::Instance &instance) {
+std::string attributesOf(const Kernel &kernel) {
+    const Kernel::Instance &instance = kernel.anyInstance();
     uint32_t size = 0;
     check(ze.KernelGetSourceAttributes(instance.native.get(), &size, nullptr));
     std::string attributes(size, '\0');
     char *start = attributes.data();
     check(ze.KernelGetSourceAttributes(instance.native.get(), &size, &start));
-    return start;
+    constexpr std::string_view hint = "vec_type_hint(";
+    if (const size_t at = attributes.find(hint);
+        at != std::string::npos && kernel.signature().hasUnsignedHint)
+        attributes.insert(at + hint.size(), 1, 'u');
+    return attributes.substr(0, attributes.find('\0'));
 }
 
 void clGetKernelInfo(Kernel &kernel, cl_kernel_info name, Query query) {
@@ -29,7 +34,7 @@ void clGetKernelInfo(Kernel &kernel, cl_kernel_info name, Query query) {
     case CL_KERNEL_PROGRAM:
         return query.give<cl_program>(kernel.program().handle());
     case CL_KERNEL_ATTRIBUTES:
-        return query.giveText(kernel.program().text().source ? attributesOf(kernel.anyInstance()) : "");
+        return query.giveText(kernel.program().text().source ? attributesOf(kernel) : "");
     default:
         refuseQuery(name);
     }

@@ -5,13 +5,18 @@
 
 #include <level_zero/ze_ddi.h>
 
+#include <cerrno>
+
 namespace nadir::opencl {
 namespace {
 
 template <class Table>
 Table tableOf(const std::filesystem::path &library, const char *getter) {
+    errno = 0;
     const auto get = reinterpret_cast<ze_result_t (*)(ze_api_version_t, Table *)>(
         os::findInLibrary(library.c_str(), getter));
+    if (get == nullptr && errno == ENOMEM)
+        throw std::bad_alloc();
     Table table{};
     if (get == nullptr || get(ZE_API_VERSION_CURRENT, &table) != ZE_RESULT_SUCCESS)
         fail(ZE_RESULT_ERROR_UNINITIALIZED, "{} does not load", quote(library.native()));
@@ -34,10 +39,16 @@ std::vector<ze_driver_handle_t> openDrivers() {
     ze_init_driver_type_desc_t types{ZE_STRUCTURE_TYPE_INIT_DRIVER_TYPE_DESC, nullptr,
                                      ZE_INIT_DRIVER_TYPE_FLAG_GPU};
     uint32_t count = 0;
-    if (initDrivers(&count, nullptr, &types) != ZE_RESULT_SUCCESS || count == 0)
+    const auto list = [&](ze_driver_handle_t *handles) {
+        const ze_result_t result = initDrivers(&count, handles, &types);
+        if (result == ZE_RESULT_ERROR_OUT_OF_HOST_MEMORY)
+            throw std::bad_alloc();
+        return result == ZE_RESULT_SUCCESS && count != 0;
+    };
+    if (!list(nullptr))
         return {};
     std::vector<ze_driver_handle_t> drivers(count);
-    if (initDrivers(&count, drivers.data(), &types) != ZE_RESULT_SUCCESS)
+    if (!list(drivers.data()))
         return {};
 
     ze.driver = drivers.front();

@@ -16,8 +16,9 @@ struct Platforms {
             open();
         } catch (const Error &error) {
             rethrowIfExhausted(error);
-            // The loader drops a library without a word.
+            // The loader drops a library without a word. The next call tries again.
             log(LogLevel::Error, error.what());
+            refuse(CL_PLATFORM_NOT_FOUND_KHR, "{}", error.what());
         }
     }
 
@@ -117,6 +118,9 @@ Platform &Platform::orDefault(cl_platform_id handle) {
 }
 
 Platform::Platform(ze_driver_handle_t driver, bool hostIsGpu) : driver_(driver) {
+    // The first call opens the devices, and may run out of memory. That must not look like having none.
+    uint32_t count = 0;
+    check(ze.DeviceGet(driver, &count, nullptr));
     for (auto *handle : listOf(ze.DeviceGet, driver))
         if (auto device = make<Device>(*this, handle, hostIsGpu);
             device->facts().module.spirvVersionSupported != 0)

@@ -98,6 +98,8 @@ public:
 private:
     /// The Khronos translator writes "kernel_arg_type.KERNEL.float*,int,", and the qualifiers likewise.
     void readString(std::string_view string) {
+        if (string.starts_with(compiler::spirv::unsignedHintPrefix))
+            unsignedHints_.insert(string.substr(compiler::spirv::unsignedHintPrefix.size()));
         const size_t first = string.find('.'), second = string.find('.', first + 1);
         if (string.starts_with("kernel_arg_type") && second != std::string_view::npos)
             lists_[std::string(string.substr(0, second))] = itemsOf(string.substr(second + 1));
@@ -177,7 +179,8 @@ private:
         firstOpen_ = result_.kernels.size();
         for (auto [entry, end] = entries_.equal_range(id); entry != end; ++entry)
             if (kernelNames_.insert(std::string(entry->second)).second)
-                result_.kernels.push_back({std::string(entry->second)});
+                result_.kernels.push_back(
+                    {std::string(entry->second), {}, unsignedHints_.contains(entry->second)});
     }
 
     void addParameter(uint32_t type, uint32_t id) {
@@ -206,6 +209,7 @@ private:
     std::multimap<uint32_t, std::string_view> entries_;
     /// By "kernel_arg_type.KERNEL" and "kernel_arg_type_qual.KERNEL".
     std::unordered_map<std::string, std::vector<std::string_view>> lists_;
+    std::unordered_set<std::string_view> unsignedHints_;
     std::unordered_map<uint32_t, std::string_view> names_;
     std::unordered_map<uint32_t, uint32_t> constantIds_;
     std::unordered_map<uint32_t, uint32_t> numbers_;

@@ -27,6 +27,8 @@ struct Parameter {
 struct Signature {
     std::string name;
     std::vector<Parameter> parameters;
+    /// The driver names the type of its vec_type_hint as if that were signed.
+    bool hasUnsignedHint = false;
 };
 
 struct Reflection {

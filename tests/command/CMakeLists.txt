@@ -4,6 +4,10 @@ add_executable(profiled_graphs profiled_graphs.cpp)
 target_link_libraries(profiled_graphs PRIVATE zello_common)
 add_executable(load_binary load_binary.cpp)
 target_link_libraries(load_binary PRIVATE zello_common)
+add_executable(opencl_program opencl_program.cpp)
+target_include_directories(opencl_program PRIVATE ..)
+target_compile_options(opencl_program PRIVATE -O0)
+target_link_libraries(opencl_program PRIVATE OpenCL::OpenCL)
 
 foreach(name compile doctor info install profile run top usage)
     nadir_add_test(Command.${name} COMMAND Python3::Interpreter -B -m unittest -v ${name}_test

@@ -15,7 +15,7 @@ class Doctor(CommandTest):
         return run(*emulated("b580", *controls, user=user), NADIR, "doctor", "--json", env=env)
 
     def test_a_sound_card_passes(self):
-        self.assert_finds(self.examine(), 0, "ok", "B580 Graphics has built a kernel", "")
+        self.assert_finds(self.examine(), 0, "ok", "B580 Graphics built and ran", "")
 
     def examine_fully(self, *controls, machine="b580", options=(), **env):
         report = self.folder / "report.txt"
@@ -34,16 +34,32 @@ class Doctor(CommandTest):
         self.assertRegex(report, r"problem  Device 0: .*gave no answer for \d s")
         self.assertNotIn("passes", report)
 
-    def test_the_full_check_names_a_program_that_fails(self):
+    def copy_of_nadir(self):
         shutil.copytree(BUILD / "lib/nadir", self.folder / "lib/nadir", symlinks=True)
         (self.folder / "lib/nadir/libze_intel_gpu.so.1").unlink()
         shutil.copy(BUILD / "lib/libze_intel_gpu.so.1", self.folder / "lib/nadir")
+        (self.folder / "bin").mkdir()
+        return shutil.copy(NADIR, self.folder / "bin")
+
+    def test_opencl_is_tested_whether_or_not_it_is_registered(self):
+        result = nadir("doctor", "--json", env={"OCL_ICD_VENDORS": str(self.folder)})
+        self.assert_finds(result, 0, "note", "OpenCL program that is started plainly", "nadir run")
+        self.assert_finds(result, 0, "ok", "runs OpenCL programs", "")
+        result = nadir("doctor", "--json", env={"OCL_ICD_VENDORS": str(BUILD / "etc/OpenCL/vendors")})
+        self.assert_finds(result, 0, "ok", "OpenCL loader finds Nadir", "")
+
+    def test_a_missing_opencl_library_is_named(self):
+        command = self.copy_of_nadir()
+        (self.folder / "lib/nadir/libnadir_opencl.so").unlink()
+        self.assert_finds(run(command, "doctor", "--json"), 1, "problem", "libnadir_opencl.so", "reinstall")
+
+    def test_the_full_check_names_a_program_that_fails(self):
+        command = self.copy_of_nadir()
         broken = self.folder / "lib/nadir/samples/zello_copy"
         broken.unlink()
         broken.write_text("#!/bin/sh\necho 7 is not 8 >&2\nexit 1\n")
         broken.chmod(0o755)
-        (self.folder / "bin").mkdir()
-        result = run(shutil.copy(NADIR, self.folder / "bin"), "doctor", "--full", "--json", cwd=self.folder)
+        result = run(command, "doctor", "--full", "--json", cwd=self.folder)
         self.assert_finds(result, 1, "problem", "zello_copy failed. 7 is not 8", "")
         self.assertIn("nadir_suite passes", (self.folder / "nadir-report.txt").read_text())
 
@@ -58,7 +74,7 @@ class Doctor(CommandTest):
     def test_no_card(self):
         result = self.examine("unplug 0")
         self.assert_finds(result, 0, "note", "No Intel or NVIDIA GPU", "")
-        self.assert_finds(result, 0, "ok", "has built a kernel", "")
+        self.assert_finds(result, 0, "ok", "built and ran", "")
 
     def test_no_permission_on_the_node(self):
         result = self.examine("refuse /dev/dri/renderD128 13")

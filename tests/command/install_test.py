@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from support import BUILD, CommandTest, run
+from support import BUILD, OPENCL, CommandTest, run
 
 PROGRAM = """
 #include <nadir/nadir.h>
@@ -36,6 +36,10 @@ class Install(CommandTest):
         self.assertIn("scale_and_add", run(self.nadir, "profile", "--no-timeline", world).stderr)
         checked = run("nadir", "doctor", "--full", env={"PATH": f"{self.prefix}/bin"}, cwd=self.folder)
         self.assertRegex(self.output_of(checked), r"nadir_suite passes\s+No problems")
+
+    def test_it_runs_an_opencl_program_when_it_is_registered(self):
+        (self.folder / "nadir.icd").write_text(f"{self.prefix}/lib/nadir/libnadir_opencl.so\n")
+        self.assertIn("gives 42", self.output_of(run(OPENCL, env={"OCL_ICD_VENDORS": str(self.folder)})))
 
     def test_it_compiles_opencl_c_with_no_other_program(self):
         source = self.folder / "source.cl"

@@ -4,7 +4,7 @@ import signal
 import subprocess
 import time
 
-from support import BIN, BUILD, CLEAN, KERNELS, NADIR, CommandTest, emulated, nadir, run
+from support import BIN, BUILD, CLEAN, KERNELS, NADIR, OPENCL, CommandTest, emulated, nadir, run
 
 PROFILED = [BIN / "profiled", "samples_with_lines", "collatz"]
 LAUNCHES = 23
@@ -43,6 +43,11 @@ class Profile(CommandTest):
             ends[event["tid"]] = event["ts"] + event["dur"]
         self.assertEqual(set(ends), {event["tid"] for event in events if event["name"] == "thread_name"})
         self.assertEqual(len(ends), 4)
+
+    def test_an_opencl_program_is_timed(self):
+        report = self.profile(OPENCL)
+        self.assertIn("gives 42", self.result.stdout)
+        self.assertEqual(self.calls(report["kernels"]), [("answer", 1, 0)])
 
     def test_mutable_lists_and_graphs_work_as_they_do_without_it(self):
         report = self.profile(BIN / "profiled_graphs")

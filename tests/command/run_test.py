@@ -2,7 +2,7 @@ import json
 import signal
 import sys
 
-from support import BIN, BUILD, NADIR, CommandTest, emulated, nadir, run
+from support import BIN, BUILD, NADIR, OPENCL, CommandTest, emulated, nadir, run
 
 WORLD = BIN / "zello_world"
 
@@ -16,6 +16,17 @@ class Run(CommandTest):
         (self.folder / "libze_intel_gpu.so.1").write_text("not a driver")
         env = {"LD_LIBRARY_PATH": str(self.folder), "ZE_ENABLE_ALT_DRIVERS": "libother.so"}
         self.assertIn("Nadir host CPU", self.output_of(nadir("run", WORLD, env=env)))
+
+    def test_an_opencl_program_gets_nadir_alone(self):
+        env = {"OCL_ICD_VENDORS": str(self.folder)}
+        self.assertEqual(run(OPENCL, env=env).returncode, 1)
+        self.assertRegex(self.output_of(nadir("run", OPENCL, env=env)), "Nadir host CPU.* gives 42")
+        self.assertRegex(self.output_of(run(*emulated("b580"), NADIR, "run", OPENCL, "gpu")), "B580.* gives 42")
+
+    def test_the_host_is_an_opencl_gpu_on_request(self):
+        self.assert_refused(nadir("run", OPENCL, "gpu", env={"NADIR_LOG": "info"}), 1, "--host-as-gpu")
+        for name in ("run", "profile"):
+            self.assertIn("gives 42", self.output_of(nadir(name, "--host-as-gpu", OPENCL, "gpu", cwd=self.folder)))
 
     def test_only_an_old_loader_is_replaced(self):
         deps = BUILD.parent / ".deps"

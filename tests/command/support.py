@@ -9,6 +9,7 @@ from pathlib import Path
 BUILD = Path(os.environ["TEST_BUILD"])
 BIN = BUILD / "bin"
 NADIR = BIN / "nadir"
+OPENCL = BIN / "opencl_program"
 KERNELS = BIN / "kernels"
 # The command is to need nothing set.
 CLEAN = {"PATH": os.environ["PATH"], "NADIR_CACHE_DIR": os.environ["NADIR_CACHE_DIR"], "CUDA_VISIBLE_DEVICES": ""}

@@ -9,7 +9,7 @@ add_library(fuzz_targets OBJECT
 target_include_directories(fuzz_targets PUBLIC .. PRIVATE "${PROJECT_SOURCE_DIR}/samples" "${PROJECT_SOURCE_DIR}/include")
 target_include_directories(fuzz_targets SYSTEM PRIVATE "${NADIR_SPIRV_INCLUDE}")
 target_compile_definitions(fuzz_targets PUBLIC "TESTS_FOLDER=\"${PROJECT_SOURCE_DIR}/tests\"")
-target_link_libraries(fuzz_targets PUBLIC nadir_devices nadir_metric_data level_zero_loader PRIVATE drm_headers)
+target_link_libraries(fuzz_targets PUBLIC nadir_devices nadir_metric_data nadir_opencl_reflection level_zero_loader PRIVATE drm_headers)
 
 if(NADIR_SANITIZER)
     add_executable(nadir_fuzzer fuzzer.cpp)

@@ -10,6 +10,7 @@
 #include "compiler/stored_modules.h"
 #include "devices/intel/kernels/zebin.h"
 #include "fuzz/targets.h"
+#include "opencl/reflection.h"
 #include "unit/small_module.h"
 
 #include <fstream>
@@ -35,6 +36,7 @@ void readSpirv(std::string_view input) {
     const size_t count = choose(input, 2);
     const std::string prepared = prepareSpirv(input, std::span(constants).first(count));
     outlineSpirv(prepared);
+    opencl::Reflection().add(prepared);
     const std::string imported = withBuiltinsImported(prepared);
     expect(withBuiltinsImported(imported) == imported, "a built-in variable is imported once");
     if (const auto stripped = withoutDebugInformation(prepared))
@@ -184,8 +186,10 @@ std::vector<Target> compilerTargets() {
     return {
         {"spirv", readSpirv,
          [] {
-             return std::vector{chosen(1, SmallModule().bytes()), chosen(0, faultySpirv()),
-                                chosen(0, decodeNativeBinary(storedBinary()).modules.at(0).spirv)};
+             return std::vector{
+                 chosen(1, SmallModule().bytes()), chosen(0, faultySpirv()),
+                 chosen(0, decodeNativeBinary(storedBinary()).modules.at(0).spirv),
+                 chosen(0, decodeNativeBinary(fixture("opencl/fixtures/object-1")).modules.at(0).spirv)};
          }},
         {"binaries", readBinary,
          [] {

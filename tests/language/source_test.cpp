@@ -1,7 +1,10 @@
 // OpenCL C as a module.
 
 #include "language_test.h"
+#include "support/driver_function.h"
 #include "support/temporary_folder.h"
+
+#include <nadir/nadir.h>
 
 namespace {
 
@@ -187,6 +190,41 @@ TEST_F(Source, HasALogWithLines) {
         EXPECT_THAT(compile(warns).log, HasSubstr("source.cl:2:2: warning: careful"));
     EXPECT_EQ(compile(warns, "-w").log, "");
     expectFailure(compile(warns, "-Werror"), "careful");
+}
+
+TEST_F(Source, IsTranslatedToSpirvThatBuilds) {
+    using Translate = std::remove_pointer_t<nadir_pfnDeviceTranslateSource_t>;
+    const auto translate = [&](const std::string &source, std::string &spirv) {
+        const ze_module_desc_t desc{ZE_STRUCTURE_TYPE_MODULE_DESC,
+                                    nullptr,
+                                    openCl,
+                                    source.size(),
+                                    reinterpret_cast<const uint8_t *>(source.data()),
+                                    "-DSEVEN=7"};
+        const auto receive = [](void *to, const void *bytes, size_t size) {
+            static_cast<std::string *>(to)->assign(static_cast<const char *>(bytes), size);
+        };
+        return findInDriver<Translate>(NADIR_DEVICE_TRANSLATE_SOURCE_NAME)(device, &desc, receive, &spirv,
+                                                                           nullptr);
+    };
+    std::string spirv;
+    EXPECT_EQ(translate(storing("EIGHT"), spirv), ZE_RESULT_ERROR_MODULE_BUILD_FAILURE);
+    EXPECT_EQ(spirv, "");
+    ASSERT_EQ(translate(storing("SEVEN"), spirv), ZE_RESULT_SUCCESS);
+    EXPECT_THAT(resultsOf(build({spirv})), ElementsAre(7));
+}
+
+TEST_F(Source, SeesTheDimensionsThatAreSet) {
+    const auto set =
+        findInDriver<std::remove_pointer_t<nadir_pfnKernelSetDimensions_t>>(NADIR_KERNEL_SET_DIMENSIONS_NAME);
+    const auto out = share<int>(1);
+    const Outcome built = compile(storing("get_work_dim()"));
+    ze_kernel_handle_t kernel = zello::createKernel(built.module, "f", out.data());
+    EXPECT_EQ(set(kernel, 0), ZE_RESULT_ERROR_INVALID_ARGUMENT);
+    EXPECT_EQ(set(kernel, 4), ZE_RESULT_ERROR_INVALID_ARGUMENT);
+    EXPECT_EQ(set(kernel, 2), ZE_RESULT_SUCCESS);
+    run(kernel, {1, 1, 1}, {1, 1, 1});
+    EXPECT_THAT(copyOf(out), ElementsAre(2));
 }
 
 TEST_F(Source, FindsGivenHeadersBeforeThoseOfFolders) {

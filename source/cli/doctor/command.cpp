@@ -84,6 +84,7 @@ public:
     size_t run() {
         const Report report = [this](const Finding &finding) { add(finding); };
         examineLibraries(report);
+        const bool hasOpenCl = examineOpenClLoader(end_, report);
         examineCards(report);
         const bool hasCard = std::ranges::any_of(
             findings_, [](const Finding &one) { return one.subject.find("GPU at") != std::string::npos; });
@@ -100,8 +101,11 @@ public:
             if (os::Clock::now() >= end_) {
                 add({Level::Problem, "Device " + number, "No time was left to test it.",
                      "nadir doctor --time-limit 3000"});
-            } else if (testDevice(number) && options_.isFull) {
-                examineWithPrograms(number, end_, report);
+            } else if (testDevice(number)) {
+                if (hasOpenCl)
+                    examineOpenCl(number, end_, report);
+                if (options_.isFull)
+                    examineWithPrograms(number, end_, report);
             }
         }
 

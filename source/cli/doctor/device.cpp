@@ -28,8 +28,8 @@ public:
             const auto start = os::Clock::now();
             computeSquares();
             const std::chrono::duration<double, std::nano> taken = os::Clock::now() - start;
-            say(Finding::Level::Ok, text("{} has built a kernel and run it rightly, in {}",
-                                         device_.properties.name, describeTime(taken.count())));
+            say(Finding::Level::Ok, text("{} built and ran a test kernel in {}", device_.properties.name,
+                                         describeTime(taken.count())));
         } catch (const Error &error) {
             explainFailure(error);
         }

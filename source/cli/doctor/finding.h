@@ -26,6 +26,10 @@ void examineCards(const Report &report);
 void examineLibraries(const Report &report);
 /// Runs a kernel on the device, and tries its metrics and sensors.
 void examineDevice(const Device &device, const Report &report);
+/// Whether an OpenCL program that is started plainly finds Nadir. Returns whether the system has a loader.
+bool examineOpenClLoader(os::Deadline end, const Report &report);
+/// Builds and runs a kernel through OpenCL on the device with this number, in a process of its own.
+void examineOpenCl(const std::string &number, os::Deadline end, const Report &report);
 /// Runs the installed programs on the device with this number, each in a process of its own.
 void examineWithPrograms(const std::string &number, os::Deadline end, const Report &report);
 

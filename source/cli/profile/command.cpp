@@ -42,6 +42,9 @@ void interpose(const Profiling &options, const std::filesystem::path &folder) {
     const uint64_t rate = readWhole("--rate", options.rate, 100'000);
     const std::string driver = findOneDriver(options.driver);
     selectDriver(driver);
+    // Nadir's OpenCL needs Nadir's extensions.
+    if (std::error_code absent; std::filesystem::equivalent(driver, ownDriver(), absent))
+        selectOpenClLibrary();
     prepareForProgram();
     selectDevice(options.device);
     selectDriver(privateFolder() / profiler::libraryName);
@@ -124,6 +127,7 @@ void addProfile(CLI::App &parser, const Trailing &trailing) {
         *parser.add_subcommand("profile", "Run a program, and say where its kernels spend their time");
     command.prefix_command();
     addDeviceOption(command, options->device);
+    addHostAsGpuOption(command);
     CLI::Option *output =
         command.add_option("-o,--output", options->timeline, "The timeline (nadir-PID.trace.json)")
             ->type_name("FILE");

@@ -6,8 +6,10 @@
 #include "compiler/helper/translation/sanitizer.h"
 #include "compiler/helper/translation/steps.h"
 #include "compiler/spirv.h"
+#include "compiler/spirv_words.h"
 
 #include <llvm/Bitcode/BitcodeReader.h>
+#include <llvm/IR/Constants.h>
 #include <llvm/IR/Verifier.h>
 
 namespace nadir::compiler {
@@ -24,6 +26,32 @@ std::unique_ptr<llvm::Module> readDespiteDebugInformation(const KhronosTranslato
             throw;
         return translator.read(*stripped, context);
     }
+}
+
+bool hasUnsignedHint(const llvm::Function &function) {
+    const llvm::MDNode *hint = function.getMetadata("vec_type_hint");
+    return hint != nullptr &&
+           llvm::mdconst::extract<llvm::Constant>(hint->getOperand(0))->getType()->isIntOrIntVectorTy() &&
+           llvm::mdconst::extract<llvm::Constant>(hint->getOperand(1))->isNullValue();
+}
+
+/// The strings go before OpSource, which the translator always writes.
+std::string withUnsignedHints(std::string spirv, const llvm::Module &module) {
+    if (llvm::none_of(module, hasUnsignedHint))
+        return spirv;
+    std::vector<uint32_t> words = spirv::readWords(spirv);
+    std::vector<uint32_t> strings;
+    for (const llvm::Function &kernel : llvm::make_filter_range(module, hasUnsignedHint)) {
+        const std::string string = std::string(spirv::unsignedHintPrefix) + kernel.getName().str();
+        std::vector<uint32_t> literal(string.size() / sizeof(uint32_t) + 1);
+        std::ranges::copy(string, reinterpret_cast<char *>(literal.data()));
+        spirv::emit(strings, spv::OpString, {spirv::newId(words)}, literal);
+    }
+    size_t position = spirv::headerWords;
+    while (spirv::Instruction(words, position).opcode() != spv::OpSource)
+        position += spirv::Instruction(words, position).length();
+    words.insert(words.begin() + static_cast<ptrdiff_t>(position), strings.begin(), strings.end());
+    return spirv::bytesOf(words);
 }
 
 } // namespace
@@ -50,7 +78,7 @@ std::string writeSpirv(llvm::StringRef bitcode, const std::string &program) {
     if (!module)
         reject("cannot read clang's output: {}", llvm::toString(module.takeError()));
     prepareOpenClC(**module);
-    return KhronosTranslator(program).write(**module);
+    return withUnsignedHints(KhronosTranslator(program).write(**module), **module);
 }
 
 } // namespace nadir::compiler

@@ -31,8 +31,9 @@ void layOutArguments(const Function &kernel, backend::KernelInfo &info, uint32_t
                    quote(info.name));
         if (imageType || hasAttribute(argument, samplerAttribute))
             kind = imageType ? Parameter::Kind::Image : Parameter::Kind::Sampler;
-        const uint64_t offset = alignTo(end, argumentBlockAlignment);
         const uint64_t size = kernel.getDataLayout().getTypeAllocSize(type);
+        const bool isScalar = !argument.hasByValAttr() && size != 0 && size < argumentBlockAlignment;
+        const uint64_t offset = alignTo(end, isScalar ? PowerOf2Ceil(size) : argumentBlockAlignment);
         end = SaturatingAdd(offset, size);
         if (end > mostBytes)
             reject("the arguments of kernel {} take more than {} bytes", quote(info.name), mostBytes);

@@ -7,7 +7,8 @@
 
 namespace nadir::compiler {
 
-/// What `operator new` gives the argument block.
+/// What `operator new` gives the argument block. A structure in it has this alignment too, and a smaller
+/// scalar or vector has that of its size.
 inline constexpr uint64_t argumentBlockAlignment = 16;
 
 inline constexpr uint64_t mostVariableAlignment = 4096;

@@ -66,7 +66,7 @@ Value *readArgument(IRBuilder<> &b, const Argument &original, const backend::Par
                     Value *localMemory) {
     Value *slot = b.CreateConstInBoundsGEP1_32(b.getInt8Ty(), b.GetInsertBlock()->getParent()->getArg(1),
                                                parameter.offset);
-    const Align alignment(argumentBlockAlignment);
+    const Align alignment = commonAlignment(Align(argumentBlockAlignment), parameter.offset);
     if (parameter.kind == backend::Parameter::Kind::Local)
         return b.CreateInBoundsPtrAdd(
             localMemory, b.CreateZExt(b.CreateAlignedLoad(b.getInt32Ty(), slot, alignment), b.getInt64Ty()));
