@@ -219,7 +219,7 @@ TEST_F(Source, SeesTheDimensionsThatAreSet) {
         findInDriver<std::remove_pointer_t<nadir_pfnKernelSetDimensions_t>>(NADIR_KERNEL_SET_DIMENSIONS_NAME);
     const auto out = share<int>(1);
     const Outcome built = compile(storing("get_work_dim()"));
-    ze_kernel_handle_t kernel = zello::createKernel(built.module, "f", out.data());
+    const auto kernel = zello::createKernel(built.module, "f", out.data());
     EXPECT_EQ(set(kernel, 0), ZE_RESULT_ERROR_INVALID_ARGUMENT);
     EXPECT_EQ(set(kernel, 4), ZE_RESULT_ERROR_INVALID_ARGUMENT);
     EXPECT_EQ(set(kernel, 2), ZE_RESULT_SUCCESS);
