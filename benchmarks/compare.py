@@ -81,6 +81,8 @@ class Benchmark:
         own = {"LD_LIBRARY_PATH": str(self.build / "lib"), "NADIR_BACKENDS": "host"}
         self.nadir = Runtime("Nadir", self.build / "bin/nadir_suite", own)
         self.runtimes = [self.nadir, self.peer("Intel OpenCL CPU", options.intel), self.peer("PoCL", options.pocl)]
+        vendors = {"OCL_ICD_VENDORS": str(self.build / "etc/OpenCL/vendors"), "NADIR_BACKENDS": "host"}
+        self.own_opencl = Runtime("Nadir's OpenCL", self.build / "bin/opencl_suite", vendors)
         self.costs = self.build / "bin/nadir_costs"
 
     def peer(self, name: str, prefix: Path) -> Runtime:
@@ -97,15 +99,17 @@ class Benchmark:
                     seen[turn][name].append(value)
         return [{name: statistics.median(values) for name, values in turn.items()} for turn in seen.values()]
 
-    def kernels(self) -> None:
-        def one_round() -> list[Figures]:
-            turns: list[Figures] = [{} for _ in self.runtimes]
-            for kernel in self.options.kernels or ["empty", *WORK]:
-                for figures, runtime in zip(turns, self.runtimes, strict=True):
-                    figures |= runtime.run([runtime.suite, kernel], self.build)
-            return [self.nadir.run([self.costs, "memory"], self.build), *turns]
+    def time_suite(self, runtimes: list[Runtime]) -> list[Figures]:
+        turns: list[Figures] = [{} for _ in runtimes]
+        for kernel in self.options.kernels or ["empty", *WORK]:
+            for figures, runtime in zip(turns, runtimes, strict=True):
+                figures |= runtime.run([runtime.suite, kernel], self.build)
+        return turns
 
-        machine, ours, *peers = self.medians(one_round)
+    def kernels(self) -> None:
+        machine, ours, *peers = self.medians(
+            lambda: [self.nadir.run([self.costs, "memory"], self.build), *self.time_suite(self.runtimes)]
+        )
         speeds = {kernel: min(peer[kernel] for peer in peers) / seconds for kernel, seconds in ours.items()}
         rows = []
         for kernel, speed in speeds.items():
@@ -129,6 +133,15 @@ class Benchmark:
             ],
         )
 
+    def opencl(self) -> None:
+        runtimes = [self.own_opencl, *self.runtimes]
+        ours, direct, *peers = turns = self.medians(lambda: self.time_suite(runtimes))
+        rows = []
+        for kernel, seconds in ours.items():
+            ratios = [seconds / direct[kernel], min(peer[kernel] for peer in peers) / seconds]
+            rows.append([f"`{kernel}`", *(readable(turn[kernel]) for turn in turns), *(f"{r:.2f}×" for r in ratios)])
+        table(["Kernel", *(runtime.name for runtime in runtimes), "Time against Level Zero", "Speed"], rows)
+
     def images(self) -> None:
         def one_round() -> list[Figures]:
             programs = [each.suite.with_name(each.suite.name.replace("_", "_image_")) for each in self.runtimes]
@@ -145,9 +158,11 @@ class Benchmark:
         table(["Kernel", *(runtime.name for runtime in self.runtimes), "Speed"], rows)
 
     def start(self) -> None:
+        runtimes = [self.nadir, self.own_opencl, *self.runtimes[1:]]
+
         def one_round() -> list[Figures]:
             turns = []
-            for runtime in self.runtimes:
+            for runtime in runtimes:
                 with tempfile.TemporaryDirectory() as cache:
                     for arguments in (["--first"], ["--first"], ["--first", "triad"]):
                         turns.append(runtime.run([runtime.suite, *arguments], cache))
@@ -155,7 +170,7 @@ class Benchmark:
 
         init, *turns = self.medians(one_round)
         times = [readable(turn["first"]) for turn in turns]
-        names = [runtime.name for runtime in self.runtimes]
+        names = [runtime.name for runtime in runtimes]
         labels = ["Of all ten kernels, cold", "Of all ten, again", "Of one, again"]
         table(["Build to first results", *names], [[label, *times[i::3]] for i, label in enumerate(labels)])
         print(f"zeInit: {readable(init['seconds'])}, {init['bytes'] / 1e6:.1f} MB\n")
@@ -186,7 +201,7 @@ class Benchmark:
 
 
 def main() -> None:
-    parts = ["kernels", "images", "start", "growth", "cores"]
+    parts = ["kernels", "opencl", "images", "start", "growth", "cores"]
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="Nadir's build folder")
     parser.add_argument("--intel", type=Path, required=True, help="the prefix of Intel's OpenCL CPU runtime")
