@@ -20,6 +20,7 @@ add_library(nadir_compiler_client STATIC
     compiler/client.cpp
     compiler/elf.cpp
     compiler/host_image.cpp
+    compiler/igc/arguments.cpp
     compiler/igc/exports.cpp
     compiler/igc/instructions.cpp
     compiler/igc/loop_check.cpp

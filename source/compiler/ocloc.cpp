@@ -157,8 +157,8 @@ private:
         std::vector<std::string> link{"link"};
         for (const NativeBinary::Module &module : modules) {
             link.insert(link.end(), {"-file", folder_.path() / text("module{}.spv", link.size() / 2)});
-            std::string mended =
-                withRoundsKept(withInstructionsMended(module.spirv, options.emulatesDouble()));
+            std::string mended = withRoundsKept(
+                withInstructionsMended(withArgumentsWidened(module.spirv), options.emulatesDouble()));
             if (!options.optimizes())
                 mended = withParametersCopied(mended);
             os::replaceFile(link.back(), options.isLibrary() ? withExportsWrapped(mended) : mended);

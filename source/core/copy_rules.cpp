@@ -1,19 +1,9 @@
 #include "core/copy_rules.h"
 
+#include "base/boxes.h"
 #include "base/numbers.h"
 
 namespace nadir::core {
-namespace {
-
-/// Whether `distance` is a number of steps that is less than `count`, plus or minus a rest that `fits`.
-bool isWithinSteps(size_t distance, size_t step, size_t count, const auto &fits) {
-    if (count == 1)
-        return fits(distance);
-    const size_t steps = distance / step, rest = distance % step;
-    return (steps < count && fits(rest)) || (steps + 1 < count && fits(step - rest));
-}
-
-} // namespace
 
 void checkSide(const CommandList &list, uint32_t waitCount, Context &context, const void *start, size_t size,
                const char *name, ze_memory_access_attribute_t access) {
@@ -50,11 +40,8 @@ bool overlapsItself(const backend::CopyRegion &copy) {
         (depth > 1 && copy.toPitch.slice != copy.fromPitch.slice))
         return false;
     const size_t to = numberOf(copy.to), from = numberOf(copy.from);
-    return isWithinSteps(std::max(to, from) - std::min(to, from), copy.toPitch.slice, depth,
-                         [&](size_t inSlice) {
-                             return isWithinSteps(inSlice, copy.toPitch.row, copy.size[1],
-                                                  [&](size_t inRow) { return inRow < copy.size[0]; });
-                         });
+    return boxesOverlap(std::max(to, from) - std::min(to, from), {width, height, depth}, copy.toPitch.row,
+                        copy.toPitch.slice);
 }
 
 } // namespace nadir::core

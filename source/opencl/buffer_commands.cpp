@@ -1,5 +1,6 @@
 // The commands that read, write, copy and fill buffers.
 
+#include "base/boxes.h"
 #include "opencl/buffer.h"
 #include "opencl/queue.h"
 #include "opencl/thunk.h"
@@ -119,9 +120,11 @@ void clEnqueueCopyBufferRect(Queue &queue, Buffer &source, Buffer &target, const
                            size, "the destination");
     if (&source == &target && from.rowPitch != to.rowPitch && from.slicePitch != to.slicePitch)
         refuse(CL_INVALID_VALUE, "a copy within one buffer needs the same pitches on both sides");
-    // The driver finds the overlap of other rows.
-    refuseOverlap(to.start, from.start,
-                  to.rowPitch == size[0] && from.rowPitch == size[0] ? size[0] * size[1] : size[0]);
+    refuseOverlap(to.start, from.start, size[0]);
+    if ((size[1] == 1 || to.rowPitch == from.rowPitch) &&
+        (size[2] == 1 || to.slicePitch == from.slicePitch) &&
+        boxesOverlap(std::abs(to.start - from.start), size, to.rowPitch, to.slicePitch))
+        refuse(CL_MEM_COPY_OVERLAP, "the two regions of the buffer overlap");
     enqueueRectangle(queue, {CL_COMMAND_COPY_BUFFER_RECT, events}, to, from, size, source, target);
 }
 

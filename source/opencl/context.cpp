@@ -172,10 +172,13 @@ ze_memory_type_t Context::typeOf(const void *address, ze_device_handle_t *device
 
 void Context::freeForApplication(void *address, bool blocks) {
     void *base = nullptr;
-    if (ze.MemGetAddressRange(native(), address, &base, nullptr) != ZE_RESULT_SUCCESS || base != address)
+    if (ze.MemGetAddressRange(native(), address, &base, nullptr) != ZE_RESULT_SUCCESS || base != address ||
+        scheduler_->willFree(address))
         refuse(CL_INVALID_VALUE, "{} is not the start of an allocation", address);
     setAllocationFlags(address, 0);
-    if (!scheduler_->keepWhileHolding(address, native()))
+    if (blocks && scheduler_->freeAfterHeld(address, native()))
+        waitUntilIdle();
+    else
         check(freeMemory(native(), address, blocks));
 }
 

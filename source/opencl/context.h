@@ -91,7 +91,9 @@ public:
                         cl_int code) const;
     /// ZE_MEMORY_TYPE_UNKNOWN for plain memory.
     ze_memory_type_t typeOf(const void *address, ze_device_handle_t *device = nullptr) const;
-    /// Frees what the application has allocated, once no command is held back that could name it.
+    /// Frees what the application has allocated. `blocks` waits for the commands that use it. Those that wait
+    /// for a user event are not waited for, as this thread may be the one to set it, but they keep the
+    /// memory.
     void freeForApplication(void *address, bool blocks);
 
     /// The CL_MEM_ALLOC_FLAGS_INTEL of an allocation.

@@ -124,13 +124,29 @@ void Event::setEnded(cl_int status) {
     status_ = status;
 }
 
-void Event::announce() noexcept try {
+void Event::announce() noexcept {
+    // A callback may cause the next, in a chain of any length. Past this depth the outermost call takes over.
+    constexpr unsigned mostDepth = 32;
+    thread_local unsigned depth = 0;
+    thread_local std::vector<Ref<Event>> *postponed = nullptr;
+    std::vector<Ref<Event>> own;
+    if (depth++ == 0)
+        postponed = &own;
     status_.notify_all();
-    callBack();
-} catch (...) {
-    // Without a thread to wait for the command, this one does.
-    wait();
-    callBack();
+    try {
+        if (depth > mostDepth)
+            postponed->emplace_back(this);
+        else
+            callBack();
+    } catch (...) {
+        // Without a thread to wait for the command, this one does.
+        wait();
+        callBack();
+    }
+    while (!own.empty())
+        for (const Ref<Event> &event : std::exchange(own, {}))
+            event->announce();
+    --depth;
 }
 
 void Event::addCallback(const Callback &callback) {

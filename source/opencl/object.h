@@ -43,7 +43,7 @@ public:
     }
     friend void intrusive_ptr_release(const Counted *object) {
         if (object->owners_.fetch_sub(1, std::memory_order_acq_rel) == 1)
-            object->destroy();
+            const_cast<Counted *>(object)->destroy();
     }
     // NOLINTEND(readability-identifier-naming)
 
@@ -51,9 +51,10 @@ protected:
     Counted() = default;
     virtual ~Counted() = default;
 
-private:
-    [[gnu::noinline]] void destroy() const { delete this; }
+    /// When the last owner has gone. An override may make a new one instead.
+    virtual void destroy() { delete this; }
 
+private:
     std::atomic<cl_uint> references_{0};
     /// The Refs, and one for all of the application's references.
     mutable std::atomic<uint32_t> owners_{0};

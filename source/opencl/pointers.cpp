@@ -110,25 +110,26 @@ void clEnqueueSVMFree(Queue &queue, cl_uint count, void **given, FreeFunction fu
         std::vector<void *> addresses;
         void *userData;
     };
-    const Call call{function, queue.handle(), {list.begin(), list.end()}, userData};
-    queue.enqueue({CL_COMMAND_SVM_FREE, events},
-                  [call, context = queue.context().native()](Submission &submission) {
-                      if (call.function == nullptr) {
-                          // Every command that this one follows has been submitted, and the driver waits for
-                          // those.
-                          for (void *address : call.addresses)
-                              const Allocation freed(static_cast<std::byte *>(address), {context});
-                          return;
-                      }
-                      const auto run = [](void *data) {
-                          const std::unique_ptr<Call> own(static_cast<Call *>(data));
-                          own->function(own->queue, static_cast<cl_uint>(own->addresses.size()),
-                                        own->addresses.data(), own->userData);
-                      };
-                      auto own = std::make_unique<Call>(call);
-                      submission.append(true, ze.CommandListAppendHostFunction, +run, own.get(), nullptr);
-                      std::ignore = own.release();
-                  });
+    const FreeFunction freeAll = [](cl_command_queue, cl_uint length, void **addresses, void *context) {
+        for (void *address : std::span(addresses, length))
+            const Allocation freed(static_cast<std::byte *>(address),
+                                   {static_cast<ze_context_handle_t>(context)});
+    };
+    // The host may use the memory until the command's turn has come.
+    const Call call{function != nullptr ? function : freeAll,
+                    queue.handle(),
+                    {list.begin(), list.end()},
+                    function != nullptr ? userData : queue.context().native()};
+    queue.enqueue({CL_COMMAND_SVM_FREE, events}, [call](Submission &submission) {
+        const auto run = [](void *data) {
+            const std::unique_ptr<Call> own(static_cast<Call *>(data));
+            own->function(own->queue, static_cast<cl_uint>(own->addresses.size()), own->addresses.data(),
+                          own->userData);
+        };
+        auto own = std::make_unique<Call>(call);
+        submission.append(true, ze.CommandListAppendHostFunction, +run, own.get(), nullptr);
+        std::ignore = own.release();
+    });
 }
 
 void clEnqueueSVMMemcpy(Queue &queue, cl_bool blocks, void *to, const void *from, size_t size,

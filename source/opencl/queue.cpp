@@ -130,6 +130,16 @@ Queue::~Queue() {
     context_->removeQueue(*this);
 }
 
+void Queue::destroy() {
+    if (std::exchange(isEnding_, true))
+        return Counted::destroy();
+    const Ref<Queue> self = this;
+    try {
+        keepUntilIdle(std::make_shared<Ref<Queue>>(self));
+    } catch (const std::exception &) { // NOLINT(bugprone-empty-catch): the destructor waits instead.
+    }
+}
+
 EventList Queue::checkWaits(const Events &events) const {
     EventList waits;
     for (auto *handle :

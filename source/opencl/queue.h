@@ -36,7 +36,6 @@ public:
     };
 
     Queue(Context &context, Device &device, Properties properties);
-    /// Waits for its commands.
     ~Queue() override;
 
     Context &context() const { return *context_; }
@@ -62,6 +61,8 @@ public:
 private:
     friend Scheduler;
 
+    /// A queue whose commands still run is destroyed by its notifier's thread, so that no release blocks.
+    void destroy() override;
     EventList checkWaits(const Events &events) const;
     /// The caller has the mutex. No wait is pending or has failed. `event` may be null.
     void submit(const Action &action, const EventList &waits, Event *event);
@@ -71,10 +72,12 @@ private:
     Properties properties_;
     Owned<ze_command_list_handle_t> list_;
     Notifier notifier_;
+    bool isEnding_ = false;
 
     std::mutex mutex_;
     uint64_t nextSerial_ = 0;
-    /// The events of the commands that are held back. A change takes the scheduler's mutex too.
+    /// The events of the commands that are held back, but for those that a held marker waits for. A change
+    /// takes the scheduler's mutex too.
     std::unordered_set<Event *> held_;
     /// The latest of those that later commands may not pass. In an in-order queue that is any.
     Event *heldBarrier_ = nullptr;

@@ -9,6 +9,7 @@ void Scheduler::hold(const Ref<Event> &event, EventList waits, uint8_t order, Ac
     Queue &queue = *event->queue();
 
     std::unique_lock lock(mutex_);
+    command.serial = nextSerial_++;
     if ((order & Command::AfterAll) != 0)
         command.waits.insert(command.waits.end(), queue.held_.begin(), queue.held_.end());
     else if (queue.heldBarrier_ != nullptr)
@@ -21,7 +22,10 @@ void Scheduler::hold(const Ref<Event> &event, EventList waits, uint8_t order, Ac
             }
         }
         const std::lock_guard queueLock(queue.mutex_);
-        queue.held_.insert(event.get());
+        if ((order & Command::AfterAll) != 0)
+            queue.held_ = std::unordered_set{event.get()};
+        else
+            queue.held_.insert(event.get());
         if ((order & Command::BeforeAll) != 0)
             queue.heldBarrier_ = event.get();
     } catch (...) {
@@ -47,11 +51,18 @@ void Scheduler::setUserEvent(Event &event, cl_int status) {
     event.announce();
 }
 
-bool Scheduler::keepWhileHolding(void *address, ze_context_handle_t context) {
+bool Scheduler::freeAfterHeld(void *address, ze_context_handle_t context) {
     const std::lock_guard lock(mutex_);
-    if (!held_.empty())
-        freed_.emplace_back(static_cast<std::byte *>(address), Free{context});
-    return !held_.empty();
+    if (held_.empty())
+        return false;
+    lateFrees_.emplace_back() = {nextSerial_, Allocation(static_cast<std::byte *>(address), {context})};
+    return true;
+}
+
+bool Scheduler::willFree(const void *address) {
+    const std::lock_guard lock(mutex_);
+    return std::ranges::any_of(lateFrees_,
+                               [&](const LateFree &late) { return late.allocation.get() == address; });
 }
 
 void Scheduler::releaseDependents(Event &event, std::list<HeldCommand> &ready) {
@@ -66,8 +77,9 @@ void Scheduler::submitAll(std::unique_lock<std::mutex> &lock, std::list<HeldComm
         submit(command);
         releaseDependents(*command.event, ready);
     }
-    const std::vector<Allocation> freed =
-        held_.empty() ? std::exchange(freed_, {}) : std::vector<Allocation>();
+    std::list<LateFree> freed;
+    while (!lateFrees_.empty() && (held_.empty() || lateFrees_.front().serial <= held_.front().serial))
+        freed.splice(freed.end(), lateFrees_, lateFrees_.begin());
     lock.unlock();
     for (const HeldCommand &command : ready) {
         try {

@@ -13,6 +13,7 @@ struct HeldCommand {
     Action action;
     /// How many of `waits` are pending.
     size_t pending = 0;
+    uint64_t serial = 0;
     /// Why the driver has refused it.
     std::exception_ptr failure;
     std::list<HeldCommand>::iterator position;
@@ -34,10 +35,16 @@ public:
     void hold(const Ref<Event> &event, EventList waits, uint8_t order, Action action);
     void setUserEvent(Event &event, cl_int status);
 
-    /// If commands are held back, it returns true, and frees the allocation once none is.
-    bool keepWhileHolding(void *address, ze_context_handle_t context);
+    /// If commands are held back, it returns true, and frees the allocation once those have been submitted.
+    bool freeAfterHeld(void *address, ze_context_handle_t context);
+    bool willFree(const void *address);
 
 private:
+    struct LateFree {
+        uint64_t serial;
+        Allocation allocation;
+    };
+
     /// Moves the commands that waited for nothing else to `ready`.
     void releaseDependents(Event &event, std::list<HeldCommand> &ready);
     /// Submits those of `ready`, and all that this releases. It unlocks.
@@ -45,8 +52,11 @@ private:
     static void submit(HeldCommand &command);
 
     std::mutex mutex_;
+    /// In the order of their serials.
     std::list<HeldCommand> held_;
-    std::vector<Allocation> freed_;
+    uint64_t nextSerial_ = 0;
+    /// Each waits for the held commands whose serials are less than its own.
+    std::list<LateFree> lateFrees_;
 };
 
 } // namespace nadir::opencl

@@ -45,6 +45,17 @@ class Compile(CommandTest):
             ptx = self.output_of(compile_("-t", "sm_90", *options, "-o", "-", "--", self.source.name, cwd=self.folder))
             self.assertRegex(ptx, r"(?s)entry \w*first.*entry \w*second")
 
+    def test_comparisons_of_every_vector_compile_for_nvidia(self):
+        kernels = [
+            f"kernel void {real}{n}_{whole}(global {real}{n} *a, global {whole}{n} *to) "
+            f"{{ to[0] = convert_{whole}{n}(a[0] == a[1]); to[1] = convert_{whole}{n}(a[2] < 1); }}"
+            for real in ("half", "float", "double")
+            for whole in ("char", "short", "int")
+            for n in (2, 3, 4, 16)
+        ]
+        self.source.write_text("\n".join(["#pragma OPENCL EXTENSION cl_khr_fp16 : enable", *kernels]))
+        self.assertEqual(self.output_of(compile_("-t", "sm_90", self.source, "-o", "-")).count(".entry"), len(kernels))
+
     def test_the_log_of_opencl_c_names_the_line(self):
         self.source.write_text("kernel void f() {\n    missing();\n}\n")
         for target in ("host", "b580"):

@@ -42,8 +42,8 @@ void readSpirv(std::string_view input) {
     if (const auto stripped = withoutDebugInformation(prepared))
         expect(!withoutDebugInformation(*stripped), "no debug information is left");
     expect(prepareSpirv(prepared, {}) == prepared, "a prepared module stays as it is");
-    outlineSpirv(
-        withExportsWrapped(withParametersCopied(withRoundsKept(withInstructionsMended(prepared, true)))));
+    outlineSpirv(withExportsWrapped(
+        withParametersCopied(withRoundsKept(withInstructionsMended(withArgumentsWidened(prepared), true)))));
 }
 
 /// With all that prepareSpirv() mends, and debug information.

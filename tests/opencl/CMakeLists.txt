@@ -1,6 +1,6 @@
 # Black-box tests of OpenCL, through the system's loader.
 
-add_executable(opencl_tests kernel_test.cpp memory_test.cpp program_test.cpp queue_test.cpp sweep_test.cpp)
+add_executable(opencl_tests kernel_test.cpp memory_test.cpp pointer_test.cpp program_test.cpp queue_test.cpp sweep_test.cpp)
 target_link_libraries(opencl_tests PRIVATE test_support OpenCL::OpenCL)
 target_compile_definitions(opencl_tests PRIVATE "FIXTURES=\"${CMAKE_CURRENT_SOURCE_DIR}/fixtures\"")
 add_dependencies(opencl_tests nadir_opencl)
@@ -16,7 +16,7 @@ endforeach()
 
 # The stand-in runs no PTX.
 if(TARGET stand_in_cuda)
-    nadir_add_test(OpenCl.OnStandIn COMMAND opencl_tests --gtest_filter=OpenClQueue.*:OpenClMemory.*
+    nadir_add_test(OpenCl.OnStandIn COMMAND opencl_tests --gtest_filter=OpenClQueue.*:OpenClMemory.*:OpenClPointers.*
         ENVIRONMENT NADIR_BACKENDS=set:nvidia CUDA_VISIBLE_DEVICES=unset: "${vendors}"
                     "LD_LIBRARY_PATH=path_list_prepend:$<TARGET_FILE_DIR:stand_in_cuda>")
 endif()

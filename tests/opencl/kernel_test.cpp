@@ -65,6 +65,34 @@ TEST_F(OpenClKernel, TakesSmallArgumentsBetweenLargeOnes) {
     EXPECT_EQ(contentsOf(result), counting(6, 1));
 }
 
+TEST_F(OpenClKernel, TakesEachByteOfAStructureWithVectorsOfThree) {
+    for (const char *options : {"", "-cl-opt-disable"}) {
+        cl::Kernel kernel = kernelOf(R"(
+            typedef union { int3 three; int all[4]; } Either;
+            typedef struct { int3 rows[3]; Either either; } Whole;
+            kernel void k(Whole whole, global int *to) {
+                vstore3(whole.rows[2], 0, to);
+                to[3] = whole.either.all[3];
+            })",
+                                     options);
+        const cl::Buffer result = bufferOf(std::vector<cl_int>(4));
+        kernel.setArg(0, 64, counting(16).data());
+        kernel.setArg(1, result);
+        queue.enqueueNDRangeKernel(kernel, {}, {1});
+        EXPECT_THAT(contentsOf(result), ElementsAre(8, 9, 10, 15)) << options;
+    }
+}
+
+TEST_F(OpenClKernel, ComparesPairsOfHalves) {
+    cl::Kernel kernel = kernelOf(R"(
+        #pragma OPENCL EXTENSION cl_khr_fp16 : enable
+        kernel void k(global half2 *all) { all[0] = as_half2(all[1] == all[2]); })");
+    const cl::Buffer halves = bufferOf({0, 0x3c00'4000, 0x4200'4000});
+    kernel.setArg(0, halves);
+    queue.enqueueNDRangeKernel(kernel, {}, {1});
+    EXPECT_EQ(contentsOf(halves)[0], 0x0000'ffff);
+}
+
 // Programs lend what malloc() or NumPy gave them, whatever type their kernels use.
 TEST_F(OpenClKernel, UsesLentMemoryThatIsLessAlignedThanItsVectors) {
     constexpr size_t count = 4096;

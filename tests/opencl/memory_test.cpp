@@ -5,7 +5,6 @@
 namespace {
 
 using testing::ElementsAre;
-using testing::ElementsAreArray;
 using OpenClMemory = OpenCl;
 
 TEST_F(OpenClMemory, CopiesARectangle) {
@@ -21,6 +20,20 @@ TEST_F(OpenClMemory, RefusesARangeOutsideAndWritesNothing) {
     EXPECT_THAT(takeSentence(), testing::HasSubstr("do not lie within the buffer's 8"));
     EXPECT_EQ(codeOf([&] { queue.enqueueCopyBuffer(buffer, buffer, 0, 2, 4); }), CL_MEM_COPY_OVERLAP);
     EXPECT_THAT(contentsOf(buffer), ElementsAre(1, 2));
+}
+
+TEST_F(OpenClMemory, RefusesRectanglesThatOverlapEvenIfTheCopyWouldWait) {
+    const cl::Buffer buffer = bufferOf(counting(16));
+    cl::UserEvent gate(context);
+    const std::vector<cl::Event> waits{gate};
+    const auto copyTo = [&](size_t x) {
+        return codeOf([&] {
+            queue.enqueueCopyBufferRect(buffer, buffer, {}, {x, 1, 0}, {8, 2, 1}, 16, 0, 16, 0, &waits);
+        });
+    };
+    EXPECT_EQ(copyTo(4), CL_MEM_COPY_OVERLAP);
+    EXPECT_EQ(copyTo(8), CL_SUCCESS);
+    gate.setStatus(CL_COMPLETE);
 }
 
 TEST_F(OpenClMemory, ASubBufferSharesItsParentsBytes) {
@@ -85,18 +98,6 @@ TEST_F(OpenClMemory, FillsCopiesAndMapsImages) {
         queue.enqueueMapImage(image, CL_TRUE, CL_MAP_READ, {1, 0, 0}, {1, 2, 1}, &pitch, nullptr));
     EXPECT_EQ(mapped[0], -1);
     EXPECT_EQ(mapped[pitch / sizeof(cl_int)], 4);
-}
-
-TEST_F(OpenClMemory, SharedVirtualMemoryIsCopiedAndMapped) {
-    auto *shared = static_cast<cl_int *>(clSVMAlloc(context(), CL_MEM_READ_WRITE, 16, 0));
-    ASSERT_NE(shared, nullptr);
-    const std::vector<cl_int> numbers = counting(4, 10);
-    EXPECT_EQ(clEnqueueSVMMemcpy(queue(), CL_FALSE, shared, numbers.data(), 16, 0, nullptr, nullptr),
-              CL_SUCCESS);
-    queue.enqueueMapSVM(shared, CL_TRUE, CL_MAP_READ, 16);
-    EXPECT_THAT(numbers, ElementsAreArray(shared, 4));
-    clSVMFree(context(), shared);
-    EXPECT_EQ(takeSentence(), "");
 }
 
 } // namespace

@@ -58,6 +58,12 @@ TEST_F(OpenClProgram, LinksObjectsAndLibrariesFromTheirBinaries) {
     EXPECT_EQ(resultOf(linked), 42);
 }
 
+TEST_F(OpenClProgram, LinksAnArrayThatIsDeclaredWithoutItsSize) {
+    const cl::Program user = compiled("extern constant int table[];"
+                                      "kernel void k(global int *to) { *to = table[2] * table[*to + 1]; }");
+    EXPECT_EQ(resultOf(cl::linkProgram({user, compiled("constant int table[] = {5, 6, 7};")})), 42);
+}
+
 TEST_F(OpenClProgram, DoesNotLinkWhatIsMissingOrDefinedTwice) {
     for (const auto &objects : {std::vector{compiled(caller)}, {compiled(callee), compiled(callee)}}) {
         EXPECT_EQ(codeOf([&] { cl::linkProgram(objects); }), CL_LINK_PROGRAM_FAILURE);

@@ -1,5 +1,7 @@
 #include "opencl/fixture.h"
 
+#include <malloc.h>
+
 #include <future>
 
 namespace {
@@ -76,6 +78,33 @@ TEST_F(OpenClQueue, CallsBackWithNoFurtherCall) {
     EXPECT_EQ(status.wait_for(std::chrono::milliseconds(20)), std::future_status::timeout);
     gate.setStatus(CL_COMPLETE);
     EXPECT_EQ(status.get(), CL_COMPLETE);
+}
+
+TEST_F(OpenClQueue, CallsBackAlongAChainOfAnyLength) {
+    std::vector<cl::UserEvent> chain(200'000);
+    std::ranges::generate(chain, [&] { return cl::UserEvent(context); });
+    for (size_t i = 0; i + 1 < chain.size(); ++i)
+        chain[i].setCallback(
+            CL_COMPLETE,
+            [](cl_event, cl_int, void *next) { static_cast<cl::UserEvent *>(next)->setStatus(CL_COMPLETE); },
+            &chain[i + 1]);
+    chain.front().setStatus(CL_COMPLETE);
+    EXPECT_EQ(statusOf(chain.back()), CL_COMPLETE);
+}
+
+TEST_F(OpenClQueue, HoldsManyMarkersInLittleMemory) {
+    const cl::CommandQueue free(context, device, CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE);
+    fill(free, 1, {gate});
+    const size_t before = mallinfo2().uordblks;
+    constexpr size_t count = 2000;
+    cl::Event last;
+    for (size_t i = 0; i < count; ++i)
+        free.enqueueMarkerWithWaitList(nullptr, &last);
+    EXPECT_LT(mallinfo2().uordblks, before + count * 2000);
+    EXPECT_EQ(statusOf(last), CL_QUEUED);
+    gate.setStatus(CL_COMPLETE);
+    free.finish();
+    EXPECT_THAT(contentsOf(word), ElementsAre(1));
 }
 
 TEST_F(OpenClQueue, GivesTimesInOrder) {

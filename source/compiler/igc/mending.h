@@ -13,6 +13,10 @@ std::string withInstructionsMended(std::string_view module, bool emulatesDouble)
 /// Makes the lanes of a thread end a loop's round together, if the loop has a barrier or a collective.
 std::string withRoundsKept(std::string_view module);
 
+/// Declares the vectors of three in a kernel's structure arguments as vectors of four. The compiler would
+/// pass only three quarters of an array of them, and nothing of what a union has in the fourth element.
+std::string withArgumentsWidened(std::string_view module);
+
 /// For a module that will not be optimized. A function copies each structure that it gets by value, as the
 /// compiler would let it change its caller's.
 std::string withParametersCopied(std::string_view module);

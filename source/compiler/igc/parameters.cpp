@@ -32,14 +32,14 @@ private:
             break;
         case spv::OpTypePointer:
             if (instruction.operand(2) == spv::StorageClassFunction)
-                pointees_[instruction.operand(1)] = instruction.operand(3);
+                privatePointers_.insert(instruction.operand(1));
             break;
         case spv::OpFunction:
             isKernel_ = kernels_.contains(instruction.operand(2));
             break;
         case spv::OpFunctionParameter:
             if (!isKernel_ && byValue_.contains(instruction.operand(2)) &&
-                pointees_.contains(instruction.operand(1)))
+                privatePointers_.contains(instruction.operand(1)))
                 newIds_[instruction.operand(2)] = newId(result_);
             break;
         default:
@@ -54,12 +54,11 @@ private:
         if (opcode == spv::OpDecorate && newIds_.contains(instruction.operand(1))) {
             result_[start + 1] = newIds_[instruction.operand(1)];
         } else if (opcode == spv::OpFunctionParameter && newIds_.contains(instruction.operand(2))) {
-            const uint32_t type = instruction.operand(1), variable = instruction.operand(2),
-                           value = newId(result_);
+            const uint32_t type = instruction.operand(1), variable = instruction.operand(2);
             result_[start + 2] = newIds_[variable];
             emit(prologue_, spv::OpVariable, {type, variable, spv::StorageClassFunction});
-            emit(prologue_, spv::OpLoad, {pointees_[type], value, newIds_[variable]});
-            emit(prologue_, spv::OpStore, {variable, value});
+            // A load and a store would leave out the padding, where a union may have other members.
+            emit(prologue_, spv::OpCopyMemory, {variable, newIds_[variable]});
         } else if (opcode == spv::OpLabel || opcode == spv::OpFunctionEnd) {
             // An import has no block.
             if (opcode == spv::OpLabel)
@@ -70,8 +69,8 @@ private:
 
     std::vector<uint32_t> result_, prologue_;
     bool isKernel_ = false;
-    std::unordered_set<uint32_t> kernels_, byValue_;
-    std::unordered_map<uint32_t, uint32_t> pointees_, newIds_;
+    std::unordered_set<uint32_t> kernels_, byValue_, privatePointers_;
+    std::unordered_map<uint32_t, uint32_t> newIds_;
 };
 
 } // namespace

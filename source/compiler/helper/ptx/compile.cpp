@@ -139,6 +139,23 @@ void clearSignsOfMagnitudes(Function &function) {
     }
 }
 
+/// LLVM crashes where it extends the result of comparing vectors of two reals to 16 bits each.
+void splitComparisons(Function &function) {
+    for (FCmpInst *whole : instructionsOf<FCmpInst>(function)) {
+        const auto *type = dyn_cast<FixedVectorType>(whole->getOperand(0)->getType());
+        if (type == nullptr)
+            continue;
+        IRBuilder<> b(whole);
+        Value *result = PoisonValue::get(whole->getType());
+        for (unsigned i = 0; i < type->getNumElements(); ++i) {
+            Value *left = b.CreateExtractElement(whole->getOperand(0), i);
+            Value *right = b.CreateExtractElement(whole->getOperand(1), i);
+            result = b.CreateInsertElement(result, b.CreateFCmp(whole->getPredicate(), left, right), i);
+        }
+        replaceInstruction(*whole, result);
+    }
+}
+
 /// A loop's counting takes slots from its arithmetic, and NVIDIA's assembler leaves unrolling to compilers.
 void unrollShortLoops(Module &module, const Passes &passes) {
     setLlvmOption("unroll-partial-threshold", "200");
@@ -176,6 +193,7 @@ void addPtxPasses(PtxTarget &target) {
         unrollShortLoops(module, passes);
     });
     pipeline.add("clear-signs", [](Module &module) { for_each(module, clearSignsOfMagnitudes); });
+    pipeline.add("split-comparisons", [](Module &module) { for_each(module, splitComparisons); });
     pipeline.add("doubt-reconvergence", [&](Module &module) { doubtReconvergence(module, passes); });
     pipeline.add("keep-choices-whole", [](Module &module) { for_each(module, keepChoicesWhole); });
     pipeline.add("adapt-memory", adaptMemoryToPtx);
@@ -209,7 +227,8 @@ PtxModule compileToPtx(const Request &request, const PtxTarget &target, const st
                           "provide-images,settle-convergence,warp-masks,provide-primitives,optimize");
     for (auto [kernel, info] : zip(result.kernels, result.program.kernels))
         measurePrivateVariables(*module.getFunction(kernel.entry), info, target.limits().privateBytes);
-    target.pipeline().run(program.module, "clear-signs,doubt-reconvergence,keep-choices-whole,adapt-memory");
+    target.pipeline().run(
+        program.module, "clear-signs,split-comparisons,doubt-reconvergence,keep-choices-whole,adapt-memory");
     result.text = target.emit(module);
     return result;
 }

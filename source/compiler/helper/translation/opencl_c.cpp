@@ -1,11 +1,13 @@
 // The translator is well tried on what clang's front end emits, and not on what its optimizer makes of that.
 // So OpenCL C is not optimized until it reaches a device's compiler, and only these few things need changing.
 
+#include "compiler/helper/passes.h"
 #include "compiler/helper/reject.h"
 #include "compiler/helper/translation/steps.h"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/ReplaceConstant.h>
 #include <llvm/Transforms/Utils/Local.h>
 
 namespace nadir::compiler {
@@ -119,6 +121,27 @@ void refuseCycles(const Constant &value, SmallPtrSetImpl<const Constant *> &open
     done.insert(&value);
 }
 
+/// `extern int table[];` has no elements here, and an array of SPIR-V's needs one. Linking brings the true
+/// size.
+void giveSize(GlobalVariable &variable) {
+    auto *empty = dyn_cast<ArrayType>(variable.getValueType());
+    if (!variable.isDeclaration() || empty == nullptr || empty->getNumElements() != 0)
+        return;
+    Module &module = *variable.getParent();
+    ArrayType *type = ArrayType::get(empty->getElementType(), 1);
+    auto *sized = new GlobalVariable(module, type, variable.isConstant(), variable.getLinkage(), nullptr, "",
+                                     &variable, variable.getThreadLocalMode(), variable.getAddressSpace());
+    sized->copyAttributesFrom(&variable);
+    sized->takeName(&variable);
+    variable.replaceAllUsesWith(sized);
+    variable.eraseFromParent();
+    convertUsersOfConstantsToInstructions({sized});
+    for (Function &function : module)
+        for (GetElementPtrInst *element : instructionsOf<GetElementPtrInst>(function))
+            if (element->getSourceElementType() == empty)
+                element->setSourceElementType(type);
+}
+
 } // namespace
 
 void prepareOpenClC(Module &module) {
@@ -129,6 +152,7 @@ void prepareOpenClC(Module &module) {
     for (GlobalObject &value : module.global_objects())
         if (value.hasWeakODRLinkage())
             value.setLinkage(GlobalValue::LinkOnceODRLinkage);
+    for_each(make_early_inc_range(module.globals()), giveSize);
     SmallPtrSet<const Constant *, 8> open;
     SmallPtrSet<const Constant *, 8> done;
     for (const GlobalVariable &variable : module.globals())
