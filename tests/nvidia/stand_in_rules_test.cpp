@@ -97,7 +97,7 @@ protected:
     nadir::compiler::PtxLaunch facts{};
     struct {
         CUdeviceptr values = 0;
-        alignas(16) int amount = 1;
+        int amount = 1;
     } arguments;
     std::array<void *, 2> parameters{&facts, &arguments};
     CUDA_KERNEL_NODE_PARAMS_v1 adding{nullptr, 1, 1, 1, 1, 1, 1, 0, parameters.data(), nullptr};

@@ -20,11 +20,16 @@ T readParameter(const Grid &grid, size_t parameter, size_t offset = 0) {
 
 /// What OpenCL C gives a work-item. Those of a launch run one after another, so there are no barriers.
 struct WorkItem {
+    /// The second parameter holds the arguments, each aligned to its size, or a structure to 16.
+    template <class T>
+    T argumentAt(size_t byte) const {
+        return readParameter<T>(grid, 1, byte);
+    }
+
+    /// For a kernel in which no two arguments of under 8 bytes follow each other, and none has more.
     template <class T>
     T argument(size_t index) const {
-        // The compiler gives a pointer or a scalar a slot of this size in the second parameter.
-        constexpr size_t slotBytes = 16;
-        return readParameter<T>(grid, 1, index * slotBytes);
+        return argumentAt<T>(index * 8);
     }
 
     /// An element of the array to which an argument points.
@@ -135,13 +140,14 @@ void echo(WorkItem &item) {
         CUdeviceptr address;
         uint32_t amount;
     };
-    const auto reference = item.argument<Reference>(5);
-    const std::array<uint64_t, 6> values{item.argument<uint8_t>(1),
-                                         item.argument<uint16_t>(2),
-                                         item.argument<uint64_t>(3),
-                                         item.argument<std::array<uint32_t, 4>>(4)[3],
+    const auto reference = item.argumentAt<Reference>(48);
+    const auto optional = item.argumentAt<CUdeviceptr>(64);
+    const std::array<uint64_t, 6> values{item.argumentAt<uint8_t>(8),
+                                         item.argumentAt<uint16_t>(10),
+                                         item.argumentAt<uint64_t>(16),
+                                         item.argumentAt<std::array<uint32_t, 4>>(32)[3],
                                          item.memory.load<uint32_t>(reference.address) + reference.amount,
-                                         item.argument<CUdeviceptr>(6) != 0 ? item.load<uint32_t>(6, 0) : 0};
+                                         optional != 0 ? item.memory.load<uint32_t>(optional) : 0};
     for (size_t i = 0; i < values.size(); ++i)
         item.element<uint64_t>(0, i) = values[i];
 }
