@@ -38,8 +38,8 @@ protected:
             cuMemHostRegister(&gate, sizeof gate, CU_MEMHOSTREGISTER_PORTABLE | CU_MEMHOSTREGISTER_DEVICEMAP),
             SUCCESS);
         const char *ptx = ".version 7.0\n"
-                          ".visible .entry add_0(.param .b8 launch[32], .param .b8 arguments[20])\n"
-                          ".visible .entry unheard_of_1(.param .b8 launch[32])\n";
+                          ".visible .entry add_0(.param .b8 launch[40], .param .b8 arguments[12])\n"
+                          ".visible .entry unheard_of_1(.param .b8 launch[40])\n";
         EXPECT_CUDA(cuModuleLoadDataEx(&module, ptx, 0, nullptr, nullptr), SUCCESS);
         EXPECT_CUDA(cuModuleGetFunction(&adding.func, module, "add_0"), SUCCESS);
         EXPECT_CUDA(cuModuleGetFunction(&unknown, module, "unheard_of_1"), SUCCESS);
