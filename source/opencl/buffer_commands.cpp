@@ -98,9 +98,9 @@ void transferRectangle(Queue &queue, Buffer &buffer, cl_bool blocks, const size_
     const Extent size = regionOf(region);
     const Grid own =
         sideOf({buffer.data(), rowPitch, slicePitch}, buffer.bytes(), bufferOrigin, size, "the buffer");
-    const Grid host =
-        sideOf({static_cast<std::byte *>(const_cast<void *>(pointer)), hostRowPitch, hostSlicePitch},
-               PTRDIFF_MAX, hostOrigin, size, "ptr");
+    const Grid host = sideOf(
+        {const_cast<std::byte *>(static_cast<const std::byte *>(pointer)), hostRowPitch, hostSlicePitch},
+        PTRDIFF_MAX, hostOrigin, size, "ptr");
     if (direction == Direction::ToHost)
         enqueueRectangle(queue, {CL_COMMAND_READ_BUFFER_RECT, events, blocks}, host, own, size, buffer,
                          buffer);

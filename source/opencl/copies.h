@@ -39,6 +39,7 @@ void refuseOverlap(const void *to, const void *from, size_t size);
 template <class... Kept>
 Action copyAction(void *to, const void *from, size_t size, Kept... kept) {
     return [=, owners = std::tuple(std::move(kept)...)](Submission &submission) {
+        std::ignore = owners;
         if (size != 0 && to != from)
             submission.append(true, ze.CommandListAppendMemoryCopy, to, from, size);
     };
@@ -48,6 +49,7 @@ template <class... Kept>
 Action fillAction(void *to, std::vector<std::byte> pattern, size_t size, Kept... kept) {
     return [=, pattern = std::move(pattern),
             owners = std::tuple(std::move(kept)...)](Submission &submission) {
+        std::ignore = owners;
         if (size != 0)
             submission.append(true, ze.CommandListAppendMemoryFill, to, pattern.data(), pattern.size(), size);
     };

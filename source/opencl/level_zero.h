@@ -35,6 +35,7 @@ namespace nadir::opencl {
 
 /// Each member is the Level Zero function of that name.
 struct LevelZero {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration.
 #define MEMBER(name) decltype(&::ze##name) name;
     NADIR_LEVEL_ZERO_FUNCTIONS(MEMBER)
 #undef MEMBER

@@ -12,10 +12,12 @@
 
 #define CALL(call) caller(#call, [&] { return resultOf(call); })
 /// Declares an object, which is released at the end. The call has `&code` as its last argument.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define CREATE(name, release, call)                                                                          \
     decltype(call) name = nullptr;                                                                           \
     caller(#call, [&] { return (name) = (call), resultOf(code); });                                          \
     cleanUps.emplace_back([=] { return release(name); })
+// NOLINTEND(bugprone-macro-parentheses)
 
 namespace {
 
