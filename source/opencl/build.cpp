@@ -153,15 +153,17 @@ private:
     std::string &log_;
 };
 
-/// An empty list means all.
+/// An empty list means all. A device stands for its parts too.
 std::vector<size_t> chooseDevices(const Program &program, cl_uint count, const cl_device_id *handles) {
-    std::vector<size_t> indices;
+    std::vector<const Device *> named;
     for (auto *handle : optionalList(count, handles, "device_list"))
-        if (const size_t index = program.indexOf(objectOf<Device>(handle));
-            std::ranges::count(indices, index) == 0)
+        named.push_back(program.devices()[program.indexOf(objectOf<Device>(handle))].get());
+    std::vector<size_t> indices;
+    for (size_t index = 0; index < program.devices().size(); ++index)
+        if (named.empty() || std::ranges::any_of(named, [&](const Device *whole) {
+                return program.devices()[index]->isWithin(*whole);
+            }))
             indices.push_back(index);
-    for (size_t index = 0; count == 0 && index < program.devices().size(); ++index)
-        indices.push_back(index);
     return indices;
 }
 

@@ -6,11 +6,15 @@ target_compile_definitions(opencl_tests PRIVATE "FIXTURES=\"${CMAKE_CURRENT_SOUR
 add_dependencies(opencl_tests nadir_opencl)
 
 set(vendors "OCL_ICD_VENDORS=set:${PROJECT_BINARY_DIR}/etc/OpenCL/vendors")
-gtest_discover_tests(opencl_tests
+gtest_discover_tests(opencl_tests TEST_FILTER -OpenClParts.*
     PROPERTIES LABELS device ENVIRONMENT_MODIFICATION "${vendors}" ENVIRONMENT "NADIR_CACHE_DIR=${NADIR_TEST_CACHE}")
+
+nadir_add_test(OpenCl.Parts COMMAND opencl_tests --gtest_filter=OpenClParts.*
+               ENVIRONMENT NADIR_BACKENDS=set:host NADIR_HOST_PARTITION=set:2 "${vendors}")
 
 foreach(machine b580 tgl-i915)
     nadir_add_test(OpenCl.${machine} COMMAND nadir-emulate --machine ${machine} -- $<TARGET_FILE:opencl_tests>
+                           --gtest_filter=-OpenClParts.*
                    ENVIRONMENT NADIR_BACKENDS=set:intel "${vendors}")
 endforeach()
 

@@ -105,6 +105,25 @@ TEST_F(OpenClProgram, DescribesArgumentsAndAttributes) {
     EXPECT_EQ(kernel.getInfo<CL_KERNEL_ATTRIBUTES>(), "vec_type_hint(uint4)");
 }
 
+// It runs only where the device has parts.
+using OpenClParts = OpenClProgram;
+
+TEST_F(OpenClParts, AreBuiltForWithTheirParent) {
+    const std::array<cl_device_partition_property, 3> byNode{CL_DEVICE_PARTITION_BY_AFFINITY_DOMAIN,
+                                                             CL_DEVICE_AFFINITY_DOMAIN_NUMA};
+    std::vector<cl::Device> devices;
+    device.createSubDevices(byNode.data(), &devices);
+    devices.push_back(device);
+    context = cl::Context(devices);
+    const cl::Program program(context, std::string(callee) + caller);
+    program.build(device);
+    for (const cl::Device &each : devices) {
+        EXPECT_EQ(program.getBuildInfo<CL_PROGRAM_BUILD_STATUS>(each), CL_BUILD_SUCCESS);
+        queue = cl::CommandQueue(context, each);
+        EXPECT_EQ(resultOf(program), 42);
+    }
+}
+
 TEST_F(OpenClProgram, DefinesAMacroForEachExtension) {
     std::string source = "kernel void k() {}\n";
     for (const cl_name_version &extension : device.getInfo<CL_DEVICE_EXTENSIONS_WITH_VERSION>())
