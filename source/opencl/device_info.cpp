@@ -344,7 +344,8 @@ bool giveMemory(const Device &device, cl_device_info name, const Query &query) {
         query.give<size_t>(size_t{16} << 20);
         break;
     case CL_DEVICE_MAX_CONSTANT_ARGS:
-        query.give<cl_uint>(facts.module.maxArgumentsSize / sizeof(void *));
+        // More are not refused, but LLVM takes minutes over thousands of pointers that are all in use.
+        query.give<cl_uint>(std::min<cl_uint>(512, facts.module.maxArgumentsSize / sizeof(void *)));
         break;
     case CL_DEVICE_ADDRESS_BITS:
         query.give<cl_uint>(64);
