@@ -19,7 +19,7 @@ set(NADIR_TOOLS "${CMAKE_LIBRARY_OUTPUT_DIRECTORY}/nadir")
 
 find_program(NADIR_CLANG NAMES clang-19 clang HINTS "${LLVM_TOOLS_BINARY_DIR}" REQUIRED)
 find_path(NADIR_CLANG_INCLUDE clang/Frontend/CompilerInstance.h HINTS ${LLVM_INCLUDE_DIRS} REQUIRED)
-find_library(NADIR_LIBCLANG NAMES libclang-cpp.so.19.1 clang-cpp HINTS "${LLVM_LIBRARY_DIR}" REQUIRED)
+find_library(NADIR_LIBCLANG libclangCodeGen.a HINTS "${LLVM_LIBRARY_DIR}" REQUIRED)
 find_path(NADIR_CLANG_HEADERS opencl-c-base.h HINTS "${LLVM_LIBRARY_DIR}/clang/19/include" REQUIRED)
 find_program(NADIR_TRANSLATOR llvm-spirv-19 HINTS "${NADIR_DEPS}/translator/bin" REQUIRED)
 # The least specific of libclc's targets: its math is plain LLVM IR, with 64-bit pointers.

@@ -137,5 +137,5 @@ build_sanitized() {
         "-DNADIR_SANITIZER=$sanitizer" "-DNADIR_SANITIZER_LEVEL=-$level" >&2
     cmake --build "$sanitized" --parallel "$(nproc)" --target "$@" >&2
     mkdir -p "$sanitized/lib/nadir"
-    ln -sf "$root"/build/lib/nadir/{nadir-compiler,nadir-opencl-c,llvm-spirv} "$sanitized/lib/nadir"
+    ln -sf "$root"/build/lib/nadir/{nadir-compiler,llvm-spirv} "$sanitized/lib/nadir"
 }

@@ -21,7 +21,7 @@ function(nadir_install_link target link)
 endfunction()
 
 install(TARGETS nadir_command DESTINATION bin)
-install(TARGETS nadir nadir_compiler nadir_front_end nadir_opencl nadir_profiler nadir_system_routine DESTINATION ${private})
+install(TARGETS nadir nadir_compiler nadir_opencl nadir_profiler nadir_system_routine DESTINATION ${private})
 install(FILES "${NADIR_TOOLS}/self-test.spv" DESTINATION ${private})
 if(NADIR_LIBDEVICE)
     nadir_install_library("${NADIR_LIBDEVICE}" ${private})

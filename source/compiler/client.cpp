@@ -148,18 +148,13 @@ std::string Client::compileKernel(std::string_view target, std::string_view requ
 }
 
 CompiledSource Client::compileSource(const Source &source) const {
-    const std::filesystem::path program = tools_ / frontEndName;
-    CompiledSource compiled =
-        compileThroughCache(cache_, text("{} {}", trim(greeting()), identifyProgram(program)), source, [&] {
-            log(LogLevel::Debug, text("compiling {} bytes of OpenCL C", source.text.size()));
-            return decodeCompiledSource(run({program}, encode(source)));
-        });
-    compiled.code = findOrCompile({spirvTarget}, compiled.code);
-    return compiled;
+    return compileThroughCache(cache_, identify(spirvTarget, {}), source, [&] {
+        return decodeCompiledSource(runHelper({spirvTarget}, encode(source)));
+    });
 }
 
 std::vector<std::string> Client::filesOf(const Source &source) const {
-    return decodeCompiledSource(run({tools_ / frontEndName}, encode(source))).files;
+    return decodeCompiledSource(runHelper({spirvTarget}, encode(source))).files;
 }
 
 std::string Client::findOrCompile(const std::vector<std::string> &arguments, std::string_view request) const {

@@ -4,9 +4,8 @@
 namespace nadir::compiler {
 
 inline constexpr const char *helperName = "nadir-compiler";
-inline constexpr const char *frontEndName = "nadir-opencl-c";
 inline constexpr const char *translatorName = "llvm-spirv";
-/// The helper's target that takes the front end's bitcode, and gives SPIR-V.
+/// The helper's target that takes OpenCL C, and gives SPIR-V.
 inline constexpr const char *spirvTarget = "spirv";
 /// NVIDIA's math library. Where it is missing, PTX has libclc's functions.
 inline constexpr const char *libdeviceName = "libdevice.10.bc";

@@ -41,7 +41,7 @@ void run(std::span<const std::string_view> arguments) {
     (llvm::outs() << greeting()).flush();
     const std::string_view bytes = afterGreeting((*input)->getBuffer());
     if (name == spirvTarget) {
-        llvm::outs() << seal(writeSpirv(bytes, tools / translatorName));
+        llvm::outs() << seal(encode(compileToSpirv(decodeSource(bytes), tools / translatorName)));
     } else if (mode == "--kernel") {
         const HostKernelRequest request = decodeHostKernelRequest(bytes);
         llvm::outs() << seal(encode(compileKernel(request, HostTarget(*isa, request.options))));

@@ -1,5 +1,6 @@
 #include "compiler/helper/translator.h"
 
+#include "compiler/helper/front_end/front_end.h"
 #include "compiler/helper/reject.h"
 #include "compiler/helper/translation/image_types.h"
 #include "compiler/helper/translation/khronos.h"
@@ -72,13 +73,23 @@ std::unique_ptr<llvm::Module> translate(llvm::StringRef spirv, const std::string
     return module;
 }
 
-std::string writeSpirv(llvm::StringRef bitcode, const std::string &program) {
+CompiledSource compileToSpirv(const Source &source, const std::string &program) {
+    const KhronosTranslator translator(program); // It loads while clang works.
+    CompiledSource compiled = compileOpenClC(source);
+    if (compiled.code.empty())
+        return compiled;
     llvm::LLVMContext context;
-    auto module = llvm::parseBitcodeFile({bitcode, "module"}, context);
+    auto module = llvm::parseBitcodeFile({compiled.code, "module"}, context);
     if (!module)
         reject("cannot read clang's output: {}", llvm::toString(module.takeError()));
-    prepareOpenClC(**module);
-    return withUnsignedHints(KhronosTranslator(program).write(**module), **module);
+    try {
+        prepareOpenClC(**module);
+        compiled.code = withUnsignedHints(translator.write(**module), **module);
+    } catch (const Error &error) {
+        compiled.code.clear();
+        compiled.log += text("error: {}", error.what());
+    }
+    return compiled;
 }
 
 } // namespace nadir::compiler

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "compiler/source.h"
+
 #include <llvm/IR/Module.h>
 
 namespace nadir::compiler {
@@ -10,7 +12,7 @@ namespace nadir::compiler {
 std::unique_ptr<llvm::Module> translate(llvm::StringRef spirv, const std::string &program,
                                         llvm::LLVMContext &context);
 
-/// Runs it the other way, on the bitcode that clang makes of OpenCL C before it optimizes.
-std::string writeSpirv(llvm::StringRef bitcode, const std::string &program);
+/// Runs clang, and then the translator the other way. The result has no code if the source has errors.
+CompiledSource compileToSpirv(const Source &source, const std::string &program);
 
 } // namespace nadir::compiler

@@ -1,15 +1,17 @@
-# clang is a shared library here, as it is only started for OpenCL C and the translator needs LLVM's anyway.
-add_executable(nadir_front_end clang.cpp main.cpp)
+add_library(nadir_front_end OBJECT clang.cpp front_end.cpp)
 target_include_directories(nadir_front_end SYSTEM PRIVATE ${LLVM_INCLUDE_DIRS} "${NADIR_CLANG_INCLUDE}")
 target_compile_options(nadir_front_end PRIVATE $<$<CONFIG:Release>:-O1>)
-target_link_libraries(nadir_front_end PRIVATE nadir_compiler_client "${NADIR_LIBCLANG}" LLVM)
-# The tarball has the libraries in that folder. The old kind of path also serves those that they need.
-target_link_options(nadir_front_end PRIVATE LINKER:--disable-new-dtags,--gc-sections,-s)
-set_target_properties(nadir_front_end PROPERTIES OUTPUT_NAME nadir-opencl-c RUNTIME_OUTPUT_DIRECTORY "${NADIR_TOOLS}"
-    INSTALL_RPATH "$ORIGIN/translator/lib" UNITY_BUILD OFF)
+set_target_properties(nadir_front_end PROPERTIES UNITY_BUILD OFF)
+
+# clang's own CMake package needs every one of its tools to be installed. Each part comes before those that it uses.
+set(clang_parts CodeGen Frontend Driver Parse Serialization Sema APINotes Edit Analysis ASTMatchers Support AST Lex Basic)
+cmake_path(GET NADIR_LIBCLANG PARENT_PATH clang_folder)
+list(TRANSFORM clang_parts REPLACE ".+" "${clang_folder}/libclang\\0.a")
+llvm_map_components_to_libnames(llvm_parts Coverage FrontendHLSL FrontendOpenMP Option WindowsDriver)
+target_link_libraries(nadir_front_end PRIVATE nadir_compiler_client ${clang_parts} ${llvm_parts})
 
 set(base_header "${NADIR_CLANG_HEADERS}/opencl-c-base.h")
 set(device_header "${CMAKE_CURRENT_SOURCE_DIR}/device.cl")
-set_source_files_properties(main.cpp PROPERTIES OBJECT_DEPENDS "${base_header};${device_header}"
+set_source_files_properties(front_end.cpp PROPERTIES OBJECT_DEPENDS "${base_header};${device_header}"
     COMPILE_DEFINITIONS "NADIR_BASE_HEADER=\"${base_header}\";NADIR_DEVICE_HEADER=\"${device_header}\"")
-add_dependencies(nadir nadir_front_end)
+target_link_libraries(nadir_compiler PRIVATE nadir_front_end)

@@ -2,14 +2,43 @@
 
 #include "compiler/helper/reject.h"
 
-#include <clang/CodeGen/CodeGenAction.h>
+#include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
+#include <clang/Frontend/FrontendAction.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <llvm/Bitcode/BitcodeWriter.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Support/VirtualFileSystem.h>
 
 namespace nadir::compiler {
+namespace {
+
+/// clang's own actions for IR would also link in its optimizer's plug-ins and link-time optimization.
+class WriteBitcode final : public clang::ASTFrontendAction {
+public:
+    explicit WriteBitcode(std::string &bitcode) : stream_(bitcode) {}
+
+private:
+    std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance &instance,
+                                                          llvm::StringRef file) override {
+        generator_ = clang::CreateLLVMCodeGen(
+            instance.getDiagnostics(), file, &instance.getVirtualFileSystem(), instance.getHeaderSearchOpts(),
+            instance.getPreprocessorOpts(), instance.getCodeGenOpts(), context_);
+        return std::unique_ptr<clang::ASTConsumer>(generator_);
+    }
+
+    void EndSourceFileAction() override {
+        if (!getCompilerInstance().getDiagnostics().hasErrorOccurred())
+            llvm::WriteBitcodeToFile(*generator_->GetModule(), stream_);
+    }
+
+    llvm::raw_string_ostream stream_;
+    llvm::LLVMContext context_;
+    /// The compiler instance owns it until the source file has ended.
+    clang::CodeGenerator *generator_ = nullptr;
+};
+
+} // namespace
 
 CompiledSource runClang(const std::vector<std::string> &arguments,
                         const std::map<std::string, std::string_view> &files) {
@@ -36,12 +65,8 @@ CompiledSource runClang(const std::vector<std::string> &arguments,
     instance.setVerboseOutputStream(llvm::nulls());
     instance.createFileManager(fileSystem);
 
-    clang::EmitLLVMOnlyAction action;
-    const bool isSound = instance.ExecuteAction(action);
-    if (const std::unique_ptr<llvm::Module> module = action.takeModule(); isSound && module) {
-        llvm::raw_string_ostream code(compiled.code);
-        llvm::WriteBitcodeToFile(*module, code);
-    }
+    WriteBitcode action(compiled.code);
+    instance.ExecuteAction(action);
     if (instance.hasSourceManager()) {
         const clang::SourceManager &sources = instance.getSourceManager();
         for (const auto &[file, contents] :

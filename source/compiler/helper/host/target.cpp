@@ -19,6 +19,9 @@ std::unique_ptr<TargetMachine> createHostMachine(const HostIsa &isa, const Optio
     LLVMInitializeX86AsmPrinter();
     // Otherwise CodeGenPrepare goes through the whole function again after each change.
     setLlvmOption("cgpp-huge-func", "200");
+    // The scheduler compares each memory access of a block with up to this many before it. Accesses that run
+    // lane by lane make long blocks, and the usual 1,000 then take longer than all other passes.
+    setLlvmOption("dag-maps-huge-region", "32");
     constexpr const char *triple = "x86_64-unknown-linux-gnu";
     std::string error;
     // Without fast-gather LLVM expands a masked gather into a branch for each lane.

@@ -1,15 +1,6 @@
-// nadir-opencl-c < SOURCE > SEALED-RESULT
-//
-// The front end for OpenCL C on the host and on NVIDIA GPUs (compiler/client.h). It gives LLVM's bitcode,
-// which nadir-compiler writes as SPIR-V.
+#include "compiler/helper/front_end/front_end.h"
 
 #include "compiler/helper/front_end/clang.h"
-#include "compiler/helper/reject.h"
-#include "compiler/helper/serve.h"
-#include "compiler/protocol.h"
-#include "compiler/seal.h"
-
-#include <llvm/Support/MemoryBuffer.h>
 
 asm(".pushsection .rodata\n"
     "baseHeader: .incbin \"" NADIR_BASE_HEADER "\"\n.byte 0\n"
@@ -31,7 +22,9 @@ constexpr const char *extensions =
     "+__opencl_c_atomic_order_acq_rel,+__opencl_c_atomic_order_seq_cst,+__opencl_c_fp64,"
     "+__opencl_c_generic_address_space,+__opencl_c_program_scope_global_variables,+__opencl_c_subgroups";
 
-CompiledSource compile(const Source &source) {
+} // namespace
+
+CompiledSource compileOpenClC(const Source &source) {
     const std::string own = "/<nadir>/";
     const std::string given = "/<given>/";
     const std::string main = given + "<source>";
@@ -49,7 +42,6 @@ CompiledSource compile(const Source &source) {
     std::vector<std::string> arguments{"-triple",
                                        "spir64",
                                        "-O2",
-                                       "-disable-llvm-passes",
                                        "-ffp-contract=on",
                                        "-fno-threadsafe-statics",
                                        "-fno-c++-static-destructors",
@@ -78,17 +70,4 @@ CompiledSource compile(const Source &source) {
     return runClang(arguments, files);
 }
 
-void run(std::span<const std::string_view> /*arguments*/) {
-    const auto input = llvm::MemoryBuffer::getSTDIN();
-    if (!input)
-        reject("cannot read the source: {}", input.getError().message());
-    (llvm::outs() << greeting()).flush();
-    llvm::outs() << seal(encode(compile(decodeSource(afterGreeting((*input)->getBuffer())))));
-}
-
-} // namespace
 } // namespace nadir::compiler
-
-int main(int count, char **values) {
-    return nadir::compiler::serve(nadir::compiler::run, count, values);
-}
