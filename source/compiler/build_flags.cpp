@@ -44,6 +44,7 @@ constexpr auto knownFlags = std::to_array<KnownFlag>({
      Effect::RoundCorrectly},
     {"mad-enable", "-cl-mad-enable", Both},
     {"no-signed-zeros", "-cl-no-signed-zeros", Both},
+    {"no-signed-zeroes", "-cl-no-signed-zeros", Both}, // As OpenCL's options for linking once spelt it.
     {"unsafe-math-optimizations", "-cl-unsafe-math-optimizations", Both},
     {"no-subgroup-ifp", "-cl-no-subgroup-ifp", BackEnd},
     {"no-local-to-generic", "-cl-no-local-to-generic", BackEnd},
@@ -262,6 +263,7 @@ BuildFlags::BuildFlags(std::string_view flags, Commas commas) {
                  NADIR_BUILD_FLAG_ONE_LANE);
         } else {
             warnings += text("warning: the build flag {} is ignored\n", quote(written));
+            ignored.push_back(written);
             if (obstacle.empty())
                 obstacle = obstacleFrom(written, continuesValue);
         }

@@ -33,6 +33,8 @@ struct BuildFlags {
     std::vector<const KnownFlag *> known;
     /// A line for each flag that is ignored.
     std::string warnings;
+    /// Those flags, as they were written.
+    std::vector<std::string> ignored;
     /// The known flags, as they were written.
     std::string forDevice;
 

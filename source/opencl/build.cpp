@@ -14,6 +14,13 @@ namespace {
 using Module = compiler::NativeBinary::Module;
 using BuildCallback = void(CL_CALLBACK *)(cl_program, void *);
 
+/// Programs give these to any compiler, as no result depends on them.
+bool isHint(std::string_view flag) {
+    return flag == "-enable-link-options" ||
+           std::ranges::any_of(std::array{"-cl-nv-", "-cl-intel-", "-ze-", "-O", "-W", "-f"},
+                               [&](const char *start) { return flag.starts_with(start); });
+}
+
 struct Options {
     /// Refuses with `code` flags that cannot be read.
     Options(const char *flags, cl_int code) : given(flags != nullptr ? flags : "") {
@@ -24,6 +31,9 @@ struct Options {
         }
         if (!parsed->obstacle.empty())
             refuse(code, "{}", parsed->obstacle);
+        if (const auto unknown = std::ranges::find_if_not(parsed->ignored, isHint);
+            unknown != parsed->ignored.end())
+            refuse(code, "the option {} is not known", quote(*unknown));
     }
 
     bool has(std::string_view word) const { return std::ranges::count(split(given, whitespace), word) != 0; }

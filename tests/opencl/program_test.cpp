@@ -51,6 +51,20 @@ TEST_F(OpenClProgram, GivesTheLinesOfBrokenSource) {
     EXPECT_EQ(codeOf([&] { cl::Kernel(program, "k"); }), CL_INVALID_PROGRAM_EXECUTABLE);
 }
 
+TEST_F(OpenClProgram, RefusesAMisspeltOptionButNotAnotherCompilersHint) {
+    const cl::Program program(context, "kernel void k(global int *to) { *to = 42; }");
+    const auto build = [&](const char *options) {
+        return clBuildProgram(program(), 0, nullptr, options, nullptr, nullptr);
+    };
+    EXPECT_EQ(build("-cl-fast-relaxed-mat"), CL_INVALID_BUILD_OPTIONS);
+    EXPECT_EQ(build("-w nonsense"), CL_INVALID_BUILD_OPTIONS);
+    EXPECT_EQ(clCompileProgram(program(), 0, nullptr, "--unknown", 0, nullptr, nullptr, nullptr, nullptr),
+              CL_INVALID_COMPILER_OPTIONS);
+    ASSERT_EQ(build("-cl-nv-verbose -O3 -Wall -fno-bin-source -cl-no-signed-zeroes"), CL_SUCCESS);
+    EXPECT_THAT(program.getBuildInfo<CL_PROGRAM_BUILD_LOG>(device), HasSubstr("\"-O3\" is ignored"));
+    EXPECT_EQ(resultOf(program), 42);
+}
+
 TEST_F(OpenClProgram, LinksObjectsAndLibrariesFromTheirBinaries) {
     const cl::Program library = cl::linkProgram({compiled(callee)}, "-create-library");
     const cl::Program linked = reloaded(cl::linkProgram({reloaded(compiled(caller)), reloaded(library)}));

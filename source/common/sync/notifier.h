@@ -48,13 +48,17 @@ private:
         if (ready())
             return true;
         os::Deadline now = os::Clock::now();
-        const os::Deadline stopPolling = now + pollTime;
+        const os::Deadline stopPolling = sharesCpu_ && sharesCpu_.exchange(false) ? now : now + pollTime;
         for (const os::Deadline stopSpinning = std::min(deadline, now + spinTime); now < stopSpinning;
              now = os::Clock::now()) {
-            if (now > stopPolling)
+            const bool yields = now >= stopPolling;
+            if (yields)
                 std::this_thread::yield(); // The thread that we wait for may need this very CPU.
-            if (ready())
+            if (ready()) {
+                if (yields && os::Clock::now() - now > switchTime)
+                    sharesCpu_ = true;
                 return true;
+            }
         }
         if (now >= deadline)
             return false;
@@ -82,6 +86,8 @@ private:
     }
 
     static constexpr std::chrono::microseconds pollTime{2};
+    /// A yield that takes longer has run another thread.
+    static constexpr std::chrono::microseconds switchTime{1};
     /// About what it costs to go to sleep and be woken on an idle core.
     static constexpr std::chrono::microseconds spinTime{50};
     /// How late a timer may wake a thread of a virtual machine. The end of a time-out is not slept.
@@ -91,6 +97,8 @@ private:
     std::atomic<uint32_t> epoch_{0};
     std::atomic<uint32_t> sleepers_{0};
     Kind kind_ = Kind::Private;
+    /// Whether the last wait was ended by a thread on the waiter's CPU. Polling only delays such a thread.
+    std::atomic<bool> sharesCpu_{false};
 };
 
 } // namespace nadir::backend
