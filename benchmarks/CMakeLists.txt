@@ -1,38 +1,32 @@
-add_library(suite_workloads OBJECT workloads.cpp)
-target_link_libraries(suite_workloads PUBLIC fmt::fmt-header-only)
 add_library(suite_level_zero OBJECT level_zero_runtime.cpp)
 target_link_libraries(suite_level_zero PUBLIC zello_common)
 
-add_executable(nadir_suite main.cpp)
-target_link_libraries(nadir_suite PRIVATE suite_workloads suite_level_zero)
-add_dependencies(nadir_suite nadir)
-nadir_add_spirv(nadir_suite suite suite.cl)
+# nadir_NAME runs the kernels of SOURCE through Level Zero. opencl_NAME runs them on any OpenCL platform;
+# scripts/benchmark installs the peers, and builds it. Further arguments are the workloads' sources.
+function(nadir_add_suite name test check source options)
+    add_library(${name}_workloads OBJECT ${ARGN})
+    target_link_libraries(${name}_workloads PUBLIC fmt::fmt-header-only)
 
-nadir_add_test(Suite.vectorized COMMAND nadir_suite --check)
-nadir_add_test(Suite.vectorized_baseline COMMAND nadir_suite --check ENVIRONMENT NADIR_HOST_ISA=set:baseline)
-nadir_add_test(Suite.vectorized_avx2 COMMAND nadir_suite --check ENVIRONMENT NADIR_HOST_ISA=set:avx2)
-nadir_add_test(Suite.one_lane COMMAND nadir_suite --check ENVIRONMENT NADIR_BUILD_FLAGS=set:-nadir-one-lane)
+    add_executable(nadir_${name} main.cpp)
+    target_link_libraries(nadir_${name} PRIVATE ${name}_workloads suite_level_zero)
+    add_dependencies(nadir_${name} nadir)
+    nadir_add_spirv(nadir_${name} ${name} ${source})
 
-# For the peers. scripts/benchmark installs what it needs, and builds it.
-add_executable(opencl_suite EXCLUDE_FROM_ALL main.cpp opencl_runtime.cpp)
-target_compile_definitions(opencl_suite PRIVATE "SUITE_SOURCE=\"${CMAKE_CURRENT_SOURCE_DIR}/suite.cl\"")
-target_link_libraries(opencl_suite PRIVATE suite_workloads OpenCL)
+    nadir_add_test(${test}.vectorized COMMAND nadir_${name} ${check})
+    nadir_add_test(${test}.vectorized_baseline COMMAND nadir_${name} ${check} ENVIRONMENT NADIR_HOST_ISA=set:baseline)
+    nadir_add_test(${test}.vectorized_avx2 COMMAND nadir_${name} ${check} ENVIRONMENT NADIR_HOST_ISA=set:avx2)
+    nadir_add_test(${test}.one_lane COMMAND nadir_${name} ${check} ENVIRONMENT NADIR_BUILD_FLAGS=set:-nadir-one-lane)
 
-add_library(image_workloads OBJECT image_workloads.cpp)
-target_link_libraries(image_workloads PUBLIC fmt::fmt-header-only)
-add_executable(nadir_image_suite main.cpp)
-target_link_libraries(nadir_image_suite PRIVATE image_workloads suite_level_zero)
-add_dependencies(nadir_image_suite nadir)
-nadir_add_spirv(nadir_image_suite image_suite image_suite.cl)
+    add_executable(opencl_${name} EXCLUDE_FROM_ALL main.cpp opencl_runtime.cpp)
+    target_compile_definitions(opencl_${name} PRIVATE "SUITE_SOURCE=\"${CMAKE_CURRENT_SOURCE_DIR}/${source}\""
+                                                      "SUITE_OPTIONS=\"${options}\"")
+    target_link_libraries(opencl_${name} PRIVATE ${name}_workloads OpenCL)
+endfunction()
 
-nadir_add_test(ImageSuite.vectorized COMMAND nadir_image_suite --small)
-nadir_add_test(ImageSuite.vectorized_baseline COMMAND nadir_image_suite --small ENVIRONMENT NADIR_HOST_ISA=set:baseline)
-nadir_add_test(ImageSuite.vectorized_avx2 COMMAND nadir_image_suite --small ENVIRONMENT NADIR_HOST_ISA=set:avx2)
-nadir_add_test(ImageSuite.one_lane COMMAND nadir_image_suite --small ENVIRONMENT NADIR_BUILD_FLAGS=set:-nadir-one-lane)
-
-add_executable(opencl_image_suite EXCLUDE_FROM_ALL main.cpp opencl_runtime.cpp)
-target_compile_definitions(opencl_image_suite PRIVATE "SUITE_SOURCE=\"${CMAKE_CURRENT_SOURCE_DIR}/image_suite.cl\"")
-target_link_libraries(opencl_image_suite PRIVATE image_workloads OpenCL)
+nadir_add_suite(suite Suite --check suite.cl "" workloads.cpp)
+nadir_add_suite(image_suite ImageSuite --small image_suite.cl "" image_workloads.cpp)
+nadir_add_suite(wide_suite WideSuite --small wide/wide_suite.cl "-cl-std=CL3.0 -I ${CMAKE_CURRENT_SOURCE_DIR}/wide"
+    wide/families.cpp wide/groups.cpp wide/irregular.cpp wide/loops.cpp wide/math.cpp wide/neighbours.cpp)
 
 add_executable(nadir_costs EXCLUDE_FROM_ALL costs.cpp machine_limits.cpp)
 set_source_files_properties(machine_limits.cpp PROPERTIES

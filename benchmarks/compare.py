@@ -1,6 +1,7 @@
 """Measures Nadir and its peers in turn, and prints the medians as Markdown tables."""
 
 import argparse
+import itertools
 import os
 import statistics
 import subprocess
@@ -8,7 +9,7 @@ import sys
 import tempfile
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import chart
@@ -42,6 +43,14 @@ WORK = {
     "histogram": Work(read=64 * MIB),
     "spmv": Work(read=42 * MIB, written=2 * MIB),
 }
+# Each runtime reads its own of these.
+AVX2 = {
+    "NADIR_HOST_ISA": "avx2",
+    "CL_CONFIG_CPU_TARGET_ARCH": "core-avx2",
+    "POCL_LLVM_CPU_NAME": "haswell",
+    "POCL_KERNELLIB_NAME": "avx2",
+}
+SIZES = {"small": ["--cached"], "large": []}
 COMPUTE_BOUND = ["sgemm", "mandelbrot", "black_scholes", "nbody"]
 
 
@@ -58,6 +67,9 @@ class Runtime:
         if result.returncode != 0:
             sys.exit(f"error: {command[0]} failed on {self.name}")
         return {name: float(value) for name, value in (line.split("\t") for line in result.stdout.splitlines())}
+
+    def for_suite(self, name: str) -> "Runtime":
+        return replace(self, suite=self.suite.with_name(self.suite.name.replace("_", f"_{name}_")))
 
     def run_cold(self, command: list[str | Path]) -> Figures:
         with tempfile.TemporaryDirectory() as cache:
@@ -143,19 +155,39 @@ class Benchmark:
         table(["Kernel", *(runtime.name for runtime in runtimes), "Time against Level Zero", "Speed"], rows)
 
     def images(self) -> None:
-        def one_round() -> list[Figures]:
-            programs = [each.suite.with_name(each.suite.name.replace("_", "_image_")) for each in self.runtimes]
-            return [
-                runtime.run([program, "--least"], self.build)
-                for runtime, program in zip(self.runtimes, programs, strict=True)
-            ]
-
-        ours, *peers = self.medians(one_round)
+        runtimes = [runtime.for_suite("image") for runtime in self.runtimes]
+        ours, *peers = self.medians(lambda: [each.run([each.suite, "--least"], self.build) for each in runtimes])
         rows = []
         for kernel, seconds in ours.items():
             times = [readable(turn[kernel]) for turn in [ours, *peers]]
             rows.append([f"`{kernel}`", *times, f"{min(peer[kernel] for peer in peers) / seconds:.2f}×"])
         table(["Kernel", *(runtime.name for runtime in self.runtimes), "Speed"], rows)
+
+    def wide(self) -> None:
+        runtimes = [runtime.for_suite("wide") for runtime in [self.own_opencl, *self.runtimes]]
+        names = subprocess.check_output([runtimes[0].suite, "--list"], text=True).split()
+
+        def one_round() -> list[Figures]:
+            turns: list[Figures] = [{} for _ in runtimes]
+            for kernel, (size, flags) in itertools.product(self.options.kernels or names, SIZES.items()):
+                for figures, runtime in zip(turns, runtimes, strict=True):
+                    figures[f"{kernel} {size}"] = runtime.run([runtime.suite, *flags, kernel], self.build)[kernel]
+            return turns
+
+        *own, intel, pocl = self.medians(one_round)
+        best = {case: min(intel[case], pocl[case]) for case in intel}
+        speeds = [{case: best[case] / turn[case] for case in best} for turn in own]
+        rows = []
+        for kernel in self.options.kernels or names:
+            row = [f"`{kernel}`"]
+            for case in (f"{kernel} {size}" for size in SIZES):
+                row += [readable(best[case]), *(f"{speed[case]:.2f}×" for speed in speeds)]
+            rows.append(row)
+        header = [title for size in SIZES for title in (f"Best peer, {size}", "OpenCL", "Level Zero")]
+        table(["Kernel", *header], rows)
+        for runtime, speed in zip(runtimes, speeds, strict=False):
+            mean = statistics.geometric_mean(speed.values())
+            print(f"{runtime.name}: geometric mean {mean:.2f}×, least {min(speed.values()):.2f}×\n")
 
     def start(self) -> None:
         runtimes = [self.nadir, self.own_opencl, *self.runtimes[1:]]
@@ -201,16 +233,19 @@ class Benchmark:
 
 
 def main() -> None:
-    parts = ["kernels", "opencl", "images", "start", "growth", "cores"]
+    parts = ["kernels", "wide", "opencl", "images", "start", "growth", "cores"]
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="Nadir's build folder")
     parser.add_argument("--intel", type=Path, required=True, help="the prefix of Intel's OpenCL CPU runtime")
     parser.add_argument("--pocl", type=Path, required=True, help="the prefix of PoCL")
     parser.add_argument("--rounds", type=int, default=5, choices=range(1, 100), metavar="N")
     parser.add_argument("--only", action="append", choices=parts, help="the default is all parts")
+    parser.add_argument("--avx2", action="store_true", help="keeps all runtimes from AVX-512")
     parser.add_argument("--chart", type=Path, metavar="FILE", help="draws the kernels' speeds, as SVG")
     parser.add_argument("kernels", nargs="*", help="times only these")
     options = parser.parse_args()
+    if options.avx2:
+        os.environ.update(AVX2)
     benchmark = Benchmark(options)
     for part in options.only or (["kernels"] if options.kernels else parts):
         getattr(benchmark, part)()

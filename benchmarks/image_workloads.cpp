@@ -59,7 +59,7 @@ constexpr double byteTolerance = 0.6 / 255;
 constexpr double filterTolerance = 2.0 / 256;
 
 Workload blur(uint32_t side) {
-    const auto check = [side](const Workload &w, const Floats &output) {
+    const auto check = [side](const Workload &w, const Results &output) {
         return compare(output, w.stride, byteTolerance, [&, &in = std::get<Image>(w.arguments[1])](size_t i) {
             constexpr std::array weights{1, 4, 6, 4, 1};
             const auto pixel = static_cast<int64_t>(i / 4);
@@ -75,7 +75,7 @@ Workload blur(uint32_t side) {
 }
 
 Workload resize(uint32_t side) {
-    const auto check = [side](const Workload &w, const Floats &output) {
+    const auto check = [side](const Workload &w, const Results &output) {
         return compare(output, w.stride, byteTolerance + filterTolerance, [&](size_t i) {
             const auto [x, y] = centreOf(i / 4, side);
             return filtered(std::get<Image>(w.arguments[1]), {x, y, 0.5}, i % 4, Outside::Edge);
@@ -90,7 +90,7 @@ Workload resize(uint32_t side) {
 
 Workload march(uint32_t side) {
     const uint32_t depth = side / 4;
-    const auto check = [side, depth](const Workload &w, const Floats &output) {
+    const auto check = [side, depth](const Workload &w, const Results &output) {
         // The reference is slow.
         return compare(output, std::max<size_t>(w.stride, 7), 2e-3, [&](size_t i) {
             const auto [x, y] = centreOf(i, side);

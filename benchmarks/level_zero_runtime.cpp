@@ -25,7 +25,9 @@ public:
         CHECK(zeCommandListHostSynchronize(list_, zello::forever));
     }
 
-    void readOutput(Floats &output) override { copy(output.data(), buffers_.front().get(), output.size()); }
+    void readOutput(std::span<std::byte> output) override {
+        copy(output.data(), buffers_.front().get(), output.size());
+    }
 
     void readOutput(Image &output) override {
         CHECK(zeCommandListAppendImageCopyToMemory(list_, output.bytes.data(), images_.front(), nullptr,
@@ -39,9 +41,11 @@ private:
         CHECK(zeKernelSetArgumentValue(kernel_, index, sizeof(Value), &value));
     }
 
-    void set(const zello::Session &session, uint32_t index, const Floats &values) {
-        buffers_.push_back(session.allocate<float>(ZE_MEMORY_TYPE_DEVICE, values.size()));
-        copy(buffers_.back().get(), values.data(), values.size());
+    template <class Element>
+    void set(const zello::Session &session, uint32_t index, const std::vector<Element> &values) {
+        const size_t bytes = std::span(values).size_bytes();
+        buffers_.push_back(session.allocate<std::byte>(ZE_MEMORY_TYPE_DEVICE, bytes));
+        copy(buffers_.back().get(), values.data(), bytes);
         set(session, index, buffers_.back().get());
     }
 
@@ -64,14 +68,14 @@ private:
         set(session, index, ze_image_handle_t{images_.back()});
     }
 
-    void copy(float *to, const float *from, size_t count) {
-        CHECK(zeCommandListAppendMemoryCopy(list_, to, from, count * sizeof(float), nullptr, 0, nullptr));
+    void copy(void *to, const void *from, size_t bytes) {
+        CHECK(zeCommandListAppendMemoryCopy(list_, to, from, bytes, nullptr, 0, nullptr));
         CHECK(zeCommandListHostSynchronize(list_, zello::forever));
     }
 
     zello::Owned<ze_kernel_handle_t> kernel_;
     ze_group_count_t groups_;
-    std::vector<zello::Buffer<float>> buffers_;
+    std::vector<zello::Buffer<std::byte>> buffers_;
     std::vector<zello::Owned<ze_image_handle_t>> images_;
     ze_command_list_handle_t list_;
 };

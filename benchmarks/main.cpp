@@ -11,25 +11,27 @@ namespace suite {
 namespace {
 
 constexpr const char *usage =
-    R"(usage: {} [--table | --least | --check | --small | --first] [--large] [KERNEL...]
+    R"(usage: {} [--table | --least | --check | --small | --first | --list] [--cached | --large] [KERNEL...]
 Prints a line for each kernel: its name, a tab, and the median seconds from launch to the end of the wait.
   --table  prints for people instead
   --least  prints the least time instead, which a busy machine disturbs less
   --check  only checks the results
   --small  checks one launch at sizes that suit an emulator, and names each kernel that is right
   --first  prints the seconds from the start of the build to the end of a small launch of every kernel
+  --list   names the kernels
+  --cached times the sizes of --small, which fit the caches
   --large  takes sizes that fill a GPU, and checks a sample of the results
 )";
 
 enum class Mode : uint8_t { Lines, Table, Least, Check, Small, First };
 
-/// For one launch. Runs for about half a second, after a fifth of that to warm up.
+/// For one launch. Runs for about a fifth of a second, after a quarter of that to warm up.
 double secondsOf(Job &job, unsigned batch, Mode mode) {
     using Clock = std::chrono::steady_clock;
     constexpr size_t fewest = 7;
     std::vector<double> times;
     for (const std::chrono::milliseconds duration :
-         {std::chrono::milliseconds(100), std::chrono::milliseconds(500)}) {
+         {std::chrono::milliseconds(50), std::chrono::milliseconds(200)}) {
         times.clear();
         for (const auto end = Clock::now() + duration; Clock::now() < end || times.size() < fewest;) {
             const auto start = Clock::now();
@@ -50,17 +52,21 @@ void report(Mode mode, std::string_view name, bool checked, double seconds) {
     std::fflush(stdout);
 }
 
-Floats outputOf(Job &job, const Workload &workload) {
-    if (const auto *given = std::get_if<Image>(&workload.arguments.front())) {
-        Image image = *given;
-        job.readOutput(image);
-        Floats output(image.bytes.size());
-        std::ranges::transform(image.bytes, output.begin(), [](float byte) { return byte / 255; });
-        return output;
-    }
-    Floats output(workload.input(0).size());
-    job.readOutput(output);
-    return output;
+Results outputOf(Job &job, const Workload &workload) {
+    const auto read = [&]<class Output>(Output output) -> Results {
+        if constexpr (std::is_same_v<Output, Image>) {
+            job.readOutput(output);
+            Results results(output.bytes.size());
+            std::ranges::transform(output.bytes, results.begin(), [](float byte) { return byte / 255; });
+            return results;
+        } else if constexpr (std::ranges::range<Output>) {
+            job.readOutput(std::as_writable_bytes(std::span(output)));
+            return {output.begin(), output.end()};
+        } else {
+            throw std::logic_error("the first argument is no output");
+        }
+    };
+    return std::visit(read, workload.arguments.front());
 }
 
 void run(Runtime &runtime, const Kernel &kernel, Mode mode, Size size) {
@@ -104,10 +110,14 @@ int runCommand(std::span<char *> command) {
             mode = argument == "--table" ? Mode::Table : Mode::Check;
         } else if (argument == "--small" || argument == "--first") {
             mode = argument == "--small" ? Mode::Small : Mode::First;
+        } else if (argument == "--list") {
+            for (const Kernel &kernel : kernels())
+                fmt::print("{}\n", kernel.name);
+            return 0;
         } else if (argument == "--least") {
             mode = Mode::Least;
-        } else if (argument == "--large") {
-            size = Size::Large;
+        } else if (argument == "--large" || argument == "--cached") {
+            size = argument == "--large" ? Size::Large : Size::Small;
         } else if (const auto kernel = std::ranges::find(kernels(), argument, &Kernel::name);
                    kernel != kernels().end()) {
             chosen.push_back(*kernel);

@@ -31,8 +31,8 @@ public:
         queue_.finish();
     }
 
-    void readOutput(Floats &output) override {
-        queue_.enqueueReadBuffer(buffers_.front(), CL_TRUE, 0, output.size() * sizeof(float), output.data());
+    void readOutput(std::span<std::byte> output) override {
+        queue_.enqueueReadBuffer(buffers_.front(), CL_TRUE, 0, output.size(), output.data());
     }
 
     void readOutput(Image &output) override {
@@ -50,8 +50,9 @@ private:
         kernel_.setArg(index, value);
     }
 
-    void set(cl_uint index, const Floats &values) {
-        const size_t bytes = values.size() * sizeof(float);
+    template <class Element>
+    void set(cl_uint index, const std::vector<Element> &values) {
+        const size_t bytes = std::span(values).size_bytes();
         queue_.enqueueWriteBuffer(buffers_.emplace_back(CL_MEM_READ_WRITE, bytes), CL_TRUE, 0, bytes,
                                   values.data());
         kernel_.setArg(index, buffers_.back());
@@ -83,7 +84,7 @@ class OpenClRuntime final : public Runtime {
 public:
     std::unique_ptr<Job> load(const char *kernel, const Workload &workload) override {
         if (!std::exchange(isBuilt_, true))
-            program_.build();
+            program_.build(SUITE_OPTIONS);
         return std::make_unique<OpenClJob>(program_, kernel, workload);
     }
 

@@ -12,7 +12,7 @@ public:
     virtual ~Job() = default;
     /// Launches it `count` times, in order, and waits.
     virtual void run(unsigned count) = 0;
-    virtual void readOutput(Floats &output) = 0;
+    virtual void readOutput(std::span<std::byte> output) = 0;
     virtual void readOutput(Image &output) = 0;
 };
 

@@ -1,29 +1,11 @@
 #include "checks.h"
 
-#include <bit>
 #include <cmath>
 #include <numbers>
 #include <numeric>
-#include <random>
 
 namespace suite {
 namespace {
-
-/// Uniform in [0, 1), and the same with every standard library.
-Floats randomFloats(size_t count, unsigned seed) {
-    std::mt19937 random(seed);
-    Floats values(count);
-    for (float &value : values)
-        value = static_cast<float>(random() >> 8) * 0x1p-24F;
-    return values;
-}
-
-std::array<uint32_t, 2> line(size_t n) {
-    return {static_cast<uint32_t>(n), 1};
-}
-std::array<uint32_t, 2> square(size_t n) {
-    return {static_cast<uint32_t>(n), static_cast<uint32_t>(n)};
-}
 
 Workload empty(Size) {
     return {{1, 1}, {1, 1}, {}, nullptr};
@@ -31,7 +13,7 @@ Workload empty(Size) {
 
 Workload triad(Size size) {
     const uint32_t n = choose(size, 1 << 14, 1 << 24, 1 << 26);
-    const auto check = [](const Workload &w, const Floats &a) {
+    const auto check = [](const Workload &w, const Results &a) {
         return compare(a, w.stride, 1e-6,
                        [&b = w.input(1), &c = w.input(2)](size_t i) { return b[i] + 3.0 * c[i]; });
     };
@@ -40,24 +22,16 @@ Workload triad(Size size) {
 
 Workload sgemm(Size size) {
     const size_t n = choose(size, 48, 512, 4096);
-    const auto check = [n](const Workload &w, const Floats &c) {
-        return compare(c, w.stride, 1e-5, [n, &a = w.input(1), &b = w.input(2)](size_t i) {
-            double sum = 0;
-            for (size_t k = 0; k < n; ++k)
-                sum += double{a[i / n * n + k]} * b[k * n + i % n];
-            return sum;
-        });
-    };
     return {square(n),
             {16, 16},
             {Floats(n * n), randomFloats(n * n, 1), randomFloats(n * n, 2), static_cast<int>(n)},
-            check};
+            checkProduct(n)};
 }
 
 Workload reduce(Size size) {
     const uint32_t n = choose(size, 1 << 12, 1 << 24, 1 << 26);
     constexpr uint32_t group = 256;
-    const auto check = [](const Workload &w, const Floats &sums) {
+    const auto check = [](const Workload &w, const Results &sums) {
         return compare(sums, w.stride, 1e-6, [in = w.input(1).data()](size_t i) {
             return std::accumulate(in + i * group, in + (i + 1) * group, 0.0);
         });
@@ -79,7 +53,7 @@ Workload mandelbrot(Size size) {
         return i;
     };
     // On the set's edge, whether a multiply and an add are fused changes the count.
-    const auto check = [=](const Workload &w, const Floats &out) {
+    const auto check = [=](const Workload &w, const Results &out) {
         return compare(out, w.stride, 0, rounds, n * n / w.stride / 500);
     };
     return {square(n), {64, 4}, {Floats(n * n), static_cast<int>(n)}, check};
@@ -87,7 +61,7 @@ Workload mandelbrot(Size size) {
 
 Workload blackScholes(Size size) {
     const uint32_t n = choose(size, 1 << 11, 1 << 22, 1 << 26);
-    const auto check = [](const Workload &w, const Floats &call) {
+    const auto check = [](const Workload &w, const Results &call) {
         return compare(call, w.stride, 1e-4, [&u = w.input(1), &v = w.input(2)](size_t i) {
             constexpr double strike = 100;
             constexpr double rate = 0.02;
@@ -106,7 +80,7 @@ Workload blackScholes(Size size) {
 
 Workload nbody(Size size) {
     const size_t n = choose(size, 128, 4096, 1 << 17);
-    const auto check = [n](const Workload &w, const Floats &acceleration) {
+    const auto check = [n](const Workload &w, const Results &acceleration) {
         // Terms of both signs cancel, so a small sum still carries the rounding of large ones.
         return compare(
             acceleration, w.stride, 5e-3,
@@ -128,7 +102,7 @@ Workload nbody(Size size) {
 Workload stencil(Size size) {
     const size_t n = choose(size, 128, 4096, 8192);
     constexpr float untouched = -1;
-    const auto check = [n](const Workload &w, const Floats &out) {
+    const auto check = [n](const Workload &w, const Results &out) {
         return compare(out, w.stride, 1e-6, [n, &in = w.input(1)](size_t i) {
             const bool inside = i % n > 0 && i / n > 0 && i % n < n - 1 && i / n < n - 1;
             return inside ? 0.2 * (double{in[i]} + in[i - 1] + in[i + 1] + in[i - n] + in[i + n]) : untouched;
@@ -141,20 +115,18 @@ Workload stencil(Size size) {
 Workload histogram(Size size) {
     const uint32_t n = choose(size, 1 << 14, 1 << 24, 1 << 26);
     constexpr uint32_t bins = 256;
-    const auto check = [](const Workload &w, Floats counts) {
+    const auto check = [](const Workload &w, const Results &counts) {
         std::array<int, bins> expected{};
         for (const float value : w.input(1))
             ++expected[static_cast<size_t>(value * bins)];
-        for (float &count : counts)
-            count = static_cast<float>(std::bit_cast<int>(count)); // The kernel wrote integers.
         return compare(counts, 1, 0, [&](size_t i) { return expected[i]; });
     };
-    return {{n / 16, 1}, {bins, 1}, {Floats(bins), randomFloats(n, 1)}, check};
+    return {{n / 16, 1}, {bins, 1}, {Integers(bins), randomFloats(n, 1)}, check};
 }
 
 Workload spmv(Size size) {
     const size_t n = choose(size, 1 << 10, 1 << 19, 1 << 22);
-    const auto check = [n](const Workload &w, const Floats &y) {
+    const auto check = [n](const Workload &w, const Results &y) {
         return compare(y, w.stride, 1e-5, [n, &value = w.input(1), &x = w.input(2)](size_t row) {
             const uint32_t length = 4 + (static_cast<uint32_t>(row) * 2654435761U >> 28);
             double sum = 0;
