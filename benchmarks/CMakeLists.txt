@@ -15,7 +15,7 @@ function(nadir_add_suite name test check source options)
     nadir_add_test(${test}.vectorized COMMAND nadir_${name} ${check})
     nadir_add_test(${test}.vectorized_baseline COMMAND nadir_${name} ${check} ENVIRONMENT NADIR_HOST_ISA=set:baseline)
     nadir_add_test(${test}.vectorized_avx2 COMMAND nadir_${name} ${check} ENVIRONMENT NADIR_HOST_ISA=set:avx2)
-    nadir_add_test(${test}.one_lane COMMAND nadir_${name} ${check} ENVIRONMENT NADIR_BUILD_FLAGS=set:-nadir-one-lane)
+    nadir_add_test(${test}.tuned COMMAND nadir_${name} --small ENVIRONMENT NADIR_HOST_TUNING=set:eager)
 
     add_executable(opencl_${name} EXCLUDE_FROM_ALL main.cpp opencl_runtime.cpp)
     target_compile_definitions(opencl_${name} PRIVATE "SUITE_SOURCE=\"${CMAKE_CURRENT_SOURCE_DIR}/${source}\""
@@ -27,6 +27,9 @@ nadir_add_suite(suite Suite --check suite.cl "" workloads.cpp)
 nadir_add_suite(image_suite ImageSuite --small image_suite.cl "" image_workloads.cpp)
 nadir_add_suite(wide_suite WideSuite --small wide/wide_suite.cl "-cl-std=CL3.0 -I ${CMAKE_CURRENT_SOURCE_DIR}/wide"
     wide/families.cpp wide/groups.cpp wide/irregular.cpp wide/loops.cpp wide/math.cpp wide/neighbours.cpp)
+# One kernel of the wide suite needs sub-groups.
+nadir_add_test(Suite.one_lane COMMAND nadir_suite --check ENVIRONMENT NADIR_BUILD_FLAGS=set:-nadir-one-lane)
+nadir_add_test(ImageSuite.one_lane COMMAND nadir_image_suite --small ENVIRONMENT NADIR_BUILD_FLAGS=set:-nadir-one-lane)
 
 add_executable(nadir_costs EXCLUDE_FROM_ALL costs.cpp machine_limits.cpp)
 set_source_files_properties(machine_limits.cpp PROPERTIES

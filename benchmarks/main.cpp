@@ -25,13 +25,13 @@ Prints a line for each kernel: its name, a tab, and the median seconds from laun
 
 enum class Mode : uint8_t { Lines, Table, Least, Check, Small, First };
 
-/// For one launch. Runs for about a fifth of a second, after a quarter of that to warm up.
+/// For one launch. Runs for about a fifth of a second, after as long to warm up.
 double secondsOf(Job &job, unsigned batch, Mode mode) {
     using Clock = std::chrono::steady_clock;
     constexpr size_t fewest = 7;
     std::vector<double> times;
     for (const std::chrono::milliseconds duration :
-         {std::chrono::milliseconds(50), std::chrono::milliseconds(200)}) {
+         {std::chrono::milliseconds(200), std::chrono::milliseconds(200)}) {
         times.clear();
         for (const auto end = Clock::now() + duration; Clock::now() < end || times.size() < fewest;) {
             const auto start = Clock::now();

@@ -102,6 +102,7 @@ target_sources(nadir_devices PRIVATE
     devices/host/kernels/launch_services.cpp
     devices/host/kernels/loaded_image.cpp
     devices/host/kernels/program.cpp
+    devices/host/kernels/tuner.cpp
     devices/host/linux/system.cpp
     devices/host/metrics/counter_definition.cpp
     devices/host/metrics/counter_source.cpp

@@ -119,6 +119,10 @@ Settings Settings::read(const Lookup &lookup) {
         settings.poolDeviceMemory = switchSetting("NADIR_POOL_DEVICE_MEMORY", pools);
     settings.hostIsOpenClGpu = switchSetting("NADIR_HOST_AS_GPU", word("NADIR_HOST_AS_GPU"));
     settings.hostIsa = word("NADIR_HOST_ISA");
+    if (const std::string tuning = word("NADIR_HOST_TUNING"); tuning == "eager")
+        settings.hostTuning = Tuning::Eager;
+    else if (!tuning.empty() && !switchSetting("NADIR_HOST_TUNING", tuning))
+        settings.hostTuning = Tuning::Off;
     settings.hostPartition = word("NADIR_HOST_PARTITION");
     settings.deviceHierarchy = word("ZE_FLAT_DEVICE_HIERARCHY");
     settings.affinityMask = word("ZE_AFFINITY_MASK");

@@ -12,6 +12,9 @@
 
 namespace nadir {
 
+/// When the host compiles kernels again for their launches.
+enum class Tuning : uint8_t { Off, On, Eager };
+
 struct Settings {
     /// A variable's value; empty where it is unset.
     using Lookup = std::function<std::string(const char *name)>;
@@ -23,6 +26,7 @@ struct Settings {
     std::vector<std::string> backends;
     /// In lower case; empty for the best that the CPU has.
     std::string hostIsa;
+    Tuning hostTuning = Tuning::On;
     /// These four are in lower case, and not yet checked. Sysman works whatever the last three say.
     std::string hostPartition;
     std::string deviceHierarchy;

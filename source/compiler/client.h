@@ -44,6 +44,8 @@ public:
     /// `tools` is the folder of the helpers and the translator.
     Client(const Settings &settings, std::filesystem::path tools);
 
+    const Settings &settings() const { return settings_; }
+
     /// Where the tools are, seen from the driver's library.
     static std::filesystem::path installedTools();
 

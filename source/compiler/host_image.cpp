@@ -2,6 +2,8 @@
 
 #include "compiler/program_archive.h"
 
+#include <cereal/types/optional.hpp>
+
 namespace nadir::compiler {
 
 template <class Archive>
@@ -21,9 +23,24 @@ void serialize(Archive &archive, HostImage &image) {
 }
 
 template <class Archive>
+void serialize(Archive &archive, HostInteger &integer) {
+    archive(integer.offset, integer.bytes, integer.value);
+}
+
+template <class Archive>
+void serialize(Archive &archive, HostVariant &variant) {
+    archive(variant.lanes, variant.isInterior, variant.avoidsGathers, variant.prefetches);
+}
+
+template <class Archive>
+void serialize(Archive &archive, HostTuning &tuning) {
+    archive(tuning.facts.integers, tuning.facts.groupCount, tuning.variant);
+}
+
+template <class Archive>
 void serialize(Archive &archive, HostKernel &kernel) {
     archive(kernel.bitcode, kernel.fixedLanes, kernel.mayMerge, kernel.mergesAnySize, kernel.isSanitized,
-            kernel.imageOffsets);
+            kernel.imageOffsets, kernel.mayBeTuned, kernel.integers);
 }
 
 template <class Archive>
@@ -41,13 +58,14 @@ void serialize(Archive &archive, HostImageArgument &argument) {
 template <class Archive>
 void serialize(Archive &archive, HostKernelRequest &request) {
     archive(request.info, request.kernel, request.shape.kind, request.shape.groupSize, request.shape.images,
-            request.options.oneLane, request.options.optimize);
+            request.shape.tuning, request.options.oneLane, request.options.optimize);
 }
 
 template <class Archive>
 void serialize(Archive &archive, HostCode &code) {
     archive(code.image, code.entry, code.codeBytes, code.layout.kind, code.layout.lanes, code.frameBytes,
-            code.framePerSubGroup, code.spillBytes, code.defersAdds, code.isSanitized);
+            code.framePerSubGroup, code.spillBytes, code.defersAdds, code.isSanitized, code.suggestions,
+            code.interior.first, code.interior.end);
 }
 
 std::string encode(const HostModule &module) {

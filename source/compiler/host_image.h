@@ -4,10 +4,12 @@
 #pragma once
 
 #include "backend/program.h"
+#include "compiler/host_tuning.h"
 #include "compiler/image_descriptor.h"
 #include "compiler/options.h"
 
 #include <cstddef>
+#include <optional>
 #include <string_view>
 
 namespace nadir::compiler {
@@ -138,6 +140,10 @@ struct HostKernel {
     bool isSanitized = false;
     /// Where the argument block has the handles of images that it uses, bindless ones among them.
     std::vector<uint32_t> imageOffsets;
+    /// Its forms may take turns in its launches.
+    bool mayBeTuned = false;
+    /// Those that it uses, without values.
+    std::vector<HostInteger> integers;
 };
 
 struct HostModule {
@@ -180,6 +186,8 @@ struct HostShape {
     backend::Extent groupSize{};
     /// Those that are not listed may be any.
     std::vector<HostImageArgument> images;
+    /// Only with a known size.
+    std::optional<HostTuning> tuning;
 
     static bool mayGainByMerging(const backend::Extent &size) {
         return size[0] % hostMostLanes != 0 || size[1] * size[2] > 1;
@@ -234,6 +242,15 @@ struct HostCode {
     /// It calls hostDeferAddsName.
     bool defersAdds = false;
     bool isSanitized = false;
+    /// Of a tuned form: the changes to its variant that are worth a trial.
+    std::vector<HostVariant> suggestions;
+    /// Of an interior variant: the groups that it may run. In a merged layout, its calls start and end at
+    /// multiples of the lanes.
+    HostBox interior;
+
+    uint64_t framesBytes(const backend::Extent &groupSize) const {
+        return uint64_t{frameBytes} * (framePerSubGroup ? layout.subGroupsIn(groupSize) : 1);
+    }
 };
 
 std::string encode(const HostModule &module);

@@ -20,9 +20,9 @@ nadir_add_test(RandomKernels.Verdicts COMMAND Python3::Interpreter -B "${CMAKE_C
 nadir_add_test(RandomKernels.OnTheDevice COMMAND ${check} --first 0 --count 16 --modes default)
 set_tests_properties(RandomKernels.OnTheDevice PROPERTIES LABELS device)
 set(first 32)
-foreach(mode baseline avx2 avx512 one-lane)
+foreach(mode baseline avx2 avx512 one-lane tuned)
     nadir_add_test(RandomKernels.${mode} COMMAND ${check} --first ${first} --count 32 --device host --modes ${mode})
     math(EXPR first "${first} + 32")
 endforeach()
 # Half of this kernel's lanes are absent, and the mask that says so is spilled (host/mask_moves.h).
-nadir_add_test(RandomKernels.SpilledMask COMMAND ${check} --first 217068 --count 1 --device host --modes avx512)
+nadir_add_test(RandomKernels.SpilledMask COMMAND ${check} --file "${CMAKE_CURRENT_SOURCE_DIR}/spilled_mask.cl" --device host --modes avx512)

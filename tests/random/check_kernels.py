@@ -20,7 +20,7 @@ from verdicts import PRODUCER_FAULTS, judge
 ROOT = Path(__file__).resolve().parents[2]
 # Seeds share modules, because starting the compilers takes longer than a kernel does.
 BATCH = 32
-HOST_MODES = ["avx512", "avx2", "baseline", "one-lane"]
+HOST_MODES = ["avx512", "avx2", "baseline", "one-lane", "tuned", "tuned-avx2"]
 # Only Nadir's own compiler promises the first four, and some of these GPUs lack doubles.
 NOT_FOR_INTEL = ["recursion", "function-pointers", "non-uniform", "implied-size", "doubles"]
 # Intel's compiler builds some kernels with these wrongly (docs/intel-compiler.md).

@@ -57,6 +57,8 @@ struct BufferImage {
     /// Where the image lies in a mapping that has unmapped pages on both sides.
     size_t offsetIn(size_t mappedBytes) const { return start == 0 ? 0 : mappedBytes - bytes.size(); }
 
+    bool operator==(const BufferImage &) const = default;
+
     std::vector<uint8_t> bytes;
     /// Where the kernel's pointer points.
     size_t start;

@@ -92,7 +92,7 @@ public:
     }
 
     void run(const Launch &launch, unsigned seconds) const {
-        std::vector<BufferImage> images = initialBuffers(launch);
+        const std::vector<BufferImage> images = initialBuffers(launch);
         const auto argument = [&](size_t index) {
             return memories_[index].placeOf(images[index]) + images[index].start;
         };
@@ -109,22 +109,35 @@ public:
         else
             CHECK(zeCommandListAppendLaunchKernel(list, kernel, groups_.get(), nullptr, 0, nullptr));
         CHECK(zeCommandListClose(list));
+        reportStep("compiled");
+
+        // Under eager tuning, each launch runs another variant.
+        const char *tuning = std::getenv("NADIR_HOST_TUNING");
+        const bool isTuned = tuning != nullptr && std::string_view(tuning) == "eager";
+        const std::vector<BufferImage> first = execute(list, images, isTuned ? secondsToCompile : seconds);
+        constexpr unsigned mostVariants = 7;
+        for (unsigned variant = 1; isTuned && variant < mostVariants; ++variant)
+            zello::require(execute(list, images, secondsToCompile) == first,
+                           "the same results from each variant");
+        printResult(first);
+    }
+
+private:
+    std::vector<BufferImage> execute(ze_command_list_handle_t list, std::vector<BufferImage> images,
+                                     unsigned seconds) const {
         for (size_t index = 0; index < images.size(); ++index)
             copy(memories_[index].placeOf(images[index]), images[index].bytes.data(),
                  images[index].bytes.size());
-        reportStep("compiled");
-
         alarm(seconds);
-        CHECK(zeCommandQueueExecuteCommandLists(queue_, 1, list.address(), nullptr));
+        CHECK(zeCommandQueueExecuteCommandLists(queue_, 1, &list, nullptr));
         CHECK(zeCommandQueueSynchronize(queue_, zello::forever));
         alarm(secondsToCompile);
         for (size_t index = 0; index < images.size(); ++index)
             copy(images[index].bytes.data(), memories_[index].placeOf(images[index]),
                  images[index].bytes.size());
-        printResult(images);
+        return images;
     }
 
-private:
     void copy(void *to, const void *from, size_t bytes) const {
         CHECK(zeCommandListAppendMemoryCopy(copier_, to, from, bytes, nullptr, 0, nullptr));
     }

@@ -18,6 +18,8 @@ MODES = {
     "baseline": ({"NADIR_HOST_ISA": "baseline"}, ""),
     "avx2": ({"NADIR_HOST_ISA": "avx2"}, ""),
     "avx512": ({"NADIR_HOST_ISA": "avx512"}, ""),
+    "tuned": ({"NADIR_HOST_TUNING": "eager"}, ""),
+    "tuned-avx2": ({"NADIR_HOST_TUNING": "eager", "NADIR_HOST_ISA": "avx2"}, ""),
     "one-lane": ({}, "-nadir-one-lane"),
     "unoptimized": ({}, "-ze-opt-disable"),
 }

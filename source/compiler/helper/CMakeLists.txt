@@ -15,7 +15,9 @@ add_executable(nadir_compiler
     convergence/optimize.cpp
     convergence/settle.cpp
     functions.cpp
+    host/arguments.cpp
     host/barriers.cpp
+    host/coalesce.cpp
     host/compile.cpp
     host/exits.cpp
     host/extract.cpp
@@ -30,13 +32,16 @@ add_executable(nadir_compiler
     host/narrowing.cpp
     host/plan.cpp
     host/private_memory.cpp
+    host/rounding.cpp
     host/sanitizer.cpp
     host/services.cpp
     host/specialize.cpp
     host/target.cpp
+    host/variants.cpp
     host/vector_math.cpp
     host/width.cpp
     host/work_group.cpp
+    idle_atomics.cpp
     inspect.cpp
     loops.cpp
     lowering/arithmetic.cpp
@@ -87,6 +92,7 @@ add_executable(nadir_compiler
     simd/masks.cpp
     simd/memory.cpp
     simd/strides.cpp
+    simd/transpose.cpp
     simd/vectorize.cpp
     simd/widen.cpp
     source_lines.cpp

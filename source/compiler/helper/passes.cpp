@@ -12,6 +12,7 @@
 #include <llvm/Support/CommandLine.h>
 #include <llvm/Support/SaveAndRestore.h>
 #include <llvm/Transforms/Scalar/InferAddressSpaces.h>
+#include <llvm/Transforms/Scalar/LoopUnrollPass.h>
 
 namespace nadir::compiler {
 namespace {
@@ -123,6 +124,10 @@ void Passes::optimize(Function &function) const {
     runner_->run(
         runner_->builder.buildFunctionSimplificationPipeline(OptimizationLevel::O2, ThinOrFullLTOPhase::None),
         function, runner_->functions);
+}
+
+void Passes::unrollAsAsked(Function &function) const {
+    runner_->run(LoopUnrollPass(LoopUnrollOptions(2, true)), function, runner_->functions);
 }
 
 void Passes::inferAddressSpaces(Function &function, unsigned generic) const {

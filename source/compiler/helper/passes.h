@@ -21,6 +21,9 @@ public:
     /// The part of that which looks at one function alone.
     void optimize(llvm::Function &function) const;
 
+    /// Unrolls the loops whose metadata asks for it, and no others.
+    void unrollAsAsked(llvm::Function &function) const;
+
     /// Gives pointers into the `generic` address space their real one, where that can be told.
     void inferAddressSpaces(llvm::Function &function, unsigned generic) const;
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 from kernel import Kernel, Launch
 
 # Importing a module registers its kinds of statement.
-from . import branches, calls, loops  # noqa: F401
+from . import branches, calls, loops, patterns  # noqa: F401
 from .atomics import GLOBAL_COUNTERS, OPERATIONS, TOTALS_WORDS
 from .collectives import LOCAL_BARRIER
 from .expressions import odd, to_uint

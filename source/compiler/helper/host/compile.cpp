@@ -4,12 +4,15 @@
 
 #include "compiler/helper/convergence/convergence.h"
 #include "compiler/helper/functions.h"
+#include "compiler/helper/host/arguments.h"
 #include "compiler/helper/host/extract.h"
 #include "compiler/helper/host/images.h"
 #include "compiler/helper/host/link.h"
+#include "compiler/helper/host/rounding.h"
 #include "compiler/helper/host/sanitizer.h"
 #include "compiler/helper/host/services.h"
 #include "compiler/helper/host/specialize.h"
+#include "compiler/helper/host/variants.h"
 #include "compiler/helper/host/width.h"
 #include "compiler/helper/lowering/layout.h"
 #include "compiler/helper/lowering/lowering.h"
@@ -85,6 +88,10 @@ void addModulePasses(HostTarget &target) {
         }
     });
     pipeline.add("tidy", [&](Module &module) { tidyKeepingMeetings(module, target.passes()); });
+    pipeline.add("settle-rounding", [&](Module &module) {
+        for (Function *function : definedFunctions(module))
+            settleRounding(*function, target.isa());
+    });
 }
 
 HostModule compileModule(const Request &request, const HostTarget &target, const std::string &translator) {
@@ -99,7 +106,7 @@ HostModule compileModule(const Request &request, const HostTarget &target, const
     items.reserve(program.kernels.size());
     for (const Kernel &kernel : program.kernels)
         items.push_back(makeItem(kernel, target));
-    target.pipeline().run(program.module, "provide-primitives,settle-convergence,tidy");
+    target.pipeline().run(program.module, "provide-primitives,settle-convergence,tidy,settle-rounding");
 
     HostModule result{.program = std::move(program.info)};
     Extractor extractor(module);
@@ -113,6 +120,9 @@ HostModule compileModule(const Request &request, const HostTarget &target, const
             kernel.mayMerge && item.info.requiredGroupSize[0] == 0 && isMostlyCalls(*item.function);
         kernel.isSanitized = isSanitized(*item.function);
         kernel.imageOffsets = findImageOffsets(*item.function);
+        kernel.mayBeTuned = request.options.optimize && !request.options.oneLane && !kernel.isSanitized &&
+                            mayBeTuned(*item.function);
+        kernel.integers = findIntegers(*item.function);
         kernel.bitcode = extractor.extract(*item.function);
         result.program.kernels[position] = std::move(item.info);
     }

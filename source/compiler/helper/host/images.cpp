@@ -1,6 +1,7 @@
 #include "compiler/helper/host/images.h"
 
 #include "compiler/helper/functions.h"
+#include "compiler/helper/host/arguments.h"
 #include "compiler/helper/host/item.h"
 #include "compiler/helper/lowering/software_images.h"
 
@@ -27,25 +28,8 @@ SmallVector<CallInst *> imageCallsIn(Function &function) {
     return calls;
 }
 
-/// Where in the argument block the item has this handle from, if it is a parameter or a member of one.
 std::optional<uint32_t> offsetOfHandle(const Value *handle) {
-    int64_t within = 0;
-    const auto *load = dyn_cast<LoadInst>(handle);
-    if (load != nullptr) {
-        APInt offset(64, 0);
-        handle =
-            load->getPointerOperand()->stripAndAccumulateConstantOffsets(load->getDataLayout(), offset, true);
-        within = offset.getSExtValue();
-    }
-    const auto *parameter = dyn_cast<Argument>(handle);
-    if (parameter == nullptr || parameter->getArgNo() < KernelParameters)
-        return std::nullopt;
-    // Only a structure is dereferenceable. The item reads it in place only if it never changes it.
-    const backend::Parameter slot = slotOf(*parameter);
-    if (load != nullptr && (slot.kind != backend::Parameter::Kind::Value || within < 0 ||
-                            within + sizeof(uint64_t) > parameter->getDereferenceableBytes()))
-        return std::nullopt;
-    return slot.offset + within;
+    return offsetInArguments(handle, sizeof(uint64_t));
 }
 
 std::optional<TexelLayout> knownLayoutOf(const CallInst &call) {

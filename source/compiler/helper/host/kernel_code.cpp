@@ -2,6 +2,8 @@
 
 #include "compiler/helper/convergence/convergence.h"
 #include "compiler/helper/functions.h"
+#include "compiler/helper/host/arguments.h"
+#include "compiler/helper/host/coalesce.h"
 #include "compiler/helper/host/compile.h"
 #include "compiler/helper/host/extract.h"
 #include "compiler/helper/host/frame.h"
@@ -10,26 +12,31 @@
 #include "compiler/helper/host/memory_plans.h"
 #include "compiler/helper/host/services.h"
 #include "compiler/helper/host/specialize.h"
+#include "compiler/helper/host/variants.h"
 #include "compiler/helper/host/vector_math.h"
 #include "compiler/helper/host/width.h"
 #include "compiler/helper/host/work_group.h"
+#include "compiler/helper/idle_atomics.h"
 #include "compiler/helper/reject.h"
 #include "compiler/helper/simd/vectorize.h"
 #include "compiler/helper/source_lines.h"
 
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/IR/DiagnosticInfo.h>
+#include <llvm/IR/IntrinsicsX86.h>
 
 namespace nadir::compiler {
 namespace {
 
 using namespace llvm;
 
-constexpr const char *kernelPipeline =
-    "specialize,drop-unroll-hints,expand-images,optimize,remove-scalar-hints,choose-layout,stream-stores,"
-    "prefetch-loads,"
-    "defer-adds,assign-lanes,place-frames,vectorize,clean-vectors,split-barriers,link-frames,loop-over-group,"
-    "hoist,narrow-loops,unroll,sink,call-libmvec,widen-masks";
+constexpr const char *choosingPipeline =
+    "specialize,drop-unroll-hints,expand-images,optimize,remove-scalar-hints,choose-layout";
+constexpr const char *buildingPipeline =
+    "coalesce,stream-stores,prefetch-loads,defer-adds,skip-idle-atomics,assign-lanes,place-frames,vectorize,"
+    "clean-vectors,split-"
+    "barriers,"
+    "link-frames,loop-over-group,hoist,narrow-loops,unroll,vectorize-loops,sink,call-libmvec,widen-masks";
 
 /// Turns the vectorizer's flags back into jumps, and drops the forms of values that nothing uses.
 constexpr const char *afterVectorizing =
@@ -41,6 +48,10 @@ constexpr const char *afterLooping =
     "function(sroa,sccp,early-cse<memssa>,simplifycfg,instcombine<no-verify-fixpoint>,"
     "simplifycfg,loop-mssa(licm),instsimplify,simplifycfg)";
 
+/// With one lane, the kernel's own loops may fill the vectors. LLVM keeps the order of floating-point sums.
+constexpr const char *forOneLane = "function(loop-simplify,lcssa,loop(loop-rotate,indvars),loop-vectorize,"
+                                   "instcombine<no-verify-fixpoint>,simplifycfg,slp-vectorizer)";
+
 /// Sinks what only slow paths need into them.
 constexpr const char *afterNarrowing =
     "function(early-cse<memssa>,instcombine<no-verify-fixpoint>,adce,simplifycfg,sink)";
@@ -50,6 +61,9 @@ constexpr const char *afterNarrowing =
 constexpr uint32_t mostUnrolledRegions = 24;
 /// The same holds for reducing the strength of one loop's arithmetic, which costs less.
 constexpr uint32_t mostReducedRegions = 128;
+
+constexpr std::array<Permuter, 2> permuters{
+    {{Intrinsic::x86_avx512_permvar_si_512, 16}, {Intrinsic::x86_avx2_permd, 8}}};
 
 /// Adds up the sizes of the stack frames, which LLVM tells only as warnings.
 class StackSize final : public DiagnosticHandler {
@@ -102,6 +116,12 @@ void addScalarPasses(Pipeline &pipeline, const HostTarget &target) {
         plan.layout = chooseLayout(item, plan, target.isa());
         plan.columnsFirst = plan.merged && !onlyStreams(item);
     });
+    addPlanningPass(pipeline, "coalesce", [&](Module &module, const Plan &plan) {
+        if (plan.layout.lanes == 1 || !target.options().optimize)
+            return;
+        unrollRowWalks(kernelOf(module), plan.layout.lanes, target.passes());
+        coalesceAccesses(kernelOf(module), plan.layout.lanes);
+    });
     addPlanningPass(pipeline, "stream-stores", [](Module &module, Plan &plan) {
         plan.streamedBytes = plan.layout.lanes > 1 ? markStreamingStores(kernelOf(module)) : 0;
     });
@@ -113,10 +133,13 @@ void addScalarPasses(Pipeline &pipeline, const HostTarget &target) {
         const auto [x, y, z] = plan.shape.groupSize;
         if (!instructionsOf<AtomicRMWInst>(item).empty() || (plan.merged && !plan.columnsFirst))
             markPrefetches(item, x * y * z);
+        if (plan.variant.prefetches)
+            markLongSteps(item);
     });
     addPlanningPass(pipeline, "defer-adds", [](Module &module, Plan &plan) {
         plan.defersAdds = plan.layout.lanes > 1 && markDeferrableAdds(kernelOf(module));
     });
+    pipeline.add("skip-idle-atomics", [](Module &module) { for_each(module, skipIdleAtomics); });
     addPlanningPass(pipeline, "assign-lanes",
                     [](Module &module, const Plan &plan) { assignLanes(kernelOf(module), plan); });
     addPlanningPass(pipeline, "place-frames", [](Module &module, const Plan &plan) {
@@ -138,10 +161,12 @@ void addVectorPasses(Pipeline &pipeline, const HostTarget &target) {
         vectorize(module, {.lanes = plan.layout.lanes,
                            .maskedElementBytes = isa.maskedElementBytes,
                            .maskRegisters = isa.maskRegisters,
+                           .avoidsGathers = plan.variant.avoidsGathers,
                            .ownSpace = LocalSpace,
                            .ownPaddingBytes = hostLocalPaddingBytes,
                            .streamParameter = StreamParameter,
-                           .deferAdds = deferAdds});
+                           .deferAdds = deferAdds,
+                           .permuters = ArrayRef(permuters).take_back(isa.vectorBytes / 32)});
     });
     pipeline.add("clean-vectors", [&](Module &module) { passes.run(module, afterVectorizing); });
     addPlanningPass(pipeline, "split-barriers",
@@ -157,6 +182,10 @@ void addVectorPasses(Pipeline &pipeline, const HostTarget &target) {
     addPlanningPass(pipeline, "unroll", [&](Module &module, const Plan &plan) {
         if (plan.barriers < mostUnrolledRegions)
             passes.run(module, "function(loop-unroll<O2;no-partial;no-runtime;no-peeling>)");
+    });
+    addPlanningPass(pipeline, "vectorize-loops", [&](Module &module, const Plan &plan) {
+        if (plan.variant.lanes == 1)
+            passes.run(module, forOneLane);
     });
     pipeline.add("sink", [&](Module &module) { passes.run(module, afterNarrowing); });
     pipeline.add("call-libmvec", [&](Module &module) {
@@ -205,16 +234,29 @@ HostCode compileKernel(const HostKernelRequest &request, const HostTarget &targe
     Plan plan{.shape = request.shape, .fixedLanes = request.kernel.fixedLanes};
     if (!plan.shape.isExact())
         plan.shape.groupSize = request.info.requiredGroupSize;
+    if (const std::optional<HostTuning> &tuning = request.shape.tuning) {
+        bindIntegers(kernelOf(**module), tuning->facts.integers);
+        plan.groupCount = tuning->facts.groupCount;
+        plan.variant = tuning->variant;
+        plan.groups = plan.variant.isInterior ? interiorOf(plan.shape.groupSize, tuning->facts)
+                                              : HostBox{.end = plan.groupCount};
+    }
     plan.storeIn(**module);
     bindImages(kernelOf(**module), request.shape.images);
-    target.pipeline().run(*module, kernelPipeline);
+    target.pipeline().run(*module, choosingPipeline);
+    std::vector<HostVariant> suggestions;
+    if (request.shape.tuning)
+        suggestions = suggestVariants(kernelOf(**module), Plan::of(**module), target.isa());
+    target.pipeline().run(*module, buildingPipeline);
 
     plan = Plan::of(**module);
     HostCode code{.layout = plan.layout,
                   .frameBytes = plan.frameBytes,
                   .framePerSubGroup = plan.barriers != 0,
                   .defersAdds = plan.defersAdds,
-                  .isSanitized = request.kernel.isSanitized};
+                  .isSanitized = request.kernel.isSanitized,
+                  .suggestions = std::move(suggestions),
+                  .interior = plan.groups};
     setLlvmOption("disable-lsr", plan.barriers > mostReducedRegions ? "true" : "false");
     makeImage(**module, target, code);
     if (stackBytes > hostMaxSpillBytes)

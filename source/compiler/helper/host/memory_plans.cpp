@@ -1,5 +1,6 @@
 #include "compiler/helper/host/memory_plans.h"
 
+#include "compiler/helper/evolution.h"
 #include "compiler/helper/functions.h"
 #include "compiler/helper/simd/vectorize.h"
 
@@ -101,6 +102,25 @@ void markPrefetches(Function &item, uint32_t groupItems) {
     for (LoadInst *load : loads)
         mark(*load, item.getContext().getMDKindID(prefetchMark),
              bytes[getUnderlyingObject(load->getPointerOperand(), 0)] * groupItems);
+}
+
+SmallVector<std::pair<Instruction *, int64_t>> longStepsOf(Function &item) {
+    constexpr int64_t shortestStep = 1024;
+    Evolution evolution(item);
+    SmallVector<std::pair<Instruction *, int64_t>> steps;
+    for (Instruction *access : instructionsOf<Instruction>(item))
+        if (isa<LoadInst, StoreInst>(access) && mayTouchGlobal(*access))
+            if (const int64_t step = evolution.stepOf(*access).value_or(0); step >= shortestStep)
+                steps.emplace_back(access, step);
+    return steps;
+}
+
+void markLongSteps(Function &item) {
+    // Steps are often powers of two, so these lines may all compete for one set of a cache.
+    constexpr uint64_t roundsAhead = 4;
+    for (const auto &[access, step] : longStepsOf(item))
+        mark(*access, item.getContext().getMDKindID(prefetchMark),
+             SaturatingMultiply<uint64_t>(roundsAhead, step));
 }
 
 bool markDeferrableAdds(Function &item) {

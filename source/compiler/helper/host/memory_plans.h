@@ -16,4 +16,11 @@ void markPrefetches(llvm::Function &item, uint32_t groupItems);
 /// finished some groups. Returns whether there are any.
 bool markDeferrableAdds(llvm::Function &item);
 
+/// The global loads and stores that move too far in each round of their loops for the CPU to foresee them,
+/// with those steps in bytes.
+llvm::SmallVector<std::pair<llvm::Instruction *, int64_t>> longStepsOf(llvm::Function &item);
+
+/// Has those prefetch for a later round.
+void markLongSteps(llvm::Function &item);
+
 } // namespace nadir::compiler

@@ -3,12 +3,7 @@
 
 #include "compiler/helper/host/work_group.h"
 
-#include <llvm/Analysis/AssumptionCache.h>
-#include <llvm/Analysis/LoopInfo.h>
-#include <llvm/Analysis/ScalarEvolution.h>
-#include <llvm/Analysis/ScalarEvolutionExpressions.h>
-#include <llvm/Analysis/TargetLibraryInfo.h>
-#include <llvm/IR/Dominators.h>
+#include "compiler/helper/evolution.h"
 
 namespace nadir::compiler {
 namespace {
@@ -61,18 +56,11 @@ Use *findIdleEdge(ScalarEvolution &evolution, const Loop &loop) {
 } // namespace
 
 void narrowLoops(Function &entry) {
-    DominatorTree dominators(entry);
-    LoopInfo loops(dominators);
-    const TargetLibraryInfoImpl noLibrary;
-    TargetLibraryInfo library(noLibrary);
-    AssumptionCache assumptions(entry);
+    Evolution evolution(entry);
     SmallVector<std::pair<const Loop *, Use *>> found;
-    {
-        ScalarEvolution evolution(entry, library, assumptions, dominators, loops);
-        for (const Loop *loop : loops.getLoopsInPreorder())
-            if (Use *edge = findIdleEdge(evolution, *loop))
-                found.emplace_back(loop, edge);
-    }
+    for (const Loop *loop : evolution.loops.getLoopsInPreorder())
+        if (Use *edge = findIdleEdge(evolution.scalars, *loop))
+            found.emplace_back(loop, edge);
     for (const auto &[loop, edge] : found) {
         BasicBlock *latch = loop->getLoopLatch();
         BasicBlock *exit = loop->getExitBlock();

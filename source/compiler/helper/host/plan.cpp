@@ -14,6 +14,16 @@ void forEachField(AnyPlan &plan, Visit visit) {
     visit("nadir.size_y", plan.shape.groupSize[1]);
     visit("nadir.size_z", plan.shape.groupSize[2]);
     visit("nadir.fixed_lanes", plan.fixedLanes);
+    for (size_t dimension = 0; dimension < 3; ++dimension) {
+        const std::string name = std::string("_") + "xyz"[dimension];
+        visit("nadir.count" + name, plan.groupCount[dimension]);
+        visit("nadir.first" + name, plan.groups.first[dimension]);
+        visit("nadir.end" + name, plan.groups.end[dimension]);
+    }
+    visit("nadir.asked_lanes", plan.variant.lanes);
+    visit("nadir.interior", plan.variant.isInterior);
+    visit("nadir.loads_each_lane", plan.variant.avoidsGathers);
+    visit("nadir.prefetches", plan.variant.prefetches);
     visit("nadir.merged", plan.merged);
     visit("nadir.layout", plan.layout.kind);
     visit("nadir.lanes", plan.layout.lanes);

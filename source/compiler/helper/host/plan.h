@@ -11,6 +11,11 @@ struct Plan {
     HostShape shape;
     /// HostKernel::fixedLanes.
     uint32_t fixedLanes = 0;
+    /// Of a tuned form. The facts about arguments have been applied.
+    backend::Extent groupCount{};
+    HostVariant variant;
+    /// The groups that the form may be asked to run. Without it, zeros.
+    HostBox groups;
     /// Its rows run on through neighbouring groups. The parameter for the local id in x is then the global
     /// one.
     bool merged = false;

@@ -55,7 +55,8 @@ bool onlyFeeds(const Value &id, ArrayRef<BinaryOperator *> sums) {
     });
 }
 
-void mergeGroups(Function &item, uint32_t size, ArrayRef<BinaryOperator *> sums) {
+void mergeGroups(Function &item, const Plan &plan, ArrayRef<BinaryOperator *> sums) {
+    const uint32_t size = plan.shape.groupSize[0];
     Argument *x = parameterFor(item, Primitive::LocalId);
     IRBuilder<> b(item.getContext());
     b.SetInsertPointPastAllocas(&item);
@@ -65,7 +66,8 @@ void mergeGroups(Function &item, uint32_t size, ArrayRef<BinaryOperator *> sums)
     parameterFor(item, Primitive::GroupId)->replaceAllUsesWith(b.CreateUDiv(x, divisor));
     for (BinaryOperator *sum : sums)
         replaceInstruction(*sum, b.CreateZExt(x, sum->getType()));
-    limitParameter(*x, 0, HostShape::mostItems - 1);
+    limitParameter(*x, plan.groups.first[0] * size,
+                   (plan.groups.end[0] != 0 ? plan.groups.end[0] * size : HostShape::mostItems) - 1);
 }
 
 /// Lets only the lanes for which `active` holds go on from the builder's place, at the end of its block.
@@ -120,8 +122,13 @@ void specialize(Function &item, Plan &plan, const HostIsa &isa, const Passes &pa
             return parameterFor(item, primitive, d);
         };
         parameter(Primitive::GlobalOffset)->replaceAllUsesWith(b.getInt32(0));
-        limitParameter(*parameter(Primitive::GroupId), 0, HostShape::mostItems / std::max(size, 1U) - 1);
-        limitParameter(*parameter(Primitive::GroupCount), 1, HostShape::mostItems / std::max(size, 1U));
+        const uint32_t most = HostShape::mostItems / std::max(size, 1U);
+        const uint32_t end = plan.groups.end[dimension];
+        limitParameter(*parameter(Primitive::GroupId), plan.groups.first[dimension],
+                       (end != 0 ? end : most) - 1);
+        limitParameter(*parameter(Primitive::GroupCount), 1, most);
+        if (const uint32_t count = plan.groupCount[dimension]; count != 0)
+            parameter(Primitive::GroupCount)->replaceAllUsesWith(b.getInt32(count));
         if (size == 0)
             continue;
         parameter(Primitive::GroupSize)->replaceAllUsesWith(b.getInt32(size));
@@ -141,7 +148,7 @@ void specialize(Function &item, Plan &plan, const HostIsa &isa, const Passes &pa
         !(gains && onlyFeeds(*parameterFor(item, Primitive::LocalId), sums) &&
           onlyFeeds(*parameterFor(item, Primitive::GroupId), sums)))
         return;
-    mergeGroups(item, size, sums);
+    mergeGroups(item, plan, sums);
     plan.merged = true;
 }
 
@@ -161,7 +168,9 @@ HostLayout chooseLayout(Function &item, const Plan &plan, const HostIsa &isa) {
     if (!shape.isExact())
         return shape.kind == HostShape::Kind::Rows ? HostLayout{Rows, isa.wideLanes}
                                                    : HostLayout{Flat, isa.narrowLanes};
-    uint32_t lanes = chooseWidth(item, isa);
+    uint32_t lanes = plan.variant.lanes != 0 ? plan.variant.lanes : chooseWidth(item, isa);
+    if (lanes == 1)
+        return {merged ? Merged : Rows, 1};
     if (merged)
         return {Merged, lanes};
     while (lanes > isa.wideLanes && x % lanes != 0)
@@ -195,8 +204,10 @@ void assignLanes(Function &item, const Plan &plan) {
         b.CreateAnd(firstX, ((merged ? HostShape::mostItems : hostMaxGroupSize) - 1) & ~(lanes - 1));
     Value *x = b.CreateAdd(first, lane);
     firstX->replaceUsesWithIf(x, [&](const Use &use) { return use.getUser() != first; });
-    if (shape.groupSize[0] % lanes != 0 || (merged && shape.groupSize[0] == 0))
+    const uint64_t row = uint64_t{shape.groupSize[0]} * (merged ? std::max(plan.groupCount[0], 1U) : 1);
+    if (merged ? row == 0 || (row % lanes != 0 && !plan.variant.isInterior) : row % lanes != 0) {
         skipUnless(b, b.CreateICmpULT(x, item.getArg(RowEndParameter)));
+    }
 }
 
 } // namespace nadir::compiler

@@ -120,9 +120,6 @@ bool onlyStreams(Function &item) {
 }
 
 unsigned chooseWidth(Function &item, const HostIsa &isa) {
-    // The time to compile grows with the lanes, and a long kernel has work enough between a result and its
-    // use.
-    constexpr unsigned longestWidened = 600;
     if (item.getParent()->getInstructionCount() > longestWidened)
         return isa.wideLanes;
     const Divergence divergence(item, *parameterFor(item, Primitive::LocalId), isa.wideLanes);

@@ -6,6 +6,10 @@
 
 namespace nadir::compiler {
 
+/// In instructions. The time to compile grows with the lanes, and a longer kernel has work enough between a
+/// result and its use.
+inline constexpr unsigned longestWidened = 600;
+
 bool hasLoop(const llvm::Function &item);
 
 /// A request to unroll is written for a GPU, where a loop's counting costs as much as its work. For a vector

@@ -2,6 +2,8 @@
 
 #include "compiler/helper/lowering/primitives.h"
 
+#include <llvm/Analysis/VectorUtils.h>
+
 namespace nadir::compiler {
 namespace {
 
@@ -61,12 +63,52 @@ private:
             b_.CreateFreeze(isUniform_ ? lanes_.base(source) : lanes_.vector(source)), lanes_.count() - 1);
         if (isUniform_)
             return b_.CreateExtractElement(from, indices);
-        // LLVM makes this one permutation.
+        const auto *permuter = find_if(lanes_.target().permuters,
+                                       [&](const Permuter &each) { return each.words <= lanes_.count(); });
+        if (permuter != lanes_.target().permuters.end() && from->getType()->getScalarSizeInBits() != 0 &&
+            from->getType()->getScalarSizeInBits() <= 64)
+            return permute(*permuter, from, b_.CreateZExtOrTrunc(indices, lanes_.vectorOf(b_.getInt32Ty())));
         Value *result = PoisonValue::get(from->getType());
         for (uint64_t lane = 0; lane < lanes_.count(); ++lane)
             result = b_.CreateInsertElement(
                 result, b_.CreateExtractElement(from, b_.CreateExtractElement(indices, lane)), lane);
         return result;
+    }
+
+    /// Elements of any size travel as words.
+    Value *permute(const Permuter &permuter, Value *from, Value *indices) {
+        const unsigned bits = from->getType()->getScalarSizeInBits();
+        Value *integers = b_.CreateBitCast(from, lanes_.vectorOf(b_.getIntNTy(bits)));
+        Value *result = Constant::getNullValue(integers->getType());
+        for (unsigned shift = 0; shift < bits; shift += 32) {
+            Value *words = b_.CreateZExtOrTrunc(b_.CreateLShr(integers, shift), indices->getType());
+            words = b_.CreateZExtOrTrunc(permuteWords(permuter, words, indices), integers->getType());
+            result = b_.CreateOr(b_.CreateShl(words, shift), result);
+        }
+        return b_.CreateBitCast(result, from->getType());
+    }
+
+    /// Each register of the result is chosen from a permutation of each register of the source.
+    Value *permuteWords(const Permuter &permuter, Value *words, Value *indices) {
+        const auto registerAt = [&](Value *vector, unsigned first) {
+            return b_.CreateShuffleVector(vector, createSequentialMask(first, permuter.words, 0));
+        };
+        SmallVector<Value *> parts;
+        for (unsigned to = 0; to < lanes_.count(); to += permuter.words) {
+            Value *wanted = registerAt(indices, to);
+            Value *part = nullptr;
+            for (unsigned from = 0; from < lanes_.count(); from += permuter.words) {
+                Value *taken = b_.CreateIntrinsic(wanted->getType(), permuter.intrinsic,
+                                                  {registerAt(words, from), wanted});
+                part =
+                    from == 0
+                        ? taken
+                        : b_.CreateSelect(b_.CreateICmpSGE(wanted, ConstantInt::get(wanted->getType(), from)),
+                                          taken, part);
+            }
+            parts.push_back(part);
+        }
+        return parts.size() == 1 ? parts[0] : concatenateVectors(b_, parts);
     }
 
     Lanes &lanes_;

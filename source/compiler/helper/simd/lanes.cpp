@@ -118,6 +118,11 @@ AllocaInst *Lanes::newVariable(Type *type) {
     return IRBuilder<>(&entry, entry.begin()).CreateAlloca(type);
 }
 
+AllocaInst *Lanes::slotFor(Type *element, unsigned position) {
+    AllocaInst *&slot = slots_[{element, position}];
+    return slot = slot != nullptr ? slot : newVariable(vectorOf(element));
+}
+
 Instruction *Lanes::copyOnBases(const Instruction &instruction) {
     Instruction *copy = builder_.Insert(instruction.clone());
     for (Use &operand : copy->operands())
@@ -170,10 +175,7 @@ Leaves Lanes::choose(Value *condition, Emit likely, Emit otherwise) {
 Leaves Lanes::inEachLane(Instruction &instruction) {
     IRBuilder<> &b = builder_;
     std::map<Type *, unsigned> taken;
-    const auto takeSlot = [&](Type *type) {
-        AllocaInst *&slot = slots_[{storedType(type), taken[storedType(type)]++}];
-        return slot = slot != nullptr ? slot : newVariable(vectorOf(storedType(type)));
-    };
+    const auto takeSlot = [&](Type *type) { return slotFor(storedType(type), taken[storedType(type)]++); };
 
     SmallVector<AllocaInst *> inputs;
     for (Value *operand : instruction.operands()) {

@@ -79,6 +79,9 @@ public:
 
     llvm::BasicBlock *newBlock() { return llvm::BasicBlock::Create(function_.getContext(), "", &function_); }
     llvm::AllocaInst *newVariable(llvm::Type *type);
+    /// A stack slot for a vector of such elements. All instructions share it, so it holds nothing between
+    /// two.
+    llvm::AllocaInst *slotFor(llvm::Type *element, unsigned position);
 
     /// Emits a copy of `instruction` on its operands' bases.
     llvm::Instruction *copyOnBases(const llvm::Instruction &instruction);
@@ -116,7 +119,6 @@ private:
     unsigned unrolledLoads_ = 0;
     /// Not a DenseMap: references to forms are held while others are added.
     std::unordered_map<const llvm::Value *, Form> forms_;
-    /// Stack slots that all lane loops share, by type and position.
     std::map<std::pair<llvm::Type *, unsigned>, llvm::AllocaInst *> slots_;
 };
 

@@ -52,6 +52,8 @@ public:
     LinearRule find() {
         if (bitsOf(&instruction_) == 0)
             return {};
+        if (const LinearRule rule = selectAtEdge(); rule.condition == Condition::Selected)
+            return rule;
         bool allStridesZero = true;
         for (const Value *operand : instruction_.operands()) {
             const Shape shape = shapeOf_(operand);
@@ -115,7 +117,7 @@ private:
         case Instruction::Sub:
             return always(stride(0) - stride(1));
         case Instruction::Xor:
-            return constant(1) != nullptr && constant(1)->isMinusOne() ? always(-stride(0)) : LinearRule{};
+            return constant(1) != nullptr && constant(1)->isMinusOne() ? always(-stride(0)) : setBits();
         case Instruction::Mul:
             return constant(1) != nullptr ? always(stride(0) * constant(1)->getZExtValue()) : LinearRule{};
         case Instruction::Shl:
@@ -154,7 +156,35 @@ private:
     /// sum.
     LinearRule disjointOr() const {
         return cast<PossiblyDisjointInst>(instruction_).isDisjoint() ? always(stride(0) + stride(1))
-                                                                     : LinearRule{};
+                                                                     : setBits();
+    }
+
+    /// An `or` or an `xor` adds the same to lanes that agree in all bits that it touches.
+    LinearRule setBits() const {
+        const unsigned moving = stride(0) != 0 ? 0 : 1;
+        const ConstantInt *bits = constant(1);
+        if (stride(1 - moving) != 0 || (bits != nullptr && (bits->getZExtValue() & differingBits(0)) != 0))
+            return {};
+        return provided(Condition::BelowOtherBits, moving, stride(moving));
+    }
+
+    /// Those in which an operand's lanes always differ.
+    uint64_t differingBits(unsigned operand) const {
+        return maskTrailingOnes<uint64_t>(bit_width(span(operand))) & -(stride(operand) & -stride(operand));
+    }
+
+    /// Such as `x == 0 ? n - 1 : x - 1`. Away from the edge, all lanes take the operand that moves with them.
+    LinearRule selectAtEdge() const {
+        const auto *test =
+            isa<SelectInst>(instruction_) ? dyn_cast<ICmpInst>(instruction_.getOperand(0)) : nullptr;
+        if (test == nullptr || shapeOf_(test).isLinear() ||
+            !all_of(test->operands(), [&](const Value *operand) { return shapeOf_(operand).isLinear(); }))
+            return {};
+        for (const unsigned moving : {1, 2})
+            if (shapeOf_(instruction_.getOperand(moving)).isLinear() && stride(moving) != 0)
+                return {Shape::linear(static_cast<int64_t>(stride(moving)), true), Condition::Selected,
+                        moving};
+        return {};
     }
 
     LinearRule shift() const {
@@ -181,7 +211,7 @@ private:
             if (const auto lowest = static_cast<unsigned>(countr_zero(kept));
                 kept != 0 && span(0) >> lowest == 0)
                 return provided(Condition::SameHighBits, 0, 0, lowest);
-            if ((~kept & maskTrailingOnes<uint64_t>(bit_width(span(0))) & -(stride(0) & -stride(0))) != 0)
+            if ((~kept & differingBits(0)) != 0)
                 return {}; // It clears a bit that always differs.
         }
         return provided(Condition::KeptByMask, moving, stride(moving));
@@ -253,10 +283,11 @@ Value *testLinearRule(IRBuilder<> &b, const LinearRule &rule, Instruction &first
         return doesNotWrap(rule.condition == Condition::NoSignedWrap);
     case Condition::SameHighBits:
         return b.CreateIsNull(b.CreateLShr(b.CreateXor(base, last()), rule.bit));
-    case Condition::KeptByMask: {
+    case Condition::KeptByMask:
+    case Condition::BelowOtherBits: {
         // The bits below the stride's lowest are the same in every lane.
-        Value *cleared =
-            b.CreateAnd(b.CreateNot(other()), static_cast<uint64_t>(-(stride & -stride)) & maxUIntN(bits));
+        Value *cleared = b.CreateAnd(rule.condition == Condition::KeptByMask ? b.CreateNot(other()) : other(),
+                                     static_cast<uint64_t>(-(stride & -stride)) & maxUIntN(bits));
         Value *belowLowest = b.CreateAnd(b.CreateNot(cleared), b.CreateSub(cleared, b.getIntN(bits, 1)));
         return b.CreateICmpULE(b.CreateXor(base, last()), belowLowest);
     }
@@ -274,6 +305,7 @@ Value *testLinearRule(IRBuilder<> &b, const LinearRule &rule, Instruction &first
         return b.CreateAnd({doesNotWrap(extreme.isSigned()), b.CreateICmp(keeps, base, other()),
                             b.CreateICmp(keeps, last(), other())});
     }
+    case Condition::Selected:
     case Condition::None:
         break;
     }

@@ -20,6 +20,10 @@ struct LinearRule {
         SameHighBits,
         /// They differ only below the lowest bit that the other operand clears.
         KeptByMask,
+        /// They differ only below the lowest bit that the other operand sets.
+        BelowOtherBits,
+        /// A select takes them all. The vectorizer tests that on the vector of conditions.
+        Selected,
         /// Divided by the other operand, they give one quotient.
         SameQuotient,
         /// The minimum or maximum leaves them all as they are.

@@ -4,6 +4,7 @@
 // exception that isOwn() explains. Each form says why it is sound.
 
 #include "compiler/helper/simd/strides.h"
+#include "compiler/helper/simd/transpose.h"
 #include "compiler/helper/simd/widen.h"
 
 #include <llvm/Analysis/VectorUtils.h>
@@ -37,9 +38,12 @@ public:
 
     Leaves load() {
         const auto gather = [&]() -> Leaves {
+            const bool canGather = hasMaskedForm() && elementBytes_ >= 4;
+            if (!isBlock() && !isOnePlace() &&
+                (!canGather || lanes_.target().avoidsGathers || isTransposable()) && lanes_.mayUnrollLoad())
+                return loadEachLane(addressOfEachLane());
             // LLVM would expand a gather that the CPU lacks into a branch for each lane.
-            if (!(hasMaskedForm() && elementBytes_ >= 4) &&
-                !(lanes_.maskIsFull() && !isBlock() && !isOnePlace()))
+            if (!canGather && !(lanes_.maskIsFull() && !isBlock() && !isOnePlace()))
                 return lanes_.inEachLane(instruction_);
             Leaves result;
             for (unsigned i = 0; i < elements_; ++i)
@@ -51,13 +55,15 @@ public:
             return lanes_.choose(guard(), [&] { return loadOnePlace(); }, gather);
         if (isBlock())
             return lanes_.choose(mayAccessBlock(), [&] { return loadBlock(); }, gather);
-        const auto strided = elements_ <= widestPitch ? findStride(lanes_, pointer_) : std::nullopt;
+        const auto strided =
+            elements_ <= widestPitch || isTransposable() ? findStride(lanes_, pointer_) : std::nullopt;
         if (!strided || !lanes_.mayUnrollLoad())
             return gather();
         prefetchRows(*strided);
-        // loadStrided() has no mask, so it is for sub-groups in which every lane is active.
+        // These addresses are for sub-groups in which every lane is active.
         return lanes_.choose(
-            b_.CreateAnd(lanes_.allActive(), strided->guard), [&] { return loadStrided(*strided); }, gather);
+            b_.CreateAnd(lanes_.allActive(), strided->guard),
+            [&] { return loadEachLane(addressOfEachLane(*strided)); }, gather);
     }
 
     Leaves store() {
@@ -72,6 +78,9 @@ public:
                 b_.CreateMaskedScatter(values[i], addresses(i), alignment_, lanes_.mask());
             return {};
         };
+        if (!block && isTransposable() && elements_ % elementsInRow() == 0 && lanes_.mayUnrollLoad())
+            return lanes_.choose(
+                lanes_.allActive(), [&] { return storeEachLane(addressOfEachLane(), values); }, scatter);
         return block ? lanes_.choose(
                            mayAccessBlock(), [&] { return storeBlock(values); }, scatter)
                      : scatter();
@@ -167,18 +176,109 @@ private:
         lanes_.choose(b_.CreateICmpUGE(offset, b_.getInt64(elementBytes_)), [] { return Leaves{}; }, fetch);
     }
 
-    /// With the addresses in scalar registers, a load for each lane takes a third of a gather's time.
-    Leaves loadStrided(const Strided &place) const {
-        Leaves result(elements_, PoisonValue::get(lanes_.vectorOf(element_)));
-        for (uint64_t lane = 0; lane < lanes_.count(); ++lane) {
-            Value *first = b_.CreatePtrAdd(place.base, b_.CreateMul(place.stride, b_.getInt64(lane)));
-            for (unsigned i = 0; i < elements_; ++i)
-                result[i] = b_.CreateInsertElement(
-                    result[i],
-                    b_.CreateAlignedLoad(element_, b_.CreateConstGEP1_32(element_, first, i), alignment_),
-                    lane);
+    using Addresses = SmallVector<Value *, 16>;
+
+    Addresses addressOfEachLane(const Strided &place) const {
+        Addresses result;
+        for (uint64_t lane = 0; lane < lanes_.count(); ++lane)
+            result.push_back(b_.CreatePtrAdd(place.base, b_.CreateMul(place.stride, b_.getInt64(lane))));
+        return result;
+    }
+
+    /// An inactive lane gets the address of the first active one, and so touches only what that does.
+    Addresses addressOfEachLane() const {
+        // An index is half as long as an address.
+        auto *element = dyn_cast<GetElementPtrInst>(pointer_);
+        const auto differs = [&](const Value *operand) { return !lanes_.shape(operand).isUniform(); };
+        const Use *index = element != nullptr && count_if(element->operands(), differs) == 1
+                               ? find_if(element->operands(), differs)
+                               : nullptr;
+        Value *source = index != nullptr ? index->get() : pointer_;
+        auto *extension =
+            isa<ZExtInst, SExtInst>(source) && cast<CastInst>(source)->getSrcTy()->isIntegerTy(32)
+                ? cast<CastInst>(source)
+                : nullptr;
+        if (index != nullptr && !source->getType()->isPointerTy() && !source->getType()->isIntegerTy(64)) {
+            index = nullptr;
+            source = pointer_;
+        }
+        Value *vector = lanes_.vector(extension != nullptr ? extension->getOperand(0) : source);
+        if (!lanes_.maskIsFull()) {
+            Value *first =
+                b_.CreateBinaryIntrinsic(Intrinsic::cttz, lanes_.bitsOf(lanes_.mask()), b_.getTrue());
+            vector =
+                b_.CreateSelect(lanes_.mask(), vector,
+                                b_.CreateVectorSplat(lanes_.count(), b_.CreateExtractElement(vector, first)));
+        }
+        // Scalar loads are cheaper than the extractions that LLVM would make of them after a plain store.
+        AllocaInst *slot = lanes_.slotFor(vector->getType()->getScalarType(), 0);
+        b_.CreateStore(vector, slot, true);
+        Addresses result;
+        for (unsigned lane = 0; lane < lanes_.count(); ++lane) {
+            Type *type = vector->getType()->getScalarType();
+            Value *value = b_.CreateLoad(type, b_.CreateConstGEP1_32(type, slot, lane));
+            if (extension != nullptr)
+                value = b_.CreateCast(extension->getOpcode(), value, extension->getType());
+            if (index != nullptr) {
+                SmallVector<Value *> operands;
+                for (const Use &operand : element->operands())
+                    operands.push_back(&operand == index ? value : lanes_.base(operand));
+                value = b_.CreateGEP(element->getSourceElementType(), operands[0],
+                                     ArrayRef(operands).drop_front());
+            }
+            result.push_back(value);
         }
         return result;
+    }
+
+    /// How many elements a lane moves with one instruction, if they are then transposed.
+    unsigned elementsInRow() const { return static_cast<unsigned>(transposedBytes / elementBytes_); }
+
+    bool isTransposable() const {
+        return elements_ > 1 && elementBytes_ >= 4 && elementBytes_ <= 8 && elementsInRow() <= lanes_.count();
+    }
+
+    /// With the addresses in scalar registers, a load for each lane takes a third of a gather's time.
+    Leaves loadEachLane(const Addresses &addresses) const {
+        Leaves result;
+        while (result.size() < elements_) {
+            const auto first = static_cast<unsigned>(result.size());
+            const unsigned length = isTransposable() ? std::min(elementsInRow(), elements_ - first) : 1;
+            Type *type = length == 1 ? element_ : FixedVectorType::get(element_, length);
+            SmallVector<Value *> rows;
+            Value *column = PoisonValue::get(lanes_.vectorOf(element_));
+            for (const auto [lane, address] : enumerate(addresses)) {
+                Value *row =
+                    b_.CreateAlignedLoad(type, b_.CreateConstGEP1_32(element_, address, first), alignment_);
+                if (length == 1)
+                    column = b_.CreateInsertElement(column, row, lane);
+                else
+                    rows.push_back(b_.CreateShuffleVector(
+                        row, createSequentialMask(0, length, elementsInRow() - length)));
+            }
+            result.append(length == 1
+                              ? Leaves{column}
+                              : Leaves(ArrayRef<Value *>(transposeToLeaves(b_, rows)).take_front(length)));
+        }
+        return result;
+    }
+
+    /// For sub-groups in which every lane is active. Lanes are stored in order, each as a whole.
+    Leaves storeEachLane(const Addresses &addresses, ArrayRef<Value *> values) const {
+        SmallVector<SmallVector<Value *>> rows;
+        for (unsigned first = 0; first < elements_; first += elementsInRow())
+            rows.push_back(transposeToRows(b_, values.slice(first, elementsInRow())));
+        for (const auto [lane, address] : enumerate(addresses))
+            for (const auto [part, ofLanes] : enumerate(rows))
+                b_.CreateAlignedStore(ofLanes[lane],
+                                      b_.CreateConstGEP1_64(element_, address, part * elementsInRow()),
+                                      alignment_);
+        return {};
+    }
+
+    void prefetchAsMarked() const {
+        if (const MDNode *mark = instruction_.getMetadata(prefetchMark))
+            prefetch(mdconst::extract<ConstantInt>(mark->getOperand(0))->getZExtValue());
     }
 
     /// A prefetch never faults, and changes no value.
@@ -191,9 +291,13 @@ private:
     }
 
     Leaves loadBlock() const {
-        if (const MDNode *mark = instruction_.getMetadata(prefetchMark))
-            prefetch(mdconst::extract<ConstantInt>(mark->getOperand(0))->getZExtValue());
+        prefetchAsMarked();
         const bool full = lanes_.maskIsFull() || !hasMaskedForm() || isOwn();
+        // LLVM has poor shuffles for wide pitches.
+        if (lanes_.maskIsFull() && isTransposable() && pitch() >= widestPitch &&
+            (elements_ > widestPitch || !lanes_.target().maskRegisters))
+            return loadEachLane(
+                addressOfEachLane({lanes_.base(pointer_), b_.getInt64(shape().stride), nullptr}));
         Value *block = b_.CreateMaskedLoad(FixedVectorType::get(element_, lanes_.count() * pitch()),
                                            lanes_.base(pointer_), alignment_,
                                            blockMask(full ? fullMask() : lanes_.mask(), full));
@@ -204,6 +308,7 @@ private:
     }
 
     Leaves storeBlock(Leaves values) const {
+        prefetchAsMarked();
         values.resize(pitch(), PoisonValue::get(values[0]->getType()));
         Value *block = pitch() == 1 ? values[0]
                                     : b_.CreateShuffleVector(concatenateVectors(b_, values),

@@ -5,6 +5,12 @@
 
 namespace nadir::compiler {
 
+/// An intrinsic that takes so many words and their indices, and looks only at the low bits of those.
+struct Permuter {
+    llvm::Intrinsic::ID intrinsic;
+    unsigned words;
+};
+
 struct SimdTarget {
     /// A power of two, from 2 to 64.
     unsigned lanes;
@@ -12,6 +18,8 @@ struct SimdTarget {
     unsigned maskedElementBytes;
     /// AVX-512: masks cost nothing, and there are scatters.
     bool maskRegisters;
+    /// Each lane loads for itself, though the CPU can gather.
+    bool avoidsGathers;
     /// An address space that is one object, which no other thread uses, and which goes on for
     /// `ownPaddingBytes` beyond anything that a kernel addresses.
     unsigned ownSpace;
@@ -22,10 +30,12 @@ struct SimdTarget {
     /// Emits the atomic additions of the lanes that have a bit, which have the metadata `deferrableMark`.
     void (*deferAdds)(llvm::IRBuilder<> &builder, llvm::Value *addresses, llvm::Value *values,
                       llvm::Value *bits);
+    /// From the widest. Empty if the CPU cannot permute by a vector.
+    llvm::ArrayRef<Permuter> permuters;
 };
 
 inline constexpr const char *deferrableMark = "nadir.deferrable";
-/// Metadata of a load: memory that lies this many bytes further on is to be prefetched.
+/// Metadata of a load or a store: memory that lies this many bytes further on is to be prefetched.
 inline constexpr const char *prefetchMark = "nadir.prefetch";
 
 /// The passes that bring a function into the form that vectorize() needs.

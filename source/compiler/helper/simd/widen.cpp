@@ -234,6 +234,17 @@ private:
 /// The base and guard of an instruction that is linear but not uniform.
 void emitLinear(Lanes &lanes, Instruction &instruction, Lanes::Form &form) {
     IRBuilder<> &b = lanes.builder();
+    if (const LinearRule rule =
+            isa<SelectInst>(instruction) ? lanes.divergence().ruleFor(instruction) : LinearRule{};
+        rule.condition == LinearRule::Condition::Selected) {
+        Value *chosen = instruction.getOperand(rule.operand);
+        Value *conditions = b.CreateFreeze(lanes.vector(instruction.getOperand(0)));
+        form.base = lanes.base(chosen);
+        form.guard = b.CreateAnd(
+            lanes.guard(chosen),
+            b.CreateIsNull(lanes.bitsOf(rule.operand == 1 ? b.CreateNot(conditions) : conditions)));
+        return;
+    }
     // Lane 0 may be inactive, so nothing that was promised of the operands can be relied on.
     Instruction *first = lanes.copyOnBases(instruction);
     first->dropPoisonGeneratingAnnotations();

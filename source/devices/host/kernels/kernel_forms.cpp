@@ -25,7 +25,7 @@ HostShape KernelForms::shapeFor(const backend::Launch &launch) const {
     if (!kernel_.imageOffsets.empty())
         special.images = imageArgumentsOf(launch);
     const size_t most = kernel_.imageOffsets.empty() ? mostExactForms : mostImageForms;
-    return count_ < most || find(special) != nullptr ? std::move(special) : std::move(general);
+    return plainCount_ < most || find(special) != nullptr ? std::move(special) : std::move(general);
 }
 
 std::vector<compiler::HostImageArgument> KernelForms::imageArgumentsOf(const backend::Launch &launch) const {
@@ -89,6 +89,7 @@ const KernelForm *KernelForms::find(const HostShape &shape) const {
 const KernelForm &KernelForms::add(std::unique_ptr<KernelForm> form) {
     const KernelForm &added = *(forms_.at(count_) = std::move(form));
     ++count_;
+    plainCount_ += added.shape.tuning ? 0 : 1;
     return added;
 }
 

@@ -3,6 +3,7 @@
 
 #include "backend/launch.h"
 #include "devices/host/kernels/loaded_image.h"
+#include "devices/host/kernels/tuner.h"
 #include "devices/host/metrics/code_map.h"
 
 #include <atomic>
@@ -23,10 +24,18 @@ struct KernelForm {
                 {reinterpret_cast<const char *>(image.data()) + code.entry, code.codeBytes}};
     }
 
+    /// What the frames of the forms that its tuner chooses may take. Queues keep that much ready.
+    uint64_t roomForFrames(const backend::Extent &groupSize) const {
+        const uint64_t own = code.framesBytes(groupSize);
+        return tuner ? own + std::clamp<uint64_t>(3 * own, 256 << 10, 4 << 20) : own;
+    }
+
     const compiler::HostShape shape;
     compiler::HostCode code;
     const LoadedImage image;
     const std::shared_ptr<void> mapped;
+    /// Null unless it is a plain form that may be tuned.
+    std::unique_ptr<Tuner> tuner;
 };
 
 /// Any thread may use it. Finding a form that exists takes no lock.
@@ -49,6 +58,15 @@ public:
         return form != nullptr ? *form : add(compile(shape));
     }
 
+    /// Keeps what `compile()` makes, and runs that without the lock. Null if it is null, or if the kernel has
+    /// its most tuned forms.
+    template <class Compile>
+    const KernelForm *addTuned(const Compile &compile) {
+        std::unique_ptr<KernelForm> form = tunedAttempts_++ < mostTunedForms ? compile() : nullptr;
+        const std::lock_guard lock(mutex_);
+        return form ? &add(std::move(form)) : nullptr;
+    }
+
     const std::string &name() const { return info_.name; }
     /// In the order in which they were compiled.
     std::span<const std::unique_ptr<KernelForm>> forms() const { return std::span(forms_).first(count_); }
@@ -61,6 +79,7 @@ private:
     static constexpr size_t mostExactForms = 6;
     /// The same for one that tries every format and sampler.
     static constexpr size_t mostImageForms = 16;
+    static constexpr size_t mostTunedForms = 30;
 
     compiler::HostShape shapeFor(const backend::Launch &launch) const;
     std::optional<compiler::HostShape> exactShapeFor(const backend::Launch &launch) const;
@@ -73,8 +92,10 @@ private:
     const compiler::HostKernel &kernel_;
     std::mutex mutex_;
     /// With room for the two that are general.
-    std::array<std::unique_ptr<KernelForm>, mostImageForms + 2> forms_;
+    std::array<std::unique_ptr<KernelForm>, mostImageForms + 2 + mostTunedForms> forms_;
     std::atomic<size_t> count_{0};
+    std::atomic<size_t> plainCount_{0};
+    std::atomic<size_t> tunedAttempts_{0};
     std::atomic<bool> hasWarned_{false};
 };
 

@@ -35,11 +35,9 @@ public:
 
     const void *prepare(const backend::Launch &launch) const override {
         return &kernels_[launch.kernel].formFor(launch, [&](const compiler::HostShape &shape) {
-            const compiler::HostKernelRequest request{module_.program.kernels[launch.kernel],
-                                                      module_.kernels[launch.kernel], shape, build().options};
-            return std::make_unique<KernelForm>(
-                shape, compiler::decodeHostCode(client().compileKernel(isa_.name, compiler::encode(request))),
-                code_, [this](const HostRelocation &relocation) { return addressFor(relocation); });
+            std::unique_ptr<KernelForm> form = compile(launch.kernel, shape);
+            addTuner(launch.kernel, *form);
+            return form;
         });
     }
 
@@ -62,6 +60,31 @@ public:
     }
 
 private:
+    std::unique_ptr<KernelForm> compile(uint32_t kernel, const compiler::HostShape &shape) const {
+        const compiler::HostKernelRequest request{module_.program.kernels[kernel], module_.kernels[kernel],
+                                                  shape, build().options};
+        return std::make_unique<KernelForm>(
+            shape, compiler::decodeHostCode(client().compileKernel(isa_.name, compiler::encode(request))),
+            code_, [this](const HostRelocation &relocation) { return addressFor(relocation); });
+    }
+
+    void addTuner(uint32_t kernel, KernelForm &plain) const {
+        const Tuning mode = client().settings().hostTuning;
+        if (mode == Tuning::Off || !module_.kernels[kernel].mayBeTuned || plain.shape.groupSize[0] == 0)
+            return;
+        const auto compileTuned = [this, kernel, &plain](const compiler::HostTuning &tuning) {
+            return kernels_[kernel].addTuned([&] {
+                compiler::HostShape shape = plain.shape;
+                shape.tuning = tuning;
+                std::unique_ptr<KernelForm> form = compile(kernel, shape);
+                return form->code.framesBytes(shape.groupSize) <= plain.roomForFrames(shape.groupSize)
+                           ? std::move(form)
+                           : nullptr;
+            });
+        };
+        plain.tuner = std::make_unique<Tuner>(plain, module_.kernels[kernel].integers, mode, compileTuned);
+    }
+
     std::shared_ptr<const backend::Program> loadLinked(compiler::Build linked,
                                                        std::span<const LinkPart> parts) const override {
         return std::make_shared<Program>(client(), isa_, code_, std::move(linked), parts);

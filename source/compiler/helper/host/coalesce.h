@@ -1,0 +1,15 @@
+// Where neighbouring work-items touch memory that lies far apart, each access costs an instruction for each
+// lane. These passes make such accesses fewer and wider.
+#pragma once
+
+#include "compiler/helper/passes.h"
+
+namespace nadir::compiler {
+
+/// Unrolls the loops of a vectorizable item in which each work-item walks along a row of its own.
+void unrollRowWalks(llvm::Function &item, unsigned lanes, const Passes &passes);
+
+/// Joins one work-item's accesses of adjacent scalars into those of vectors.
+void coalesceAccesses(llvm::Function &item, unsigned lanes);
+
+} // namespace nadir::compiler
