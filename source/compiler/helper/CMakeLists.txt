@@ -74,6 +74,7 @@ add_executable(nadir_compiler
     program.cpp
     ptx/assembler_faults.cpp
     ptx/compile.cpp
+    ptx/float_atomics.cpp
     ptx/images.cpp
     ptx/masks.cpp
     ptx/math.cpp

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "compiler/helper/functions.h"
 #include "compiler/helper/lowering/attributes.h"
+#include "compiler/helper/lowering/builtins.h"
 #include "compiler/helper/lowering/layout.h"
 #include "compiler/helper/lowering/lowering.h"
 #include "compiler/helper/ptx/steps.h"
@@ -139,20 +140,20 @@ void clearSignsOfMagnitudes(Function &function) {
     }
 }
 
-/// LLVM crashes where it extends the result of comparing vectors of two reals to 16 bits each.
-void splitComparisons(Function &function) {
-    for (FCmpInst *whole : instructionsOf<FCmpInst>(function)) {
-        const auto *type = dyn_cast<FixedVectorType>(whole->getOperand(0)->getType());
-        if (type == nullptr)
+/// LLVM crashes on some comparisons of vectors of two. It also folds the extension of a long vector of reals
+/// into its load, and then leaves the conversion out.
+void splitVectors(Function &function) {
+    for (Instruction *whole : instructionsOf<Instruction>(function)) {
+        if (!isa<CmpInst, FPExtInst>(whole) || !whole->getType()->isVectorTy())
             continue;
         IRBuilder<> b(whole);
-        Value *result = PoisonValue::get(whole->getType());
-        for (unsigned i = 0; i < type->getNumElements(); ++i) {
-            Value *left = b.CreateExtractElement(whole->getOperand(0), i);
-            Value *right = b.CreateExtractElement(whole->getOperand(1), i);
-            result = b.CreateInsertElement(result, b.CreateFCmp(whole->getPredicate(), left, right), i);
-        }
-        replaceInstruction(*whole, result);
+        replaceInstruction(*whole, buildElements(b, whole->getType(), [&](unsigned i) {
+            Value *first = b.CreateExtractElement(whole->getOperand(0), i);
+            if (const auto *comparison = dyn_cast<CmpInst>(whole))
+                return b.CreateCmp(comparison->getPredicate(), first,
+                                   b.CreateExtractElement(whole->getOperand(1), i));
+            return b.CreateFPExt(first, whole->getType()->getScalarType());
+        }));
     }
 }
 
@@ -193,7 +194,8 @@ void addPtxPasses(PtxTarget &target) {
         unrollShortLoops(module, passes);
     });
     pipeline.add("clear-signs", [](Module &module) { for_each(module, clearSignsOfMagnitudes); });
-    pipeline.add("split-comparisons", [](Module &module) { for_each(module, splitComparisons); });
+    pipeline.add("split-vectors", [](Module &module) { for_each(module, splitVectors); });
+    pipeline.add("keep-subnormal-sums", [](Module &module) { for_each(module, keepSubnormalSums); });
     pipeline.add("doubt-reconvergence", [&](Module &module) { doubtReconvergence(module, passes); });
     pipeline.add("keep-choices-whole", [](Module &module) { for_each(module, keepChoicesWhole); });
     pipeline.add("adapt-memory", adaptMemoryToPtx);
@@ -228,7 +230,8 @@ PtxModule compileToPtx(const Request &request, const PtxTarget &target, const st
     for (auto [kernel, info] : zip(result.kernels, result.program.kernels))
         measurePrivateVariables(*module.getFunction(kernel.entry), info, target.limits().privateBytes);
     target.pipeline().run(
-        program.module, "clear-signs,split-comparisons,doubt-reconvergence,keep-choices-whole,adapt-memory");
+        program.module,
+        "clear-signs,split-vectors,keep-subnormal-sums,doubt-reconvergence,keep-choices-whole,adapt-memory");
     result.text = target.emit(module);
     return result;
 }

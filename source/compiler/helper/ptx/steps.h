@@ -35,6 +35,9 @@ llvm::Value *emitBallot(llvm::IRBuilder<> &builder, llvm::Value *mask, llvm::Val
 /// Spares memory the attempts that the warp can tell will fail.
 void shareCompareExchange(llvm::AtomicCmpXchgInst &exchange);
 
+/// Makes atomic additions of floats exact for subnormal numbers too. The optimizer would undo that.
+void keepSubnormalSums(llvm::Function &function);
+
 /// Works round NVIDIA's assembler, where it wrongly takes a warp's threads to be together.
 void doubtReconvergence(llvm::Module &module, const Passes &passes);
 
