@@ -46,7 +46,7 @@ Target::Limits HostTarget::limits() const {
 }
 
 DeviceMath HostTarget::math() const {
-    return emitHostMath;
+    return hostMath(isa_);
 }
 
 Value *HostTarget::provide(CallInst &call, Primitive primitive) const {

@@ -96,10 +96,24 @@ Value *emitFloatPowr(IRBuilder<> &b, Value *x, Value *y) {
     return b.CreateFPTrunc(callElementwise(b, "exp2", exponent), x->getType());
 }
 
-} // namespace
+/// Products are well within the 16 ulps that a power may be off, and have its special cases.
+Value *emitSmallPower(IRBuilder<> &b, Value *x, const Value *y) {
+    const auto *known = dyn_cast<ConstantFP>(y);
+    for (unsigned factors = 1; known != nullptr && factors <= 4; ++factors) {
+        if (!known->isExactlyValue(factors))
+            continue;
+        Value *product = x;
+        while (--factors != 0)
+            product = b.CreateFMul(product, x);
+        return product;
+    }
+    return nullptr;
+}
 
-Value *emitHostMath(IRBuilder<> &b, StringRef operation, ArrayRef<Value *> arguments, bool mayBeRough) {
+Value *emitWithoutFma(IRBuilder<> &b, StringRef operation, ArrayRef<Value *> arguments, bool mayBeRough) {
     Type *type = arguments.front()->getType();
+    if (Value *product = operation == "pow" ? emitSmallPower(b, arguments[0], arguments[1]) : nullptr)
+        return product;
     if (operation == "powr" && type->isFloatTy())
         return emitFloatPowr(b, arguments[0], arguments[1]);
     if (operation == "exp" && type->isFloatTy())
@@ -110,6 +124,26 @@ Value *emitHostMath(IRBuilder<> &b, StringRef operation, ArrayRef<Value *> argum
     if (is_contained(quickerInDouble, operation) && type->isFloatTy())
         return b.CreateFPTrunc(emitCall(b, operation, b.CreateFPExt(arguments[0], b.getDoubleTy())), type);
     return nullptr;
+}
+
+/// Prefers lowering/library/vector.cl. A call would spill every vector that is live.
+Value *emitWithFma(IRBuilder<> &b, StringRef operation, ArrayRef<Value *> arguments, bool mayBeRough) {
+    Type *type = arguments.front()->getType();
+    if (!is_contained({"exp", "log"}, operation) &&
+        !(type->isFloatTy() && is_contained({"exp2", "log2", "log10", "pow", "powr"}, operation)))
+        return emitWithoutFma(b, operation, arguments, mayBeRough);
+    if (Value *product = operation == "pow" ? emitSmallPower(b, arguments[0], arguments[1]) : nullptr)
+        return product;
+    const FunctionCallee function = b.GetInsertBlock()->getModule()->getOrInsertFunction(
+        text("nadir_vector_{}_f{}", operation.str(), type->getScalarSizeInBits()),
+        FunctionType::get(type, SmallVector<Type *>(arguments.size(), type), false));
+    return b.CreateCall(function, arguments);
+}
+
+} // namespace
+
+DeviceMath hostMath(const HostIsa &isa) {
+    return isa.fusedMultiplyAdd ? emitWithFma : emitWithoutFma;
 }
 
 void callVectorLibrary(Function &function, const HostIsa &isa) {

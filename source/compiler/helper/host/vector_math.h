@@ -1,4 +1,4 @@
-// Math from the C library's libmvec, where that is quicker than libclc's and accurate enough for OpenCL.
+// The host's math, where it has something quicker than libclc's that is accurate enough for OpenCL.
 #pragma once
 
 #include "compiler/helper/lowering/device_math.h"
@@ -6,11 +6,11 @@
 
 namespace nadir::compiler {
 
-/// A DeviceMath. It emits elementwise calls, which the vectorizer widens.
-llvm::Value *emitHostMath(llvm::IRBuilder<> &builder, llvm::StringRef operation,
-                          llvm::ArrayRef<llvm::Value *> arguments, bool mayBeRough);
+/// It emits elementwise calls, which the vectorizer widens, or calls of the library of built-in functions.
+DeviceMath hostMath(const HostIsa &isa);
 
-/// Makes those calls libmvec's. All widths use the same function, so a result does not depend on the launch.
+/// Makes the elementwise calls libmvec's. All widths use the same function, so a result does not depend on
+/// the launch.
 void callVectorLibrary(llvm::Function &function, const HostIsa &isa);
 
 } // namespace nadir::compiler

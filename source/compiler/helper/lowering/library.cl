@@ -20,3 +20,4 @@
 #include "library/half.cl"
 #include "library/integer.cl"
 #include "library/transcendental.cl"
+#include "library/vector.cl"
