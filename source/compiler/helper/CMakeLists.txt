@@ -85,6 +85,7 @@ add_executable(nadir_compiler
     ptx/variables.cpp
     ptx/warps.cpp
     simd/atomics.cpp
+    simd/butterfly.cpp
     simd/collectives.cpp
     simd/control_flow.cpp
     simd/divergence.cpp

@@ -23,6 +23,13 @@ bool isCounted(const Instruction &test, const Loop &loop) {
 
 } // namespace
 
+bool followsFrom(const Value *value, const Value *source, unsigned steps) {
+    return value == source || (steps != 0 && isa<BinaryOperator, CastInst>(value) &&
+                               any_of(cast<Instruction>(value)->operands(), [&](const Value *operand) {
+                                   return followsFrom(operand, source, steps - 1);
+                               }));
+}
+
 bool endsByCounting(const Loop &loop) {
     const BasicBlock *latch = loop.getLoopLatch();
     const auto ends = [&](const BasicBlock *block) {

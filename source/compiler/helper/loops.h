@@ -8,4 +8,7 @@ namespace nadir::compiler {
 /// loop does not wait for what another work-item stores.
 bool endsByCounting(const llvm::Loop &loop);
 
+/// Whether a value is `source`, or a few steps of arithmetic on it.
+bool followsFrom(const llvm::Value *value, const llvm::Value *source, unsigned steps = 6);
+
 } // namespace nadir::compiler

@@ -1,7 +1,9 @@
 """The patterns of access that the compiler joins, transposes, prefetches, or splits into edges and an interior."""
 
+from .collectives import LOCAL_BARRIER
 from .expressions import input_view, opaque, to_uint, value
 from .memory import if_owner
+from .scope import Level
 from .statements import braces, statement
 
 
@@ -65,6 +67,21 @@ def column_walk(scope):
     step = 1024 // {"uchar": 1, "ushort": 2, "uint": 4, "ulong": 8}.get(type, 4)
     head = f"for (int k = get_global_id(0); k < (int){opaque(scope, size)}; k += {step})"
     return [f"{head} {_mix(scope, f'{pointer}[k]', type)}"]
+
+
+@statement(4, "work-groups", "local-arrays")
+def partner_exchange(scope):
+    """Each work-item reads and then writes the element of its partner."""
+    size = scope.plan.group_size
+    if not scope.is_kernel or scope.level != Level.GROUP or scope.plan.fills_local_pages:
+        return None
+    name = scope.plan.name("pairs")
+    scope.plan.local_declarations.append(f"local uint {name}[{size}];")
+    distance = scope.pick([1, 2, 5, 8, 16, 21, 32])
+    partner = f"(lid ^ {scope.pick([distance, opaque(scope, distance), 'a'])})"
+    change = [_mix(scope, f"{name}[{partner}]", "uint"), f"{name}[{partner}] = {value(scope, depth=0)};"]
+    guarded = braces(f"if ({partner} < {size} && lid % {scope.pick([1, 1, 3])} == 0)", change)
+    return [f"{name}[lid] = v0;", LOCAL_BARRIER, *guarded, LOCAL_BARRIER, _mix(scope, f"{name}[lid]", "uint")]
 
 
 @statement(4)

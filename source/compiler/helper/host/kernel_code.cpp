@@ -40,7 +40,7 @@ constexpr const char *buildingPipeline =
 
 /// Turns the vectorizer's flags back into jumps, and drops the forms of values that nothing uses.
 constexpr const char *afterVectorizing =
-    "function(early-cse,adce,instcombine<no-verify-fixpoint>,simplifycfg,jump-threading,early-cse,"
+    "function(mem2reg,early-cse,adce,instcombine<no-verify-fixpoint>,simplifycfg,jump-threading,early-cse,"
     "instcombine<no-verify-fixpoint>,simplifycfg,adce,loop-simplify,lcssa),globaldce";
 
 /// Lifts what sub-groups share out of their loops.
@@ -92,6 +92,7 @@ void addPlanningPass(Pipeline &pipeline, StringRef name, std::function<void(Modu
 /// The passes that see one work-item's code.
 void addScalarPasses(Pipeline &pipeline, const HostTarget &target) {
     addPlanningPass(pipeline, "specialize", [&](Module &module, Plan &plan) {
+        plan.stridesByGrid = stridesByGrid(kernelOf(module));
         specialize(kernelOf(module), plan, target.isa(), target.passes());
     });
     pipeline.add("drop-unroll-hints",
@@ -133,8 +134,8 @@ void addScalarPasses(Pipeline &pipeline, const HostTarget &target) {
         const auto [x, y, z] = plan.shape.groupSize;
         if (!instructionsOf<AtomicRMWInst>(item).empty() || (plan.merged && !plan.columnsFirst))
             markPrefetches(item, x * y * z);
-        if (plan.variant.prefetches)
-            markLongSteps(item);
+        if (plan.variant.prefetches || plan.stridesByGrid)
+            markLongSteps(item, plan.stridesByGrid);
     });
     addPlanningPass(pipeline, "defer-adds", [](Module &module, Plan &plan) {
         plan.defersAdds = plan.layout.lanes > 1 && markDeferrableAdds(kernelOf(module));

@@ -2,6 +2,8 @@
 
 #include "compiler/helper/evolution.h"
 #include "compiler/helper/functions.h"
+#include "compiler/helper/host/item.h"
+#include "compiler/helper/loops.h"
 #include "compiler/helper/simd/vectorize.h"
 
 #include <llvm/ADT/DepthFirstIterator.h>
@@ -104,23 +106,41 @@ void markPrefetches(Function &item, uint32_t groupItems) {
              bytes[getUnderlyingObject(load->getPointerOperand(), 0)] * groupItems);
 }
 
-SmallVector<std::pair<Instruction *, int64_t>> longStepsOf(Function &item) {
-    constexpr int64_t shortestStep = 1024;
-    Evolution evolution(item);
-    SmallVector<std::pair<Instruction *, int64_t>> steps;
-    for (Instruction *access : instructionsOf<Instruction>(item))
-        if (isa<LoadInst, StoreInst>(access) && mayTouchGlobal(*access))
-            if (const int64_t step = evolution.stepOf(*access).value_or(0); step >= shortestStep)
-                steps.emplace_back(access, step);
-    return steps;
+bool stridesByGrid(Function &item) {
+    const LoopInfo loops{DominatorTree(item)};
+    return any_of(instructionsOf<BinaryOperator>(item), [&](const BinaryOperator *sum) {
+        const Loop *loop = loops.getLoopFor(sum->getParent());
+        return loop != nullptr && sum->getOpcode() == Instruction::Add &&
+               any_of(std::array{0U, 1U}, [&](unsigned side) {
+                   const auto isCounter = [&](const PHINode &phi) {
+                       return followsFrom(sum->getOperand(side), &phi);
+                   };
+                   return followsFrom(sum->getOperand(1 - side), parameterFor(item, Primitive::GroupCount)) &&
+                          any_of(loop->getHeader()->phis(), [&](const PHINode &phi) {
+                              return isCounter(phi) && any_of(phi.incoming_values(), [&](const Value *next) {
+                                         return followsFrom(next, sum);
+                                     });
+                          });
+               });
+    });
 }
 
-void markLongSteps(Function &item) {
-    // Steps are often powers of two, so these lines may all compete for one set of a cache.
-    constexpr uint64_t roundsAhead = 4;
-    for (const auto &[access, step] : longStepsOf(item))
-        mark(*access, item.getContext().getMDKindID(prefetchMark),
-             SaturatingMultiply<uint64_t>(roundsAhead, step));
+SmallVector<Instruction *> longStepsOf(Function &item, bool includesUnknown) {
+    constexpr int64_t shortestStep = 1024;
+    Evolution evolution(item);
+    SmallVector<Instruction *> accesses = instructionsOf<Instruction>(item);
+    erase_if(accesses, [&](Instruction *access) {
+        const Loop *loop = evolution.loops.getLoopFor(access->getParent());
+        return loop == nullptr || !isa<LoadInst, StoreInst>(access) || !mayTouchGlobal(*access) ||
+               loop->isLoopInvariant(addressIn(*access)) ||
+               evolution.stepOf(*access).value_or(includesUnknown ? shortestStep : 0) < shortestStep;
+    });
+    return accesses;
+}
+
+void markLongSteps(Function &item, bool includesUnknown) {
+    for (Instruction *access : longStepsOf(item, includesUnknown))
+        mark(*access, item.getContext().getMDKindID(longStepMark), 1);
 }
 
 bool markDeferrableAdds(Function &item) {

@@ -16,11 +16,13 @@ void markPrefetches(llvm::Function &item, uint32_t groupItems);
 /// finished some groups. Returns whether there are any.
 bool markDeferrableAdds(llvm::Function &item);
 
-/// The global loads and stores that move too far in each round of their loops for the CPU to foresee them,
-/// with those steps in bytes.
-llvm::SmallVector<std::pair<llvm::Instruction *, int64_t>> longStepsOf(llvm::Function &item);
+/// Whether a loop of an item that is not yet specialized counts in steps of the whole launch.
+bool stridesByGrid(llvm::Function &item);
+
+/// The global loads and stores that move too far in each round of their loops for the CPU to foresee them.
+llvm::SmallVector<llvm::Instruction *> longStepsOf(llvm::Function &item, bool includesUnknown);
 
 /// Has those prefetch for a later round.
-void markLongSteps(llvm::Function &item);
+void markLongSteps(llvm::Function &item, bool includesUnknown);
 
 } // namespace nadir::compiler

@@ -24,6 +24,7 @@ void forEachField(AnyPlan &plan, Visit visit) {
     visit("nadir.interior", plan.variant.isInterior);
     visit("nadir.loads_each_lane", plan.variant.avoidsGathers);
     visit("nadir.prefetches", plan.variant.prefetches);
+    visit("nadir.strides_by_grid", plan.stridesByGrid);
     visit("nadir.merged", plan.merged);
     visit("nadir.layout", plan.layout.kind);
     visit("nadir.lanes", plan.layout.lanes);

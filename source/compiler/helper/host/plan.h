@@ -16,6 +16,8 @@ struct Plan {
     HostVariant variant;
     /// The groups that the form may be asked to run. Without it, zeros.
     HostBox groups;
+    /// Each work-item of a loop takes every nth element, as most code from CUDA has it.
+    bool stridesByGrid = false;
     /// Its rows run on through neighbouring groups. The parameter for the local id in x is then the global
     /// one.
     bool merged = false;

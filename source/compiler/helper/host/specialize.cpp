@@ -168,7 +168,8 @@ HostLayout chooseLayout(Function &item, const Plan &plan, const HostIsa &isa) {
     if (!shape.isExact())
         return shape.kind == HostShape::Kind::Rows ? HostLayout{Rows, isa.wideLanes}
                                                    : HostLayout{Flat, isa.narrowLanes};
-    uint32_t lanes = plan.variant.lanes != 0 ? plan.variant.lanes : chooseWidth(item, isa);
+    uint32_t lanes =
+        plan.variant.lanes != 0 ? plan.variant.lanes : chooseWidth(item, isa, plan.stridesByGrid);
     if (lanes == 1)
         return {merged ? Merged : Rows, 1};
     if (merged)

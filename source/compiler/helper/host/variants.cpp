@@ -6,6 +6,7 @@
 #include "compiler/helper/host/item.h"
 #include "compiler/helper/host/memory_plans.h"
 #include "compiler/helper/host/width.h"
+#include "compiler/helper/loops.h"
 #include "compiler/helper/simd/divergence.h"
 
 #include <llvm/IR/InstIterator.h>
@@ -16,17 +17,6 @@ namespace {
 
 using namespace llvm;
 
-/// Whether it is arithmetic on the work-item's place in the launch, and on nothing that was loaded.
-bool followsPlace(const Value *value, ArrayRef<Value *> places, unsigned depth = 0) {
-    if (is_contained(places, value))
-        return true;
-    constexpr unsigned deepest = 6;
-    return depth < deepest && isa<BinaryOperator, CastInst>(value) &&
-           any_of(
-               cast<Instruction>(value)->operands(),
-               [&](const Value *operand) { return followsPlace(operand, places, depth + 1); });
-}
-
 bool testsForEdges(Function &item, const Plan &plan) {
     const std::array<Value *, 3> places{
         parameterFor(item, plan.merged ? Primitive::LocalId : Primitive::GroupId),
@@ -34,7 +24,7 @@ bool testsForEdges(Function &item, const Plan &plan) {
     return any_of(instructions(item), [&](const Instruction &test) {
         return (isa<ICmpInst, MinMaxIntrinsic>(test) || test.getOpcode() == Instruction::URem ||
                 test.getOpcode() == Instruction::SRem) &&
-               followsPlace(test.getOperand(0), places);
+               any_of(places, [&](const Value *place) { return followsFrom(test.getOperand(0), place); });
     });
 }
 
@@ -65,7 +55,7 @@ std::vector<HostVariant> suggestVariants(Function &item, const Plan &plan, const
         suggestions.push_back({.isInterior = true});
     if (lanes == 1)
         return suggestions;
-    if (!longStepsOf(item).empty())
+    if (!plan.stridesByGrid && !longStepsOf(item, false).empty())
         suggestions.push_back({.prefetches = true});
     // Work-items that share nothing cannot tell how many run in step.
     const bool isFree = plan.fixedLanes == 0 && plan.layout.kind != HostLayout::Kind::Flat;
@@ -76,8 +66,8 @@ std::vector<HostVariant> suggestVariants(Function &item, const Plan &plan, const
         suggestions.push_back({.avoidsGathers = true});
     if (isFree && item.getParent()->getInstructionCount() <= longestWidened)
         for (uint32_t other = hostMostLanes; other >= isa.narrowLanes; other /= 2)
-            if (other != lanes && (plan.merged || size % other == 0) && other <= 4 * isa.wideLanes &&
-                (other >= isa.wideLanes || (sharesNothing && 4 * other >= isa.vectorBytes)))
+            if (other != lanes && (plan.merged || size % other == 0) &&
+                other * sizeof(float) >= isa.vectorBytes)
                 suggestions.push_back({.lanes = other});
     return suggestions;
 }

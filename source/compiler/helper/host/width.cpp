@@ -119,9 +119,12 @@ bool onlyStreams(Function &item) {
            });
 }
 
-unsigned chooseWidth(Function &item, const HostIsa &isa) {
+unsigned chooseWidth(Function &item, const HostIsa &isa, bool stridesByGrid) {
     if (item.getParent()->getInstructionCount() > longestWidened)
         return isa.wideLanes;
+    // Each round is a visit to another page, which had better fetch several cache lines.
+    if (stridesByGrid)
+        return hostMostLanes;
     const Divergence divergence(item, *parameterFor(item, Primitive::LocalId), isa.wideLanes);
     std::optional<unsigned> factor;
     for (const Loop *loop : divergence.loops().getLoopsInPreorder())

@@ -26,6 +26,6 @@ bool onlyStreams(llvm::Function &item);
 
 /// The lanes with which an optimized, vectorizable item is likely to run fastest: a power of two, at most
 /// hostMostLanes.
-unsigned chooseWidth(llvm::Function &item, const HostIsa &isa);
+unsigned chooseWidth(llvm::Function &item, const HostIsa &isa, bool stridesByGrid);
 
 } // namespace nadir::compiler

@@ -63,9 +63,8 @@ private:
             b_.CreateFreeze(isUniform_ ? lanes_.base(source) : lanes_.vector(source)), lanes_.count() - 1);
         if (isUniform_)
             return b_.CreateExtractElement(from, indices);
-        const auto *permuter = find_if(lanes_.target().permuters,
-                                       [&](const Permuter &each) { return each.words <= lanes_.count(); });
-        if (permuter != lanes_.target().permuters.end() && from->getType()->getScalarSizeInBits() != 0 &&
+        const Permuter *permuter = lanes_.target().permuter();
+        if (permuter != nullptr && from->getType()->getScalarSizeInBits() != 0 &&
             from->getType()->getScalarSizeInBits() <= 64)
             return permute(*permuter, from, b_.CreateZExtOrTrunc(indices, lanes_.vectorOf(b_.getInt32Ty())));
         Value *result = PoisonValue::get(from->getType());

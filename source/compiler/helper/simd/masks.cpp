@@ -1,54 +1,124 @@
+// A wide mask has a word for each lane, whose sign bit is what blends and masked moves look at.
+
 #include "compiler/helper/passes.h"
 #include "compiler/helper/simd/vectorize.h"
 
 #include <llvm/ADT/MapVector.h>
-#include <llvm/IR/IRBuilder.h>
+#include <llvm/ADT/PostOrderIterator.h>
+#include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/PatternMatch.h>
 
 namespace nadir::compiler {
+namespace {
 
 using namespace llvm;
+using namespace PatternMatch;
+
+class MaskWidener {
+public:
+    void run(Function &function) {
+        for (BasicBlock *block : ReversePostOrderTraversal(&function))
+            for (Instruction *instruction : to_vector(make_pointer_range(*block)))
+                visit(*instruction);
+        for (const auto &[phi, wide] : phis_)
+            for (const auto [value, block] : zip_equal(phi->incoming_values(), phi->blocks()))
+                wide->addIncoming(widen(value, block->getTerminator()), block);
+        for (Instruction *replaced : replaced_)
+            replaceInstruction(*replaced, PoisonValue::get(replaced->getType())); // Only such others use it.
+    }
+
+private:
+    static bool isMask(const Value *value) {
+        return value->getType()->isVectorTy() && value->getType()->isIntOrIntVectorTy(1);
+    }
+
+    static Type *wideType(const Value *mask) { return mask->getType()->getWithNewBitWidth(32); }
+
+    /// Whether `user` gets it in a register of words: it comes from another block, or from such masks.
+    bool comesWide(Value *value, const Instruction &user) const {
+        auto *mask = dyn_cast<Instruction>(value);
+        return mask != nullptr && isMask(mask) &&
+               (mask->getParent() != user.getParent() || replaced_.contains(mask));
+    }
+
+    Value *widen(Value *mask, Instruction *user) {
+        auto *source = dyn_cast<Instruction>(mask);
+        if (source == nullptr)
+            return IRBuilder<>(user).CreateSExt(mask, wideType(mask));
+        Value *&wide = wide_[source];
+        if (wide == nullptr)
+            wide = IRBuilder<>(&**source->getInsertionPointAfterDef()).CreateSExt(mask, wideType(mask));
+        return wide;
+    }
+
+    void visit(Instruction &instruction) {
+        if (auto *phi = dyn_cast<PHINode>(&instruction)) {
+            if (isMask(phi))
+                replace(*phi, phis_[phi] = IRBuilder<>(phi).CreatePHI(wideType(phi), 2));
+            return;
+        }
+        if (none_of(instruction.operands(),
+                    [&](Value *operand) { return comesWide(operand, instruction); }) ||
+            widenLogic(instruction) || widenTest(instruction))
+            return;
+        for (Use &operand : instruction.operands())
+            if (comesWide(operand, instruction))
+                operand = IRBuilder<>(&instruction).CreateIsNeg(widen(operand, &instruction));
+    }
+
+    void replace(Instruction &mask, Value *wide) {
+        wide_[&mask] = wide;
+        replaced_.insert(&mask);
+    }
+
+    bool widenLogic(Instruction &logic) {
+        Value *first = nullptr;
+        Value *second = nullptr;
+        const auto opcode = match(&logic, m_LogicalAnd(m_Value(first), m_Value(second)))  ? Instruction::And
+                            : match(&logic, m_LogicalOr(m_Value(first), m_Value(second))) ? Instruction::Or
+                                                                                          : Instruction::Xor;
+        if (!isMask(&logic) ||
+            (opcode == Instruction::Xor && !match(&logic, m_Xor(m_Value(first), m_Value(second)))))
+            return false;
+        IRBuilder<> b(&logic);
+        // A select hides the poison of the lanes that it does not take.
+        Value *other = widen(second, &logic);
+        replace(logic, b.CreateBinOp(opcode, widen(first, &logic),
+                                     isa<SelectInst>(logic) ? b.CreateFreeze(other) : other));
+        return true;
+    }
+
+    /// To see whether any lane is set, the registers can be joined first.
+    bool widenTest(Instruction &bits) {
+        const auto testsForZero = [](User *user) {
+            ICmpInst::Predicate predicate{};
+            return match(user, m_ICmp(predicate, m_Value(), m_Zero())) && ICmpInst::isEquality(predicate);
+        };
+        if (!isa<BitCastInst>(bits) || !bits.getType()->isIntegerTy() || !all_of(bits.users(), testsForZero))
+            return false;
+        IRBuilder<> b(&bits);
+        Value *words = widen(bits.getOperand(0), &bits);
+        constexpr unsigned registerWords = 8;
+        unsigned length = bits.getType()->getIntegerBitWidth();
+        for (; length > registerWords && length % 2 == 0; length /= 2)
+            words = b.CreateOr(b.CreateShuffleVector(words, createSequentialMask(0, length / 2, 0)),
+                               b.CreateShuffleVector(words, createSequentialMask(length / 2, length / 2, 0)));
+        replaceInstruction(
+            bits, b.CreateZExt(b.CreateBitCast(b.CreateIsNeg(words), b.getIntNTy(length)), bits.getType()));
+        return true;
+    }
+
+    DenseMap<const Instruction *, Value *> wide_;
+    MapVector<PHINode *, PHINode *> phis_;
+    /// The masks that exist only in their wide form.
+    SetVector<Instruction *> replaced_;
+};
+
+} // namespace
 
 void widenMasks(Function &function) {
-    const auto wideType = [&](const Value *mask) { return mask->getType()->getWithNewBitWidth(32); };
-    const auto crossesBlocks = [](const Instruction *mask, const User *user) {
-        return isa<PHINode>(user) || cast<Instruction>(user)->getParent() != mask->getParent();
-    };
-
-    MapVector<Instruction *, Value *> widened;
-    for (Instruction *mask : instructionsOf<Instruction>(function)) {
-        if (!mask->getType()->isVectorTy() || !mask->getType()->isIntOrIntVectorTy(1))
-            continue;
-        if (isa<PHINode>(mask))
-            widened[mask] = IRBuilder<>(mask).CreatePHI(wideType(mask), 2);
-        else if (any_of(mask->users(), [&](const User *user) { return crossesBlocks(mask, user); }))
-            widened[mask] = IRBuilder<>(mask->getNextNode()).CreateSExt(mask, wideType(mask));
-    }
-    for (const auto &[mask, wide] : widened) {
-        if (auto *phi = dyn_cast<PHINode>(mask)) {
-            for (const auto [value, block] : zip_equal(phi->incoming_values(), phi->blocks())) {
-                Value *known = widened.lookup(dyn_cast<Instruction>(value));
-                cast<PHINode>(wide)->addIncoming(
-                    known != nullptr ? known
-                                     : IRBuilder<>(block->getTerminator()).CreateSExt(value, wide->getType()),
-                    block);
-            }
-        }
-        // The sign bit is what blends and masked moves look at.
-        DenseMap<BasicBlock *, Value *> narrowIn;
-        for (Use &use : make_early_inc_range(mask->uses())) {
-            auto *user = cast<Instruction>(use.getUser());
-            if (isa<PHINode>(user) || (!isa<PHINode>(mask) && !crossesBlocks(mask, user)))
-                continue;
-            Value *&narrow = narrowIn[user->getParent()];
-            if (narrow == nullptr)
-                narrow = IRBuilder<>(&*user->getParent()->getFirstInsertionPt()).CreateIsNeg(wide);
-            use = narrow;
-        }
-    }
-    for (const auto &[mask, wide] : widened)
-        if (isa<PHINode>(mask))
-            replaceInstruction(*mask,
-                               PoisonValue::get(mask->getType())); // Only other such phis still use it.
+    if (!function.isDeclaration())
+        MaskWidener().run(function);
 }
 
 } // namespace nadir::compiler

@@ -3,6 +3,7 @@
 // An inactive lane's address may be anything, so no form here lets such a lane touch memory, with one
 // exception that isOwn() explains. Each form says why it is sound.
 
+#include "compiler/helper/simd/butterfly.h"
 #include "compiler/helper/simd/strides.h"
 #include "compiler/helper/simd/transpose.h"
 #include "compiler/helper/simd/widen.h"
@@ -170,7 +171,7 @@ private:
         Value *offset =
             b_.CreateAnd(b_.CreateFreeze(b_.CreatePtrToInt(place.base, b_.getInt64Ty())), lineBytes - 1);
         const auto fetch = [&] {
-            prefetch(2 * span);
+            prefetch(b_.getInt64(2 * span));
             return Leaves{};
         };
         lanes_.choose(b_.CreateICmpUGE(offset, b_.getInt64(elementBytes_)), [] { return Leaves{}; }, fetch);
@@ -263,39 +264,63 @@ private:
         return result;
     }
 
+    /// Whether LLVM would do worse with a block than a transposition does.
+    bool hasPoorShuffles() const {
+        return isTransposable() && pitch() >= widestPitch &&
+               (elements_ > widestPitch || !lanes_.target().maskRegisters);
+    }
+
+    /// Those of the first lane, then those of the second, and so on.
+    SmallVector<Value *> rowsOf(ArrayRef<Value *> values) const {
+        const unsigned parts = elements_ / elementsInRow();
+        SmallVector<Value *> rows(size_t{parts} * lanes_.count());
+        for (size_t part = 0; part < parts; ++part)
+            for (const auto [lane, row] :
+                 enumerate(transposeToRows(b_, values.slice(part * elementsInRow(), elementsInRow()))))
+                rows[lane * parts + part] = row;
+        return rows;
+    }
+
     /// For sub-groups in which every lane is active. Lanes are stored in order, each as a whole.
     Leaves storeEachLane(const Addresses &addresses, ArrayRef<Value *> values) const {
-        SmallVector<SmallVector<Value *>> rows;
-        for (unsigned first = 0; first < elements_; first += elementsInRow())
-            rows.push_back(transposeToRows(b_, values.slice(first, elementsInRow())));
-        for (const auto [lane, address] : enumerate(addresses))
-            for (const auto [part, ofLanes] : enumerate(rows))
-                b_.CreateAlignedStore(ofLanes[lane],
-                                      b_.CreateConstGEP1_64(element_, address, part * elementsInRow()),
-                                      alignment_);
+        const unsigned parts = elements_ / elementsInRow();
+        for (const auto [position, row] : enumerate(rowsOf(values)))
+            b_.CreateAlignedStore(row,
+                                  b_.CreateConstGEP1_64(element_, addresses[position / parts],
+                                                        position % parts * elementsInRow()),
+                                  alignment_);
         return {};
     }
 
     void prefetchAsMarked() const {
         if (const MDNode *mark = instruction_.getMetadata(prefetchMark))
-            prefetch(mdconst::extract<ConstantInt>(mark->getOperand(0))->getZExtValue());
+            prefetch(b_.getInt64(mdconst::extract<ConstantInt>(mark->getOperand(0))->getZExtValue()));
+        if (!instruction_.hasMetadata(longStepMark))
+            return;
+        // Steps are often powers of two, so the lines of more rounds would compete for one set of a cache.
+        constexpr uint64_t roundsAhead = 4;
+        Value *now = b_.CreatePtrToInt(lanes_.base(pointer_), b_.getInt64Ty());
+        AllocaInst *last = lanes_.newVariable(now->getType());
+        IRBuilder<>(last->getNextNode()).CreateStore(b_.getInt64(0), last);
+        prefetch(
+            b_.CreateMul(b_.CreateSub(now, b_.CreateLoad(now->getType(), last)), b_.getInt64(roundsAhead)));
+        b_.CreateStore(now, last);
     }
 
     /// A prefetch never faults, and changes no value.
-    void prefetch(uint64_t distance) const {
+    void prefetch(Value *distance) const {
         for (uint64_t offset = 0; offset < static_cast<uint64_t>(shape().stride) * lanes_.count();
              offset += lineBytes)
-            b_.CreateIntrinsic(b_.getVoidTy(), Intrinsic::prefetch,
-                               {b_.CreatePtrAdd(lanes_.base(pointer_), b_.getInt64(distance + offset)),
-                                b_.getInt32(0), b_.getInt32(2), b_.getInt32(1)});
+            b_.CreateIntrinsic(
+                b_.getVoidTy(), Intrinsic::prefetch,
+                {b_.CreatePtrAdd(lanes_.base(pointer_), b_.CreateAdd(distance, b_.getInt64(offset))),
+                 b_.getInt32(0), b_.getInt32(2), b_.getInt32(1)});
     }
 
     Leaves loadBlock() const {
         prefetchAsMarked();
         const bool full = lanes_.maskIsFull() || !hasMaskedForm() || isOwn();
-        // LLVM has poor shuffles for wide pitches.
-        if (lanes_.maskIsFull() && isTransposable() && pitch() >= widestPitch &&
-            (elements_ > widestPitch || !lanes_.target().maskRegisters))
+        if (lanes_.maskIsFull() && hasPoorShuffles())
             return loadEachLane(
                 addressOfEachLane({lanes_.base(pointer_), b_.getInt64(shape().stride), nullptr}));
         Value *block = b_.CreateMaskedLoad(FixedVectorType::get(element_, lanes_.count() * pitch()),
@@ -307,12 +332,19 @@ private:
         return result;
     }
 
+    Value *interleave(Leaves values) const {
+        if (pitch() == 1)
+            return values[0];
+        if (pitch() == elements_ && hasPoorShuffles() && elements_ % elementsInRow() == 0)
+            return concatenateVectors(b_, rowsOf(values));
+        values.resize(pitch(), PoisonValue::get(values[0]->getType()));
+        return b_.CreateShuffleVector(concatenateVectors(b_, values),
+                                      createInterleaveMask(lanes_.count(), pitch()));
+    }
+
     Leaves storeBlock(Leaves values) const {
         prefetchAsMarked();
-        values.resize(pitch(), PoisonValue::get(values[0]->getType()));
-        Value *block = pitch() == 1 ? values[0]
-                                    : b_.CreateShuffleVector(concatenateVectors(b_, values),
-                                                             createInterleaveMask(lanes_.count(), pitch()));
+        Value *block = interleave(std::move(values));
         const auto storeUnder = [&](Value *mask) {
             b_.CreateMaskedStore(block, lanes_.base(pointer_), alignment_, blockMask(mask, false));
             return Leaves{};
@@ -364,12 +396,23 @@ private:
 
 Leaves widenLoad(Lanes &lanes, LoadInst &load) {
     Access access(lanes, load);
-    return access.isRegular() && !load.use_empty() ? access.load() : lanes.inEachLane(load);
+    if (!access.isRegular() || load.use_empty())
+        return lanes.inEachLane(load);
+    if (const auto butterfly = Butterfly::find(lanes, load))
+        return lanes.choose(
+            butterfly->emitGuard(), [&] { return butterfly->load(); }, [&] { return access.load(); });
+    return access.load();
 }
 
 Leaves widenStore(Lanes &lanes, StoreInst &store) {
     Access access(lanes, store);
-    return access.isRegular() ? access.store() : lanes.inEachLane(store);
+    if (!access.isRegular())
+        return lanes.inEachLane(store);
+    if (const auto butterfly = Butterfly::find(lanes, store))
+        return lanes.choose(
+            butterfly->emitGuard(), [&] { return butterfly->store(lanes.vector(store.getValueOperand())); },
+            [&] { return access.store(); });
+    return access.store();
 }
 
 } // namespace nadir::compiler

@@ -32,11 +32,19 @@ struct SimdTarget {
                       llvm::Value *bits);
     /// From the widest. Empty if the CPU cannot permute by a vector.
     llvm::ArrayRef<Permuter> permuters;
+
+    /// The widest that the lanes fill, or null.
+    const Permuter *permuter() const {
+        const auto *found = find_if(permuters, [&](const Permuter &each) { return each.words <= lanes; });
+        return found != permuters.end() ? found : nullptr;
+    }
 };
 
 inline constexpr const char *deferrableMark = "nadir.deferrable";
-/// Metadata of a load or a store: memory that lies this many bytes further on is to be prefetched.
+/// Metadata of a load: memory that lies this many bytes further on is to be prefetched.
 inline constexpr const char *prefetchMark = "nadir.prefetch";
+/// Metadata of a load or a store in a loop: what it will touch some rounds later is to be prefetched.
+inline constexpr const char *longStepMark = "nadir.long_step";
 
 /// The passes that bring a function into the form that vectorize() needs.
 inline constexpr const char *vectorizablePipeline = "lower-switch,fix-irreducible,loop-simplify,lcssa";

@@ -71,7 +71,7 @@ std::optional<bool> Trial::record(os::Clock::duration time) {
     constexpr double clearRatio = 1.5;
     const size_t pairs = ratios_.size();
     const bool isClear = ratios_.front() > clearRatio || ratios_.back() < 1 / clearRatio;
-    if (pairs < (total_ < 2ms ? 31U : isClear ? 2U : 7U))
+    if (pairs < (total_ < 2ms ? 31U : isClear ? 2U : total_ > 20ms ? 3U : 7U))
         return std::nullopt;
     return ratios_[pairs / 2] < mostShare_;
 }
