@@ -123,7 +123,7 @@ unsigned chooseWidth(Function &item, const HostIsa &isa, bool stridesByGrid) {
     if (item.getParent()->getInstructionCount() > longestWidened)
         return isa.wideLanes;
     // Each round is a visit to another page, which had better fetch several cache lines.
-    if (stridesByGrid)
+    if (stridesByGrid && hasLoop(item) && item.getInstructionCount() <= longestWidened / 4)
         return hostMostLanes;
     const Divergence divergence(item, *parameterFor(item, Primitive::LocalId), isa.wideLanes);
     std::optional<unsigned> factor;

@@ -302,8 +302,9 @@ private:
         Value *now = b_.CreatePtrToInt(lanes_.base(pointer_), b_.getInt64Ty());
         AllocaInst *last = lanes_.newVariable(now->getType());
         IRBuilder<>(last->getNextNode()).CreateStore(b_.getInt64(0), last);
-        prefetch(
-            b_.CreateMul(b_.CreateSub(now, b_.CreateLoad(now->getType(), last)), b_.getInt64(roundsAhead)));
+        Value *before = b_.CreateLoad(now->getType(), last);
+        Value *step = b_.CreateSub(now, b_.CreateSelect(b_.CreateIsNull(before), now, before));
+        prefetch(b_.CreateMul(step, b_.getInt64(roundsAhead)));
         b_.CreateStore(now, last);
     }
 
