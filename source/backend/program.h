@@ -129,7 +129,8 @@ public:
 
     virtual KernelCode code(uint32_t kernel) const = 0;
     /// An ELF file of the program at the addresses where it lies, with its DWARF. Empty if there is none.
-    virtual std::optional<std::string> debugElf() const { return std::nullopt; }
+    /// Code that the driver has made on its own is left out where the file would exceed `roomBytes`.
+    virtual std::optional<std::string> debugElf(size_t /*roomBytes*/) const { return std::nullopt; }
 
     /// A program with the same kernels, ready to run. `parts` starts with this one, and holds every exporter
     /// that any of them names. The result uses their variables, and keeps them alive.

@@ -119,10 +119,10 @@ Settings Settings::read(const Lookup &lookup) {
         settings.poolDeviceMemory = switchSetting("NADIR_POOL_DEVICE_MEMORY", pools);
     settings.hostIsOpenClGpu = switchSetting("NADIR_HOST_AS_GPU", word("NADIR_HOST_AS_GPU"));
     settings.hostIsa = word("NADIR_HOST_ISA");
-    if (const std::string tuning = word("NADIR_HOST_TUNING"); tuning == "eager")
-        settings.hostTuning = Tuning::Eager;
-    else if (!tuning.empty() && !switchSetting("NADIR_HOST_TUNING", tuning))
-        settings.hostTuning = Tuning::Off;
+    if (const std::string tuning = word("NADIR_HOST_TUNING"); !tuning.empty()) {
+        constexpr std::array<std::string_view, 5> modes{"off", "on", "eager", "0", "1"};
+        settings.hostTuning = static_cast<Tuning>(chooseSetting("NADIR_HOST_TUNING", tuning, modes) % 3);
+    }
     settings.hostPartition = word("NADIR_HOST_PARTITION");
     settings.deviceHierarchy = word("ZE_FLAT_DEVICE_HIERARCHY");
     settings.affinityMask = word("ZE_AFFINITY_MASK");

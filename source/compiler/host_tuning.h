@@ -3,6 +3,7 @@
 
 #include "backend/kernel_info.h"
 
+#include <string>
 #include <vector>
 
 namespace nadir::compiler {
@@ -45,6 +46,15 @@ struct HostVariant {
 
     bool operator==(const HostVariant &) const = default;
 };
+
+/// For logs.
+inline std::string describe(const HostVariant &variant) {
+    std::string words = variant.isInterior ? ", the interior" : "";
+    words += variant.lanes != 0 ? ", " + std::to_string(variant.lanes) + " lanes" : "";
+    words += variant.avoidsGathers ? ", no gathers" : "";
+    words += variant.prefetches ? ", prefetches" : "";
+    return words.empty() ? "the facts alone" : words.substr(2);
+}
 
 struct HostTuning {
     HostFacts facts;

@@ -23,7 +23,8 @@ void zexKernelGetBaseAddress(Kernel &kernel, uint64_t &address) {
 
 void zetModuleGetDebugInfo(Module &module, zet_module_debug_info_format_t, size_t &size, uint8_t *buffer) {
     const auto linked = module.linkage().runnable;
-    const std::optional<std::string> elf = (linked ? *linked : module.program()).debugElf();
+    const std::optional<std::string> elf =
+        (linked ? *linked : module.program()).debugElf(buffer != nullptr ? size : SIZE_MAX);
     if (!elf)
         fail(ZE_RESULT_ERROR_UNSUPPORTED_FEATURE,
              "the device gives out neither its machine code nor the source lines of that");

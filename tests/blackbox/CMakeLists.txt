@@ -39,6 +39,7 @@ add_executable(blackbox_tests
     shortcut_test.cpp
     start_up_test.cpp
     sysman_test.cpp
+    tuning_test.cpp
     type_test.cpp
     virtual_memory_test.cpp)
 target_link_libraries(blackbox_tests PRIVATE test_support zello_common)
@@ -47,12 +48,13 @@ add_dependencies(blackbox_tests nadir samples_spirv)
 include(Implemented.cmake)
 nadir_list_implemented(blackbox_tests)
 
-foreach(name basic commands math shortcuts types)
+foreach(name basic commands math shortcuts tuning types)
     nadir_add_spirv(blackbox_tests ${name} kernels/${name}.cl)
 endforeach()
 foreach(name most_private too_private too_local)
     nadir_add_spirv(blackbox_tests ${name} kernels/limits.cl -D${name})
 endforeach()
+nadir_add_spirv(blackbox_tests tuning_relaxed kernels/tuning.cl -cl-fast-relaxed-math -ffp-contract=fast)
 nadir_add_spirv(blackbox_tests busy kernels/busy.cl -g)
 nadir_add_spirv(blackbox_tests atomics kernels/atomics.cl -D__opencl_c_ext_fp32_global_atomic_add
                 -D__opencl_c_ext_fp32_global_atomic_min_max -Dcl_ext_float_atomics)
@@ -66,6 +68,11 @@ gtest_discover_tests(blackbox_tests NO_PRETTY_VALUES
 foreach(isa baseline avx2)
     nadir_add_test(Isa.${isa}.Kernel COMMAND blackbox_tests --gtest_filter=Kernel.*:Atomics.*:Types.*:Shortcuts.*
                    ENVIRONMENT NADIR_HOST_ISA=set:${isa})
+endforeach()
+
+foreach(isa baseline avx2 avx512)
+    nadir_add_test(Tuning.Eager.${isa} COMMAND blackbox_tests --gtest_filter=Tuning.*:Shortcuts.*
+                   ENVIRONMENT NADIR_BACKENDS=set:host NADIR_HOST_TUNING=set:eager NADIR_HOST_ISA=set:${isa})
 endforeach()
 
 nadir_add_test(RandomGraphs.OnSubDevices COMMAND blackbox_tests --gtest_filter=RandomGraphs.*

@@ -16,7 +16,8 @@ add_executable(unit_tests
     report_buffer_test.cpp
     settings_test.cpp
     spirv_test.cpp
-    thread_pool_test.cpp)
+    thread_pool_test.cpp
+    tuner_test.cpp)
 target_include_directories(unit_tests SYSTEM PRIVATE "${NADIR_SPIRV_INCLUDE}")
 target_link_libraries(unit_tests PRIVATE test_support nadir_devices nadir_metric_data "${NADIR_PUGIXML}")
 target_compile_definitions(unit_tests PRIVATE "METRIC_SETS=\"${NADIR_METRIC_SETS}\"" "GENXML=\"${NADIR_GENXML}\"")

@@ -39,6 +39,13 @@ TEST(Settings, NameTheVariableAndTheValueThatAreWrong) {
                      "NADIR_BUILD_TIMEOUT: \"" + value);
 }
 
+TEST(Settings, TuneUnlessToldOtherwise) {
+    EXPECT_EQ(read({}).hostTuning, Tuning::On);
+    EXPECT_EQ(read({{"NADIR_HOST_TUNING", " Off\n"}}).hostTuning, Tuning::Off);
+    EXPECT_EQ(read({{"NADIR_HOST_TUNING", "EAGER"}}).hostTuning, Tuning::Eager);
+    EXPECT_ERROR(read({{"NADIR_HOST_TUNING", "soon"}}), UNINITIALIZED, "eager");
+}
+
 TEST(Settings, TakeAnIpVersionOfThreeNumbers) {
     EXPECT_EQ(read({{"NADIR_IP_VERSION", " 12.55.8\n"}}).ipVersion, 0x030dc008U);
     for (const char *value : {"20.1", "20.1.0.0", "bmg", "20.256.0", "20.-1.0"})

@@ -15,7 +15,7 @@ namespace {
 using namespace llvm;
 
 /// "64x4" gives 64 x 4 x 1, and any other word zeros.
-backend::Extent parseGroupSize(StringRef word) {
+backend::Extent parseExtent(StringRef word) {
     backend::Extent size{1, 1, 1};
     for (uint32_t &extent : size) {
         if (word.consumeInteger(10, extent) || extent == 0 || extent > hostMaxGroupSize)
@@ -25,6 +25,15 @@ backend::Extent parseGroupSize(StringRef word) {
         word.consume_front("x");
     }
     return {};
+}
+
+/// "16:100" says that the word at offset 16 of the arguments is 100.
+HostInteger parseInteger(StringRef word) {
+    HostInteger integer{.bytes = sizeof(uint32_t)};
+    const auto [offset, value] = word.split(':');
+    if (offset.getAsInteger(10, integer.offset) || value.getAsInteger(10, integer.value))
+        reject("usage: {}", inspectionUsage);
+    return integer;
 }
 
 struct Inspection {
@@ -41,8 +50,14 @@ struct Inspection {
                 after = word;
             else if (word == "--times")
                 times = true;
-            else if (parseGroupSize(word)[0] != 0)
-                groupSize = parseGroupSize(word);
+            else if (word.consume_front("--counts="))
+                tuned().facts.groupCount = parseExtent(word);
+            else if (word.consume_front("--integer="))
+                tuned().facts.integers.push_back(parseInteger(word));
+            else if (word == "--interior")
+                tuned().variant.isInterior = true;
+            else if (parseExtent(word)[0] != 0)
+                groupSize = parseExtent(word);
             else
                 errs() << options.read(word);
         }
@@ -57,6 +72,9 @@ struct Inspection {
             pipeline.printAfter(after.empty() ? lastPass : after);
     }
 
+    HostTuning &tuned() { return tuning ? *tuning : tuning.emplace(); }
+
+    std::optional<HostTuning> tuning;
     std::optional<StringRef> passes;
     StringRef before, after;
     bool times = false;
@@ -78,7 +96,7 @@ void runPassesAlone(const Target &target, StringRef passes, const MemoryBuffer &
     outs() << *module;
 }
 
-void compileEachKernel(const Request &request, const HostTarget &target, const backend::Extent &size,
+void compileEachKernel(const Request &request, const HostTarget &target, const Inspection &asked,
                        const std::string &translator) {
     const HostModule module = compileModule(request, target, translator);
     for (const backend::Import &import : module.program.imports)
@@ -87,7 +105,7 @@ void compileEachKernel(const Request &request, const HostTarget &target, const b
                    quote(import.name));
     for (const auto [kernel, info] : zip(module.kernels, module.program.kernels)) {
         HostShape shape{HostShape::Kind::Exact,
-                        info.requiredGroupSize[0] != 0 ? info.requiredGroupSize : size};
+                        info.requiredGroupSize[0] != 0 ? info.requiredGroupSize : asked.groupSize};
         if (shape.groupSize[0] == 0)
             shape.kind = HostShape::Kind::Rows;
         else if (kernel.mergesAnySize)
@@ -95,7 +113,11 @@ void compileEachKernel(const Request &request, const HostTarget &target, const b
         else if (kernel.mayMerge && HostShape::mayGainByMerging(shape.groupSize))
             shape.kind = HostShape::Kind::Merged;
         errs() << "; kernel " << quote(info.name) << '\n';
-        compileKernel({info, kernel, shape, request.options}, target);
+        if (shape.groupSize[0] != 0)
+            shape.tuning = asked.tuning;
+        for (const HostVariant &change :
+             compileKernel({info, kernel, shape, request.options}, target).suggestions)
+            errs() << "; suggests " << describe(change) << '\n';
     }
 }
 
@@ -110,7 +132,7 @@ void inspect(std::string_view target, const std::filesystem::path &tools,
         if (asked.passes)
             return runPassesAlone(host, *asked.passes, input);
         asked.watch(host.pipeline(), "widen-masks");
-        compileEachKernel(request, host, asked.groupSize, tools / translatorName);
+        compileEachKernel(request, host, asked, tools / translatorName);
     } else {
         PtxTarget ptx(target, asked.options, tools / libdeviceName);
         if (asked.passes)

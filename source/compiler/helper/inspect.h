@@ -10,8 +10,7 @@ namespace nadir::compiler {
 
 inline constexpr const char *inspectionUsage =
     "nadir-compiler TARGET --print-ir [GROUP-SIZE] [--before=PASSES] [--after=PASSES] [--times] "
-    "[BUILD-FLAGS] < "
-    "MODULE.spv\n"
+    "[--counts=GROUPS] [--integer=OFFSET:VALUE] [--interior] [BUILD-FLAGS] < MODULE.spv\n"
     "       nadir-compiler TARGET --passes PASSES [BUILD-FLAGS] < MODULE.ll";
 
 /// `words` start with --print-ir or --passes. The first writes IR to standard error as it compiles a module:

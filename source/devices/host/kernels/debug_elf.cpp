@@ -93,7 +93,7 @@ DwarfBytes lineTableOf(const KernelForm &form) {
 
 } // namespace
 
-std::string debugElfOf(const std::deque<KernelForms> &kernels) {
+std::string debugElfOf(const std::deque<KernelForms> &kernels, bool withTunedForms) {
     using namespace dwarf;
     constexpr uint16_t x86With64Bits = 62;
     constexpr uint8_t unitAbbreviation = 1;
@@ -105,6 +105,8 @@ std::string debugElfOf(const std::deque<KernelForms> &kernels) {
     std::vector<compiler::NewSection> sections;
     for (const KernelForms &kernel : kernels) {
         for (const auto &form : kernel.forms()) {
+            if (form->shape.tuning && !withTunedForms)
+                continue;
             const backend::KernelCode code = form->contents();
             sections.push_back({".text." + kernel.name(), code.bytes, code.address, kernel.name()});
             if (form->code.image.files.empty())

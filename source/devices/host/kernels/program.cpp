@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <ranges>
 
 namespace nadir::host {
 namespace {
@@ -41,14 +42,21 @@ public:
         });
     }
 
-    /// That of its newest form.
+    /// That of its newest plain form.
     backend::KernelCode code(uint32_t kernel) const override {
         if (kernels_[kernel].forms().empty()) // A launch with no counts takes the form for any size.
             prepare({.kernel = kernel, .groupSize = {1, 1, 1}});
-        return kernels_[kernel].forms().back()->contents();
+        // A tuned one could come between the call for the size and the call for the code.
+        return (*std::ranges::find_if(kernels_[kernel].forms() | std::views::reverse,
+                                      [](const auto &form) { return !form->shape.tuning; }))
+            ->contents();
     }
 
-    std::optional<std::string> debugElf() const override { return debugElfOf(kernels_); }
+    std::optional<std::string> debugElf(size_t roomBytes) const override {
+        // A tuned form may have come since the application asked for the size.
+        std::string whole = debugElfOf(kernels_, true);
+        return whole.size() <= roomBytes ? std::move(whole) : debugElfOf(kernels_, false);
+    }
 
     uint32_t spillBytes(uint32_t kernel) const override { return kernels_[kernel].spillBytes(); }
 
@@ -82,7 +90,8 @@ private:
                            : nullptr;
             });
         };
-        plain.tuner = std::make_unique<Tuner>(plain, module_.kernels[kernel].integers, mode, compileTuned);
+        plain.tuner = std::make_unique<Tuner>(kernels_[kernel].name(), plain,
+                                              module_.kernels[kernel].integers, mode, compileTuned);
     }
 
     std::shared_ptr<const backend::Program> loadLinked(compiler::Build linked,

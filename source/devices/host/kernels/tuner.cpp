@@ -56,24 +56,23 @@ void keepShared(HostFacts &facts, const backend::Launch &launch) {
 } // namespace
 
 std::optional<bool> Trial::record(os::Clock::duration time) {
-    const bool wasRival = isRivalsTurn();
+    (isRivalsTurn() ? rivalTime_ : bestTime_) += time;
     total_ += time;
-    if (!first_) {
-        first_ = time;
+    turn_ = (turn_ + 1) % 4;
+    if (turn_ != 0)
         return std::nullopt;
-    }
-    const auto [rival, best] = wasRival ? std::pair(time, *first_) : std::pair(*first_, time);
-    const double ratio = static_cast<double>(rival.count() + 1) / static_cast<double>(best.count() + 1);
-    first_.reset();
+    const double ratio =
+        static_cast<double>(rivalTime_.count() + 1) / static_cast<double>(bestTime_.count() + 1);
+    rivalTime_ = bestTime_ = {};
     ratios_.insert(std::ranges::upper_bound(ratios_, ratio), ratio);
 
-    // The first launches of new code fault its pages in, which matters if they are short.
+    // Short launches scatter more, and the first of them fault the new code's pages in.
     constexpr double clearRatio = 1.5;
-    const size_t pairs = ratios_.size();
     const bool isClear = ratios_.front() > clearRatio || ratios_.back() < 1 / clearRatio;
-    if (pairs < (total_ < 2ms ? 31U : isClear ? 2U : total_ > 20ms ? 3U : 7U))
+    const size_t rounds = total_ < 2ms ? 15 : total_ < (isClear ? 10ms : 60ms) ? 3 : 1;
+    if (ratios_.size() < rounds)
         return std::nullopt;
-    return ratios_[pairs / 2] < mostShare_;
+    return ratios_[ratios_.size() / 2] < mostShare_;
 }
 
 Tuner::Regime *Tuner::findRegime(const backend::Launch &launch) {
@@ -152,14 +151,8 @@ void Tuner::end(const backend::Launch &launch, const Turn &turn, os::Clock::dura
     const std::optional<bool> hasWon = mode_ == Tuning::Eager ? true : regime->trial.record(time);
     if (!hasWon)
         return;
-    log(LogLevel::Debug,
-        text("tuning {}: the form with {} lanes{}{}{} has {}",
-             quote(launch.program->info().kernels[launch.kernel].name),
-             (regime->rival.interior != nullptr ? regime->rival.interior : regime->rival.form)
-                 ->code.layout.lanes,
-             regime->rivalVariant.isInterior ? " for the interior" : "",
-             regime->rivalVariant.avoidsGathers ? " and no gathers" : "",
-             regime->rivalVariant.prefetches ? " and prefetches" : "", *hasWon ? "won" : "lost"));
+    log(LogLevel::Debug, text("tuning {}: the form with {} has {}", quote(name_),
+                              describe(regime->rivalVariant), *hasWon ? "won" : "lost"));
     if (*hasWon) {
         regime->best = regime->rival;
         regime->bestVariant = regime->rivalVariant;

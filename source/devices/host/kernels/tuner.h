@@ -31,20 +31,22 @@ struct Choice {
     const KernelForm *interior = nullptr;
 };
 
-/// Compares a rival with the best code so far, by launches in pairs.
+/// Compares a rival with the best code so far, in rounds of four launches.
 class Trial {
 public:
     /// The rival wins if it takes less than this share of the time.
     explicit Trial(double mostShare) : mostShare_(mostShare) {}
 
-    /// The order within a pair alternates, as programs often alternate between two kinds of launch.
-    bool isRivalsTurn() const { return (ratios_.size() % 2 == 0) != first_.has_value(); }
+    /// It has the first and the last of a round, as programs often alternate between two kinds of launch.
+    bool isRivalsTurn() const { return turn_ == 0 || turn_ == 3; }
     /// Takes the time of the turn. Once that decides the trial, says whether the rival has won.
     std::optional<bool> record(os::Clock::duration time);
 
 private:
     double mostShare_;
-    std::optional<os::Clock::duration> first_;
+    unsigned turn_ = 0;
+    os::Clock::duration rivalTime_{}, bestTime_{};
+    /// Of the rounds so far, sorted.
     std::vector<double> ratios_;
     os::Clock::duration total_{};
 };
@@ -55,10 +57,10 @@ public:
     /// Gives a form that lives as long as the tuner, or null if there is no room for it. It may throw.
     using Compile = std::function<const KernelForm *(const compiler::HostTuning &)>;
 
-    /// `integers` says where the kernel's are, and must outlive the tuner.
-    Tuner(const KernelForm &plain, std::span<const compiler::HostInteger> integers, Tuning mode,
-          Compile compile)
-        : plain_(plain), integers_(integers), mode_(mode), compile_(std::move(compile)) {}
+    /// `integers` says where the kernel's are. Those and the name must outlive the tuner.
+    Tuner(const std::string &name, const KernelForm &plain, std::span<const compiler::HostInteger> integers,
+          Tuning mode, Compile compile)
+        : name_(name), plain_(plain), integers_(integers), mode_(mode), compile_(std::move(compile)) {}
 
     /// Calls `run` with the Choice for the launch. The launch's program owns the tuner.
     template <class Run>
@@ -102,6 +104,7 @@ private:
     /// Compiles the first untried variant, and puts it on trial. The lock is released meanwhile.
     void compileNext(Regime &regime, std::unique_lock<std::mutex> &lock);
 
+    const std::string &name_;
     const KernelForm &plain_;
     const std::span<const compiler::HostInteger> integers_;
     const Tuning mode_;

@@ -112,7 +112,7 @@ backend::KernelCode LinkedProgram::code(uint32_t position) const {
     return {image().virtualAddressOf(start), image().contentsOf(*section)};
 }
 
-std::optional<std::string> LinkedProgram::debugElf() const {
+std::optional<std::string> LinkedProgram::debugElf(size_t /*roomBytes*/) const {
     return debugElfOf(image());
 }
 

@@ -22,7 +22,7 @@ public:
     std::shared_ptr<const backend::Program> link(std::span<const backend::LinkPart> parts) const override;
     std::optional<backend::CodeLocation> locate(uint64_t address) const override;
     backend::KernelCode code(uint32_t position) const override;
-    std::optional<std::string> debugElf() const override;
+    std::optional<std::string> debugElf(size_t roomBytes) const override;
 
     const Image &image() const { return *images_.front(); }
     const Kernel &kernel(uint32_t position) const { return image().zebin().info.kernels[position]; }
