@@ -14,7 +14,7 @@ namespace suite {
 /// Each result may be off by `tolerance` times its size, or times 1 if it is smaller. `mayDiffer` results
 /// are let off altogether.
 template <class Reference>
-std::string compare(const Results &output, size_t stride, double tolerance, Reference reference,
+std::string compare(const Results &output, size_t stride, double tolerance, const Reference &reference,
                     size_t mayDiffer = 0) {
     size_t differing = 0;
     for (size_t i = 0; i < output.size(); i += stride) {

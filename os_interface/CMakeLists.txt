@@ -26,6 +26,7 @@ else()
         linux/drm_file.cpp
         linux/files.cpp
         linux/generic_netlink.cpp
+        linux/hidden_parent.cpp
         linux/lease.cpp
         linux/machine.cpp
         linux/memory.cpp

@@ -4,6 +4,7 @@
 #include "os_interface/clock.h"
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -39,5 +40,9 @@ struct ChildResult {
 ChildResult runChild(const std::vector<std::string> &command, std::string_view input, Deadline deadline,
                      size_t outputLimit, std::optional<uint64_t> memoryLimit = {},
                      const std::filesystem::path &folder = {});
+
+/// Calls `body`, so that the application cannot wait for the children that it starts and gets no signal of
+/// them. Only for a thread of the driver: no signal interrupts it meanwhile.
+void withChildrenHidden(const std::function<void()> &body);
 
 } // namespace nadir::os

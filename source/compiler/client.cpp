@@ -143,8 +143,8 @@ std::string Client::compile(std::string_view target, const Request &request) con
     return findOrCompile({std::string(target)}, encode(request));
 }
 
-std::string Client::compileKernel(std::string_view target, std::string_view request) const {
-    return findOrCompile({std::string(target), "--kernel"}, request);
+std::string Client::compileKernel(std::string_view target, std::string_view request, Caller caller) const {
+    return findOrCompile({std::string(target), "--kernel"}, request, caller);
 }
 
 CompiledSource Client::compileSource(const Source &source) const {
@@ -157,12 +157,18 @@ std::vector<std::string> Client::filesOf(const Source &source) const {
     return decodeCompiledSource(runHelper({spirvTarget}, encode(source))).files;
 }
 
-std::string Client::findOrCompile(const std::vector<std::string> &arguments, std::string_view request) const {
+std::string Client::findOrCompile(const std::vector<std::string> &arguments, std::string_view request,
+                                  Caller caller) const {
     const Digest key =
         digestOf(identify(text("{}", fmt::join(arguments, " ")), {}).append(asBytes(digestOf(request))));
     if (auto cached = cache_.find(key))
         return std::move(*cached);
-    std::string result = runHelper(arguments, request);
+    std::string result;
+    const auto compile = [&] { result = runHelper(arguments, request); };
+    if (caller == Caller::Driver)
+        os::withChildrenHidden(compile);
+    else
+        compile();
     cache_.store(key, result);
     return result;
 }

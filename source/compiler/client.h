@@ -41,6 +41,9 @@ struct Build {
 /// its standard output and a log to its standard error. Each side starts with its greeting (protocol.h).
 class Client {
 public:
+    /// A thread of the driver may compile while the application waits for children of its own.
+    enum class Caller : uint8_t { Application, Driver };
+
     /// `tools` is the folder of the helpers and the translator.
     Client(const Settings &settings, std::filesystem::path tools);
 
@@ -57,7 +60,7 @@ public:
     /// The helper's reply.
     std::string compile(std::string_view target, const Request &request) const;
     /// The same for an encoded request for one kernel's code.
-    std::string compileKernel(std::string_view target, std::string_view request) const;
+    std::string compileKernel(std::string_view target, std::string_view request, Caller caller) const;
     /// Gives SPIR-V, and the warnings.
     CompiledSource compileSource(const Source &source) const;
     /// The files that it includes, as far as its errors let that be seen.
@@ -66,7 +69,8 @@ public:
 private:
     /// Where it is the same, the same SPIR-V gives the same code.
     std::string identify(std::string_view target, const Options &options) const;
-    std::string findOrCompile(const std::vector<std::string> &arguments, std::string_view request) const;
+    std::string findOrCompile(const std::vector<std::string> &arguments, std::string_view request,
+                              Caller caller = Caller::Application) const;
     std::string runHelper(std::vector<std::string> arguments, std::string_view request) const;
     std::string run(const std::vector<std::string> &command, std::string_view request) const;
 

@@ -2,6 +2,7 @@
 
 #include "device_test.h"
 
+#include <bit>
 #include <random>
 
 namespace {
@@ -60,17 +61,30 @@ TEST_F(Tuning, FollowsArgumentsAndSizesThatChange) {
 TEST_F(Tuning, RoundsAsTheFormForAnyLaunchDoes) {
     const auto in = share<float>(4096);
     std::ranges::generate(in, [&] { return std::generate_canonical<float, 24>(random); });
-    const auto out = share<float>(in.size());
+    const auto out = share<uint32_t>(in.size());
     const auto counts = share<ze_group_count_t>(1, {64, 1, 1});
-    for (const char *name : {"tuning", "tuning_relaxed"}) {
-        const auto kernel = zello::createKernel(module(name), "roundings", out.data(), in.data(), 7);
+    for (const auto &[name, function] :
+         {std::pair{"tuning", "roundings"}, {"tuning_relaxed", "roundings"}, {"tuning", "open_values"}}) {
+        const auto kernel = zello::createKernel(module(name), function, out.data(), in.data(), 7);
         CHECK(zeKernelSetGroupSize(kernel, 64, 1, 1));
         CHECK(zeCommandListAppendLaunchKernelIndirect(direct, kernel, counts.data(), nullptr, 0, nullptr));
-        const std::vector<float> untuned = copyOf(out);
+        const std::vector<uint32_t> untuned = copyOf(out);
         for (unsigned variant = 0; variant < mostVariants; ++variant) {
             run(kernel, {64, 1, 1}, {64, 1, 1});
-            ASSERT_THAT(out, ElementsAreArray(untuned)) << name << ' ' << variant;
+            ASSERT_THAT(out, ElementsAreArray(untuned)) << name << ' ' << function << ' ' << variant;
         }
+    }
+}
+
+TEST_F(Tuning, KeepsAConversionOutOfRangeWithinItsType) {
+    const auto in = share<float>(1024);
+    std::ranges::generate(in, [&] { return std::bit_cast<float>(static_cast<uint32_t>(random())); });
+    const auto out = share<uint32_t>(2 * in.size());
+    const auto kernel = zello::createKernel(module("tuning"), "narrow_conversions", out.data(), in.data());
+    for (unsigned variant = 0; variant < mostVariants; ++variant) {
+        run(kernel, {64, 1, 1}, {16, 1, 1});
+        for (size_t i = 0; i < out.size(); ++i)
+            ASSERT_LE(out[i], i % 2 == 0 ? UINT8_MAX : UINT16_MAX) << variant;
     }
 }
 

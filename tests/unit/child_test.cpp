@@ -1,7 +1,10 @@
 #include "expect_error.h"
 #include "os_interface/process.h"
 
+#include <sys/wait.h>
+
 #include <csignal>
+#include <future>
 
 namespace nadir::os {
 namespace {
@@ -16,6 +19,19 @@ TEST(Child, ExchangesMoreThanASocketHolds) {
     EXPECT_EQ(result.end, ChildResult::End::Finished);
     EXPECT_TRUE(result.output == input);
     EXPECT_EQ(result.diagnostics, "note\n");
+}
+
+TEST(Child, MayBeHiddenFromTheApplication) {
+    ChildResult result;
+    auto hidden = std::async(std::launch::async, [&] {
+        withChildrenHidden([&] { result = shell("/bin/sleep 0.05; echo done"); });
+    });
+    while (hidden.wait_for(std::chrono::milliseconds(1)) != std::future_status::ready)
+        ASSERT_EQ(waitpid(-1, nullptr, WNOHANG), -1);
+    hidden.get();
+    EXPECT_EQ(result.output, "done\n");
+    EXPECT_ERROR(withChildrenHidden([] { fail(ZE_RESULT_ERROR_INVALID_SIZE, "too long"); }), INVALID_SIZE,
+                 "too long");
 }
 
 TEST(Child, RaisesNoSignalWhenItReadsNothing) {

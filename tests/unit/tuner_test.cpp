@@ -48,13 +48,13 @@ protected:
         return forms.emplace_back(compiler::HostShape{.tuning = tuning}, code, map, nullptr);
     }
 
-    Tuner &makeTuner(Tuning mode) {
-        return tuner.emplace(name, plain, integers, mode,
-                             [this](const HostTuning &tuning) -> const KernelForm * {
-                                 if (compilerFails)
-                                     throw std::runtime_error("no compiler");
-                                 return &makeForm(tuning);
-                             });
+    void makeTuner(Tuning mode) {
+        tuner = std::make_unique<Tuner>(name, plain, integers, mode,
+                                        [this](const HostTuning &tuning) -> const KernelForm * {
+                                            if (compilerFails)
+                                                throw std::runtime_error("no compiler");
+                                            return &makeForm(tuning);
+                                        });
     }
 
     Choice launch(std::array<int32_t, 2> arguments, os::Clock::duration time = {}) {
@@ -62,14 +62,14 @@ protected:
                                .arguments = std::vector<std::byte>(sizeof arguments)};
         std::memcpy(launch.arguments.data(), arguments.data(), sizeof arguments);
         Choice chosen;
-        tuner.value().run(launch, [&](const Choice &choice) {
+        tuner->run(launch, [&](const Choice &choice) {
             chosen = choice;
             std::this_thread::sleep_for(time);
         });
         return chosen;
     }
 
-    static HostTuning tuningOf(const KernelForm *form) { return form->shape.tuning.value(); }
+    static HostTuning tuningOf(const KernelForm *form) { return form->shape.tuning.value_or(HostTuning()); }
 
     static std::vector<int64_t> valuesIn(const Choice &choice) {
         std::vector<int64_t> values;
@@ -84,7 +84,7 @@ protected:
     std::list<KernelForm> forms;
     const KernelForm &plain = makeForm({});
     bool compilerFails = false;
-    std::optional<Tuner> tuner;
+    std::unique_ptr<Tuner> tuner;
 };
 
 TEST_F(Tuners, CompileAHotKernelForWhatItsLaunchesShare) {

@@ -22,3 +22,14 @@ kernel void roundings(global float *out, global const float *in, int n) {
         sum += x / n + (k * 0.1f - x);
     out[get_global_id(0)] = sum + mad((float)n, 0.3f, x);
 }
+
+// OpenCL leaves these values open, and a compiler that knew `n` would choose others than the CPU does.
+kernel void open_values(global uint *out, global const float *in, int n) {
+    float x = in[get_global_id(0)];
+    out[get_global_id(0)] = (int)(n * 1e9f) ^ as_uint(fmax(-x, (float)(n - 7)));
+}
+
+kernel void narrow_conversions(global uint2 *out, global const float *in) {
+    float x = in[get_global_id(0)];
+    out[get_global_id(0)] = (uint2)((uchar)x, (ushort)x | (ushort)(double)-x);
+}

@@ -1,6 +1,7 @@
 #include "compiler/helper/host/arguments.h"
 
 #include "compiler/helper/host/item.h"
+#include "compiler/helper/passes.h"
 
 #include <llvm/IR/InstIterator.h>
 
@@ -23,6 +24,19 @@ SmallVector<std::pair<Value *, HostInteger>> integersOf(Function &item) {
             consider(parameter);
     for_each(instructions(item), consider);
     return found;
+}
+
+/// Gives an instruction operands that nothing else uses, some steps deep. It and they are added to `copies`.
+void copyArithmetic(Instruction &user, SmallPtrSetImpl<const User *> &copies, unsigned steps = 4) {
+    copies.insert(&user);
+    for (Use &operand : user.operands()) {
+        if (steps == 0 || !isa<BinaryOperator, ZExtInst, SExtInst, TruncInst>(operand))
+            continue;
+        Instruction *copy = cast<Instruction>(operand)->clone();
+        copy->insertBefore(cast<Instruction>(operand));
+        operand = copy;
+        copyArithmetic(*copy, copies, steps - 1);
+    }
 }
 
 } // namespace
@@ -58,10 +72,19 @@ std::vector<HostInteger> findIntegers(Function &item) {
 }
 
 void bindIntegers(Function &item, ArrayRef<HostInteger> integers) {
+    DenseMap<Value *, Constant *> constants;
     for (const auto &[value, slot] : integersOf(item))
         for (const HostInteger &known : integers)
             if (known.offset == slot.offset && known.bytes == slot.bytes)
-                value->replaceAllUsesWith(ConstantInt::getSigned(value->getType(), known.value));
+                constants[value] = ConstantInt::getSigned(value->getType(), known.value);
+    // Where a result is left open, LLVM folds a real constant otherwise than the CPU computes with it. So
+    // conversions to reals keep the argument, and a copy of the arithmetic on it.
+    SmallPtrSet<const User *, 16> unbound;
+    for (CastInst *conversion : instructionsOf<CastInst>(item))
+        if (isa<SIToFPInst, UIToFPInst>(conversion))
+            copyArithmetic(*conversion, unbound);
+    for (const auto &[value, constant] : constants)
+        value->replaceUsesWithIf(constant, [&](const Use &use) { return !unbound.contains(use.getUser()); });
 }
 
 HostBox interiorOf(const backend::Extent &groupSize, const HostFacts &facts) {

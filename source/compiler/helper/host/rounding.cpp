@@ -32,6 +32,17 @@ void fuseWithProduct(BinaryOperator &sum) {
     }
 }
 
+/// A number out of range gives an unspecified integer. LLVM's poison would spread to what uses it, and x86's
+/// code generator would leave bits set above those of a narrow type.
+void keepWithinType(CastInst &conversion) {
+    IRBuilder<> b(&conversion);
+    Type *type = conversion.getType();
+    Value *real = conversion.getOperand(0);
+    Value *integer = type->getScalarSizeInBits() < 32 ? b.CreateFPToSI(real, type->getWithNewBitWidth(32))
+                                                      : b.CreateCast(conversion.getOpcode(), real, type);
+    replaceInstruction(conversion, b.CreateTrunc(b.CreateFreeze(integer), type));
+}
+
 } // namespace
 
 void settleRounding(Function &function, const HostIsa &isa) {
@@ -43,6 +54,9 @@ void settleRounding(Function &function, const HostIsa &isa) {
         replaceInstruction(*call, fuses(*call, isa) ? b.CreateIntrinsic(call->getType(), Intrinsic::fma, in)
                                                     : b.CreateFAdd(b.CreateFMul(in[0], in[1]), in[2]));
     }
+    for (CastInst *conversion : instructionsOf<CastInst>(function))
+        if (llvm::isa<FPToSIInst, FPToUIInst>(conversion))
+            keepWithinType(*conversion);
     for (BinaryOperator *sum : instructionsOf<BinaryOperator>(function))
         if (fuses(*sum, isa))
             fuseWithProduct(*sum);

@@ -42,13 +42,13 @@ private:
     }
 
     Value *widen(Value *mask, Instruction *user) {
+        Value *&wide = wide_[mask];
+        if (wide != nullptr)
+            return wide;
         auto *source = dyn_cast<Instruction>(mask);
-        if (source == nullptr)
-            return IRBuilder<>(user).CreateSExt(mask, wideType(mask));
-        Value *&wide = wide_[source];
-        if (wide == nullptr)
-            wide = IRBuilder<>(&**source->getInsertionPointAfterDef()).CreateSExt(mask, wideType(mask));
-        return wide;
+        Instruction *place =
+            source != nullptr ? source->getNextNode() : &user->getFunction()->getEntryBlock().front();
+        return wide = IRBuilder<>(place).CreateSExt(mask, wideType(mask));
     }
 
     void visit(Instruction &instruction) {
@@ -108,7 +108,7 @@ private:
         return true;
     }
 
-    DenseMap<const Instruction *, Value *> wide_;
+    DenseMap<const Value *, Value *> wide_;
     MapVector<PHINode *, PHINode *> phis_;
     /// The masks that exist only in their wide form.
     SetVector<Instruction *> replaced_;

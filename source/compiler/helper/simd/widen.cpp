@@ -200,8 +200,10 @@ private:
             return b_.CreateCast(isSigned ? Instruction::SIToFP : Instruction::UIToFP, value,
                                  lanes_.vectorOf(b_.getDoubleTy()));
         };
-        Value *quotient = b_.CreateCast(isSigned ? Instruction::FPToSI : Instruction::FPToUI,
-                                        b_.CreateFDiv(toReal(dividend), toReal(divisor)), type);
+        Value *quotient =
+            b_.CreateCast(isSigned ? Instruction::FPToSI : Instruction::FPToUI,
+                          b_.CreateFDiv(toReal(dividend), toReal(divisor)), type->getWithNewBitWidth(32));
+        quotient = b_.CreateTrunc(b_.CreateFreeze(quotient), type);
         const bool wantsQuotient = opcode == Instruction::SDiv || opcode == Instruction::UDiv;
         return wantsQuotient ? quotient : b_.CreateSub(dividend, b_.CreateMul(quotient, divisor));
     }

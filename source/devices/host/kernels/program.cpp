@@ -14,6 +14,7 @@ namespace {
 using backend::LinkPart;
 using backend::Symbol;
 using compiler::HostRelocation;
+using Caller = compiler::Client::Caller;
 
 /// A module's variables in memory, and its kernels.
 class Program final : public compiler::BuiltProgram {
@@ -72,7 +73,9 @@ private:
         const compiler::HostKernelRequest request{module_.program.kernels[kernel], module_.kernels[kernel],
                                                   shape, build().options};
         return std::make_unique<KernelForm>(
-            shape, compiler::decodeHostCode(client().compileKernel(isa_.name, compiler::encode(request))),
+            shape,
+            compiler::decodeHostCode(client().compileKernel(
+                isa_.name, compiler::encode(request), shape.tuning ? Caller::Driver : Caller::Application)),
             code_, [this](const HostRelocation &relocation) { return addressFor(relocation); });
     }
 

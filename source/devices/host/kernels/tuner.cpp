@@ -92,8 +92,9 @@ void Tuner::observe(const backend::Launch &launch) {
             lasting_ = facts;
         recent_ = std::move(facts);
     }
-    for (std::optional<HostFacts> *facts : {&recent_, &lasting_})
-        keepShared(facts->value(), launch);
+    keepShared(*recent_, launch);
+    if (lasting_)
+        keepShared(*lasting_, launch);
     ++recentLaunches_;
 }
 
@@ -125,7 +126,7 @@ Tuner::Turn Tuner::begin(const backend::Launch &launch) noexcept try {
         return {regime->best, regime, !regime->untried.empty()};
     const bool isRival = mode_ == Tuning::Eager || regime->trial.isRivalsTurn();
     return {isRival ? regime->rival : regime->best, regime, true, isRival};
-} catch (const std::bad_alloc &) {
+} catch (const std::exception &) {
     return {{&plain_}};
 }
 
