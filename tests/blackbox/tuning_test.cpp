@@ -70,6 +70,7 @@ TEST_F(Tuning, RoundsAsTheFormForAnyLaunchDoes) {
         CHECK(zeCommandListAppendLaunchKernelIndirect(direct, kernel, counts.data(), nullptr, 0, nullptr));
         const std::vector<uint32_t> untuned = copyOf(out);
         for (unsigned variant = 0; variant < mostVariants; ++variant) {
+            std::ranges::fill(out, 0);
             run(kernel, {64, 1, 1}, {64, 1, 1});
             ASSERT_THAT(out, ElementsAreArray(untuned)) << name << ' ' << function << ' ' << variant;
         }

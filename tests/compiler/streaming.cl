@@ -29,3 +29,10 @@ kernel void then_published_by_callee(global uint *out, global atomic_uint *flag)
     out[get_global_id(0)] = 1;
     publish(flag);
 }
+
+// CHECK-LABEL: kernel "whole_lines"
+// CHECK: store volatile <16 x i32> {{.*}} align 64, !nontemporal
+// CHECK: store <16 x i32> {{.*}}, align 8{{$}}
+// CHECK: "nadir.lanes", i64 1}
+// FINAL-LABEL: kernel "whole_lines"
+kernel void whole_lines(global uint16 *out, global const uint16 *in) { out[get_global_id(0)] = 2 * in[get_global_id(0)]; }

@@ -124,7 +124,9 @@ void addScalarPasses(Pipeline &pipeline, const HostTarget &target) {
         coalesceAccesses(kernelOf(module), plan.layout.lanes);
     });
     addPlanningPass(pipeline, "stream-stores", [](Module &module, Plan &plan) {
-        plan.streamedBytes = plan.layout.lanes > 1 ? markStreamingStores(kernelOf(module)) : 0;
+        plan.streamedBytes = markStreamingStores(kernelOf(module), plan.layout.lanes);
+        if (plan.layout.lanes == 1)
+            streamWholeLines(kernelOf(module));
     });
     addPlanningPass(pipeline, "prefetch-loads", [](Module &module, const Plan &plan) {
         // A load that comes late makes the CPU guess wrongly which of the atomic updates after it collide.

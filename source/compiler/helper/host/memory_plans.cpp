@@ -10,11 +10,14 @@
 #include <llvm/Analysis/LoopInfo.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Dominators.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 namespace nadir::compiler {
 namespace {
 
 using namespace llvm;
+
+constexpr uint64_t lineBytes = 64;
 
 const Value *addressIn(const Instruction &instruction) {
     if (const auto *modify = dyn_cast<AtomicRMWInst>(&instruction))
@@ -55,7 +58,7 @@ bool isUnseenAdd(const Instruction &instruction) {
 
 } // namespace
 
-uint64_t markStreamingStores(Function &item) {
+uint64_t markStreamingStores(Function &item, unsigned lanes) {
     const auto instructions = instructionsOf<Instruction>(item);
     struct Buffer {
         uint64_t bytes = 0;
@@ -73,6 +76,8 @@ uint64_t markStreamingStores(Function &item) {
         buffer.bytes =
             std::max<uint64_t>(buffer.bytes, item.getDataLayout().getTypeStoreSize(getLoadStoreType(access)));
         buffer.isWrittenOnce &= isa<StoreInst>(access) && loops.getLoopFor(access->getParent()) == nullptr;
+        buffer.isWrittenOnce &=
+            lanes > 1 || item.getDataLayout().getTypeStoreSize(getLoadStoreType(access)) % lineBytes == 0;
         buffer.stores.push_back(access);
     }
     // The thread itself sees such a store at once, so a buffer that is read after all only costs time. But
@@ -90,6 +95,28 @@ uint64_t markStreamingStores(Function &item) {
                 mark(*store, LLVMContext::MD_nontemporal, 1);
     }
     return streams ? bytes : 0;
+}
+
+void streamWholeLines(Function &item) {
+    for (StoreInst *store : instructionsOf<StoreInst>(item)) {
+        if (!store->hasMetadata(LLVMContext::MD_nontemporal))
+            continue;
+        IRBuilder<> b(store);
+        Value *offset =
+            b.CreateAnd(b.CreatePtrToInt(store->getPointerOperand(), b.getInt64Ty()), lineBytes - 1);
+        Instruction *streamed = nullptr;
+        Instruction *cached = nullptr;
+        SplitBlockAndInsertIfThenElse(
+            b.CreateAnd(b.CreateIsNotNull(item.getArg(StreamParameter)), b.CreateIsNull(offset)), store,
+            &streamed, &cached);
+        // LLVM would join the two stores again. As it is volatile, this one stays.
+        auto *copy = cast<StoreInst>(store->clone());
+        copy->setAlignment(Align(lineBytes));
+        copy->setVolatile(true);
+        copy->insertBefore(streamed);
+        store->setMetadata(LLVMContext::MD_nontemporal, nullptr);
+        store->moveBefore(cached);
+    }
 }
 
 void markPrefetches(Function &item, uint32_t groupItems) {

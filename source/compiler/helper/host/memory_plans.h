@@ -7,7 +7,10 @@ namespace nadir::compiler {
 
 /// Marks as non-temporal the stores to buffers that it only writes, once. If there are any, it returns how
 /// many bytes of global memory a work-item brings into the caches; otherwise 0.
-uint64_t markStreamingStores(llvm::Function &item);
+uint64_t markStreamingStores(llvm::Function &item, unsigned lanes);
+
+/// For an item of one lane, tests at each such store what the vectorizer would.
+void streamWholeLines(llvm::Function &item);
 
 /// Marks the loads from global memory to prefetch what the next group of `groupItems` is likely to read.
 void markPrefetches(llvm::Function &item, uint32_t groupItems);

@@ -53,16 +53,17 @@ std::vector<HostVariant> suggestVariants(Function &item, const Plan &plan, const
     const bool hasTail = plan.merged && uint64_t{size} * plan.groupCount[0] % lanes != 0;
     if (plan.groupCount[0] != 0 && (hasTail || testsForEdges(item, plan)))
         suggestions.push_back({.isInterior = true});
-    if (lanes == 1)
+    if (lanes == 1 &&
+        (plan.fixedLanes != 0 || takesLock(item) || item.getParent()->getInstructionCount() > longestWidened))
         return suggestions;
     if (!plan.stridesByGrid && !longStepsOf(item, false).empty())
         suggestions.push_back({.prefetches = true});
     // Work-items that share nothing cannot tell how many run in step.
     const bool isFree = plan.fixedLanes == 0 && plan.layout.kind != HostLayout::Kind::Flat;
     const bool sharesNothing = !reaches(item, isBarrier) && item.getArg(LocalMemoryParameter)->use_empty();
-    if (isFree && sharesNothing && isScattered)
+    if (isFree && lanes > 1 && sharesNothing && isScattered)
         suggestions.push_back({.lanes = 1});
-    if (gathers && isa.maskedElementBytes != 0)
+    if (gathers && lanes > 1 && isa.maskedElementBytes != 0)
         suggestions.push_back({.avoidsGathers = true});
     if (isFree && item.getParent()->getInstructionCount() <= longestWidened)
         for (uint32_t other = hostMostLanes; other >= isa.narrowLanes; other /= 2)

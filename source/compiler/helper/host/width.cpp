@@ -56,6 +56,22 @@ std::optional<unsigned> factorFor(const Loop &loop, const Divergence &divergence
     return std::clamp(std::bit_floor(fitting), 1U, diverges ? 2U : hostMostLanes / isa.wideLanes);
 }
 
+/// Whether a work-item that shares nothing fills registers by itself. Lanes would only add transpositions.
+bool movesWholeVectors(Function &item, const HostIsa &isa) {
+    const auto isWhole = [&](Type *type) {
+        return type->isVectorTy() && item.getDataLayout().getTypeStoreSize(type) >= isa.vectorBytes;
+    };
+    const auto stores = instructionsOf<StoreInst>(item);
+    return !stores.empty() &&
+           all_of(stores, [&](StoreInst *store) { return isWhole(getLoadStoreType(store)); }) &&
+           item.getArg(LocalMemoryParameter)->use_empty() && !reaches(item, [&](const Instruction &each) {
+               // A built-in function of a vector has been split into its elements.
+               const auto *insert = dyn_cast<InsertElementInst>(&each);
+               return isBarrier(each) || llvm::isa<ExtractElementInst>(each) ||
+                      (insert != nullptr && !llvm::isa<PoisonValue>(insert->getOperand(0)));
+           });
+}
+
 bool mayTakeLock(const Instruction &attempt) {
     const auto *update = dyn_cast<AtomicRMWInst>(&attempt);
     return !attempt.use_empty() &&
@@ -122,6 +138,8 @@ bool onlyStreams(Function &item) {
 unsigned chooseWidth(Function &item, const HostIsa &isa, bool stridesByGrid) {
     if (item.getParent()->getInstructionCount() > longestWidened)
         return isa.wideLanes;
+    if (movesWholeVectors(item, isa))
+        return 1;
     // Each round is a visit to another page, which had better fetch several cache lines.
     if (stridesByGrid && hasLoop(item) && item.getInstructionCount() <= longestWidened / 4)
         return hostMostLanes;
