@@ -64,8 +64,8 @@ void serialize(Archive &archive, HostKernelRequest &request) {
 template <class Archive>
 void serialize(Archive &archive, HostCode &code) {
     archive(code.image, code.entry, code.codeBytes, code.layout.kind, code.layout.lanes, code.frameBytes,
-            code.framePerSubGroup, code.spillBytes, code.defersAdds, code.isSanitized, code.suggestions,
-            code.interior.first, code.interior.end);
+            code.framePerSubGroup, code.spillBytes, code.defersAdds, code.isSanitized, code.mayWait,
+            code.suggestions, code.interior.first, code.interior.end);
 }
 
 std::string encode(const HostModule &module) {

@@ -242,6 +242,8 @@ struct HostCode {
     /// It calls hostDeferAddsName.
     bool defersAdds = false;
     bool isSanitized = false;
+    /// A group may wait for what another stores.
+    bool mayWait = false;
     /// Of a tuned form: the changes to its variant that are worth a trial.
     std::vector<HostVariant> suggestions;
     /// Of an interior variant: the groups that it may run. In a merged layout, its calls start and end at

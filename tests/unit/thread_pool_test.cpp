@@ -11,6 +11,13 @@ namespace {
 
 using backend::Priority;
 
+ThreadPool &makePool() {
+    // Its threads never end, so it stays.
+    static auto &pools = *new std::list<ThreadPool>;
+    static auto &roster = *new Roster;
+    return pools.emplace_back(std::vector<unsigned>{}, 2, 0, Rosters{&roster});
+}
+
 /// A pool with one helper. The callers of its loops stay in their first iterations until the test ends, so
 /// the helper's choices alone decide the order of the rest.
 class ThreadPoolTest : public testing::Test {
@@ -63,13 +70,6 @@ private:
             isDone_.count_down();
     }
 
-    static ThreadPool &makePool() {
-        // Its threads never end, so it stays.
-        static auto &pools = *new std::list<ThreadPool>;
-        static auto &roster = *new Roster;
-        return pools.emplace_back(std::vector<unsigned>{}, 2, 0, Rosters{&roster});
-    }
-
     ThreadPool &pool_ = makePool();
     std::latch isHeld_{1}, mayHelp_{1}, isDone_{1}, mayEnd_{1};
     std::list<std::latch> latches_;
@@ -98,6 +98,30 @@ TEST_F(ThreadPoolTest, CooperativeLoopsKeepTheirOrderAboveEveryPriority) {
     open('h', Priority::High);
     open('b', {Priority::High, true});
     EXPECT_EQ(served(), "aaabbbhhh");
+}
+
+/// Where the helper starts in a loop of 1,000, while the caller stays in its first take.
+uint64_t helpersFirstIteration(ThreadPool::Rank rank) {
+    ThreadPool &pool = makePool();
+    pool.start();
+    std::latch bothHaveTaken(2);
+    std::once_flag callerOnce;
+    std::once_flag helperOnce;
+    std::array<uint64_t, 2> firsts{};
+    const auto body = [&, caller = std::this_thread::get_id()](uint64_t begin, uint64_t, std::byte *) {
+        const bool isCaller = std::this_thread::get_id() == caller;
+        std::call_once(isCaller ? callerOnce : helperOnce, [&] {
+            firsts[isCaller ? 0 : 1] = begin;
+            bothHaveTaken.arrive_and_wait();
+        });
+    };
+    pool.inParallel(1000, 0, nullptr, body, rank);
+    return firsts[1];
+}
+
+TEST(ThreadPoolShares, AreEachThreadsOwnUnlessIterationsMayWait) {
+    EXPECT_EQ(helpersFirstIteration(Priority::Normal), 500);
+    EXPECT_LT(helpersFirstIteration({Priority::Normal, false, true}), 100);
 }
 
 } // namespace

@@ -244,6 +244,7 @@ HostCode compileKernel(const HostKernelRequest &request, const HostTarget &targe
         plan.groups = plan.variant.isInterior ? interiorOf(plan.shape.groupSize, tuning->facts)
                                               : HostBox{.end = plan.groupCount};
     }
+    const bool mayWait = mayWaitForOthers(kernelOf(**module));
     plan.storeIn(**module);
     bindImages(kernelOf(**module), request.shape.images);
     target.pipeline().run(*module, choosingPipeline);
@@ -258,6 +259,7 @@ HostCode compileKernel(const HostKernelRequest &request, const HostTarget &targe
                   .framePerSubGroup = plan.barriers != 0,
                   .defersAdds = plan.defersAdds,
                   .isSanitized = request.kernel.isSanitized,
+                  .mayWait = mayWait,
                   .suggestions = std::move(suggestions),
                   .interior = plan.groups};
     setLlvmOption("disable-lsr", plan.barriers > mostReducedRegions ? "true" : "false");

@@ -97,16 +97,19 @@ void assignFlat(IRBuilder<> &b, Function &item, const backend::Extent &known) {
 
 } // namespace
 
+bool mayWaitForOthers(Function &item) {
+    return reaches(item, [](const Instruction &each) {
+        return each.isVolatile() || (each.isAtomic() && !each.use_empty());
+    });
+}
+
 bool mayMerge(Function &item, const backend::KernelInfo &info) {
     // Groups that have no barrier and no local memory share nothing, so it does not matter which work-items
     // run side by side. But one that waits for another group's would never let a lane beside it go on.
-    const auto mayWait = [](const Instruction &each) {
-        return isBarrier(each) || each.isVolatile() || (each.isAtomic() && !each.use_empty());
-    };
     return item.getArg(LocalMemoryParameter)->use_empty() &&
            !is_contained(map_range(info.parameters, std::mem_fn(&backend::Parameter::kind)),
                          backend::Parameter::Kind::Local) &&
-           !reaches(item, mayWait);
+           !reaches(item, isBarrier) && !mayWaitForOthers(item);
 }
 
 void specialize(Function &item, Plan &plan, const HostIsa &isa, const Passes &passes) {

@@ -20,4 +20,7 @@ HostLayout chooseLayout(llvm::Function &item, const Plan &plan, const HostIsa &i
 /// only FirstItemParameter.
 void assignLanes(llvm::Function &item, const Plan &plan);
 
+/// Whether it has an access by which it could wait for another work-item.
+bool mayWaitForOthers(llvm::Function &item);
+
 } // namespace nadir::compiler

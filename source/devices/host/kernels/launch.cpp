@@ -128,7 +128,7 @@ void runGroups(const backend::Launch &launch, const Choice &choice, RunningLaunc
         runPieces(0, pieces, scratch);
     else
         pool.inParallel(pieces, launch.cooperative ? 0 : scratchOfThread(launch), scratch, runPieces,
-                        {priority, launch.cooperative});
+                        {priority, launch.cooperative, code.mayWait});
 }
 
 } // namespace

@@ -25,9 +25,9 @@ void ThreadPool::start() {
     const std::lock_guard lock(mutex_);
     try {
         for (; started_ + 1 < threads_; ++started_)
-            os::startThread("nadir-worker", cpus_, [this, &roster = rosterOf(started_ + 1)] {
-                const Roster::Entry entry(roster);
-                help();
+            os::startThread("nadir-worker", cpus_, [this, thread = started_ + 1] {
+                const Roster::Entry entry(rosterOf(thread));
+                help(thread);
             });
     } catch (const Error &error) {
         log(LogLevel::Info, error.what());
@@ -45,21 +45,42 @@ void ThreadPool::require(uint64_t threads) {
              "{} groups are to cooperate, but the system allows only {} threads", threads, started_ + 1);
 }
 
+void ThreadPool::Loop::divide(unsigned count) {
+    shareCount_ = static_cast<unsigned>(std::min<uint64_t>({count, mostShares, iterations_}));
+    const auto startOf = [&](uint64_t share) {
+        return iterations_ / shareCount_ * share + std::min(iterations_ % shareCount_, share);
+    };
+    for (unsigned share = 0; share < shareCount_; ++share)
+        shares_[share] = {startOf(share), startOf(share + 1)};
+}
+
+bool ThreadPool::Loop::hasWork() {
+    return std::ranges::any_of(std::span(shares_).first(shareCount_),
+                               [](Share &share) { return std::atomic_ref(share.next) < share.end; });
+}
+
 template <class ShouldLeave>
-void ThreadPool::work(Loop &loop, std::byte *scratch, ShouldLeave shouldLeave) const noexcept {
-    // Each take is a share of what is left: few takes in all, and small ones at the end, where it matters
+void ThreadPool::work(Loop &loop, unsigned thread, std::byte *scratch,
+                      ShouldLeave shouldLeave) const noexcept {
+    // Each take is a part of what is left: few takes in all, and small ones at the end, where it matters
     // that threads finish together.
-    constexpr uint64_t takesPerThread = 8;
-    for (uint64_t begin = loop.next_; begin < loop.iterations_;) {
-        const uint64_t end =
-            begin + std::max<uint64_t>(1, (loop.iterations_ - begin) / (threads_ * takesPerThread));
-        if (loop.next_.compare_exchange_weak(begin, end)) {
-            loop.run(begin, end, scratch);
-            if (shouldLeave())
-                return;
-            begin = loop.next_;
+    const uint64_t parts = uint64_t{8} * threads_ / loop.shareCount_;
+    const auto finish = [&](Loop::Share &share) {
+        const std::atomic_ref next(share.next);
+        for (uint64_t begin = next; begin < share.end;) {
+            const uint64_t end = begin + std::max<uint64_t>(1, (share.end - begin) / parts);
+            if (next.compare_exchange_weak(begin, end)) {
+                loop.run(begin, end, scratch);
+                if (shouldLeave())
+                    return false;
+                begin = next;
+            }
         }
-    }
+        return true;
+    };
+    const auto shares = std::span(loop.shares_).first(loop.shareCount_);
+    if (finish(shares[uint64_t{thread} * shares.size() / threads_]))
+        std::ignore = std::ranges::all_of(shares, finish);
 }
 
 void ThreadPool::run(Loop &loop, std::byte *scratch, Rank rank) noexcept {
@@ -69,6 +90,7 @@ void ThreadPool::run(Loop &loop, std::byte *scratch, Rank rank) noexcept {
         return;
     }
     loop.rank_ = rank.value;
+    loop.divide(rank.isInOrder ? 1 : threads_);
     std::unique_lock lock(mutex_);
     Loop **link = &open_;
     while (*link != nullptr && (*link)->rank_ >= loop.rank_)
@@ -77,7 +99,7 @@ void ThreadPool::run(Loop &loop, std::byte *scratch, Rank rank) noexcept {
     lock.unlock();
     ++openings_;
     opened_.notifyAll();
-    work(loop, scratch, [] { return false; });
+    work(loop, 0, scratch, [] { return false; });
     lock.lock();
     for (link = &open_; *link != &loop;)
         link = &(*link)->nextOpen_;
@@ -88,7 +110,7 @@ void ThreadPool::run(Loop &loop, std::byte *scratch, Rank rank) noexcept {
 
 ThreadPool::Loop *ThreadPool::firstWithWork() const noexcept {
     Loop *loop = open_;
-    while (loop != nullptr && loop->next_ >= loop->iterations_)
+    while (loop != nullptr && !loop->hasWork())
         loop = loop->nextOpen_;
     return loop;
 }
@@ -107,7 +129,7 @@ ThreadPool::Loop *ThreadPool::join() noexcept {
     return loop;
 }
 
-void ThreadPool::help() noexcept {
+void ThreadPool::help(unsigned thread) noexcept {
     os::Pages scratch;
     for (;;) {
         const uint64_t seen = openings_;
@@ -116,7 +138,7 @@ void ThreadPool::help() noexcept {
             helped = tryToGrow(scratch, loop->scratchBytes_);
             if (helped)
                 // It takes the lock only when a loop has opened since it last looked.
-                work(*loop, scratch.data(), [&, looked = seen]() mutable {
+                work(*loop, thread, scratch.data(), [&, looked = seen]() mutable {
                     const uint64_t now = openings_;
                     return std::exchange(looked, now) != now && isOutranked(*loop);
                 });

@@ -4,6 +4,7 @@
 #include "common/sync/notifier.h"
 #include "devices/host/metrics/roster.h"
 
+#include <array>
 #include <mutex>
 #include <vector>
 
@@ -13,6 +14,9 @@ namespace nadir::host {
 /// pool slows a queue down and never stops it. Its threads never end, so once started it must not be
 /// destroyed.
 ///
+/// A loop is cut into a share for each thread. A thread starts with its own, so that in loop after loop it
+/// finds the same data in its caches. It then helps with the others, from the first.
+///
 /// Helpers serve the loop of the highest rank, and among equals the oldest. They leave a loop for a higher
 /// one between two takes. A cooperative loop ranks above every priority: its threads wait for each other and
 /// cannot leave, so two such loops that each held some of the helpers would never end.
@@ -20,9 +24,12 @@ class ThreadPool {
 public:
     /// A queue's priority, or that of a cooperative loop.
     struct Rank {
-        Rank(backend::Priority priority, bool isCooperative = false)
-            : value(isCooperative ? ranks - 1 : static_cast<unsigned>(priority)) {}
+        Rank(backend::Priority priority, bool isCooperative = false, bool mayWait = false)
+            : value(isCooperative ? ranks - 1 : static_cast<unsigned>(priority)),
+              isInOrder(isCooperative || mayWait) {}
         unsigned value;
+        /// Iterations that may wait for earlier ones start in their order, from a single share.
+        bool isInOrder;
     };
 
     /// A loop whose iterations are independent, unless it is cooperative.
@@ -37,9 +44,20 @@ public:
 
     private:
         friend ThreadPool;
+        /// Each has a cache line. Only those in use are set.
+        struct alignas(64) Share {
+            uint64_t next;
+            uint64_t end;
+        };
+        static constexpr unsigned mostShares = 64;
+
+        void divide(unsigned count);
+        bool hasWork();
+
+        std::array<Share, mostShares> shares_;
+        unsigned shareCount_ = 0;
         const uint64_t iterations_;
         const size_t scratchBytes_;
-        std::atomic<uint64_t> next_{0};
         std::atomic<unsigned> helpers_{0};
         unsigned rank_ = 0;
         Loop *nextOpen_ = nullptr;
@@ -81,11 +99,11 @@ public:
 private:
     static constexpr unsigned ranks = static_cast<unsigned>(backend::Priority::High) + 2;
 
-    void help() noexcept;
+    void help(unsigned thread) noexcept;
     Loop *join() noexcept;
     /// Takes and runs iterations until none is left, or until `shouldLeave()`.
     template <class ShouldLeave>
-    void work(Loop &loop, std::byte *scratch, ShouldLeave shouldLeave) const noexcept;
+    void work(Loop &loop, unsigned thread, std::byte *scratch, ShouldLeave shouldLeave) const noexcept;
     /// The first open loop that has iterations left, or null. The caller holds the lock.
     Loop *firstWithWork() const noexcept;
     bool isOutranked(const Loop &loop) noexcept;
