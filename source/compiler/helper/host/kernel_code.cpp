@@ -30,8 +30,8 @@ namespace {
 
 using namespace llvm;
 
-constexpr const char *choosingPipeline =
-    "specialize,drop-unroll-hints,expand-images,optimize,remove-scalar-hints,choose-layout";
+constexpr const char *choosingPipeline = "specialize,drop-unroll-hints,expand-images,split-index-vectors,"
+                                         "optimize,remove-scalar-hints,choose-layout";
 constexpr const char *buildingPipeline =
     "coalesce,stream-stores,prefetch-loads,defer-adds,skip-idle-atomics,assign-lanes,place-frames,vectorize,"
     "clean-vectors,split-"
@@ -98,6 +98,11 @@ void addScalarPasses(Pipeline &pipeline, const HostTarget &target) {
     pipeline.add("drop-unroll-hints",
                  [](Module &module) { for_each(definedFunctions(module), dropIdleUnrollHints); });
     pipeline.add("expand-images", [&](Module &module) { expandImages(module, target.passes()); });
+    addPlanningPass(pipeline, "split-index-vectors", [&](Module &module, const Plan &plan) {
+        for (Function *function : definedFunctions(module))
+            if (plan.fixedLanes != 1 && mayHaveIndexVectors(*function))
+                target.passes().run(*function, "scalarizer");
+    });
     pipeline.addReplacing("optimize", [&](Pipeline::Unit &module) {
         // A work-item that runs alone meets others only at barriers, and those wait for all wherever they
         // are.

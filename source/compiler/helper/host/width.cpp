@@ -12,6 +12,7 @@
 #include <llvm/Analysis/CFG.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/Instructions.h>
+#include <llvm/IR/IntrinsicInst.h>
 #include <llvm/Transforms/Utils/LoopUtils.h>
 
 #include <bit>
@@ -86,6 +87,14 @@ bool hasLoop(const Function &item) {
     SmallVector<std::pair<const BasicBlock *, const BasicBlock *>> edges;
     FindFunctionBackedges(item, edges);
     return !edges.empty();
+}
+
+bool mayHaveIndexVectors(Function &function) {
+    return any_of(instructionsOf<ExtractElementInst>(function), [](const ExtractElementInst *element) {
+        const auto *type = cast<FixedVectorType>(element->getVectorOperandType());
+        return llvm::isa<BinaryOperator, IntrinsicInst>(element->getVectorOperand()) &&
+               type->isIntOrIntVectorTy() && type->getScalarSizeInBits() >= 32 && type->getNumElements() <= 4;
+    });
 }
 
 void dropIdleUnrollHints(Function *function) {

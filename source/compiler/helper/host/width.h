@@ -12,6 +12,10 @@ inline constexpr unsigned longestWidened = 600;
 
 bool hasLoop(const llvm::Function &item);
 
+/// Whether it takes an element from arithmetic on a short vector of integers, such as a pair of coordinates.
+/// Only scalars are seen to be linear in the lane.
+bool mayHaveIndexVectors(llvm::Function &function);
+
 /// A request to unroll is written for a GPU, where a loop's counting costs as much as its work. For a vector
 /// it costs next to nothing, and the copies take long to compile. So this keeps the request only where
 /// unrolling may make an index a constant: of a private array, a table, a vector's element or a lane.
