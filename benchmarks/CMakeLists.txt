@@ -43,6 +43,7 @@ add_executable(nadir_lists EXCLUDE_FROM_ALL lists.cpp)
 target_link_libraries(nadir_lists PRIVATE zello_common fmt::fmt-header-only)
 add_dependencies(nadir_lists nadir samples_spirv)
 
+add_subdirectory(features)
 add_subdirectory(metrics)
 add_subdirectory(nvidia)
 add_subdirectory(submission)

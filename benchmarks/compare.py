@@ -189,6 +189,39 @@ class Benchmark:
             mean = statistics.geometric_mean(speed.values())
             print(f"{runtime.name}: geometric mean {mean:.2f}×, least {min(speed.values()):.2f}×\n")
 
+    def features(self) -> None:
+        def program(runtime: Runtime, name: str, **environment: str) -> Runtime:
+            # SYCL needs its own libraries, which the caller names, and a newer loader than Debian's.
+            folders = [each.get("LD_LIBRARY_PATH") for each in (runtime.environment, os.environ)]
+            environment["LD_LIBRARY_PATH"] = ":".join([*filter(None, folders), str(self.build / "lib/nadir/loader")])
+            return Runtime(runtime.name, self.build / "bin" / name, runtime.environment | environment)
+
+        intel, pocl = self.runtimes[1:]
+        runtimes = [
+            program(self.nadir, "nadir_features"),
+            program(self.own_opencl, "opencl_features"),
+            program(self.nadir, "sycl_features", ONEAPI_DEVICE_SELECTOR="level_zero:*"),
+            program(intel, "opencl_features"),
+            program(pocl, "opencl_features"),
+            program(intel, "sycl_features", ONEAPI_DEVICE_SELECTOR="opencl:cpu"),
+        ]
+        direct, opencl, sycl, *peers, sycl_peer = self.medians(
+            lambda: [each.run([each.suite, *self.options.kernels], self.build) for each in runtimes]
+        )
+
+        def cell(case: str, own: Figures, rivals: list[Figures]) -> str:
+            if case not in own:
+                return ""
+            # A peer without graphs has to submit the same launches one by one.
+            best = min(rival.get(case) or rival[case.replace("graph", "batch")] for rival in rivals)
+            return f"{readable(own[case])}, {best / own[case]:.1f}×"
+
+        rows = [
+            [case, cell(case, direct, peers), cell(case, opencl, peers), cell(case, sycl, [sycl_peer])]
+            for case in sorted(direct, key=lambda case: list(direct).index(f"{case.split()[0]} small"))
+        ]
+        table(["Case", "Level Zero", "OpenCL", "SYCL"], rows)
+
     def start(self) -> None:
         runtimes = [self.nadir, self.own_opencl, *self.runtimes[1:]]
 
@@ -233,7 +266,7 @@ class Benchmark:
 
 
 def main() -> None:
-    parts = ["kernels", "wide", "opencl", "images", "start", "growth", "cores"]
+    parts = ["kernels", "wide", "opencl", "images", "features", "start", "growth", "cores"]
     parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
     parser.add_argument("--build", type=Path, required=True, help="Nadir's build folder")
     parser.add_argument("--intel", type=Path, required=True, help="the prefix of Intel's OpenCL CPU runtime")

@@ -1,0 +1,3 @@
+kernel void increment(global uint *words) {
+    words[get_global_id(0)] += 1;
+}
