@@ -17,6 +17,9 @@ void startThread(const char *name, std::span<const unsigned> cpus, std::function
 using ThreadId = int;
 ThreadId currentThread();
 
+/// How much more the calling thread's stack can take. It is 0 where that is unknown, as on a fiber's stack.
+size_t stackRoom() noexcept;
+
 /// Sleeps while `word` holds `expected`, until woken or until the deadline. It may return early.
 /// A `shared` word is in memory that is mapped more than once.
 void sleepOn(const std::atomic<uint32_t> &word, uint32_t expected, Deadline deadline, bool shared);

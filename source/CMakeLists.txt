@@ -54,6 +54,7 @@ add_library(nadir_devices STATIC
     devices/host/queue/bulk.cpp
     devices/host/queue/executor.cpp
     devices/host/queue/queue.cpp
+    devices/host/queue/stand_in.cpp
     devices/host/queue/thread_pool.cpp
     devices/intel/description.cpp
     devices/intel/generation.cpp

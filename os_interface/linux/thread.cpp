@@ -67,6 +67,21 @@ ThreadId currentThread() {
     return gettid();
 }
 
+size_t stackRoom() noexcept {
+    static thread_local const std::span<std::byte> stack = [] {
+        void *lowest = nullptr;
+        size_t bytes = 0;
+        if (pthread_attr_t attributes; pthread_getattr_np(pthread_self(), &attributes) == 0) {
+            pthread_attr_getstack(&attributes, &lowest, &bytes);
+            pthread_attr_destroy(&attributes);
+        }
+        return std::span(static_cast<std::byte *>(lowest), bytes);
+    }();
+    const size_t room =
+        reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - reinterpret_cast<uintptr_t>(stack.data());
+    return room < stack.size() ? room : 0;
+}
+
 void sleepOn(const std::atomic<uint32_t> &word, uint32_t expected, Deadline deadline, bool shared) {
     // FUTEX_WAIT_BITSET takes an absolute time on CLOCK_MONOTONIC, which is what steady_clock reads.
     const auto seconds = std::chrono::floor<std::chrono::seconds>(deadline.time_since_epoch());

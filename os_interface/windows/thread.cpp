@@ -41,6 +41,13 @@ ThreadId currentThread() {
     return static_cast<ThreadId>(GetCurrentThreadId());
 }
 
+size_t stackRoom() noexcept {
+    ULONG_PTR lowest = 0;
+    ULONG_PTR highest = 0;
+    GetCurrentThreadStackLimits(&lowest, &highest);
+    return reinterpret_cast<ULONG_PTR>(__builtin_frame_address(0)) - lowest;
+}
+
 // No memory is shared with other processes here, and this process maps none of the words twice.
 void sleepOn(const std::atomic<uint32_t> &word, uint32_t expected, Deadline deadline, bool) {
     using std::chrono::milliseconds;

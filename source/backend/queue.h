@@ -140,6 +140,27 @@ protected:
     ~HardwareQueue() = default;
 };
 
+class Queue;
+
+/// The work of queues that run on the host, which a thread may take part in while it waits for them. It lives
+/// as long as the process.
+class SharedWork {
+public:
+    struct Wait {
+        /// It is only compared, so it may be gone.
+        const Queue *queue;
+        /// The wait cannot end before the command that the queue is running does.
+        bool outlastsCommand;
+        std::function<bool()> isOver;
+    };
+
+    /// Returns once the wait is over, or after a brief spin with nothing to do. It may overrun a time-out.
+    virtual void helpDuring(const Wait &wait) noexcept = 0;
+
+protected:
+    ~SharedWork() = default;
+};
+
 /// One in-order queue of a device. It may be destroyed on any thread, so its destructor must not wait.
 class Queue {
 public:
@@ -147,6 +168,9 @@ public:
 
     /// Null where the queue's thread runs every command. Otherwise it lives as long as the queue.
     virtual HardwareQueue *hardware() = 0;
+
+    /// Null where waiting threads cannot help.
+    virtual SharedWork *sharedWork() { return nullptr; }
 
     /// Starts the queue's thread. It is called before the first prepare(), until it succeeds.
     virtual void startThread(std::function<void()> body) = 0;

@@ -2,6 +2,8 @@
 
 #include <gmock/gmock.h>
 
+#include <cfenv>
+#include <future>
 #include <latch>
 #include <list>
 #include <thread>
@@ -79,23 +81,23 @@ private:
 };
 
 TEST_F(ThreadPoolTest, HelpersLeaveALoopForHigherOnesAndComeBack) {
-    holdHelperIn('l', Priority::Low);
-    open('n', Priority::Normal);
-    open('h', Priority::High);
+    holdHelperIn('l', {Priority::Low});
+    open('n', {Priority::Normal});
+    open('h', {Priority::High});
     EXPECT_EQ(served(), "lhhhnnnll");
 }
 
 TEST_F(ThreadPoolTest, HelpersServeEqualLoopsInTheirOrderAndLowerOnesLast) {
-    holdHelperIn('a', Priority::Normal);
-    open('l', Priority::Low);
-    open('b', Priority::Normal);
-    open('c', Priority::Normal);
+    holdHelperIn('a', {Priority::Normal});
+    open('l', {Priority::Low});
+    open('b', {Priority::Normal});
+    open('c', {Priority::Normal});
     EXPECT_EQ(served(), "aaabbbccclll");
 }
 
 TEST_F(ThreadPoolTest, CooperativeLoopsKeepTheirOrderAboveEveryPriority) {
     holdHelperIn('a', {Priority::Low, true});
-    open('h', Priority::High);
+    open('h', {Priority::High});
     open('b', {Priority::High, true});
     EXPECT_EQ(served(), "aaabbbhhh");
 }
@@ -120,8 +122,107 @@ uint64_t helpersFirstIteration(ThreadPool::Rank rank) {
 }
 
 TEST(ThreadPoolShares, AreEachThreadsOwnUnlessIterationsMayWait) {
-    EXPECT_EQ(helpersFirstIteration(Priority::Normal), 500);
+    EXPECT_EQ(helpersFirstIteration({Priority::Normal}), 500);
     EXPECT_LT(helpersFirstIteration({Priority::Normal, false, true}), 100);
+}
+
+/// Calls it on a thread whose stack is as large as a helper's, whatever the shell's limit is.
+void onLargeStack(const std::function<void()> &action) {
+    std::promise<void> done;
+    const std::future<void> hasEnded = done.get_future();
+    os::startThread("waiter", {}, [&action, end = std::make_shared<std::promise<void>>(std::move(done))] {
+        action();
+        end->set_value();
+    });
+    hasEnded.wait();
+}
+
+/// A pool whose helper has not been started, so only a waiting thread can help a loop's caller.
+class StandIn : public testing::Test {
+protected:
+    /// Waits while a loop of two is open. Returns the rounding mode in which this thread has run an
+    /// iteration, if it has.
+    std::optional<int> helpWith(const ThreadPool::Rank &rank, bool outlastsCommand = true) {
+        std::latch isOpen(1);
+        std::latch mayEnd(1);
+        std::optional<int> mode;
+        const auto body = [&, waiter = std::this_thread::get_id()](uint64_t begin, uint64_t, std::byte *) {
+            if (std::this_thread::get_id() == waiter) {
+                mode = std::fegetround();
+            } else if (begin == 0) {
+                isOpen.count_down();
+                mayEnd.wait();
+            }
+        };
+        const std::jthread caller([&] { pool_.inParallel(2, 0, nullptr, body, rank); });
+        isOpen.wait();
+        pool_.helpDuring({nullptr, outlastsCommand, [] { return false; }});
+        mayEnd.count_down();
+        return mode;
+    }
+
+    Roster roster_;
+    ThreadPool pool_{{}, 2, 0, {&roster_}};
+};
+
+TEST_F(StandIn, RunsIterationsInTheDefaultModeAndKeepsItsOwn) {
+    onLargeStack([&] {
+        std::fesetround(FE_UPWARD);
+        EXPECT_EQ(helpWith({}), FE_TONEAREST);
+        EXPECT_EQ(std::fegetround(), FE_UPWARD);
+    });
+}
+
+TEST_F(StandIn, StaysOutOfWhatCouldOutlastItsWait) {
+    onLargeStack([&] {
+        EXPECT_FALSE(helpWith({.queue = reinterpret_cast<const backend::Queue *>(this)}));
+        EXPECT_FALSE(helpWith({.mayWait = true}, false));
+        EXPECT_TRUE(helpWith({.mayWait = true}, true));
+    });
+}
+
+TEST_F(StandIn, StaysOutWhileMetricsFollowThePoolsThreads) {
+    onLargeStack([&] {
+        struct : Roster::Watcher {
+            void entered(os::ThreadId) noexcept override {}
+            void leaving(os::ThreadId) noexcept override {}
+        } watcher;
+        roster_.watch(watcher);
+        EXPECT_FALSE(helpWith({}));
+        roster_.unwatch(watcher);
+        EXPECT_TRUE(helpWith({}));
+    });
+}
+
+/// Calls `action` with a megabyte less of the stack.
+[[gnu::noinline]] void withLessStack(const std::function<void()> &action) {
+    std::array<volatile char, 1 << 20> taken;
+    taken.front() = 0;
+    action();
+    taken.back() = taken.front();
+}
+
+TEST_F(StandIn, StaysOutWithoutTheStackThatKernelsAreAllowed) {
+    onLargeStack([&] { withLessStack([&] { EXPECT_FALSE(helpWith({})); }); });
+}
+
+TEST(RelievedHelper, ComesBackForALoopThatNobodyWaitsFor) {
+    ThreadPool &pool = makePool();
+    std::atomic<int> arrived = 0;
+    // Each iteration needs a thread of its own.
+    const auto meet = [&](uint64_t, uint64_t, std::byte *) {
+        for (const int goal = (++arrived + 1) / 2 * 2; arrived < goal;)
+            std::this_thread::yield();
+    };
+    std::jthread caller([&] { pool.inParallel(2, 0, nullptr, meet, {}); });
+    onLargeStack([&] {
+        while (arrived < 2)
+            pool.helpDuring({nullptr, true, [&] { return arrived == 2; }});
+    });
+    caller.join();
+    pool.start();
+    pool.inParallel(2, 0, nullptr, meet, {});
+    EXPECT_EQ(arrived, 4);
 }
 
 } // namespace

@@ -73,6 +73,7 @@ public:
 
     // Any thread may call these.
 
+    EventState::Help help() const { return {sharedWork_, queue_.get()}; }
     bool hasFailed() const { return hasFailed_; }
     /// Whether the caller is the queue's own thread, which runs its host functions.
     bool isOwnThread() const { return thread_ == std::this_thread::get_id(); }
@@ -114,7 +115,7 @@ private:
     void pollOnce(Serial serial, bool mayBlock) noexcept;
     void retire() noexcept;
     bool mayRetire(const std::vector<Dependency> &dependencies) noexcept;
-    void retire(CommandRun run, Timestamps times) noexcept;
+    void retire(CommandRun &run, Timestamps times) noexcept;
     bool canRunOnHost() const;
     void runFrontOnHost(std::unique_lock<std::mutex> &lock);
     void runHostBatches();
@@ -128,6 +129,8 @@ private:
     // In engine_thread.cpp.
     void serve() noexcept;
     void serveHostQueue();
+    void awaitHostWork();
+    void dropSpent() noexcept;
     bool serveHardwareQueue();
     void awaitOldest(std::optional<FenceValue> roomAt, HardwareQueue::WaitMode mode);
     bool idle(std::unique_lock<std::mutex> &lock);
@@ -138,12 +141,16 @@ private:
     const std::unique_ptr<Queue> queue_;
     /// Null where the queue's thread runs every command.
     HardwareQueue *const hardware_;
+    SharedWork *const sharedWork_;
     const HardwareQueue::Tuning tuning_;
     LossCallback onLoss_;
     std::atomic<std::thread::id> thread_;
 
     alignas(64) std::mutex mutex_;
     Fifo<Batch> backlog_;
+    /// The launches of a host queue's last round, of which each submission frees one. Its thread then finds
+    /// their memory in its own allocator's cache, and no other core touches their reference counts.
+    std::vector<std::shared_ptr<const Command>> returned_;
     /// Something has changed that the queue's thread should look at.
     std::atomic<bool> hasNews_{false};
     Notifier doorbell_;
@@ -171,6 +178,8 @@ private:
     /// Commands retire in order, so one thread at a time retires them.
     std::atomic<bool> isRetiring_{false};
     Fifo<Batch> hostBatches_;
+    /// On their way to `returned_`. Neither grows.
+    std::vector<std::shared_ptr<const Command>> spent_;
     /// The length of the next sleep while work is in flight that nobody waits for.
     os::Clock::duration tick_{};
 

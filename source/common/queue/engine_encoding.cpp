@@ -16,6 +16,7 @@ bool isResetOrSignal(const Command &command) {
 QueueEngine::QueueEngine(std::unique_ptr<Queue> queue)
     : queue_(std::move(queue)),
       hardware_(queue_->hardware()),
+      sharedWork_(queue_->sharedWork()),
       tuning_(hardware_ != nullptr ? hardware_->tuning() : HardwareQueue::Tuning{}) {}
 
 void QueueEngine::prepare(CommandRun &run) {
@@ -41,6 +42,7 @@ bool QueueEngine::canWaitFor(const QueueEngine &producer) const {
 
 void QueueEngine::submit(CommandRun &run, size_t count, std::vector<Dependency> &dependencies, bool more) {
     assert(count != 0 && count <= run.count);
+    std::shared_ptr<const Command> returned;
     std::unique_lock lock(mutex_);
     assert(!closed_ && !abandoned_);
     if (hasFailed_)
@@ -51,6 +53,10 @@ void QueueEngine::submit(CommandRun &run, size_t count, std::vector<Dependency> 
         throw NoRoom();
     }
     backlog_.push({run.takeFront(count), std::exchange(dependencies, {})});
+    if (!returned_.empty()) {
+        returned = std::move(returned_.back());
+        returned_.pop_back();
+    }
     if (more)
         return;
     if (hardware_ != nullptr) {

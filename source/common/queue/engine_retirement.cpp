@@ -10,9 +10,12 @@ bool QueueEngine::wait(Serial serial, os::Deadline deadline) {
         poll(serial, deadline);
     else if (!hasWaiter_.load(std::memory_order_relaxed))
         hasWaiter_.store(true, std::memory_order_relaxed);
+    const bool helps = sharedWork_ != nullptr && deadline == os::never && !hasRetired(serial);
+    if (helps)
+        sharedWork_->helpDuring({queue_.get(), true, [this, serial] { return hasRetired(serial); }});
     // A caller that has seen one of this queue's events lost must not be told that the queue is still at
     // work.
-    return retired_.wait(serial, deadline) || (isReportingLoss_ && retired_.wait(serial, os::never));
+    return retired_.wait(serial, deadline, helps) || (isReportingLoss_ && retired_.wait(serial, os::never));
 }
 
 void QueueEngine::poll(Serial serial, os::Deadline deadline) noexcept {
@@ -79,7 +82,8 @@ void QueueEngine::retire() noexcept {
         lock.unlock();
         const Timestamps times = batch.completion ? batch.completion->finish() : Timestamps{};
         batch.completion.reset();
-        retire(std::move(batch.run), times);
+        retire(batch.run, times);
+        batch.run = {};
         batch.dependencies.clear(); // It may destroy a queue, which is not for under the lock.
     }
     isRetiring_.store(false, std::memory_order_release);
@@ -93,7 +97,7 @@ bool QueueEngine::mayRetire(const std::vector<Dependency> &dependencies) noexcep
     });
 }
 
-void QueueEngine::retire(CommandRun run, Timestamps times) noexcept {
+void QueueEngine::retire(CommandRun &run, Timestamps times) noexcept {
     const Serial serial = retired_.reached() + run.count;
     const Command &last = run.commands().back();
     if (const auto *reset = std::get_if<ResetEvent>(&last.operation))
@@ -158,7 +162,12 @@ void QueueEngine::runHostBatches() {
             Timestamps times;
             for (const Command &command : batch.run.commands().first(count))
                 times = queue_->runOnHost(command.operation, command.signal && command.signal->timed());
-            retire(batch.run.takeFront(count), times);
+            CommandRun run = batch.run.takeFront(count);
+            retire(run, times);
+            // An image is too large to be kept for longer than it is used.
+            const auto *launch = run.list == nullptr ? std::get_if<Launch>(&run.first->operation) : nullptr;
+            if (launch != nullptr && !launch->images && spent_.size() < spent_.capacity())
+                spent_.push_back(std::move(run.first));
         }
     }
 }

@@ -17,11 +17,15 @@ constexpr auto longestTick = 40ms;
 constexpr auto healthInterval = 250ms;
 /// How long the commands of a host queue gather while nobody waits for them.
 constexpr auto gatherTime = 8us;
+/// About twice as many as gather in that time.
+constexpr size_t mostReturnedCommands = 128;
 
 } // namespace
 
 void QueueEngine::start(LossCallback onLoss) {
     onLoss_ = std::move(onLoss);
+    for (auto *commands : {&returned_, &spent_})
+        commands->reserve(hardware_ == nullptr ? mostReturnedCommands : 0);
     queue_->startThread([self = shared_from_this()] { self->serve(); });
 }
 
@@ -61,14 +65,31 @@ void QueueEngine::serve() noexcept {
     } catch (...) {
         recordFailure();
     }
+    dropSpent();
     if (hasFailed_)
         finishLoss();
+}
+
+void QueueEngine::awaitHostWork() {
+    const auto hasNews = [&] { return hasNews_.load(); };
+    if (doorbell_.spinUntil(hasNews))
+        return;
+    dropSpent();
+    doorbell_.sleepUntil(hasNews, os::never);
+}
+
+void QueueEngine::dropSpent() noexcept {
+    spent_.clear();
+    std::unique_lock lock(mutex_);
+    returned_.swap(spent_);
+    lock.unlock();
+    spent_.clear();
 }
 
 void QueueEngine::serveHostQueue() {
     unsigned unwatchedRounds = 0;
     for (bool closed = false, abandoned = false; !closed && !abandoned;) {
-        doorbell_.waitUntil([&] { return hasNews_.load(); });
+        awaitHostWork();
         // While a thread appends without pause, taking each command as it comes would have both threads fight
         // over the same cache lines.
         if (unwatchedRounds >= 2)
@@ -79,9 +100,11 @@ void QueueEngine::serveHostQueue() {
             const std::lock_guard lock(mutex_);
             hasNews_ = false;
             hostBatches_.swap(backlog_);
+            returned_.swap(spent_);
             closed = closed_;
             abandoned = abandoned_;
         }
+        spent_.clear();
         const bool signals = !hostBatches_.empty() && hostBatches_.back().run.commands().back().signal;
         unwatchedRounds = hadWaiter || signals ? 0 : unwatchedRounds + 1;
         runHostBatches();

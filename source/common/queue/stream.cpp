@@ -108,7 +108,7 @@ void Stream::withdraw(std::unique_lock<std::mutex> &lock) noexcept {
     // Only the first run has been looked at.
     for (const Command &command : first.commands())
         if (command.signal)
-            command.signal->promise(nullptr);
+            command.signal->promise(nullptr, {});
     lock.unlock();
     first.cancelResets();
 }
@@ -148,7 +148,7 @@ size_t Stream::countReady(const CommandRun &run) try {
         if (!command.waits.empty() && (ready != 0 || !resolveWaits(command, run.order)))
             break;
         if (command.signal)
-            command.signal->promise(this);
+            command.signal->promise(this, engine_->help());
         if (const auto *reset = std::get_if<ResetEvent>(&command.operation))
             reset->event->expectReset(run.order);
     }

@@ -149,7 +149,16 @@ bool EventState::wait(os::Deadline deadline) {
         ++waiters_;
         if (const PendingSignal pending = pendingSignal(); const auto engine = pending.engine.lock())
             engine->poll(pending.serial, deadline);
-        changed_.waitUntil([&] { return (seen = status()) != Status::Waiting; }, deadline);
+        // The signal counts, even if the event is reset right after it.
+        const auto hasEnded = [&] { return seen != Status::Waiting || (seen = status()) != Status::Waiting; };
+        if (SharedWork *work = sharedWork_;
+            work != nullptr && deadline == os::never && !isPromisedBy(nullptr)) {
+            work->helpDuring({helpedQueue_, false, hasEnded});
+            if (!hasEnded())
+                changed_.sleepUntil(hasEnded, deadline);
+        } else {
+            changed_.waitUntil(hasEnded, deadline);
+        }
         --waiters_;
     }
     return isSignalledOrFail(seen);

@@ -65,11 +65,19 @@ public:
     void markLost(const char *cause = nullptr) noexcept;
     void reset() noexcept;
 
+    /// Where a thread that waits for the event can be of use.
+    struct Help {
+        SharedWork *work = nullptr;
+        const Queue *queue = nullptr;
+    };
     /// Says that a command which signals it is on its way through the queue of `stream`. The signal ends
     /// that.
-    void promise(const Stream *stream) noexcept {
-        if (!watcher_)
-            promisedBy_.store(stream, std::memory_order_relaxed);
+    void promise(const Stream *stream, Help help) noexcept {
+        if (watcher_)
+            return;
+        promisedBy_.store(stream, std::memory_order_relaxed);
+        helpedQueue_.store(help.queue, std::memory_order_relaxed);
+        sharedWork_.store(help.work, std::memory_order_release);
     }
     bool isPromisedBy(const Stream *stream) const {
         return promisedBy_.load(std::memory_order_relaxed) == stream;
@@ -153,6 +161,8 @@ private:
     std::shared_ptr<Watcher> watcher_;
     bool timed_;
     std::atomic<const Stream *> promisedBy_{nullptr};
+    std::atomic<SharedWork *> sharedWork_{nullptr};
+    std::atomic<const Queue *> helpedQueue_{nullptr};
     std::atomic<const char *> causeOfLoss_{nullptr};
     Notifier ownNotifier_;
     Notifier &changed_ = ownNotifier_;

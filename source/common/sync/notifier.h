@@ -25,26 +25,18 @@ public:
     /// Returns false if the deadline comes before `ready()` is true.
     template <class Ready>
     bool waitUntil(Ready ready, os::Deadline deadline = os::never) {
-        return waitUntil(ready, deadline, alarmDelay);
+        return spinUntil(std::ref(ready), deadline) || sleepUntil(ready, deadline);
     }
 
     /// The same for a caller that may wake late, and so need not spin before its deadline.
     template <class Ready>
     bool waitRoughlyUntil(Ready ready, os::Deadline deadline) {
-        return waitUntil(ready, deadline, {});
+        return spinUntil(std::ref(ready), deadline) || sleepUntil(ready, deadline, {});
     }
 
-    /// Call it after the sequentially consistent store that may have made a condition true.
-    void notifyAll() noexcept {
-        if (sleepers_ != 0) {
-            ++epoch_;
-            os::wakeAll(epoch_, kind_ == Kind::Shared);
-        }
-    }
-
-private:
+    /// Only the brief spinning, which needs no notification. Returns whether `ready()` has come true.
     template <class Ready>
-    bool waitUntil(Ready ready, os::Deadline deadline, std::chrono::microseconds finalSpin) {
+    bool spinUntil(Ready ready, os::Deadline deadline = os::never) {
         if (ready())
             return true;
         os::Deadline now = os::Clock::now();
@@ -60,6 +52,14 @@ private:
                 return true;
             }
         }
+        return false;
+    }
+
+    /// The rest of a wait, for a caller that has spun.
+    template <class Ready>
+    bool sleepUntil(Ready ready, os::Deadline deadline, std::chrono::microseconds finalSpin = alarmDelay) {
+        os::Deadline now = os::Clock::now();
+        const os::Deadline start = now - spinTime;
         if (now >= deadline)
             return false;
         const os::Deadline alarm = deadline == os::never ? deadline : deadline - finalSpin;
@@ -67,8 +67,7 @@ private:
             ++sleepers_;
             const uint32_t epoch = epoch_;
             // The longer the wait has been, the less a late look matters.
-            const os::Deadline nextLook =
-                now + std::min<os::Clock::duration>((now - stopPolling) / 4, longestNap);
+            const os::Deadline nextLook = now + std::min<os::Clock::duration>((now - start) / 4, longestNap);
             const bool over = ready();
             if (!over)
                 os::sleepOn(epoch_, epoch, kind_ == Kind::Polling ? std::min(alarm, nextLook) : alarm,
@@ -85,6 +84,15 @@ private:
         return false;
     }
 
+    /// Call it after the sequentially consistent store that may have made a condition true.
+    void notifyAll() noexcept {
+        if (sleepers_ != 0) {
+            ++epoch_;
+            os::wakeAll(epoch_, kind_ == Kind::Shared);
+        }
+    }
+
+private:
     static constexpr std::chrono::microseconds pollTime{2};
     /// A yield that takes longer has run another thread.
     static constexpr std::chrono::microseconds switchTime{1};

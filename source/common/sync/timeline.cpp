@@ -17,7 +17,7 @@ void Timeline::markLost(const char *cause) noexcept {
     changed_.notifyAll();
 }
 
-bool Timeline::wait(Serial serial, os::Deadline deadline) {
+bool Timeline::wait(Serial serial, os::Deadline deadline, bool hasSpun) {
     const auto reached = [&] {
         if (reached_ >= serial || lost_ != nullptr)
             return true;
@@ -25,7 +25,8 @@ bool Timeline::wait(Serial serial, os::Deadline deadline) {
         }
         return reached_ >= serial;
     };
-    const bool inTime = changed_.waitUntil(reached, deadline);
+    const bool inTime =
+        hasSpun ? reached() || changed_.sleepUntil(reached, deadline) : changed_.waitUntil(reached, deadline);
     if (const char *cause = lost_)
         fail(ZE_RESULT_ERROR_DEVICE_LOST, "{}", cause);
     return inTime;

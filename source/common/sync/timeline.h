@@ -18,7 +18,7 @@ public:
     void markLost(const char *cause = nullptr) noexcept;
 
     /// Returns false if the deadline comes first.
-    bool wait(Serial serial, os::Deadline deadline);
+    bool wait(Serial serial, os::Deadline deadline, bool hasSpun = false);
 
 private:
     std::atomic<Serial> reached_{0};

@@ -16,8 +16,9 @@ namespace {
 
 class HostDevice final : public backend::Device {
 public:
-    HostDevice(const Cpu &cpu, const Settings &settings, CodeMap &code, Rosters rosters)
+    HostDevice(const Cpu &cpu, const Settings &settings, CodeMap &code, Rosters rosters, bool isWhole)
         : settings_(settings),
+          isWhole_(isWhole),
           builder_(makeBuilder(settings, cpu.isa, code)),
           pool_(cpu.processor.cpus, cpu.threads, cpu.cacheBytes(), std::move(rosters)) {}
 
@@ -31,7 +32,8 @@ public:
     }
 
     std::unique_ptr<backend::Queue> createQueue(const ze_command_queue_desc_t &desc) override {
-        return makeQueue(pool_, backend::priorityOf(desc));
+        // The application's threads may be on any CPU, and a part's work stays on its own.
+        return makeQueue(pool_, backend::priorityOf(desc), isWhole_);
     }
 
     ze_image_sampler_filter_flags_t filtersOf(const backend::TexelFormat &format) const override {
@@ -49,6 +51,7 @@ public:
 
 private:
     const Settings &settings_;
+    const bool isWhole_;
     const Builder builder_;
     ThreadPool pool_;
 };
@@ -137,7 +140,7 @@ public:
     }
 
     std::unique_ptr<backend::Device> openDevice() override {
-        return std::make_unique<HostDevice>(cpu(), host_.settings(), host_.code(), rosters());
+        return std::make_unique<HostDevice>(cpu(), host_.settings(), host_.code(), rosters(), !partition_);
     }
 
     std::unique_ptr<backend::Monitor> openMonitor() override {

@@ -99,7 +99,9 @@ void assignFlat(IRBuilder<> &b, Function &item, const backend::Extent &known) {
 
 bool mayWaitForOthers(Function &item) {
     return reaches(item, [](const Instruction &each) {
-        return each.isVolatile() || (each.isAtomic() && !each.use_empty());
+        const auto *update = dyn_cast<AtomicRMWInst>(&each);
+        const bool isGroupsOwn = update != nullptr && update->getPointerAddressSpace() == LocalSpace;
+        return !isGroupsOwn && (each.isVolatile() || (each.isAtomic() && !each.use_empty()));
     });
 }
 

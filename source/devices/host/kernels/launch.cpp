@@ -79,7 +79,7 @@ void runRow(const Choice &choice, RunningLaunch &state, uint32_t grain, uint32_t
 }
 
 void runGroups(const backend::Launch &launch, const Choice &choice, RunningLaunch &state, ThreadPool &pool,
-               std::byte *scratch, backend::Priority priority) noexcept {
+               std::byte *scratch, const ThreadPool::Rank &rank) noexcept {
     const compiler::HostCode &code = choice.form->code;
     const bool defersAdds =
         code.defersAdds || (choice.interior != nullptr && choice.interior->code.defersAdds);
@@ -128,7 +128,7 @@ void runGroups(const backend::Launch &launch, const Choice &choice, RunningLaunc
         runPieces(0, pieces, scratch);
     else
         pool.inParallel(pieces, launch.cooperative ? 0 : scratchOfThread(launch), scratch, runPieces,
-                        {priority, launch.cooperative, code.mayWait});
+                        {rank.priority, launch.cooperative, code.mayWait, rank.queue});
 }
 
 } // namespace
@@ -140,12 +140,12 @@ size_t scratchBytes(const backend::Launch &launch) {
 }
 
 backend::KernelFault runLaunch(const backend::Launch &launch, ThreadPool &pool, std::byte *scratch,
-                               backend::Priority priority) noexcept {
+                               const ThreadPool::Rank &rank) noexcept {
     const KernelForm &form = formOf(launch);
     const auto [framesOffset, framesEnd] = framesOf(launch);
     RunningLaunch state{{launch.groupSize, groupCountOf(launch), launch.globalOffset, launch.arguments.data(),
                          framesOffset, framesEnd, pool.cacheBytes(), 0, launch.leastDimensions}};
-    const auto run = [&](const Choice &choice) { runGroups(launch, choice, state, pool, scratch, priority); };
+    const auto run = [&](const Choice &choice) { runGroups(launch, choice, state, pool, scratch, rank); };
     // Timing a launch of one small group would add a fifth to its time.
     constexpr uint64_t leastTunedItems = 16;
     if (form.tuner && !launch.cooperative && !launch.isIndirect() &&

@@ -11,6 +11,6 @@ size_t scratchBytes(const backend::Launch &launch);
 
 /// Runs every work-group, with the pool's help. `scratch` is the calling thread's.
 backend::KernelFault runLaunch(const backend::Launch &launch, ThreadPool &pool, std::byte *scratch,
-                               backend::Priority priority = backend::Priority::Normal) noexcept;
+                               const ThreadPool::Rank &rank) noexcept;
 
 } // namespace nadir::host

@@ -25,6 +25,7 @@ Roster::Entry::~Entry() {
 void Roster::watch(Watcher &watcher) {
     const std::lock_guard lock(mutex_);
     watchers_.insert(&watcher);
+    isWatched_ = true;
     for (const Entry *entry = first_; entry != nullptr; entry = entry->next_)
         watcher.entered(entry->thread_);
 }
@@ -32,6 +33,7 @@ void Roster::watch(Watcher &watcher) {
 void Roster::unwatch(Watcher &watcher) noexcept {
     const std::lock_guard lock(mutex_);
     watchers_.erase(&watcher);
+    isWatched_ = !watchers_.empty();
 }
 
 } // namespace nadir::host

@@ -39,11 +39,13 @@ public:
 
     void watch(Watcher &watcher);
     void unwatch(Watcher &watcher) noexcept;
+    bool isWatched() const { return isWatched_; }
 
 private:
     std::mutex mutex_;
     Entry *first_ = nullptr;
     std::set<Watcher *> watchers_;
+    std::atomic<bool> isWatched_{false};
 };
 
 /// Those of a device's parts at the lowest level, or its own. Never empty.

@@ -21,8 +21,8 @@ uint64_t ticks() {
 
 class Executor {
 public:
-    Executor(ThreadPool &pool, std::byte *scratch, backend::Priority priority)
-        : pool_(pool), scratch_(scratch), priority_(priority) {}
+    Executor(ThreadPool &pool, std::byte *scratch, const ThreadPool::Rank &rank)
+        : pool_(pool), scratch_(scratch), rank_(rank) {}
 
     void operator()(const Marker &) const {}
     void operator()(const EndSpan &) const {}
@@ -58,7 +58,7 @@ public:
                                               copy.from + offset(copy.fromPitch), copy.size[0]);
                              }
                          },
-                         priority_);
+                         rank_);
     }
 
     void operator()(const backend::CopyImage &) const { backend::failWrongExecutor(); }
@@ -76,7 +76,7 @@ public:
     }
 
     void operator()(const Launch &launch) const {
-        if (const auto fault = runLaunch(launch, pool_, scratch_, priority_);
+        if (const auto fault = runLaunch(launch, pool_, scratch_, rank_);
             fault != backend::KernelFault::None) {
             backend::logFault(launch, fault);
             throw backend::KernelFailure{backend::describeFault(fault)};
@@ -105,20 +105,20 @@ private:
                          [&](uint64_t begin, uint64_t end, std::byte *) {
                              body(begin * pieceBytes, std::min(size, end * pieceBytes) - begin * pieceBytes);
                          },
-                         priority_);
+                         rank_);
     }
 
     ThreadPool &pool_;
     std::byte *scratch_;
-    backend::Priority priority_;
+    const ThreadPool::Rank &rank_;
 };
 
 } // namespace
 
 backend::Timestamps execute(const backend::Operation &operation, bool timed, ThreadPool &pool,
-                            std::byte *scratch, backend::Priority priority) {
+                            std::byte *scratch, const ThreadPool::Rank &rank) {
     const uint64_t start = timed ? ticks() : 0;
-    std::visit(Executor(pool, scratch, priority), operation);
+    std::visit(Executor(pool, scratch, rank), operation);
     return {start, timed ? ticks() : 0};
 }
 

@@ -9,9 +9,11 @@ namespace {
 
 class HostQueue final : public backend::Queue {
 public:
-    HostQueue(ThreadPool &pool, backend::Priority priority) : pool_(pool), priority_(priority) {}
+    HostQueue(ThreadPool &pool, backend::Priority priority, bool waitersHelp)
+        : pool_(pool), rank_{.priority = priority, .queue = this}, waitersHelp_(waitersHelp) {}
 
     backend::HardwareQueue *hardware() override { return nullptr; }
+    backend::SharedWork *sharedWork() override { return waitersHelp_ ? &pool_ : nullptr; }
 
     void startThread(std::function<void()> body) override {
         pool_.start();
@@ -39,7 +41,7 @@ public:
             scratch_ = std::move(grown_);
             hasGrown_ = false;
         }
-        return execute(operation, timed, pool_, scratch_->data(), priority_);
+        return execute(operation, timed, pool_, scratch_->data(), rank_);
     }
 
 private:
@@ -57,7 +59,8 @@ private:
     }
 
     ThreadPool &pool_;
-    const backend::Priority priority_;
+    const ThreadPool::Rank rank_;
+    const bool waitersHelp_;
     size_t preparedBytes_ = 0;
     /// The queue's thread alone uses it, and replaces it between commands.
     std::unique_ptr<os::Pages> scratch_ = std::make_unique<os::Pages>();
@@ -69,8 +72,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<backend::Queue> makeQueue(ThreadPool &pool, backend::Priority priority) {
-    return std::make_unique<HostQueue>(pool, priority);
+std::unique_ptr<backend::Queue> makeQueue(ThreadPool &pool, backend::Priority priority, bool waitersHelp) {
+    return std::make_unique<HostQueue>(pool, priority, waitersHelp);
 }
 
 } // namespace nadir::host

@@ -2,14 +2,12 @@
 
 #include "base/error.h"
 #include "base/log.h"
-#include "os_interface/memory.h"
 
 #include <utility>
 
 namespace nadir::host {
-namespace {
 
-bool tryToGrow(os::Pages &scratch, size_t bytes) noexcept {
+bool ThreadPool::tryToGrow(os::Pages &scratch, size_t bytes) noexcept {
     try {
         if (scratch.size() < bytes)
             scratch = os::Pages(bytes);
@@ -18,8 +16,6 @@ bool tryToGrow(os::Pages &scratch, size_t bytes) noexcept {
         return false;
     }
 }
-
-} // namespace
 
 void ThreadPool::start() {
     const std::lock_guard lock(mutex_);
@@ -54,98 +50,135 @@ void ThreadPool::Loop::divide(unsigned count) {
         shares_[share] = {startOf(share), startOf(share + 1)};
 }
 
-bool ThreadPool::Loop::hasWork() {
-    return std::ranges::any_of(std::span(shares_).first(shareCount_),
-                               [](Share &share) { return std::atomic_ref(share.next) < share.end; });
+bool ThreadPool::Loop::hasWork(unsigned first) {
+    const auto isLeft = [](Share &share) { return std::atomic_ref(share.next) < share.end; };
+    return isLeft(shares_[first]) || std::ranges::any_of(std::span(shares_).first(shareCount_), isLeft);
 }
 
-template <class ShouldLeave>
 void ThreadPool::work(Loop &loop, unsigned thread, std::byte *scratch,
-                      ShouldLeave shouldLeave) const noexcept {
-    // Each take is a part of what is left: few takes in all, and small ones at the end, where it matters
-    // that threads finish together.
-    const uint64_t parts = uint64_t{8} * threads_ / loop.shareCount_;
-    const auto finish = [&](Loop::Share &share) {
+                      const std::function<bool()> &shouldLeave) const noexcept {
+    // Takes shrink towards the end, where it matters that threads finish together. But they stay few, as each
+    // may cost a cache miss.
+    const uint64_t perThread = loop.iterations_ / threads_;
+    const uint64_t least = std::max<uint64_t>(1, perThread / 32);
+    const uint64_t most = std::max<uint64_t>(1, perThread / 8);
+    const uint64_t parts = uint64_t{3} * threads_ / loop.shareCount_;
+    for (unsigned step = 0; step < loop.shareCount_; ++step) {
+        Loop::Share &share = loop.shares_[(shareOf(thread, loop) + step) % loop.shareCount_];
         const std::atomic_ref next(share.next);
         for (uint64_t begin = next; begin < share.end;) {
-            const uint64_t end = begin + std::max<uint64_t>(1, (share.end - begin) / parts);
+            const uint64_t end =
+                begin + std::min(share.end - begin, std::clamp((share.end - begin) / parts, least, most));
             if (next.compare_exchange_weak(begin, end)) {
                 loop.run(begin, end, scratch);
                 if (shouldLeave())
-                    return false;
+                    return;
                 begin = next;
             }
         }
-        return true;
-    };
-    const auto shares = std::span(loop.shares_).first(loop.shareCount_);
-    if (finish(shares[uint64_t{thread} * shares.size() / threads_]))
-        std::ignore = std::ranges::all_of(shares, finish);
+    }
 }
 
-void ThreadPool::run(Loop &loop, std::byte *scratch, Rank rank) noexcept {
+void ThreadPool::run(Loop &loop, std::byte *scratch, const Rank &rank) noexcept {
     if (loop.iterations_ <= 1 || threads_ == 1) {
         if (loop.iterations_ != 0)
             loop.run(0, loop.iterations_, scratch);
         return;
     }
-    loop.rank_ = rank.value;
-    loop.divide(rank.isInOrder ? 1 : threads_);
+    loop.rank_ = rank;
+    loop.divide(rank.isInOrder() ? 1 : threads_);
     std::unique_lock lock(mutex_);
-    Loop **link = &open_;
-    while (*link != nullptr && (*link)->rank_ >= loop.rank_)
-        link = &(*link)->nextOpen_;
-    loop.nextOpen_ = std::exchange(*link, &loop);
-    lock.unlock();
+    std::atomic<Loop *> *link = &open_;
+    while (*link != nullptr && link->load()->rank_.value() >= rank.value())
+        link = &link->load()->nextOpen_;
+    loop.nextOpen_.store(*link, std::memory_order_relaxed);
+    link->store(&loop, std::memory_order_release);
     ++openings_;
+    lock.unlock();
     opened_.notifyAll();
-    work(loop, 0, scratch, [] { return false; });
+    if (rank.isCooperative)
+        recall();
+    // A thread that is going to wait for the loop has come by the end of a long take.
+    constexpr std::chrono::microseconds longTake{5};
+    os::Deadline due = relief_ != OnDuty ? os::Clock::now() + longTake : os::never;
+    work(loop, 0, scratch, [this, &due] {
+        if (due != os::never && std::exchange(due, os::never) < os::Clock::now() && !hasStandIn_)
+            recall();
+        return false;
+    });
     lock.lock();
     for (link = &open_; *link != &loop;)
-        link = &(*link)->nextOpen_;
-    *link = loop.nextOpen_;
+        link = &link->load()->nextOpen_;
+    *link = loop.nextOpen_.load();
     lock.unlock();
-    helperLeft_.waitUntil([&] { return loop.helpers_ == 0; });
+    helperLeft_.waitUntil([&] {
+        return std::ranges::none_of(visits_, [&](const Visit &visit) { return visit.loop == &loop; });
+    });
 }
 
 ThreadPool::Loop *ThreadPool::firstWithWork() const noexcept {
     Loop *loop = open_;
-    while (loop != nullptr && !loop->hasWork())
+    while (loop != nullptr && !loop->hasWork(0))
         loop = loop->nextOpen_;
     return loop;
 }
 
-bool ThreadPool::isOutranked(const Loop &loop) noexcept {
+bool ThreadPool::isOutranked(const Loop &loop, uint64_t &seen) noexcept {
+    if (const uint64_t now = openings_; std::exchange(seen, now) == now)
+        return false;
     const std::lock_guard lock(mutex_);
     const Loop *first = firstWithWork();
-    return first != nullptr && first->rank_ > loop.rank_;
+    return first != nullptr && first->rank_.value() > loop.rank_.value();
 }
 
-ThreadPool::Loop *ThreadPool::join() noexcept {
+ThreadPool::Loop *ThreadPool::join(Visit &visit, unsigned thread) noexcept {
+    Loop *loop = open_;
+    if (loop == nullptr)
+        return nullptr;
+    visit.loop = loop;
+    const Loop *first = open_;
+    if (first == nullptr)
+        return nullptr;
+    if (first == loop) {
+        if (loop->hasWork(shareOf(thread, *loop)))
+            return loop;
+        if (loop->nextOpen_ == nullptr)
+            return nullptr;
+    }
     const std::lock_guard lock(mutex_);
-    Loop *loop = firstWithWork();
-    if (loop != nullptr)
-        ++loop->helpers_;
+    loop = firstWithWork();
+    visit.loop = loop;
+    helperLeft_.notifyAll();
     return loop;
+}
+
+bool ThreadPool::leave(Visit &visit, const Loop *loop) noexcept {
+    const Loop *first = open_;
+    const bool hasOthers =
+        loop != nullptr && first != nullptr && (first != loop || loop->nextOpen_ != nullptr);
+    visit.loop = nullptr;
+    helperLeft_.notifyAll();
+    return hasOthers;
 }
 
 void ThreadPool::help(unsigned thread) noexcept {
     os::Pages scratch;
+    Loop *loop = nullptr;
+    uint64_t looked = 0;
+    bool hasLeftEarly = false;
+    const std::function shouldLeave = [&] {
+        return hasLeftEarly = isOutranked(*loop, looked) || (isRelieved(thread) && hasStandIn_);
+    };
     for (;;) {
-        const uint64_t seen = openings_;
-        bool helped = false;
-        if (Loop *loop = join()) {
-            helped = tryToGrow(scratch, loop->scratchBytes_);
-            if (helped)
-                // It takes the lock only when a loop has opened since it last looked.
-                work(*loop, thread, scratch.data(), [&, looked = seen]() mutable {
-                    const uint64_t now = openings_;
-                    return std::exchange(looked, now) != now && isOutranked(*loop);
-                });
-            --loop->helpers_; // The loop may be gone after this.
-            helperLeft_.notifyAll();
-        }
-        if (!helped)
+        if (isRelieved(thread))
+            sleepWhileRelieved();
+        const uint64_t seen = looked = openings_;
+        loop = join(visits_[thread], thread);
+        const bool helps = loop != nullptr && tryToGrow(scratch, loop->scratchBytes_);
+        if (helps)
+            work(*loop, thread, scratch.data(), shouldLeave);
+        const bool hasOthers = leave(visits_[thread], loop);
+        if (!helps || !(hasOthers || hasLeftEarly))
             opened_.waitUntil([&] { return openings_ != seen; });
     }
 }

@@ -39,7 +39,7 @@ size_t scratchBytes(const backend::Launch &) {
 }
 
 backend::KernelFault runLaunch(const backend::Launch &, ThreadPool &, std::byte *,
-                               backend::Priority) noexcept {
+                               const ThreadPool::Rank &) noexcept {
     return backend::KernelFault::None;
 }
 

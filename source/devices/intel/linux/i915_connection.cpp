@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "devices/intel/commands/batch.h"
 #include "devices/intel/linux/connections.h"
+#include "os_interface/clock.h"
 
 #include <i915_drm.h>
 #include <sys/mman.h>
