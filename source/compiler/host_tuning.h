@@ -33,7 +33,7 @@ struct HostVariant {
     uint32_t lanes = 0;
     /// The code runs only the groups of HostCode::interior, where tests for an edge have one outcome.
     bool isInterior = false;
-    /// Each lane loads for itself.
+    /// Each lane loads and stores for itself.
     bool avoidsGathers = false;
     /// Loops that take long steps through memory fetch some rounds ahead.
     bool prefetches = false;

@@ -50,3 +50,26 @@ kernel void ragged_rows(global uint *out, global const uint *in, ulong n) {
         hash = hash * 31 + in[get_global_id(0) * n + k];
     out[get_global_id(0)] = hash;
 }
+
+// CHECK-LABEL: kernel "narrow_vectors"
+// CHECK-NOT: {{load|store}} <{{[0-9]+}} x i{{8|16}}>
+// CHECK: load <2 x i32>
+// CHECK: store i32
+kernel void narrow_vectors(global short2 *out, global const uchar4 *in, global const ulong *places) {
+    global const uchar4 *pair = in + places[get_global_id(0)];
+    out[get_global_id(0)] = as_short2(pair[0] + pair[1]) + (short)1;
+}
+
+// Two bytes do not fill a word.
+// CHECK-LABEL: kernel "half_a_word"
+// CHECK: load <2 x i8>
+kernel void half_a_word(global uchar2 *out, global const uchar2 *in) {
+    out[get_global_id(0)] = in[get_global_id(0)] + (uchar)1;
+}
+
+// CHECK-LABEL: kernel "by_lane"
+// CHECK: load <2 x i32>
+kernel void by_lane(global uint *out, global const uint *in) {
+    size_t i = 8 * (size_t)get_sub_group_local_id();
+    out[get_global_id(0)] = in[i] + in[i + 1];
+}

@@ -20,6 +20,14 @@ kernel void with_barrier(global uint *p) {
 __attribute__((noinline)) uint poll(global atomic_uint *flag) { return atomic_load(flag); }
 kernel void waits_in_callee(global atomic_uint *flag) { while (poll(flag) < get_group_id(0)) {} }
 
+// CHECK-LABEL: kernel "waits_in_loop"
+// CHECK: "nadir.merged", i64 0
+kernel void waits_in_loop(global atomic_uint *flag) { while (atomic_fetch_add(flag, 0) < get_group_id(0)) {} }
+
+// CHECK-LABEL: kernel "takes_ticket"
+// CHECK: "nadir.merged", i64 1
+kernel void takes_ticket(global uint *p) { p[atomic_inc(p)] = get_global_id(0); }
+
 // CHECK-LABEL: kernel "sub_group_barrier_alone"
 // CHECK: "nadir.lanes", i64 32
 kernel void sub_group_barrier_alone(void) { sub_group_barrier(CLK_LOCAL_MEM_FENCE); }

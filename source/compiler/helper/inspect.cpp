@@ -56,6 +56,8 @@ struct Inspection {
                 tuned().facts.integers.push_back(parseInteger(word));
             else if (word == "--interior")
                 tuned().variant.isInterior = true;
+            else if (word == "--no-gathers")
+                tuned().variant.avoidsGathers = true;
             else if (parseExtent(word)[0] != 0)
                 groupSize = parseExtent(word);
             else

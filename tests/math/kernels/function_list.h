@@ -46,6 +46,9 @@
     F(hypot, hypot(x, y), exact(mpfr_hypot, x, y), .ulps = 4) \
     F(pow, pow(x, y), exact(mpfr_pow, x, y), .ulps = 16) \
     F(pown, pown(x, n), exact(mpfr_pow_si, x, n), .ulps = 16) \
+    F(to_the_12, pow(x, (T)12), exact(mpfr_pow_si, x, 12), .ulps = 16) \
+    F(to_the_minus_5, pown(x, -5), exact(mpfr_pow_si, x, -5), .ulps = 16) \
+    F(to_the_minus_6, pow(x, (T)-6), exact(mpfr_pow_si, x, -6), .ulps = 16) \
     F(powr, powr(x, y), std::isnan(y) ? y : exact(mpfr_powr, x, y), .ulps = 16) \
     F(rootn, rootn(x, n), exact(mpfr_rootn_si, x, n), .ulps = 16) \
     F(rsqrt, rsqrt(x), x == 0 ? 1 / x : exact(mpfr_rec_sqrt, x), .ulps = 2, QUICK(1 / sqrt(x))) \

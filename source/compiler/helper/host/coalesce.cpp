@@ -34,6 +34,34 @@ unsigned scatteredBytes(Instruction &access, const Divergence &divergence) {
     return !shape.isLinear() || std::abs(shape.stride) > bits / 8 ? bits / 8 : 0;
 }
 
+/// Bytes and halves travel as words where they fill some, as lanes of words are cheaper to transpose.
+Type *carrierOf(FixedVectorType *type) {
+    const uint64_t bits = type->getPrimitiveSizeInBits();
+    if (type->getScalarSizeInBits() >= 32 || bits % 32 != 0)
+        return type;
+    Type *word = Type::getInt32Ty(type->getContext());
+    return bits == 32 ? word : FixedVectorType::get(word, bits / 32);
+}
+
+/// A uchar4 or a half2 is then one element to gather, to mask, or to join with its neighbours.
+void moveAsWords(Instruction &access) {
+    const Value *address = getLoadStorePointerOperand(&access);
+    auto *type = address != nullptr ? dyn_cast<FixedVectorType>(getLoadStoreType(&access)) : nullptr;
+    if (type == nullptr || !is_contained({8U, 16U}, type->getScalarSizeInBits()) || carrierOf(type) == type ||
+        address->getType()->getPointerAddressSpace() == PrivateSpace)
+        return;
+    IRBuilder<> b(&access);
+    if (auto *store = dyn_cast<StoreInst>(&access)) {
+        // One undefined element would spoil its word.
+        store->setOperand(0, b.CreateBitCast(b.CreateFreeze(store->getValueOperand()), carrierOf(type)));
+        return;
+    }
+    Instruction *words = b.Insert(access.clone());
+    words->mutateType(carrierOf(type));
+    words->dropUnknownNonDebugMetadata();
+    replaceInstruction(access, b.CreateBitCast(words, type));
+}
+
 class Coalescer {
 public:
     Coalescer(Function &item, unsigned lanes)
@@ -111,15 +139,6 @@ private:
         families_.clear();
     }
 
-    /// Bytes and halves travel as words where they fill some, as lanes of words are cheaper to transpose.
-    static Type *carrierOf(FixedVectorType *type) {
-        const uint64_t bits = type->getPrimitiveSizeInBits();
-        if (type->getScalarSizeInBits() >= 32 || bits % 32 != 0)
-            return type;
-        Type *word = Type::getInt32Ty(type->getContext());
-        return bits == 32 ? word : FixedVectorType::get(word, bits / 32);
-    }
-
     /// From the address of the part at whose place the builder is, as the others may not exist there yet.
     static Value *startOf(IRBuilder<> &b, const Run &run, Instruction *const *part) {
         return b.CreateGEP(getLoadStoreType(*part), getLoadStorePointerOperand(*part),
@@ -185,6 +204,11 @@ unsigned roundsToJoin(const Loop &loop, const Divergence &divergence, Evolution 
 }
 
 } // namespace
+
+void moveNarrowVectorsAsWords(Function &item) {
+    for (Instruction *access : instructionsOf<Instruction>(item))
+        moveAsWords(*access);
+}
 
 void unrollRowWalks(Function &item, unsigned lanes, const Passes &passes) {
     bool found = false;

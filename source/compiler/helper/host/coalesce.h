@@ -6,6 +6,9 @@
 
 namespace nadir::compiler {
 
+/// Loads and stores vectors of bytes and halves as the words that they fill.
+void moveNarrowVectorsAsWords(llvm::Function &item);
+
 /// Unrolls the loops of a vectorizable item in which each work-item walks along a row of its own.
 void unrollRowWalks(llvm::Function &item, unsigned lanes, const Passes &passes);
 

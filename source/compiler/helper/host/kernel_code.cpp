@@ -36,7 +36,8 @@ constexpr const char *buildingPipeline =
     "coalesce,stream-stores,prefetch-loads,defer-adds,skip-idle-atomics,assign-lanes,place-frames,vectorize,"
     "clean-vectors,split-"
     "barriers,"
-    "link-frames,loop-over-group,hoist,narrow-loops,unroll,vectorize-loops,sink,call-libmvec,widen-masks";
+    "link-frames,loop-over-group,hoist,narrow-loops,unroll,vectorize-loops,branch-to-fallbacks,sink,call-"
+    "libmvec,widen-masks";
 
 /// Turns the vectorizer's flags back into jumps, and drops the forms of values that nothing uses.
 constexpr const char *afterVectorizing =
@@ -125,6 +126,7 @@ void addScalarPasses(Pipeline &pipeline, const HostTarget &target) {
     addPlanningPass(pipeline, "coalesce", [&](Module &module, const Plan &plan) {
         if (plan.layout.lanes == 1 || !target.options().optimize)
             return;
+        moveNarrowVectorsAsWords(kernelOf(module));
         unrollRowWalks(kernelOf(module), plan.layout.lanes, target.passes());
         coalesceAccesses(kernelOf(module), plan.layout.lanes);
     });
@@ -195,6 +197,7 @@ void addVectorPasses(Pipeline &pipeline, const HostTarget &target) {
         if (plan.variant.lanes == 1)
             passes.run(module, forOneLane);
     });
+    pipeline.add("branch-to-fallbacks", [](Module &module) { for_each(module, branchToFallbacks); });
     pipeline.add("sink", [&](Module &module) { passes.run(module, afterNarrowing); });
     pipeline.add("call-libmvec", [&](Module &module) {
         for (Function *function : definedFunctions(module))

@@ -4,6 +4,8 @@
 #include "compiler/helper/host/services.h"
 #include "compiler/helper/host/width.h"
 
+#include <llvm/IR/CycleInfo.h>
+#include <llvm/IR/InstIterator.h>
 #include <llvm/IR/PatternMatch.h>
 
 #include <bit>
@@ -98,10 +100,19 @@ void assignFlat(IRBuilder<> &b, Function &item, const backend::Extent &known) {
 } // namespace
 
 bool mayWaitForOthers(Function &item) {
-    return reaches(item, [](const Instruction &each) {
+    const auto seesOthers = [](const Instruction &each) {
         const auto *update = dyn_cast<AtomicRMWInst>(&each);
         const bool isGroupsOwn = update != nullptr && update->getPointerAddressSpace() == LocalSpace;
         return !isGroupsOwn && (each.isVolatile() || (each.isAtomic() && !each.use_empty()));
+    };
+    if (any_of(drop_begin(reachableFrom(item)),
+               [&](Function *callee) { return any_of(instructions(*callee), seesOthers); }))
+        return true;
+    // Waiting takes a loop, which may have several entries.
+    CycleInfo cycles;
+    cycles.compute(item);
+    return any_of(instructionsOf<Instruction>(item), [&](const Instruction *each) {
+        return seesOthers(*each) && cycles.getCycle(each->getParent()) != nullptr;
     });
 }
 

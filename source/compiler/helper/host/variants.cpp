@@ -43,7 +43,7 @@ std::vector<HostVariant> suggestVariants(Function &item, const Plan &plan, const
         const Value *address = getLoadStorePointerOperand(&access);
         const Shape shape = address != nullptr ? divergence.shapeOf(address) : Shape::uniform();
         constexpr int64_t widestStride = 16;
-        gathers = gathers || (llvm::isa<LoadInst>(access) && !shape.isLinear());
+        gathers = gathers || !shape.isLinear();
         isScattered =
             isScattered || !shape.isLinear() || std::abs(shape.stride) > widestStride || access.isAtomic();
     }

@@ -5,6 +5,8 @@
 #include "compiler/helper/simd/elementwise.h"
 
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/IR/MDBuilder.h>
+#include <llvm/Transforms/Utils/BasicBlockUtils.h>
 
 #include <cmath>
 
@@ -20,6 +22,9 @@ constexpr std::array alwaysAccurate{"acos", "acosh", "asin", "asinh", "atan", "a
 constexpr std::array accurateInDouble{"exp2", "exp10", "log", "log2", "log10"};
 /// For floats, these are quicker in double than libclc's, which reads tables.
 constexpr std::array quickerInDouble{"cbrt", "expm1", "log", "log1p", "log2", "log10"};
+
+/// Gives its first argument, or its second where that is a NaN.
+constexpr const char *fallback = "fallback";
 
 /// The name in the vector function ABI: for example _ZGVeN16vv_powf.
 std::string libraryFunction(StringRef operation, const FixedVectorType &type, size_t arguments,
@@ -96,23 +101,30 @@ Value *emitFloatPowr(IRBuilder<> &b, Value *x, Value *y) {
     return b.CreateFPTrunc(callElementwise(b, "exp2", exponent), x->getType());
 }
 
-/// Products are well within the 16 ulps that a power may be off, and have its special cases.
-Value *emitSmallPower(IRBuilder<> &b, Value *x, const Value *y) {
-    const auto *known = dyn_cast<ConstantFP>(y);
-    for (unsigned factors = 1; known != nullptr && factors <= 4; ++factors) {
-        if (!known->isExactlyValue(factors))
-            continue;
-        Value *product = x;
-        while (--factors != 0)
-            product = b.CreateFMul(product, x);
-        return product;
-    }
-    return nullptr;
+/// So few products are within the 16 ulps that a power may be off, and have its special cases.
+Value *emitSmallPower(IRBuilder<> &b, StringRef operation, ArrayRef<Value *> arguments) {
+    if (operation != "pow" && operation != "pown")
+        return nullptr;
+    const auto *real = dyn_cast<ConstantFP>(arguments[1]);
+    const auto *whole = dyn_cast<ConstantInt>(arguments[1]);
+    const double power = real != nullptr    ? real->getValue().convertToDouble()
+                         : whole != nullptr ? static_cast<double>(whole->getSExtValue())
+                                            : 0;
+    if (power == 0 || power != std::trunc(power) || power < -6 || power > 12)
+        return nullptr;
+    Value *x =
+        power < 0 ? b.CreateFDiv(ConstantFP::get(arguments[0]->getType(), 1), arguments[0]) : arguments[0];
+    Value *product = nullptr;
+    for (auto factors = static_cast<unsigned>(std::abs(power)); factors != 0;
+         factors /= 2, x = b.CreateFMul(x, x))
+        if (factors % 2 != 0)
+            product = product != nullptr ? b.CreateFMul(product, x) : x;
+    return product;
 }
 
 Value *emitWithoutFma(IRBuilder<> &b, StringRef operation, ArrayRef<Value *> arguments, bool mayBeRough) {
     Type *type = arguments.front()->getType();
-    if (Value *product = operation == "pow" ? emitSmallPower(b, arguments[0], arguments[1]) : nullptr)
+    if (Value *product = emitSmallPower(b, operation, arguments))
         return product;
     if (operation == "powr" && type->isFloatTy())
         return emitFloatPowr(b, arguments[0], arguments[1]);
@@ -129,21 +141,61 @@ Value *emitWithoutFma(IRBuilder<> &b, StringRef operation, ArrayRef<Value *> arg
 /// Prefers lowering/library/vector.cl. A call would spill every vector that is live.
 Value *emitWithFma(IRBuilder<> &b, StringRef operation, ArrayRef<Value *> arguments, bool mayBeRough) {
     Type *type = arguments.front()->getType();
-    if (!is_contained({"exp", "log"}, operation) &&
-        !(type->isFloatTy() && is_contained({"exp2", "log2", "log10", "pow", "powr"}, operation)))
-        return emitWithoutFma(b, operation, arguments, mayBeRough);
-    if (Value *product = operation == "pow" ? emitSmallPower(b, arguments[0], arguments[1]) : nullptr)
+    const auto inlined = [&](StringRef name, ArrayRef<Value *> values) -> Value * {
+        const auto types = to_vector(map_range(values, std::mem_fn(&Value::getType)));
+        return b.CreateCall(b.GetInsertBlock()->getModule()->getOrInsertFunction(
+                                text("nadir_vector_{}_f{}", name.str(), type->getScalarSizeInBits()),
+                                FunctionType::get(type, types, false)),
+                            values);
+    };
+    const auto quickOr = [&](StringRef name, Value *full) {
+        return callElementwise(b, fallback, {inlined(name, arguments), full});
+    };
+    if (Value *product = emitSmallPower(b, operation, arguments))
         return product;
-    const FunctionCallee function = b.GetInsertBlock()->getModule()->getOrInsertFunction(
-        text("nadir_vector_{}_f{}", operation.str(), type->getScalarSizeInBits()),
-        FunctionType::get(type, SmallVector<Type *>(arguments.size(), type), false));
-    return b.CreateCall(function, arguments);
+    if (is_contained({"exp", "exp2", "log", "fmod"}, operation))
+        return inlined(operation, arguments);
+    if (type->isFloatTy()) {
+        if (is_contained({"exp10", "expm1", "log2", "log10", "pown"}, operation))
+            return inlined(operation, arguments);
+        if (operation == "pow" || operation == "powr")
+            return quickOr("quick_pow", inlined(operation, arguments));
+        if (operation == "sin" || operation == "cos")
+            return quickOr("quick_" + operation.str(), emitCall(b, operation, arguments));
+    } else if (operation == "pow") {
+        return quickOr("quick_pow", emitCall(b, operation, arguments));
+    } else if (operation == "pown") {
+        return emitWithFma(b, "pow", {arguments[0], b.CreateSIToFP(arguments[1], type)}, false);
+    }
+    return emitWithoutFma(b, operation, arguments, mayBeRough);
 }
 
 } // namespace
 
 DeviceMath hostMath(const HostIsa &isa) {
     return isa.fusedMultiplyAdd ? emitWithFma : emitWithoutFma;
+}
+
+void branchToFallbacks(Function &function) {
+    for (CallInst *call : instructionsOf<CallInst>(function)) {
+        if (elementwiseOperation(*call) != fallback)
+            continue;
+        IRBuilder<> b(call);
+        Value *quick = call->getArgOperand(0);
+        Value *hasFailed = b.CreateFCmpUNO(quick, quick);
+        // What an inactive lane has computed may be poison.
+        Value *isNeeded = b.CreateFreeze(hasFailed);
+        if (isNeeded->getType()->isVectorTy())
+            isNeeded = b.CreateOrReduce(isNeeded);
+        BasicBlock *before = call->getParent();
+        b.SetInsertPoint(SplitBlockAndInsertIfThen(isNeeded, call, false,
+                                                   MDBuilder(b.getContext()).createUnlikelyBranchWeights()));
+        Value *mended = b.CreateSelect(hasFailed, call->getArgOperand(1), quick);
+        PHINode *result = IRBuilder<>(call).CreatePHI(call->getType(), 2);
+        result->addIncoming(quick, before);
+        result->addIncoming(mended, b.GetInsertBlock());
+        replaceInstruction(*call, result);
+    }
 }
 
 void callVectorLibrary(Function &function, const HostIsa &isa) {

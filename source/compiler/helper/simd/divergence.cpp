@@ -45,7 +45,10 @@ Divergence::Divergence(Function &function, ArrayRef<Shape> parameters, unsigned 
 
 Divergence::Divergence(Function &function, const Argument &lane, unsigned lanes)
     : Divergence(function, lanes) {
-    shapes_[&lane] = Shape::linear(1);
+    for (const Argument *rising :
+         {&lane, static_cast<const Argument *>(parameterWith(function, laneAttribute))})
+        if (rising != nullptr)
+            shapes_[rising] = Shape::linear(1);
     while (sweep()) {
     }
 }

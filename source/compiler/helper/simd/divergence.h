@@ -11,7 +11,7 @@ namespace nadir::compiler {
 /// the best case and repeats until nothing changes.
 class Divergence {
 public:
-    /// All parameters but `lane` are uniform.
+    /// All parameters are uniform but `lane`, and any that has laneAttribute.
     Divergence(llvm::Function &function, const llvm::Argument &lane, unsigned lanes);
     Divergence(llvm::Function &function, llvm::ArrayRef<Shape> parameters, unsigned lanes);
 

@@ -90,11 +90,11 @@ public:
     /// Emits `condition ? likely() : otherwise()`.
     Leaves choose(llvm::Value *condition, Emit likely, Emit otherwise);
 
-    /// Whether one more load may be written out for each lane. Hundreds of those keep the register allocator
-    /// busy.
-    bool mayUnrollLoad() {
+    /// Whether one more access may be written out for each lane. Hundreds of those keep the register
+    /// allocator busy.
+    bool mayUnrollAccess() {
         constexpr unsigned most = 64;
-        return ++unrolledLoads_ <= most;
+        return ++unrolledAccesses_ <= most;
     }
 
     /// Emits a loop that runs `instruction` for each active lane in turn. It suits any instruction.
@@ -116,7 +116,7 @@ private:
     llvm::IRBuilder<> builder_;
     llvm::Value *mask_ = nullptr;
     unsigned choices_ = 0, guards_ = 0;
-    unsigned unrolledLoads_ = 0;
+    unsigned unrolledAccesses_ = 0;
     /// Not a DenseMap: references to forms are held while others are added.
     std::unordered_map<const llvm::Value *, Form> forms_;
     std::map<std::pair<llvm::Type *, unsigned>, llvm::AllocaInst *> slots_;

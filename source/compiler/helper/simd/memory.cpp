@@ -41,7 +41,7 @@ public:
         const auto gather = [&]() -> Leaves {
             const bool canGather = hasMaskedForm() && elementBytes_ >= 4;
             if (!isBlock() && !isOnePlace() &&
-                (!canGather || lanes_.target().avoidsGathers || isTransposable()) && lanes_.mayUnrollLoad())
+                (!canGather || lanes_.target().avoidsGathers || isTransposable()) && lanes_.mayUnrollAccess())
                 return loadEachLane(addressOfEachLane());
             // LLVM would expand a gather that the CPU lacks into a branch for each lane.
             if (!canGather && !(lanes_.maskIsFull() && !isBlock() && !isOnePlace()))
@@ -58,7 +58,7 @@ public:
             return lanes_.choose(mayAccessBlock(), [&] { return loadBlock(); }, gather);
         const auto strided =
             elements_ <= widestPitch || isTransposable() ? findStride(lanes_, pointer_) : std::nullopt;
-        if (!strided || !lanes_.mayUnrollLoad())
+        if (!strided || !lanes_.mayUnrollAccess())
             return gather();
         prefetchRows(*strided);
         // These addresses are for sub-groups in which every lane is active.
@@ -72,6 +72,11 @@ public:
         // A masked store is slow without mask registers, so there gaps are not worth a block.
         const bool block = isBlock() && (pitch() == elements_ || lanes_.target().maskRegisters || isOwn());
         const auto scatter = [&]() -> Leaves {
+            if (!block && lanes_.target().avoidsGathers && lanes_.mayUnrollAccess()) {
+                // An inactive lane repeats the last active one's store, which comes out on top either way.
+                const auto filled = map_range(values, [&](Value *value) { return fillInactive(value); });
+                return storeEachLane(addressOfEachLane(), to_vector(filled));
+            }
             if (!(lanes_.target().maskRegisters && elementBytes_ >= 4) && !(lanes_.maskIsFull() && !block))
                 return lanes_.inEachLane(instruction_);
             // Lanes are stored in order, so where they collide the last one's value is whole.
@@ -79,12 +84,17 @@ public:
                 b_.CreateMaskedScatter(values[i], addresses(i), alignment_, lanes_.mask());
             return {};
         };
-        if (!block && isTransposable() && elements_ % elementsInRow() == 0 && lanes_.mayUnrollLoad())
-            return lanes_.choose(
-                lanes_.allActive(), [&] { return storeEachLane(addressOfEachLane(), values); }, scatter);
-        return block ? lanes_.choose(
-                           mayAccessBlock(), [&] { return storeBlock(values); }, scatter)
-                     : scatter();
+        if (block)
+            return lanes_.choose(mayAccessBlock(), [&] { return storeBlock(values); }, scatter);
+        const auto strided =
+            elements_ <= widestPitch || storesRows() ? findStride(lanes_, pointer_) : std::nullopt;
+        if (!(strided || (storesRows() && !lanes_.target().avoidsGathers)) || !lanes_.mayUnrollAccess())
+            return scatter();
+        const auto storeAll = [&] {
+            return storeEachLane(strided ? addressOfEachLane(*strided) : addressOfEachLane(true), values);
+        };
+        return lanes_.choose(b_.CreateAnd(lanes_.allActive(), strided ? strided->guard : b_.getTrue()),
+                             storeAll, scatter);
     }
 
 private:
@@ -186,8 +196,28 @@ private:
         return result;
     }
 
-    /// An inactive lane gets the address of the first active one, and so touches only what that does.
-    Addresses addressOfEachLane() const {
+    /// Gives the inactive lanes what the last active one has.
+    Value *fillInactive(Value *vector, bool areAllActive = false) const {
+        if (areAllActive || lanes_.maskIsFull())
+            return vector;
+        Value *after = b_.CreateBinaryIntrinsic(Intrinsic::ctlz, lanes_.bitsOf(lanes_.mask()), b_.getTrue());
+        Value *last = b_.CreateExtractElement(vector, b_.CreateXor(after, lanes_.count() - 1));
+        return b_.CreateSelect(lanes_.mask(), vector, b_.CreateVectorSplat(lanes_.count(), last));
+    }
+
+    /// Scalar loads are cheaper than the extractions that LLVM would make of them after a plain store.
+    SmallVector<Value *, 16> takeApart(Value *vector) const {
+        Type *type = vector->getType()->getScalarType();
+        AllocaInst *slot = lanes_.slotFor(type, 0);
+        b_.CreateStore(vector, slot, true);
+        SmallVector<Value *, 16> scalars;
+        for (unsigned lane = 0; lane < lanes_.count(); ++lane)
+            scalars.push_back(b_.CreateLoad(type, b_.CreateConstGEP1_32(type, slot, lane)));
+        return scalars;
+    }
+
+    /// An inactive lane gets the address of the last active one, and so touches only what that does.
+    Addresses addressOfEachLane(bool areAllActive = false) const {
         // An index is half as long as an address.
         auto *element = dyn_cast<GetElementPtrInst>(pointer_);
         const auto differs = [&](const Value *operand) { return !lanes_.shape(operand).isUniform(); };
@@ -204,20 +234,8 @@ private:
             source = pointer_;
         }
         Value *vector = lanes_.vector(extension != nullptr ? extension->getOperand(0) : source);
-        if (!lanes_.maskIsFull()) {
-            Value *first =
-                b_.CreateBinaryIntrinsic(Intrinsic::cttz, lanes_.bitsOf(lanes_.mask()), b_.getTrue());
-            vector =
-                b_.CreateSelect(lanes_.mask(), vector,
-                                b_.CreateVectorSplat(lanes_.count(), b_.CreateExtractElement(vector, first)));
-        }
-        // Scalar loads are cheaper than the extractions that LLVM would make of them after a plain store.
-        AllocaInst *slot = lanes_.slotFor(vector->getType()->getScalarType(), 0);
-        b_.CreateStore(vector, slot, true);
         Addresses result;
-        for (unsigned lane = 0; lane < lanes_.count(); ++lane) {
-            Type *type = vector->getType()->getScalarType();
-            Value *value = b_.CreateLoad(type, b_.CreateConstGEP1_32(type, slot, lane));
+        for (Value *value : takeApart(fillInactive(vector, areAllActive))) {
             if (extension != nullptr)
                 value = b_.CreateCast(extension->getOpcode(), value, extension->getType());
             if (index != nullptr) {
@@ -281,14 +299,20 @@ private:
         return rows;
     }
 
-    /// For sub-groups in which every lane is active. Lanes are stored in order, each as a whole.
+    bool storesRows() const { return isTransposable() && elements_ % elementsInRow() == 0; }
+
+    /// Lanes are stored in order, each as a whole.
     Leaves storeEachLane(const Addresses &addresses, ArrayRef<Value *> values) const {
-        const unsigned parts = elements_ / elementsInRow();
-        for (const auto [position, row] : enumerate(rowsOf(values)))
-            b_.CreateAlignedStore(row,
-                                  b_.CreateConstGEP1_64(element_, addresses[position / parts],
-                                                        position % parts * elementsInRow()),
+        const unsigned length = storesRows() ? elementsInRow() : 1;
+        const unsigned parts = elements_ / length;
+        const SmallVector<Value *> rows = storesRows() ? rowsOf(values) : SmallVector<Value *>();
+        for (unsigned position = 0; position < parts * lanes_.count(); ++position) {
+            const unsigned lane = position / parts;
+            const unsigned part = position % parts;
+            b_.CreateAlignedStore(storesRows() ? rows[position] : b_.CreateExtractElement(values[part], lane),
+                                  b_.CreateConstGEP1_32(element_, addresses[lane], part * length),
                                   alignment_);
+        }
         return {};
     }
 

@@ -18,7 +18,7 @@ struct SimdTarget {
     unsigned maskedElementBytes;
     /// AVX-512: masks cost nothing, and there are scatters.
     bool maskRegisters;
-    /// Each lane loads for itself, though the CPU can gather.
+    /// Each lane loads and stores for itself, though the CPU can gather.
     bool avoidsGathers;
     /// An address space that is one object, which no other thread uses, and which goes on for
     /// `ownPaddingBytes` beyond anything that a kernel addresses.
