@@ -65,7 +65,7 @@ template <class Archive>
 void serialize(Archive &archive, HostCode &code) {
     archive(code.image, code.entry, code.codeBytes, code.layout.kind, code.layout.lanes, code.frameBytes,
             code.framePerSubGroup, code.spillBytes, code.defersAdds, code.isSanitized, code.mayWait,
-            code.suggestions, code.interior.first, code.interior.end);
+            code.suitsAnyThread, code.suggestions, code.interior.first, code.interior.end);
 }
 
 std::string encode(const HostModule &module) {

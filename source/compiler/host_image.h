@@ -244,6 +244,8 @@ struct HostCode {
     bool isSanitized = false;
     /// A group may wait for what another stores.
     bool mayWait = false;
+    /// It needs little stack, and calls nothing that depends on the thread's locale or can cancel it.
+    bool suitsAnyThread = false;
     /// Of a tuned form: the changes to its variant that are worth a trial.
     std::vector<HostVariant> suggestions;
     /// Of an interior variant: the groups that it may run. In a merged layout, its calls start and end at

@@ -194,16 +194,20 @@ TEST_F(StandIn, StaysOutWhileMetricsFollowThePoolsThreads) {
     });
 }
 
-/// Calls `action` with a megabyte less of the stack.
-[[gnu::noinline]] void withLessStack(const std::function<void()> &action) {
-    std::array<volatile char, 1 << 20> taken;
-    taken.front() = 0;
-    action();
-    taken.back() = taken.front();
+TEST_F(StandIn, StaysOutOfLoopsThatNeedThePoolsOwnThreads) {
+    onLargeStack([&] { EXPECT_FALSE(helpWith({.suitsAnyThread = false})); });
 }
 
-TEST_F(StandIn, StaysOutWithoutTheStackThatKernelsAreAllowed) {
-    onLargeStack([&] { withLessStack([&] { EXPECT_FALSE(helpWith({})); }); });
+/// Calls `action` with about 100 KiB of the stack left.
+[[gnu::noinline]] void nearEndOfStack(const std::function<void()> &action) {
+    auto *taken = static_cast<volatile char *>(__builtin_alloca(os::stackRoom() - (100 << 10)));
+    *taken = 0;
+    action();
+    *taken = 1;
+}
+
+TEST_F(StandIn, StaysOutWithLittleStack) {
+    onLargeStack([&] { nearEndOfStack([&] { EXPECT_FALSE(helpWith({})); }); });
 }
 
 TEST(RelievedHelper, ComesBackForALoopThatNobodyWaitsFor) {

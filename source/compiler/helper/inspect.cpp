@@ -117,8 +117,9 @@ void compileEachKernel(const Request &request, const HostTarget &target, const I
         errs() << "; kernel " << quote(info.name) << '\n';
         if (shape.groupSize[0] != 0)
             shape.tuning = asked.tuning;
-        for (const HostVariant &change :
-             compileKernel({info, kernel, shape, request.options}, target).suggestions)
+        const HostCode code = compileKernel({info, kernel, shape, request.options}, target);
+        errs() << (code.suitsAnyThread ? "; suits any thread\n" : "");
+        for (const HostVariant &change : code.suggestions)
             errs() << "; suggests " << describe(change) << '\n';
     }
 }

@@ -49,6 +49,7 @@
     F(to_the_12, pow(x, (T)12), exact(mpfr_pow_si, x, 12), .ulps = 16) \
     F(to_the_minus_5, pown(x, -5), exact(mpfr_pow_si, x, -5), .ulps = 16) \
     F(to_the_minus_6, pow(x, (T)-6), exact(mpfr_pow_si, x, -6), .ulps = 16) \
+    F(of_signalling_nan, pown(SIGNALLING_NAN, n), n == 0 ? 1.0L : NAN) \
     F(powr, powr(x, y), std::isnan(y) ? y : exact(mpfr_powr, x, y), .ulps = 16) \
     F(rootn, rootn(x, n), exact(mpfr_rootn_si, x, n), .ulps = 16) \
     F(rsqrt, rsqrt(x), x == 0 ? 1 / x : exact(mpfr_rec_sqrt, x), .ulps = 2, QUICK(1 / sqrt(x))) \

@@ -22,6 +22,8 @@
 #define FREM __builtin_fmod
 #endif
 
+#define SIGNALLING_NAN __builtin_astype((BITS)(__builtin_astype((T)INFINITY, BITS) | 1), T)
+
 #define ENUMERATOR(name, ...) number_of_##name,
 #define ENUMERATORS(group) group(ENUMERATOR)
 enum { ALL_GROUPS(ENUMERATORS) };

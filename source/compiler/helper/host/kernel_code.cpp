@@ -63,6 +63,9 @@ constexpr uint32_t mostUnrolledRegions = 24;
 /// The same holds for reducing the strength of one loop's arithmetic, which costs less.
 constexpr uint32_t mostReducedRegions = 128;
 
+/// What a kernel may take of an application's stack, which may be a fiber's.
+constexpr uint64_t mostBorrowedStackBytes = 16 << 10;
+
 constexpr std::array<Permuter, 2> permuters{
     {{Intrinsic::x86_avx512_permvar_si_512, 16}, {Intrinsic::x86_avx2_permd, 8}}};
 
@@ -271,11 +274,17 @@ HostCode compileKernel(const HostKernelRequest &request, const HostTarget &targe
                   .suggestions = std::move(suggestions),
                   .interior = plan.groups};
     setLlvmOption("disable-lsr", plan.barriers > mostReducedRegions ? "true" : "false");
+    const bool isRecursive = !orderByCalls(**module).recursive.empty();
     makeImage(**module, target, code);
     if (stackBytes > hostMaxSpillBytes)
         reject("kernel {} spills {} bytes of registers; the limit is {}", quote(request.info.name),
                stackBytes, hostMaxSpillBytes);
     code.spillBytes = static_cast<uint32_t>(stackBytes);
+    code.suitsAnyThread =
+        !isRecursive && stackBytes <= mostBorrowedStackBytes &&
+        none_of(code.image.relocations, [](const HostRelocation &relocation) {
+            return relocation.name == hostPrintName || relocation.name == hostFailAssertionName;
+        });
     return code;
 }
 

@@ -70,6 +70,13 @@ Value *isBelow(IRBuilder<> &b, Value *x, double limit) {
 // all the time, in empty bins and in the tails of a Gaussian, so the next two keep them from it.
 
 Value *emitCall(IRBuilder<> &b, StringRef operation, ArrayRef<Value *> arguments) {
+    if (operation == "pow") {
+        // It gives a NaN for a signalling one, whatever the other argument is.
+        Constant *one = ConstantFP::get(arguments[0]->getType(), 1);
+        Value *isOne = b.CreateOr(b.CreateFCmpOEQ(arguments[0], one),
+                                  b.CreateFCmpOEQ(arguments[1], ConstantFP::getZero(one->getType())));
+        return b.CreateSelect(isOne, one, callElementwise(b, operation, arguments));
+    }
     if (!is_contained({"log", "log2", "log10"}, operation))
         return callElementwise(b, operation, arguments);
     Type *type = arguments[0]->getType();

@@ -127,8 +127,10 @@ void runGroups(const backend::Launch &launch, const Choice &choice, RunningLaunc
     if (code.isSanitized && !launch.cooperative)
         runPieces(0, pieces, scratch);
     else
-        pool.inParallel(pieces, launch.cooperative ? 0 : scratchOfThread(launch), scratch, runPieces,
-                        {rank.priority, launch.cooperative, code.mayWait, rank.queue});
+        pool.inParallel(
+            pieces, launch.cooperative ? 0 : scratchOfThread(launch), scratch, runPieces,
+            {rank.priority, launch.cooperative, code.mayWait, rank.queue,
+             code.suitsAnyThread && (choice.interior == nullptr || choice.interior->code.suitsAnyThread)});
 }
 
 } // namespace
@@ -146,7 +148,7 @@ backend::KernelFault runLaunch(const backend::Launch &launch, ThreadPool &pool, 
     RunningLaunch state{{launch.groupSize, groupCountOf(launch), launch.globalOffset, launch.arguments.data(),
                          framesOffset, framesEnd, pool.cacheBytes(), 0, launch.leastDimensions}};
     const auto run = [&](const Choice &choice) { runGroups(launch, choice, state, pool, scratch, rank); };
-    // Timing a launch of one small group would add a fifth to its time.
+    // A smaller launch takes little more time than the tuner's lock and clock would.
     constexpr uint64_t leastTunedItems = 16;
     if (form.tuner && !launch.cooperative && !launch.isIndirect() &&
         launch.groups() * backend::countGroups(launch.groupSize) >= leastTunedItems)

@@ -4,7 +4,6 @@
 // The helper stays asleep from one wait to the next, as waking it costs more than a short loop takes. It
 // comes back when a stand-in gives up, when a long loop finds none, and after a nap in which none has come.
 
-#include "compiler/host_image.h"
 #include "devices/host/queue/thread_pool.h"
 
 #include <cfenv>
@@ -12,9 +11,9 @@
 namespace nadir::host {
 namespace {
 
-constexpr std::chrono::milliseconds napTime{2};
-/// For the C library's functions that kernels call, and for the application's signal handlers.
-constexpr size_t stackReserveBytes = 512 << 10;
+constexpr std::chrono::milliseconds napTime{1};
+/// For a kernel that suits any thread, the functions that it calls, and the application's signal handlers.
+constexpr size_t leastStackBytes = 128 << 10;
 
 /// Kernels run in the default mode, and leave the application's exception flags as they were.
 class DefaultFloatingPoint {
@@ -33,10 +32,14 @@ private:
 
 } // namespace
 
-// Metrics follow only the threads on a roster.
-bool ThreadPool::mayStandIn() const {
-    return std::ranges::none_of(rosters_, &Roster::isWatched) &&
-           os::stackRoom() >= compiler::hostStackBytes + stackReserveBytes;
+bool ThreadPool::mayStandIn(const Rank &rank, const Wait &wait) const {
+    // A kernel may wait for what this thread is to do after its wait.
+    if (rank.queue != wait.queue || rank.isCooperative || (rank.mayWait && !wait.outlastsCommand) ||
+        wait.isOver())
+        return false;
+    // Metrics follow only the threads on a roster.
+    return rank.suitsAnyThread && std::ranges::none_of(rosters_, &Roster::isWatched) &&
+           os::stackRoom() >= leastStackBytes;
 }
 
 void ThreadPool::helpDuring(const Wait &wait) noexcept {
@@ -58,10 +61,8 @@ bool ThreadPool::standIn(const Wait &wait) noexcept {
     while (!wait.isOver()) {
         const uint64_t seen = openings_;
         Loop *loop = join(visits_[0], thread);
-        // A kernel may wait for what this thread is to do after its wait, so the wait must not be over.
-        const bool helps = loop != nullptr && loop->rank_.queue == wait.queue && !loop->rank_.isCooperative &&
-                           (!loop->rank_.mayWait || (wait.outlastsCommand && !wait.isOver())) &&
-                           mayStandIn() && tryToGrow(standInsScratch_, loop->scratchBytes_);
+        const bool helps = loop != nullptr && mayStandIn(loop->rank_, wait) &&
+                           tryToGrow(standInsScratch_, loop->scratchBytes_);
         if (helps) {
             if (relief_ != Relieved)
                 relief_ = Relieved;

@@ -6,6 +6,11 @@
 #include <utility>
 
 namespace nadir::host {
+namespace {
+
+constexpr std::chrono::microseconds longTake{5};
+
+} // namespace
 
 bool ThreadPool::tryToGrow(os::Pages &scratch, size_t bytes) noexcept {
     try {
@@ -57,23 +62,30 @@ bool ThreadPool::Loop::hasWork(unsigned first) {
 
 void ThreadPool::work(Loop &loop, unsigned thread, std::byte *scratch,
                       const std::function<bool()> &shouldLeave) const noexcept {
-    // Takes shrink towards the end, where it matters that threads finish together. But they stay few, as each
-    // may cost a cache miss.
-    const uint64_t perThread = loop.iterations_ / threads_;
-    const uint64_t least = std::max<uint64_t>(1, perThread / 32);
-    const uint64_t most = std::max<uint64_t>(1, perThread / 8);
-    const uint64_t parts = uint64_t{3} * threads_ / loop.shareCount_;
+    // Takes shrink towards the end, where it matters that threads finish together. In a short loop they stay
+    // few, as each may cost a cache miss.
+    const os::Deadline start = os::Clock::now();
+    bool isLong = false;
+    const auto partOfShare = [perThread = loop.iterations_ / threads_](uint64_t parts) {
+        return std::max<uint64_t>(1, perThread / parts);
+    };
     for (unsigned step = 0; step < loop.shareCount_; ++step) {
         Loop::Share &share = loop.shares_[(shareOf(thread, loop) + step) % loop.shareCount_];
         const std::atomic_ref next(share.next);
+        unsigned takes = 0;
         for (uint64_t begin = next; begin < share.end;) {
-            const uint64_t end =
-                begin + std::min(share.end - begin, std::clamp((share.end - begin) / parts, least, most));
+            if (!isLong && takes == (step == 0 ? 1 : 0))
+                isLong = os::Clock::now() - start > (step == 0 ? 1 : 8) * longTake;
+            const uint64_t parts = (isLong && step != 0) || loop.shareCount_ == 1 ? 3 * threads_ : 3;
+            const uint64_t length = std::clamp((share.end - begin) / parts, partOfShare(isLong ? 256 : 32),
+                                               partOfShare(isLong ? 16 : 8));
+            const uint64_t end = begin + std::min(share.end - begin, length);
             if (next.compare_exchange_weak(begin, end)) {
                 loop.run(begin, end, scratch);
                 if (shouldLeave())
                     return;
                 begin = next;
+                ++takes;
             }
         }
     }
@@ -96,11 +108,14 @@ void ThreadPool::run(Loop &loop, std::byte *scratch, const Rank &rank) noexcept 
     ++openings_;
     lock.unlock();
     opened_.notifyAll();
-    if (rank.isCooperative)
-        recall();
-    // A thread that is going to wait for the loop has come by the end of a long take.
-    constexpr std::chrono::microseconds longTake{5};
+    // A thread that is going to wait for the loop has come by then. The first take may not end without it.
     os::Deadline due = relief_ != OnDuty ? os::Clock::now() + longTake : os::never;
+    if (rank.isInOrder() && due != os::never) {
+        while (!rank.isCooperative && !hasStandIn_ && os::Clock::now() < due) {
+        }
+        if (rank.isCooperative || !hasStandIn_)
+            recall();
+    }
     work(loop, 0, scratch, [this, &due] {
         if (due != os::never && std::exchange(due, os::never) < os::Clock::now() && !hasStandIn_)
             recall();

@@ -38,6 +38,8 @@ public:
         /// Iterations may wait for earlier ones, or for the application.
         bool mayWait = false;
         const backend::Queue *queue = nullptr;
+        /// An application's thread may run them.
+        bool suitsAnyThread = true;
 
         unsigned value() const {
             return isCooperative ? static_cast<unsigned>(backend::Priority::High) + 1
@@ -142,7 +144,7 @@ private:
     bool isOutranked(const Loop &loop, uint64_t &seen) noexcept;
 
     // In stand_in.cpp.
-    bool mayStandIn() const;
+    bool mayStandIn(const Rank &rank, const Wait &wait) const;
     /// Returns whether it has given up after spinning.
     bool standIn(const Wait &wait) noexcept;
     bool isRelieved(unsigned thread) const { return thread + 1 == threads_ && relief_ != OnDuty; }
