@@ -66,13 +66,9 @@ bool ThreadPool::standIn(const Wait &wait) noexcept {
         if (helps) {
             if (relief_ != Relieved)
                 relief_ = Relieved;
-            struct {
-                const Wait &wait;
-                const Loop &loop;
-                uint64_t looked;
-            } state{wait, *loop, seen};
-            work(*loop, thread, standInsScratch_.data(),
-                 [this, &state] { return state.wait.isOver() || isOutranked(state.loop, state.looked); });
+            uint64_t looked = seen;
+            const auto shouldLeave = [&] { return wait.isOver() || isOutranked(*loop, looked); };
+            work(*loop, thread, standInsScratch_.data(), std::cref(shouldLeave));
         }
         const bool hasOthers = leave(visits_[0], loop);
         if (loop != nullptr && !helps)

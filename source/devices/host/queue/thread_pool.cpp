@@ -181,7 +181,8 @@ void ThreadPool::help(unsigned thread) noexcept {
     Loop *loop = nullptr;
     uint64_t looked = 0;
     bool hasLeftEarly = false;
-    const std::function shouldLeave = [&] {
+    // It is passed by reference, as a copy would allocate.
+    const auto shouldLeave = [&] {
         return hasLeftEarly = isOutranked(*loop, looked) || (isRelieved(thread) && hasStandIn_);
     };
     for (;;) {
@@ -191,7 +192,7 @@ void ThreadPool::help(unsigned thread) noexcept {
         loop = join(visits_[thread], thread);
         const bool helps = loop != nullptr && tryToGrow(scratch, loop->scratchBytes_);
         if (helps)
-            work(*loop, thread, scratch.data(), shouldLeave);
+            work(*loop, thread, scratch.data(), std::cref(shouldLeave));
         const bool hasOthers = leave(visits_[thread], loop);
         if (!helps || !(hasOthers || hasLeftEarly))
             opened_.waitUntil([&] { return openings_ != seen; });
