@@ -126,7 +126,8 @@ bool QueueEngine::canRunOnHost() const {
 }
 
 void QueueEngine::runFrontOnHost(std::unique_lock<std::mutex> &lock) {
-    assert(canRunOnHost() && unfenced_.empty() && hostBatches_.empty());
+    // Another thread may have recorded a failure since the caller's check, as that takes no lock.
+    assert((canRunOnHost() || hasFailed_) && unfenced_.empty() && hostBatches_.empty());
     Batch &next = backlog_.front();
     hostBatches_.push({next.run.takeFront(1), std::exchange(next.dependencies, {})});
     if (next.run.count == 0)
