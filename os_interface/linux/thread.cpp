@@ -68,18 +68,27 @@ ThreadId currentThread() {
 }
 
 size_t stackRoom() noexcept {
-    static thread_local const std::span<std::byte> stack = [] {
+    // Not thread_local: the C library ends the process if it has no memory for a thread's first use of that.
+    static const struct Keys {
+        Keys() : exist(pthread_key_create(&lowest, nullptr) == 0 && pthread_key_create(&end, nullptr) == 0) {}
+        pthread_key_t lowest{}, end{};
+        bool exist;
+    } keys;
+    if (!keys.exist)
+        return 0;
+    if (pthread_attr_t attributes;
+        pthread_getspecific(keys.end) == nullptr && pthread_getattr_np(pthread_self(), &attributes) == 0) {
         void *lowest = nullptr;
         size_t bytes = 0;
-        if (pthread_attr_t attributes; pthread_getattr_np(pthread_self(), &attributes) == 0) {
-            pthread_attr_getstack(&attributes, &lowest, &bytes);
-            pthread_attr_destroy(&attributes);
-        }
-        return std::span(static_cast<std::byte *>(lowest), bytes);
-    }();
-    const size_t room =
-        reinterpret_cast<uintptr_t>(__builtin_frame_address(0)) - reinterpret_cast<uintptr_t>(stack.data());
-    return room < stack.size() ? room : 0;
+        pthread_attr_getstack(&attributes, &lowest, &bytes);
+        pthread_attr_destroy(&attributes);
+        if (pthread_setspecific(keys.lowest, lowest) == 0)
+            pthread_setspecific(keys.end, static_cast<std::byte *>(lowest) + bytes);
+    }
+    const auto here = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
+    const auto lowest = reinterpret_cast<uintptr_t>(pthread_getspecific(keys.lowest));
+    return lowest < here && here < reinterpret_cast<uintptr_t>(pthread_getspecific(keys.end)) ? here - lowest
+                                                                                              : 0;
 }
 
 void sleepOn(const std::atomic<uint32_t> &word, uint32_t expected, Deadline deadline, bool shared) {
