@@ -127,7 +127,8 @@ bool QueueEngine::canRunOnHost() const {
 
 void QueueEngine::runFrontOnHost(std::unique_lock<std::mutex> &lock) {
     // Another thread may have recorded a failure since the caller's check, as that takes no lock.
-    assert((canRunOnHost() || hasFailed_) && unfenced_.empty() && hostBatches_.empty());
+    assert(stall_ == Stall::ForAnyThread || stall_ == Stall::ForQueueThread);
+    assert(!isRunningOnHost_ && hasRetired(encoded_) && unfenced_.empty() && hostBatches_.empty());
     Batch &next = backlog_.front();
     hostBatches_.push({next.run.takeFront(1), std::exchange(next.dependencies, {})});
     if (next.run.count == 0)
